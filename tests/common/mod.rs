@@ -9,15 +9,10 @@ use stemma::{
     job::Context,
 };
 
-/// A path in the corpus of real data, or `None`, with a note, when there is no corpus.
-pub fn corpus(path: &str) -> Option<PathBuf> {
-    let root = std::env::var_os("STEMMA_CORPUS");
-    if root.is_none() {
-        // The test harness captures `eprintln!`, which would hide the note.
-        let note = format!("skipped: STEMMA_CORPUS is unset, and this test needs {path}\n");
-        std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes()).unwrap();
-    }
-    root.map(|root| Path::new(&root).join(path))
+/// A path in the corpus of real data. A test that calls this is marked `#[ignore = "needs STEMMA_CORPUS"]`, and
+/// `scripts/test` runs it when that is set.
+pub fn corpus(path: &str) -> PathBuf {
+    Path::new(&std::env::var_os("STEMMA_CORPUS").expect("STEMMA_CORPUS names the corpus")).join(path)
 }
 
 pub fn options() -> Options {

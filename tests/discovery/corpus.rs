@@ -6,13 +6,13 @@ use stemma::discovery::{Data, Knowledge, Method, ParentPrior, Posterior, Score, 
 use crate::{common::corpus, support::*};
 
 /// The rows of a CSV file in the corpus, with its header.
-fn read(name: &str) -> Option<Vec<Vec<String>>> {
-    let text = std::fs::read_to_string(corpus(&format!("discovery/{name}.csv"))?).unwrap();
-    Some(text.lines().map(|line| line.split(',').map(String::from).collect()).collect())
+fn read(name: &str) -> Vec<Vec<String>> {
+    let text = std::fs::read_to_string(corpus(&format!("discovery/{name}.csv"))).unwrap();
+    text.lines().map(|line| line.split(',').map(String::from).collect()).collect()
 }
 
-fn table(name: &str) -> Option<Data> {
-    let mut rows = read(&format!("tables/{name}"))?;
+fn table(name: &str) -> Data {
+    let mut rows = read(&format!("tables/{name}"));
     let names = rows.remove(0);
     let column = |index: usize| {
         let states = rows.iter().map(|row| &row[index]).unique().collect_vec();
@@ -20,7 +20,7 @@ fn table(name: &str) -> Option<Data> {
         (states.len() as u8, cells.collect())
     };
     let (arities, columns) = (0..names.len()).map(column).unzip();
-    Some(Data::new(names, arities, columns).unwrap())
+    Data::new(names, arities, columns).unwrap()
 }
 
 fn index(data: &Data, name: &str) -> usize {
@@ -28,15 +28,12 @@ fn index(data: &Data, name: &str) -> usize {
 }
 
 fn true_edges(data: &Data, network: &str) -> Vec<(usize, usize)> {
-    read(&format!("truth/{network}")).unwrap()[1..]
-        .iter()
-        .map(|row| (index(data, &row[0]), index(data, &row[1])))
-        .collect()
+    read(&format!("truth/{network}"))[1..].iter().map(|row| (index(data, &row[0]), index(data, &row[1]))).collect()
 }
 
 fn priors(data: &Data, name: &str, order_strength: f64, edge_strength: f64) -> Knowledge {
     let mut knowledge = Knowledge { order_strength, edge_strength, ..Knowledge::default() };
-    for row in &read(&format!("priors/{name}")).unwrap()[1..] {
+    for row in &read(&format!("priors/{name}"))[1..] {
         let beliefs = if row[0] == "order" { &mut knowledge.order } else { &mut knowledge.edges };
         beliefs.push(belief(index(data, &row[1]), index(data, &row[2]), row[3].parse().unwrap()));
     }
@@ -44,7 +41,7 @@ fn priors(data: &Data, name: &str, order_strength: f64, edge_strength: f64) -> K
 }
 
 fn assert_near(result: &Posterior, expected: &str, tolerance: f64) {
-    let rows = read(&format!("expected/{expected}")).unwrap();
+    let rows = read(&format!("expected/{expected}"));
     assert_eq!(rows[0][1..], result.names);
     let distance = distance(result, |from, to| rows[from + 1][to + 1].parse().unwrap());
     println!("{} against {expected}: {distance:.1e}", result.method);
@@ -52,10 +49,11 @@ fn assert_near(result: &Posterior, expected: &str, tolerance: f64) {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn family_scores_are_those_of_bnlearn() {
-    let Some(rows) = read("expected/family-scores") else { return };
+    let rows = read("expected/family-scores");
     for row in &rows[1..] {
-        let data = table(&row[0]).unwrap();
+        let data = table(&row[0]);
         let parents = row[2].split_terminator(';').map(|parent| index(&data, parent)).collect_vec();
         let kinds = [(Score::Bdeu, 1.0), (Score::Bdeu, 10.0), (Score::K2, 1.0), (Score::Bic, 1.0)];
         for ((kind, ess), expected) in kinds.into_iter().zip(&row[3..]) {
@@ -68,15 +66,16 @@ fn family_scores_are_those_of_bnlearn() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn exact_posteriors_are_the_expected_ones() {
-    let Some(asia) = table("asia-1000") else { return };
+    let asia = table("asia-1000");
     let (none, usual) = (Knowledge::default(), Settings::default());
     for name in ["asia-1000", "sachs-1000", "child-1000", "insurance22-1000", "insurance25-1000"] {
-        assert_near(&run(&table(name).unwrap(), &none, &usual), name, 1e-5);
+        assert_near(&run(&table(name), &none, &usual), name, 1e-5);
     }
     for name in ["asia-1000", "sachs-1000", "child-1000"] {
         let k2 = Settings { score: Score::K2, ..Settings::default() };
-        assert_near(&run(&table(name).unwrap(), &none, &k2), &format!("{name}.k2"), 1e-5);
+        assert_near(&run(&table(name), &none, &k2), &format!("{name}.k2"), 1e-5);
     }
     for (name, order, edge) in [("domain", 1.0, 1.0), ("mixed", 2.0, 3.0), ("backwards", 1000.0, 1.0)] {
         let knowledge = priors(&asia, &format!("asia-{name}"), order, edge);
@@ -88,18 +87,20 @@ fn exact_posteriors_are_the_expected_ones() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn dag_mcmc_is_near_the_sum_over_graphs() {
     for name in ["asia-1000", "sachs-1000"] {
-        let Some(data) = table(name) else { return };
+        let data = table(name);
         assert_near(&run(&data, &Knowledge::default(), &using(Method::DagMcmc)), &format!("{name}.over-dags"), 0.03);
     }
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn order_mcmc_is_near_the_exact_sum_with_and_without_priors() {
     for network in ["child", "insurance25"] {
         let name = format!("{network}-1000");
-        let Some(data) = table(&name) else { return };
+        let data = table(&name);
         assert_near(&run(&data, &Knowledge::default(), &using(Method::OrderMcmc)), &name, 0.03);
         // Beliefs about every second true edge, of which a third are wrong.
         let edges = true_edges(&data, network).into_iter().step_by(2).zip([1.0, 0.8, 0.0].into_iter().cycle());
@@ -119,9 +120,10 @@ fn f1(result: &Posterior, truth: &[(usize, usize)]) -> f64 {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn three_seeds_agree_on_alarm_and_find_its_edges() {
     for name in ["alarm-1000", "alarm-10000"] {
-        let Some(data) = table(name) else { return };
+        let data = table(name);
         let results =
             [0, 1, 2].map(|seed| run(&data, &Knowledge::default(), &Settings { seed, ..Settings::default() }));
         let spread = results.iter().array_combinations().map(|[one, other]| between(one, other)).fold(0.0, f64::max);
@@ -132,8 +134,9 @@ fn three_seeds_agree_on_alarm_and_find_its_edges() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn alarm_in_three_hard_tiers_is_exact() {
-    let Some(data) = table("alarm-1000") else { return };
+    let data = table("alarm-1000");
     let (truth, mut depths) = (true_edges(&data, "alarm"), [0; 37]);
     for &(from, to) in truth.iter().cycle().take(37 * truth.len()) {
         depths[to] = depths[to].max(depths[from] + 1);

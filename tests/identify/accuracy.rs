@@ -12,8 +12,8 @@ use stemma::{
 use super::common;
 
 /// Evaluates by the library's own column of folds, if one is named.
-fn evaluate(name: &str, protocol: Protocol, column: Option<&str>) -> Option<Evaluation> {
-    let folder = common::corpus(&format!("tasks/{name}"))?;
+fn evaluate(name: &str, protocol: Protocol, column: Option<&str>) -> Evaluation {
+    let folder = common::corpus(&format!("tasks/{name}"));
     let mut study = Study { plan: Plan { protocol, learning_curve: false, ..Plan::default() }, ..Study::default() };
     receive(
         &mut study,
@@ -22,7 +22,7 @@ fn evaluate(name: &str, protocol: Protocol, column: Option<&str>) -> Option<Eval
     );
     let grid = grid::read_delimited(&std::fs::read_to_string(folder.join("folds.csv")).unwrap()).unwrap().unwrap();
     let folds = column.map(|column| labels::folds(&grid, column, &study.library).unwrap());
-    Some(Evaluate::new(&study, folds).finish(&Context::new(Crew::threads(2))).unwrap())
+    Evaluate::new(&study, folds).finish(&Context::new(Crew::threads(2))).unwrap()
 }
 
 /// `targets` has the default model's F1 by fold, grouped fold and family, and then those of independent versions of
@@ -31,7 +31,7 @@ fn check(name: &str, targets: [[f64; 3]; 5]) {
     let protocols =
         [(Protocol::Folds, Some("fold")), (Protocol::Grouped, Some("grouped_fold")), (Protocol::LeaveFamilyOut, None)];
     for (column, (protocol, folds)) in protocols.into_iter().enumerate() {
-        let Some(evaluation) = evaluate(name, protocol, folds) else { return };
+        let evaluation = evaluate(name, protocol, folds);
         for (row, (score, targets)) in evaluation.scores.iter().zip(targets).enumerate() {
             let least = targets[column] - if row == 0 { 0.0 } else { 0.03 };
             assert!(score.f1 >= least, "{:?} by {protocol:?}: {} is under {least}", score.model, score.f1);
@@ -47,11 +47,13 @@ fn check(name: &str, targets: [[f64; 3]; 5]) {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn apt1() {
     check("apt1", [[0.97, 0.89, 0.53], [0.97, 0.81, 0.52], [0.98, 0.88, 0.55], [0.95, 0.88, 0.51], [0.95, 0.84, 0.53]]);
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn mlran() {
     check(
         "mlran",
@@ -60,7 +62,8 @@ fn mlran() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn both_cognitive_models_reach_the_papers_f1() {
-    let Some(evaluation) = evaluate("apt1", Protocol::LeaveOneOut, None) else { return };
+    let evaluation = evaluate("apt1", Protocol::LeaveOneOut, None);
     assert!(evaluation.scores[1].f1 >= 0.94 && evaluation.scores[2].f1 >= 0.94);
 }

@@ -274,8 +274,9 @@ proptest! {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn real_reports_are_read_and_name_no_family() {
-    let Some(root) = common::corpus("reports") else { return };
+    let root = common::corpus("reports");
     let tools = [
         ("anubis", "Anubis"),
         ("capa", "capa"),
@@ -303,18 +304,19 @@ fn real_reports_are_read_and_name_no_family() {
 }
 
 /// A folder of real reports, dropped together with one of MLRan's libraries.
-fn beside_mlran(tool: &str, library: &str) -> Option<Study> {
-    let library = common::read(&common::corpus("tasks/mlran")?.join(library));
-    let entries = common::corpus("reports")?.join(tool).read_dir().unwrap();
+fn beside_mlran(tool: &str, library: &str) -> Study {
+    let library = common::read(&common::corpus("tasks/mlran").join(library));
+    let entries = common::corpus("reports").join(tool).read_dir().unwrap();
     let reports = entries.flat_map(|entry| common::read(&entry.unwrap().path()));
     let mut study = Study::default();
     stemma::workspace::identify::receive(&mut study, reports.chain(library).collect(), None);
-    Some(study)
+    study
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn real_cuckoo_reports_find_their_own_rows_in_mlran() {
-    let Some(study) = beside_mlran("cuckoo2", "all-64-families.jsonl.gz") else { return };
+    let study = beside_mlran("cuckoo2", "all-64-families.jsonl.gz");
     let outcome = run(&study);
     assert_eq!(outcome.answers.len(), 3);
     for answer in &outcome.answers {
@@ -325,8 +327,9 @@ fn real_cuckoo_reports_find_their_own_rows_in_mlran() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn an_emulators_few_calls_are_not_taken_for_a_match_in_mlran() {
-    let Some(study) = beside_mlran("speakeasy", "samples.jsonl") else { return };
+    let study = beside_mlran("speakeasy", "samples.jsonl");
     let outcome = run(&study);
     assert_eq!(outcome.answers.len(), 4);
     assert!(

@@ -83,8 +83,9 @@ fn attack_is_matched_by_name_alias_and_version() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn the_real_bundle_gives_mlrans_tasks() {
-    let Some(folder) = common::corpus("tasks/mlran") else { return };
+    let folder = common::corpus("tasks/mlran");
     let [table, bundle] =
         ["tasks.csv", "attack-excerpt.json"].map(|name| tasks(std::fs::read(folder.join(name)).unwrap()));
     assert_eq!(table.families.len(), 18);

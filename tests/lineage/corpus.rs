@@ -37,8 +37,9 @@ fn samples(family: &Path) -> Vec<Item> {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn the_default_meets_its_targets_on_five_real_families() {
-    let Some(root) = corpus("lineage") else { return };
+    let root = corpus("lineage");
     let context = Context::new(Crew::threads(2));
     let (mut sums, mut merges, mut sure) = ([0.0; 3], 0, [0; 3]);
     for name in ["libssl", "libcurl", "protobuf-win64", "mineserver-april", "mineserver-august"] {
@@ -74,8 +75,9 @@ fn the_default_meets_its_targets_on_five_real_families() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn a_mixed_folder_is_several_families_and_headers_give_dates() {
-    let Some(root) = corpus("lineage") else { return };
+    let root = corpus("lineage");
     let names = ["libssl", "libcurl", "protobuf-win64"];
     let mut study = study(names.map(|name| samples(&root.join(name)).into_iter().step_by(3).collect()));
     study.setup.model = Model::Nearest;
@@ -85,8 +87,9 @@ fn a_mixed_folder_is_several_families_and_headers_give_dates() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn other_formats_and_processors_are_read() {
-    let Some(root) = corpus("lineage/other-formats") else { return };
+    let root = corpus("lineage/other-formats");
     for (name, format) in [("win32", "PE32 x86"), ("arm64", "ELF AArch64"), ("mac", "universal Mach-O x86-64")] {
         let file = Command::new("xz").arg("-dc").arg(root.join(format!("protobuf-5.29.1-{name}.xz"))).output().unwrap();
         let sample = sample(file.stdout);
@@ -99,8 +102,9 @@ fn other_formats_and_processors_are_read() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn real_traces_are_read() {
-    let Some(root) = corpus("traces") else { return };
+    let root = corpus("traces");
     let views = |path: &str| sample(fs::read(root.join(path)).unwrap()).features.unpack().views;
     assert_eq!(views("objdump/hello_att.txt"), views("objdump/hello_intel_noraw.txt"));
     assert!(views("objdump/hello_dynsym.txt")[&View::Imports].contains("import:getpid"));

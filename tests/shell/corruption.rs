@@ -90,8 +90,9 @@ fn the_projects_own_inputs() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn real_reports_traces_and_binaries() {
-    let Some(root) = corpus("") else { return };
+    let root = corpus("");
     let mut files =
         ["reports", "traces", "discovery/network-formats"].map(|folder| files_in(&root.join(folder))).concat();
     for (name, _) in files_in(&root.join("lineage/other-formats")) {

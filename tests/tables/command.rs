@@ -106,8 +106,9 @@ fn the_choices_of_the_page_are_options() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn simulated_rows_read_back_with_or_without_their_network() {
-    let Some(network) = corpus("discovery/networks/child.bif") else { return };
+    let network = corpus("discovery/networks/child.bif");
     let folder = Folder::with(&[("child.bif", &std::fs::read(network).unwrap())]);
     for (rows, options) in [(500, ""), (2, " --network child.bif")] {
         let table = folder.stemma(&format!("simulate child.bif --rows {rows} --seed 1")).1;

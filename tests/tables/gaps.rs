@@ -82,8 +82,9 @@ fn the_notes_count_the_cells_and_rows() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn a_fifth_of_a_real_table_missing_makes_no_likely_false_edge() {
-    let Some(root) = crate::common::corpus("discovery") else { return };
+    let root = crate::common::corpus("discovery");
     let read = |path: &str| std::fs::read_to_string(root.join(path)).unwrap();
     let (table, truth) = (read("tables/asia-10000.csv"), read("truth/asia.csv"));
     let mut random = ChaCha8Rng::seed_from_u64(0);

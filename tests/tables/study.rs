@@ -22,8 +22,9 @@ use stemma::{
 use crate::{asia_csv, common, give, open, probability, run};
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn files_give_the_expected_posteriors() {
-    let Some(root) = common::corpus("discovery") else { return };
+    let root = common::corpus("discovery");
     type Change = fn(&mut Study);
     let cases: [(&str, &str, Change); 6] = [
         ("", "", |_| ()),
@@ -50,8 +51,9 @@ fn files_give_the_expected_posteriors() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn the_demo_has_the_papers_prior() {
-    let Some(path) = common::corpus("discovery/priors/asia-domain.csv") else { return };
+    let path = common::corpus("discovery/priors/asia-domain.csv");
     let mut from_file = Study::asia();
     receive(&mut from_file, common::read(&path));
     let (expected, demo) = (run(&from_file).posterior, run(&Study::asia()).posterior);

@@ -142,10 +142,11 @@ fn a_table_with_a_column_named_network_is_a_table() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn our_asia_is_the_published_one_in_both_formats() {
     let ours = asia::network();
     for name in ["networks/asia.bif", "network-formats/asia-pgmpy.xdsl"] {
-        let Some(theirs) = corpus_network(name) else { return };
+        let theirs = corpus_network(name);
         for pattern in 0..256 {
             let world: Evidence = (0..8).map(|variable| (variable, pattern >> variable & 1)).collect();
             let [a, b] =
@@ -156,8 +157,9 @@ fn our_asia_is_the_published_one_in_both_formats() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn a_real_influence_diagram_is_refused() {
-    let Some(path) = common::corpus("discovery/network-formats/Pinball-influence-diagram.xdsl") else { return };
+    let path = common::corpus("discovery/network-formats/Pinball-influence-diagram.xdsl");
     assert!(common::read(&path).remove(0).content.unwrap_err().to_string().contains("influence diagram"));
 }
 

@@ -160,9 +160,10 @@ fn arrow_keys_reach_every_node() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn benchmark_networks_are_drawn_cleanly() {
     for name in ["insurance", "alarm", "hepar2", "andes"] {
-        let Some(network) = corpus_network(&format!("networks/{name}.bif")) else { return };
+        let network = corpus_network(&format!("networks/{name}.bif"));
         assert_clean(&network.graph(&Default::default(), None));
     }
 }

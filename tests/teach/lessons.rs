@@ -117,8 +117,9 @@ fn lesson_five_shows_what_it_says() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn the_domain_prior_is_that_of_the_paper() {
-    let Some(path) = common::corpus("discovery/priors/asia-domain.csv") else { return };
+    let path = common::corpus("discovery/priors/asia-domain.csv");
     let names = asia::network().names();
     let ours =
         asia::domain_beliefs().into_iter().map(|(i, j, belief)| format!("order,{},{},{belief}", names[i], names[j]));

@@ -28,8 +28,8 @@ fn read_network(bytes: impl AsRef<[u8]>) -> Network {
     }
 }
 
-fn corpus_network(name: &str) -> Option<Network> {
-    Some(read_network(std::fs::read(common::corpus(&format!("discovery/{name}"))?).unwrap()))
+fn corpus_network(name: &str) -> Network {
+    read_network(std::fs::read(common::corpus(&format!("discovery/{name}"))).unwrap())
 }
 
 /// A small network with some impossible states, some variables of one state, and parents listed in any order.

@@ -100,9 +100,10 @@ fn simulated_rows_follow_the_marginals() {
 }
 
 #[test]
+#[ignore = "needs STEMMA_CORPUS"]
 fn every_benchmark_network_can_be_queried_and_simulated() {
     for name in ["sachs", "child", "insurance", "alarm", "hepar2", "win95pts", "andes", "pigs"] {
-        let Some(network) = corpus_network(&format!("networks/{name}.bif")) else { return };
+        let network = corpus_network(&format!("networks/{name}.bif"));
         assert_rows_follow_the_marginals(&network);
     }
 }
