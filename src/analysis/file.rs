@@ -15,7 +15,7 @@ use crate::{
 /// The `format` field of every saved analysis.
 pub const FORMAT: &str = "stemma-analysis";
 /// The format version that this release writes, and the newest that it reads.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// A saved Stemma analysis.
 #[derive(Serialize, Deserialize, JsonSchema)]

@@ -19,6 +19,21 @@ fn open(text: &str) -> Analysis {
     }
 }
 
+/// A later format version may add fields, and keeps every value.
+fn assert_holds(written: &Value, stored: &Value, place: &str) {
+    match (written, stored) {
+        (Value::Object(_), Value::Object(fields)) => {
+            for (key, value) in fields {
+                assert_holds(written.get(key).expect(key), value, &format!("{place}.{key}"));
+            }
+        }
+        (Value::Array(written), Value::Array(stored)) if written.len() == stored.len() => {
+            written.iter().zip(stored).for_each(|(written, stored)| assert_holds(written, stored, place));
+        }
+        _ => assert_eq!(written, stored, "{place}"),
+    }
+}
+
 /// These files are never made again: they stand for what users have stored.
 #[test]
 fn every_released_kind_and_version_opens_whole() {
@@ -34,7 +49,7 @@ fn every_released_kind_and_version_opens_whole() {
         assert_eq!(analysis.areas(), areas);
         assert!(areas.iter().all(|&area| analysis.has_result(area) && !analysis.is_outdated(area)), "{name}");
         let written: Value = serde_json::from_slice(&analysis::write(&analysis)).unwrap();
-        assert!(written == serde_json::from_str::<Value>(&text).unwrap(), "{name} does not keep all its fields");
+        assert_holds(&written["analysis"], &serde_json::from_str::<Value>(&text).unwrap()["analysis"], name);
     }
 }
 
@@ -66,7 +81,7 @@ fn an_analysis_opens_after_an_editor_has_saved_it() {
 fn a_newer_or_damaged_analysis_is_refused() {
     let text = fs::read_to_string(fixture("saved/v1-lineage.json")).unwrap();
     let refusal = |text: &str| content("saved.json", text).unwrap_err().to_string();
-    assert!(refusal(r#"{"format": "stemma-analysis", "version": 2, "other": []}"#).contains("format version 2"));
+    assert!(refusal(r#"{"format": "stemma-analysis", "version": 3, "other": []}"#).contains("format version 3"));
     for damaged in [
         &text[..text.len() / 2],
         &text.replace("\"from\":0", "\"from\":99"),
