@@ -92,6 +92,16 @@ impl Analysis {
         Arc::make_mut(&mut self.discover).threshold = threshold;
     }
 
+    /// Replaces one study with that of another analysis.
+    pub fn take_study(&mut self, area: Area, other: &Self) {
+        match area {
+            Area::Lineage => self.lineage = other.lineage.clone(),
+            Area::Identify => self.identify = other.identify.clone(),
+            Area::Discover => self.discover = other.discover.clone(),
+            Area::Network => self.network = other.network.clone(),
+        }
+    }
+
     /// The studies that hold something.
     pub fn areas(&self) -> Vec<Area> {
         let empty = [

@@ -1,6 +1,7 @@
 //! The terminal: results on standard output, progress and notes on standard error.
 
 use std::{
+    cell::Cell,
     fmt::Display,
     io::{ErrorKind, Write},
     num::NonZero,
@@ -15,6 +16,8 @@ use stemma::{
     export::text::{printable, printable_json},
     job::{Context, Job},
 };
+
+use crate::signals::Signals;
 
 /// Why the command stops with exit code 2. Any error becomes one through `?`.
 #[derive(Debug)]
@@ -37,6 +40,8 @@ impl<E: std::error::Error> From<E> for Refusal {
 pub struct Console {
     context: Context,
     bar: ProgressBar,
+    is_unread: Cell<bool>,
+    pub signals: Signals,
 }
 
 impl Console {
@@ -48,11 +53,15 @@ impl Console {
         let shown = bar.clone();
         let asked = std::env::var("STEMMA_THREADS").ok().and_then(|count| count.parse().ok());
         let threads = asked.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
-        let crew = Crew::threads(threads).observed(move |progress| {
-            shown.set_message(printable(&progress.stage).into_owned());
+        let crew = Crew::threads(threads);
+        let stop = crew.stop_flag();
+        let crew = crew.observed(move |progress| {
+            let stopping = "Stopping with what there is. Press Ctrl-C again to quit.";
+            let stage = if stop.load(Ordering::Relaxed) { stopping } else { &progress.stage };
+            shown.set_message(printable(stage).into_owned());
             shown.set_position((progress.fraction * Self::BAR_STEPS) as u64);
         });
-        Self { context: Context::new(crew), bar }
+        Self { context: Context::new(crew), bar, is_unread: Cell::new(false), signals: Signals::default() }
     }
 
     /// The threads and the progress bar.
@@ -68,21 +77,10 @@ impl Console {
         output
     }
 
-    /// From now on, a first Ctrl-C asks a sampler to stop with what it has, and a second ends the command.
-    pub fn stop_on_interrupt(&self) -> Result<(), Refusal> {
-        let stop = self.crew().stop_flag();
-        Ok(ctrlc::set_handler(move || {
-            if stop.swap(true, Ordering::Relaxed) {
-                std::process::exit(130);
-            }
-            eprintln!("Stopping with what there is. Press Ctrl-C again to quit.");
-        })?)
-    }
-
-    /// Prints one line on standard error.
+    /// Prints one line on standard error. A note that cannot be written must not cost the result.
     pub fn note(&self, note: impl Display) {
         self.bar.finish_and_clear();
-        eprintln!("{}", printable(&note.to_string()));
+        writeln!(std::io::stderr(), "{}", printable(&note.to_string())).ok();
     }
 
     /// Prints one line on standard output.
@@ -115,10 +113,17 @@ impl Console {
     /// Prints a file's content as it is.
     pub fn bytes(&self, bytes: &[u8]) -> Result<(), Refusal> {
         self.bar.finish_and_clear();
-        match std::io::stdout().write_all(bytes) {
+        let mut output = std::io::stdout();
+        match output.write_all(bytes).and_then(|()| output.flush()) {
             // The reader has seen enough, as `head` does.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => std::process::exit(0),
-            written => written.map_err(|error| Refusal::of("standard output", error)),
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => self.is_unread.set(true),
+            written => written.map_err(|error| Refusal::of("standard output", error))?,
         }
+        Ok(())
+    }
+
+    /// Whether the reader of standard output has gone.
+    pub fn is_unread(&self) -> bool {
+        self.is_unread.get()
     }
 }

@@ -9,7 +9,7 @@ use choices::TableOptions;
 pub use report::print;
 use stemma::{
     analysis::{
-        Analysis,
+        Analysis, Area,
         discover::{Discover, Inspect, Setup, Study, SweepStrengths, WithoutBeliefs, estimate},
     },
     discovery::{Method, ParentPrior, Score, Settings},
@@ -19,7 +19,8 @@ use stemma::{
 
 use crate::{
     console::{Console, Refusal},
-    files::{Inputs, Output},
+    files::Inputs,
+    output::Output,
 };
 
 #[derive(clap::Args)]
@@ -137,6 +138,7 @@ impl From<&SettingOptions> for Settings {
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
+    arguments.output.check()?;
     let mut study = load(&arguments, console)?;
     let inspection = console.run(Inspect::new(&study))?;
     study.record_inspection(inspection);
@@ -152,7 +154,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
         console.note(format_args!("Method: {}. {} {}", plan.method, plan.reason, estimate(&plan)));
     }
 
-    console.stop_on_interrupt()?;
+    console.signals.stop_on_interrupt(console.crew().stop_flag())?;
     let outcome = console.run(Discover::new(&study))?;
     study.record(outcome);
     if arguments.beliefs.contrast && !console.crew().should_stop() {
@@ -164,13 +166,13 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
         study.record_sweep(sweep);
     }
     let analysis = Analysis { discover: Arc::new(study), ..Analysis::default() };
-    arguments.output.save(&analysis)?;
-    print(&analysis.discover, arguments.output.json, console)
+    let output = &arguments.output;
+    output.deliver(&analysis, Area::Discover, console, || print(&analysis.discover, output.json, console))
 }
 
 fn load(arguments: &Arguments, console: &Console) -> Result<Study, Refusal> {
     let Arguments { beliefs, .. } = arguments;
-    let mut inputs = Inputs::beside(console, &arguments.output)?;
+    let mut inputs = Inputs::new(console);
     let mut study = Study { threshold: arguments.threshold, ..Study::default() };
     inputs.options.as_table = true;
     let table =

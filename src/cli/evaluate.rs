@@ -6,7 +6,7 @@ use clap::Args;
 use itertools::Itertools;
 use stemma::{
     analysis::{
-        Analysis,
+        Analysis, Area,
         identify::{Evaluate, Study},
     },
     figure::percent,
@@ -19,8 +19,9 @@ use stemma::{
 
 use crate::{
     console::{Console, Refusal},
-    files::{Inputs, Output},
+    files::Inputs,
     identify::library,
+    output::Output,
 };
 
 #[derive(Args)]
@@ -45,6 +46,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
+    arguments.output.check()?;
     let protocol = match (arguments.protocol, &arguments.folds) {
         (Protocol::LeaveOneOut, Some(_)) => Protocol::Folds,
         (Protocol::LeaveFamilyOut, Some(path)) => {
@@ -52,7 +54,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
         }
         (protocol, _) => protocol,
     };
-    let mut inputs = Inputs::beside(console, &arguments.output)?;
+    let mut inputs = Inputs::new(console);
     let study = arguments.library.load(Model::default(), &mut inputs, console)?;
     let is_chosen = |model: &Model| arguments.model.is_empty() || arguments.model.contains(model);
     let models = Model::ALL.into_iter().filter(is_chosen).collect();
@@ -66,8 +68,8 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     let evaluation = console.run(Evaluate::new(&study, folds.transpose()?));
     let evaluation = Arc::new(evaluation.map_err(|error| Refusal::of(arguments.library.library[0].display(), error))?);
     study.evaluation = Some(evaluation.clone());
-    arguments.output.save(&Analysis { identify: Arc::new(study), ..Analysis::default() })?;
-    print(&evaluation, arguments.output.json, console)
+    let (analysis, output) = (Analysis { identify: Arc::new(study), ..Analysis::default() }, &arguments.output);
+    output.deliver(&analysis, Area::Identify, console, || print(&evaluation, output.json, console))
 }
 
 /// Prints an evaluation, for `run` and for `stemma show`.

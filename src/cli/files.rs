@@ -1,16 +1,15 @@
-//! Gets the bytes of files, folders and archives, and writes analyses.
+//! Gets the bytes of files, folders and archives.
 
 use std::{
     fs::{self, File},
-    io::{Read, Write},
+    io::Read,
     path::{Path, PathBuf},
 };
 
-use clap::Args;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use stemma::{
-    analysis::{self, Analysis},
+    analysis::Analysis,
     crew::{Common, Piece},
     import::{self, Content, Item, Options, ReadError},
     limits,
@@ -20,59 +19,16 @@ use walkdir::WalkDir;
 
 use crate::console::{Console, Refusal};
 
-/// The options of a command that makes an analysis.
-#[derive(Args)]
-pub struct Output {
-    /// Print one JSON object in place of a table
-    #[arg(long)]
-    pub json: bool,
-    /// Write an analysis that the page opens
-    #[arg(long, value_name = "FILE")]
-    pub save: Option<PathBuf>,
-}
-
-impl Output {
-    /// Writes the analysis if `--save` asks for it. A failure leaves any older file as it was.
-    pub fn save(&self, analysis: &Analysis) -> Result<(), Refusal> {
-        let Some(path) = &self.save else { return Ok(()) };
-        let write = || -> std::io::Result<()> {
-            let mut file = tempfile::NamedTempFile::new_in(folder_of(path))?;
-            file.write_all(&analysis::write(analysis))?;
-            file.as_file().sync_all()?;
-            file.persist(path).map(drop).map_err(|failure| failure.error)
-        };
-        write().map_err(|error| Refusal::of(path.display(), error))
-    }
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
 /// Reads a command's inputs.
 pub struct Inputs<'a> {
     console: &'a Console,
-    /// The existing file that `--save` would replace.
-    replaced: Option<PathBuf>,
     /// Passwords, and whether to read text as a table.
     pub options: Options,
 }
 
 impl<'a> Inputs<'a> {
-    /// For a command that writes no file.
     pub fn new(console: &'a Console) -> Self {
-        Self { console, replaced: None, options: Options::at(Timestamp::now()) }
-    }
-
-    /// For a command with `--save`. It refuses before any work is done if the file cannot go there, or is an input.
-    pub fn beside(console: &'a Console, output: &Output) -> Result<Self, Refusal> {
-        match &output.save {
-            Some(path) if path.is_dir() => Err(Refusal::of(path.display(), "this is a folder; --save takes a file")),
-            Some(path) if !folder_of(path).is_dir() => Err(Refusal::of(path.display(), "its folder does not exist")),
-            path => {
-                Ok(Self { replaced: path.as_ref().and_then(|path| path.canonicalize().ok()), ..Self::new(console) })
-            }
-        }
+        Self { console, options: Options::at(Timestamp::now()) }
     }
 
     /// Every file under the paths, in order of path, refused ones included. It is an error if none could be read.
@@ -90,9 +46,6 @@ impl<'a> Inputs<'a> {
                         continue;
                     }
                 };
-                if self.replaced.is_some() && path.canonicalize().ok() == self.replaced {
-                    return Err(Refusal::of(path.display(), "this is an input, so --save will not overwrite it"));
-                }
                 pieces.push(ReadFile(path));
             }
         }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde_json::json;
 use stemma::{
     analysis::{
-        Analysis,
+        Analysis, Area,
         identify::{DISCLAIMER, Study, TasksOf},
     },
     figure::percent,
@@ -20,7 +20,8 @@ use stemma::{
 use crate::{
     console::{Console, Refusal},
     evaluate,
-    files::{Inputs, Output},
+    files::Inputs,
+    output::Output,
 };
 
 #[derive(Args)]
@@ -38,14 +39,15 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
-    let mut inputs = Inputs::beside(console, &arguments.output)?;
+    arguments.output.check()?;
+    let mut inputs = Inputs::new(console);
     let mut study = arguments.library.load(arguments.model, &mut inputs, console)?;
     let items = library::samples(&inputs, &arguments.paths, console, |_| false)?;
     inputs.accept(receive(&mut study, items, Some(Shelf::Queries)))?;
     study.result = Some(Arc::new(console.run(TasksOf::new(&study, study.queries.to_vec()))?));
     let analysis = Analysis { identify: Arc::new(study), ..Analysis::default() };
-    arguments.output.save(&analysis)?;
-    print(&analysis.identify, arguments.output.json, console)
+    let output = &arguments.output;
+    output.deliver(&analysis, Area::Identify, console, || print(&analysis.identify, output.json, console))
 }
 
 /// Prints a study's stored result, for `run` and for `stemma show`.

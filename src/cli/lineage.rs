@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use stemma::{
     analysis::{
-        Analysis,
+        Analysis, Area,
         lineage::{Compare, Infer, MEANING, Outcome, Status, Study},
     },
     import::{Content, Item},
@@ -20,7 +20,8 @@ use stemma::{
 
 use crate::{
     console::{Console, Refusal},
-    files::{Inputs, Output},
+    files::Inputs,
+    output::Output,
 };
 
 #[derive(clap::Args)]
@@ -66,24 +67,27 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
+    arguments.output.check()?;
     let mut analysis = load(&arguments, console)?;
     let study = Arc::make_mut(&mut analysis.lineage);
     let contrast = arguments.output.save.is_some() || study.known_graph.is_some();
     study.record(console.run(Infer::new(study, contrast))?);
-    arguments.output.save(&analysis)?;
-    match &arguments.explain {
+    arguments.output.deliver(&analysis, Area::Lineage, console, || match &arguments.explain {
         Some(name) => explain(&analysis.lineage, name, arguments.output.json, console),
         None => print(&analysis.lineage, arguments.output.json, console),
-    }
+    })
 }
 
 fn load(arguments: &Arguments, console: &Console) -> Result<Analysis, Refusal> {
-    let mut inputs = Inputs::beside(console, &arguments.output)?;
+    let mut inputs = Inputs::new(console);
     inputs.options.passwords.clone_from(&arguments.password);
     let mut items = inputs.all(&arguments.paths)?;
     inputs.note_refused(&items);
     let is_named = |item: &Item| arguments.paths.iter().any(|path| path == Path::new(&item.path));
-    let saved = items.extract_if(.., |item| matches!(item.content, Ok(Content::Analysis(_))) && is_named(item)).last();
+    let saved = items.extract_if(.., |item| matches!(item.content, Ok(Content::Analysis(_))) && is_named(item));
+    let saved = saved.unique_by(|item| item.sha256.clone()).at_most_one().map_err(|several| {
+        Refusal::of(several.map(|item| item.path).join(" and "), "samples are added to one analysis at a time")
+    })?;
     let mut analysis = match saved {
         Some(Item { content: Ok(Content::Analysis(saved)), path, .. }) if saved.read_only => {
             return Err(Refusal::of(path, "this was exported for sharing, so it has no samples to run again"));

@@ -8,8 +8,10 @@ mod export;
 mod files;
 mod identify;
 mod lineage;
+mod output;
 mod query;
 mod show;
+mod signals;
 mod simulate;
 
 use std::process::ExitCode;

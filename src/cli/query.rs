@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde_json::{Map, Value, json};
 use stemma::{
     analysis::{
-        Analysis,
+        Analysis, Area,
         network::{Model, Query, Study},
     },
     import::Content,
@@ -18,7 +18,8 @@ use stemma::{
 
 use crate::{
     console::{Console, Refusal},
-    files::{Inputs, Output},
+    files::Inputs,
+    output::Output,
 };
 
 #[derive(clap::Args)]
@@ -45,13 +46,14 @@ pub fn read_model(inputs: &Inputs, path: &Path) -> Result<Arc<Model>, Refusal> {
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
-    let model = read_model(&Inputs::beside(console, &arguments.output)?, &arguments.network)?;
+    arguments.output.check()?;
+    let model = read_model(&Inputs::new(console), &arguments.network)?;
     let evidence = model.network.evidence(&arguments.given).map_err(|error| Refusal::of(&model.name, error))?;
     let outcome = console.run(Query { model: model.clone(), evidence: evidence.clone() })?;
     outcome.answer.as_ref().map_err(|error| Refusal::of(&model.name, error))?;
     let study = Arc::new(Study { model: Some(model), evidence, result: Some(Arc::new(outcome)) });
-    arguments.output.save(&Analysis { network: study.clone(), ..Analysis::default() })?;
-    print(&study, arguments.output.json, console)
+    let (analysis, output) = (Analysis { network: study, ..Analysis::default() }, &arguments.output);
+    output.deliver(&analysis, Area::Network, console, || print(&analysis.network, output.json, console))
 }
 
 /// Prints the stored answer.

@@ -36,10 +36,15 @@ impl Folder {
         fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
+    pub fn command(&self, words: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_stemma"));
+        command.args(words.split(' ')).current_dir(&self.0);
+        command
+    }
+
     /// Its exit code, standard output and standard error.
     pub fn attempt(&self, words: &str) -> (Option<i32>, String, String) {
-        let output =
-            Command::new(env!("CARGO_BIN_EXE_stemma")).args(words.split(' ')).current_dir(&self.0).output().unwrap();
+        let output = self.command(words).output().unwrap();
         (output.status.code(), String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
     }
 
@@ -65,23 +70,6 @@ fn show_prints_what_the_command_printed() {
             assert_eq!(folder.run(&format!("show saved.json{style}")), printed);
         }
     }
-}
-
-#[test]
-fn save_never_overwrites_an_input_and_leaves_nothing_behind() {
-    let folder = Folder::new();
-    let count = || fs::read_dir(&folder.0).unwrap().count();
-    let before = count();
-    for (command, input) in
-        [(DISCOVER, "garden.csv"), (DISCOVER, "priors.csv"), (LINEAGE, "dates.csv"), (IDENTIFY, "tasks.csv")]
-    {
-        let content = folder.read(input);
-        assert!(folder.refusal(&format!("{command} --save ./{input}")).contains("this is an input"));
-        assert_eq!(folder.read(input), content);
-    }
-    assert!(folder.refusal(&format!("{DISCOVER} --save nowhere/saved.json")).contains("its folder does not exist"));
-    folder.run(&format!("{DISCOVER} --save saved.json"));
-    assert_eq!(count(), before + 1);
 }
 
 #[test]

@@ -10,4 +10,5 @@ mod exports;
 mod limits;
 mod names;
 mod saved;
+mod saving;
 mod workspace;
