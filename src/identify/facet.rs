@@ -52,6 +52,22 @@ impl Facet {
 /// Whether each facet, by its number, is in a set.
 pub(super) type Facets = [bool; COUNT];
 
+/// The facets that some attributes fall into.
+pub(super) fn of_all(attributes: impl IntoIterator<Item = impl AsRef<str>>) -> Facets {
+    sizes(attributes.into_iter().map(|attribute| Facet::of(attribute.as_ref()) as u8)).map(|size| size > 0)
+}
+
+/// How often each facet's number occurs.
+pub(super) fn sizes(facets: impl Iterator<Item = u8>) -> [u32; COUNT] {
+    let mut sizes = [0; COUNT];
+    facets.for_each(|facet| sizes[usize::from(facet)] += 1);
+    sizes
+}
+
+pub(super) fn sum_within(sizes: &[u32; COUNT], facets: &Facets) -> u32 {
+    sizes.iter().zip(facets).map(|(size, is_in)| size * u32::from(*is_in)).sum()
+}
+
 /// The attributes of a sample that tell what it does, and the rest.
 ///
 /// The structure of code, and the thousands of strings beside a recorded run, would drown the others.

@@ -1,24 +1,18 @@
 //! Answers questions about samples, with the reasons.
 
-use std::{collections::BTreeSet, rc::Rc};
+use std::rc::Rc;
 
 use itertools::Itertools;
 
 use super::{
     Answer, Evidence, Familiarity, Index, Neighbour, Outcome, Settings,
-    facet::{self, Facet, Facets},
     library::Query,
     memory::{Memory, highest},
     models::{Fitted, Prediction, Tuning},
     public_name,
+    question::Question,
 };
-use crate::{
-    crew::Crew,
-    sample::{
-        Sample, Source,
-        vocabulary::{self, Kind},
-    },
-};
+use crate::{crew::Crew, sample::Sample};
 
 const MOST_EVIDENCE: usize = 12;
 const MOST_NEIGHBOURS: usize = 5;
@@ -32,18 +26,6 @@ pub struct Identifier {
     model: Fitted,
     /// Familiarity is a matter of the library, so every model takes it from the default one.
     tuning: Tuning,
-}
-
-/// A sample as the library sees it.
-struct Question<'a> {
-    query: Query<'a>,
-    attributes: usize,
-    /// How many of its known attributes say more than that there was some activity.
-    matches: usize,
-    /// Whether it records less than half of what the library does, by the sorts of attribute.
-    is_partial: bool,
-    /// Whether the library records less than half of what it does.
-    is_foreign: bool,
 }
 
 impl Identifier {
@@ -74,12 +56,13 @@ impl Identifier {
     }
 
     fn answer(&self, memory: &Memory, sample: &Sample) -> Answer {
-        let question = self.question(sample);
+        let question = Question::new(&self.index, sample);
         let prediction = self.model.predict(memory, &question.query);
         let least_matches = if question.is_partial { FEWEST_MATCHES } else { 1 };
+        let is_near = || question.matches >= least_matches && self.tuning.is_familiar(memory, &question.query);
         let familiarity = if self.index.is_empty() {
             Familiarity::NoLibrary
-        } else if question.matches >= least_matches && self.tuning.is_familiar(memory, &question.query) {
+        } else if self.index.holds(sample) || is_near() {
             Familiarity::Familiar
         } else if question.is_partial || question.is_foreign {
             Familiarity::OtherSource
@@ -105,38 +88,8 @@ impl Identifier {
         }
     }
 
-    fn question(&self, sample: &Sample) -> Question<'_> {
-        let index = &self.index;
-        let is_recorded = |attribute: &&String| index.facet_sizes[Facet::of(attribute) as usize] > 0;
-        let (telling, rest) = facet::telling_and_rest(sample);
-        let attributes: BTreeSet<&String> = telling.iter().chain(rest.iter().filter(is_recorded)).collect();
-        let comparable = attributes.iter().copied().filter(is_recorded).collect_vec();
-        let known = comparable.iter().filter_map(|attribute| index.number_of(attribute)).collect_vec();
-
-        // A list of attributes is complete as it stands. Any other source may not record a facet at all.
-        let is_list = sample.source == Source::List;
-        let mut facets: Facets = [is_list; facet::COUNT];
-        comparable.iter().for_each(|attribute| facets[Facet::of(attribute) as usize] = true);
-        let covered: u64 = index.facet_sizes.iter().zip(facets).filter(|(_, is_in)| *is_in).map(|(size, _)| size).sum();
-        let is_coarse =
-            |number: u32| matches!(vocabulary::parse(&index.attributes[number as usize]), Some((Kind::Activity, _)));
-        // What a selection left out of every known sample, it would have left out of this one. To overlook what the
-        // sample lacks as well would make a handful of common attributes look like a match.
-        let (size, facets) = if index.is_selection && !is_list {
-            (known.len(), [true; facet::COUNT])
-        } else {
-            (comparable.len(), facets)
-        };
-        Question {
-            attributes: attributes.len(),
-            matches: known.iter().filter(|&&number| !is_coarse(number)).count(),
-            is_partial: covered * 2 < index.facet_sizes.iter().sum::<u64>(),
-            is_foreign: comparable.len() * 4 < attributes.len(),
-            query: index.library.query(known, size, facets),
-        }
-    }
-
     /// A tree's tests, or else the attributes that the best family's weightiest samples have and other families lack.
+    /// Only what is commoner in that family than elsewhere points to it.
     fn evidence(&self, memory: &Memory, query: &Query, prediction: &Prediction) -> Vec<Evidence> {
         let library = memory.library;
         let family = highest(&prediction.families);
@@ -159,10 +112,15 @@ impl Identifier {
             };
             (weight / prediction.families[family] - evidence.elsewhere, evidence)
         };
+        let is_in_favour = |evidence: &Evidence| match evidence.present {
+            true => evidence.in_family > evidence.elsewhere,
+            false => evidence.in_family < evidence.elsewhere,
+        };
         if !prediction.tests.is_empty() {
-            return prediction.tests.iter().map(|&attribute| describe(attribute).1).collect();
+            return prediction.tests.iter().map(|&attribute| describe(attribute).1).filter(is_in_favour).collect();
         }
         let described = query.attributes.iter().map(|&attribute| describe(attribute));
+        let described = described.filter(|(_, evidence)| is_in_favour(evidence));
         let leading =
             described.k_smallest_by(MOST_EVIDENCE, |a, b| b.0.total_cmp(&a.0).then(a.1.attribute.cmp(&b.1.attribute)));
         let leading = leading.collect_vec();

@@ -4,17 +4,19 @@ use std::{collections::BTreeMap, rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::{
     answer::public_name,
-    facet::{self, Facet},
-    library::{Chunk, Library, Member},
+    facet::{self, Facet, Facets},
+    library::{Chunk, Library, Member, Scope},
+    numbering::{self, Numbered, Origin},
+    selection::Selection,
 };
 use crate::{
     crew::Crew,
     import::{labels::key, tasks::Tasks},
-    sample::{Sample, Source},
+    sample::Sample,
 };
 
 /// The family of the samples that have tasks of their own and no family.
@@ -42,10 +44,13 @@ pub struct Index {
     pub(super) families: Vec<String>,
     pub(super) tasks: Vec<String>,
     pub(super) entries: Vec<Entry>,
+    /// Those of its samples' features.
+    digests: FxHashSet<u64>,
     /// How many attributes each facet has, summed over the chunks.
     pub(super) facet_sizes: [u64; facet::COUNT],
-    /// Whether its attributes are a chosen few, as in a published data set, and not all that its samples showed.
-    pub(super) is_selection: bool,
+    /// The facets that the sources of half or more of its samples record.
+    pub(super) usual_facets: Facets,
+    pub(super) selection: Option<Selection>,
 }
 
 /// Names that are one if their [`key`] is, each in its first spelling in the order of the alphabet.
@@ -90,32 +95,48 @@ impl Index {
         };
         let family_sets = listed.iter().map(|tasks| number_set(tasks.iter().copied().collect())).collect_vec();
 
-        let (attributes, sets) = number_attributes(known.iter().map(|(_, sample, _)| *sample), crew);
+        let Numbered { attributes, samples: sets, selection } =
+            numbering::number(&known.iter().map(|(_, sample, _)| *sample).collect_vec(), crew);
+        let origins = sets.iter().map(|(_, origin)| *origin).sorted().dedup().collect_vec();
         let mut members = (known.iter().zip(sets))
             .map(|(&(position, sample, family), set)| (families.number(family), set, sample, position))
             .collect_vec();
         members.sort_by(|a, b| (a.0, &a.1, &a.2.tasks, &a.2.id).cmp(&(b.0, &b.1, &b.2.tasks, &b.2.id)));
 
+        let scope = |origin: &Origin| Scope { is_selection: *origin == Origin::Selection, ..Scope::default() };
+        library.scopes = origins.iter().map(scope).collect();
+        library.is_selected = attributes.iter().map(|name| selection.iter().any(|chosen| chosen.has(name))).collect();
         library.facets = attributes.iter().map(|attribute| Facet::of(attribute) as u8).collect();
         library.postings = vec![Vec::new(); attributes.len()];
         let oldest = known.iter().filter_map(|(_, sample, _)| sample.first_seen).min();
         let mut entries = Vec::new();
-        for (family, set, sample, position) in members {
+        for (family, (set, origin), sample, position) in members {
             let task_set = number_set(sample.tasks.iter().map(String::as_str).collect()).or(family_sets[family]);
             let presence = recency.zip(sample.first_seen.or(oldest)).map_or(1.0, |(now, seen)| fade(now, seen));
-            add(&mut library, set, family, task_set, presence);
+            let sizes = facet::sizes(set.iter().map(|&attribute| library.facets[attribute as usize]));
+            let scope = origins.partition_point(|other| *other < origin);
+            add(&mut library, Chunk { attributes: set, sizes, scope, family, task_set }, presence);
             entries.push(Entry { position, id: sample.id.clone(), hash: public_name(sample) });
         }
         library.task_sets = set_numbers.into_iter().sorted_by_key(|(_, number)| *number).map(|(set, _)| set).collect();
 
         let facet_sizes =
             std::array::from_fn(|facet| library.chunks.iter().map(|chunk| u64::from(chunk.sizes[facet])).sum());
-        // Left to themselves, a third or more of all attributes occur in one sample only.
-        let singles = library.postings.iter().filter(|chunks| chunks.len() == 1).count();
-        let is_selection =
-            singles * 5 < attributes.len() && known.iter().all(|(_, sample, _)| sample.source == Source::List);
-        let (families, tasks) = (families.list(), task_names.list());
-        Self { library: Arc::new(library), attributes, families, tasks, entries, facet_sizes, is_selection }
+        let usual_facets = std::array::from_fn(|facet| {
+            let records = |member: &&Member| library.scopes[library.chunks[member.chunk].scope].facets[facet];
+            2 * library.members.iter().filter(records).count() >= library.members.len().max(1)
+        });
+        Self {
+            library: Arc::new(library),
+            attributes,
+            families: families.list(),
+            tasks: task_names.list(),
+            entries,
+            digests: known.iter().map(|(_, sample, _)| sample.features.digest()).collect(),
+            facet_sizes,
+            usual_facets,
+            selection,
+        }
     }
 
     /// How many samples it holds.
@@ -128,6 +149,11 @@ impl Index {
         self.entries.is_empty()
     }
 
+    /// Whether one of its samples has exactly this sample's attributes.
+    pub(super) fn holds(&self, sample: &Sample) -> bool {
+        self.digests.contains(&sample.features.digest())
+    }
+
     pub(super) fn number_of(&self, attribute: &str) -> Option<u32> {
         self.attributes.binary_search_by(|known| known.as_ref().cmp(attribute)).ok().map(|number| number as u32)
     }
@@ -138,41 +164,15 @@ fn fade(now: Timestamp, seen: Timestamp) -> f64 {
     libm::pow(((now.as_second() - seen.as_second()) as f64 / 86_400.0).max(1.0), -DECAY)
 }
 
-/// All attributes in order, and each sample's as numbers.
-fn number_attributes<'a>(
-    samples: impl ExactSizeIterator<Item = &'a Sample>,
-    crew: &Crew,
-) -> (Vec<Rc<str>>, Vec<Vec<u32>>) {
-    let total = samples.len();
-    let mut numbers = FxHashMap::<Rc<str>, u32>::default();
-    let mut sets = Vec::with_capacity(total);
-    for sample in samples {
-        if sets.len() % 1000 == 0 {
-            crew.report("Indexing the library", sets.len() as f64 / total as f64);
-        }
-        let mut number = |attribute: String| {
-            let next = numbers.len() as u32;
-            numbers.get(attribute.as_str()).copied().unwrap_or_else(|| *numbers.entry(attribute.into()).or_insert(next))
-        };
-        sets.push(facet::telling_and_rest(sample).0.into_iter().map(&mut number).collect_vec());
-    }
-    let (attributes, first_numbers): (Vec<_>, Vec<_>) = numbers.into_iter().sorted_unstable().unzip();
-    let mut ranks = vec![0; attributes.len()];
-    (0..).zip(first_numbers).for_each(|(rank, number)| ranks[number as usize] = rank);
-    sets.iter_mut().flatten().for_each(|number| *number = ranks[*number as usize]);
-    (attributes, sets)
-}
-
 /// Adds a presentation, of the last chunk if it is the same, and otherwise of a new one.
-fn add(library: &mut Library, attributes: Vec<u32>, family: usize, task_set: Option<usize>, presence: f64) {
-    let is_same = |last: &Chunk| (last.family, last.task_set) == (family, task_set) && last.attributes == attributes;
-    if !library.chunks.last().is_some_and(is_same) {
-        let mut sizes = [0; facet::COUNT];
-        for &attribute in &attributes {
-            sizes[usize::from(library.facets[attribute as usize])] += 1;
+fn add(library: &mut Library, chunk: Chunk, presence: f64) {
+    if library.chunks.last() != Some(&chunk) {
+        for &attribute in &chunk.attributes {
             library.postings[attribute as usize].push(library.chunks.len() as u32);
         }
-        library.chunks.push(Chunk { attributes, sizes, family, task_set });
+        let facets = &mut library.scopes[chunk.scope].facets;
+        facets.iter_mut().zip(chunk.sizes).for_each(|(is_recorded, size)| *is_recorded |= size > 0);
+        library.chunks.push(chunk);
     }
     library.members.push(Member { chunk: library.chunks.len() - 1, presence });
 }

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, sync::OnceLock};
 
-use itertools::Itertools;
+use itertools::{EitherOrBoth, Itertools};
 use serde::{Deserialize, Serialize};
 
 use super::facet::{self, Facets};
@@ -11,15 +11,25 @@ use super::facet::{self, Facets};
 const MOST_CACHED: usize = 3_000;
 
 /// ACT-R's unit of memory. Samples with the same attributes, family and tasks are presentations of one chunk.
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Chunk {
     /// In rising order.
     pub attributes: Vec<u32>,
     /// How many of them each facet has.
     pub sizes: [u32; facet::COUNT],
+    /// An index into [`Library::scopes`].
+    pub scope: usize,
     pub family: usize,
     /// An index into [`Library::task_sets`], unless its tasks are unknown.
     pub task_set: Option<usize>,
+}
+
+/// What the chunks of one origin could have recorded. A sample's other attributes do not set it apart from them.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Scope {
+    pub facets: Facets,
+    /// Whether they hold only the attributes of the library's selection.
+    pub is_selection: bool,
 }
 
 /// One known sample.
@@ -39,6 +49,9 @@ pub struct Library {
     pub(super) postings: Vec<Vec<u32>>,
     /// For each attribute, the number of its facet.
     pub(super) facets: Vec<u8>,
+    /// For each attribute, whether the library's selection has it.
+    pub(super) is_selected: Vec<bool>,
+    pub(super) scopes: Vec<Scope>,
     pub(super) family_count: usize,
     pub(super) task_count: usize,
     pub(super) task_sets: Vec<Vec<usize>>,
@@ -50,51 +63,71 @@ pub struct Library {
 pub(super) struct Query<'a> {
     /// Those of its attributes that the library has, in rising order.
     pub attributes: Cow<'a, [u32]>,
-    /// The facets on which it is compared.
+    /// How many attributes it has within each scope, known or not.
+    pub sizes: Vec<u32>,
+    /// The facets that its source records.
     pub facets: Facets,
     /// Its cosine to each chunk.
     pub similarities: Cow<'a, [f32]>,
 }
 
-impl Chunk {
-    pub fn size_within(&self, facets: &Facets) -> u32 {
-        self.sizes.iter().zip(facets).map(|(size, is_in)| size * u32::from(*is_in)).sum()
-    }
-}
-
 impl Library {
-    /// A query for a sample with `size` attributes in all, of which these are known.
-    pub(super) fn query(&self, attributes: Vec<u32>, size: usize, facets: Facets) -> Query<'_> {
-        let similarities = self.cosines(&attributes, size, &facets).into();
-        Query { attributes: attributes.into(), facets, similarities }
+    /// A query for a sample of which these attributes are known.
+    pub(super) fn query(&self, attributes: Vec<u32>, sizes: Vec<u32>, facets: Facets) -> Query<'_> {
+        let similarities = self.cosines(&attributes, &sizes, &facets).into();
+        Query { attributes: attributes.into(), sizes, facets, similarities }
     }
 
     /// A known sample as a query.
     pub(super) fn query_of(&self, chunk: usize) -> Query<'_> {
-        let (attributes, facets) = (&self.chunks[chunk].attributes, [true; facet::COUNT]);
-        let compute = || self.cosines(attributes, attributes.len(), &facets);
+        let (Chunk { attributes, sizes, .. }, facets) = (&self.chunks[chunk], [true; facet::COUNT]);
+        let size = |scope: &Scope| match scope.is_selection {
+            true => attributes.iter().filter(|&&attribute| self.is_selected[attribute as usize]).count() as u32,
+            false => facet::sum_within(sizes, &scope.facets),
+        };
+        let sizes = self.scopes.iter().map(size).collect_vec();
+        let compute = || self.cosines(attributes, &sizes, &facets);
         let similarities = if self.chunks.len() <= MOST_CACHED {
             self.cache.get_or_init(|| vec![OnceLock::new(); self.chunks.len()])[chunk].get_or_init(compute).into()
         } else {
             compute().into()
         };
-        Query { attributes: attributes.into(), facets, similarities }
+        Query { attributes: attributes.into(), sizes, facets, similarities }
     }
 
-    fn cosines(&self, attributes: &[u32], size: usize, facets: &Facets) -> Vec<f32> {
+    /// The facets of a chunk that count against a sample whose source records `facets`.
+    ///
+    /// A selection's row counts whole. With the sample cut down to the selection too, a handful of common attributes
+    /// would otherwise look like a match.
+    pub(super) fn facets_against<'a>(&self, chunk: &Chunk, facets: &'a Facets) -> &'a Facets {
+        if self.scopes[chunk.scope].is_selection { &[true; facet::COUNT] } else { facets }
+    }
+
+    /// How many attributes those facets hold.
+    pub(super) fn size_against(&self, chunk: &Chunk, facets: &Facets) -> u32 {
+        facet::sum_within(&chunk.sizes, self.facets_against(chunk, facets))
+    }
+
+    fn cosines(&self, attributes: &[u32], sizes: &[u32], facets: &Facets) -> Vec<f32> {
         let mut shared = vec![0_u32; self.chunks.len()];
         for &attribute in attributes {
             self.postings[attribute as usize].iter().for_each(|&chunk| shared[chunk as usize] += 1);
         }
-        let cosine = |(chunk, shared): (&Chunk, u32)| cosine(shared, size as u32, chunk.size_within(facets)) as f32;
+        let cosine = |(chunk, shared): (&Chunk, u32)| {
+            cosine(shared, sizes[chunk.scope], self.size_against(chunk, facets)) as f32
+        };
         self.chunks.iter().zip(shared).map(cosine).collect()
     }
 
-    /// Whether two chunks of this cosine share nine tenths of all that either has.
-    pub(super) fn are_near_duplicates(&self, first: usize, second: usize, cosine: f32) -> bool {
-        let [first, second] = [first, second].map(|chunk| self.chunks[chunk].attributes.len() as f64);
-        let shared = (f64::from(cosine) * (first * second).sqrt()).round();
-        shared > 0.0 && 10.0 * shared >= 9.0 * (first + second - shared)
+    /// Whether two chunks share nine tenths of all that either has.
+    pub(super) fn are_near_duplicates(&self, first: usize, second: usize) -> bool {
+        let [first, second] = [first, second].map(|chunk| &self.chunks[chunk].attributes);
+        // With s shared and d not, s ≥ 0.9 (s + d) is s ≥ 9d, and the two sizes sum to 2s + d.
+        let most_unshared = (first.len() + second.len()) / 19;
+        let mut unshared = first.iter().merge_join_by(second, Ord::cmp).filter(|side| !EitherOrBoth::is_both(side));
+        !first.is_empty()
+            && first.len().abs_diff(second.len()) <= most_unshared
+            && unshared.nth(most_unshared).is_none()
     }
 
     /// For each family that has an attribute, how many of its samples do, given how many each chunk stands for.

@@ -14,6 +14,9 @@ mod index;
 mod library;
 mod memory;
 mod models;
+mod numbering;
+mod question;
+mod selection;
 mod settings;
 
 pub use answer::{Answer, Evidence, Familiarity, Neighbour, Outcome, public_name};

@@ -7,13 +7,14 @@ use std::{collections::BTreeSet, sync::Arc};
 
 pub use intake::receive;
 use jiff::Timestamp;
+use rustc_hash::FxHashMap;
 
 use super::Shelf;
 use crate::{
     analysis::identify::Study,
-    identify::{InvalidSetting, Settings, evaluation::Plan},
+    identify::{InvalidSetting, Settings, evaluation::Plan, family_of},
     import::Item,
-    sample::{Sample, add_samples},
+    sample::{Sample, Source, add_samples},
 };
 
 /// A change that the user makes. Samples are named by their ids.
@@ -137,9 +138,24 @@ fn take(study: &mut Study, shelf: Shelf, id: String) -> Result<Sample, Error> {
     Ok(samples.remove(position))
 }
 
-/// Adds samples even if others of the same file are there, which [`add_samples`] would take for a second drop of it.
-fn put(study: &mut Study, shelf: Shelf, moved: Vec<Sample>) {
+/// Moves samples onto a shelf. Each takes the place of any copy that is there, and keeps what only the copy knew.
+fn put(study: &mut Study, shelf: Shelf, mut moved: Vec<Sample>) {
+    // A file of many records may have been edited, so a record is known by its id and its attributes.
+    let identity = |sample: &Sample| match sample.source {
+        Source::List => (sample.name.clone(), Some(sample.features.digest())),
+        _ => (sample.sha256.clone(), None),
+    };
+    let places: FxHashMap<_, _> = moved.iter().map(identity).zip(0_usize..).collect();
     let samples = samples(study, shelf);
+    samples.retain(|copy| {
+        let Some(sample) = places.get(&identity(copy)).map(|&place| &mut moved[place]) else { return true };
+        if family_of(sample).is_none() {
+            (sample.family, sample.tasks) = (copy.family.clone(), copy.tasks.clone());
+        }
+        sample.first_seen = copy.first_seen.into_iter().chain(sample.first_seen).min();
+        false
+    });
     samples.extend(moved);
+    // This renews the ids. It would take the moved samples of one file for a second drop of that file.
     add_samples(samples, Vec::new());
 }

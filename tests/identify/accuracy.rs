@@ -4,15 +4,14 @@ use stemma::{
     analysis::identify::{Evaluate, Study},
     crew::Crew,
     identify::evaluation::{Evaluation, Plan, Protocol},
-    import::{grid, labels},
     job::{Context, Job},
     workspace::identify::receive,
 };
 
 use super::common;
 
-/// Evaluates by the library's own column of folds, if one is named.
-fn evaluate(name: &str, protocol: Protocol, column: Option<&str>) -> Evaluation {
+/// Evaluates as the page does, and the command without `--folds`.
+fn evaluate(name: &str, protocol: Protocol) -> Evaluation {
     let folder = common::corpus(&format!("tasks/{name}"));
     let mut study = Study { plan: Plan { protocol, learning_curve: false, ..Plan::default() }, ..Study::default() };
     receive(
@@ -20,18 +19,14 @@ fn evaluate(name: &str, protocol: Protocol, column: Option<&str>) -> Evaluation 
         ["samples.jsonl", "tasks.csv"].iter().flat_map(|file| common::read(&folder.join(file))).collect(),
         None,
     );
-    let grid = grid::read_delimited(&std::fs::read_to_string(folder.join("folds.csv")).unwrap()).unwrap().unwrap();
-    let folds = column.map(|column| labels::folds(&grid, column, &study.library).unwrap());
-    Evaluate::new(&study, folds).finish(&Context::new(Crew::threads(2))).unwrap()
+    Evaluate::new(&study, None).finish(&Context::new(Crew::threads(2))).unwrap()
 }
 
 /// `targets` has the default model's F1 by fold, grouped fold and family, and then those of independent versions of
 /// the instance-based model, the rule-based one, the tree and naive Bayes, which ours may miss by 0.03.
 fn check(name: &str, targets: [[f64; 3]; 5]) {
-    let protocols =
-        [(Protocol::Folds, Some("fold")), (Protocol::Grouped, Some("grouped_fold")), (Protocol::LeaveFamilyOut, None)];
-    for (column, (protocol, folds)) in protocols.into_iter().enumerate() {
-        let evaluation = evaluate(name, protocol, folds);
+    for (column, protocol) in [Protocol::Folds, Protocol::Grouped, Protocol::LeaveFamilyOut].into_iter().enumerate() {
+        let evaluation = evaluate(name, protocol);
         for (row, (score, targets)) in evaluation.scores.iter().zip(targets).enumerate() {
             let least = targets[column] - if row == 0 { 0.0 } else { 0.03 };
             assert!(score.f1 >= least, "{:?} by {protocol:?}: {} is under {least}", score.model, score.f1);
@@ -64,6 +59,6 @@ fn mlran() {
 #[test]
 #[ignore = "needs STEMMA_CORPUS"]
 fn both_cognitive_models_reach_the_papers_f1() {
-    let evaluation = evaluate("apt1", Protocol::LeaveOneOut, None);
+    let evaluation = evaluate("apt1", Protocol::LeaveOneOut);
     assert!(evaluation.scores[1].f1 >= 0.94 && evaluation.scores[2].f1 >= 0.94);
 }

@@ -5,7 +5,9 @@ mod answers;
 mod command;
 #[path = "../common/mod.rs"]
 mod common;
+mod duplicates;
 mod evaluation;
+mod learning;
 mod models;
 mod reports;
 mod study;

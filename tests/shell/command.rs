@@ -63,8 +63,8 @@ impl Folder {
 
 #[test]
 fn show_prints_what_the_command_printed() {
-    let folder = Folder::new();
     for command in [DISCOVER, LINEAGE, IDENTIFY] {
+        let folder = Folder::new();
         for style in ["", " --json"] {
             let printed = folder.run(&format!("{command}{style} --save saved.json"));
             assert_eq!(folder.run(&format!("show saved.json{style}")), printed);

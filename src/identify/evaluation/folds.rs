@@ -5,7 +5,7 @@ use petgraph::unionfind::UnionFind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::identify::library::{Library, cosine};
+use crate::identify::library::Library;
 
 const FOLDS: usize = 10;
 
@@ -81,21 +81,14 @@ pub(super) fn blocks(groups: &[Vec<usize>], count: usize) -> Vec<Vec<usize>> {
 }
 
 /// A label for each chunk, the same for all that a chain of near-duplicates joins.
-fn near_duplicates(library: &Library) -> Vec<usize> {
+pub(super) fn near_duplicates(library: &Library) -> Vec<usize> {
     let mut joined = UnionFind::new(library.chunks.len());
     for (first, chunk) in library.chunks.iter().enumerate() {
         // A near-duplicate lacks at most a tenth of the attributes, so it has one of the rarest tenth and one more.
         let postings = chunk.attributes.iter().map(|&attribute| &library.postings[attribute as usize]);
         let rarest = postings.k_smallest_by_key(chunk.attributes.len() / 10 + 1, |chunks| chunks.len());
         for second in rarest.kmerge().dedup().map(|&second| second as usize).take_while(|&second| second < first) {
-            if joined.equiv(first, second) {
-                continue;
-            }
-            let other = &library.chunks[second].attributes;
-            let lacking = chunk.attributes.iter().filter(|attribute| other.binary_search(attribute).is_err());
-            let shared = chunk.attributes.len() - lacking.take(chunk.attributes.len() / 10 + 1).count();
-            let similarity = cosine(shared as u32, chunk.attributes.len() as u32, other.len() as u32);
-            if library.are_near_duplicates(first, second, similarity as f32) {
+            if !joined.equiv(first, second) && library.are_near_duplicates(first, second) {
                 joined.union(first, second);
             }
         }

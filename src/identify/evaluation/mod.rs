@@ -7,6 +7,8 @@ mod similarity;
 mod trial;
 
 pub use folds::Protocol;
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 pub use metrics::{Bin, Comparison, Score, TTest};
 use schemars::JsonSchema;
@@ -77,6 +79,14 @@ pub struct Evaluation {
     pub task_divergence: Vec<Vec<f64>>,
     /// Row by row, the mean cosine between the samples of two families.
     pub attribute_similarity: Vec<Vec<f64>>,
+}
+
+/// For each sample of the index, by its place among those that the index was made from, a label that it shares with all
+/// that a chain of near-duplicates joins it to. [`Protocol::Grouped`] keeps these groups together.
+pub fn near_duplicate_groups(index: &Index) -> BTreeMap<usize, usize> {
+    let labels = folds::near_duplicates(&index.library);
+    let members = index.entries.iter().zip(&index.library.members);
+    members.map(|(entry, member)| (entry.position, labels[member.chunk])).collect()
 }
 
 /// Tests each sample whose tasks are known. `given_folds` has a fold for each of the samples that the index was made

@@ -53,9 +53,9 @@ fn gram(memory: &Memory, query: &Query, chunks: &[usize]) -> DMatrix<f64> {
     };
     let (mut seen, mut bits) = (FxHashMap::<u32, (usize, Option<usize>)>::default(), 0);
     for (row, &chunk) in chunks.iter().enumerate() {
-        let attributes = library.chunks[chunk].attributes.iter();
-        for &attribute in attributes.filter(|&&attribute| query.facets[usize::from(library.facets[attribute as usize])])
-        {
+        let chunk = &library.chunks[chunk];
+        let (attributes, facets) = (chunk.attributes.iter(), library.facets_against(chunk, &query.facets));
+        for &attribute in attributes.filter(|&&attribute| facets[usize::from(library.facets[attribute as usize])]) {
             let (first, bit) = seen.entry(attribute).or_insert((row, None));
             if *first != row {
                 let bit = *bit.get_or_insert_with(|| {
@@ -67,7 +67,7 @@ fn gram(memory: &Memory, query: &Query, chunks: &[usize]) -> DMatrix<f64> {
             }
         }
     }
-    let sizes = chunks.iter().map(|&chunk| library.chunks[chunk].size_within(&query.facets)).collect_vec();
+    let sizes = chunks.iter().map(|&chunk| library.size_against(&library.chunks[chunk], &query.facets)).collect_vec();
     DMatrix::from_fn(chunks.len(), chunks.len(), |row, column| match row.cmp(&column) {
         std::cmp::Ordering::Less => 0.0,
         std::cmp::Ordering::Equal => 1.0 + RIDGE / memory.strengths[chunks[row]],

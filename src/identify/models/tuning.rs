@@ -82,7 +82,10 @@ impl Tuning {
             let (family, others) = (library.family_of(*member), memory.without(|other| other == *member));
             let Some(probe) = ask(&others, query, family) else { continue };
 
-            let is_near = |chunk| library.are_near_duplicates(chunk_of(*member), chunk, query.similarities[chunk]);
+            // The cosine of near-duplicates is 0.9 or more, and it is at hand.
+            let is_near = |chunk: usize| {
+                query.similarities[chunk] >= 0.9 && library.are_near_duplicates(chunk_of(*member), chunk)
+            };
             let distant = others.without(|other| is_near(chunk_of(other)));
             let is_alone = distant.members.len() == others.members.len();
             variants.extend(if is_alone { Some(probe.clone()) } else { ask(&distant, query, family) });
@@ -138,7 +141,7 @@ fn ask_as_unseen(memory: &Memory, probes: &[(usize, Query)]) -> (Vec<(f64, f64)>
 /// A copy in which two attributes in five are replaced by new ones.
 fn weaken<'a>(memory: &Memory<'a>, query: &Query) -> Query<'a> {
     let kept = evenly(&query.attributes, (query.attributes.len() * 3).div_ceil(5)).collect();
-    memory.library.query(kept, query.attributes.len(), query.facets)
+    memory.library.query(kept, query.sizes.clone(), query.facets)
 }
 
 /// Logistic regression, by search over a grid.

@@ -1,0 +1,91 @@
+//! Gives the known samples' attributes numbers, and sorts the samples by what their sources record.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{facet, selection::Selection};
+use crate::{
+    crew::Crew,
+    sample::{Sample, Source, View},
+};
+
+/// Samples of one origin record the same facets.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Origin<'a> {
+    /// A row of the library's selection, or a sample that was cut down to one.
+    Selection,
+    /// Any other ready-made list.
+    List,
+    /// A file of this format, and whether it records a run.
+    File(&'a str, bool),
+}
+
+pub(super) struct Numbered<'a> {
+    /// In order, so that an attribute's number does not depend on which sample brought it.
+    pub attributes: Vec<Rc<str>>,
+    /// Each sample's attributes, in rising order, and its origin.
+    pub samples: Vec<(Vec<u32>, Origin<'a>)>,
+    pub selection: Option<Selection>,
+}
+
+#[derive(Default)]
+struct Numbers {
+    by_name: FxHashMap<Rc<str>, u32>,
+    names: Vec<Rc<str>>,
+}
+
+impl Numbers {
+    fn of(&mut self, attributes: impl IntoIterator<Item = String>) -> Vec<u32> {
+        let number = |attribute: String| {
+            self.by_name.get(attribute.as_str()).copied().unwrap_or_else(|| {
+                let (name, number) = (Rc::<str>::from(attribute), self.names.len() as u32);
+                self.names.push(name.clone());
+                self.by_name.insert(name, number);
+                number
+            })
+        };
+        attributes.into_iter().map(number).collect()
+    }
+}
+
+pub(super) fn number<'a>(samples: &[&'a Sample], crew: &Crew) -> Numbered<'a> {
+    let mut done = 0;
+    let mut read = |position: usize| {
+        if done % 1000 == 0 {
+            crew.report("Indexing the library", done as f64 / samples.len() as f64);
+        }
+        done += 1;
+        facet::telling_and_rest(samples[position])
+    };
+    let mut numbers = Numbers::default();
+    let mut sets = vec![(Vec::new(), Origin::List); samples.len()];
+
+    // The lists come first, as a selection among them decides what is kept of the other samples.
+    let (lists, files): (Vec<_>, Vec<_>) = (0..samples.len()).partition(|&at| samples[at].source == Source::List);
+    lists.iter().for_each(|&position| sets[position].0 = numbers.of(read(position).0));
+    let rows = lists.iter().map(|&position| (samples[position], &sets[position].0[..])).collect_vec();
+    let selection = Selection::find(&rows, &numbers.names, samples.len());
+    if let Some(selection) = &selection {
+        let is_selected = numbers.names.iter().map(|name| selection.has(name)).collect_vec();
+        for position in lists {
+            if sets[position].0.iter().all(|&number| is_selected[number as usize]) {
+                sets[position].1 = Origin::Selection;
+            }
+        }
+    }
+    for position in files {
+        let (sample, (telling, rest)) = (samples[position], read(position));
+        sets[position] = match selection.as_ref().and_then(|selection| selection.row_of(sample, [&telling, &rest])) {
+            Some(row) => (numbers.of(row), Origin::Selection),
+            None => (numbers.of(telling), Origin::File(&sample.format, sample.sizes.contains_key(&View::Behaviour))),
+        };
+    }
+
+    let (attributes, first_numbers): (Vec<_>, Vec<_>) = numbers.by_name.into_iter().sorted_unstable().unzip();
+    let mut ranks = vec![0; attributes.len()];
+    (0..).zip(first_numbers).for_each(|(rank, number)| ranks[number as usize] = rank);
+    sets.iter_mut().flat_map(|(set, _)| set).for_each(|number| *number = ranks[*number as usize]);
+    Numbered { attributes, samples: sets, selection }
+}
