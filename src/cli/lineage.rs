@@ -50,9 +50,9 @@ pub struct Arguments {
     /// A password to try on zips, beside "infected"; may be repeated
     #[arg(long)]
     password: Vec<String>,
-    /// Compare the result with a known history: a CSV of parent,child
+    /// Compare the result with a known history: a CSV of parent,child; may be repeated
     #[arg(long, value_name = "FILE")]
-    truth: Option<PathBuf>,
+    truth: Vec<PathBuf>,
     /// List what a sample gained and lost against its likeliest parent, in place of the lineage
     #[arg(long, value_name = "SAMPLE")]
     explain: Option<String>,
@@ -99,21 +99,25 @@ fn load(arguments: &Arguments, console: &Console) -> Result<Analysis, Refusal> {
     items.retain(|item| match &item.content {
         Ok(Content::Dates(_)) => arguments.dates.is_none() && !arguments.no_dates,
         Ok(Content::Priors(_)) => arguments.priors.is_none(),
-        Ok(Content::KnownGraph(_)) => arguments.truth.is_none(),
+        Ok(Content::KnownGraph(_)) => arguments.truth.is_empty(),
         _ => true,
     });
     type Test = fn(&Content) -> bool;
     let options: [(_, _, Test); 3] = [
-        (&arguments.dates, "a CSV with the columns sample and date", |content| matches!(content, Content::Dates(_))),
-        (&arguments.priors, "a CSV with the columns kind, from, to and belief", |content| {
+        (arguments.dates.as_slice(), "a CSV with the columns sample and date", |content| {
+            matches!(content, Content::Dates(_))
+        }),
+        (arguments.priors.as_slice(), "a CSV with the columns kind, from, to and belief", |content| {
             matches!(content, Content::Priors(_))
         }),
-        (&arguments.truth, "a CSV with the columns parent and child", |content| {
+        (arguments.truth.as_slice(), "a CSV with the columns parent and child", |content| {
             matches!(content, Content::KnownGraph(_))
         }),
     ];
-    for (path, wanted, is_wanted) in options {
-        items.extend(path.as_ref().map(|path| inputs.one(path, wanted, is_wanted)).transpose()?);
+    for (paths, wanted, is_wanted) in options {
+        for path in paths {
+            items.push(inputs.one(path, wanted, is_wanted)?);
+        }
     }
 
     let study = Arc::make_mut(&mut analysis.lineage);

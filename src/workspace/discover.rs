@@ -139,7 +139,8 @@ pub fn receive(study: &mut Study, items: Vec<Item>) -> Vec<Notice> {
     if had_beliefs && !taken.is_empty() {
         notices.push(Notice::Note("The priors file replaces the earlier beliefs. Undo brings them back.".to_owned()));
     }
-    for (path, graph) in graphs {
+    let mut graphs = graphs.into_iter();
+    if let Some((path, graph)) = graphs.next() {
         let mut next = study.clone();
         set_known_graph(&mut next, &graph);
         match next.check_known_graph() {
@@ -147,6 +148,7 @@ pub fn receive(study: &mut Study, items: Vec<Item>) -> Vec<Notice> {
             _ => *study = next,
         }
     }
+    notices.extend(graphs.map(|(path, _)| Notice::Failure(format!("{path}: a table has one known graph at a time"))));
     notices
 }
 

@@ -13,7 +13,7 @@ use crate::{
     import::{
         Content, Item,
         dates::Dates,
-        known_graph::KnownGraph,
+        known_graph::{KnownEdge, KnownGraph},
         priors::{Priors, Statement},
     },
     limits,
@@ -111,7 +111,7 @@ pub fn receive(study: &mut Study, items: Vec<Item>) -> Vec<Notice> {
     if !samples.is_empty() {
         notices.extend(take_samples(study, samples, refused));
     }
-    let mut dated_by = FxHashMap::default();
+    let (mut dated_by, mut histories) = (FxHashMap::default(), Vec::new());
     for (path, content) in others {
         let mut next = study.clone();
         let taken = match content {
@@ -120,7 +120,7 @@ pub fn receive(study: &mut Study, items: Vec<Item>) -> Vec<Notice> {
                 Arc::make_mut(&mut next.setup.priors).merge(priors.renamed(spelling(&study.samples)));
                 Ok(None)
             }
-            Content::KnownGraph(graph) => take_known_graph(&mut next, &graph),
+            Content::KnownGraph(graph) => take_known_graph(&mut next, &graph, &mut histories),
             other => Ok(Some(format!("this is {}, which a lineage does not use", other.description()))),
         };
         match taken.and_then(|note| next.check().map(|()| note).map_err(|error| error.to_string())) {
@@ -200,12 +200,27 @@ fn take_dates(
     Ok(note)
 }
 
-fn take_known_graph(study: &mut Study, graph: &KnownGraph) -> Result<Option<String>, String> {
+/// Histories add up, as each may tell of one family. A later drop overrules an earlier one for the samples that it
+/// names, while the edges `of_drop` all count.
+fn take_known_graph(
+    study: &mut Study,
+    graph: &KnownGraph,
+    of_drop: &mut Vec<KnownEdge>,
+) -> Result<Option<String>, String> {
     let graph = graph.renamed(spelling(&study.samples));
     let directory = Directory::new(&study.samples);
     graph.names().try_for_each(|name| directory.find(name).map(drop)).map_err(|error| error.to_string())?;
     let note = strangers(study, graph.names())?;
-    study.known_graph = Some(Arc::new(graph));
+    of_drop.extend(graph.edges.iter().cloned());
+    let named: FxHashSet<&str> = graph.names().collect();
+    let children: FxHashSet<&str> = graph.edges.iter().map(|edge| edge.child.as_str()).collect();
+    // The root of a history that goes on from an earlier one keeps its parents there.
+    let is_overruled = |KnownEdge { parents, child }: &KnownEdge| {
+        children.contains(child.as_str()) || parents.iter().chain([child]).all(|name| named.contains(name.as_str()))
+    };
+    let earlier = study.known_graph.iter().flat_map(|graph| &graph.edges);
+    let edges = earlier.filter(|edge| !is_overruled(edge)).chain(of_drop.iter()).unique().cloned().collect();
+    study.known_graph = Some(Arc::new(KnownGraph { edges }));
     Ok(note)
 }
 

@@ -129,3 +129,19 @@ fn the_demo_finds_its_known_history() {
     let outcome = run(&mut study);
     assert!(study.comparison(&outcome.estimate).unwrap().f1() == 1.0, "{}", edges(&outcome));
 }
+
+#[test]
+fn histories_add_up_and_judge_only_the_samples_that_they_name() {
+    let mut study = chain();
+    let estimate = run(&mut study).estimate;
+    let mut counts = |files: &[(&str, &str)]| {
+        let files = files.iter().flat_map(|(name, rows)| items(name, format!("parent,child\n{rows}")));
+        assert_eq!(failure(&mut study, files.collect()), None);
+        let found = study.comparison(&estimate).unwrap();
+        [found.true_edges.len(), found.reversed_edges.len(), found.false_edges.len(), found.missing_edges.len()]
+    };
+    // v1 → v2 starts at a sample that the history names, and v2 → v3 → v4 lie outside it.
+    assert_eq!(counts(&[("first.csv", "v0,v1")]), [1, 0, 1, 0]);
+    assert_eq!(counts(&[("second.csv", "v1,v2"), ("third.csv", "v2,v3\nv4,v3")]), [3, 1, 0, 0]);
+    assert_eq!(counts(&[("corrected.csv", "v2,v3\nv3,v4")]), [4, 0, 0, 0]);
+}

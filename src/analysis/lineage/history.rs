@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::Study;
 use crate::{
+    discovery::Edge,
     figure::{Axis, Colour, Guide, Mark, Plot, Point, Series},
     import::known_graph::{Comparison, KnownEdge, KnownGraph},
     lineage::Estimate,
@@ -42,9 +43,16 @@ impl Study {
     }
 
     fn compare(&self, known: &KnownGraph, estimate: &Estimate, threshold: f64) -> Option<Comparison> {
-        let nodes = &self.result.as_ref()?.nodes;
-        let found = estimate.edges_at(threshold);
+        let (nodes, is_judged) = (&self.result.as_ref()?.nodes, self.judge(known)?);
+        let found = estimate.edges_at(threshold).filter(|edge| is_judged(edge));
         Some(known.compare(found.map(|edge| (nodes[edge.from].name.as_str(), nodes[edge.to].name.as_str()))))
+    }
+
+    /// Tells whether a history has anything to say of an edge: it must name one of its ends.
+    fn judge(&self, known: &KnownGraph) -> Option<impl Fn(&Edge) -> bool> {
+        let nodes = self.result.as_ref()?.nodes_by_id();
+        let named: FxHashSet<usize> = known.names().filter_map(|name| nodes.get(name).copied()).collect();
+        Some(move |edge: &Edge| named.contains(&edge.from) || named.contains(&edge.to))
     }
 
     /// Precision and recall against the threshold.
@@ -79,7 +87,9 @@ impl Study {
         let probability =
             |estimate: &Estimate, (from, to)| estimate.edge(from, to).map_or(0.0, |edge| edge.probability);
         let shown = with.edges_at(LEAST_SHOWN).chain(without.edges_at(LEAST_SHOWN));
-        let mut kinds: BTreeMap<_, _> = shown.map(|edge| ((edge.from, edge.to), 2)).collect();
+        let is_judged = self.judge(&known)?;
+        let mut kinds: BTreeMap<_, _> =
+            shown.filter(|edge| is_judged(edge)).map(|edge| ((edge.from, edge.to), 2)).collect();
         for KnownEdge { parents, child } in &known.edges {
             let options =
                 parents.iter().filter_map(|parent| Some((*nodes.get(parent.as_str())?, *nodes.get(child.as_str())?)));
