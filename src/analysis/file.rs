@@ -1,6 +1,6 @@
 //! An analysis as a JSON file.
 
-use std::convert::Infallible;
+use std::{convert::Infallible, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -61,12 +61,25 @@ pub fn read(text: &str) -> Result<Option<Analysis>, ReadError> {
             "this analysis has format version {version}, and this Stemma reads up to version {VERSION}; open it in a newer Stemma"
         )));
     }
-    let analysis = serde_json::from_str::<File>(text).map_err(|error| damaged(error.to_string()))?.analysis;
+    let mut analysis = serde_json::from_str::<File>(text).map_err(|error| damaged(error.to_string()))?.analysis;
+    if version == 1 {
+        migrate_from_1(&mut analysis);
+    }
     analysis.discover.validate().map_err(damaged)?;
     analysis.lineage.validate().map_err(damaged)?;
     analysis.identify.validate().map_err(damaged)?;
     analysis.network.validate().map_err(damaged)?;
     Ok(Some(analysis))
+}
+
+/// Version 2 only adds fields. These are the ones whose defaults are not right for a version 1 file.
+fn migrate_from_1(analysis: &mut Analysis) {
+    let lineage = Arc::make_mut(&mut analysis.lineage);
+    lineage.has_unscreened_tasks = !lineage.tasks.is_empty();
+    if let Some(model) = &mut Arc::make_mut(&mut analysis.network).model {
+        // Only the note told a fitted network from a loaded one.
+        Arc::make_mut(model).has_cell_values = model.note.starts_with("Fitted to ");
+    }
 }
 
 /// The JSON Schema of a saved analysis.

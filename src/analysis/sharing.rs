@@ -2,19 +2,52 @@
 
 use std::sync::Arc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Analysis, Area};
+use crate::{identify::public_name, sample::Sample};
 
 /// What the user has ticked to go into an export, beside results, settings, beliefs, the seed and input hashes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Disclosure {
-    /// The names and paths of files. Without it, hashes stand in for them.
+    /// The names and paths of files. Without it, hashes or numbers stand in for them.
     pub names: bool,
     /// Strings, paths and other raw attributes.
     pub evidence: bool,
+    /// Values from a table's cells: the states of a fitted network, and those that a column's settings name.
+    pub values: bool,
     /// The user's notes.
     pub notes: bool,
+}
+
+/// What samples are called where their names are withheld.
+///
+/// A sample goes by its hash, and one without a hash by a number. Nothing is computed from a name, as a hash of a name
+/// gives it away to anyone who guesses it.
+pub(super) struct Aliases {
+    noun: &'static str,
+    /// The hashes that are known to be those of files or programs.
+    hashes: FxHashSet<String>,
+    numbers: FxHashMap<String, usize>,
+}
+
+impl Aliases {
+    /// For these samples. Those that are numbered are called `noun` and a number.
+    pub fn new(noun: &'static str, samples: &[Sample]) -> Self {
+        let hashes = samples.iter().map(public_name).filter(|hash| !hash.is_empty()).collect();
+        Self { noun, hashes, numbers: FxHashMap::default() }
+    }
+
+    /// The alias of the sample that a result knows by this id and hash.
+    pub fn of(&mut self, id: &str, hash: &str) -> String {
+        // A shared copy has no samples, and its ids may be their hashes already.
+        if self.hashes.contains(hash) || (self.hashes.is_empty() && !hash.is_empty() && id.starts_with(hash)) {
+            return hash.to_owned();
+        }
+        let next = self.numbers.len() + 1;
+        format!("{} {}", self.noun, self.numbers.entry(id.to_owned()).or_insert(next))
+    }
 }
 
 impl Analysis {
@@ -35,24 +68,28 @@ impl Analysis {
         shared
     }
 
-    /// What [`Self::for_sharing`] would hold of all its results, a line each.
-    pub fn shared_contents(&self, disclosure: &Disclosure) -> Vec<&'static str> {
-        let results = Area::ALL.into_iter().filter(|&area| self.has_result(area)).map(|area| match area {
-            Area::Lineage => "The lineage: its edges, and each sample's hashes, format, dates and tasks",
-            Area::Identify => "Each new sample's families, tasks and nearest known samples, and any evaluation",
-            Area::Discover => "The edge probabilities, with the names of the table's columns and any known graph",
-            Area::Network => "The network: its variables, states and tables, and the last query",
-        });
+    /// What [`Self::for_sharing`] would hold beside the results, a line each.
+    pub fn shared_contents(disclosure: &Disclosure) -> Vec<&'static str> {
         let ticked = [
             (true, "Settings, beliefs and the seed"),
             (true, "The SHA-256 of each input"),
             (disclosure.names, "The names of files"),
-            (
-                disclosure.evidence,
-                "Evidence: strings, paths, other raw attributes, and the values named in a column's settings",
-            ),
+            (disclosure.evidence, "Evidence: strings, paths and other raw attributes"),
+            (disclosure.values, "Values from a table's cells: a fitted network's states, and a column's settings"),
             (disclosure.notes, "Your notes"),
         ];
-        results.chain(ticked.into_iter().filter_map(|(is_held, line)| is_held.then_some(line))).collect()
+        ticked.into_iter().filter_map(|(is_held, line)| is_held.then_some(line)).collect()
+    }
+}
+
+impl Area {
+    /// What [`Analysis::for_sharing`] holds of this study.
+    pub fn shared_contents(self) -> &'static str {
+        match self {
+            Self::Lineage => "The lineage: its edges, and each sample's hashes, format, dates and tasks",
+            Self::Identify => "Each new sample's families, tasks and nearest known samples, and any evaluation",
+            Self::Discover => "The edge probabilities, with the names of the table's columns and any known graph",
+            Self::Network => "The network: its variables and tables, and the last query",
+        }
     }
 }

@@ -21,21 +21,24 @@ pub struct Arguments {
     /// What to write on standard output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Which result to export, if the analysis has several
+    /// Which result to export, if the analysis has several; may be repeated for a format that holds several
     #[arg(long)]
-    study: Option<Area>,
+    study: Vec<Area>,
     /// The probability from which an edge or a task counts, in place of the saved one
     #[arg(long, value_parser = probability)]
     threshold: Option<f64>,
     /// Keep the names of sample files in a shared analysis; other formats keep them anyway
     #[arg(long, conflicts_with = "hash_names")]
     keep_names: bool,
-    /// Put hashes in place of the names of sample files; a shared analysis does so anyway
+    /// Put hashes or numbers in place of the names of sample files; a shared analysis does so anyway
     #[arg(long)]
     hash_names: bool,
     /// Include evidence: strings, paths and other raw attributes
     #[arg(long)]
     evidence: bool,
+    /// Include values from a table's cells: a fitted network's states, and those in a column's settings
+    #[arg(long)]
+    values: bool,
     /// Include your notes
     #[arg(long)]
     notes: bool,
@@ -46,14 +49,17 @@ fn probability(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
-    let Arguments { format, study: area, keep_names, hash_names, evidence, notes, .. } = arguments;
+    let Arguments { format, study: areas, keep_names, hash_names, evidence, notes, .. } = arguments;
     let mut analysis = Inputs::new(console).analysis(&arguments.analysis)?;
     if let Some(threshold) = arguments.threshold {
         analysis.set_threshold(threshold);
     }
     let names = if format == Format::Share { keep_names } else { !hash_names };
-    let export =
-        Export { analysis, format, area, disclosure: Disclosure { names, evidence, notes }, now: Timestamp::now() };
+    // Whoever asks for a picture or a report of the network wants to read its states.
+    let is_of_network = areas == [Area::Network] || analysis.areas() == [Area::Network];
+    let values = arguments.values || (is_of_network && format != Format::Share);
+    let disclosure = Disclosure { names, evidence, values, notes };
+    let export = Export { analysis, format, areas, disclosure, now: Timestamp::now() };
     let exported = console.run(export).map_err(|error| Refusal::of(arguments.analysis.display(), error))?;
     exported.remarks.iter().for_each(|remark| console.note(remark));
     console.bytes(&exported.bytes)

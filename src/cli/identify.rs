@@ -98,7 +98,7 @@ fn print_answer(study: &Study, outcome: &Outcome, answer: &Answer, console: &Con
         .line(format_args!("{} ({}): the library knows {share} of its {count} attributes", answer.id, answer.format))?;
     answer.cautions().try_for_each(|caution| console.line(caution))?;
 
-    let families = outcome.ranked_families(answer).into_iter().filter(|(_, probability)| *probability >= LEAST_SHOWN);
+    let families = outcome.likely_families(answer, LEAST_SHOWN).into_iter();
     section(&["Family", "Probability"], families.map(|(family, p)| vec![family.to_owned(), two(p)]).collect())?;
     let threshold = study.settings.threshold;
     let tasks = outcome.likely_tasks(answer, threshold.min(4.0 * LEAST_SHOWN)).into_iter().map(|(task, p)| {
@@ -111,7 +111,7 @@ fn print_answer(study: &Study, outcome: &Outcome, answer: &Answer, console: &Con
     });
     section(&["Inferred task", "Probability", "Base rate", ""], tasks.collect())?;
     section(&["Stated by the report"], answer.stated_tasks.iter().map(|task| vec![task.clone()]).collect())?;
-    let evidence = answer.evidence.iter().map(|evidence| {
+    let evidence = answer.reasons().iter().map(|evidence| {
         let attribute = format!("{}{}", if evidence.present { "" } else { "lacks " }, evidence.attribute);
         vec![percent(evidence.in_family), percent(evidence.elsewhere), attribute]
     });

@@ -11,10 +11,8 @@ pub(super) fn write(finding: &Finding) -> Vec<u8> {
         row(["sample", "kind", "name", "probability", "unfamiliar"]);
         for (node, sample) in finding.nodes.iter().zip(&names) {
             let unfamiliar = node.is_unfamiliar.to_string();
-            for (kind, entries) in [("family", &node.families), ("task", &node.tasks)] {
-                for (name, probability) in entries {
-                    row([sample, kind, &cell(name), &probability.to_string(), &unfamiliar]);
-                }
+            for (kind, name, probability) in &node.probabilities {
+                row([sample, kind, &cell(name), &probability.to_string(), &unfamiliar]);
             }
             node.stated_tasks.iter().for_each(|task| row([sample, "stated task", &cell(task), "", &unfamiliar]));
         }

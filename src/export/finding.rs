@@ -36,9 +36,12 @@ pub(super) struct Node {
     /// What else is known of it, in words.
     pub remarks: Vec<String>,
     pub is_unfamiliar: bool,
+    /// Inferred families, with their probabilities. An unfamiliar sample has none.
     pub families: Vec<(String, f64)>,
-    /// Inferred tasks, with their probabilities.
+    /// Inferred tasks, likewise.
     pub tasks: Vec<(String, f64)>,
+    /// The probability of every family and task, each with its kind. They are data, and no findings.
+    pub probabilities: Vec<(&'static str, String, f64)>,
     /// Tasks that its report states.
     pub stated_tasks: Vec<String>,
     /// Raw attributes, if the user ticked them.

@@ -92,6 +92,11 @@ impl Format {
         matches!(self, Self::Share | Self::Html | Self::Stix | Self::Navigator)
     }
 
+    /// Whether it shows a network's states, and can do with numbers in their place.
+    pub fn can_withhold_values(self) -> bool {
+        matches!(self, Self::Share | Self::Svg | Self::Html)
+    }
+
     /// Whether it has a place for raw attributes.
     pub fn holds_evidence(self) -> bool {
         matches!(self, Self::Share | Self::Html)

@@ -68,7 +68,7 @@ fn of_lineage(study: lineage::Study, program_hashes: &BTreeMap<String, String>) 
         Node {
             sha256: files().find_map(|file| program_hashes.get(&file.hash).cloned()),
             remarks: date.into_iter().chain(result.remarks(index)).chain([orphan]).chain(others).collect(),
-            tasks: study.tasks.get(index).cloned().unwrap_or_default(),
+            tasks: study.found_tasks(index).unwrap_or_default().to_vec(),
             ..named(&node.name)
         }
     };
@@ -154,7 +154,7 @@ fn of_identification(study: &identify::Study, program_hashes: &BTreeMap<String, 
     let node = |answer: &Answer| {
         let known =
             format!("{}. The library knows {} of its attributes.", answer.format, percent(answer.known_share()));
-        let evidence = answer.evidence.iter().map(|evidence| {
+        let evidence = answer.reasons().iter().map(|evidence| {
             let (verb, attribute) = (if evidence.present { "Has" } else { "Lacks" }, &evidence.attribute);
             format!(
                 "{verb} {attribute} ({} of the family, {} of the rest)",
@@ -167,8 +167,12 @@ fn of_identification(study: &identify::Study, program_hashes: &BTreeMap<String, 
             sha256: program_hashes.get(&answer.hash).cloned(),
             remarks: [known].into_iter().chain(answer.cautions().map(str::to_owned)).collect(),
             is_unfamiliar: answer.is_unfamiliar(),
-            families: owned(result.ranked_families(answer)),
-            tasks: owned(result.ranked_tasks(answer)),
+            families: owned(result.likely_families(answer, 0.0)),
+            tasks: owned(result.likely_tasks(answer, 0.0)),
+            probabilities: [("family", result.ranked_families(answer)), ("task", result.ranked_tasks(answer))]
+                .into_iter()
+                .flat_map(|(kind, ranked)| ranked.into_iter().map(move |(name, value)| (kind, name.to_owned(), value)))
+                .collect(),
             stated_tasks: answer.stated_tasks.clone(),
             evidence: evidence.collect(),
         }
@@ -178,11 +182,9 @@ fn of_identification(study: &identify::Study, program_hashes: &BTreeMap<String, 
     let bars = nodes.iter().flat_map(|node| {
         let prefix = if nodes.len() > 1 { format!("{:.16}: ", node.name) } else { String::new() };
         let likely = node.tasks.iter().filter(move |(_, probability)| *probability >= threshold);
-        node.families
-            .first()
-            .into_iter()
-            .chain(likely)
-            .map(move |(name, value)| Bar::new(format!("{prefix}{name}"), *value))
+        let found = node.families.first().into_iter().chain(likely).map(|(name, value)| (name.as_str(), *value));
+        let found = found.chain(node.is_unfamiliar.then_some(("unfamiliar", 0.0)));
+        found.map(move |(name, value)| Bar::new(format!("{prefix}{name}"), value))
     });
     let title = "The likeliest family, and the likely tasks".to_owned();
     let bars = Bars { title, axis: Axis::unit("Probability"), bars: bars.take(BARS).collect() };

@@ -34,8 +34,8 @@ pub struct Export {
     pub analysis: Analysis,
     /// How.
     pub format: Format,
-    /// The one study to export. Without it: all that the format can hold, or the first if it holds only one.
-    pub area: Option<Area>,
+    /// The studies to export, or none for all that the format can hold. A format for one study takes the first.
+    pub areas: Vec<Area>,
     /// What else may go in.
     pub disclosure: Disclosure,
     /// The present, which STIX objects must state.
@@ -67,7 +67,10 @@ pub enum ExportError {
     #[error("{} cannot hold a result of {}", .0.title(), .1.name())]
     Unfit(Format, Area),
     /// A Navigator layer would be empty.
-    #[error("no task here is an ATT&CK technique; a layer needs tasks whose names start with an id, such as T1059")]
+    #[error(
+        "no task here is an ATT&CK technique; a layer needs tasks whose names start with an id, such as T1059, and \
+         none is inferred for an unfamiliar sample"
+    )]
     NoTechniques,
     /// BIF needs tables, and they cannot be fitted.
     #[error(transparent)]
@@ -81,11 +84,19 @@ impl Job for Export {
     async fn run(self, context: &Context, _partial: &dyn Fn(&Exported)) -> Result<Exported, ExportError> {
         context.crew.report("Exporting", 0.0);
         let Self { analysis, format, disclosure, .. } = &self;
-        let (areas, mut remarks) = self.areas()?;
+        let (areas, mut remarks) = self.studies()?;
         let stale = areas.iter().filter(|&&area| analysis.is_outdated(area));
         remarks.extend(
             stale.map(|area| format!("The {} result is older than the last change to its inputs.", area.name())),
         );
+        if areas.contains(&Area::Lineage) && analysis.lineage.has_unscreened_tasks && *format != Format::Share {
+            remarks.push(analysis::lineage::UNSCREENED.to_owned());
+        }
+        let has_cell_values = analysis.network.model.as_ref().is_some_and(|model| model.has_cell_values);
+        if areas.contains(&Area::Network) && has_cell_values && !disclosure.values && format.can_withhold_values() {
+            remarks
+                .push("The network's states are values from the table's cells, so numbers stand for them.".to_owned());
+        }
         let findings = areas.iter().filter_map(|&area| gather::gather(analysis, area, disclosure)).collect_vec();
         if findings.iter().any(|finding| !finding.converged) {
             remarks.push("The result has not converged, and the export says so.".to_owned());
@@ -110,13 +121,13 @@ impl Job for Export {
 }
 
 impl Export {
-    fn areas(&self) -> Result<(Vec<Area>, Vec<String>), ExportError> {
+    fn studies(&self) -> Result<(Vec<Area>, Vec<String>), ExportError> {
         let format = self.format;
-        let wanted = match self.area {
-            Some(area) if !format.areas().contains(&area) => return Err(ExportError::Unfit(format, area)),
-            Some(area) => vec![area],
-            None => format.areas().to_vec(),
-        };
+        if let Some(&area) = self.areas.iter().find(|area| !format.areas().contains(area)) {
+            return Err(ExportError::Unfit(format, area));
+        }
+        let wanted = if self.areas.is_empty() { format.areas() } else { &self.areas }.iter().copied().unique();
+        let wanted = wanted.collect_vec();
         let present = wanted.iter().copied().filter(|&area| self.analysis.has_result(area)).collect_vec();
         match present[..] {
             [] => Err(ExportError::NoResult { format, areas: wanted }),

@@ -14,11 +14,8 @@ use super::{
 pub(super) fn write(findings: &[Finding], notes: &str) -> Option<Value> {
     let mut techniques = BTreeMap::<String, Vec<(f64, &str, String)>>::new();
     for node in findings.iter().flat_map(|finding| &finding.nodes) {
-        let caveat = if node.is_unfamiliar { ", but unfamiliar" } else { "" };
-        let inferred = node
-            .tasks
-            .iter()
-            .map(|(task, probability)| (task, *probability, format!("inferred, {probability:.2}{caveat}")));
+        let inferred =
+            node.tasks.iter().map(|(task, probability)| (task, *probability, format!("inferred, {probability:.2}")));
         let stated = node.stated_tasks.iter().map(|task| (task, 1.0, "stated by its report".to_owned()));
         for (task, probability, basis) in inferred.chain(stated) {
             if let Some(id) = technique_id(task) {

@@ -80,10 +80,7 @@ impl Bundle {
         }
         let id = self.add("malware", &format!("sample {} {:?}", node.name, node.sha256), object);
 
-        let inferred = match node.is_unfamiliar {
-            true => "Inferred from a library, though the sample is unlike anything in it.",
-            false => "Inferred from a library of known samples.",
-        };
+        let inferred = "Inferred from a library of known samples.";
         for (family, probability) in node.families.iter().filter(|(_, probability)| *probability >= threshold) {
             let family = self.add(
                 "malware",

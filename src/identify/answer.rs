@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::Settings;
 use crate::sample::{Sample, Source};
@@ -39,7 +38,7 @@ impl Familiarity {
             Self::Familiar => None,
             Self::Unfamiliar => Some(
                 "Unfamiliar: this sample is unlike anything in the library. It may be of a family that you do not \
-                 have, so treat its tasks as guesses.",
+                 have, so no family or task is inferred for it.",
             ),
             Self::OtherSource => Some(
                 "This library was made from another kind of source, so the two can hardly be compared. Give it a \
@@ -69,7 +68,7 @@ pub struct Evidence {
 pub struct Neighbour {
     /// Its id.
     pub id: String,
-    /// The hash that stands for it where names are withheld.
+    /// Its [`public_name`].
     pub hash: String,
     /// Its family.
     pub family: String,
@@ -87,7 +86,7 @@ pub struct Neighbour {
 pub struct Answer {
     /// The sample's id.
     pub id: String,
-    /// The hash that stands for it where names are withheld.
+    /// Its [`public_name`].
     pub hash: String,
     /// The kind of file it was read from.
     pub format: String,
@@ -117,6 +116,11 @@ impl Answer {
         self.familiarity != Familiarity::Familiar
     }
 
+    /// The evidence for its family, unless no family is inferred for it.
+    pub fn reasons(&self) -> &[Evidence] {
+        if self.is_unfamiliar() { &[] } else { &self.evidence }
+    }
+
     /// The share of its attributes that the library has.
     pub fn known_share(&self) -> f64 {
         f64::from(self.known_attributes) / f64::from(self.attributes.max(1))
@@ -126,7 +130,10 @@ impl Answer {
     pub fn cautions(&self) -> impl Iterator<Item = &'static str> + use<> {
         let without_tasks = "Much of this answer rests on families with no tasks listed. For them, the tasks below \
                              are the library's base rates.";
-        self.familiarity.caution().into_iter().chain((self.without_tasks > 0.25).then_some(without_tasks))
+        self.familiarity
+            .caution()
+            .into_iter()
+            .chain((self.without_tasks > 0.25 && !self.is_unfamiliar()).then_some(without_tasks))
     }
 }
 
@@ -159,9 +166,14 @@ impl Outcome {
         ranked(&self.tasks, &answer.tasks)
     }
 
-    /// Those of them that reach a threshold.
+    /// The families that may be shown as findings: those that reach a threshold, and none of an unfamiliar sample.
+    pub fn likely_families(&self, answer: &Answer, threshold: f64) -> Vec<(&str, f64)> {
+        findings(self.ranked_families(answer), answer, threshold)
+    }
+
+    /// The tasks that may be shown as findings, likewise.
     pub fn likely_tasks(&self, answer: &Answer, threshold: f64) -> Vec<(&str, f64)> {
-        self.ranked_tasks(answer).into_iter().take_while(|(_, probability)| *probability >= threshold).collect()
+        findings(self.ranked_tasks(answer), answer, threshold)
     }
 
     /// The share of the library's samples that have a task.
@@ -182,17 +194,18 @@ impl Outcome {
     }
 }
 
+fn findings<'a>(mut ranked: Vec<(&'a str, f64)>, answer: &Answer, threshold: f64) -> Vec<(&'a str, f64)> {
+    ranked.retain(|(_, probability)| *probability >= threshold && !answer.is_unfamiliar());
+    ranked
+}
+
 fn ranked<'a>(names: &'a [String], probabilities: &[f64]) -> Vec<(&'a str, f64)> {
     names.iter().map(String::as_str).zip(probabilities.iter().copied()).sorted_by(|a, b| b.1.total_cmp(&a.1)).collect()
 }
 
-/// A hash to call a sample by: the program's own if it is known, or else one of its file or its record.
+/// The hash to call a sample by: the program's own if it is known, or else its file's. It is empty for a record that
+/// states none, as the hash of a file of many names none of them.
 pub fn public_name(sample: &Sample) -> String {
-    match sample.hashes.iter().max_by_key(|hash| hash.len()) {
-        Some(hash) => hash.clone(),
-        None if sample.source == Source::List => {
-            hex::encode(Sha256::digest([sample.sha256.as_str(), &sample.id].concat()))
-        }
-        None => sample.sha256.clone(),
-    }
+    let own = sample.hashes.iter().max_by_key(|hash| hash.len());
+    own.or((sample.source != Source::List).then_some(&sample.sha256)).cloned().unwrap_or_default()
 }

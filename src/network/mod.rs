@@ -138,6 +138,15 @@ impl Network {
         &self.0
     }
 
+    /// The same network, with each variable's states called `state 1`, `state 2` and so on.
+    pub fn with_numbered_states(&self) -> Self {
+        let numbered = |variable: &Variable| Variable {
+            states: (1..=variable.states.len()).map(|number| format!("state {number}")).collect(),
+            ..variable.clone()
+        };
+        Self(self.0.iter().map(numbered).collect())
+    }
+
     /// The variables' names.
     pub fn names(&self) -> Vec<String> {
         self.0.iter().map(|variable| variable.name.clone()).collect()

@@ -39,7 +39,9 @@ pub fn apply(study: &mut Study, edit: Edit) -> Result<(), Error> {
 /// Takes in the files of one drop that were meant for this study.
 pub fn receive(study: &mut Study, items: Vec<Item>) -> Vec<Notice> {
     let mut models = items.into_iter().filter_map(|Item { path, sha256, content }| match content {
-        Ok(Content::Network(network)) => Some(Model { name: path, sha256, note: String::new(), network }),
+        Ok(Content::Network(network)) => {
+            Some(Model { name: path, sha256, note: String::new(), has_cell_values: false, network })
+        }
         _ => None,
     });
     if let Some(model) = models.next() {

@@ -155,7 +155,7 @@ fn a_saved_study_opens_the_same_and_reruns_the_same() {
 fn sharing_withholds_names_and_evidence_unless_asked() {
     let mut study = demo();
     study.record(run(&study), &study.clone());
-    let shared = |names, evidence| saved(study.for_sharing(&Disclosure { names, evidence, notes: false }));
+    let shared = |names, evidence| saved(study.for_sharing(&Disclosure { names, evidence, ..Disclosure::default() }));
     for (names, evidence) in [false, true].into_iter().cartesian_product([false, true]) {
         let text = shared(names, evidence);
         assert!(text.contains("sendPwdInfo"));

@@ -119,8 +119,8 @@ fn use_in_every_way(analysis: &Analysis) {
     let context = Context::new(Crew::alone());
     for format in Format::ALL {
         for area in format.areas() {
-            let disclosure = Disclosure { names: false, evidence: true, notes: true };
-            Export { analysis: analysis.clone(), format, area: Some(*area), disclosure, now: options().now }
+            let disclosure = Disclosure { names: false, evidence: true, values: false, notes: true };
+            Export { analysis: analysis.clone(), format, areas: vec![*area], disclosure, now: options().now }
                 .finish(&context)
                 .ok();
         }

@@ -1,8 +1,14 @@
 use std::sync::Arc;
 
-use stemma::analysis;
+use stemma::{
+    analysis::{self, Area, network},
+    job::Job,
+};
 
-use crate::command::{DISCOVER, Folder, IDENTIFY, LINEAGE};
+use crate::{
+    command::{DISCOVER, Folder, IDENTIFY, LINEAGE, fixture},
+    common,
+};
 
 const FORMATS: [&str; 10] = ["share", "csv", "dot", "graphml", "dagitty", "bif", "svg", "html", "stix", "navigator"];
 
@@ -123,4 +129,138 @@ fn every_export_of_an_unconverged_result_says_so() {
         };
         assert!(is_marked("stopped.json") && !is_marked("saved.json"), "{format}");
     }
+}
+
+fn open(folder: &Folder, name: &str) -> analysis::Analysis {
+    analysis::read(&folder.read(name)).unwrap().unwrap()
+}
+
+/// Saves a lineage with the tasks that the library of the same analysis gives its versions.
+fn show_tasks(folder: &Folder, name: &str) {
+    let mut saved = open(folder, name);
+    let answers = saved.lineage.tasks_job(&saved.identify).unwrap().finish(&common::context()).unwrap();
+    Arc::make_mut(&mut saved.lineage).record_tasks(&answers, 0.5);
+    folder.write(name, analysis::write(&saved));
+}
+
+fn assert_no_finding(folder: &Folder, study: &str, words: &[&str]) {
+    for format in ["stix", "navigator", "html", "svg", "dot", "graphml"] {
+        let (_, output, _) = folder.attempt(&format!("export saved.json --format {format} --study {study}"));
+        assert!(words.iter().all(|word| !output.contains(word)), "{format}: {output}");
+    }
+}
+
+#[test]
+fn no_task_of_an_unfamiliar_sample_is_a_finding() {
+    let folder = Folder::new();
+    // Every family has this task, so its probability is 1 for any sample.
+    let families = ["Kite", "Mole", "Wasp"].map(|family| format!("{family},T1486\n"));
+    folder.write("tasks.csv", format!("family,task\n{}", families.concat()));
+    let record = |family: &str, number: usize| {
+        let attributes: Vec<_> = (number..number + 9).map(|at| format!("mutex:{family}{at}")).collect();
+        format!(
+            "{}\n",
+            serde_json::json!({ "id": format!("r{number}{}", &family[..1]), "family": family, "attributes": attributes })
+        )
+    };
+    let records = ["Kite", "Mole", "Wasp"].iter().flat_map(|family| (0..4).map(|number| record(family, number)));
+    folder.write("library.jsonl", records.collect::<String>());
+    let identify = |file: &str| format!("identify {file} --library library.jsonl --tasks tasks.csv --save saved.json");
+
+    folder.write("known.jsonl", record("Kite", 1));
+    assert!(folder.run(&identify("known.jsonl")).contains("T1486"));
+    assert!(folder.run("export saved.json --format stix").contains("T1486"));
+
+    assert!(!folder.run(&identify("versions.jsonl")).contains("T1486"));
+    assert_no_finding(&folder, "identify", &["T1486", "Kite"]);
+    assert!(folder.run("export saved.json --format csv").contains(",task,T1486,1,true"));
+    let answer =
+        &serde_json::from_str::<serde_json::Value>(&folder.run("show saved.json --json")).unwrap()["samples"][0];
+    assert_eq!((&answer["tasks"]["T1486"], &answer["unfamiliar"]), (&1.0.into(), &true.into()));
+
+    folder.run(&format!("{LINEAGE} --save saved.json"));
+    show_tasks(&folder, "saved.json");
+    assert_no_finding(&folder, "lineage", &["T1486"]);
+
+    // Version 1 stored such tasks, without the mark.
+    let mut old: serde_json::Value = serde_json::from_str(&folder.read("saved.json")).unwrap();
+    old["version"] = 1.into();
+    old["analysis"]["lineage"]["tasks"].as_array_mut().unwrap().fill(serde_json::json!([["T1486", 1.0]]));
+    folder.write("saved.json", old.to_string());
+    assert_eq!(open(&folder, "saved.json").lineage.tasks[0], Some(vec![("T1486".to_owned(), 1.0)]));
+    assert_no_finding(&folder, "lineage", &["T1486"]);
+    assert!(folder.attempt("export saved.json --format stix").2.contains("from an earlier release"));
+}
+
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn libcurl_is_not_said_to_do_what_ransomware_does() {
+    let folder = Folder::new();
+    let [samples, library, tasks] =
+        ["lineage/libcurl/samples.tar.xz", "tasks/mlran/samples.jsonl", "tasks/mlran/tasks.csv"]
+            .map(|path| common::corpus(path).display().to_string());
+    folder.run(&format!("identify {samples} --library {library} --tasks {tasks} --save saved.json"));
+    folder.run(&format!("lineage {samples} --save saved.json"));
+    show_tasks(&folder, "saved.json");
+    assert_eq!(open(&folder, "saved.json").lineage.tasks.len(), 30);
+    ["identify", "lineage"].iter().for_each(|study| assert_no_finding(&folder, study, &["T1486", "attack-pattern"]));
+}
+
+#[test]
+fn withheld_names_leave_no_trace_to_test_a_guess_against() {
+    // Two cases that differ in their names alone, and so in the hashes of their files, share the same file.
+    let shared = |prefix: &str| {
+        let folder = Folder::new();
+        for name in ["versions.jsonl", "library.jsonl"] {
+            folder.write(name, folder.read(name).replace("\"id\": \"", &format!("\"id\": \"{prefix}")));
+        }
+        folder.run("lineage versions.jsonl --save saved.json");
+        folder.run("identify versions.jsonl --library library.jsonl --save saved.json");
+        let mut saved = open(&folder, "saved.json");
+        let inputs = std::mem::take(&mut Arc::make_mut(&mut saved.identify).input_hashes);
+        folder.write("saved.json", analysis::write(&saved));
+        inputs.iter().fold(folder.run("export saved.json"), |text, hash| text.replace(hash, "input"))
+    };
+    assert_eq!(shared("acme-"), shared("initech-"));
+
+    // Version 1 results hold a hash of each record's name.
+    let folder = Folder::new();
+    for name in ["v1-lineage", "v1-identify"] {
+        folder.write("old.json", std::fs::read(fixture(&format!("saved/{name}.json"))).unwrap());
+        let old = open(&folder, "old.json");
+        let files = old.lineage.result.iter().flat_map(|result| &result.files).map(|file| &file.hash);
+        let known =
+            old.identify.result.iter().flat_map(|result| &result.answers[0].neighbours).map(|known| &known.hash);
+        let (hashes, shared): (Vec<_>, _) = (files.chain(known).collect(), folder.run("export old.json"));
+        assert!(!hashes.is_empty() && hashes.iter().all(|hash| !shared.contains(*hash)), "{name}");
+    }
+}
+
+#[test]
+fn values_from_cells_and_other_studies_are_shared_only_if_chosen() {
+    let folder = Folder::new();
+    folder.write("staff.csv", format!("person,late\n{}", "Imogen,yes\nRafael,no\nImogen,no\n".repeat(20)));
+    folder.run("discover staff.csv --save saved.json");
+    let mut saved = open(&folder, "saved.json");
+    let model = network::Fit::new(&saved.discover, vec![vec![], vec![0]]).finish(&common::context()).unwrap();
+    saved.network = Arc::new(network::Study::of(model));
+    folder.write("saved.json", analysis::write(&saved));
+    folder.run("query saved.json --given person=Imogen --save saved.json");
+    folder.run(&format!("{LINEAGE} --save saved.json"));
+
+    let has_name = |options: &str| folder.run(&format!("export saved.json{options}")).contains("Imogen");
+    for options in ["", " --study network", " --evidence --notes --keep-names", " --format html"] {
+        assert!(!has_name(options), "{options}");
+    }
+    assert!([" --values", " --format svg --study network", " --format bif"].into_iter().all(has_name));
+    let mut old: serde_json::Value = serde_json::from_str(&folder.read("saved.json")).unwrap();
+    old["version"] = 1.into();
+    old["analysis"]["network"]["model"].as_object_mut().unwrap().remove("has_cell_values").unwrap();
+    folder.write("saved.json", old.to_string());
+    assert!(!has_name(""));
+
+    folder.write("shared.json", folder.run("export saved.json --study lineage --study network"));
+    let shared = open(&folder, "shared.json");
+    assert_eq!(shared.areas(), [Area::Lineage, Area::Network]);
+    assert_eq!(shared.network.current(), open(&folder, "saved.json").network.current());
 }

@@ -10,7 +10,7 @@ use crate::{
 
 impl Study {
     /// The results, with the settings and beliefs that gave them and the table's hash. It holds no row, and no
-    /// choice that quotes a cell unless evidence is disclosed.
+    /// choice that quotes a cell unless values are disclosed.
     pub fn for_sharing(&self, disclosure: &Disclosure) -> Self {
         let source = self.source.as_ref().map(|source| Source {
             name: if disclosure.names { source.name.clone() } else { source.sha256.chars().take(12).collect() },
@@ -48,7 +48,7 @@ impl Study {
 impl Setup {
     fn for_sharing(&self, disclosure: &Disclosure) -> Self {
         Self {
-            choices: if disclosure.evidence { self.choices.clone() } else { without_values(&self.choices) },
+            choices: if disclosure.values { self.choices.clone() } else { without_values(&self.choices) },
             priors: Arc::clone(&self.priors),
             order_strength: self.order_strength,
             edge_strength: self.edge_strength,

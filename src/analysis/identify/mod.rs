@@ -1,6 +1,7 @@
 //! The study of what new samples do: a library, the samples in question, and the answers.
 
 mod jobs;
+mod sharing;
 mod summary;
 
 use std::sync::Arc;
@@ -10,10 +11,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use summary::{Family, Summary};
 
-use super::Disclosure;
 use crate::{
     identify::{
-        Answer, Neighbour, Outcome, Settings,
+        Outcome, Settings,
         evaluation::{Evaluation, Plan},
     },
     import::{labels::Labels, tasks::Tasks},
@@ -108,52 +108,6 @@ impl Study {
     fn has_same_trial(&self, other: &Self) -> bool {
         let settings = Settings { model: other.settings.model, ..self.settings };
         self.has_same_knowledge(other) && self.plan == other.plan && settings == other.settings
-    }
-
-    /// The results alone, with only what the user has agreed to disclose.
-    pub fn for_sharing(&self, disclosure: &Disclosure) -> Self {
-        let name = |id: &String, hash: &String| if disclosure.names { id.clone() } else { hash.clone() };
-        let neighbour = |neighbour: &Neighbour| Neighbour {
-            id: name(&neighbour.id, &neighbour.hash),
-            hash: neighbour.hash.clone(),
-            family: neighbour.family.clone(),
-            copies: neighbour.copies,
-            similarity: neighbour.similarity,
-            weight: neighbour.weight,
-        };
-        let answer = |answer: &Answer| Answer {
-            id: name(&answer.id, &answer.hash),
-            hash: answer.hash.clone(),
-            format: answer.format.clone(),
-            families: answer.families.clone(),
-            tasks: answer.tasks.clone(),
-            stated_tasks: answer.stated_tasks.clone(),
-            familiarity: answer.familiarity,
-            attributes: answer.attributes,
-            known_attributes: answer.known_attributes,
-            without_tasks: answer.without_tasks,
-            evidence: if disclosure.evidence { answer.evidence.clone() } else { Vec::new() },
-            neighbours: answer.neighbours.iter().map(neighbour).collect(),
-        };
-        let outcome = |outcome: &Outcome| Outcome {
-            settings: outcome.settings,
-            library_size: outcome.library_size,
-            families: outcome.families.clone(),
-            tasks: outcome.tasks.clone(),
-            base_rates: outcome.base_rates.clone(),
-            answers: outcome.answers.iter().map(answer).collect(),
-        };
-        Self {
-            input_hashes: if self.has_result() { self.input_hashes.clone() } else { Arc::default() },
-            made_up: self.made_up,
-            settings: self.settings,
-            plan: self.plan.clone(),
-            result: self.result.as_deref().map(outcome).map(Arc::new),
-            result_is_stale: self.result_is_stale,
-            evaluation: self.evaluation.clone(),
-            evaluation_is_stale: self.evaluation_is_stale,
-            ..Self::default()
-        }
     }
 
     /// Checks a study read from a file, so that no index in it is out of range.

@@ -73,7 +73,7 @@ impl Study {
     fn node(&self, result: &Outcome, index: usize) -> Node {
         let node = &result.nodes[index];
         let files = || node.files.iter().map(|&file| &result.files[file]);
-        let tasks = self.tasks.get(index).into_iter().flatten().map(|(task, _)| task.as_str()).collect_vec();
+        let tasks = self.found_tasks(index).into_iter().flatten().map(|(task, _)| task.as_str()).collect_vec();
         let is_new = files().any(|file| self.newcomers.contains(&file.id));
         let badges = (is_new.then(|| ("new".to_owned(), Colour::Good)).into_iter())
             .chain(result.remarks(index).into_iter().map(|remark| (remark, Colour::Warn)))
@@ -81,7 +81,12 @@ impl Study {
         Node {
             detail: node.date.map(|date| date.time.strftime("%F").to_string()).unwrap_or_default(),
             badges: badges.map(|(text, colour)| Badge { text, colour }).collect(),
-            tooltip: files().flat_map(|file| [file.id.as_str(), file.hash.as_str()]).chain(tasks).unique().join("\n"),
+            tooltip: files()
+                .flat_map(|file| [file.id.as_str(), file.hash.as_str()])
+                .chain(tasks)
+                .filter(|line| !line.is_empty())
+                .unique()
+                .join("\n"),
             time: node.date.map(|date| date.time),
             ..Node::new(&node.name)
         }

@@ -37,6 +37,10 @@ use crate::{
 pub const MEANING: &str =
     "An edge means \"nearest ancestor among these samples\": versions that are not here may lie between.";
 
+/// What is said of tasks that [`Study::has_unscreened_tasks`] marks.
+pub const UNSCREENED: &str = "This lineage's tasks come from an earlier release, which gave them to unfamiliar samples \
+                              too. They count as findings once the page has shown tasks from the library again.";
+
 /// All that decides a result, beside the samples. Samples are named by id, or as a file named them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -85,6 +89,9 @@ pub struct Refused {
     pub cause: String,
 }
 
+/// A version's likely tasks with their probabilities, or nothing if it is unfamiliar to the library.
+pub type NodeTasks = Option<Vec<(String, f64)>>;
+
 /// Samples and their lineage.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -106,8 +113,10 @@ pub struct Study {
     pub threshold: f64,
     /// The last result.
     pub result: Option<Arc<Outcome>>,
-    /// For each node of the result, its likely tasks according to a library, with their probabilities. Or nothing.
-    pub tasks: Arc<Vec<Vec<(String, f64)>>>,
+    /// What a library says of each node of the result, once it has been asked.
+    pub tasks: Arc<Vec<NodeTasks>>,
+    /// Whether those come from format version 1, which gave tasks to unfamiliar samples too.
+    pub has_unscreened_tasks: bool,
 }
 
 impl Default for Study {
@@ -122,6 +131,7 @@ impl Default for Study {
             threshold: 0.5,
             result: None,
             tasks: Arc::default(),
+            has_unscreened_tasks: false,
         }
     }
 }
@@ -158,7 +168,7 @@ impl Study {
             outcome.files.iter().map(|file| (file.sha256.clone(), file.node)).collect()
         };
         if self.result.as_deref().map(nodes) != Some(nodes(&outcome)) {
-            self.tasks = Arc::default();
+            (self.tasks, self.has_unscreened_tasks) = Default::default();
         }
         self.result = Some(Arc::new(outcome));
     }
@@ -187,21 +197,23 @@ impl Study {
             node.files.iter().any(|&file| result.files[file].id == answer.id)
         };
         if result.nodes.len() == answers.answers.len() && result.nodes.iter().zip(&answers.answers).all(is_of) {
-            let tasks = |answer| {
-                answers
-                    .likely_tasks(answer, threshold)
-                    .into_iter()
-                    .map(|(task, probability)| (task.to_owned(), probability))
-                    .collect()
+            let tasks = |answer: &crate::identify::Answer| {
+                let likely = answers.likely_tasks(answer, threshold).into_iter();
+                (!answer.is_unfamiliar()).then(|| likely.map(|(task, value)| (task.to_owned(), value)).collect())
             };
-            self.tasks = Arc::new(answers.answers.iter().map(tasks).collect());
+            (self.tasks, self.has_unscreened_tasks) = (Arc::new(answers.answers.iter().map(tasks).collect()), false);
         }
     }
 
-    /// The tasks that a child has and its parent lacks.
+    /// The tasks that count as findings for a node, or nothing if the library has not told them.
+    pub fn found_tasks(&self, node: usize) -> Option<&[(String, f64)]> {
+        self.tasks.get(node)?.as_deref().filter(|_| !self.has_unscreened_tasks)
+    }
+
+    /// The tasks that a child has and its parent lacks, where both are known.
     pub fn new_tasks(&self, parent: usize, child: usize) -> Vec<&str> {
-        let names = |node: usize| self.tasks.get(node).into_iter().flatten().map(|(task, _)| task.as_str());
-        names(child).filter(|task| names(parent).all(|old| old != *task)).collect()
+        let Some((old, all)) = self.found_tasks(parent).zip(self.found_tasks(child)) else { return Vec::new() };
+        all.iter().map(|(task, _)| task.as_str()).filter(|task| old.iter().all(|(old, _)| old != task)).collect()
     }
 
     /// Checks a study read from a file, so that no index in it is out of range.

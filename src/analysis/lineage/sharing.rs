@@ -2,26 +2,31 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
 
 use super::{File, Node, Outcome, Study};
-use crate::{analysis::Disclosure, sample::Sample};
+use crate::{
+    analysis::{Disclosure, sharing::Aliases},
+    sample::Sample,
+};
 
 impl Study {
     /// The result, with the setup that gave it. The samples' attributes go along only as evidence.
     pub fn for_sharing(&self, disclosure: &Disclosure) -> Self {
         let Some(result) = &self.result else { return Self::default() };
         // A report goes by the hash of its program, and a copy by that of its original, so they are numbered.
-        let mut repeats = FxHashMap::<&str, usize>::default();
-        let mut ids = vec![String::new(); result.files.len()];
-        for &file in result.nodes.iter().flat_map(|node| &node.files) {
-            let File { id, hash, .. } = &result.files[file];
-            let repeat = *repeats.entry(hash).and_modify(|count| *count += 1).or_insert(1);
-            ids[file] = match repeat {
-                _ if disclosure.names => id.clone(),
-                1 => hash.clone(),
-                _ => format!("{hash} ({repeat})"),
+        let (mut aliases, mut repeats) = (Aliases::new("sample", &self.samples), FxHashMap::default());
+        let mut ids = result.files.iter().map(|file| file.id.clone()).collect_vec();
+        let mut hashes = result.files.iter().map(|file| file.hash.clone()).collect_vec();
+        for &file in result.nodes.iter().flat_map(|node| &node.files).filter(|_| !disclosure.names) {
+            let alias = aliases.of(&result.files[file].id, &hashes[file]);
+            if alias != hashes[file] {
+                hashes[file].clear();
+            }
+            ids[file] = match *repeats.entry(alias.clone()).and_modify(|count| *count += 1).or_insert(1) {
+                1 => alias,
+                repeat => format!("{alias} ({repeat})"),
             };
         }
         let public: FxHashMap<&str, &String> = result.files.iter().map(|file| file.id.as_str()).zip(&ids).collect();
@@ -30,10 +35,10 @@ impl Study {
         let mut setup = result.setup.renamed(&rename);
         Arc::make_mut(&mut setup.dates).rows.retain(|row| !row.sample.is_empty());
 
-        let file = |(file, id): (&File, &String)| File {
+        let file = |(file, id, hash): (&File, &String, String)| File {
             id: id.clone(),
             sha256: file.sha256.clone(),
-            hash: file.hash.clone(),
+            hash,
             format: file.format.clone(),
             status: file.status,
             node: file.node,
@@ -61,9 +66,10 @@ impl Study {
             known_graph: self.known_history().map(|graph| Arc::new(graph.renamed(rename))),
             threshold: self.threshold,
             tasks: Arc::clone(&self.tasks),
+            has_unscreened_tasks: self.has_unscreened_tasks,
             result: Some(Arc::new(Outcome {
                 setup: setup.clone(),
-                files: result.files.iter().zip(&ids).map(file).collect(),
+                files: izip!(&result.files, &ids, hashes).map(file).collect(),
                 nodes: result.nodes.iter().map(node).collect(),
                 order: result.order.clone(),
                 estimate: result.estimate.clone(),

@@ -96,6 +96,7 @@ impl Job for Fit {
             name: source.name.clone(),
             sha256: source.sha256.clone(),
             note,
+            has_cell_values: !source.simulated,
             network: tally.network(settings.ess)?,
         })
     }

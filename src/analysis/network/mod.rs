@@ -25,6 +25,9 @@ pub struct Model {
     pub sha256: String,
     /// How its tables were made, as a sentence, if not by its file's author.
     pub note: String,
+    /// Whether its states are values from the cells of the user's table.
+    #[serde(default)]
+    pub has_cell_values: bool,
     /// The network.
     pub network: Network,
 }
@@ -33,7 +36,7 @@ impl Model {
     /// The chest clinic.
     pub fn asia() -> Self {
         let note = "The made-up chest clinic of Lauritzen and Spiegelhalter (1988).".to_owned();
-        Self { name: "Asia".to_owned(), sha256: String::new(), note, network: asia::network() }
+        Self { name: "Asia".to_owned(), sha256: String::new(), note, has_cell_values: false, network: asia::network() }
     }
 }
 
@@ -99,15 +102,27 @@ impl Study {
         Some(self.network()?.graph(evidence, result.and_then(|result| result.answer.as_ref().ok())))
     }
 
-    /// The network and the query. The file's name goes only with `names`.
+    /// The network and the query. The file's name goes only with `names`, and states from cells only with `values`.
     pub fn for_sharing(&self, disclosure: &Disclosure) -> Self {
-        let model = self.model.as_deref().map(|Model { name, sha256, note, network }| Model {
+        let Some(Model { name, sha256, note, has_cell_values, network }) = self.model.as_deref() else {
+            return Self::default();
+        };
+        let withholds = *has_cell_values && !disclosure.values;
+        let model = Model {
             name: if disclosure.names || sha256.is_empty() { name.clone() } else { sha256.chars().take(12).collect() },
             sha256: sha256.clone(),
             note: note.clone(),
-            network: network.clone(),
+            has_cell_values: *has_cell_values && !withholds,
+            network: if withholds { network.with_numbered_states() } else { network.clone() },
+        };
+        let result = self.result.as_ref().map(|result| match &result.answer {
+            // The refusal quotes the states that conflict.
+            Err(QueryError::Impossible(_)) if withholds => {
+                Arc::new(Outcome { evidence: result.evidence.clone(), answer: model.network.query(&result.evidence) })
+            }
+            _ => result.clone(),
         });
-        Self { model: model.map(Arc::new), evidence: self.evidence.clone(), result: self.result.clone() }
+        Self { model: Some(Arc::new(model)), evidence: self.evidence.clone(), result }
     }
 
     /// Checks a study read from a file, so that no index in it is out of range.

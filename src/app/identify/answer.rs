@@ -36,7 +36,7 @@ pub fn Details(props: &DetailsProps) -> Html {
     };
     let answer = &outcome.answers[props.position];
     let sample = study.queries.iter().find(|sample| sample.id == answer.id);
-    let best = outcome.ranked_families(answer).first().map(|(family, _)| (*family).to_owned());
+    let best = outcome.likely_families(answer, 0.0).first().map(|(family, _)| (*family).to_owned());
     let has_library = answer.familiarity != Familiarity::NoLibrary;
 
     let id = answer.id.clone();
@@ -49,7 +49,7 @@ pub fn Details(props: &DetailsProps) -> Html {
     };
     let actions = html! {
         if sample.is_some() {
-            if let Some(family) = best.clone().filter(|_| !answer.is_unfamiliar()) {
+            if let Some(family) = best.clone() {
                 <button onclick={confirm.reform({ let family = family.clone(); move |_| (family.clone(), BTreeSet::new()) })}>
                     { format!("Confirm as {family}") }
                 </button>
@@ -67,7 +67,7 @@ pub fn Details(props: &DetailsProps) -> Html {
                     if has_library { <span>{ format!("The library knows {} of them.", percent(answer.known_share())) }</span> }
                 </p>
                 { for answer.cautions().map(|caution| html! { <p class="notice warn">{ caution }</p> }) }
-                if has_library {
+                if !answer.is_unfamiliar() {
                     <div class="columns">
                         { tasks(outcome, answer, study.settings.threshold) }
                         { families(outcome, answer) }
@@ -81,7 +81,7 @@ pub fn Details(props: &DetailsProps) -> Html {
             }
             if *is_correcting {
                 <SampleEditor title={format!("Add {} to the library", answer.id)} action="Add to the library"
-                    family={best.filter(|_| !answer.is_unfamiliar()).unwrap_or_default()} tasks={BTreeSet::new()}
+                    family={best.unwrap_or_default()} tasks={BTreeSet::new()}
                     onsave={confirm} onclose={show_editor(false)} />
             }
         </>
@@ -150,7 +150,7 @@ fn reasons(outcome: &Arc<Outcome>, position: usize, family: &str) -> Html {
     let evidence = table(
         "Attributes behind the answer",
         &["Attribute", "In the family", "Elsewhere"],
-        answer.evidence.clone(),
+        answer.reasons().to_vec(),
         |evidence| {
             html! {
                 <>
@@ -177,13 +177,13 @@ fn reasons(outcome: &Arc<Outcome>, position: usize, family: &str) -> Html {
         },
     );
     html! {
-        if !answer.neighbours.is_empty() || !answer.evidence.is_empty() {
-            <Card title="Why">
+        if !answer.neighbours.is_empty() || !answer.reasons().is_empty() {
+            <Card title={if answer.is_unfamiliar() { "In the library" } else { "Why" }}>
                 <div class="stack">
-                    if !answer.evidence.is_empty() {
+                    if !answer.reasons().is_empty() {
                         <div class="stack"><h3>{ format!("What points to {family}") }</h3>{ evidence }</div>
                     }
-                    <div class="stack"><h3>{ "Known samples that it rests on" }</h3>{ neighbours }</div>
+                    <div class="stack"><h3>{ if answer.is_unfamiliar() { "The nearest known samples" } else { "Known samples that it rests on" } }</h3>{ neighbours }</div>
                 </div>
             </Card>
         }

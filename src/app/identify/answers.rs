@@ -47,13 +47,13 @@ pub fn Answers(props: &AnswersProps) -> Html {
     let (listed, threshold) = (outcome.clone(), study.settings.threshold);
     let row = Callback::from(move |index: usize| {
         let answer = &listed.answers[index];
-        let (family, probability) = listed.ranked_families(answer).first().copied().unwrap_or(("–", 0.0));
+        let best = listed.likely_families(answer, 0.0).first().copied();
         let (chosen, id) = (chosen.clone(), answer.id.clone());
         html! {
             <>
                 <td><button class="name" aria-pressed={(index == position).to_string()} onclick={move |_| chosen.set(Some(id.clone()))}>{ &answer.id }</button></td>
-                <td>{ family }</td>
-                <td><Meter value={probability} /></td>
+                <td>{ best.map_or("–", |(family, _)| family) }</td>
+                <td>if let Some((_, value)) = best { <Meter {value} /> }</td>
                 <td class="number">{ listed.likely_tasks(answer, threshold).len() }</td>
                 <td>{ badge(answer) }</td>
             </>

@@ -37,7 +37,7 @@ fn version(session: &Session, props: &Props, index: usize) -> Html {
     let (study, result) = (session.analysis().lineage, &props.result.0);
     let node = &result.nodes[index];
     let files = node.files.iter().take(MOST_LISTED).map(|&file| &result.files[file]);
-    let tasks = study.tasks.get(index).filter(|tasks| !tasks.is_empty());
+    let tasks = study.tasks.get(index);
     html! {
         <>
             <strong>{ &node.name }</strong>
@@ -59,8 +59,12 @@ fn version(session: &Session, props: &Props, index: usize) -> Html {
             <ul class="plain">
                 { for files.map(|file| html! { <li>{ &file.id }<span class="muted">{ format!(" {}, {}", file.format, file.status.title()) }</span></li> }) }
             </ul>
-            if let Some(tasks) = tasks {
-                <h3>{ "Likely tasks" }</h3>
+            if let Some(None) = tasks {
+                <p>{ "It is unfamiliar to the library, so no task is inferred for it." }</p>
+            }
+            if let Some(Some(tasks @ [_, ..])) = tasks.map(Option::as_deref) {
+                <h3>{ if study.has_unscreened_tasks { "Stored tasks" } else { "Likely tasks" } }</h3>
+                if study.has_unscreened_tasks { <p class="notice warn">{ stemma::analysis::lineage::UNSCREENED }</p> }
                 <ul class="plain">{ for tasks.iter().map(|(task, value)| html! { <li>{ task }<Meter value={*value} /></li> }) }</ul>
             }
         </>

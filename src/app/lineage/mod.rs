@@ -188,6 +188,10 @@ fn find_tasks(session: &Session) {
     let (Some(job), threshold) = (lineage.tasks_job(&identify), identify.settings.threshold) else { return };
     session.run(job, move |session, answers| {
         session.record(|analysis| Arc::make_mut(&mut analysis.lineage).record_tasks(&answers, threshold));
+        if let unfamiliar @ 1.. = answers.answers.iter().filter(|answer| answer.is_unfamiliar()).count() {
+            let all = answers.answers.len();
+            session.note(format!("Versions that are unfamiliar to the library get no tasks: {unfamiliar} of {all}."));
+        }
     });
 }
 

@@ -48,8 +48,8 @@ pub fn refresh(session: &Session) {
 }
 
 fn save_bif(session: &Session) {
-    let (format, area) = (Format::Bif, Some(Area::Network));
-    let job = Export { analysis: session.analysis(), format, area, disclosure: Disclosure::default(), now: now() };
+    let (format, areas) = (Format::Bif, vec![Area::Network]);
+    let job = Export { analysis: session.analysis(), format, areas, disclosure: Disclosure::default(), now: now() };
     session.run(job, move |session, Exported { bytes, remarks }| {
         remarks.iter().for_each(|remark| session.note(remark));
         download("network.bif", format.media_type(), &bytes);
