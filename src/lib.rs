@@ -51,4 +51,5 @@ pub mod network;
 pub mod packed;
 pub mod sample;
 pub mod table;
+mod unicode;
 pub mod workspace;

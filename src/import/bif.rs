@@ -8,6 +8,7 @@ use super::ReadError;
 use crate::{
     limits,
     network::{Network, Variable, combinations},
+    unicode,
 };
 
 /// Reads a network, or gives `None` for another format.
@@ -16,6 +17,7 @@ pub fn read(text: &str) -> Result<Option<Network>, ReadError> {
     if !(matches!(probe.word(), Some("network" | "variable")) && probe.words().len() < 16 && probe.eat('{')) {
         return Ok(None);
     }
+    let text = &*unicode::composed(text);
     let mut cursor = Cursor { text, rest: text };
     let (mut variables, mut blocks) = (Vec::new(), Vec::new());
     while !cursor.at_end() {

@@ -12,6 +12,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use workbook::read_workbook;
 
+use crate::unicode;
+
 /// How many rows of export details [`Grid::select`] looks past, when they are as wide as the table.
 const DETAIL_ROWS: usize = 10;
 
@@ -133,7 +135,11 @@ impl<'a, const N: usize> Selection<'a, N> {
 
 /// The letters and digits of a name in lower case, so that `First seen` and `first_seen` compare equal.
 pub fn fold(name: &str) -> String {
-    name.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    unicode::usual_width(name)
+        .chars()
+        .filter(|character| character.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 fn is_one_of(name: &str, names: &[&str]) -> bool {

@@ -9,6 +9,7 @@ use super::{ReadError, report::xml};
 use crate::{
     limits,
     network::{Network, NetworkError, Variable},
+    unicode,
 };
 
 /// Reads a network, or gives `None` for another format.
@@ -17,7 +18,8 @@ pub fn read(text: &str) -> Result<Option<Network>, ReadError> {
     if root.split(|next: char| next.is_whitespace() || next == '>').next() != Some("smile") {
         return Ok(None);
     }
-    let document = xml::parse(text.trim_start(), "XDSL file")?;
+    let text = unicode::composed(text.trim_start());
+    let document = xml::parse(&text, "XDSL file")?;
     if child(document.root_element(), "dynamic").is_some() {
         return Err(ReadError::Unusable("this is a dynamic network; unroll it in GeNIe first".to_owned()));
     }

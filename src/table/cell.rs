@@ -2,10 +2,12 @@
 
 use itertools::Itertools;
 
-/// How R, pandas, SAS, Weka and spreadsheets write a missing value, in lower case.
-const MISSING_MARKS: [&str; 16] = [
-    "", "na", "n/a", "n.a.", "<na>", "nan", "nat", ".", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!",
-    "#null!",
+use crate::unicode;
+
+/// How R, pandas, SAS, Weka, Tetrad and spreadsheets write a missing value, in lower case.
+const MISSING_MARKS: [&str; 17] = [
+    "", "na", "n/a", "n.a.", "<na>", "nan", "nat", ".", "?", "*", "#n/a", "#div/0!", "#value!", "#ref!", "#name?",
+    "#num!", "#null!",
 ];
 
 /// Real states among words, and missing values among measurements.
@@ -21,7 +23,7 @@ pub(super) fn is_missing_number(text: &str) -> bool {
 
 /// The same for every spelling of one state.
 pub(super) fn key(text: &str, match_case: bool) -> String {
-    let spaced = text.split_whitespace().join(" ");
+    let spaced = unicode::composed(text).split_whitespace().join(" ");
     // In the genotypes `AA`, `Aa` and `aa`, the case is the meaning.
     let is_genotype = matches!(text.as_bytes(), [first, second] if first.eq_ignore_ascii_case(second));
     if match_case || is_genotype { spaced } else { spaced.to_lowercase() }

@@ -65,9 +65,11 @@ impl<'a> Reading<'a> {
         let coded_texts: BTreeSet<_> = codes().map(|code| cell::key(code, choices.match_case)).collect();
         let coded_numbers =
             codes().filter_map(|code| Number::read(code)).map(|code| code.value(DecimalMark::Point)).collect_vec();
+        // Beside `**`, one star is a rating and not Tetrad's missing cell.
+        let has_ratings = source.values.iter().any(|text| text.len() > 1 && text.bytes().all(|byte| byte == b'*'));
         let is_missing = |value: &Value| {
             let is_real = || table.real_states.iter().chain(declared).any(|real| real.eq_ignore_ascii_case(value.text));
-            (cell::is_missing_mark(value.text) && !is_real())
+            (cell::is_missing_mark(value.text) && !(has_ratings && value.text == "*") && !is_real())
                 || (!coded_texts.is_empty() && coded_texts.contains(&cell::key(value.text, choices.match_case)))
                 || value.number.is_some_and(|number| coded_numbers.contains(&number.value(DecimalMark::Point)))
         };

@@ -3,6 +3,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use crate::unicode;
+
 /// A name that is no column's.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("\"{name}\" is not in the table{}", nearest.iter().map(|name| format!("; did you mean \"{name}\"?")).join(""))]
@@ -30,7 +32,8 @@ impl<'a> Names<'a> {
     /// The position of the column with this name or, failing that, of the only one that differs from it in case and
     /// in spaces, dots and underscores.
     pub fn position(&self, name: &str) -> Option<usize> {
-        let alike = self.by_spelling.get(&loosen(name))?;
+        let name = unicode::composed(name);
+        let alike = self.by_spelling.get(&loosen(&name))?;
         alike.iter().find(|&&index| self.names[index] == name).or(alike.iter().exactly_one().ok()).copied()
     }
 
@@ -50,5 +53,6 @@ impl<'a> Names<'a> {
 /// R and Tetrad write a dot for a space, and an exported CSV has an apostrophe before a name that starts like a formula.
 fn loosen(name: &str) -> String {
     let is_filler = |character: char| character.is_whitespace() || matches!(character, '.' | '_' | '*' | '"');
-    name.trim_start_matches('\'').to_lowercase().split(is_filler).filter(|word| !word.is_empty()).join(" ")
+    let name = unicode::composed(name.trim_start_matches('\'')).to_lowercase();
+    name.split(is_filler).filter(|word| !word.is_empty()).join(" ")
 }

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::unicode;
+
 /// What separates the whole part of a number from its fraction. The other mark may group thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -23,6 +25,7 @@ pub(super) struct Number {
 
 impl Number {
     pub fn read(text: &str) -> Option<Self> {
+        let text = unicode::usual_width(text);
         let bare = text.trim_matches(|sign: char| "$€£¥%".contains(sign) || sign.is_whitespace());
         let plain: String = bare.chars().map(plain).collect();
         let number = Self { point: parse(&plain, '.', ','), comma: parse(&plain, ',', '.') };
@@ -54,12 +57,11 @@ impl Number {
     }
 }
 
-/// Typeset and full-width characters as ASCII.
+/// Typeset characters as ASCII.
 fn plain(character: char) -> char {
     match character {
         '−' => '-',
         '\u{a0}' | '\u{2009}' | '\u{202f}' | '\'' | '’' => ' ',
-        '！'..='～' => char::from_u32(u32::from(character) - 0xfee0).unwrap_or(character),
         _ => character,
     }
 }

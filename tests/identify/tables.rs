@@ -95,3 +95,14 @@ fn the_real_bundle_gives_mlrans_tasks() {
         assert_eq!(ids(&bundle, family), ids(&table, family), "{family}");
     }
 }
+
+#[test]
+fn accents_are_composed_in_every_shape_of_library() {
+    let records = r#"{"id":"e\u0301","family":"e\u0301","attributes":["mutex:e\u0301","e\u0301"]}"#;
+    for text in [records, "sample,attribute,family\ne\u{301},mutex:e\u{301},e\u{301}\né,e\u{301},é\n"] {
+        let [sample] = &samples(text)[..] else { panic!("{text}") };
+        assert_eq!((sample.id.as_str(), sample.family.as_deref()), ("é", Some("é")));
+        assert_eq!(Vec::from_iter(attributes(sample)), ["mutex:é", "é"]);
+    }
+    assert_eq!(tasks("family,task\ne\u{301},a\n").finder()("É").tasks, BTreeSet::from(["a"]));
+}

@@ -9,6 +9,7 @@ mod damage;
 mod gaps;
 mod grids;
 mod knowledge_files;
+mod spellings;
 mod study;
 
 use stemma::{

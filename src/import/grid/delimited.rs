@@ -9,7 +9,7 @@ use super::{
     Grid,
     builder::{Builder, OPENING_ROWS, Row, find_header},
 };
-use crate::{import::ReadError, limits};
+use crate::{import::ReadError, limits, unicode};
 
 /// The last of equally good separators wins. A comma is the likeliest to stand inside a cell.
 const SEPARATORS: [u8; 4] = [b'|', b',', b';', b'\t'];
@@ -18,6 +18,7 @@ const LONGEST_ROW_MEGABYTES: u64 = 16;
 
 /// Reads delimited text, or gives `None` for text that is no table, such as prose.
 pub fn read_delimited(text: &str) -> Result<Option<Grid>, ReadError> {
+    let text = &*unicode::composed(text);
     let mut candidates = Vec::new();
     for separator in SEPARATORS {
         candidates.extend(regularity(&Rows::new(text, separator).opening()?).map(|score| (score, separator)));

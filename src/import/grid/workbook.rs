@@ -9,7 +9,7 @@ use super::{
     Grid,
     builder::{Builder, OPENING_ROWS, Row},
 };
-use crate::{import::ReadError, limits};
+use crate::{import::ReadError, limits, unicode};
 
 /// Reads the visible sheets that hold a table, or gives `None` for another format.
 pub fn read_workbook(bytes: &[u8]) -> Result<Option<Vec<Grid>>, ReadError> {
@@ -80,7 +80,7 @@ fn read_sheet(name: &str, mut cells: Vec<Cell>) -> Result<Option<Grid>, ReadErro
         row
     });
     let opening = rows.by_ref().take(OPENING_ROWS).collect_vec();
-    let Some(mut builder) = Builder::start(name, &opening)? else { return Ok(None) };
+    let Some(mut builder) = Builder::start(&unicode::composed(name), &opening)? else { return Ok(None) };
     for row in rows {
         builder.push(row.line, &row.cells)?;
     }
@@ -98,6 +98,6 @@ fn text(cell: &Data) -> String {
                 }
             }
         }
-        other => other.to_string().trim().to_owned(),
+        other => unicode::composed(other.to_string().trim()).into_owned(),
     }
 }

@@ -11,6 +11,8 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
+use crate::unicode;
+
 /// The text of one well-formed value.
 #[derive(Clone, Copy)]
 pub(in crate::import) struct Json<'a>(&'a str);
@@ -39,7 +41,7 @@ impl<'a> Json<'a> {
         if self.is_array() { serde_json::from_str(self.0).unwrap_or_default() } else { vec![self] }
     }
 
-    /// A string's content, or a number or a truth value as it is written.
+    /// A string's content with its accents composed, or a number or a truth value as it is written.
     pub fn text(self) -> Option<Cow<'a, str>> {
         match self.0.as_bytes().first()? {
             b'"' => serde_json::from_str::<Text>(self.0).ok().map(|text| text.0),
@@ -117,9 +119,9 @@ struct Text<'a>(Cow<'a, str>);
 
 impl<'a> Deserialize<'a> for Text<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self(match serde_bytes::deserialize::<Cow<[u8]>, D>(deserializer)? {
+        Ok(Self(unicode::composed(match serde_bytes::deserialize::<Cow<[u8]>, D>(deserializer)? {
             Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
             Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
-        }))
+        })))
     }
 }

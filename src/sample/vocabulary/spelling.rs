@@ -7,6 +7,8 @@ use std::{net::IpAddr, sync::LazyLock};
 use itertools::Itertools;
 use regex_lite::Regex;
 
+use crate::unicode;
+
 /// Values are cut to this many bytes: an encoded script on a command line can run to megabytes.
 const LONGEST: usize = 512;
 
@@ -71,7 +73,7 @@ static FOLDERS: LazyLock<Vec<Rule>> = LazyLock::new(|| {
             r"%userprofile%\\(appdata\\local|(local settings|locals~1)(\\application data|\\applic~1)?)\b",
             "%localappdata%",
         ),
-        ("mp", r"%localappdata%\\temp\b|%tmp%", "%temp%"),
+        ("mp", r"%localappdata%\\temp\b|%tmp%|%samplepath%", "%temp%"),
         ("my documents", r"%\\my documents", r"%\documents"),
         ("progra", r"([a-z]:|^)\\(program files( \(x86\))?|progra~\d)|%programfiles\(x86\)%", "%programfiles%"),
         ("\\win", r"([a-z]:|^)\\(windows|winnt)(\\|$)", "%windir%$3"),
@@ -81,10 +83,10 @@ static FOLDERS: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     ])
 });
 
-/// Lower case, without control characters or white space at the ends.
+/// Lower case with composed accents, without control characters or white space at the ends.
 pub(super) fn fold(value: &str) -> String {
     let blank = |character: char| character.is_whitespace() || character.is_control();
-    let mut value = value.trim_matches(blank).to_lowercase();
+    let mut value = unicode::composed(value.trim_matches(blank).to_lowercase()).into_owned();
     value.truncate(value[..value.floor_char_boundary(LONGEST)].trim_end_matches(blank).len());
     value
 }
