@@ -164,9 +164,6 @@ pub fn read(grid: &Grid) -> Result<Option<Priors>, ReadError> {
         (_, Some(selection)) => Priors { tiers: read_tiers(&selection)?, ..Priors::default() },
         _ => return Ok(None),
     };
-    if priors.is_empty() {
-        return Err(ReadError::Unusable("this priors file has a header and no rows".to_owned()));
-    }
     Ok(Some(priors))
 }
 

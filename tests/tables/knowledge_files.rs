@@ -127,3 +127,29 @@ fn observations_with_such_column_names_are_a_table() {
         assert!(matches!(content("heights.csv", &text), Ok(Content::Table(_))), "{text}");
     }
 }
+
+#[test]
+fn tetrads_comma_form_keeps_spaces_in_names() {
+    let read = priors(
+        "/knowledge comma\naddtemporal\n0 a b, \"c, d\"\n1 e\nforbiddirect\na b , e\nrequiredgroup\n\"c, d\"\ne\n",
+    );
+    assert_eq!(read.tiers, [vec!["a b", "c, d"], vec!["e"]]);
+    assert_eq!(read.statements.iter().join("; "), "a b → e is forbidden; c, d → e is required");
+}
+
+#[test]
+fn tetrads_tier_structures_are_independent_of_each_other() {
+    let read = priors("/knowledge\ntierstructure Exam dates\n0 a\n1 b\n2 c\ntierstructure\n0* a d\n");
+    let edges = read.statements.iter().map(|edge| format!("{} {}{}", edge.claim.kind(), edge.from, edge.to));
+    assert_eq!(edges.sorted().join(", "), "forbid ad, forbid ba, forbid ca, forbid cb, forbid da");
+    assert!(read.tiers.is_empty());
+}
+
+#[test]
+fn a_file_of_no_beliefs_gives_none() {
+    for text in
+        ["kind,from,to,belief\n", "variable;tier", "/knowledge\naddtemporal\n\n0 \n\nforbiddirect\n\nrequiredirect"]
+    {
+        assert!(priors(text).is_empty(), "{text}");
+    }
+}
