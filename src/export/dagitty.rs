@@ -7,12 +7,17 @@ use super::{
     text::printable,
 };
 
+/// DAGitty keeps the first two for itself. It stores variables as the properties of a JavaScript object, which has the
+/// others already.
+const RESERVED: &str = "graph node constructor hasOwnProperty isPrototypeOf propertyIsEnumerable toLocaleString \
+    toString valueOf __proto__ __defineGetter__ __defineSetter__ __lookupGetter__ __lookupSetter__";
+
 /// The text, and the edges that it leaves out because they close a cycle with more probable ones.
 pub(super) fn write(finding: &Finding) -> (String, Vec<&Edge>) {
-    // Its grammar cannot escape a backslash, and keeps the word `graph` for itself.
-    let names = finding.names(|name| match name {
-        "graph" => "graph_".to_owned(),
-        _ => printable(name).replace('\\', "/").replace('"', "\\\""),
+    // Its grammar cannot escape a backslash.
+    let names = finding.names(|name| {
+        let suffix = if RESERVED.split(' ').any(|word| word == name) { "_" } else { "" };
+        printable(name).replace('\\', "/").replace('"', "\\\"") + suffix
     });
     let mut lines = vec![if finding.converged { "dag {" } else { "dag not_converged {" }.to_owned()];
     lines.extend(names.iter().map(|name| format!("\"{name}\"")));

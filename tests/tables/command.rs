@@ -118,3 +118,16 @@ fn simulated_rows_read_back_with_or_without_their_network() {
         assert_eq!(result["notes"], Value::Array(Vec::new()));
     }
 }
+
+#[test]
+fn dagitty_is_given_no_name_that_its_parser_refuses() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("t.csv"), format!("node,constructor,edge\n{}", "x,x,x\ny,y,y\n".repeat(5)))
+        .unwrap();
+    let run = |arguments: &str| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_stemma"));
+        String::from_utf8(command.current_dir(&folder).args(arguments.split(' ')).output().unwrap().stdout).unwrap()
+    };
+    run("discover t.csv --save saved.json");
+    assert!(run("export saved.json --format dagitty").starts_with("dag {\n\"node_\"\n\"constructor_\"\n\"edge\"\n"));
+}
