@@ -80,12 +80,3 @@ impl Finding {
         self.nodes.iter().map(name).collect_vec()
     }
 }
-
-/// The ATT&CK id that a task's name starts with, as in `T1059.001 PowerShell`.
-pub(super) fn technique_id(task: &str) -> Option<String> {
-    let word = task.split([' ', ':']).next()?.to_uppercase();
-    let digits = |part: &str, count: usize| part.len() == count && part.bytes().all(|byte| byte.is_ascii_digit());
-    let number = word.strip_prefix('T')?;
-    let (technique, part) = number.split_once('.').unwrap_or((number, "000"));
-    (digits(technique, 4) && digits(part, 3)).then_some(word)
-}

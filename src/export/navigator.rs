@@ -5,10 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{
-    finding::{Finding, technique_id},
-    text::printable,
-};
+use super::{finding::Finding, text::printable};
+use crate::import::tasks::technique_id;
 
 /// Gives `None` if no task is a technique.
 pub(super) fn write(findings: &[Finding], notes: &str) -> Option<Value> {

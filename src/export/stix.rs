@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 use uuid::{Uuid, uuid};
 
 use super::{
-    finding::{Finding, Node, technique_id},
+    finding::{Finding, Node},
     text::printable,
 };
+use crate::import::tasks::technique_id;
 
 /// The namespace that STIX 2.1, section 2.9, fixes for the ids of observables.
 const OBSERVABLES: Uuid = uuid!("00abedb4-aa42-466c-9c01-fed23315a9b7");
@@ -105,6 +106,6 @@ impl Bundle {
         if let Some(id) = technique_id(name) {
             object["external_references"] = json!([{ "source_name": "mitre-attack", "external_id": id }]);
         }
-        self.add("attack-pattern", name, object)
+        self.add("attack-pattern", technique_id(name).as_deref().unwrap_or(name), object)
     }
 }

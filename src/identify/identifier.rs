@@ -74,7 +74,7 @@ impl Identifier {
             id: sample.id.clone(),
             hash: public_name(sample),
             format: sample.format.clone(),
-            stated_tasks: sample.stated_tasks.clone(),
+            stated_tasks: self.index.task_names.names(&sample.stated_tasks),
             familiarity,
             attributes: question.attributes as u32,
             known_attributes: question.query.attributes.len() as u32,

@@ -15,7 +15,10 @@ use super::{
 };
 use crate::{
     crew::Crew,
-    import::{labels::key, tasks::Tasks},
+    import::{
+        labels::key,
+        tasks::{TaskNames, Tasks},
+    },
     sample::Sample,
 };
 
@@ -43,6 +46,7 @@ pub struct Index {
     pub(super) attributes: Vec<Rc<str>>,
     pub(super) families: Vec<String>,
     pub(super) tasks: Vec<String>,
+    pub(super) task_names: TaskNames,
     pub(super) entries: Vec<Entry>,
     /// Those of its samples' features.
     digests: FxHashSet<u64>,
@@ -83,13 +87,16 @@ impl Index {
         let find = tasks.finder();
         let listed = families.list().iter().map(|family| find(family).tasks).collect_vec();
         let own = known.iter().flat_map(|(_, sample, _)| sample.tasks.iter().map(String::as_str));
-        let task_names = Names::new(listed.iter().flatten().copied().chain(own));
+        let spellings = listed.iter().flatten().copied().chain(own).unique().collect_vec();
+        let task_names = TaskNames::new(tasks, spellings.iter().copied());
+        let named: BTreeMap<_, _> = spellings.into_iter().map(|task| (task, task_names.name(task))).collect();
+        let task_numbers = Names::new(named.values().map(String::as_str));
 
         let mut library = Library::default();
-        (library.family_count, library.task_count) = (families.0.len(), task_names.0.len());
+        (library.family_count, library.task_count) = (families.0.len(), task_numbers.0.len());
         let mut set_numbers = BTreeMap::new();
         let mut number_set = |tasks: Vec<&str>| {
-            let set = tasks.into_iter().map(|task| task_names.number(task)).sorted().dedup().collect_vec();
+            let set = tasks.into_iter().map(|task| task_numbers.number(&named[task])).sorted().dedup().collect_vec();
             let next = set_numbers.len();
             (!set.is_empty()).then(|| *set_numbers.entry(set).or_insert(next))
         };
@@ -130,7 +137,8 @@ impl Index {
             library: Arc::new(library),
             attributes,
             families: families.list(),
-            tasks: task_names.list(),
+            tasks: task_numbers.list(),
+            task_names,
             entries,
             digests: known.iter().map(|(_, sample, _)| sample.features.digest()).collect(),
             facet_sizes,

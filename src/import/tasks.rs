@@ -1,10 +1,13 @@
 //! What families do: a table with the columns `family` and `task`, or ATT&CK's STIX bundle.
 
 pub(super) mod attack;
+mod names;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use attack::Software;
+pub use attack::{Software, Technique};
+use itertools::Itertools;
+pub use names::{TaskNames, technique_id};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +30,9 @@ pub struct Tasks {
     pub samples: BTreeMap<String, BTreeSet<String>>,
     /// ATT&CK's software, which serves the families that are not listed.
     pub software: Vec<Software>,
+    /// ATT&CK's techniques and sub-techniques, by id.
+    #[serde(default)]
+    pub techniques: BTreeMap<String, Technique>,
 }
 
 /// One family's tasks.
@@ -41,10 +47,11 @@ pub struct Found<'a> {
 impl Tasks {
     /// Whether nothing is listed.
     pub fn is_empty(&self) -> bool {
-        self.families.is_empty() && self.samples.is_empty() && self.software.is_empty()
+        self.families.is_empty() && self.samples.is_empty() && self.software.is_empty() && self.techniques.is_empty()
     }
 
-    /// Takes in a later file, which replaces what was known of each family and sample that it lists.
+    /// Takes in a later file, which replaces what was known of each family and sample that it lists. All
+    /// tasks then go by their [`TaskNames`].
     pub fn merge(&mut self, later: Self) {
         let replaced: BTreeSet<String> = later.families.keys().map(|family| key(family)).collect();
         self.families.retain(|family, _| !replaced.contains(&key(family)));
@@ -52,6 +59,13 @@ impl Tasks {
         self.samples.extend(later.samples);
         if !later.software.is_empty() {
             self.software = later.software;
+        }
+        self.techniques.extend(later.techniques);
+
+        let names = TaskNames::new(self, []);
+        let of_software = self.software.iter_mut().map(|entry| &mut entry.techniques);
+        for tasks in self.families.values_mut().chain(self.samples.values_mut()).chain(of_software) {
+            *tasks = names.names(&*tasks);
         }
     }
 
@@ -105,7 +119,7 @@ pub fn read(grid: &Grid) -> Result<Option<Tasks>, ReadError> {
                 format!("\"{cell}\" is the task of no one; fill in every row"),
             ));
         }
-        for task in cell.split(separators).map(str::trim).filter(|task| !task.is_empty()) {
+        for task in cell.split(separators).flat_map(split_techniques).map(str::trim).filter(|task| !task.is_empty()) {
             owners.entry(owner.to_owned()).or_default().insert(task.to_owned());
         }
     }
@@ -113,4 +127,10 @@ pub fn read(grid: &Grid) -> Result<Option<Tasks>, ReadError> {
         return Err(ReadError::Unusable("this tasks file lists no task".to_owned()));
     }
     Ok(Some(tasks))
+}
+
+/// A task may have a comma in its name, but `T1486, T1490` is two.
+fn split_techniques(text: &str) -> Vec<&str> {
+    let parts = text.split([',', '|']).collect_vec();
+    if parts.iter().all(|part| technique_id(part).is_some()) { parts } else { vec![text] }
 }

@@ -12,6 +12,7 @@ mod models;
 mod reports;
 mod study;
 mod tables;
+mod task_names;
 mod vocabulary;
 
 use std::collections::BTreeSet;
