@@ -1,6 +1,7 @@
 //! Tells the kinds of JSON apart: attribute lists, reports and ATT&CK.
 
 mod lines;
+mod scan;
 mod value;
 
 use itertools::Itertools;
@@ -15,9 +16,9 @@ pub fn read(text: &str) -> Result<Option<Content>, ReadError> {
     if !starts_as_json(text) {
         return Ok(None);
     }
-    let content = recognise(text);
+    let content = recognise(&scan::without_non_finite(text));
     if content.is_err() {
-        limits::DEPTH.check(depth(text))?;
+        limits::DEPTH.check(scan::depth(text))?;
     }
     content.map(Some)
 }
@@ -91,23 +92,6 @@ impl<'a> Lines<'a> {
         self.line += memchr::memchr_iter(b'\n', passed.as_bytes()).count();
         self.line
     }
-}
-
-/// The deepest nesting, in text that need not be well formed.
-fn depth(text: &str) -> usize {
-    let (mut depth, mut deepest, mut quoted) = (0_usize, 0, false);
-    let mut bytes = text.bytes();
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => _ = bytes.next(),
-            b'"' => quoted = !quoted,
-            b'{' | b'[' if !quoted => depth += 1,
-            b'}' | b']' if !quoted => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        deepest = deepest.max(depth);
-    }
-    deepest
 }
 
 /// Those of the texts that are an MD5, a SHA-1 or a SHA-256, in lower case.

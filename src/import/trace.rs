@@ -48,6 +48,7 @@ fn read_calls<'a>(lines: impl Iterator<Item = &'a str>, collector: &mut Collecto
     let mut processes = BTreeMap::<&str, Vec<&str>>::new();
     for Call { process, name, arguments } in lines.filter_map(call) {
         processes.entry(process).or_default().push(name);
+        let path = arguments.split('"').nth(1).unwrap_or_default();
         let writes = ["O_WRONLY", "O_RDWR", "\"w", "\"a\""].iter().any(|mode| arguments.contains(mode));
         let kind = match name {
             "open" | "openat" | "fopen" | "fopen64" if writes => Kind::FileWrite,
@@ -56,11 +57,15 @@ fn read_calls<'a>(lines: impl Iterator<Item = &'a str>, collector: &mut Collecto
             "unlink" | "unlinkat" | "rmdir" => Kind::FileDelete,
             "connect" if arguments.contains("AF_INET") => Kind::Host,
             "getaddrinfo" | "gethostbyname" => Kind::Host,
-            // The first of them starts the sample itself, under whatever name it was given.
             "execve" if processes.len() > 1 || processes[process].len() > 1 => Kind::Process,
+            // The first of them starts the sample itself, under whatever name it was given.
+            "execve" => {
+                collector.mask_file(path.rsplit('/').next().unwrap_or(path));
+                continue;
+            }
             _ => continue,
         };
-        collector.add(kind, arguments.split('"').nth(1).unwrap_or_default());
+        collector.add(kind, path);
     }
     processes.into_values().for_each(|calls| collector.add_calls(calls));
 }

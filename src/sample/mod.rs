@@ -1,6 +1,7 @@
 //! A program as named sets of attributes. Its bytes are never kept.
 
 mod naming;
+pub mod runs;
 pub mod vocabulary;
 
 use std::collections::{BTreeMap, BTreeSet};

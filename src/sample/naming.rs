@@ -3,11 +3,13 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Sample, Source};
+use super::{Sample, Source, runs};
+use crate::unicode;
 
 /// Adds samples to a collection and gives every member a unique id. A file that is already there, at the same path
-/// with the same bytes, is not added again.
-pub fn add_samples(collection: &mut Vec<Sample>, new: Vec<Sample>) {
+/// with the same bytes, is not added again. The files of one run become one sample.
+pub fn add_samples(collection: &mut Vec<Sample>, mut new: Vec<Sample>) {
+    runs::join(&mut new);
     let present: FxHashSet<_> = collection.iter().map(|sample| (sample.path.clone(), sample.sha256.clone())).collect();
     collection
         .extend(new.into_iter().filter(|sample| !present.contains(&(sample.path.clone(), sample.sha256.clone()))));
@@ -94,7 +96,7 @@ impl<'a> Directory<'a> {
 
     /// The samples that a name means: none, one, or several records of the same program.
     pub fn find(&self, name: &str) -> Result<Vec<usize>, AmbiguousName> {
-        let name = name.trim();
+        let name = &*unicode::composed(name.trim());
         let lower = name.replace('\\', "/").to_lowercase();
         let [exact, lower_case, stems] = &self.by_name;
         let by_hash = || self.by_hash.get(lower.as_str());

@@ -2,13 +2,16 @@
 //!
 //! An attribute is a kind, a colon and a value, as in `mutex:abc`.
 
+mod own_name;
 mod spelling;
 
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use self::own_name::OwnName;
 use super::{Features, View};
+use crate::unicode;
 
 /// Declares [`Kind`] with the prefix and the view of each member, and the prefixes that other tools give it.
 macro_rules! kinds {
@@ -131,6 +134,11 @@ impl Kind {
         }
     }
 
+    /// Whether its values can hold the name of the sample's file.
+    fn may_name_files(self) -> bool {
+        !matches!(self.activity(), None | Some("network")) || matches!(self, Self::Dll | Self::Mutex | Self::Service)
+    }
+
     /// The coarse activity that it is a case of.
     fn activity(self) -> Option<&'static str> {
         match self {
@@ -162,12 +170,38 @@ pub fn prefix_of(attribute: &str) -> &str {
 pub struct Collector {
     features: Features,
     activities: BTreeSet<&'static str>,
+    own_names: Vec<OwnName>,
 }
 
 impl Collector {
+    /// From now on, masks the name of the sample's own file, which is given by its name or path.
+    pub fn mask_file(&mut self, path: &str) {
+        self.mask(OwnName::new(path));
+    }
+
+    /// The same for the file that a sandbox started with this command line.
+    pub fn mask_launched_file(&mut self, command: &str) {
+        self.mask(OwnName::launched_by(command));
+    }
+
+    fn mask(&mut self, name: Option<OwnName>) {
+        /// Each costs a pass over every value.
+        const MOST_NAMES: usize = 32;
+        let short = name.as_ref().and_then(OwnName::short);
+        for name in name.into_iter().chain(short) {
+            if self.own_names.len() < MOST_NAMES && !self.own_names.contains(&name) {
+                self.own_names.push(name);
+            }
+        }
+    }
+
     /// Adds a value as some tool wrote it.
     pub fn add(&mut self, kind: Kind, value: &str) {
-        let Some(attribute) = kind.attribute(value) else { return };
+        let masked = (kind.may_name_files() && !self.own_names.is_empty()).then(|| {
+            let lower = unicode::composed(value.to_lowercase()).into_owned();
+            self.own_names.iter().fold(lower, |value, name| name.mask(kind, value))
+        });
+        let Some(attribute) = kind.attribute(masked.as_deref().unwrap_or(value)) else { return };
         self.insert(kind.view(), attribute);
         self.activities.extend(kind.activity());
         if kind == Kind::Command {

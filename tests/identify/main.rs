@@ -7,6 +7,7 @@ mod command;
 mod common;
 mod duplicates;
 mod evaluation;
+mod giveaways;
 mod learning;
 mod models;
 mod reports;

@@ -243,8 +243,107 @@ fn the_flaws_of_real_reports_lose_nothing() {
 }
 
 #[test]
+fn pythons_nan_and_infinity_are_read_as_nothing() {
+    let report = r#"{"time":[NaN,-Infinity],"behavior":{"summary":{"mutex":[Infinity,"\"NaN\\",NaN,"-Infinity"]}}}"#;
+    assert_eq!(Vec::from_iter(read(report)), [r#"mutex:"nan\"#, "mutex:-infinity"]);
+    assert_eq!(samples(format!("{}\n{report}", cape("a"))).len(), 2);
+    assert_eq!(samples(r#"{"attributes":["x"],"family":NaN}"#)[0].family, None);
+}
+
+#[test]
+fn speakeasy_2_gives_libraries_and_mutexes_from_typed_arguments() {
+    let (none, text) = (json!({ "value": 0, "display": "NULL" }), |text| json!({ "value": 4096, "display": text }));
+    let call = |name, args| json!({ "event": "api", "api_name": name, "args": args });
+    let report = json!({ "entry_points": [{ "events": [
+        call("kernel32.CreateMutexW", json!([none, none, text("Wren")])),
+        call("kernel32.CreateMutexW", json!([none, none, none])),
+        call("kernel32.LoadLibraryW", json!([text("urlmon")])),
+    ] }] });
+    let found = read(report.to_string()).into_iter().filter(|found| found.starts_with(['d', 'm'])).collect_vec();
+    assert_eq!(found, ["dll:kernel32.dll", "dll:urlmon.dll", "mutex:wren"]);
+}
+
+#[test]
+fn virustotals_capa_rules_are_read_as_capas_own() {
+    let rule = |name, meta| json!({ "format": "SIG_FORMAT_CAPA", "name": name, "rule_src": format!("rule:\n  meta:\n{meta}\n  features:\n") });
+    let meta = "namespace: hide/file\natt&ck:\n- Evasion::Removal::Deletion [T1070.004]\nmbc:\n- Files::Delete [C0047]";
+    let report = json!({ "data": { "attributes": { "sandbox_name": "CAPA", "signature_matches": [
+        rule("self delete", meta),
+        rule("contain loop", "lib: true"),
+        rule("match Plover", "namespace: malware-family/plover"),
+        { "format": "SIG_FORMAT_CAPA", "name": "read file" },
+        { "format": "SIG_FORMAT_YARA", "name": "Plover" },
+    ] } } });
+    let sample = samples(report.to_string()).remove(0);
+    let expected = ["c0047", "hide/file", "read file", "self delete"].map(|name| format!("capability:{name}"));
+    assert_eq!(Vec::from_iter(attributes(&sample)), expected);
+    assert_eq!(sample.stated_tasks, ["T1070.004 Removal: Deletion", "read file", "self delete"]);
+}
+
+#[test]
+fn triage_gives_the_hash_of_what_ran_and_an_overviews_network() {
+    let archive = json!({ "target": "case.zip", "sha256": "ab".repeat(32) });
+    let task = json!({ "sample": archive, "task": { "md5": HASH }, "signatures": [{ "name": "Deletes itself" }] });
+    assert_eq!(samples(task.to_string())[0].hashes, [HASH]);
+    let iocs = json!({ "urls": ["http://a.example/x"], "domains": ["b.example"], "ips": ["203.0.113.1"] });
+    let overview = json!({ "sample": archive, "analysis": {}, "targets": [{ "md5": HASH, "iocs": iocs }] }).to_string();
+    assert_eq!(samples(&overview)[0].hashes, [HASH]);
+    assert_eq!(
+        Vec::from_iter(read(overview)),
+        ["activity:network", "host:203.0.113.1", "host:b.example", "url:a.example/x"]
+    );
+}
+
+#[test]
+fn the_files_of_a_cuckoo_3_run_become_one_sample_for_each_task() {
+    let target = json!({ "md5": HASH });
+    let summary = json!({ "id": "R", "submitted": {}, "settings": {}, "created_on": "", "target": target });
+    let imports = json!({ "pe": { "pe_imports": [{ "imports": [{ "name": "Sleep" }] }] } });
+    let pre = json!({ "analysis_id": "R", "score": 0, "target": target, "static": imports, "signatures": [{ "name": "virustotal" }] });
+    let event = json!({ "description": "Deleted file", "value": r"C:\a.txt" });
+    let task = |id, iocs| {
+        json!({ "task_id": id, "score": 0, "families": ["plover"], "ttps": [{ "id": "T1070", "name": "Removal" }],
+        "signatures": [{ "name": "wipes", "family": "", "iocs": iocs }, { "name": "known", "family": "plover" }] })
+    };
+    let files = [
+        ("R/analysis.json", summary),
+        ("R/pre.json", pre),
+        ("R/task_1/report.json", task("R_1", json!([event]))),
+        ("R/task_2/report.json", task("R_2", json!({ "iocs": [{ "ioc": event }] }))),
+        ("S/task_1/report.json", task("S_1", json!([]))),
+    ];
+    let files = files.map(|(path, report)| (path, report.to_string()));
+    let mut study = Study::default();
+    for _ in 0..2 {
+        let files = files.iter().map(|(path, text)| (*path, text.as_str())).collect_vec();
+        assert_eq!(drop_files(&mut study, &files, Some(Shelf::Queries)), []);
+    }
+    let [first, second, other] = &study.queries[..] else { panic!("{:?}", study.queries) };
+    for sample in [first, second] {
+        let expected = ["activity:file", r"file-delete:c:\a.txt", "import:sleep", "signature:wipes"];
+        assert_eq!(Vec::from_iter(attributes(sample)), expected);
+        assert_eq!(sample.hashes, [HASH]);
+        assert_eq!(sample.stated_tasks, ["T1070 Removal"]);
+    }
+    assert!(other.hashes.is_empty());
+}
+
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn a_real_cuckoo_3_folder_is_one_sample() {
+    let study = beside_mlran("cuckoo3", "samples.jsonl");
+    let [sample] = &study.queries[..] else { panic!("{:?}", study.queries) };
+    assert_eq!(sample.hashes.len(), 3);
+    let all = attributes(sample).iter().join("\n");
+    assert!(["process:structsreadand", "signature:wrote_proc_memory", "import:"].iter().all(|part| all.contains(part)));
+    assert!(["emotet", "virustotal", "fx13ttg"].iter().all(|part| !all.contains(part)), "{all}");
+}
+
+#[test]
 fn what_is_no_report_is_refused_with_its_cause() {
     assert!(refusal(r#"{"id":"1","status":"reported","tasks":[]}"#).contains("only a status record"));
+    assert!(refusal(r#"{"error":{"code":"NotFoundError"}}"#).contains("only a status record"));
+    assert!(refusal(r#"{"error":false,"data":{"processes":[{"pid":1}]}}"#).contains("that Stemma reads"));
     assert!(refusal(r#"{"behavior":{"summary":{}}}"#).contains("records no behaviour"));
     assert!(refusal(&cape("x")[..200]).contains("cut short"));
     assert!(refusal([cape("a"), cape("b"), cape("c")[..200].to_owned()].join("\n")).contains("line 3"));
@@ -300,7 +399,7 @@ fn real_reports_are_read_and_name_no_family() {
             }
         }
     }
-    assert_eq!((read, refused), (17, 1));
+    assert_eq!((read, refused), (25, 1));
 }
 
 /// A folder of real reports, dropped together with one of MLRan's libraries.
@@ -318,7 +417,7 @@ fn beside_mlran(tool: &str, library: &str) -> Study {
 fn real_cuckoo_reports_find_their_own_rows_in_mlran() {
     let study = beside_mlran("cuckoo2", "all-64-families.jsonl.gz");
     let outcome = run(&study);
-    assert_eq!(outcome.answers.len(), 3);
+    assert_eq!(outcome.answers.len(), 11);
     for answer in &outcome.answers {
         let row = study.library.iter().find(|row| row.id == answer.hash).unwrap();
         assert_eq!(Some(outcome.ranked_families(answer)[0].0), row.family.as_deref(), "{answer:#?}");

@@ -23,8 +23,7 @@ pub fn read(text: &str) -> Result<Option<Sample>, ReadError> {
         let hashes = general.children().filter(|node| matches!(node.tag_name().name(), "md5" | "sha1"));
         report.hashes = json::hashes(hashes.filter_map(|node| node.text()));
         let path = general.children().find(|node| node.has_tag_name("virtual_path")).and_then(|node| node.text());
-        report.own_path =
-            path.and_then(|path| Some((path.to_lowercase(), format!("%temp%\\*.{}", path.rsplit_once('.')?.1))));
+        report.attributes.mask_file(path.unwrap_or_default());
     }
     document.descendants().for_each(|node| read_element(&mut report, node));
     report.finish().map(Some)

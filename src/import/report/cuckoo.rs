@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Json, Kind, Object, Report, Verdicts};
+use super::{Json, Kind, Object, Report, Verdicts, signature::is_family};
 
 /// The lists of `behavior.summary` in Cuckoo 2.
 const CUCKOO_SUMMARY: &[(&str, Kind)] = &[
@@ -71,7 +71,16 @@ pub(super) fn read(root: &Object) -> Option<Report> {
         || CAPE_SUMMARY.iter().any(|(key, _)| summary.has(key));
     let mut report = Report::new(if is_cape { "CAPE report" } else { "Cuckoo report" });
     report.take_hashes(&file);
-    report.started_from_temporary_folder(file.text("name"));
+    report.attributes.mask_file(&file.text("name").unwrap_or_default());
+    // A file from an archive runs under another name. Cuckoo 2 watches `lsass.exe` before it starts the sample.
+    let mut processes = behaviour.select("processes").into_iter().map(Json::object);
+    let first = processes.find(|process| process.text("process_name").is_none_or(|name| name != "lsass.exe"));
+    for path in ["command_line", "environ.CommandLine", "process_path", "module_path"] {
+        first
+            .iter()
+            .flat_map(|first| first.text(path))
+            .for_each(|command| report.attributes.mask_launched_file(&command));
+    }
 
     read_summary(&mut report, &summary);
     // Cuckoo 2 summarises each process too, which is all that some reports keep.
@@ -147,7 +156,7 @@ fn read_signatures(report: &mut Report, root: &Object) {
     let paths = ["malfamily", "detections", "detections.family", "signatures.families"];
     let verdicts = Verdicts::new(paths.into_iter().flat_map(|path| root.texts(path)));
     for signature in root.select("signatures").into_iter().map(Json::object) {
-        let is_behaviour = signature.text("families").is_none()
+        let is_behaviour = !signature.texts("families").any(|family| is_family(&family))
             && !signature.texts("categories").any(|category| category == "antivirus");
         if let Some(name) = signature.text("name").filter(|name| is_behaviour && !verdicts.is_label(name)) {
             report.add(Kind::Signature, name);

@@ -5,6 +5,8 @@
 mod anubis;
 mod capa;
 mod cuckoo;
+mod cuckoo3;
+mod signature;
 mod speakeasy;
 mod triage;
 mod virustotal;
@@ -13,6 +15,7 @@ pub(super) mod xml;
 use std::{borrow::Cow, collections::BTreeMap};
 
 pub use anubis::read as read_xml;
+use signature::Verdicts;
 
 use super::{
     ReadError,
@@ -25,6 +28,9 @@ use crate::sample::{
 
 /// Reads a JSON report, whose fields are `object`, or gives `None` for other JSON.
 pub(super) fn read_json(value: Json, object: &Object) -> Result<Option<Sample>, ReadError> {
+    if let Some(sample) = cuckoo3::read(object) {
+        return sample.map(Some);
+    }
     let report = cuckoo::read(object)
         .or_else(|| capa::read(object))
         .or_else(|| triage::read(object))
@@ -32,11 +38,21 @@ pub(super) fn read_json(value: Json, object: &Object) -> Result<Option<Sample>, 
         .or_else(|| speakeasy::read(value, object));
     match report {
         Some(report) => report.finish().map(Some),
-        None if ["status", "error", "error_value", "message"].iter().any(|key| object.has(key)) => Err(
-            ReadError::Unusable("this is only a status record, with no behaviour in it; fetch the full report".into()),
-        ),
+        None if is_status_record(object) => Err(ReadError::Unusable(
+            "this is only a status record, with no behaviour in it; fetch the full report".into(),
+        )),
         None => Ok(None),
     }
+}
+
+/// Whether an object is a service's answer about a job. One that holds more is a report of some other sandbox.
+fn is_status_record(object: &Object) -> bool {
+    let holds_objects = |value: &Json| value.items().into_iter().any(|item| !item.object().0.is_empty());
+    ["status", "error", "error_value", "message"].iter().any(|key| object.has(key))
+        && object
+            .0
+            .iter()
+            .all(|(key, value)| matches!(key.as_ref(), "error" | "errors" | "tasks") || !holds_objects(value))
 }
 
 /// A report as far as it has been read.
@@ -45,9 +61,6 @@ struct Report {
     format: &'static str,
     attributes: Collector,
     hashes: Vec<String>,
-    /// Where the sandbox put the sample, in lower case, and what stands for that. Its file's name is the analyst's
-    /// choice, and is often its family's.
-    own_path: Option<(String, String)>,
     /// What it says the program does, by ATT&CK id or capa rule, each with its name if it gives one.
     tasks: BTreeMap<String, String>,
 }
@@ -58,22 +71,15 @@ impl Report {
     }
 
     fn add(&mut self, kind: Kind, value: impl AsRef<str>) {
-        let value = value.as_ref();
-        match &self.own_path {
-            Some((path, mask)) if value.contains('\\') => {
-                self.attributes.add(kind, &value.to_lowercase().replace(path, mask))
-            }
-            _ => self.attributes.add(kind, value),
-        }
+        self.attributes.add(kind, value.as_ref());
     }
 
-    fn started_from_temporary_folder(&mut self, name: Option<Cow<str>>) {
-        self.own_path = name.map(|name| {
-            let name = name.to_lowercase();
-            // A name without an extension is given one.
-            let stem = name.rsplit_once('.').map_or(name.as_str(), |(stem, _)| stem);
-            (format!("\\temp\\{stem}."), "\\temp\\*.".to_owned())
-        });
+    /// Adds the subject of an event, as the kind that goes with the start of the event's description.
+    fn add_described(&mut self, kinds: &[(&str, Kind)], description: Option<Cow<str>>, subject: &str) {
+        let description = description.unwrap_or_default();
+        if let Some((_, kind)) = kinds.iter().find(|(start, _)| description.starts_with(start)) {
+            self.add(*kind, subject);
+        }
     }
 
     /// Takes the texts at each path as attributes of its kind.
@@ -109,30 +115,13 @@ impl Report {
             let cause = "records no behaviour, imports or strings; the analysis may have failed";
             return Err(ReadError::Unusable(format!("this {} {cause}", self.format)));
         }
+        Ok(self.into_sample())
+    }
+
+    fn into_sample(self) -> Sample {
         let mut sample = Sample::new(Source::Report, self.format, &self.attributes.finish());
         sample.hashes = self.hashes;
         sample.stated_tasks = self.tasks.iter().map(|(id, name)| format!("{id} {name}").trim().to_owned()).collect();
-        Ok(sample)
-    }
-}
-
-/// The family names that a sandbox gave a sample, by which the signatures that give them away are recognised.
-struct Verdicts(Vec<String>);
-
-impl Verdicts {
-    fn new(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let names = names.into_iter().map(|name| super::grid::fold(name.as_ref()));
-        Self(names.filter(|name| name.len() > 2).take(100).collect())
-    }
-
-    /// Whether a signature reports what a scanner called the sample, and not what the sample did.
-    fn is_label(&self, signature: &str) -> bool {
-        let signature = super::grid::fold(signature);
-        let scanners =
-            ["antivirus", "virustotal", "clamav", "yara", "suricata", "snort", "capedetected", "capeextracted"];
-        // A sample that looks for an antivirus, or disables it, is doing something.
-        let is_behaviour = signature.contains("antivirus") && !signature.starts_with("antivirus");
-        (!is_behaviour && scanners.iter().any(|scanner| signature.contains(scanner)))
-            || self.0.iter().any(|family| signature.contains(family))
+        sample
     }
 }

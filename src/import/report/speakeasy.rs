@@ -1,5 +1,7 @@
 //! The reports of the Speakeasy emulator, whole or as a bare array of entry points.
 
+use std::borrow::Cow;
+
 use super::{Json, Kind, Object, Report};
 
 /// Version 1 keeps a list for each sort of event. Version 2 has one list, and puts the sort before each event's name.
@@ -14,6 +16,9 @@ pub(super) fn read(value: Json, root: &Object) -> Option<Report> {
     }
     let mut report = Report::new("Speakeasy report");
     report.take_hashes(root);
+    // The path is on the analyst's machine, and only the name is carried into the emulation.
+    let path = root.text("path").unwrap_or_default();
+    report.attributes.mask_file(path.rsplit(['\\', '/']).next().unwrap_or_default());
     report.take(root, &[("strings.static.*", Kind::String)]);
     for entry in &entries {
         read_calls(&mut report, entry);
@@ -40,14 +45,20 @@ fn read_calls(report: &mut Report, entry: &Object) {
             ("OpenMutex", 2, Kind::Mutex),
         ];
         if let Some((_, position, kind)) = named.into_iter().find(|(start, ..)| function.starts_with(start))
-            && let Some(argument) = call.select("args").get(position).and_then(|argument| argument.text())
-            && !argument.starts_with("0x")
+            && let Some(argument) = call.select("args").get(position).and_then(|argument| text_of(*argument))
         {
             report.add(kind, argument);
         }
         names.push(name);
     }
     report.attributes.add_calls(names.iter().map(AsRef::as_ref));
+}
+
+/// An argument that is a string. Version 1 gives it bare, and version 2 in an object with its type and address.
+fn text_of(argument: Json<'_>) -> Option<Cow<'_, str>> {
+    let fields = argument.object();
+    let is_null = fields.text("value").is_some_and(|address| address == "0");
+    argument.text().or_else(|| fields.text("display")).filter(|text| !is_null && !text.starts_with("0x"))
 }
 
 fn read_event(report: &mut Report, sort: &str, event: &Object) {

@@ -4,14 +4,42 @@ use itertools::Itertools;
 
 use super::{Json, Kind, Object, Report, Verdicts};
 
+/// How the events that signatures cite are described. The first that fits counts.
+const EVENTS: &[(&str, Kind)] = &[
+    ("Key opened", Kind::RegistryOpen),
+    ("Key queried", Kind::RegistryOpen),
+    ("Key enumerated", Kind::RegistryOpen),
+    ("Key value", Kind::RegistryRead),
+    ("Key created", Kind::RegistryWrite),
+    ("Set value", Kind::RegistryWrite),
+    ("Key deleted", Kind::RegistryDelete),
+    ("Delete value", Kind::RegistryDelete),
+    ("File created", Kind::FileWrite),
+    ("File opened for modification", Kind::FileWrite),
+    ("File opened", Kind::FileOpen),
+    ("File deleted", Kind::FileDelete),
+];
+
 pub(super) fn read(root: &Object) -> Option<Report> {
     let has_findings = ["analysis", "signatures", "processes"].iter().any(|key| root.has(key));
     if !(has_findings && (root.has("sample") || root.has("task"))) {
         return None;
     }
     let mut report = Report::new("Triage report");
-    report.take_hashes(&root.object("sample"));
-    report.started_from_temporary_folder(root.text("task.target"));
+    // `sample` is what was submitted, which may be an archive. A task, or an overview's target, is what was run.
+    let targets = root.select("targets").into_iter().map(Json::object).collect_vec();
+    let (task, sample) = (root.object("task"), root.object("sample"));
+    for file in [&task].into_iter().chain(targets.iter().exactly_one().ok()).chain([&sample]) {
+        if report.hashes.is_empty() {
+            report.take_hashes(file);
+        }
+    }
+    for path in ["task.target", "targets.target", "sample.target"].into_iter().flat_map(|path| root.texts(path)) {
+        report.attributes.mask_file(&path);
+    }
+    for target in &targets {
+        report.take(target, &[("iocs.urls", Kind::Url), ("iocs.domains", Kind::Host), ("iocs.ips", Kind::Host)]);
+    }
     read_processes(&mut report, root);
     root.texts("dumped.path").for_each(|path| {
         report.add_dropped(&path);
@@ -51,30 +79,14 @@ fn read_signatures(report: &mut Report, root: &Object) {
             report.add(Kind::Signature, name);
         }
         for indicator in signature.select("indicators").into_iter().map(Json::object) {
-            if let Some(kind) = indicator.text("description").and_then(|description| kind_of(&description)) {
-                // A value that was set comes with its data.
-                let target = indicator.text("ioc").unwrap_or_default();
-                report.add(kind, target.split(" = ").next().unwrap_or_default());
-            }
+            // A value that was set comes with its data.
+            let subject = indicator.text("ioc").unwrap_or_default();
+            report.add_described(
+                EVENTS,
+                indicator.text("description"),
+                subject.split(" = ").next().unwrap_or_default(),
+            );
         }
     }
     root.texts("analysis.ttp").chain(root.texts("signatures.ttp")).for_each(|id| report.state_technique(&id, ""));
-}
-
-fn kind_of(description: &str) -> Option<Kind> {
-    let kinds = [
-        ("Key opened", Kind::RegistryOpen),
-        ("Key queried", Kind::RegistryOpen),
-        ("Key enumerated", Kind::RegistryOpen),
-        ("Key value", Kind::RegistryRead),
-        ("Key created", Kind::RegistryWrite),
-        ("Set value", Kind::RegistryWrite),
-        ("Key deleted", Kind::RegistryDelete),
-        ("Delete value", Kind::RegistryDelete),
-        ("File created", Kind::FileWrite),
-        ("File opened for modification", Kind::FileWrite),
-        ("File opened", Kind::FileOpen),
-        ("File deleted", Kind::FileDelete),
-    ];
-    kinds.into_iter().find(|(start, _)| description.starts_with(start)).map(|(_, kind)| kind)
 }

@@ -1,6 +1,6 @@
 //! VirusTotal's behaviour objects (API v3): one sandbox's, the list of all, or their summary.
 
-use super::{Json, Kind, Object, Report, json};
+use super::{Json, Kind, Object, Report, capa, json};
 
 const FIELDS: &[(&str, Kind)] = &[
     ("calls_highlighted", Kind::Api),
@@ -30,24 +30,45 @@ const FIELDS: &[(&str, Kind)] = &[
 
 pub(super) fn read(root: &Object) -> Option<Report> {
     let data: Vec<Object> = root.select("data").into_iter().map(Json::object).collect();
-    let mut report = None;
-    for object in data.iter().chain([root]) {
-        let attributes = object.object("attributes");
-        let behaviour = if object.has("attributes") { &attributes } else { object };
-        let has_field = |(path, _): &(&str, Kind)| path.split('.').next().is_some_and(|key| behaviour.has(key));
-        if !(FIELDS.iter().any(has_field) || behaviour.has("sandbox_name") || behaviour.has("mitre_attack_techniques"))
-        {
-            continue;
-        }
-        let report = report.get_or_insert_with(|| Report::new("VirusTotal behaviour report"));
+    let nested: Vec<Object> = data.iter().chain([root]).map(|object| object.object("attributes")).collect();
+    let objects = data.iter().chain([root]).zip(&nested);
+    let behaviours = objects.map(|(object, nested)| (object, if object.has("attributes") { nested } else { object }));
+    let behaviours: Vec<_> = behaviours.filter(|(_, behaviour)| is_behaviour(behaviour)).collect();
+    if behaviours.is_empty() {
+        return None;
+    }
+    let mut report = Report::new("VirusTotal behaviour report");
+    behaviours.iter().for_each(|(_, behaviour)| mask_own_names(&mut report, behaviour));
+    for (object, behaviour) in behaviours {
         // The id is the file's SHA-256, an underscore and the sandbox's name.
         if let Some(id) = object.text("id") {
             report.hashes = json::hashes(id.split('_').next());
         }
         report.take(behaviour, FIELDS);
         behaviour.texts("files_dropped.path").for_each(|path| report.add_dropped(&path));
+        // Rules in the other formats, such as YARA's and Sigma's, often name families.
+        for rule in behaviour.select("signature_matches").into_iter().map(Json::object) {
+            let [format, name, source] = ["format", "name", "rule_src"].map(|key| rule.text(key).unwrap_or_default());
+            if format == "SIG_FORMAT_CAPA" {
+                capa::read_source(&mut report, &name, &source);
+            }
+        }
         let techniques = behaviour.object("attack_techniques").0.into_iter().map(|(id, _)| id);
         behaviour.texts("mitre_attack_techniques.id").chain(techniques).for_each(|id| report.state_technique(&id, ""));
     }
-    report
+    Some(report)
+}
+
+fn is_behaviour(object: &Object) -> bool {
+    let fields = FIELDS.iter().filter_map(|(path, _)| path.split('.').next());
+    fields.chain(["sandbox_name", "mitre_attack_techniques", "signature_matches"]).any(|key| object.has(key))
+}
+
+/// No field gives the file's name, and each sandbox chooses its own. It shows in the first process, or by its folder.
+fn mask_own_names(report: &mut Report, behaviour: &Object) {
+    let commands = ["processes_created", "command_executions", "modules_loaded"].map(|key| behaviour.texts(key));
+    let in_own_folder = commands.into_iter().flatten().filter(|command| command.contains("%SAMPLEPATH%"));
+    for command in behaviour.text("processes_tree.name").into_iter().chain(in_own_folder) {
+        report.attributes.mask_launched_file(&command);
+    }
 }

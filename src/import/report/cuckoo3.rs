@@ -1,0 +1,90 @@
+//! Cuckoo 3, which writes one run to several files. Each is read by itself, and [`runs::join`] puts them together.
+
+use super::{Json, Kind, Object, Report, Verdicts, signature::is_family};
+use crate::{
+    import::ReadError,
+    sample::{Sample, runs},
+};
+
+const NETWORK: &[(&str, Kind)] =
+    &[("host", Kind::Host), ("domain", Kind::Host), ("dns.query.name", Kind::Host), ("http.request.url", Kind::Url)];
+
+/// How the events that signatures cite are described. The first that fits counts.
+const EVENTS: &[(&str, Kind)] = &[
+    ("Opened file read-only", Kind::FileRead),
+    ("Opened file for modifying", Kind::FileWrite),
+    ("Created file", Kind::FileWrite),
+    ("Deleted file", Kind::FileDelete),
+    ("Queried registry key value", Kind::RegistryRead),
+    ("Enumerated registry key value", Kind::RegistryRead),
+    ("Opened registry key", Kind::RegistryOpen),
+    ("Queried registry key", Kind::RegistryOpen),
+    ("Enumerated registry key", Kind::RegistryOpen),
+    ("Created registry key", Kind::RegistryWrite),
+    ("Set registry key value", Kind::RegistryWrite),
+    ("Deleted registry key", Kind::RegistryDelete),
+];
+
+/// Reads a task's report, `pre.json` or `analysis.json`, or gives `None` for other JSON.
+pub(super) fn read(root: &Object) -> Option<Result<Sample, ReadError>> {
+    let has = |keys: &[&str]| keys.iter().all(|key| root.has(key));
+    let (format, id) = if has(&["task_id", "score", "signatures", "families"]) {
+        (runs::TASK, "task_id")
+    } else if has(&["analysis_id", "target", "score"]) {
+        (runs::STATIC, "analysis_id")
+    } else if has(&["id", "submitted", "settings", "created_on"]) {
+        (runs::SUMMARY, "id")
+    } else {
+        return None;
+    };
+    let mut report = Report::new(format);
+    report.take_hashes(&root.object("target"));
+    let pe = root.object("static").object("pe");
+    let symbols = [
+        ("pe_imports.dll", Kind::Library),
+        ("pe_imports.imports.name", Kind::Import),
+        ("pe_exports.name", Kind::Export),
+    ];
+    report.take(&pe, &symbols);
+    read_processes(&mut report, root);
+    report.take(&root.object("network"), NETWORK);
+    read_signatures(&mut report, root);
+    // The other two files are worth reading for their hashes alone.
+    let sample = if format == runs::TASK { report.finish() } else { Ok(report.into_sample()) };
+    Some(sample.map(|sample| Sample { name: root.text(id).unwrap_or_default().into_owned(), ..sample }))
+}
+
+fn read_processes(report: &mut Report, root: &Object) {
+    let mut processes = root.select("processes").into_iter().map(Json::object);
+    // The first is the sandbox starting the sample.
+    if let Some(command) = processes.next().and_then(|first| first.text("commandline")) {
+        report.attributes.mask_launched_file(&command);
+    }
+    for process in processes {
+        let [image, command] = ["image", "commandline"].map(|key| process.text(key).unwrap_or_default());
+        report.add(Kind::Process, format!("\"{image}\""));
+        // A process may be given its arguments without its own name before them.
+        let lacks_program = command.starts_with(['-', '/']) && image.contains('\\');
+        report.add(Kind::Command, if lacks_program { format!("\"{image}\" {command}").into() } else { command });
+    }
+}
+
+fn read_signatures(report: &mut Report, root: &Object) {
+    let verdicts = Verdicts::new(root.texts("families"));
+    for signature in root.select("signatures").into_iter().map(Json::object) {
+        let names_family = signature.texts("family").any(|family| is_family(&family));
+        if let Some(name) = signature.text("name").filter(|name| !names_family && !verdicts.is_label(name)) {
+            report.add(Kind::Signature, name);
+        }
+        // Later versions wrap the list and each of its members, to say whether they were cut.
+        for event in
+            [signature.select("iocs"), signature.select("iocs.iocs.ioc")].concat().into_iter().map(Json::object)
+        {
+            report.add_described(EVENTS, event.text("description"), &event.text("value").unwrap_or_default());
+        }
+    }
+    for technique in root.select("ttps").into_iter().map(Json::object) {
+        let [id, name] = ["id", "name"].map(|key| technique.text(key).unwrap_or_default());
+        report.state_technique(&id, &name);
+    }
+}

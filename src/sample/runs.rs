@@ -1,0 +1,49 @@
+//! Makes one sample of the files to which Cuckoo 3 writes one run.
+//!
+//! The report of a task has the behaviour and no hash. The files of its analysis have the hashes and the imports.
+//! Each sample is named by its id, and a task's id is its analysis's with `_1`, `_2` and so on.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::{Sample, Source};
+
+/// The format of a task's report.
+pub(crate) const TASK: &str = "Cuckoo 3 report";
+/// The format of `pre.json`.
+pub(crate) const STATIC: &str = "Cuckoo 3 static report";
+/// The format of `analysis.json`.
+pub(crate) const SUMMARY: &str = "Cuckoo 3 summary";
+
+/// Moves what the files of each analysis say into the reports of its tasks. Without a task, they become one sample.
+pub fn join(samples: &mut Vec<Sample>) {
+    for side_format in [SUMMARY, STATIC] {
+        let sides = samples.iter().filter(|sample| sample.format == side_format).cloned();
+        let sides = sides.into_group_map_by(|side| side.name.clone());
+        let mut joined = FxHashSet::default();
+        for sample in samples.iter_mut().filter(|sample| sample.format != side_format) {
+            let analysis = match sample.format.as_str() {
+                TASK => sample.name.rsplit_once('_').map_or("", |(analysis, _)| analysis),
+                STATIC => &sample.name,
+                _ => continue,
+            };
+            if let Some((analysis, sides)) = sides.get_key_value(analysis) {
+                absorb(sample, &sides[0]);
+                joined.insert(analysis);
+            }
+        }
+        samples.retain(|sample| sample.format != side_format || !joined.contains(&sample.name));
+    }
+}
+
+fn absorb(sample: &mut Sample, side: &Sample) {
+    let mut features = sample.features.unpack();
+    for (view, attributes) in side.features.unpack().views {
+        features.views.entry(view).or_default().extend(attributes);
+    }
+    let whole = Sample::new(Source::Report, &sample.format, &features);
+    (sample.sizes, sample.features) = (whole.sizes, whole.features);
+    sample.hashes = sample.hashes.iter().chain(&side.hashes).unique().cloned().collect();
+    sample.stated_tasks = sample.stated_tasks.iter().merge(&side.stated_tasks).dedup().cloned().collect();
+    sample.family = sample.family.take().or_else(|| side.family.clone());
+}
