@@ -55,6 +55,8 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
                 "format": sample.format,
                 "hashes": sample.hashes,
                 "flags": sample.flags,
+                "marks": sample.marks,
+                "reading": sample.reading,
                 "stated_tasks": sample.stated_tasks,
                 "attributes": attributes(sample),
             })
@@ -64,7 +66,13 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     for sample in &samples {
         let attributes = attributes(sample);
         let flags = sample.flags.iter().map(|flag| format!(", flagged as {flag:?}")).join("");
-        console.line(format_args!("{} ({}, {} attributes{flags})", sample.id, sample.format, attributes.len()))?;
+        let marks = sample.marks.iter().map(|mark| format!(", {}", mark.title())).join("");
+        console.line(format_args!(
+            "{} ({}{marks}, {} attributes{flags})",
+            sample.id,
+            sample.format,
+            attributes.len()
+        ))?;
         for task in &sample.stated_tasks {
             console.line(format_args!("  states the task {task}"))?;
         }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::sample::{Features, Location, View};
+use crate::sample::{Features, Location, Part, View, vocabulary::Kind};
 
 /// What became of an attribute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -18,7 +18,7 @@ pub enum Fate {
     Merged,
     /// The child has it from a version that is not its parent.
     Borrowed,
-    /// It is a function of the parent, changed.
+    /// It is a function, a string or a section of the parent, changed.
     Edited,
     /// The parent has it, and the child does not.
     Lost,
@@ -51,6 +51,8 @@ pub struct Change {
 }
 
 /// The differences in each view that both have. `other_parents` and `source` tell where gains came from.
+///
+/// The parts of two binaries that differ are listed under [`View::Given`].
 pub fn between(
     parent: &Features,
     child: &Features,
@@ -84,12 +86,64 @@ pub fn between(
             changes.push(Change::new(fate, attribute, was.and_then(|was| parent.locations.get(was)), at));
         }
         changes.extend(unmatched.into_iter().map(|was| Change::new(Fate::Lost, was, parent.locations.get(was), None)));
+        if view == View::Strings {
+            changes.extend(respellings(parent, child));
+        }
         changes.sort_by_key(|change| (change.fate, change.child_address, change.parent_address));
         Some((view, changes))
     };
     // Those that a person can read come first.
     let readable = [View::Functions, View::Imports, View::Exports, View::Strings, View::Behaviour, View::Given];
-    readable.into_iter().chain(View::ALL).unique().filter_map(of).collect()
+    let mut found = readable.into_iter().chain(View::ALL).unique().filter_map(of).collect_vec();
+    let parts = changed_parts(parent, child);
+    match found.iter_mut().find(|(view, _)| *view == View::Given) {
+        Some((_, changes)) => *changes = changes.drain(..).chain(parts).sorted_by_key(|change| change.fate).collect(),
+        None => found.extend((!parts.is_empty()).then_some((View::Given, parts))),
+    }
+    found
+}
+
+/// The strings that two binaries both have, and write in different case.
+pub(super) fn respellings(parent: &Features, child: &Features) -> Vec<Change> {
+    let is_shared = |attribute: &String| {
+        let has = |features: &Features| features.views.get(&View::Strings).is_some_and(|set| set.contains(attribute));
+        // Reading 1 has no parts, and kept no spellings.
+        [parent, child].into_iter().all(|features| has(features) && !features.parts.is_empty())
+    };
+    let only = |one: &Features, other: &Features| {
+        let spellings = one.spellings.difference(&other.spellings).cloned();
+        spellings.filter_map(|text| Some((Kind::String.attribute(&text).filter(is_shared)?, text))).into_group_map()
+    };
+    let (before, after) = (only(parent, child), only(child, parent));
+    let change = |attribute: &String| {
+        let lower = attribute.split_once(':').map_or("", |(_, text)| text);
+        let [was, is] =
+            [&before, &after].map(|side| side.get(attribute).map_or(lower.to_owned(), |all| all.join(", ")));
+        Change::new(Fate::Edited, &format!("{attribute} ({was} → {is})"), None, None)
+    };
+    before.keys().chain(after.keys()).sorted().dedup().map(change).collect()
+}
+
+/// The sections and the overlay, where two binaries differ in them.
+fn changed_parts(parent: &Features, child: &Features) -> Vec<Change> {
+    if parent.parts.is_empty() || child.parts.is_empty() {
+        return Vec::new();
+    }
+    let change = |name: &String| {
+        let [before, after] = [parent, child].map(|features| features.parts.get(name).filter(|part| part.is_content));
+        let (fate, size) = match (before, after) {
+            (None, Some(part)) => (Fate::Gained, part.size.to_string()),
+            (Some(part), None) => (Fate::Lost, part.size.to_string()),
+            (Some(before), Some(after)) if before.hash != after.hash => {
+                (Fate::Edited, [before.size, after.size].iter().dedup().join(" → "))
+            }
+            _ => return None,
+        };
+        let kind = if name == Part::OVERLAY { "" } else { "section " };
+        Some(Change::new(fate, &format!("{kind}{name}: {size} bytes"), None, None))
+    };
+    let names = parent.parts.keys().merge(child.parts.keys()).dedup();
+    names.filter_map(change).sorted_by_key(|change| change.fate).collect()
 }
 
 impl Change {

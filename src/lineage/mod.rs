@@ -14,6 +14,7 @@ pub mod pairing;
 mod paper;
 mod plain;
 mod survey;
+pub mod versions;
 mod views;
 
 use std::fmt;

@@ -1,6 +1,9 @@
 //! Gathers the files that tell of one program: its binary, copies of that, and its reports and traces.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -71,25 +74,43 @@ fn folder(sample: &Sample) -> &str {
     sample.path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+/// The binary that speaks for a version: a whole one if there is one, in the latest reading.
+pub fn binary<'a>(members: impl IntoIterator<Item = &'a Sample>) -> Option<&'a Sample> {
+    let binaries = members.into_iter().filter(|sample| sample.source == Source::Binary).collect_vec();
+    // An earlier reading of the same file may have missed a mark.
+    let readings = binaries.iter().map(|sample| (&sample.sha256, sample.reading)).into_grouping_map().max();
+    let latest = binaries.iter().copied().filter(|sample| sample.reading == readings[&sample.sha256]);
+    latest.min_by_key(|sample| (sample.marks.len(), Reverse(sample.reading)))
+}
+
+/// Whether a version's overlay is unknown, because its binary is a dump or cut short.
+pub fn lacks_overlay<'a>(members: impl IntoIterator<Item = &'a Sample>) -> bool {
+    binary(members).is_some_and(|binary| !binary.marks.is_empty())
+}
+
 /// What is known of one program in the chosen views, without anything that comes from a stub.
 pub fn features<'a>(members: impl IntoIterator<Item = &'a Sample>, views: &BTreeSet<View>) -> Features {
     let members: Vec<&Sample> = members.into_iter().collect();
-    let flags: BTreeSet<Flag> = members.iter().flat_map(|sample| sample.flags.iter().copied()).collect();
-    let has_binary = members.iter().any(|sample| sample.source == Source::Binary);
+    let binary = binary(members.iter().copied());
+    let flags = binary.map_or(&[][..], |binary| &binary.flags);
+    let others = members.into_iter().filter(|sample| sample.source != Source::Binary);
     let mut merged = Features::default();
-    for sample in members.into_iter().unique_by(|sample| sample.features.digest()) {
+    for sample in binary.into_iter().chain(others).unique_by(|sample| sample.features.digest()) {
         let tells = |view: &View| match witness(*view) {
             Witness::Run | Witness::Other => true,
-            _ if has_binary && is_record(sample) => false,
+            _ if binary.is_some() && is_record(sample) => false,
             _ => flags.iter().all(|&flag| flag == Flag::DotNet && *view == View::Strings),
         };
-        let Features { views: own, mut locations } = sample.features.unpack();
-        for (view, mut attributes) in own.into_iter().filter(|(view, _)| views.contains(view) && tells(view)) {
+        let mut own = sample.features.unpack();
+        for (view, mut attributes) in own.views.into_iter().filter(|(view, _)| views.contains(view) && tells(view)) {
             merged.views.entry(view).or_default().append(&mut attributes);
         }
         if flags.is_empty() {
-            merged.locations.append(&mut locations);
+            merged.locations.append(&mut own.locations);
         }
+        merged.spellings.append(&mut own.spellings);
+        merged.overlay_strings.append(&mut own.overlay_strings);
+        merged.parts.append(&mut own.parts);
     }
     merged
 }

@@ -8,12 +8,11 @@ use petgraph::unionfind::UnionFind;
 use super::{
     kinship,
     overlap::{Catalogue, Overlap, spanning_forest},
-    pairing,
+    pairing, versions,
 };
 use crate::{
     crew::Crew,
     limits::{self, OverLimit},
-    packed::fingerprint,
     sample::{Features, Sample, View},
 };
 
@@ -47,23 +46,20 @@ impl Survey {
     ) -> Result<Self, OverLimit> {
         let programs = pairing::programs(samples, by_hand);
         limits::LINEAGE_SAMPLES.check(programs.len())?;
-        let merged = |members: &[usize], views| pairing::features(members.iter().map(|&index| &samples[index]), views);
-        let with_strings = views.iter().copied().chain([View::Strings]).collect();
-        let mut by_content = BTreeMap::<_, Vec<usize>>::new();
-        for (index, members) in programs.iter().enumerate() {
-            crew.report("Finding duplicates", index as f64 / programs.len() as f64);
-            let content = merged(members, &with_strings).views;
-            let is_hidden = members.iter().any(|&member| !samples[member].flags.is_empty())
-                || !content.iter().any(|(view, set)| views.contains(view) && !set.is_empty());
-            let own_file = is_hidden.then(|| (&samples[members[0]].sha256, index));
-            by_content.entry((fingerprint(&content), own_file)).or_default().extend(members);
-        }
-        let versions: Vec<Vec<usize>> = by_content.into_values().collect();
+        let versions = versions::collapse(samples, &programs, views, crew);
+        let members = |version: usize| versions[version].iter().map(|&index| &samples[index]);
+        let merged = |version: usize| pairing::features(members(version), views);
 
+        let is_any_overlay_unknown = (0..versions.len()).any(|version| pairing::lacks_overlay(members(version)));
         let mut catalogue = Catalogue::default();
-        for (version, members) in versions.iter().enumerate() {
+        for version in 0..versions.len() {
             crew.report("Indexing attributes", version as f64 / versions.len() as f64);
-            catalogue.add(version, &merged(members, views));
+            let mut features = merged(version);
+            // A dump has no overlay, which must not count as a loss of the overlay's strings.
+            if is_any_overlay_unknown {
+                features.forget_overlay();
+            }
+            catalogue.add(version, &features);
         }
         let overlap = Overlap::count(&catalogue, versions.len(), crew);
 
@@ -74,7 +70,7 @@ impl Survey {
         for (step, (version, nearest)) in forest.into_iter().enumerate() {
             crew.report("Finding families", step as f64 / versions.len() as f64);
             let Some(ends) = nearest.map(|nearest| [nearest, version]) else { continue };
-            let log_odds = kinship::log_odds(&overlap, ends, ends.map(|end| merged(&versions[end], views)).each_ref());
+            let log_odds = kinship::log_odds(&overlap, ends, ends.map(merged).each_ref());
             links.extend((log_odds > 0.0).then_some(Link { ends, log_odds }));
         }
         Ok(Self { versions, samples: samples.to_vec(), views: views.clone(), catalogue, overlap, links })

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 pub use naming::{AmbiguousName, Directory, add_samples};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::packed::Packed;
 
@@ -85,6 +85,22 @@ pub struct Location {
     pub callees: Vec<u64>,
 }
 
+/// A section of a binary, its overlay, or fields of one kind, such as its timestamps.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Part {
+    /// A hash of its bytes, without the zeros at their end.
+    pub hash: String,
+    /// How many bytes it has.
+    pub size: u64,
+    /// Whether it holds code, data or an overlay, so that a file in which it differs is another version.
+    pub is_content: bool,
+}
+
+impl Part {
+    /// The name of the bytes that follow all that the headers describe.
+    pub const OVERLAY: &str = "overlay";
+}
+
 /// All that was read from a program.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Features {
@@ -92,6 +108,24 @@ pub struct Features {
     pub views: BTreeMap<View, BTreeSet<String>>,
     /// Where each attribute of [`View::Functions`] lies.
     pub locations: BTreeMap<String, Location>,
+    /// A binary's strings that have capital letters, as it writes them.
+    #[serde(default)]
+    pub spellings: BTreeSet<String>,
+    /// The attributes of [`View::Strings`] that only a binary's overlay has.
+    #[serde(default)]
+    pub overlay_strings: BTreeSet<String>,
+    /// The parts of a binary's file, by name. Reading 1 has none.
+    #[serde(default)]
+    pub parts: BTreeMap<String, Part>,
+}
+
+impl Features {
+    /// Leaves out all that comes from the overlay, for a comparison with a file whose overlay is unknown.
+    pub fn forget_overlay(&mut self) {
+        let appended = std::mem::take(&mut self.overlay_strings);
+        self.views.entry(View::Strings).and_modify(|strings| strings.retain(|string| !appended.contains(string)));
+        self.parts.remove(Part::OVERLAY);
+    }
 }
 
 /// The kind of file that a sample was read from.
@@ -120,8 +154,41 @@ pub enum Flag {
     Installer,
 }
 
+impl Flag {
+    /// Its name in words.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Packed => "packed",
+            Self::DotNet => ".NET",
+            Self::Installer => "installer",
+        }
+    }
+}
+
+/// How a binary falls short of the whole file on disk. Unlike a [`Flag`], it leaves the code in use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mark {
+    /// It was copied from a process's memory.
+    Dump,
+    /// It ends before something that its headers describe.
+    CutShort,
+}
+
+impl Mark {
+    /// Its name in words.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Dump => "dump",
+            Self::CutShort => "cut short",
+        }
+    }
+}
+
 /// One program, or one record of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self")]
+#[schemars(rename = "Sample")]
 pub struct Sample {
     /// Its name, lengthened by [`add_samples`] until no other sample has it.
     pub id: String,
@@ -139,6 +206,12 @@ pub struct Sample {
     pub format: String,
     /// Why its code may mislead.
     pub flags: Vec<Flag>,
+    /// How it falls short of the whole file on disk.
+    #[serde(default)]
+    pub marks: Vec<Mark>,
+    /// For a binary, the number of the reading that gave its attributes. Other readings may give others.
+    #[serde(default)]
+    pub reading: Option<u32>,
     /// The time in the binary's header, if it can be a real one.
     #[schemars(with = "Option<String>")]
     pub built: Option<Timestamp>,
@@ -157,6 +230,20 @@ pub struct Sample {
     pub features: Packed<Features>,
 }
 
+impl Serialize for Sample {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+/// Wraps the derived code, as the default of `reading` depends on `source`: format version 1 has only reading 1.
+impl<'de> Deserialize<'de> for Sample {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let sample = Self::deserialize(deserializer)?;
+        Ok(Self { reading: sample.reading.or((sample.source == Source::Binary).then_some(1)), ..sample })
+    }
+}
+
 impl Sample {
     /// A sample with nothing known but its features. [`crate::import::read`] fills in `path` and `sha256`, and `name`
     /// unless the reader has set it.
@@ -170,6 +257,8 @@ impl Sample {
             source,
             format: format.to_owned(),
             flags: Vec::new(),
+            marks: Vec::new(),
+            reading: None,
             built: None,
             first_seen: None,
             family: None,

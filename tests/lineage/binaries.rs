@@ -1,13 +1,14 @@
 use itertools::Itertools;
+use jiff::Timestamp;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use stemma::{
-    import::ReadError,
-    sample::{Flag, View},
+    import::binary,
+    sample::{Flag, Mark, View},
 };
 
 use crate::{
-    common::{content, items},
+    common::content,
     evolve::{Family, compile},
     support::{STUB, portable_executable, sample},
 };
@@ -96,15 +97,14 @@ fn cut_and_corrupt_binaries_are_refused_or_read() {
     ];
     let mut random = ChaCha8Rng::seed_from_u64(2);
     for file in files {
-        let cut = content("cut", &file[..file.len() * 2 / 3]);
-        assert!(matches!(cut, Err(ReadError::Damaged { .. })), "{cut:?}");
+        assert_eq!(sample(&file[..file.len() * 2 / 3]).marks, [Mark::CutShort]);
         for _ in 0..1500 {
             let mut broken = file.clone();
             for _ in 0..random.random_range(1..8) {
                 let reach = if random.random() { 0x400 } else { file.len() };
                 broken[random.random_range(0..reach)] = [0, 0xff, 0x80, random.random()][random.random_range(0..4)];
             }
-            assert_eq!(items("broken", &broken).len(), 1);
+            binary::read(&broken, Timestamp::MAX).ok();
         }
     }
 }

@@ -9,12 +9,13 @@ use stemma::{
     import::Item,
     job::{Context, Job},
     lineage::Model,
-    sample::View,
+    sample::{Mark, View},
 };
 use walkdir::WalkDir;
 
 use crate::{
-    common::{corpus, read},
+    common::{corpus, items, read},
+    executables::Dumper,
     support::{failure, run, sample, study},
 };
 
@@ -22,6 +23,10 @@ fn samples(family: &Path) -> Vec<Item> {
     if family.join("samples.jsonl.gz").exists() {
         return read(&family.join("samples.jsonl.gz"));
     }
+    binaries(family).iter().flat_map(|(name, bytes)| items(name, bytes)).collect()
+}
+
+fn binaries(family: &Path) -> Vec<(String, Vec<u8>)> {
     let folder = tempfile::tempdir().unwrap();
     assert!(
         Command::new("tar")
@@ -32,8 +37,9 @@ fn samples(family: &Path) -> Vec<Item> {
             .unwrap()
             .success()
     );
-    let files = WalkDir::new(&folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    files.flat_map(|entry| read(entry.path())).collect()
+    let files =
+        WalkDir::new(&folder).sort_by_file_name().into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    files.map(|entry| (entry.file_name().to_str().unwrap().to_owned(), fs::read(entry.path()).unwrap())).collect()
 }
 
 #[test]
@@ -84,6 +90,44 @@ fn a_mixed_folder_is_several_families_and_headers_give_dates() {
     let outcome = run(&mut study);
     assert_eq!(outcome.nodes.iter().map(|node| node.family).counts().into_values().sorted().collect_vec(), [8, 10, 17]);
     assert_eq!(outcome.nodes.iter().filter(|node| node.date.is_some()).count(), 8);
+}
+
+/// The dumpers take turns.
+fn dump(index: usize, file: &[u8], base: u64) -> Vec<u8> {
+    let base = Some(base + 0x13_0000 * index as u64);
+    let (updates_base, rewrites_sections) = (index % 2 == 1, index % 3 == 2);
+    Dumper { base, updates_base, rewrites_sections, fills_imports: true, zeroes_stamp: true }.dump(file)
+}
+
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn dumps_give_the_true_lineage_alone_and_among_files_from_disk() {
+    let family = corpus("lineage/protobuf-win64");
+    let files = binaries(&family);
+    let on_disk = files.iter().map(|(name, bytes)| items(name, bytes)).collect_vec();
+    let dumps =
+        files.iter().enumerate().map(|(index, (name, bytes))| items(name, dump(index, bytes, 0x7ffb_4142_0000)));
+    let dumps = dumps.collect_vec();
+    for every in [1, 2, 5] {
+        let chosen = (0..files.len()).map(|index| if index % every == 0 { &dumps } else { &on_disk }[index].clone());
+        let mut study = study(chosen.chain(["dates.csv", "truth.csv"].map(|name| read(&family.join(name)))));
+        let outcome = run(&mut study);
+        assert_eq!(outcome.nodes.iter().filter(|node| node.marks == [Mark::Dump]).count(), 24_usize.div_ceil(every));
+        let f1 = study.comparison(&outcome.estimate).unwrap().f1();
+        assert!(f1 >= 0.95, "F1 is {f1} with one dump in {every}");
+    }
+}
+
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn a_dump_of_a_real_pe32_file_lacks_only_its_overlay() {
+    let packed = corpus("lineage/other-formats/protobuf-5.29.1-win32.xz");
+    let file = Command::new("xz").arg("-dc").arg(packed).output().unwrap().stdout;
+    let mut expected = sample(&file).features.unpack();
+    expected.forget_overlay();
+    for index in [0, 2] {
+        assert!(sample(dump(index, &file, 0x6142_0000)).features.unpack().views == expected.views);
+    }
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn rebuilds_collapse_and_another_string_does_not() {
     ]);
     apply(&mut study, Edit::View(View::Strings, false)).unwrap();
     let outcome = run(&mut study);
-    assert_eq!(statuses(&outcome), "a read a, rebuilt duplicate a, other read other");
+    assert_eq!(statuses(&outcome), "a read a, rebuilt variant a, other read other");
     assert_eq!(outcome.nodes[node(&outcome, "a")].date.unwrap().time.as_second(), 1_500_000_000);
     assert_eq!(study.refused.iter().map(|file| &file.path).collect_vec(), ["junk"]);
 }

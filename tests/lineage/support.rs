@@ -7,7 +7,7 @@ use stemma::{
     analysis::lineage::{Infer, Outcome, Study},
     import::{Content, Item},
     job::Job,
-    sample::Sample,
+    sample::{Sample, View},
     workspace::{Notice, lineage::receive},
 };
 
@@ -16,6 +16,11 @@ use crate::common::{content, context, items};
 pub fn sample(bytes: impl AsRef<[u8]>) -> Sample {
     let Content::Samples(mut samples) = content("sample", bytes).unwrap() else { panic!("this is no sample") };
     samples.remove(0)
+}
+
+/// The attributes of a file in one view, with spaces between.
+pub fn attributes(bytes: &[u8], view: View) -> String {
+    sample(bytes).features.unpack().views[&view].iter().join(" ")
 }
 
 /// A study of files that must all be taken.

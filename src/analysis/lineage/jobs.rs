@@ -13,7 +13,7 @@ use crate::{
     lineage::{
         self, Case, Estimate, Survey,
         changes::{self, Change},
-        pairing,
+        pairing, versions,
     },
     packed::fingerprint,
     sample::{Directory, Sample, View},
@@ -90,15 +90,12 @@ impl Job for Infer {
 
         let node = |(version, name): (usize, String)| {
             let (members, family) = (&survey.versions[version], case.family_of[version]);
+            let binary = pairing::binary(members.iter().map(|&member| &samples[member]));
             Node {
                 name,
                 files: members.clone(),
-                flags: members
-                    .iter()
-                    .flat_map(|&member| samples[member].flags.iter().copied())
-                    .sorted()
-                    .dedup()
-                    .collect(),
+                flags: binary.map(|binary| binary.flags.clone()).unwrap_or_default(),
+                marks: binary.map(|binary| binary.marks.clone()).unwrap_or_default(),
                 date: dates[version],
                 family: (survey.is_placeable(version) || case.families[family].len() > 1).then_some(family),
             }
@@ -120,17 +117,25 @@ fn files(samples: &[Sample], survey: &Survey) -> Vec<File> {
     let mut files = Vec::new();
     for (node, members) in survey.versions.iter().enumerate() {
         let is_stray = members.iter().all(|&member| pairing::is_record(&samples[member]));
+        let binary = pairing::binary(members.iter().map(|&member| &samples[member]));
+        // The first file may be here in a later reading too.
+        let first = &samples[members[0]];
+        let first = binary.filter(|binary| binary.sha256 == first.sha256).unwrap_or(first);
         for (position, &member) in members.iter().enumerate() {
             let sample = &samples[member];
+            let mut difference = None;
             let status = match position {
                 _ if is_stray && has_programs => Status::Unpaired,
-                0 if sample.flags.is_empty() => Status::Read,
+                0 if first.flags.is_empty() => Status::Read,
                 0 => Status::Flagged,
-                _ if pairing::is_record(sample) && sample.format != samples[members[0]].format => Status::Paired,
-                _ => Status::Duplicate,
+                _ if pairing::is_record(sample) && sample.format != first.format => Status::Paired,
+                _ => {
+                    difference = versions::difference(first, sample);
+                    if difference.is_some() { Status::Variant } else { Status::Duplicate }
+                }
             };
             let (id, sha256, format) = (sample.id.clone(), sample.sha256.clone(), sample.format.clone());
-            files.push((member, File { id, sha256, hash: public_name(sample), format, status, node }));
+            files.push((member, File { id, sha256, hash: public_name(sample), format, status, difference, node }));
         }
     }
     files.into_iter().sorted_by_key(|(member, _)| *member).map(|(_, file)| file).collect()
@@ -168,7 +173,14 @@ impl Job for Compare {
     type Error = Infallible;
 
     async fn run(self, _context: &Context, _partial: &dyn Fn(&Self::Output)) -> Result<Self::Output, Infallible> {
-        let features = |samples: &Vec<Sample>| pairing::features(samples, &self.views);
+        let is_overlay_unknown = pairing::lacks_overlay(&self.parent) || pairing::lacks_overlay(&self.child);
+        let features = |samples: &Vec<Sample>| {
+            let mut features = pairing::features(samples, &self.views);
+            if is_overlay_unknown {
+                features.forget_overlay();
+            }
+            features
+        };
         let (others, source) =
             (self.other_parents.iter().map(features).collect_vec(), self.source.as_ref().map(features));
         Ok(changes::between(&features(&self.parent), &features(&self.child), &others, source.as_ref()))

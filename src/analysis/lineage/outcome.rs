@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Date, Setup};
 use crate::{
     lineage::{Borrowing, Estimate, Model},
-    sample::Flag,
+    sample::{Flag, Mark},
 };
 
 /// What became of a file that was read.
@@ -18,8 +18,10 @@ use crate::{
 pub enum Status {
     /// It gives a version its name.
     Read,
-    /// It matches another file in every chosen view.
+    /// It is a copy of its version's first file. In format version 1, it may be a variant.
     Duplicate,
+    /// It matches its version's first file in every chosen view, and differs in something else.
+    Variant,
     /// It is packed, a .NET assembly or an installer, so its machine code is left out.
     Flagged,
     /// It is a report or a trace of another file.
@@ -34,6 +36,7 @@ impl Status {
         match self {
             Self::Read => "read",
             Self::Duplicate => "duplicate",
+            Self::Variant => "variant",
             Self::Flagged => "flagged",
             Self::Paired => "paired",
             Self::Unpaired => "unpaired",
@@ -55,8 +58,21 @@ pub struct File {
     pub format: String,
     /// What became of it.
     pub status: Status,
+    /// What a variant differs in.
+    #[serde(default)]
+    pub difference: Option<String>,
     /// The version that it belongs to.
     pub node: usize,
+}
+
+impl File {
+    /// Its status in words, with what a variant differs in.
+    pub fn standing(&self) -> String {
+        match &self.difference {
+            Some(difference) => format!("{} (differs in {difference})", self.status.title()),
+            None => self.status.title().to_owned(),
+        }
+    }
 }
 
 /// One version of a program.
@@ -69,6 +85,9 @@ pub struct Node {
     pub files: Vec<usize>,
     /// Why its machine code is left out.
     pub flags: Vec<Flag>,
+    /// How its best binary falls short of the whole file on disk.
+    #[serde(default)]
+    pub marks: Vec<Mark>,
     /// Its date, unless it has none or dates are ignored.
     pub date: Option<Date>,
     /// Its family, counted from 0 by size, or nothing if it is unplaced: no chosen view tells anything of it.
@@ -78,11 +97,7 @@ pub struct Node {
 impl Node {
     /// Its flags in words.
     pub fn flag_titles(&self) -> impl Iterator<Item = &'static str> {
-        self.flags.iter().map(|flag| match flag {
-            Flag::Packed => "packed",
-            Flag::DotNet => ".NET",
-            Flag::Installer => "installer",
-        })
+        self.flags.iter().map(|flag| flag.title())
     }
 }
 
@@ -121,14 +136,18 @@ impl Outcome {
 
     /// What else there is to know of a node, in a few words each.
     pub fn remarks(&self, node: usize) -> Vec<String> {
-        let Node { files, family, .. } = &self.nodes[node];
-        let duplicates = files.iter().filter(|&&file| self.files[file].status == Status::Duplicate).count();
+        let Node { files, family, marks, .. } = &self.nodes[node];
+        let alike = files
+            .iter()
+            .filter(|&&file| matches!(self.files[file].status, Status::Duplicate | Status::Variant))
+            .count();
         let remarks = [
             self.suspicion(node).map(|_| "suspect date".to_owned()),
             family.is_none().then(|| "unplaced".to_owned()),
-            (duplicates > 0).then(|| format!("+{duplicates} alike")),
+            (alike > 0).then(|| format!("+{alike} alike")),
         ];
-        self.nodes[node].flag_titles().map(str::to_owned).chain(remarks.into_iter().flatten()).collect()
+        let titles = self.nodes[node].flag_titles().chain(marks.iter().map(|mark| mark.title()));
+        titles.map(str::to_owned).chain(remarks.into_iter().flatten()).collect()
     }
 
     /// The node of each sample's id.

@@ -41,12 +41,14 @@ impl Study {
             hash,
             format: file.format.clone(),
             status: file.status,
+            difference: file.difference.clone(),
             node: file.node,
         };
         let node = |node: &Node| Node {
             name: ids[node.files[0]].clone(),
             files: node.files.clone(),
             flags: node.flags.clone(),
+            marks: node.marks.clone(),
             date: node.date,
             family: node.family,
         };

@@ -3,6 +3,7 @@
 use stemma::{
     figure::{Selection, number},
     import::priors::{Claim, Statement},
+    sample::Mark,
     workspace::lineage::Edit,
 };
 use yew::prelude::*;
@@ -50,6 +51,7 @@ fn version(session: &Session, props: &Props, index: usize) -> Html {
             if let Some(flag) = node.flag_titles().next() {
                 <p class="notice warn">{ format!("Flagged as {flag}: its machine code is a stub, and is left out.") }</p>
             }
+            { for node.marks.iter().map(|&mark| html! { <p class="notice">{ explanation(mark) }</p> }) }
             if node.family.is_none() {
                 <p>{ "No chosen view tells anything of it. A sandbox report or a trace can place it." }</p>
             } else {
@@ -57,7 +59,7 @@ fn version(session: &Session, props: &Props, index: usize) -> Html {
             }
             <h3>{ format!("Files ({})", node.files.len()) }</h3>
             <ul class="plain">
-                { for files.map(|file| html! { <li>{ &file.id }<span class="muted">{ format!(" {}, {}", file.format, file.status.title()) }</span></li> }) }
+                { for files.map(|file| html! { <li>{ &file.id }<span class="muted">{ format!(" {}, {}", file.format, file.standing()) }</span></li> }) }
             </ul>
             if let Some(None) = tasks {
                 <p>{ "It is unfamiliar to the library, so no task is inferred for it." }</p>
@@ -68,6 +70,13 @@ fn version(session: &Session, props: &Props, index: usize) -> Html {
                 <ul class="plain">{ for tasks.iter().map(|(task, value)| html! { <li>{ task }<Meter value={*value} /></li> }) }</ul>
             }
         </>
+    }
+}
+
+fn explanation(mark: Mark) -> &'static str {
+    match mark {
+        Mark::Dump => "A dump from memory. It is read as the file on disk would be, but has no overlay.",
+        Mark::CutShort => "This file is cut short. A view that is mostly missing counts as unknown.",
     }
 }
 

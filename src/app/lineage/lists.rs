@@ -113,6 +113,7 @@ fn entries(session: &Session) -> Vec<Entry> {
                 Status::Read => String::new(),
                 Status::Flagged => node.flag_titles().join(", "),
                 Status::Duplicate => format!("of {}", node.name),
+                Status::Variant => format!("of {}; differs in {}", node.name, file.difference.iter().join("")),
                 Status::Paired => format!("with {}", node.name),
                 Status::Unpaired => "no binary has its hash or its name".to_owned(),
             };

@@ -44,7 +44,9 @@ pub(super) fn of(image: &Image, file: &[u8]) -> Vec<Flag> {
     // A crypter keeps a plain stub, and the program as data that dwarfs it.
     let payload = size(Role::Data, true) + size(Role::Overlay, true);
     let scrambled = 2 * size(Role::Code, true) > code || payload > 4 * code;
-    let packed = named || image.hollow || holds(file, 1024, b"UPX!") || (scrambled && !installer);
+    // A packer's marks stay in memory after it has unpacked the program.
+    let marked = !image.dump && (named || holds(file, 1024, b"UPX!"));
+    let packed = marked || image.hollow || (scrambled && !installer);
 
     let flags = [(packed, Flag::Packed), (image.managed, Flag::DotNet), (installer, Flag::Installer)];
     flags.into_iter().filter_map(|(raised, flag)| raised.then_some(flag)).collect()

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Image, Role};
-use crate::sample::vocabulary::Kind;
+use crate::sample::{Features, View, vocabulary::Kind};
 
 /// The shortest string that counts, if a zero ends it.
 const SHORTEST: usize = 5;
@@ -12,26 +12,39 @@ const SHORTEST_UNENDED: usize = 16;
 /// Longer runs are cut into pieces.
 const LONGEST: usize = 256;
 
-/// The strings of the data. Machine code is full of printable runs, so it is searched only when there is no data, or
-/// when the two cannot be told apart.
-pub(super) fn all(image: &Image) -> BTreeSet<String> {
+/// Adds the view of the strings, unless the file lacks most of the bytes that would hold them.
+pub(super) fn describe(image: &Image, features: &mut Features) {
+    if image.lacks_most(if image.managed { Role::Code } else { Role::Data }) {
+        return;
+    }
+    // Machine code is full of printable runs, so it is searched only when there is no data, or when the two cannot be
+    // told apart.
     let mixed =
         image.regions(Role::Data).next().is_none() || image.regions.iter().any(|region| region.name == "segment");
-    let mut found = BTreeSet::new();
+    let (mut mapped, mut appended) = (BTreeSet::new(), BTreeSet::new());
     for region in &image.regions {
-        if matches!(region.role, Role::Data | Role::Overlay) || (mixed && region.role == Role::Code) {
-            narrow(region.bytes, &mut found);
-            wide(region.bytes, &mut found);
+        let found = if region.role == Role::Overlay { &mut appended } else { &mut mapped };
+        match region.role {
+            // The literals of a .NET assembly are in UTF-16, unlike the framework's names that every assembly has.
+            Role::Code if image.managed => wide(region.bytes, found),
+            Role::Code if !mixed => {}
+            Role::Code | Role::Data | Role::Overlay if !image.managed => {
+                narrow(region.bytes, found);
+                wide(region.bytes, found);
+            }
+            _ => {}
         }
     }
-    found
-}
 
-/// The string literals of a .NET assembly. They are in UTF-16, unlike the framework's names that every assembly has.
-pub(super) fn literals(image: &Image) -> BTreeSet<String> {
-    let mut found = BTreeSet::new();
-    image.regions(Role::Code).for_each(|region| wide(region.bytes, &mut found));
-    found
+    let attributes = |found: &BTreeSet<String>| {
+        found.iter().filter_map(|text| Kind::String.attribute(text)).collect::<BTreeSet<_>>()
+    };
+    let mut all = attributes(&mapped);
+    features.overlay_strings = &attributes(&appended) - &all;
+    all.extend(features.overlay_strings.iter().cloned());
+    features.views.insert(View::Strings, all);
+    features.spellings =
+        mapped.into_iter().chain(appended).filter(|text| text.bytes().any(|byte| byte.is_ascii_uppercase())).collect();
 }
 
 fn is_printable(byte: u8) -> bool {
@@ -59,6 +72,6 @@ fn wide(bytes: &[u8], found: &mut BTreeSet<String>) {
 
 fn keep(text: &[u8], shortest: usize, found: &mut BTreeSet<String>) {
     if text.len() >= shortest {
-        found.extend(text.chunks(LONGEST).filter_map(|piece| Kind::String.attribute(&String::from_utf8_lossy(piece))));
+        found.extend(text.chunks(LONGEST).map(|piece| String::from_utf8_lossy(piece).trim().to_owned()));
     }
 }

@@ -1,0 +1,21 @@
+//! A small valid executable, in which the input changes fields of the headers and tables. The reader is called
+//! directly, so that nothing catches its panics.
+#![no_main]
+
+#[path = "../../tests/lineage/executables.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod executables;
+
+use std::sync::LazyLock;
+
+use executables::Executable;
+use libfuzzer_sys::fuzz_target;
+
+static SEEDS: LazyLock<Vec<Executable>> = LazyLock::new(executables::seeds);
+
+fuzz_target!(|input: &[u8]| {
+    if let [seed, script @ ..] = input {
+        let file = SEEDS[usize::from(*seed) % SEEDS.len()].changed(script);
+        stemma::import::binary::read(&file, jiff::Timestamp::MAX).ok();
+    }
+});

@@ -1,0 +1,264 @@
+//! What PE, ELF and Mach-O files have in common, and reads that stay within a file.
+
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
+
+use jiff::Timestamp;
+use object::Pod;
+
+use crate::{
+    import::ReadError,
+    limits,
+    sample::{Part, vocabulary::Kind},
+};
+
+/// No more entries of one table are read, whatever its header claims.
+pub(super) const MOST_ENTRIES: usize = 1 << 21;
+/// No more sections, segments or libraries are read.
+pub(super) const MOST_SECTIONS: usize = 4096;
+/// Many symbols can point into one huge name.
+const LONGEST_NAME: usize = 256;
+/// All the names of one kind together take no more bytes than this.
+const MOST_NAME_BYTES: usize = 64 << 20;
+
+/// An instruction set.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Machine {
+    X86,
+    X86_64,
+    AArch64,
+}
+
+impl Machine {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::X86 => "x86",
+            Self::X86_64 => "x86-64",
+            Self::AArch64 => "AArch64",
+        }
+    }
+
+    pub fn unsupported(format: &str, name: &str) -> ReadError {
+        ReadError::Unusable(format!("this {format} is for {name}, and Stemma reads x86, x86-64 and AArch64"))
+    }
+}
+
+/// What a part of the file is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Code,
+    Data,
+    /// Bytes after the last section of a PE file.
+    Overlay,
+    /// Any other appended bytes. They tell files apart, and give no attributes.
+    Trailer,
+    /// The linker's tables and stubs, which change whenever anything moves.
+    Linkage,
+}
+
+/// A section, or a segment where there are no sections.
+pub(super) struct Region<'a> {
+    pub name: String,
+    pub address: u64,
+    /// Where it starts in the file.
+    pub offset: usize,
+    pub bytes: &'a [u8],
+    pub role: Role,
+}
+
+/// Bytes that can differ between two files of the same program.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Field {
+    Timestamp,
+    Checksum,
+    BuildId,
+    Signature,
+    /// A word that the loader writes.
+    Address,
+    OtherSlice,
+}
+
+/// The imports or the exports.
+#[derive(Default)]
+pub(super) struct Symbols {
+    attributes: BTreeSet<String>,
+    size: usize,
+    read: usize,
+    lost: usize,
+}
+
+impl Symbols {
+    /// Adds a name, or counts it as lost if it could not be read.
+    pub fn add(&mut self, kind: Kind, name: Option<impl AsRef<str>>) {
+        match name.filter(|_| self.size < MOST_NAME_BYTES) {
+            Some(name) => {
+                self.attributes.extend(kind.attribute(name.as_ref()));
+                self.size += name.as_ref().len();
+                self.read += 1;
+            }
+            None => self.lost += 1,
+        }
+    }
+
+    /// Notes a table of unknown length that could not be read.
+    pub fn lose_table(&mut self) {
+        self.lost += MOST_ENTRIES;
+    }
+
+    /// The attributes, unless most were lost.
+    pub fn known(self) -> Option<BTreeSet<String>> {
+        (self.read >= self.lost).then_some(self.attributes)
+    }
+}
+
+/// A program as its file describes it.
+pub(super) struct Image<'a> {
+    pub file: &'a [u8],
+    pub format: &'static str,
+    pub machine: Machine,
+    pub regions: Vec<Region<'a>>,
+    /// How many bytes of each region lie past the end of the file.
+    missing: Vec<(Role, u64)>,
+    /// The fields, by their offsets in the file.
+    pub fields: Vec<(Field, Range<usize>)>,
+    /// The addresses that it asks to be loaded at.
+    pub span: Range<u64>,
+    /// The functions that its tables tell of, with their names if it has any.
+    pub functions: BTreeMap<u64, Option<String>>,
+    name_bytes: usize,
+    pub imports: Symbols,
+    pub exports: Symbols,
+    pub built: Option<Timestamp>,
+    /// Whether it is a .NET assembly.
+    pub managed: bool,
+    /// Whether it reserves more room for code than the file has code to fill.
+    pub hollow: bool,
+    /// Whether it was copied from a process's memory.
+    pub dump: bool,
+    /// Whether the file ends before something that its headers describe.
+    pub cut_short: bool,
+}
+
+impl<'a> Image<'a> {
+    pub fn new(file: &'a [u8], format: &'static str, machine: Machine) -> Self {
+        Self {
+            file,
+            format,
+            machine,
+            regions: Vec::new(),
+            missing: Vec::new(),
+            fields: Vec::new(),
+            span: 0..0,
+            functions: BTreeMap::new(),
+            name_bytes: 0,
+            imports: Symbols::default(),
+            exports: Symbols::default(),
+            built: None,
+            managed: false,
+            hollow: false,
+            dump: false,
+            cut_short: false,
+        }
+    }
+
+    /// Adds as much as the file has of the `size` bytes at `offset`.
+    pub fn add_region(&mut self, name: &str, address: u64, (offset, size): (u64, u64), role: Role) {
+        if self.regions.len() + self.missing.len() >= MOST_SECTIONS {
+            return;
+        }
+        let bytes = clipped(self.file, offset, size);
+        if self.expect(offset, size) {
+            self.missing.push((role, size - bytes.len() as u64));
+        }
+        // Sections may overlap, but thousands that each cover the file would take for ever.
+        let taken: usize = self.regions.iter().map(|region| region.bytes.len()).sum();
+        if !bytes.is_empty() && taken / 2 <= self.file.len() {
+            self.regions.push(Region { name: name.to_owned(), address, offset: offset as usize, bytes, role });
+        }
+    }
+
+    /// Adds the bytes from `offset` to the end of the file.
+    pub fn add_trailer(&mut self, offset: u64) {
+        self.add_region(Part::OVERLAY, 0, (offset, (self.file.len() as u64).saturating_sub(offset)), Role::Trailer);
+    }
+
+    /// Notes that the headers describe these bytes, and tells whether the file was cut before their end. An end past
+    /// the largest file that is read is taken for a false field, and not for a cut.
+    pub fn expect(&mut self, offset: u64, size: u64) -> bool {
+        let end = offset.saturating_add(size);
+        let is_cut =
+            size > 0 && end > self.file.len() as u64 && limits::FILE_MEGABYTES.check(limits::megabytes(end)).is_ok();
+        self.cut_short |= is_cut;
+        is_cut
+    }
+
+    pub fn add_field(&mut self, field: Field, offset: u64, size: u64) {
+        let size = clipped(self.file, offset, size).len();
+        self.fields.extend((size > 0).then(|| (field, offset as usize..offset as usize + size)));
+    }
+
+    pub fn add_function(&mut self, address: u64, name: Option<&str>) {
+        let known = self.functions.entry(address).or_default();
+        if let Some(name) = name.filter(|name| known.is_none() && !name.is_empty() && self.name_bytes < MOST_NAME_BYTES)
+        {
+            self.name_bytes += name.len();
+            *known = Some(name.to_owned());
+        }
+    }
+
+    pub fn regions(&self, role: Role) -> impl Iterator<Item = &Region<'a>> {
+        self.regions.iter().filter(move |region| region.role == role)
+    }
+
+    pub fn has_content(&self) -> bool {
+        self.regions.iter().any(|region| matches!(region.role, Role::Code | Role::Data | Role::Overlay))
+    }
+
+    /// Whether the file ends before most of the bytes of a role.
+    pub fn lacks_most(&self, role: Role) -> bool {
+        let missing: u64 = self.missing.iter().filter(|(of, _)| *of == role).map(|(_, size)| size).sum();
+        missing > self.regions(role).map(|region| region.bytes.len() as u64).sum::<u64>()
+    }
+}
+
+/// The bytes from `offset` on, which are none past the end.
+pub(super) fn tail(bytes: &[u8], offset: u64) -> &[u8] {
+    usize::try_from(offset).ok().and_then(|offset| bytes.get(offset..)).unwrap_or_default()
+}
+
+/// As many as there are of the `size` bytes at `offset`.
+pub(super) fn clipped(bytes: &[u8], offset: u64, size: u64) -> &[u8] {
+    let rest = tail(bytes, offset);
+    &rest[..size.min(rest.len() as u64) as usize]
+}
+
+/// The whole entries that the bytes hold, up to [`MOST_ENTRIES`].
+pub(super) fn entries<T: Pod>(bytes: &[u8]) -> &[T] {
+    let count = (bytes.len() / size_of::<T>()).min(MOST_ENTRIES);
+    object::slice_from_bytes(bytes, count).map_or(&[], |(entries, _)| entries)
+}
+
+/// As many as there are of the `count` entries at `offset`.
+pub(super) fn table<T: Pod>(bytes: &[u8], offset: u64, count: u64) -> &[T] {
+    entries(clipped(bytes, offset, count.saturating_mul(size_of::<T>() as u64)))
+}
+
+/// The structure at `offset`.
+pub(super) fn structure<T: Pod>(bytes: &[u8], offset: u64) -> Option<&T> {
+    table(bytes, offset, 1).first()
+}
+
+/// The name at `offset`, unless the bytes end before it does. A long one is shortened.
+pub(super) fn name(bytes: &[u8], offset: u64) -> Option<Cow<'_, str>> {
+    let bytes = clipped(bytes, offset, LONGEST_NAME as u64);
+    let length = memchr::memchr(0, bytes).or((bytes.len() == LONGEST_NAME).then_some(LONGEST_NAME))?;
+    Some(String::from_utf8_lossy(&bytes[..length]))
+}
+
+/// The bytes without the zeros at their end.
+pub(super) fn unpadded(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+}

@@ -1,0 +1,129 @@
+//! Which programs are one version, and how the files of a version differ.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::{
+    changes, pairing,
+    views::{Witness, witness},
+};
+use crate::{
+    crew::Crew,
+    packed::fingerprint,
+    sample::{Features, Mark, Part, Sample, Source, View},
+};
+
+/// A difference names no more parts than this.
+const MOST_NAMED: usize = 8;
+
+/// Programs with the same content.
+struct Group {
+    members: Vec<usize>,
+    /// A hash of the views of its code, if it has any.
+    code: Option<u64>,
+    parts: BTreeMap<String, Part>,
+    /// Whether all its bytes are known: it is not a dump, cut short, or from reading 1.
+    is_whole: bool,
+}
+
+/// The samples of each version, in order of a hash of their content.
+///
+/// Whole binaries are one version if their code, data and overlays are the same. Any other binary joins the whole one
+/// that it could be a copy of.
+pub(super) fn collapse(
+    samples: &[Sample],
+    programs: &[Vec<usize>],
+    views: &BTreeSet<View>,
+    crew: &Crew,
+) -> Vec<Vec<usize>> {
+    let compared = views.iter().copied().chain([View::Strings, View::Blocks]).collect();
+    let of = |members: &[usize]| members.iter().map(|&index| &samples[index]).collect_vec();
+    let merged = |members: &[usize]| pairing::features(of(members), &compared);
+    let mut by_content = BTreeMap::<_, Group>::new();
+    for (index, members) in programs.iter().enumerate() {
+        crew.report("Finding duplicates", index as f64 / programs.len() as f64);
+        let Features { views: content, spellings, parts, .. } = merged(members);
+        let binary = pairing::binary(of(members));
+        let is_hidden = binary.is_some_and(|binary| !binary.flags.is_empty())
+            || !content.iter().any(|(view, set)| views.contains(view) && !set.is_empty());
+        let own_file = is_hidden.then(|| (&samples[members[0]].sha256, index));
+        let is_whole = !parts.is_empty() && binary.is_some_and(|binary| binary.marks.is_empty());
+        // A running program changes its data, so the bytes of two dumps are no test.
+        let bytes = parts.values().filter(|part| is_whole && part.is_content).map(|part| &part.hash).sorted();
+        let key = (fingerprint(&content), own_file, fingerprint(&(spellings, bytes.collect_vec())));
+        let code = content.iter().filter(|(view, _)| witness(**view) == Witness::Code).collect_vec();
+        let code = (!is_hidden && !code.is_empty()).then(|| fingerprint(&code));
+        let group = by_content.entry(key).or_insert(Group { members: Vec::new(), code, parts, is_whole });
+        group.members.extend(members);
+    }
+
+    let mut groups = by_content.into_values().collect_vec();
+    for index in 0..groups.len() {
+        let copy = &groups[index];
+        let Some(binary) = pairing::binary(of(&copy.members)).filter(|_| !copy.is_whole) else { continue };
+        let wholes = groups.iter().positions(|whole| whole.is_whole && whole.code.is_some() && whole.code == copy.code);
+        let is_shared = |whole: &Group, name: &String, part: &Part| {
+            part.is_content && whole.parts.get(name).is_some_and(|theirs| theirs.hash == part.hash)
+        };
+        let shared =
+            |&whole: &usize| copy.parts.iter().filter(|(name, part)| is_shared(&groups[whole], name, part)).count();
+        let [whole] = wholes.max_set_by_key(shared)[..] else { continue };
+        let (own, theirs) = (merged(&copy.members), merged(&groups[whole].members));
+        let fits = if binary.marks.is_empty() { own.views == theirs.views } else { is_within(&own, &theirs) };
+        if fits {
+            let members = std::mem::take(&mut groups[index].members);
+            groups[whole].members.extend(members);
+        }
+    }
+    // A version keeps the name of its first file, unless that is less than a whole one.
+    let mut places = vec![(false, 0); samples.len()];
+    for (index, members) in programs.iter().enumerate() {
+        members.iter().for_each(|&member| places[member] = (!samples[members[0]].marks.is_empty(), index));
+    }
+    let in_order = |group: Group| group.members.into_iter().sorted_by_key(|&member| places[member]).collect();
+    groups.into_iter().filter(|group| !group.members.is_empty()).map(in_order).collect()
+}
+
+/// Whether a whole binary has every attribute of a copy, spelled the same.
+fn is_within(copy: &Features, whole: &Features) -> bool {
+    copy.views.iter().all(|(view, own)| whole.views.get(view).is_some_and(|theirs| own.is_subset(theirs)))
+        && changes::respellings(whole, copy).is_empty()
+}
+
+/// What sets a file apart from the first of its version, in words that follow "differs in". Nothing, if it is a copy.
+pub fn difference(first: &Sample, other: &Sample) -> Option<String> {
+    let is_copy = match other.source {
+        // The records of one file share its hash.
+        Source::List => first.features == other.features,
+        _ => first.sha256 == other.sha256,
+    };
+    if is_copy {
+        return None;
+    }
+    if [first.source, other.source] != [Source::Binary; 2] {
+        let is_alike = first.features == other.features;
+        return Some(
+            if is_alike { "bytes that give no attribute" } else { "attributes that are not compared" }.to_owned(),
+        );
+    }
+    let [ours, theirs] = [first, other].map(|sample| sample.features.unpack().parts);
+    if ours.is_empty() || theirs.is_empty() {
+        return Some("bytes that an earlier Stemma did not record".to_owned());
+    }
+    let is_partial = !(first.marks.is_empty() && other.marks.is_empty());
+    let differs = |name: &&String| match (ours.get(*name), theirs.get(*name)) {
+        (Some(ours), Some(theirs)) if is_partial => ours.is_content && ours.hash != theirs.hash,
+        (ours, theirs) => !is_partial && ours != theirs,
+    };
+    let being = other.marks.iter().map(|mark| mark.title()).join(" and ");
+    let being = match other.marks.first() {
+        _ if first.marks == other.marks => None,
+        Some(Mark::Dump) => Some(format!("being a {being}")),
+        Some(Mark::CutShort) => Some(format!("being {being}")),
+        None => None,
+    };
+    let names = ours.keys().merge(theirs.keys()).dedup().filter(differs).take(MOST_NAMED).cloned();
+    let words = being.into_iter().chain(names).join(", ");
+    Some(if words.is_empty() { "headers, addresses or padding".to_owned() } else { words })
+}
