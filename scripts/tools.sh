@@ -15,10 +15,13 @@ fail() {
   exit 1
 }
 
-# install_crate NAME VERSION PROGRAM
+# install_crate NAME VERSION PROGRAM [OPTION...]
 install_crate() {
   local root="$cache/$3-$2"
-  [ -x "$root/bin/$3" ] || cargo install "$1" --version "$2" --locked --bin "$3" --root "$root"
+  # These tools run for seconds, and optimising them takes minutes.
+  [ -x "$root/bin/$3" ] ||
+    CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off \
+      cargo install "$1" --version "$2" --locked --bin "$3" --root "$root" "${@:4}"
   PATH="$root/bin:$PATH"
 }
 
@@ -36,6 +39,7 @@ else
   fail "Stemma builds with rustup or with micromamba. Install one of them, and run this again."
 fi
 
-# The tool must be exactly the version of the crate.
-install_crate wasm-bindgen-cli "$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)" wasm-bindgen
+# The tool must be exactly the version of the crate. Its default features are for a test runner that is not built.
+bindgen_version="$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)"
+install_crate wasm-bindgen-cli "$bindgen_version" wasm-bindgen --no-default-features
 export PATH
