@@ -157,6 +157,8 @@ pub enum Request {
         path: String,
         /// How to read it.
         options: import::Options,
+        /// The part of it that ended the last worker, after which this one goes on.
+        after: Option<import::archive::Mark>,
     },
     /// Run the pieces that arrive at the port that comes with the message.
     Serve,
@@ -167,7 +169,7 @@ pub enum Request {
 pub enum Event {
     /// How far the job has come.
     Progress(Progress),
-    /// An encoded result so far.
+    /// An encoded result so far or, of a read, the next [`import::archive::Step`].
     Partial(ByteBuf),
     /// The end of a job or a read.
     Done(Result<ByteBuf, String>),

@@ -41,6 +41,10 @@ pub const ARCHIVE_MEGABYTES: Limit = Limit { what: "MB unpacked from one archive
 pub const ARCHIVE_FILES: Limit = Limit { what: "files in one archive", most: 100_000 };
 /// Archives within archives.
 pub const ARCHIVE_DEPTH: Limit = Limit { what: "archives within each other", most: 4 };
+/// The dictionary that a 7z or xz file asks for. In a zip, a dictionary grows no larger than its file.
+pub const DICTIONARY_MEGABYTES: Limit = Limit { what: "MB in a compression dictionary", most: 512 };
+/// The list of files in a 7z, once unpacked.
+pub const LISTING_MEGABYTES: Limit = Limit { what: "MB in an archive's list of files", most: 32 };
 /// Nesting in the parts of a JSON or XML file that are read.
 pub const DEPTH: Limit = Limit { what: "levels of nesting", most: 128 };
 /// The rows of a table.

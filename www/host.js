@@ -6,8 +6,10 @@
  */
 export function installHost(load) {
   // The glue defines `wasm_bindgen`. Its first message is the compiled module, and the rest are for Rust.
+  // A trap is sent as a message, since an error event could overtake the message that names the file being read.
   const bootstrap = `
     addEventListener("unhandledrejection", (event) => { throw event.reason; });
+    addEventListener("error", (event) => { event.preventDefault(); postMessage([{ Crashed: event.message }]); });
     addEventListener("message", (event) => wasm_bindgen.initSync({ module: event.data }), { once: true });`;
 
   const starter = (async () => {
@@ -25,40 +27,48 @@ export function installHost(load) {
   Object.assign(globalThis, { stemmaHost: { startWorker: () => starter, droppedFiles, wasReloaded } });
 }
 
+/** @typedef {[string, File | null]} Listed A path and its file, or null if the browser would not open it. */
+
 /**
  * Lists a drop's files, with their paths, through any folders.
  * @param {DataTransfer} transfer
- * @returns {Promise<[string, File][]>}
+ * @returns {Promise<Listed[]>}
  */
 async function droppedFiles(transfer) {
   // The items are gone after the first `await`, so every walk starts before it.
   const walks = [...transfer.items].map(async (item) => {
     const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
-    if (entry?.isDirectory) return filesUnder(entry);
-    return file ? [/** @type {[string, File]} */ ([file.name, file])] : [];
+    if (file && !entry?.isDirectory) return [/** @type {Listed} */ ([file.name, file])];
+    return entry ? filesUnder(entry) : [];
   });
   return (await Promise.all(walks)).flat();
 }
 
 /**
  * @param {FileSystemEntry} entry
- * @returns {Promise<[string, File][]>}
+ * @returns {Promise<Listed[]>}
  */
 async function filesUnder(entry) {
-  if (entry.isFile) {
-    const file = await new Promise((resolve, reject) =>
-      /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject),
-    );
-    return [[entry.fullPath.slice(1), file]];
-  }
-  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+  const path = entry.fullPath.slice(1);
+  /** @type {Listed[][]} */
   const found = [];
-  for (;;) {
-    // Chromium gives a hundred entries at a time.
-    /** @type {FileSystemEntry[]} */
-    const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
-    if (batch.length === 0) return found.flat();
-    found.push(...(await Promise.all(batch.map(filesUnder))));
+  try {
+    if (entry.isFile) {
+      const file = await new Promise((resolve, reject) =>
+        /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject),
+      );
+      return [[path, file]];
+    }
+    const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+    for (;;) {
+      // Chromium gives a hundred entries at a time.
+      /** @type {FileSystemEntry[]} */
+      const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+      if (batch.length === 0) return found.flat();
+      found.push(...(await Promise.all(batch.map(filesUnder))));
+    }
+  } catch {
+    return [...found.flat(), [path, null]];
   }
 }
 

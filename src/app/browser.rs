@@ -22,14 +22,28 @@ pub struct GivenFile {
     pub file: File,
 }
 
-/// The files of a drop, folders opened. It must be called during the drop event, and may be awaited later.
-pub fn dropped_files(transfer: &DataTransfer) -> impl Future<Output = Option<Vec<GivenFile>>> + use<> {
+/// What a drop holds, folders opened.
+#[derive(Default)]
+pub struct Dropped {
+    pub files: Vec<GivenFile>,
+    /// The paths of the files and folders that the browser would not open.
+    pub unreadable: Vec<String>,
+}
+
+/// Lists a drop. It must be called during the drop event, and may be awaited later.
+pub fn dropped_files(transfer: &DataTransfer) -> impl Future<Output = Dropped> + use<> {
     let entries = JsFuture::from(dropped_entries(transfer));
     async move {
-        let pairs = entries.await.ok()?.unchecked_into::<Array>();
-        let given =
-            |pair: Array| Some(GivenFile { path: pair.get(0).as_string()?, file: pair.get(1).unchecked_into() });
-        pairs.iter().map(|pair| given(pair.unchecked_into())).collect()
+        let pairs: Array = entries.await.expect("what cannot be read is listed too").unchecked_into();
+        let mut dropped = Dropped::default();
+        for pair in pairs.iter().map(JsCast::unchecked_into::<Array>) {
+            let path = pair.get(0).as_string().unwrap_or_default();
+            match pair.get(1).dyn_into() {
+                Ok(file) => dropped.files.push(GivenFile { path, file }),
+                Err(_) => dropped.unreadable.push(path),
+            }
+        }
+        dropped
     }
 }
 

@@ -1,9 +1,12 @@
 //! Gets the bytes of files, folders and archives.
 
 use std::{
+    cell::Cell,
     fs::{self, File},
-    io::Read,
+    io::{self, IsTerminal, Read},
+    panic,
     path::{Path, PathBuf},
+    sync::Once,
 };
 
 use jiff::Timestamp;
@@ -12,7 +15,6 @@ use stemma::{
     analysis::Analysis,
     crew::{Common, Piece},
     import::{self, Content, Item, Options, ReadError},
-    limits,
     workspace::Notice,
 };
 use walkdir::WalkDir;
@@ -37,16 +39,20 @@ impl<'a> Inputs<'a> {
         for root in paths {
             fs::metadata(root).map_err(|error| Refusal::of(root.display(), error))?;
             for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
-                let path = match entry {
-                    Ok(entry) if entry.depth() == 0 && !entry.file_type().is_dir() => entry.into_path(),
-                    Ok(entry) if entry.file_type().is_file() && !is_litter(entry.path(), root) => entry.into_path(),
-                    Ok(_) => continue,
-                    Err(error) => {
-                        self.console.note(error);
-                        continue;
+                match entry {
+                    Ok(entry) if entry.file_type().is_dir() => {}
+                    // A pipe is read only if it was named, since it may never end.
+                    Ok(entry) if entry.depth() > 0 && !entry.file_type().is_file() => {
+                        pieces.push(ReadFile::Refuse(entry.into_path(), "this is not a regular file".to_owned()));
                     }
-                };
-                pieces.push(ReadFile(path));
+                    Ok(entry) => pieces.push(ReadFile::Open(entry.into_path())),
+                    Err(error) => {
+                        let cause = error
+                            .io_error()
+                            .map_or("this links to a folder that holds it".into(), io::Error::to_string);
+                        pieces.push(ReadFile::Refuse(error.path().unwrap_or(root).to_owned(), cause));
+                    }
+                }
             }
         }
         let options = Common::new(self.options.clone());
@@ -59,12 +65,22 @@ impl<'a> Inputs<'a> {
         Err(last.unwrap_or_else(|| Refusal::of(paths[0].display(), "there are no files here")))
     }
 
-    /// Tells of each refused file on standard error.
+    /// Tells of each refused file on standard error. A terminal gets only the first few files of no known kind, such
+    /// as a JAR's classes, so that the result stays in sight.
     pub fn note_refused(&self, items: &[Item]) {
+        let most_unknown = if io::stderr().is_terminal() { 10 } else { usize::MAX };
+        let mut unknown = 0;
         for item in items {
-            if let Err(error) = &item.content {
+            let Err(error) = &item.content else { continue };
+            let is_unknown = matches!(error, ReadError::Unknown | ReadError::Empty);
+            unknown += usize::from(is_unknown);
+            if !is_unknown || unknown <= most_unknown {
                 self.console.note(format_args!("Refused {}: {error}", item.path));
             }
+        }
+        if unknown > most_unknown {
+            let more = unknown - most_unknown;
+            self.console.note(format_args!("Refused {more} more as empty or unknown. Add 2>FILE to list them all."));
         }
     }
 
@@ -104,32 +120,57 @@ fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-fn is_litter(path: &Path, root: &Path) -> bool {
-    import::is_litter(&with_slashes(path.strip_prefix(root).unwrap_or(path)))
-}
-
+/// An entry of a folder.
 #[derive(Serialize, Deserialize)]
-struct ReadFile(PathBuf);
+enum ReadFile {
+    Open(PathBuf),
+    /// Holds the cause too.
+    Refuse(PathBuf, String),
+}
 
 impl Piece for ReadFile {
     type Common = Options;
     type Output = Vec<Item>;
 
     fn run(self, options: &Options) -> Vec<Item> {
-        let path = with_slashes(&self.0);
-        let bytes = || -> Result<Vec<u8>, ReadError> {
-            let unreadable = |error: std::io::Error| ReadError::Unusable(error.to_string());
-            let file = File::open(&self.0).map_err(unreadable)?;
-            let size = file.metadata().map_err(unreadable)?.len();
-            limits::FILE_MEGABYTES.check(limits::megabytes(size))?;
-            // A pipe has no size, so the read itself stops just past the limit.
-            let mut bytes = Vec::with_capacity(size as usize + 1);
-            file.take((limits::FILE_MEGABYTES.most << 20) + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-            Ok(bytes)
+        let (file, bytes) = match &self {
+            Self::Open(file) => (file, load(file)),
+            Self::Refuse(file, cause) => (file, Err(ReadError::Unusable(cause.clone()))),
         };
-        match bytes() {
-            Ok(bytes) => import::read(&path, &bytes, options),
-            Err(error) => vec![Item::refused(&path, error)],
+        match bytes {
+            Ok(Some(bytes)) => without_panic_messages(|| import::read(&with_slashes(file), &bytes, options)),
+            Ok(None) => Vec::new(),
+            Err(error) => vec![Item::refused(&with_slashes(file), error)],
         }
     }
+}
+
+fn load(file: &Path) -> Result<Option<Vec<u8>>, ReadError> {
+    let unreadable = |error: io::Error| ReadError::Unusable(error.to_string());
+    let size = fs::metadata(file).map_err(unreadable)?.len();
+    let first = |count: u64| -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(size.min(count) as usize + 1)?;
+        File::open(file)?.take(count).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    import::load(&with_slashes(file), size, |count| first(count).map_err(unreadable))
+}
+
+/// A reader's panic becomes its file's refusal, so it is not printed as well. Other threads' panics still are.
+fn without_panic_messages<T>(read: impl FnOnce() -> T) -> T {
+    thread_local!(static IS_READING: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let print = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_READING.get() {
+                print(panic);
+            }
+        }));
+    });
+    IS_READING.set(true);
+    let output = read();
+    IS_READING.set(false);
+    output
 }

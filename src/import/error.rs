@@ -37,6 +37,9 @@ pub enum ReadError {
     /// It is encrypted, and none of the passwords opens it.
     #[error("this needs a password other than \"infected\"")]
     Password,
+    /// Its reader panicked, ran out of memory or hung. Holds what is known of why.
+    #[error("Stemma failed while reading this: {0}")]
+    Crashed(String),
     /// It is too large.
     #[error(transparent)]
     OverLimit(#[from] OverLimit),

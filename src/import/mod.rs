@@ -2,7 +2,7 @@
 //!
 //! Each format has a module whose `read` gives `Ok(None)` for input of another format.
 
-mod archive;
+pub mod archive;
 pub mod attribute_table;
 pub mod bif;
 pub mod binary;
@@ -12,6 +12,7 @@ pub mod grid;
 pub mod json;
 pub mod known_graph;
 pub mod labels;
+mod litter;
 pub mod priors;
 pub mod report;
 pub mod tasks;
@@ -20,13 +21,14 @@ pub mod timestamp;
 pub mod trace;
 pub mod xdsl;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, cell::RefCell};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 pub use error::ReadError;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{
     analysis::{self, Analysis},
@@ -79,7 +81,7 @@ impl Content {
 /// One file, loose or from an archive.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Item {
-    /// Its path, with `/` between folders and archives.
+    /// Its path, in Unicode NFC, with `/` between folders and archives.
     pub path: String,
     /// The SHA-256 of its bytes in lower-case hex, or nothing if they could not be had.
     pub sha256: String,
@@ -90,7 +92,7 @@ pub struct Item {
 impl Item {
     /// A file that was refused before its bytes were read.
     pub fn refused(path: &str, error: impl Into<ReadError>) -> Self {
-        Self { path: path.to_owned(), sha256: String::new(), content: Err(error.into()) }
+        Self { path: path.nfc().collect(), sha256: String::new(), content: Err(error.into()) }
     }
 }
 
@@ -114,29 +116,33 @@ impl Options {
     }
 }
 
-/// Reads a file, or every file in an archive. A bad member never stops the rest.
-pub fn read(path: &str, bytes: &[u8], options: &Options) -> Vec<Item> {
-    if let Err(error) = limits::FILE_MEGABYTES.check(limits::megabytes(bytes.len() as u64)) {
-        return vec![Item::refused(path, error)];
+/// Gets the bytes of a file of `size` bytes through `first`, which gives at most so many from its start.
+///
+/// Litter gives `None`. Neither it nor a file past the limit is loaded whole.
+pub fn load(
+    path: &str,
+    size: u64,
+    first: impl Fn(u64) -> Result<Vec<u8>, ReadError>,
+) -> Result<Option<Vec<u8>>, ReadError> {
+    if let Some(litter) = litter::Litter::named(path)
+        && litter.matches(&first(litter::TELLING_BYTES)?)
+    {
+        return Ok(None);
     }
-    let mut items = Vec::new();
-    archive::walk(path, bytes, options, &mut |path, member| {
-        items.push(match member {
-            Ok(bytes) => read_member(path, bytes, options),
-            Err(error) => Item::refused(path, error),
-        });
-    });
-    items
+    limits::FILE_MEGABYTES.check(limits::megabytes(size))?;
+    // A pipe has no size, so the read itself stops just past the limit.
+    first((limits::FILE_MEGABYTES.most << 20) + 1).map(Some)
 }
 
-/// Whether a path is the litter of a file manager or of git, which folders and archives pass over.
-pub fn is_litter(path: &str) -> bool {
-    path.split('/').any(|part| {
-        part.starts_with("._") || matches!(part, "__MACOSX" | ".DS_Store" | ".git" | "Thumbs.db" | "desktop.ini")
-    })
+/// Reads a file, or every file in an archive. A bad member never stops the rest, even if its reader panics.
+pub fn read(path: &str, bytes: &[u8], options: &Options) -> Vec<Item> {
+    let items = RefCell::new(Vec::new());
+    archive::walk(path, bytes, options, None, read_member, &|step| items.borrow_mut().extend(step.item));
+    items.into_inner()
 }
 
-fn read_member(path: &str, bytes: &[u8], options: &Options) -> Item {
+/// Reads a file that is not an archive.
+pub fn read_member(path: &str, bytes: &[u8], options: &Options) -> Item {
     let sha256 = hex::encode(Sha256::digest(bytes));
     let mut content = recognise(bytes, options);
     if let Ok(Content::Samples(samples)) = &mut content {
@@ -165,6 +171,7 @@ fn one(sample: Sample) -> Content {
 
 fn recognise(bytes: &[u8], options: &Options) -> Result<Content, ReadError> {
     offer!(binary::read(bytes, options.now), one);
+    archive::refuse_unsupported(bytes)?;
     if let Some(sheets) = grid::read_workbook(bytes)? {
         return recognise_sheets(sheets, options);
     }

@@ -9,9 +9,11 @@ use js_sys::{Array, Date, Uint8Array, WebAssembly};
 use serde_bytes::ByteBuf;
 use stemma::{
     crew::{Crew, Hand},
-    import::{self, Item, Options, ReadError},
+    import::{
+        self, Options, ReadError,
+        archive::{self, Mark},
+    },
     job::{self, Context, Event, Request},
-    limits,
     packed::encode,
 };
 use wasm_bindgen::prelude::*;
@@ -31,9 +33,9 @@ fn main() {
             Request::Job { kind, job, hands } => {
                 spawn_local(lead(kind, job.into_vec(), context.get_or_insert_with(|| new_context(hands)).clone()));
             }
-            Request::Read { path, options } => {
-                let items = read(&path, &parts.get(1).unchecked_into(), &options);
-                tell(&Event::Done(Ok(encode(&items).into())), None);
+            Request::Read { path, options, after } => {
+                let outcome = read(&path, &parts.get(1).unchecked_into(), &options, after.as_ref());
+                tell(&Event::Done(outcome.map(|()| ByteBuf::new()).map_err(|error| error.to_string())), None);
             }
             Request::Serve => serve(parts.get(1).unchecked_into()),
         }
@@ -72,17 +74,19 @@ async fn lead(kind: String, job: Vec<u8>, context: Context) {
     tell(&Event::Done(reply.map(ByteBuf::from)), None);
 }
 
-fn read(path: &str, file: &File, options: &Options) -> Vec<Item> {
-    let bytes = || -> Result<Vec<u8>, ReadError> {
-        limits::FILE_MEGABYTES.check(limits::megabytes(file.size() as u64))?;
-        let buffer = FileReaderSync::new().and_then(|reader| reader.read_as_array_buffer(file));
+/// Hands over each member as soon as it is read, as the next may end this worker.
+fn read(path: &str, file: &File, options: &Options, after: Option<&Mark>) -> Result<(), ReadError> {
+    let first = |count: u64| {
+        let part = file.slice_with_f64_and_f64(0.0, count as f64);
+        let buffer = part.and_then(|part| FileReaderSync::new()?.read_as_array_buffer(&part));
         let gone = |_| ReadError::Unusable("the browser cannot read this; it may have been moved or changed".into());
         Ok(Uint8Array::new(&buffer.map_err(gone)?.into()).to_vec())
     };
-    match bytes() {
-        Ok(bytes) => import::read(path, &bytes, options),
-        Err(error) => vec![Item::refused(path, error)],
+    if let Some(bytes) = import::load(path, file.size() as u64, first)? {
+        let hand_over = |step| tell(&Event::Partial(encode(&step).into()), None);
+        archive::walk(path, &bytes, options, after, import::read_member, &hand_over);
     }
+    Ok(())
 }
 
 fn serve(port: MessagePort) {

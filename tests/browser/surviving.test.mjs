@@ -89,6 +89,63 @@ pageTest("an archive with another password asks for it", async (page) => {
   assert.ok((await shown(page)).edges.length > 0);
 });
 
+pageTest("a member that ends its worker is named, and the rest of its archive is read", async (page) => {
+  await page.evaluate(() => {
+    // Each worker traps just after it has said that it starts on code.bin.
+    const trap = `
+      const post = postMessage;
+      postMessage = (message, transfer) => {
+        post(message, transfer);
+        if (new TextDecoder().decode(Uint8Array.from(message[0].Partial ?? [])).includes("code.bin")) {
+          postMessage = (message) => message[0].Crashed && post(message);
+          throw new WebAssembly.RuntimeError("unreachable");
+        }
+      };`;
+    globalThis.Worker = class extends Worker {
+      constructor(url) {
+        super(URL.createObjectURL(new Blob([`importScripts("${url}");`, trap], { type: "text/javascript" })));
+      }
+    };
+  });
+  const archive = (name) => file(name, readFileSync(new URL(`../fixtures/archives/${name}`, import.meta.url)));
+  const names = ["bcj2.7z", "bzip2.zip", "lzma.zip", "pax.tar.xz"];
+  await drop(page, names.map(archive));
+  const { files } = await shown(page);
+  const refused = files.filter(({ status }) => status === "refused");
+  assert.deepEqual(
+    refused.map(({ id }) => id),
+    names.map((name) => `${name}/code.bin`),
+  );
+  for (const { cause } of refused) assert.match(cause, /failed while reading.*unreachable/);
+  assert.equal(files.length - refused.length, 2 * names.length);
+});
+
+pageTest("what the browser will not open in a folder is named, and the rest is read", async (page) => {
+  const text = readFileSync(inputs("versions.jsonl")[0], "utf8");
+  const dataTransfer = await page.evaluateHandle((text) => {
+    const refuse = (_, reject) => reject(new DOMException("", "NotReadableError"));
+    const entries = [
+      { fullPath: "/in/gone", isFile: true, file: refuse },
+      { fullPath: "/in/shut", createReader: () => ({ readEntries: refuse }) },
+      { fullPath: "/in/good", isFile: true, file: (give) => give(new File([text], "good")) },
+    ];
+    const createReader = () => ({ readEntries: (give) => give(entries.splice(0)) });
+    DataTransferItem.prototype.webkitGetAsEntry = () => ({ fullPath: "/in", isDirectory: true, createReader });
+    const transfer = new DataTransfer();
+    transfer.items.add(new File([], "in"));
+    return transfer;
+  }, text);
+  await page.dispatchEvent("h1", "drop", { dataTransfer });
+  await page.waitForURL(/#lineage/);
+  await idle(page);
+  const { files, edges } = await shown(page);
+  assert.deepEqual(
+    files.filter(({ status }) => status === "refused").map(({ id }) => id),
+    ["in/gone", "in/shut"],
+  );
+  assert.ok(edges.length > 0);
+});
+
 pageTest("files dropped anywhere on the page are read", async (page) => {
   const text = readFileSync(inputs("garden.csv")[0], "utf8");
   const dataTransfer = await page.evaluateHandle((text) => {

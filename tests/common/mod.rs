@@ -19,9 +19,11 @@ pub fn options() -> Options {
     Options::at("2027-01-01T00:00:00Z".parse().unwrap())
 }
 
-/// Reads bytes as a dropped file.
+/// Reads bytes as a dropped file. A reader's panic, which users see as a refusal, fails the test.
 pub fn items(name: &str, bytes: impl AsRef<[u8]>) -> Vec<Item> {
-    import::read(name, bytes.as_ref(), &options())
+    let items = import::read(name, bytes.as_ref(), &options());
+    assert!(!items.iter().any(|item| matches!(item.content, Err(ReadError::Crashed(_)))), "a reader panicked");
+    items
 }
 
 /// Reads bytes that hold one file.

@@ -1,13 +1,13 @@
 //! Input past a limit is refused by the limit's name, under caps on memory and processor time that reading it whole
 //! would break.
 
-use std::process::Command;
+use std::{fs, process::Command};
 
 use stemma::limits::{self, Limit};
 
 use crate::{
     archives::{gzip, zip},
-    command::Folder,
+    command::{Folder, fixture},
 };
 
 fn capped(folder: &Folder, words: &str) -> (Option<i32>, String) {
@@ -36,7 +36,7 @@ fn past(limit: Limit) -> usize {
 #[test]
 fn a_huge_file_is_not_read() {
     let folder = Folder::new();
-    std::fs::File::create(folder.0.path().join("large")).unwrap().set_len(8 << 30).unwrap();
+    fs::File::create(folder.0.path().join("large")).unwrap().set_len(8 << 30).unwrap();
     let (code, errors) = capped(&folder, "attributes large");
     assert!(code == Some(2) && errors.contains("large: this is over the limit of 512 MB in one file"), "{errors}");
 }
@@ -49,12 +49,53 @@ fn archives_stop_unpacking() {
     let files: Vec<(&str, &[u8])> = names.iter().map(|name| (name.as_str(), &[][..])).collect();
     assert_refused("attributes large", crate::archives::zip_with(stored, &files), limits::ARCHIVE_FILES);
 
-    // Three members, each of which says in the directory that it unpacks to 2 GB.
-    let mut archive = zip(&[("a", b"a"), ("b", b"b"), ("c", b"c")]);
+    // Nine members, each of which says in the directory that it unpacks to 500 MB.
+    let mut archive = zip(&files[..9]);
     for header in memchr::memmem::find_iter(&archive.clone(), b"PK\x01\x02") {
-        archive[header + 24..header + 28].copy_from_slice(&(2u32 << 30).to_le_bytes());
+        archive[header + 24..header + 28].copy_from_slice(&(500u32 << 20).to_le_bytes());
     }
     assert_refused("attributes large", archive, limits::ARCHIVE_MEGABYTES);
+}
+
+#[test]
+fn a_tar_may_outgrow_one_file_but_a_member_may_not() {
+    let mut header = tar::Header::new_gnu();
+    header.set_path("dump").unwrap();
+    header.set_size(528 << 20);
+    header.set_cksum();
+    let rest = fs::read(fixture("archives/gnu.tar.gz")).unwrap();
+    let folder = Folder::new();
+    folder.write("large", [gzip(header.as_bytes()), gzip(&vec![0; 16 << 20]).repeat(33), rest].concat());
+    let (code, errors) = capped(&folder, "attributes large");
+    assert!(code == Some(0) && errors.contains("large/dump: this is over the limit of 512 MB in one file"), "{errors}");
+}
+
+#[test]
+fn a_dictionary_is_limited_by_its_declared_size() {
+    const LARGEST: u8 = 40;
+    let checksum = |bytes: &[u8]| {
+        let mut crc = flate2::Crc::new();
+        crc.update(bytes);
+        crc.sum().to_le_bytes()
+    };
+    // LZMA2's filter id and the length of its properties come before the dictionary's size, in both formats.
+    let enlarge = |header: &mut [u8]| header[memchr::memmem::find(header, b"\x21\x01").unwrap() + 2] = LARGEST;
+
+    let mut xz = fs::read(fixture("archives/a.jsonl.xz")).unwrap();
+    let end = 12 + 4 * usize::from(xz[12]);
+    enlarge(&mut xz[12..end]);
+    let crc = checksum(&xz[12..end]);
+    xz[end..end + 4].copy_from_slice(&crc);
+    assert_refused("attributes large", xz, limits::DICTIONARY_MEGABYTES);
+
+    let mut seven = fs::read(fixture("archives/solid.7z")).unwrap();
+    let header = 32 + usize::from(u16::from_le_bytes([seven[12], seven[13]]));
+    enlarge(&mut seven[header..]);
+    for (field, covered) in [(28, header..seven.len()), (8, 12..32)] {
+        let crc = checksum(&seven[covered]);
+        seven[field..field + 4].copy_from_slice(&crc);
+    }
+    assert_refused("attributes large", seven, limits::DICTIONARY_MEGABYTES);
 }
 
 #[test]

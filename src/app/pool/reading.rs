@@ -6,12 +6,12 @@ use futures_util::future::join_all;
 use itertools::Itertools;
 use stemma::{
     crew::Progress,
-    import::{Item, Options, ReadError},
+    import::{Item, Options, ReadError, archive::Reading},
     job::Request,
     packed::decode,
 };
 
-use super::{Team, hands};
+use super::{Failure, Team, hands};
 use crate::browser::GivenFile;
 
 /// Every reader of a zip holds all of it, so a larger one gets a single reader.
@@ -33,14 +33,7 @@ pub async fn read_files(files: &[GivenFile], options: &Options, progress: impl F
         while let Some(&(given, share)) = next() {
             let fraction = results.borrow().len() as f64 / parts.len() as f64;
             progress(Progress { stage: format!("Reading {}", given.path), fraction });
-            let request = Request::Read { path: given.path.clone(), options: Options { share, ..options.clone() } };
-            let items = match team.ask(request, &given.file, |_| (), |_| ()).await {
-                Ok(items) => decode(&items),
-                Err(failure) => {
-                    team = Team::default();
-                    vec![Item::refused(&given.path, ReadError::Unusable(failure.to_string()))]
-                }
-            };
+            let items = read_file(&mut team, given, Options { share, ..options.clone() }).await;
             results.borrow_mut().push(items);
         }
     };
@@ -49,4 +42,27 @@ pub async fn read_files(files: &[GivenFile], options: &Options, progress: impl F
     let items =
         results.into_inner().into_iter().flatten().sorted_by(|a, b| (&a.path, &a.sha256).cmp(&(&b.path, &b.sha256)));
     items.dedup_by(|a, b| a.path == b.path && a.sha256 == b.sha256).collect()
+}
+
+/// Replaces the team each time that it fails, and goes on after the member at fault.
+async fn read_file(team: &mut Team, given: &GivenFile, options: Options) -> Vec<Item> {
+    let reading = RefCell::new(Reading::new(&given.path));
+    let mut after = None;
+    loop {
+        let request = Request::Read { path: given.path.clone(), options: options.clone(), after };
+        let error = match team.ask(request, &given.file, |_| (), |step| reading.borrow_mut().record(decode(step))).await
+        {
+            Ok(_) => break,
+            Err(Failure::Refused(cause)) => ReadError::Unusable(cause),
+            Err(failure) => {
+                *team = Team::default();
+                ReadError::Crashed(failure.to_string())
+            }
+        };
+        after = reading.borrow_mut().fail(error);
+        if after.is_none() {
+            break;
+        }
+    }
+    reading.into_inner().into_items()
 }

@@ -5,26 +5,26 @@ use std::collections::VecDeque;
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use stemma::{
     analysis::{Analysis, Area, Save},
-    import::{self, Item, Options, ReadError},
+    import::{Item, Options, ReadError},
     workspace::{Destination, Notice},
 };
 
 use super::{Page, Session};
 use crate::{
-    browser::{GivenFile, download, now},
+    browser::{Dropped, GivenFile, download, now},
     pool::read_files,
 };
 
 const READING: &str = "reading";
 
-type Listing = LocalBoxFuture<'static, Option<Vec<GivenFile>>>;
+type Listing = LocalBoxFuture<'static, Dropped>;
 
 #[derive(Default)]
 pub(super) struct Drops {
     /// Drops that came while another was being read.
     waiting: VecDeque<(Listing, Destination)>,
     /// The last drop, if an archive in it needs a password.
-    locked: Option<(Vec<GivenFile>, Destination)>,
+    locked: Option<(Dropped, Destination)>,
     /// Those typed so far. They are never stored.
     passwords: Vec<String>,
 }
@@ -33,7 +33,7 @@ impl Session {
     /// Reads files in workers, and gives them to the studies they are for.
     pub fn open(&self, files: Vec<GivenFile>, destination: Destination) {
         if !files.is_empty() {
-            self.open_when_listed(async { Some(files) }.boxed_local(), destination);
+            self.open_when_listed(async { Dropped { files, ..Dropped::default() } }.boxed_local(), destination);
         }
     }
 
@@ -48,12 +48,7 @@ impl Session {
         let work = async move {
             let next = || session.store.drops.borrow_mut().waiting.pop_front();
             while let Some((listing, destination)) = next() {
-                match listing.await {
-                    Some(files) => session.read(files, destination).await,
-                    None => {
-                        session.fail("The browser would not list that folder. Choose it with Open folder, or zip it.")
-                    }
-                }
+                session.read(listing.await, destination).await;
             }
         };
         self.start(READING, work.boxed_local());
@@ -64,22 +59,23 @@ impl Session {
         let (ended, end) = futures_channel::oneshot::channel();
         let session = self.clone();
         let work = async move {
-            session.read(vec![file], Destination::Page(None)).await;
+            session.read(Dropped { files: vec![file], ..Dropped::default() }, Destination::Page(None)).await;
             ended.send(()).ok();
         };
         self.start("restoring", work.boxed_local());
         end.await.is_ok() && self.analysis() != Analysis::default()
     }
 
-    async fn read(&self, mut files: Vec<GivenFile>, destination: Destination) {
-        files.retain(|given| !import::is_litter(&given.path));
-        if files.is_empty() {
+    async fn read(&self, dropped: Dropped, destination: Destination) {
+        let options = Options { passwords: self.store.drops.borrow().passwords.clone(), ..Options::at(now()) };
+        let mut items = read_files(&dropped.files, &options, |progress| self.report(progress)).await;
+        let cause = "the browser would not open this; choose it with Open folder, or put it in an archive";
+        items.extend(dropped.unreadable.iter().map(|path| Item::refused(path, ReadError::Unusable(cause.into()))));
+        if items.is_empty() {
             return self.fail("There are no files in what you dropped.");
         }
-        let options = Options { passwords: self.store.drops.borrow().passwords.clone(), ..Options::at(now()) };
-        let items = read_files(&files, &options, |progress| self.report(progress)).await;
         let is_locked = items.iter().any(|item| item.content == Err(ReadError::Password));
-        self.store.drops.borrow_mut().locked = is_locked.then_some((files, destination));
+        self.store.drops.borrow_mut().locked = is_locked.then_some((dropped, destination));
         self.receive(items, destination);
     }
 
@@ -116,9 +112,9 @@ impl Session {
     /// Reads that drop again with one more password, or gives it up.
     pub fn unlock(&self, password: Option<String>) {
         let locked = self.store.drops.borrow_mut().locked.take();
-        if let Some(((files, destination), password)) = locked.zip(password) {
+        if let Some(((dropped, destination), password)) = locked.zip(password) {
             self.store.drops.borrow_mut().passwords.push(password);
-            self.open(files, destination);
+            self.open_when_listed(async { dropped }.boxed_local(), destination);
         }
         self.changed();
     }

@@ -1,0 +1,139 @@
+//! Walks a file and the archives in it, so that no member can cost another.
+//!
+//! Where a panic can be caught, [`walk`] catches it. In the page it ends the worker, so the walk reports each [`Step`]
+//! as it goes, and a [`Reading`] outside the worker tells the next one where to go on.
+
+mod budget;
+mod format;
+mod reading;
+mod seven_zip;
+mod stream;
+mod tar;
+mod zip;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use budget::{Budget, check_size};
+use format::Format;
+pub(super) use format::{is_archive, refuse_unsupported};
+use itertools::Itertools;
+pub use reading::{Mark, Reading, Step};
+use unicode_normalization::UnicodeNormalization;
+
+use super::{Item, Options, ReadError, litter::Litter};
+use crate::limits::{self, OverLimit};
+
+/// The password that malware exchanges put on their archives.
+const CUSTOMARY_PASSWORD: &str = "infected";
+
+/// Reads a file that is not an archive, from its path and its bytes.
+pub type ReadMember = fn(&str, &[u8], &Options) -> Item;
+
+/// Gives `read` the file or, if it is an archive, each file in it. Whatever cannot be read is reported as refused.
+///
+/// With `after`, it passes over that part and all before it.
+pub fn walk(
+    path: &str,
+    bytes: &[u8],
+    options: &Options,
+    after: Option<&Mark>,
+    read: ReadMember,
+    report: &dyn Fn(Step),
+) {
+    let (budget, path, share) = (&Budget::default(), path.nfc().collect(), options.share);
+    let walk = Walk { options, after, read, report, budget, place: Vec::new(), path, depth: 0, share };
+    let item = walk.attempt(|walk| {
+        check_size(bytes.len() as u64)?;
+        walk.open(bytes)
+    });
+    walk.tell(item.filter(|_| share.0 == 0));
+}
+
+/// What a part of the walk comes to. Litter has no item, and nor has an archive, whose members have their own.
+type Outcome = Result<Option<Item>, ReadError>;
+
+/// A walk, at one of its parts.
+#[derive(Clone)]
+struct Walk<'a> {
+    options: &'a Options,
+    after: Option<&'a Mark>,
+    read: ReadMember,
+    report: &'a dyn Fn(Step),
+    budget: &'a Budget,
+    /// The index of this part in each of the parts that hold it, outermost first.
+    place: Vec<usize>,
+    path: String,
+    /// How many archives are open.
+    depth: usize,
+    /// [`Options::share`] outside all archives, and the whole within one.
+    share: (usize, usize),
+}
+
+impl Walk<'_> {
+    /// Reads the bytes of this part, whatever they are.
+    fn open(&self, bytes: &[u8]) -> Outcome {
+        if Litter::named(&self.path).is_some_and(|litter| litter.matches(bytes)) {
+            return Ok(None);
+        }
+        match Format::of(bytes) {
+            Some(Format::Zip) => zip::walk(self, bytes),
+            _ if self.share.0 != 0 => Ok(None),
+            Some(Format::SevenZip) => seven_zip::walk(&self.inside()?, bytes),
+            Some(Format::Tar) => tar::walk(&self.inside()?, bytes, "tar file"),
+            Some(Format::Stream(compression)) => stream::walk(&self.inside()?, bytes, compression),
+            None => self.read(bytes),
+        }
+    }
+
+    fn read(&self, bytes: &[u8]) -> Outcome {
+        Ok(Some((self.read)(&self.path, bytes, self.options)))
+    }
+
+    /// The walk within the archive that this part is.
+    fn inside(&self) -> Result<Self, OverLimit> {
+        limits::ARCHIVE_DEPTH.check(self.depth + 1)?;
+        Ok(Self { depth: self.depth + 1, share: (0, 1), ..self.clone() })
+    }
+
+    /// Does the work on a part of this archive, such as a member. A failure is reported under `name`, or under the
+    /// archive's own path if that is empty. Indices must rise, and be the same on every walk.
+    fn part(&self, index: usize, name: &str, work: impl FnOnce(&Self) -> Outcome) {
+        let mut part = self.clone();
+        part.place.push(index);
+        match self.after {
+            Some(after) if after.place == part.place => return self.budget.set(after.spent),
+            Some(after) if after.place > part.place && !after.place.starts_with(&part.place) => return,
+            _ => {}
+        }
+        for folder in name.split(['/', '\\']).filter(|folder| !matches!(*folder, "" | ".")) {
+            part.path.push('/');
+            part.path.extend(folder.nfc());
+        }
+        part.tell(None);
+        self.tell(part.attempt(work));
+    }
+
+    fn attempt(&self, work: impl FnOnce(&Self) -> Outcome) -> Option<Item> {
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            Err(ReadError::Crashed(message.unwrap_or("a panic").to_owned()))
+        });
+        outcome.unwrap_or_else(|error| Some(Item::refused(&self.path, error)))
+    }
+
+    fn tell(&self, item: Option<Item>) {
+        let at = Mark { place: self.place.clone(), path: self.path.clone(), spent: self.budget.get() };
+        (self.report)(Step { item, at });
+    }
+
+    fn passwords(&self) -> impl Iterator<Item = &str> {
+        self.options.passwords.iter().map(String::as_str).chain([CUSTOMARY_PASSWORD]).unique()
+    }
+}
+
+/// The refusal of a member whose compression method has no decoder here.
+fn unsupported_method(method: &str) -> ReadError {
+    ReadError::Unusable(format!(
+        "Stemma does not unpack this compression method ({method}); pack the file again with the default one"
+    ))
+}
