@@ -49,6 +49,7 @@ pub mod limits;
 pub mod lineage;
 pub mod network;
 pub mod packed;
+pub mod period;
 pub mod sample;
 pub mod table;
 mod unicode;

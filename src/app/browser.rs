@@ -28,6 +28,8 @@ pub struct Dropped {
     pub files: Vec<GivenFile>,
     /// The paths of the files and folders that the browser would not open.
     pub unreadable: Vec<String>,
+    /// The order of day, month and year, once the user has stated it for these files.
+    pub date_order: Option<stemma::import::timestamp::Order>,
 }
 
 /// Lists a drop. It must be called during the drop event, and may be awaited later.

@@ -12,17 +12,16 @@ use stemma::{
 
 use crate::{
     console::{Console, Refusal},
-    files::Inputs,
+    files::{Inputs, Reading},
 };
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Binaries, reports, traces or JSON Lines: files, folders or zips
+    /// Binaries, reports, traces or JSON Lines: files, folders or archives
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// A password to try on zips, beside "infected"
-    #[arg(long)]
-    password: Vec<String>,
+    #[command(flatten)]
+    reading: Reading,
     /// Print one JSON object in place of a list
     #[arg(long)]
     json: bool,
@@ -30,7 +29,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     let mut inputs = Inputs::new(console);
-    inputs.options.passwords = arguments.password;
+    arguments.reading.apply(&mut inputs);
     let items = inputs.all(&arguments.paths)?;
     inputs.note_refused(&items);
     let (mut found, mut others) = (Vec::new(), Vec::new());

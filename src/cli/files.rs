@@ -14,12 +14,30 @@ use serde::{Deserialize, Serialize};
 use stemma::{
     analysis::Analysis,
     crew::{Common, Piece},
-    import::{self, Content, Item, Options, ReadError},
+    import::{self, Content, Item, Options, ReadError, timestamp::Order},
     workspace::Notice,
 };
 use walkdir::WalkDir;
 
 use crate::console::{Console, Refusal};
+
+/// The options of a command that reads samples.
+#[derive(clap::Args)]
+pub struct Reading {
+    /// A password to try on archives, beside "infected"; may be repeated
+    #[arg(long)]
+    password: Vec<String>,
+    /// The order of the numbers in dates that leave it open, such as 03/04/2024 and 23-01-05
+    #[arg(long, value_enum, value_name = "ORDER")]
+    date_order: Option<Order>,
+}
+
+impl Reading {
+    pub fn apply(&self, inputs: &mut Inputs) {
+        inputs.options.passwords.clone_from(&self.password);
+        inputs.options.date_order = self.date_order;
+    }
+}
 
 /// Reads a command's inputs.
 pub struct Inputs<'a> {

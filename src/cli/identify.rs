@@ -26,7 +26,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The samples in question: files, folders or zips
+    /// The samples in question: files, folders or archives
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The model

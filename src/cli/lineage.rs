@@ -20,16 +20,16 @@ use stemma::{
 
 use crate::{
     console::{Console, Refusal},
-    files::Inputs,
+    files::{Inputs, Reading},
     output::Output,
 };
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Binaries, reports, traces or JSON Lines: files, folders or zips. With a saved analysis, they are added to it
+    /// Binaries, reports, traces or JSON Lines: files, folders or archives. With a saved analysis, they are added to it
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// A CSV of sample,date
+    /// A CSV of sample,date, MalwareBazaar's CSV, or VirusTotal's file objects
     #[arg(long, value_name = "FILE", conflicts_with = "no_dates")]
     dates: Option<PathBuf>,
     /// Ignore dates from every source, headers too
@@ -47,9 +47,8 @@ pub struct Arguments {
     /// Pair a report or a trace with a binary; may be repeated
     #[arg(long, num_args = 2, value_names = ["REPORT", "BINARY"])]
     pair: Vec<String>,
-    /// A password to try on zips, beside "infected"; may be repeated
-    #[arg(long)]
-    password: Vec<String>,
+    #[command(flatten)]
+    reading: Reading,
     /// Compare the result with a known history: a CSV of parent,child; may be repeated
     #[arg(long, value_name = "FILE")]
     truth: Vec<PathBuf>,
@@ -80,7 +79,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
 
 fn load(arguments: &Arguments, console: &Console) -> Result<Analysis, Refusal> {
     let mut inputs = Inputs::new(console);
-    inputs.options.passwords.clone_from(&arguments.password);
+    arguments.reading.apply(&mut inputs);
     let mut items = inputs.all(&arguments.paths)?;
     inputs.note_refused(&items);
     let is_named = |item: &Item| arguments.paths.iter().any(|path| path == Path::new(&item.path));
@@ -186,9 +185,8 @@ pub fn print(study: &Study, json: bool, console: &Console) -> Result<(), Refusal
     console.table(&["Family", "Sample", "Date", "Parents", "No parent", "Remarks"], result.order.iter().map(row))?;
 
     let odd = result.files.iter().filter(|file| !matches!(file.status, Status::Read | Status::Flagged));
-    let odd = odd
-        .map(|file| vec![file.id.clone(), file.status.title().to_owned(), result.nodes[file.node].name.clone()])
-        .collect_vec();
+    let odd =
+        odd.map(|file| vec![file.id.clone(), file.standing(), result.nodes[file.node].name.clone()]).collect_vec();
     if !odd.is_empty() {
         console.line("")?;
         console.table(&["File", "Status", "Version"], odd)?;
@@ -227,14 +225,16 @@ fn as_json(study: &Study, result: &Outcome) -> Value {
             "family": node.family.map(|family| family + 1),
             "flags": node.flags,
             "date": node.date.map(|date| date.time),
+            "date_precision": node.date.map(|date| date.precision),
             "date_source": node.date.map(|date| date.source),
             "suspect_date": result.suspicion(index).is_some(),
             "wrong_date": result.estimate.wrong_date[index],
             "no_parent": result.estimate.no_parent[index],
         })
     };
+    let labels = result.labels();
     let read = result.files.iter().map(|file| {
-        json!({"id": file.id, "sha256": file.sha256, "format": file.format, "status": file.status, "version": name(file.node)})
+        json!({"id": file.id, "sha256": file.sha256, "format": file.format, "status": file.status, "difference": file.difference, "version": name(file.node), "label": labels.get(file.id.as_str())})
     });
     let refused = study.refused.iter().map(|file| json!({"id": file.path, "status": "refused", "cause": file.cause}));
     let borrowed = result.borrowings.iter().map(|it| {
@@ -256,7 +256,11 @@ fn as_json(study: &Study, result: &Outcome) -> Value {
 fn explain(study: &Study, name: &str, json: bool, console: &Console) -> Result<(), Refusal> {
     let result = result_of(study)?;
     let found = Directory::new(&study.samples).find(name)?;
-    let child = result.files[*found.first().ok_or_else(|| Refusal::of(name, "no sample has this name"))?].node;
+    let file = &result.files[*found.first().ok_or_else(|| Refusal::of(name, "no sample has this name"))?];
+    let child = file.node;
+    if let Some(difference) = &file.difference {
+        console.note(format_args!("{name} is a variant of {}: it differs in {difference}.", result.nodes[child].name));
+    }
     let edge = result.estimate.parents(child).into_iter().next();
     let job = edge.and_then(|edge| Some((edge, Compare::new(study, edge.from, child)?)));
     let (edge, job) = job.ok_or_else(|| Refusal::of(name, "it has no parent among these samples"))?;

@@ -19,6 +19,7 @@ use crate::{
         labels::key,
         tasks::{TaskNames, Tasks},
     },
+    period::Period,
     sample::Sample,
 };
 
@@ -168,8 +169,8 @@ impl Index {
 }
 
 /// The power law of forgetting, over days, and never less than one.
-fn fade(now: Timestamp, seen: Timestamp) -> f64 {
-    libm::pow(((now.as_second() - seen.as_second()) as f64 / 86_400.0).max(1.0), -DECAY)
+fn fade(now: Timestamp, seen: Period) -> f64 {
+    libm::pow(((now.as_second() - seen.start.as_second()) as f64 / 86_400.0).max(1.0), -DECAY)
 }
 
 /// Adds a presentation, of the last chunk if it is the same, and otherwise of a new one.

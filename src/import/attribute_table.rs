@@ -8,7 +8,7 @@ use super::{
     grid::{Column, Grid, fold},
     json,
     labels::{FAMILY, SAMPLE, is_name},
-    timestamp,
+    timestamp::{self, Hints},
 };
 use crate::{
     limits,
@@ -19,8 +19,8 @@ const ATTRIBUTE: &[&str] = &["attribute", "feature"];
 const FIRST_SEEN: &[&str] = &["first seen", "date"];
 
 /// Reads a table of samples, or gives `None` for one that may be a table of observations.
-pub fn read(grid: &Grid) -> Result<Option<Vec<Sample>>, ReadError> {
-    if is_library(grid) { read_expected(grid) } else { Ok(None) }
+pub fn read(grid: &Grid, hints: Hints) -> Result<Option<Vec<Sample>>, ReadError> {
+    if is_library(grid) { read_expected(grid, hints) } else { Ok(None) }
 }
 
 /// Whether a grid can only hold samples. A survey has an id and 0/1 columns too, so a wide table needs one more sign:
@@ -40,7 +40,7 @@ pub(super) fn is_library(grid: &Grid) -> bool {
 }
 
 /// Reads a grid that the user gave as samples, or gives `None` if it has no column of ids.
-pub fn read_expected(grid: &Grid) -> Result<Option<Vec<Sample>>, ReadError> {
+pub fn read_expected(grid: &Grid, hints: Hints) -> Result<Option<Vec<Sample>>, ReadError> {
     // Each sample's id, its rows and its attributes.
     let mut found: Vec<(&str, Vec<usize>, Vec<&str>)> = Vec::new();
     let (families, dates);
@@ -92,8 +92,8 @@ pub fn read_expected(grid: &Grid) -> Result<Option<Vec<Sample>>, ReadError> {
         first_seen.push(one_value(grid, dates, rows)?.unwrap_or_default());
         samples.push(sample);
     }
-    let dates = timestamp::parse_column(&first_seen)
-        .map_err(|(index, error)| ReadError::at_line(grid.line(found[index].1[0]), error))?;
+    let dates = timestamp::parse_column(&first_seen, hints)
+        .map_err(|(index, error)| ReadError::of_date(grid.line(found[index].1[0]), error))?;
     samples.iter_mut().zip(dates).for_each(|(sample, date)| sample.first_seen = date);
     Ok(Some(samples))
 }

@@ -1,27 +1,53 @@
-//! A dates file: `sample,date`.
+//! Files that say when samples were made or first seen: `sample,date`, MalwareBazaar's CSV, VirusTotal's file objects.
 
-use jiff::Timestamp;
+mod matching;
+pub(super) mod virustotal;
+
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ReadError, grid::Grid, timestamp};
+use super::{
+    ReadError, attribute_table,
+    grid::{Column, Grid, Record},
+    json,
+    labels::{self, Label, Labels},
+    timestamp::{self, Hints},
+};
+use crate::period::Period;
 
-const SAMPLE_COLUMN: &[&str] =
-    &["sample", "sample id", "sample name", "id", "file", "file name", "name", "sha256", "hash", "sha1", "md5"];
-const DATE_COLUMN: &[&str] = &["date", "timestamp", "first seen", "datetime", "time", "compiled", "built"];
+const HASH_COLUMNS: [&[&str]; 4] =
+    [&["sha256", "sha256 hash"], &["sha1", "sha1 hash"], &["md5", "md5 hash"], &["hash", "file hash"]];
+const FILE_COLUMN: &[&str] = &["file", "file name", "path", "file path"];
+const NAME_COLUMN: &[&str] = &["sample", "sample id", "sample name", "id", "name"];
+/// What malware repositories call a sample's first sighting.
+const SIGHTING_COLUMN: &[&str] = &["first seen", "first seen utc", "first submission", "first submission date"];
+const DATE_COLUMN: &[&str] = &["date", "timestamp", "datetime", "time", "compiled", "built"];
 /// With more other columns than this, it is a table of observations that happens to have ids and dates.
 const MOST_OTHER_COLUMNS: usize = 2;
 
 /// When one sample was made.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Dated {
-    /// The sample's id, name or hash.
+    /// The sample's id, name, path or hash.
     pub sample: String,
     /// Its date.
-    #[schemars(with = "String")]
-    pub date: Timestamp,
+    pub date: Period,
     /// The line of the file.
     pub line: u32,
+    /// The other hashes that the row gives, until it has found its sample.
+    #[serde(default)]
+    pub hashes: Vec<String>,
+    /// The name that the row gives its file beside a hash, likewise.
+    #[serde(default)]
+    pub file_name: Option<String>,
+}
+
+impl Dated {
+    /// A row that knows its sample by one name.
+    pub fn new(sample: String, date: Period, line: u32) -> Self {
+        Self { sample, date, line, hashes: Vec::new(), file_name: None }
+    }
 }
 
 /// When samples were made.
@@ -29,27 +55,47 @@ pub struct Dated {
 pub struct Dates {
     /// The rows that give a date.
     pub rows: Vec<Dated>,
+    /// The families that the file gives beside them.
+    #[serde(default)]
+    pub labels: Labels,
 }
 
 /// Reads a dates file, or gives `None` for a grid with other columns.
-pub fn read(grid: &Grid) -> Result<Option<Dates>, ReadError> {
-    let Some(selection) = grid.select([SAMPLE_COLUMN, DATE_COLUMN]) else { return Ok(None) };
-    // A file of labels may give a date beside each family.
-    if selection.others() > MOST_OTHER_COLUMNS || selection.optional(&["family"]).is_some() {
+pub fn read(grid: &Grid, hints: Hints) -> Result<Option<Dates>, ReadError> {
+    let names = [&HASH_COLUMNS[..], &[FILE_COLUMN, NAME_COLUMN]].concat().concat();
+    let Some(selection) = grid.select([&names, &[SIGHTING_COLUMN, DATE_COLUMN].concat()]) else { return Ok(None) };
+    let hashes = HASH_COLUMNS.iter().filter_map(|names| selection.optional(names)).collect_vec();
+    let files = selection.optional(FILE_COLUMN).or(selection.optional(NAME_COLUMN));
+    let is_feed = !hashes.is_empty() && selection.optional(SIGHTING_COLUMN).is_some();
+    let families = selection.optional(labels::FAMILY).or(selection.optional(&["signature"]).filter(|_| is_feed));
+    let understood = hashes.len() + usize::from(files.is_some()) + usize::from(families.is_some());
+    if (!is_feed && selection.others() + 1 > understood + MOST_OTHER_COLUMNS) || attribute_table::is_library(grid) {
         return Ok(None);
     }
-    let records: Vec<_> = selection.records().collect();
-    let cells: Vec<&str> = records.iter().map(|record| record.cells[1]).collect();
-    let dates =
-        timestamp::parse_column(&cells).map_err(|(index, error)| ReadError::at_line(records[index].line, error))?;
-    let dated = records.iter().zip(dates).filter_map(|(record, date)| Some((record, date?)));
-    let rows = dated.map(|(record, date)| match record.cells[0] {
-        "" => Err(ReadError::at_line(record.line, "this date has no sample")),
-        sample => Ok(Dated { sample: sample.to_owned(), date, line: record.line as u32 }),
-    });
-    let rows: Vec<Dated> = rows.collect::<Result<_, _>>()?;
-    if rows.is_empty() {
-        return Err(ReadError::Unusable("this dates file has no dates".to_owned()));
+
+    let is_comment = |record: &Record<2>| grid.columns[0].cell(record.row).starts_with("# ");
+    let records = selection.records().filter(|record| !is_comment(record)).collect_vec();
+    let cells = records.iter().map(|record| record.cells[1]).collect_vec();
+    let dates = timestamp::parse_column(&cells, hints)
+        .map_err(|(index, error)| ReadError::of_date(records[index].line, error))?;
+    let mut found = Dates::default();
+    for (record, date) in records.iter().zip(dates) {
+        let (cell, line) = (|column: &Column| column.cell(record.row).to_owned(), record.line as u32);
+        let mut hashes = json::hashes(hashes.iter().map(|column| column.cell(record.row)));
+        let sample = Some(record.cells[0]).filter(|name| !name.is_empty()).or(hashes.first().map(String::as_str));
+        let Some(sample) = sample.map(str::to_owned) else {
+            date.map_or(Ok(()), |_| Err(ReadError::at_line(record.line, "this date has no sample")))?;
+            continue;
+        };
+        let family = families.map(cell).filter(|family| labels::is_name(family) && !timestamp::is_blank(family));
+        found.labels.rows.extend(family.map(|family| Label { sample: sample.clone(), family, line }));
+        hashes.retain(|hash| !hash.eq_ignore_ascii_case(&sample));
+        let file_name = files.map(cell).filter(|name| !name.is_empty() && *name != sample);
+        found.rows.extend(date.map(|date| Dated { sample, date, line, hashes, file_name }));
     }
-    Ok(Some(Dates { rows }))
+    match (&found.rows[..], &found.labels.rows[..]) {
+        ([], []) => Err(ReadError::Unusable("this dates file has no dates".to_owned())),
+        ([], _) => Ok(None),
+        _ => Ok(Some(found)),
+    }
 }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
+use super::timestamp::DateError;
 use crate::limits::OverLimit;
 
 /// Why a file was refused. The message reads on from the file's name and a colon.
@@ -31,6 +32,14 @@ pub enum ReadError {
         /// What is wrong, and how to put it right.
         cause: String,
     },
+    /// Its dates do not tell the order of their numbers, which [`super::Options::date_order`] can.
+    #[error("line {line}: {cause}, or state the order of day, month and year (--date-order, in the command)")]
+    DateOrder {
+        /// The line of the first such date.
+        line: u64,
+        /// What it could mean.
+        cause: String,
+    },
     /// It is well formed, but Stemma cannot use it. Holds the reason.
     #[error("{0}")]
     Unusable(String),
@@ -49,6 +58,14 @@ impl ReadError {
     /// A [`ReadError::Damaged`].
     pub fn damaged(format: &str, cause: impl Display) -> Self {
         Self::Damaged { format: format.to_owned(), cause: cause.to_string() }
+    }
+
+    /// The refusal of a file for the date on one line.
+    pub fn of_date(line: usize, error: DateError) -> Self {
+        match error {
+            DateError::Ambiguous(..) => Self::DateOrder { line: line as u64, cause: error.to_string() },
+            _ => Self::at_line(line, error),
+        }
     }
 
     /// A [`ReadError::AtLine`].

@@ -1,4 +1,4 @@
-//! Tells the kinds of JSON apart: attribute lists, reports and ATT&CK.
+//! Tells the kinds of JSON apart: attribute lists, reports, dates and ATT&CK.
 
 mod lines;
 mod scan;
@@ -8,15 +8,20 @@ use itertools::Itertools;
 use serde_json::Deserializer;
 pub(super) use value::{Json, Object};
 
-use super::{Content, ReadError, report, tasks};
+use super::{
+    Content, ReadError,
+    dates::{Dates, virustotal},
+    report, tasks,
+    timestamp::Hints,
+};
 use crate::limits;
 
 /// Reads text that starts with a brace or a bracket, or gives `None` if it is not JSON.
-pub fn read(text: &str) -> Result<Option<Content>, ReadError> {
+pub fn read(text: &str, hints: Hints) -> Result<Option<Content>, ReadError> {
     if !starts_as_json(text) {
         return Ok(None);
     }
-    let content = recognise(&scan::without_non_finite(text));
+    let content = recognise(&scan::without_non_finite(text), hints);
     if content.is_err() {
         limits::DEPTH.check(scan::depth(text))?;
     }
@@ -32,22 +37,33 @@ fn starts_as_json(text: &str) -> bool {
     )
 }
 
-fn recognise(text: &str) -> Result<Content, ReadError> {
+fn recognise(text: &str, hints: Hints) -> Result<Content, ReadError> {
     let mut values = values(text);
     let (line, first) = values.next().ok_or(ReadError::Empty)??;
     let object = first.object();
     if lines::is_record(&object) {
-        return lines::read([Ok((line, first))].into_iter().chain(values)).map(Content::Samples);
+        return lines::read([Ok((line, first))].into_iter().chain(values), hints).map(Content::Samples);
     }
     let members = if first.is_array() { first.items() } else { object.select("samples") };
     if members.first().is_some_and(|member| lines::is_record(&member.object())) {
         let mut lines = Lines::of(text);
-        return lines::read(members.into_iter().map(|member| Ok((lines.at(member), member)))).map(Content::Samples);
+        return lines::read(members.into_iter().map(|member| Ok((lines.at(member), member))), hints)
+            .map(Content::Samples);
     }
     if let Some(tasks) = tasks::attack::read(&object)? {
         return Ok(Content::Tasks(tasks));
     }
-    let mut reports = vec![report::read_json(first, &object)?.ok_or(ReadError::Unknown)?];
+    let Some(report) = report::read_json(first, &object)? else {
+        let mut dates = Dates { rows: virustotal::read(first, line), ..Dates::default() };
+        if dates.rows.is_empty() {
+            return Err(ReadError::Unknown);
+        }
+        for value in values {
+            dates.rows.extend(value.map(|(line, value)| virustotal::read(value, line))?);
+        }
+        return Ok(Content::Dates(dates));
+    };
+    let mut reports = vec![report];
     // More reports may follow, one a line. Other bytes after a single report are litter.
     for value in values {
         let (line, value) = match value {

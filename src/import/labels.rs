@@ -8,11 +8,25 @@ use super::{ReadError, attribute_table, grid::Grid};
 use crate::{
     identify::family_of,
     sample::{Directory, Sample},
+    unicode,
 };
 
 /// The headers that a column of sample names goes by.
-pub(super) const SAMPLE: &[&str] =
-    &["sample", "sample id", "sample name", "id", "sha256", "sha1", "md5", "hash", "file", "file name", "path", "name"];
+pub(super) const SAMPLE: &[&str] = &[
+    "sample",
+    "sample id",
+    "sample name",
+    "id",
+    "sha256",
+    "sha256 hash",
+    "sha1",
+    "md5",
+    "hash",
+    "file",
+    "file name",
+    "path",
+    "name",
+];
 /// The headers that a column of families goes by.
 pub(super) const FAMILY: &[&str] = &["family", "family name", "malware family"];
 
@@ -49,11 +63,7 @@ pub fn read(grid: &Grid) -> Result<Option<Labels>, ReadError> {
 /// What the spellings of one family's or task's name have in common: letter case, the width of East Asian
 /// keyboards' letters and a closing full stop make no difference.
 pub fn key(name: &str) -> String {
-    let narrow = |character| match character {
-        '！'..='～' => char::from_u32(u32::from(character) - (u32::from('！') - u32::from('!'))).unwrap_or(character),
-        _ => character,
-    };
-    name.trim().trim_end_matches('.').chars().map(narrow).flat_map(char::to_lowercase).collect()
+    unicode::usual_width(name.trim().trim_end_matches('.')).to_lowercase()
 }
 
 /// Whether a cell can name a family. A survey's column "family" holds a count, or yes and no.

@@ -94,6 +94,12 @@ impl Item {
     pub fn refused(path: &str, error: impl Into<ReadError>) -> Self {
         Self { path: path.nfc().collect(), sha256: String::new(), content: Err(error.into()) }
     }
+
+    /// Whether it is the file at `path`, or one within it.
+    pub fn is_from(&self, path: &str) -> bool {
+        let rest = self.path.strip_prefix(&path.nfc().collect::<String>());
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
 }
 
 /// What reading depends on, beside the bytes.
@@ -103,6 +109,8 @@ pub struct Options {
     pub now: Timestamp,
     /// Passwords to try on archives, beside `infected`.
     pub passwords: Vec<String>,
+    /// The order of the numbers in dates that leave it open.
+    pub date_order: Option<timestamp::Order>,
     /// Reads any delimited text as a table of observations, even with a header such as `sample,date`.
     pub as_table: bool,
     /// `(k, n)`: this is reader `k` of `n` that were given the same file, and it takes every `n`th member of a zip.
@@ -112,7 +120,12 @@ pub struct Options {
 impl Options {
     /// Options for one reader, with no password.
     pub fn at(now: Timestamp) -> Self {
-        Self { now, passwords: Vec::new(), as_table: false, share: (0, 1) }
+        Self { now, passwords: Vec::new(), date_order: None, as_table: false, share: (0, 1) }
+    }
+
+    /// What they tell of dates.
+    pub fn hints(&self) -> timestamp::Hints {
+        timestamp::Hints { order: self.date_order, now: Some(self.now) }
     }
 }
 
@@ -183,7 +196,7 @@ fn recognise(bytes: &[u8], options: &Options) -> Result<Content, ReadError> {
     }
     if start.starts_with(['{', '[']) {
         offer!(analysis::read(start), |analysis| Content::Analysis(Box::new(analysis)));
-        offer!(json::read(start), |content| content);
+        offer!(json::read(start, options.hints()), |content| content);
     }
     if unicode.chars().take(4096).any(|character| character == '\0') {
         return Err(ReadError::Unknown);
@@ -207,10 +220,10 @@ fn recognise_sheets(sheets: Vec<grid::Grid>, options: &Options) -> Result<Conten
     if let Some(first) = sheets.first().filter(|_| !options.as_table) {
         offer!(priors::read(first), Content::Priors);
         offer!(known_graph::read(first), Content::KnownGraph);
-        offer!(dates::read(first), Content::Dates);
+        offer!(dates::read(first, options.hints()), Content::Dates);
         offer!(tasks::read(first), Content::Tasks);
         offer!(labels::read(first), Content::Labels);
-        offer!(attribute_table::read(first), Content::Samples);
+        offer!(attribute_table::read(first, options.hints()), Content::Samples);
     }
     Ok(Content::Table(Sheets::new(&sheets)?))
 }

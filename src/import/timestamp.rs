@@ -2,56 +2,135 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp, civil::DateTime, tz::Offset};
 use regex_lite::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::period::{Period, Precision};
 
 /// Why a text is not a date.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum DateError {
     /// It is in no known form, or names a day that does not exist.
-    #[error("\"{0}\" is not a date; write it as 2024-03-31 or 2024-03-31T14:30:00Z")]
+    #[error("\"{0}\" is not a date; write it as 2024-03-31, 2024-03-31T14:30:00Z, 2024-03 or 2024")]
     Unreadable(String),
-    /// Nothing tells its day from its month.
-    #[error("\"{0}\" could have the day or the month first; write dates with the year first, as 2024-03-31")]
-    Ambiguous(String),
-    /// Its column has dates of both kinds.
-    #[error("\"{0}\" has the month first, but another date has the day first; write them all as 2024-03-31")]
+    /// Nothing tells the order of its numbers. Holds the days that it could mean too.
+    #[error("\"{0}\" is ambiguous, as it could be {days}; write dates as 2024-03-31", days = .1.join(" or "))]
+    Ambiguous(String, Vec<String>),
+    /// No one order fits its whole column.
+    #[error("\"{0}\" has its numbers in another order than the dates above it; write them all as 2024-03-31")]
     Mixed(String),
+    /// No program can be from then.
+    #[error("\"{0}\" is {1}, so no sample is from then")]
+    Impossible(String, &'static str),
+}
+
+/// The order of the numbers in a date such as `03/04/05`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Order {
+    /// Day, month, year
+    Dmy,
+    /// Month, day, year
+    Mdy,
+    /// Year, month, day
+    Ymd,
+}
+
+impl Order {
+    /// Every order.
+    pub const ALL: [Self; 3] = [Self::Dmy, Self::Mdy, Self::Ymd];
+
+    /// Its name in words.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Dmy => "Day, month, year",
+            Self::Mdy => "Month, day, year",
+            Self::Ymd => "Year, month, day",
+        }
+    }
+}
+
+/// What settles the order of a column's dates where they do not.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Hints {
+    /// The order that the user stated.
+    pub order: Option<Order>,
+    /// The present, after which no year that is written first can lie.
+    pub now: Option<Timestamp>,
 }
 
 /// Reads one date. `03/04/2024` is refused, as only its neighbours could tell what it means.
-pub fn parse(text: &str) -> Result<Timestamp, DateError> {
-    let dates = parse_column(&[text]).map_err(|(_, error)| error)?;
+pub fn parse(text: &str) -> Result<Period, DateError> {
+    let dates = parse_column(&[text], Hints::default()).map_err(|(_, error)| error)?;
     dates[0].ok_or_else(|| DateError::Unreadable(text.to_owned()))
+}
+
+/// Reads the date that a user typed for a sample, or gives `None` for an empty one. One that no program can have is a
+/// slip of the hand.
+pub fn parse_typed(text: &str, now: Timestamp) -> Result<Option<Period>, DateError> {
+    let date = parse_column(&[text], Hints { order: None, now: Some(now) }).map_err(|(_, error)| error)?[0];
+    let impossible = |why| Err(DateError::Impossible(text.trim().to_owned(), why));
+    match date {
+        // It is already tomorrow east of UTC.
+        Some(date) if date.start.duration_since(now) > SignedDuration::from_hours(24) => impossible("in the future"),
+        Some(date) if year_of(date.start) < 1950 => impossible("before 1950"),
+        _ => Ok(date),
+    }
 }
 
 /// Reads a column of dates, in which one `31/03/2024` settles that the day comes first in all. An empty cell, or one
 /// such as `unknown`, gives `None`. An error comes with the index of its cell.
-pub fn parse_column(cells: &[&str]) -> Result<Vec<Option<Timestamp>>, (usize, DateError)> {
-    let error = |index: usize, kind: fn(String) -> DateError| (index, kind(cells[index].trim().to_owned()));
-    let lower: Vec<String> = cells.iter().map(|cell| cell.trim().to_lowercase()).collect();
-    let readings: Vec<_> = lower.iter().map(|cell| [Lead::Day, Lead::Month].map(|lead| read(cell, lead))).collect();
-    let day_first = readings.iter().any(|reading| matches!(reading, [Some(_), None]));
-    let month_first = readings.iter().position(|reading| matches!(reading, [None, Some(_)]));
-    if let Some(index) = month_first.filter(|_| day_first) {
-        return Err(error(index, DateError::Mixed));
+pub fn parse_column(cells: &[&str], hints: Hints) -> Result<Vec<Option<Period>>, (usize, DateError)> {
+    let text = |index: usize| cells[index].trim().to_owned();
+    let (mut orders, mut readings) = (Order::ALL.map(|order| order as usize).to_vec(), Vec::new());
+    for (index, cell) in cells.iter().enumerate() {
+        let reading = read(&cell.trim().to_lowercase()).unwrap_or_default();
+        if reading.iter().any(Option::is_some) {
+            orders.retain(|&order| reading[order].is_some());
+        } else if !is_blank(cell) {
+            return Err((index, DateError::Unreadable(text(index))));
+        }
+        if orders.is_empty() {
+            return Err((index, DateError::Mixed(text(index))));
+        }
+        readings.push(reading);
     }
-    let settle = |(index, reading): (usize, [Option<Timestamp>; 2])| match reading {
-        [None, None] if BLANKS.contains(&lower[index].as_str()) => Ok(None),
-        [None, None] => Err(error(index, DateError::Unreadable)),
-        [_, by_month] if month_first.is_some() => Ok(by_month),
-        // Those who write dots between the numbers put the day first.
-        [by_day, by_month] if day_first || by_day == by_month || DOTTED.is_match(&lower[index]) => Ok(by_day),
-        _ => Err(error(index, DateError::Ambiguous)),
+
+    let unsettled = |orders: &[usize]| {
+        readings.iter().positions(|reading| !orders.iter().map(|&order| reading[order]).all_equal()).collect_vec()
     };
-    readings.into_iter().enumerate().map(settle).collect()
+    let doubtful = unsettled(&orders);
+    let is_past = |date: Period| hints.now.is_none_or(|now| year_of(date.start) <= year_of(now));
+    let preferences: [&dyn Fn(usize) -> bool; 3] = [
+        &|order| hints.order.is_some_and(|stated| stated as usize == order),
+        // Few write a year of two digits first, so `31/03/24` is not a day in 2031.
+        &|order| {
+            order != Order::Ymd as usize || doubtful.iter().filter_map(|&index| readings[index][order]).all(is_past)
+        },
+        // Those who write dots between the numbers put the day first.
+        &|order| order == Order::Dmy as usize && doubtful.iter().all(|&index| DOTTED.is_match(cells[index].trim())),
+    ];
+    for is_preferred in preferences {
+        if orders.iter().any(|&order| is_preferred(order)) {
+            orders.retain(|&order| is_preferred(order));
+        }
+    }
+    if let Some(&index) = unsettled(&orders).first() {
+        let days = orders.iter().filter_map(|&order| readings[index][order]).map(Period::day).sorted().dedup();
+        return Err((index, DateError::Ambiguous(text(index), days.collect())));
+    }
+    Ok(readings.into_iter().map(|reading| reading[orders[0]]).collect())
 }
 
-/// Which comes first in a date that ends with its year.
-#[derive(Clone, Copy)]
-enum Lead {
-    Day,
-    Month,
+/// Whether a cell says that its value is not known.
+pub(super) fn is_blank(cell: &str) -> bool {
+    BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(cell.trim()))
+}
+
+fn year_of(time: Timestamp) -> i16 {
+    Offset::UTC.to_datetime(time).year()
 }
 
 const BLANKS: [&str; 11] = ["", "-", "?", "0", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"];
@@ -73,17 +152,19 @@ static TIME: LazyLock<Regex> = LazyLock::new(|| {
 });
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\d+)(?:st|nd|rd|th)?|[^\d\s,./()-]+"));
 
-fn read(text: &str, lead: Lead) -> Option<Timestamp> {
+/// What a text means in each [`Order`].
+fn read(text: &str) -> Option<[Option<Period>; 3]> {
     if let Some(parts) = COMPACT.captures(text) {
         let part = |index| parts.get(index).map_or("00", |found| found.as_str());
         let zone = parts.get(7).map_or("", |found| found.as_str());
-        return read(&format!("{}-{}-{} {}:{}:{}{zone}", part(1), part(2), part(3), part(4), part(5), part(6)), lead);
+        return read(&format!("{}-{}-{} {}:{}:{}{zone}", part(1), part(2), part(3), part(4), part(5), part(6)));
     }
     if let Some(digits) = text.strip_prefix("0x") {
-        return Timestamp::from_second(u32::from_str_radix(digits, 16).ok()?.into()).ok();
+        let time = Timestamp::from_second(u32::from_str_radix(digits, 16).ok()?.into()).ok()?;
+        return Some([Some(time.into()); 3]);
     }
-    if let Ok(number) = text.parse() {
-        return from_number(number);
+    if let Some(time) = text.parse().ok().and_then(from_number) {
+        return Some([Some(time.into()); 3]);
     }
     let (mut clock, mut east, mut rest) = ([0; 3], 0, text.to_owned());
     if let Some(time) = TIME.captures(text) {
@@ -98,9 +179,17 @@ fn read(text: &str, lead: Lead) -> Option<Timestamp> {
         east = sign * (i64::from(number(6)) * 60 + i64::from(number(7)));
         rest.replace_range(time.get(0)?.range(), " ");
     }
-    let (year, month, day) = read_day(&rest, lead)?;
-    let local = DateTime::new(year, month.try_into().ok()?, day.try_into().ok()?, clock[0], clock[1], clock[2], 0);
-    Offset::UTC.to_timestamp(local.ok()?).ok()?.checked_sub(SignedDuration::from_mins(east)).ok()
+    let (numbers, named_month) = tokens(&rest)?;
+    Some(Order::ALL.map(|order| {
+        let ([year, month, day], precision) = arrange(&numbers, named_month, order)?;
+        // A time of day needs a day.
+        if precision != Precision::Full && rest != text {
+            return None;
+        }
+        let local = DateTime::new(year, month.try_into().ok()?, day.try_into().ok()?, clock[0], clock[1], clock[2], 0);
+        let start = Offset::UTC.to_timestamp(local.ok()?).ok()?.checked_sub(SignedDuration::from_mins(east)).ok()?;
+        Some(Period { start, precision })
+    }))
 }
 
 /// The ranges do not overlap, so the size of a number tells its unit.
@@ -115,7 +204,11 @@ fn from_number(number: f64) -> Option<Timestamp> {
     Timestamp::from_second(seconds as i64).ok()
 }
 
-fn read_day(text: &str, lead: Lead) -> Option<(i16, i16, i16)> {
+/// A number, and how many digits it was written with.
+type Number = (i16, usize);
+
+/// The numbers of a day, and its month if that is a word.
+fn tokens(text: &str) -> Option<(Vec<Number>, Option<i16>)> {
     let (mut numbers, mut named_month) = (Vec::new(), None);
     for token in TOKEN.captures_iter(text) {
         let word = &token[0];
@@ -128,18 +221,28 @@ fn read_day(text: &str, lead: Lead) -> Option<(i16, i16, i16)> {
             return None;
         }
     }
+    Some((numbers, named_month))
+}
+
+/// The year, the month and the day.
+fn arrange(numbers: &[Number], named_month: Option<i16>, order: Order) -> Option<([i16; 3], Precision)> {
     let year = |(number, digits)| match digits {
         4 => Some(number),
         2 => Some(number + if number < 70 { 2000 } else { 1900 }),
         _ => None,
     };
-    match (named_month, &numbers[..], lead) {
-        (Some(month), &[(year, 4), (day, _)], _) | (None, &[(year, 4), (month, _), (day, _)], _) => {
-            Some((year, month, day))
+    match (named_month, numbers, order) {
+        (None, &[(year @ 1970..2100, 4)], _) => Some(([year, 1, 1], Precision::Year)),
+        (Some(month), &[(year, 4)], _) | (None, &[(year, 4), (month, 2)] | &[(month, 1..=2), (year, 4)], _) => {
+            Some(([year, month, 1], Precision::Month))
         }
-        (Some(month), &[(day, _), last], _)
-        | (None, &[(day, _), (month, _), last], Lead::Day)
-        | (None, &[(month, _), (day, _), last], Lead::Month) => Some((year(last)?, month, day)),
+        (Some(month), &[(year, 4), (day, _)], _) | (None, &[(year, 4), (month, _), (day, _)], _) => {
+            Some(([year, month, day], Precision::Full))
+        }
+        (Some(month), &[(day, _), written], _)
+        | (None, &[(day, _), (month, _), written], Order::Dmy)
+        | (None, &[(month, _), (day, _), written], Order::Mdy)
+        | (None, &[written, (month, _), (day, _)], Order::Ymd) => Some(([year(written)?, month, day], Precision::Full)),
         _ => None,
     }
 }

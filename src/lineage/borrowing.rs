@@ -52,7 +52,7 @@ pub fn borrowings(case: &Case, estimate: &Estimate) -> Vec<Borrowing> {
         let ancestors = Dfs::new(Reversed(&graph), child).iter(Reversed(&graph));
         ancestors.chain(Dfs::new(&graph, child).iter(&graph)).for_each(|version| in_line[version] = true);
         // Without dates, nothing tells who borrowed from whom.
-        let is_earlier = |other: usize| case.dates[other].is_some() && case.dates[other] < case.dates[child];
+        let is_earlier = |other: usize| case.is_dated_before(other, child);
         let sources =
             sets.members.iter().filter(|&(&other, _)| !parents.is_empty() && !in_line[other] && is_earlier(other));
         let counts = sources.map(|(&other, set)| (set.count_in(&gains), Reverse(case.dates[other]), other));

@@ -3,16 +3,15 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use itertools::Itertools;
-use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use super::{Survey, overlap::spanning_forest};
-use crate::discovery::Knowledge;
+use crate::{discovery::Knowledge, period::Period};
 
 /// Versions with their dates, and what the user knows of them.
 pub struct Case<'a> {
     pub(super) survey: &'a Survey,
-    pub(super) dates: &'a [Option<Timestamp>],
+    pub(super) dates: &'a [Option<Period>],
     pub(super) knowledge: &'a Knowledge,
     /// The versions of each family, largest family first.
     pub families: Vec<Vec<usize>>,
@@ -27,17 +26,18 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// `knowledge` must have passed [`Knowledge::check`].
-    pub fn new(survey: &'a Survey, dates: &'a [Option<Timestamp>], knowledge: &'a Knowledge) -> Self {
+    pub fn new(survey: &'a Survey, dates: &'a [Option<Period>], knowledge: &'a Knowledge) -> Self {
         let families = survey.families(&knowledge.require);
         let mut family_of = vec![0; dates.len()];
+        let middles = dates.iter().map(|date| date.map(Period::middle)).collect_vec();
         let mut keys = vec![(None, 0); dates.len()];
         for (index, family) in families.iter().enumerate() {
-            let first = |&version: &usize| (dates[version].is_none(), dates[version], survey.overlap.size(version));
+            let first = |&version: &usize| (dates[version].is_none(), middles[version], survey.overlap.size(version));
             let members = family.iter().copied().sorted_by_key(first).collect_vec();
             let forest = spanning_forest(&members, |one, other| survey.overlap.dissimilarity(one, other));
             for (step, (version, nearest)) in forest.into_iter().enumerate() {
                 family_of[version] = index;
-                keys[version] = (dates[version].or(nearest.and_then(|nearest| keys[nearest].0)), step);
+                keys[version] = (middles[version].or(nearest.and_then(|nearest| keys[nearest].0)), step);
             }
         }
 
@@ -46,6 +46,11 @@ impl<'a> Case<'a> {
         sequence.iter().enumerate().for_each(|(step, &version)| place[version] = step);
         let forbidden = knowledge.forbid.iter().copied().collect();
         Self { survey, dates, knowledge, families, family_of, sequence, place, forbidden }
+    }
+
+    /// Whether the dates put one version before another.
+    pub(super) fn is_dated_before(&self, one: usize, other: usize) -> bool {
+        self.dates[one].zip(self.dates[other]).is_some_and(|(one, other)| one.is_before(other))
     }
 
     /// Whether an edge may be drawn: within a family, on some view that both have, and not rejected.

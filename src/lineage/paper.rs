@@ -126,7 +126,7 @@ fn hardened(soft: &Knowledge) -> Knowledge {
     Knowledge { before: certain.chain(soft.before.iter().copied()).collect(), ..soft.clone() }
 }
 
-/// Belief 1 for each pair whose dates differ, then what the user knows, by position among the members.
+/// Belief 1 for each pair that the dates put in order, then what the user knows, by position among the members.
 fn knowledge(case: &Case, members: &[usize]) -> Knowledge {
     let local =
         |&(from, to): &(usize, usize)| Some((members.binary_search(&from).ok()?, members.binary_search(&to).ok()?));
@@ -134,10 +134,9 @@ fn knowledge(case: &Case, members: &[usize]) -> Knowledge {
     let belief = |belief: &Belief| local(&(belief.from, belief.to)).map(|(from, to)| Belief { from, to, ..*belief });
     let stated = case.knowledge.order.iter().filter_map(belief).collect_vec();
     let overruled: BTreeSet<_> = stated.iter().map(|belief| (belief.to, belief.from)).collect();
-    let date = |position: usize| case.dates[members[position]];
     let dated = (0..members.len()).cartesian_product(0..members.len());
-    let dated =
-        dated.filter(|&(from, to)| date(from).is_some() && date(from) < date(to) && !overruled.contains(&(from, to)));
+    let dated = dated
+        .filter(|&(from, to)| case.is_dated_before(members[from], members[to]) && !overruled.contains(&(from, to)));
     Knowledge {
         order: dated.map(|(from, to)| Belief { from, to, belief: 1.0 }).chain(stated).collect(),
         edges: case.knowledge.edges.iter().filter_map(belief).collect(),

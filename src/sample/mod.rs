@@ -11,7 +11,7 @@ pub use naming::{AmbiguousName, Directory, add_samples};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::packed::Packed;
+use crate::{packed::Packed, period::Period};
 
 /// One way of looking at a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -216,8 +216,7 @@ pub struct Sample {
     #[schemars(with = "Option<String>")]
     pub built: Option<Timestamp>,
     /// When it was first seen.
-    #[schemars(with = "Option<String>")]
-    pub first_seen: Option<Timestamp>,
+    pub first_seen: Option<Period>,
     /// Its family, as the user or its record labels it.
     pub family: Option<String>,
     /// Tasks given to this sample itself.

@@ -125,7 +125,7 @@ pub fn receive(study: &mut Study, items: Vec<Item>) -> Vec<Notice> {
             _ => notices.push(Notice::Failure(format!("{path}: only one table can be open at a time"))),
         }
     }
-    let had_beliefs = !study.setup.priors.is_empty();
+    let beliefs = study.setup.priors.clone();
     let mut taken = Priors::default();
     for (path, read) in priors {
         let mut next = study.clone();
@@ -136,7 +136,7 @@ pub fn receive(study: &mut Study, items: Vec<Item>) -> Vec<Notice> {
             Err(error) => notices.push(Notice::Failure(format!("{path}: {error}"))),
         }
     }
-    if had_beliefs && !taken.is_empty() {
+    if !beliefs.is_empty() && study.setup.priors != beliefs {
         notices.push(Notice::Note("The priors file replaces the earlier beliefs. Undo brings them back.".to_owned()));
     }
     let mut graphs = graphs.into_iter();

@@ -89,7 +89,7 @@ pub fn apply(study: &mut Study, edit: Edit) -> Result<(), Error> {
             let mut sample = take(study, Shelf::Queries, id)?;
             sample.family = Some(name(&family).ok_or(Error::NoFamily)?);
             sample.tasks = tasks.into_iter().collect();
-            sample.first_seen.get_or_insert(now);
+            sample.first_seen.get_or_insert(now.into());
             put(study, Shelf::Library, vec![sample]);
         }
         Edit::Relabel { id, family, tasks } => {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Notice;
@@ -14,10 +13,12 @@ use crate::{
         Content, Item,
         dates::Dates,
         known_graph::{KnownEdge, KnownGraph},
+        labels::Labels,
         priors::{Priors, Statement},
     },
     limits,
     lineage::{Model, pairing},
+    period::Period,
     sample::{Directory, Sample, View, add_samples},
 };
 
@@ -37,7 +38,7 @@ pub enum Edit {
     /// Sets the probability from which an edge is shown.
     Threshold(f64),
     /// Gives a sample a date, or none.
-    Date(String, Option<Timestamp>),
+    Date(String, Option<Period>),
     /// Lets a sample have the date of its files again.
     RestoreDate(String),
     /// States an order, or confirms or rejects an edge, in place of what was said of the same thing.
@@ -87,6 +88,7 @@ fn remove(study: &mut Study, id: &str) {
     Arc::make_mut(&mut study.samples).retain(|sample| sample.id != id);
     let (setup, is_kept) = (&mut study.setup, |name: &String| name != id);
     Arc::make_mut(&mut setup.dates).rows.retain(|row| is_kept(&row.sample));
+    Arc::make_mut(&mut setup.dates).labels.rows.retain(|row| is_kept(&row.sample));
     setup.edited_dates.remove(id);
     setup.pairs.retain(|record, owner| is_kept(record) && is_kept(owner));
     let priors = Arc::make_mut(&mut setup.priors);
@@ -143,6 +145,14 @@ fn spelling(samples: &[Sample]) -> impl Fn(&str) -> String {
     }
 }
 
+/// The same dates, with the id in each row that means one of these samples.
+fn named_by_id(dates: &Dates, samples: &[Sample]) -> Dates {
+    let (mut dates, spell) = (dates.matched(samples), spelling(samples));
+    dates.rows.iter_mut().for_each(|row| row.sample = spell(&row.sample));
+    dates.labels.rows.iter_mut().for_each(|row| row.sample = spell(&row.sample));
+    dates
+}
+
 fn take_samples(study: &mut Study, samples: Vec<Sample>, refused: Vec<Refused>) -> Option<Notice> {
     let mut next = if study.is_demo { Study::default() } else { study.clone() };
     let former = Arc::clone(&next.samples);
@@ -156,6 +166,7 @@ fn take_samples(study: &mut Study, samples: Vec<Sample>, refused: Vec<Refused>) 
         former.iter().zip(all.iter()).map(|(old, new)| (old.id.as_str(), &new.id)).collect();
     let spell = spelling(&all);
     next.rename(&|name| ids.get(name).map_or_else(|| spell(name), |id| (*id).clone()));
+    next.setup.dates = Arc::new(named_by_id(&next.setup.dates, &all));
     if next.has_result() {
         next.newcomers = all[former.len()..].iter().map(|sample| sample.id.clone()).collect();
     }
@@ -178,12 +189,11 @@ fn take_samples(study: &mut Study, samples: Vec<Sample>, refused: Vec<Refused>) 
 /// A later drop overrules an earlier one, but two files of one drop have no order, so they must agree.
 fn take_dates(
     study: &mut Study,
-    mut dates: Dates,
+    dates: Dates,
     path: &str,
-    dated_by: &mut FxHashMap<String, (Timestamp, String)>,
+    dated_by: &mut FxHashMap<String, (Period, String)>,
 ) -> Result<Option<String>, String> {
-    let spell = spelling(&study.samples);
-    dates.rows.iter_mut().for_each(|row| row.sample = spell(&row.sample));
+    let dates = named_by_id(&dates, &study.samples);
     for row in &dates.rows {
         let (date, other) = dated_by.entry(row.sample.clone()).or_insert_with(|| (row.date, path.to_owned()));
         if *date != row.date && other != path {
@@ -196,7 +206,9 @@ fn take_dates(
     let note = strangers(study, dates.rows.iter().map(|row| row.sample.as_str()))?;
     let named: FxHashSet<&String> = dates.rows.iter().map(|row| &row.sample).collect();
     let kept = study.setup.dates.rows.iter().filter(|row| !named.contains(&row.sample));
-    study.setup.dates = Arc::new(Dates { rows: kept.chain(&dates.rows).cloned().collect() });
+    let labels = dates.labels.rows.iter().chain(&study.setup.dates.labels.rows).unique_by(|row| &row.sample);
+    let labels = Labels { rows: labels.cloned().collect() };
+    study.setup.dates = Arc::new(Dates { rows: kept.chain(&dates.rows).cloned().collect(), labels });
     Ok(note)
 }
 

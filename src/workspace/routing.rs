@@ -69,12 +69,13 @@ pub(super) fn route(analysis: &mut Analysis, mut items: Vec<Item>, destination: 
 
     let contents: Vec<&Content> = items.iter().filter_map(|item| item.content.as_ref().ok()).collect();
     let has_samples = contents.iter().any(|content| matches!(content, Content::Samples(_)));
-    let has_labels = contents.iter().any(|content| matches!(content, Content::Labels(_)));
+    let has_labels = contents.iter().any(|content| gives_families(content));
     let for_samples = if shelf.is_some() { Area::Identify } else { area_for_samples(analysis, &contents, in_view) };
     let for_graphs = area_for_graphs(analysis, &contents, in_view);
     let area_of = |item: &Item| match &item.content {
         Ok(Content::Samples(_)) => Some(for_samples),
         Ok(Content::Dates(_)) if has_samples => Some(for_samples),
+        Ok(dates @ Content::Dates(_)) if gives_families(dates) => Some(area_for_families(analysis, in_view)),
         Ok(Content::Dates(_)) if in_view == Some(Area::Identify) && analysis.lineage.is_empty() => in_view,
         Ok(Content::Dates(_)) => Some(Area::Lineage),
         Ok(Content::Labels(_) | Content::Tasks(_)) => Some(Area::Identify),
@@ -117,14 +118,28 @@ fn area_for_samples(analysis: &Analysis, contents: &[&Content], in_view: Option<
     }
     match in_view {
         Some(Area::Lineage) => Area::Lineage,
-        _ if has(|content| matches!(content, Content::Dates(_))) => Area::Lineage,
         Some(Area::Identify) => Area::Identify,
+        _ if has(gives_families) && samples.iter().all(|sample| sample.source != Source::Binary) => Area::Identify,
+        _ if has(|content| matches!(content, Content::Dates(_))) => Area::Lineage,
         _ if samples.iter().any(|sample| sample.family.is_some()) => Area::Identify,
         _ if !analysis.lineage.is_empty() => Area::Lineage,
         _ if !analysis.identify.is_empty() => Area::Identify,
         _ if samples.len() == 1 && samples[0].source != Source::Binary => Area::Identify,
         _ if samples.iter().all(|sample| sample.source == Source::Report) => Area::Identify,
         _ => Area::Lineage,
+    }
+}
+
+fn gives_families(content: &Content) -> bool {
+    matches!(content, Content::Labels(_)) || matches!(content, Content::Dates(dates) if !dates.labels.rows.is_empty())
+}
+
+/// A file of dates and families fits both a lineage and a library.
+fn area_for_families(analysis: &Analysis, in_view: Option<Area>) -> Area {
+    match in_view {
+        Some(area @ (Area::Lineage | Area::Identify)) => area,
+        _ if analysis.identify.is_empty() && !analysis.lineage.is_empty() => Area::Lineage,
+        _ => Area::Identify,
     }
 }
 

@@ -31,6 +31,7 @@ pageTest("the demo says that it is made up, and answers with its reasons", async
   await assertAccessible(page);
   await press(page, "driver-update.json");
   await page.getByText("unlike anything in the library").waitFor();
+  assert.deepEqual([await rows(page, "Inferred tasks"), await rows(page, "Families")], [[], []]);
 });
 
 pageTest("a correction is learned at once, and can be undone", async (page) => {

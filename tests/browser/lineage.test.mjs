@@ -73,7 +73,7 @@ pageTest("a forged date is shown as suspect, and a rejected edge goes", async (p
   assert.deepEqual(likely(await shown(page)), chain);
   await page.getByLabel("Date of v1").fill("03/04/2011");
   await page.keyboard.press("Enter");
-  assert.match((await alerts(page)).join(), /could have the day or the month first/);
+  assert.match((await alerts(page)).join(), /is ambiguous, as it could be 2011-03-04 or 2011-04-03/);
 
   await chooseEdge(page, "v2", "v3");
   await press(page, "Behaviours (2)");

@@ -65,6 +65,22 @@ for (const [study, flow] of Object.entries(flows)) {
   });
 }
 
+pageTest("the user picks the studies to share, and values from cells go only if ticked", async (page) => {
+  await drop(page, [file("staff.csv", `person,late\n${"Imogen,yes\nRafael,no\n".repeat(30)}`)]);
+  await press(page, "Run");
+  await press(page, "Use this network");
+  const shared = async (...toggled) => {
+    await press(page, "Export for sharing");
+    for (const label of toggled) await page.getByRole("dialog").getByLabel(label).click();
+    return (await download(page, "Download")).toString();
+  };
+  assert.match(await shared(), /"states":\["state 1","state 2"\]/);
+  assert.doesNotMatch(await shared("Include evidence", "Keep the names"), /Imogen/);
+  assert.match(await shared("Include values"), /Imogen/);
+  const { analysis } = JSON.parse(await shared("Include values", "The network:"));
+  assert.ok(analysis.network.model === null && analysis.discover.result);
+});
+
 pageTest("a result exports as PNG and as a report", async (page) => {
   await flows.discover(page);
   const exported = async (format) => {

@@ -67,11 +67,12 @@ fn confirming_a_real_report_leaves_the_other_answers() {
     let mut asked = mlran("all-64-families.jsonl.gz");
     receive(&mut asked, real(&REPORTS), None);
     let ids = asked.queries.iter().map(|sample| sample.id.clone()).collect_vec();
-    for model in [Model::Calibrated, Model::Rule, Model::Bayes] {
+    let right = run(&asked);
+    for model in [Model::Calibrated, Model::Instance] {
         let before = run(&with_model(&asked, model));
         for confirmed in &ids {
             let mut study = with_model(&asked, model);
-            confirm(&mut study, confirmed, &verdict(&before, confirmed).0);
+            confirm(&mut study, confirmed, &verdict(&right, confirmed).0);
             let after = run(&study);
             ids.iter().filter(|id| *id != confirmed).for_each(|id| assert_stays(&before, &after, id));
         }

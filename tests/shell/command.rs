@@ -119,3 +119,20 @@ fn no_control_character_reaches_the_terminal() {
         assert!(!(output + &errors).contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']), "{words}");
     }
 }
+
+#[test]
+fn a_repositorys_export_gives_a_library_its_families() {
+    let folder = Folder::new();
+    let [known, other] = ["a", "b"].map(|digit| digit.repeat(64));
+    folder.write("known.jsonl", format!(r#"{{"id": "{known}", "attributes": ["mutex:kite"]}}"#));
+    let rows =
+        [(known, "Heron"), (other, "n/a")].map(|(hash, family)| format!("\"23-04-01\", \"{hash}\", \"{family}\"\n"));
+    let header = "# \"first_seen_utc\",\"sha256_hash\",\"signature\"";
+    folder.write("recent.csv", format!("{header}\n{}# Number of entries: 2\n", rows.concat()));
+    for option in ["--labels", "--dates"] {
+        let answer =
+            folder.run(&format!("identify known.jsonl --library known.jsonl {option} recent.csv --date-order ymd"));
+        assert!(answer.contains("Heron"), "{answer}");
+    }
+    assert!(folder.refusal("lineage known.jsonl --dates recent.csv").contains("--date-order"));
+}

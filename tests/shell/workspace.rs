@@ -80,3 +80,17 @@ fn typing_notes_is_one_step_of_undo() {
     workspace.undo();
     assert_eq!(workspace.analysis(), &loaded);
 }
+
+#[test]
+fn a_file_of_dates_and_families_serves_the_study_in_view() {
+    let samples = r#"{"id": "a", "attributes": ["x"]} {"id": "b", "attributes": ["y"]}"#;
+    let file = "sample,date,family\na,2021-04,Heron\nb,2022,Egret";
+    let dropped = |area| {
+        let mut workspace = Workspace::default();
+        workspace.receive([items("s.jsonl", samples), items("d.csv", file)].concat(), Destination::Page(Some(area)));
+        workspace.analysis().clone()
+    };
+    assert_eq!(dropped(Area::Lineage).lineage.setup.dates.rows.len(), 2);
+    let known = &dropped(Area::Identify).identify.library[0];
+    assert_eq!((known.family.as_deref(), known.first_seen.unwrap().to_string().as_str()), (Some("Heron"), "2021-04"));
+}

@@ -36,7 +36,7 @@ impl Knowledge {
     fn of(study: &Study) -> Self {
         let samples = study.library.iter().map(|sample| {
             let names = (&sample.id, &sample.hashes, &sample.sha256);
-            let first_seen = sample.first_seen.map(Timestamp::as_second);
+            let first_seen = sample.first_seen.map(|seen| seen.start.as_second());
             fingerprint(&(names, sample.source, &sample.family, &sample.tasks, first_seen, sample.features.digest()))
         });
         let key = fingerprint(&(samples.collect::<Vec<_>>(), &study.tasks, study.settings.recency));

@@ -6,7 +6,10 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::sample::Sample;
+use crate::{
+    period::{Period, Precision},
+    sample::Sample,
+};
 
 /// Where a date comes from, in order of precedence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -38,29 +41,35 @@ impl DateSource {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "LineageDate")]
 pub struct Date {
-    /// When.
+    /// When, or the start of its month or year.
     #[schemars(with = "String")]
     pub time: Timestamp,
-    /// Says who.
+    /// How much of that is known.
+    #[serde(default)]
+    pub precision: Precision,
+    /// Where it comes from.
     pub source: DateSource,
     /// Whether it is a header's, and later than the sample was first seen.
     pub is_after_first_seen: bool,
 }
 
 impl Date {
-    /// To the second, in UTC, and without a time of day that is midnight.
+    /// The stretch of time that it stands for.
+    pub fn period(&self) -> Period {
+        Period { start: self.time, precision: self.precision }
+    }
+
+    /// In UTC, and as exactly as it is known.
     pub fn text(&self) -> String {
-        self.time.strftime(if self.time.as_second() % DAY == 0 { "%F" } else { "%F %T" }).to_string()
+        self.period().to_string()
     }
 }
-
-const DAY: i64 = 86_400;
 
 /// The dates that the user has given, by sample.
 #[derive(Default)]
 pub(super) struct Given {
-    pub edited: BTreeMap<usize, Option<Timestamp>>,
-    pub filed: BTreeMap<usize, Timestamp>,
+    pub edited: BTreeMap<usize, Option<Period>>,
+    pub filed: BTreeMap<usize, Period>,
 }
 
 impl Given {
@@ -73,15 +82,13 @@ impl Given {
             [
                 (DateSource::Edit, self.edited.get(&member).copied().flatten()),
                 (DateSource::File, self.filed.get(&member).copied()),
-                (DateSource::Header, samples[member].built),
+                (DateSource::Header, samples[member].built.map(Period::from)),
                 (DateSource::FirstSeen, samples[member].first_seen),
             ]
         });
-        let (source, time) = offers.filter_map(|(source, time)| Some((source, time?))).min()?;
-        // A sighting without a time of day may have been at any hour of it.
-        let latest = |seen: Timestamp| seen.as_second() + if seen.as_second() % DAY == 0 { DAY } else { 0 };
+        let (source, period) = offers.filter_map(|(source, period)| Some((source, period?))).min()?;
         let mut sightings = members.iter().filter_map(|&member| samples[member].first_seen);
-        let is_after_first_seen = source == DateSource::Header && sightings.any(|seen| latest(seen) < time.as_second());
-        Some(Date { time, source, is_after_first_seen })
+        let is_after_first_seen = source == DateSource::Header && sightings.any(|seen| seen.is_before(period));
+        Some(Date { time: period.start, precision: period.precision, source, is_after_first_seen })
     }
 }

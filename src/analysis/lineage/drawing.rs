@@ -79,7 +79,7 @@ impl Study {
             .chain(result.remarks(index).into_iter().map(|remark| (remark, Colour::Warn)))
             .chain(few(&tasks).map(|task| (task, Colour::Violet)));
         Node {
-            detail: node.date.map(|date| date.time.strftime("%F").to_string()).unwrap_or_default(),
+            detail: node.date.map(|date| date.period().day()).unwrap_or_default(),
             badges: badges.map(|(text, colour)| Badge { text, colour }).collect(),
             tooltip: files()
                 .flat_map(|file| [file.id.as_str(), file.hash.as_str()])

@@ -69,7 +69,7 @@ impl Job for Infer {
             .iter()
             .map(|members| given.date(&samples, members).filter(|_| setup.use_dates))
             .collect_vec();
-        let times = dates.iter().map(|date| date.map(|date| date.time)).collect_vec();
+        let times = dates.iter().map(|date| date.map(|date| date.period())).collect_vec();
         let case = Case::new(&survey, &times, &knowledge);
         let estimate = lineage::estimate(&case, setup.model, setup.seed, true, crew).await?;
 

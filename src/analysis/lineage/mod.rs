@@ -14,7 +14,6 @@ use std::{
     sync::Arc,
 };
 
-use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +29,7 @@ use super::identify;
 use crate::{
     import::{dates::Dates, known_graph::KnownGraph, priors::Priors},
     lineage::{Model, pairing::is_record},
+    period::Period,
     sample::{Sample, View},
 };
 
@@ -57,8 +57,7 @@ pub struct Setup {
     /// The rows of dates files.
     pub dates: Arc<Dates>,
     /// Dates that the user typed, or took away.
-    #[schemars(with = "BTreeMap<String, Option<String>>")]
-    pub edited_dates: BTreeMap<String, Option<Timestamp>>,
+    pub edited_dates: BTreeMap<String, Option<Period>>,
     /// Beliefs and hard knowledge about order and edges.
     pub priors: Arc<Priors>,
     /// Reports and traces, each with the sample that the user paired it with.

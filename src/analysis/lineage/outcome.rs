@@ -155,6 +155,11 @@ impl Outcome {
         self.files.iter().map(|file| (file.id.as_str(), file.node)).collect()
     }
 
+    /// The family that a dates file gives each sample, by its id.
+    pub fn labels(&self) -> FxHashMap<&str, &str> {
+        self.setup.dates.labels.rows.iter().map(|row| (row.sample.as_str(), row.family.as_str())).collect()
+    }
+
     /// The result in a sentence.
     pub fn summary(&self) -> String {
         let counted = |count: usize, one: &str, many: &str| format!("{count} {}", if count == 1 { one } else { many });

@@ -9,6 +9,7 @@ use crate::{
     discovery::{self, Belief, Contradiction, Knowledge},
     import::{
         dates::{Dated, Dates},
+        labels::{Label, Labels},
         priors::Claim,
     },
     limits::OverLimit,
@@ -65,7 +66,7 @@ impl Setup {
     /// A dates file may tell of more samples than are here.
     pub(super) fn given_dates(&self, directory: &Directory) -> Result<Given, Error> {
         let mut given = Given::default();
-        for Dated { sample, date, line } in &self.dates.rows {
+        for Dated { sample, date, line, .. } in &self.dates.rows {
             let found = directory.find(sample).map_err(|error| Error::AmbiguousDate(*line, error))?;
             if found.into_iter().any(|index| given.filed.insert(index, *date).is_some_and(|other| other != *date)) {
                 return Err(Error::TwoDates(*line, sample.clone()));
@@ -121,13 +122,14 @@ impl Setup {
     }
 
     pub(super) fn renamed(&self, rename: &dyn Fn(&str) -> String) -> Self {
-        let rows = self.dates.rows.iter().map(|row| Dated { sample: rename(&row.sample), ..*row });
+        let rows = self.dates.rows.iter().map(|row| Dated { sample: rename(&row.sample), ..row.clone() });
+        let labels = self.dates.labels.rows.iter().map(|row| Label { sample: rename(&row.sample), ..row.clone() });
         Self {
             model: self.model,
             views: self.views.clone(),
             seed: self.seed,
             use_dates: self.use_dates,
-            dates: Arc::new(Dates { rows: rows.collect() }),
+            dates: Arc::new(Dates { rows: rows.collect(), labels: Labels { rows: labels.collect() } }),
             edited_dates: self.edited_dates.iter().map(|(name, date)| (rename(name), *date)).collect(),
             priors: Arc::new(self.priors.renamed(rename)),
             pairs: self.pairs.iter().map(|(record, owner)| (rename(record), rename(owner))).collect(),

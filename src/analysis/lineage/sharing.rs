@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{File, Node, Outcome, Study};
 use crate::{
     analysis::{Disclosure, sharing::Aliases},
+    import::dates::{Dated, Dates},
     sample::Sample,
 };
 
@@ -33,7 +34,9 @@ impl Study {
         // Names that mean no sample here are left out with whatever was said of them.
         let rename = |name: &str| public.get(name).map_or_else(String::new, |id| (*id).clone());
         let mut setup = result.setup.renamed(&rename);
-        Arc::make_mut(&mut setup.dates).rows.retain(|row| !row.sample.is_empty());
+        let rows = setup.dates.rows.iter().filter(|row| !row.sample.is_empty());
+        let rows = rows.map(|row| Dated::new(row.sample.clone(), row.date, row.line)).collect();
+        setup.dates = Arc::new(Dates { rows, ..Dates::default() });
 
         let file = |(file, id, hash): (&File, &String, String)| File {
             id: id.clone(),
@@ -58,6 +61,8 @@ impl Study {
             path: id.clone(),
             sha256: sample.sha256.clone(),
             flags: sample.flags.clone(),
+            marks: sample.marks.clone(),
+            reading: sample.reading,
             sizes: sample.sizes.clone(),
             features: sample.features.clone(),
             ..Sample::new(sample.source, &sample.format, &Default::default())

@@ -104,7 +104,7 @@ fn Samples() -> Html {
                     if let Some(family) = &sample.family { { family } } else { <span class="badge warn">{ "none" }</span> }
                     if !sample.tasks.is_empty() { <div class="muted">{ format!("{} tasks of its own", sample.tasks.len()) }</div> }
                 </td>
-                <td class="number">{ sample.first_seen.map(|day| day.strftime("%Y-%m-%d").to_string()).unwrap_or_default() }</td>
+                <td class="number">{ sample.first_seen.map(|seen| seen.day()).unwrap_or_default() }</td>
                 <td class="number">{ sample.sizes.values().copied().map(u64::from).sum::<u64>() }</td>
                 <td class="actions">
                     <button aria-label={format!("Edit: {}", sample.id)} onclick={move |_| open.set(Some(opened.clone()))}>{ "Edit" }</button>

@@ -14,6 +14,7 @@ use yew::prelude::*;
 
 use super::{Props, edit_button};
 use crate::{
+    browser::now,
     session::{Session, use_session},
     widgets::{Meter, Table, Text},
 };
@@ -52,9 +53,9 @@ fn sample_row(session: &Session, props: &Props, index: usize) -> Html {
     let (Analysis { lineage: study, read_only, .. }, result) = (session.analysis(), &props.result.0);
     let node = &result.nodes[index];
     let (name, date) = (node.name.clone(), node.date.map(|date| date.text()).unwrap_or_default());
-    let onchange = session.callback(move |session, text: String| match timestamp::parse_column(&[&text]) {
-        Ok(dates) => session.edit(workspace::Edit::Lineage(Edit::Date(name.clone(), dates[0]))),
-        Err((_, error)) => session.fail(format!("The date of {name}: {error}")),
+    let onchange = session.callback(move |session, text: String| match timestamp::parse_typed(&text, now()) {
+        Ok(date) => session.edit(workspace::Edit::Lineage(Edit::Date(name.clone(), date))),
+        Err(error) => session.fail(format!("The date of {name}: {error}")),
     });
     let parent = result.estimate.parents(index).into_iter().next().filter(|edge| edge.probability >= 0.05);
     html! {
@@ -105,9 +106,11 @@ fn entries(session: &Session) -> Vec<Entry> {
     });
     let records: Vec<&str> =
         study.samples.iter().filter(|sample| is_record(sample)).map(|sample| sample.id.as_str()).sorted().collect();
+    let records = &records;
     let read = study.result.iter().flat_map(|result| {
-        let files = result.files.iter().sorted_by_key(|file| file.status != Status::Unpaired);
-        files.map(|file| {
+        let (files, labels) =
+            (result.files.iter().sorted_by_key(|file| file.status != Status::Unpaired), result.labels());
+        files.map(move |file| {
             let node = &result.nodes[file.node];
             let detail = match file.status {
                 Status::Read => String::new(),
@@ -117,6 +120,8 @@ fn entries(session: &Session) -> Vec<Entry> {
                 Status::Paired => format!("with {}", node.name),
                 Status::Unpaired => "no binary has its hash or its name".to_owned(),
             };
+            let label = labels.get(file.id.as_str()).map(|family| format!("labelled {family}"));
+            let detail = [detail].into_iter().filter(|detail| !detail.is_empty()).chain(label).join("; ");
             let can_pair = records.binary_search(&file.id.as_str()).is_ok();
             Entry {
                 id: file.id.clone(),

@@ -143,7 +143,7 @@ fn Empty() -> Html {
     html! {
         <div class="empty">
             <h2>{ "Drop related programs" }</h2>
-            <p>{ "PE, ELF or Mach-O files, loose, in a folder or in a zip, with any sandbox reports, traces and a CSV of sample,date. They are read and never run, and their bytes are not kept." }</p>
+            <p>{ "PE, ELF or Mach-O files, loose, in a folder or in an archive, with any sandbox reports, traces and a CSV of sample,date. They are read and never run, and their bytes are not kept." }</p>
             if !analysis.lineage.is_empty() {
                 <p class="notice">{ "The dates, beliefs or history that you dropped will apply to those samples." }</p>
             }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use stemma::{
     analysis::{Analysis, Area, Save},
-    import::{Item, Options, ReadError},
+    import::{Item, Options, ReadError, timestamp::Order},
     workspace::{Destination, Notice},
 };
 
@@ -27,6 +27,8 @@ pub(super) struct Drops {
     locked: Option<(Dropped, Destination)>,
     /// Those typed so far. They are never stored.
     passwords: Vec<String>,
+    /// The files of the last drop whose dates are ambiguous.
+    undated: Option<(Vec<GivenFile>, Destination)>,
 }
 
 impl Session {
@@ -67,13 +69,19 @@ impl Session {
     }
 
     async fn read(&self, dropped: Dropped, destination: Destination) {
-        let options = Options { passwords: self.store.drops.borrow().passwords.clone(), ..Options::at(now()) };
+        let passwords = self.store.drops.borrow().passwords.clone();
+        let options = Options { passwords, date_order: dropped.date_order, ..Options::at(now()) };
         let mut items = read_files(&dropped.files, &options, |progress| self.report(progress)).await;
         let cause = "the browser would not open this; choose it with Open folder, or put it in an archive";
         items.extend(dropped.unreadable.iter().map(|path| Item::refused(path, ReadError::Unusable(cause.into()))));
         if items.is_empty() {
             return self.fail("There are no files in what you dropped.");
         }
+        let ambiguous = items.iter().filter(|item| matches!(item.content, Err(ReadError::DateOrder { .. })));
+        let ambiguous: Vec<&Item> = ambiguous.collect();
+        let holds_one = |given: &&GivenFile| ambiguous.iter().any(|item| item.is_from(&given.path));
+        let undated: Vec<GivenFile> = dropped.files.iter().filter(holds_one).cloned().collect();
+        self.store.drops.borrow_mut().undated = (!undated.is_empty()).then_some((undated, destination));
         let is_locked = items.iter().any(|item| item.content == Err(ReadError::Password));
         self.store.drops.borrow_mut().locked = is_locked.then_some((dropped, destination));
         self.receive(items, destination);
@@ -114,6 +122,21 @@ impl Session {
         let locked = self.store.drops.borrow_mut().locked.take();
         if let Some(((dropped, destination), password)) = locked.zip(password) {
             self.store.drops.borrow_mut().passwords.push(password);
+            self.open_when_listed(async { dropped }.boxed_local(), destination);
+        }
+        self.changed();
+    }
+
+    /// Whether the last drop held dates whose order of day, month and year is open.
+    pub fn needs_date_order(&self) -> bool {
+        self.store.drops.borrow().undated.is_some()
+    }
+
+    /// Reads those files again with the order stated, or gives them up.
+    pub fn state_date_order(&self, date_order: Option<Order>) {
+        let undated = self.store.drops.borrow_mut().undated.take();
+        if let Some((files, destination)) = undated.filter(|_| date_order.is_some()) {
+            let dropped = Dropped { files, date_order, ..Dropped::default() };
             self.open_when_listed(async { dropped }.boxed_local(), destination);
         }
         self.changed();

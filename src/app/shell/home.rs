@@ -26,7 +26,7 @@ const OFFERS: [Offer; 3] = [
         area: Area::Lineage,
         question: "Which program descends from which?",
         answer: "A family tree with a probability on every edge, the code behind it, and the dates that look forged.",
-        bring: "Drop binaries, a folder or a zip, with any reports, traces and dates.",
+        bring: "Drop binaries, a folder or an archive, with any reports, traces and dates.",
         demo: "Try a real family",
         load: lineage::load_demo,
         sketch: [

@@ -1,7 +1,7 @@
-//! Alerts, remarks, and the question for an archive's password.
+//! Alerts, remarks, and the questions that a drop leaves open.
 
 use itertools::{Either, Itertools};
-use stemma::{export::text::printable, workspace::Notice};
+use stemma::{export::text::printable, import::timestamp::Order, workspace::Notice};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
@@ -34,6 +34,7 @@ pub fn Notices() -> Html {
         <div class="notices">
             { panel("alert", failures) }
             if session.needs_password() { <Password /> }
+            if session.needs_date_order() { <DateOrder /> }
             { panel("status", notes) }
         </div>
     }
@@ -53,6 +54,21 @@ fn Password() -> Html {
             <label class="row">{ "Password of the archive" }<input ref={input} type="password" autocomplete="off" {onkeydown} /></label>
             <button class="primary" onclick={unlock.reform(|_| ())}>{ "Unlock" }</button>
             <button onclick={session.callback(|session, _| session.unlock(None))}>{ "Skip" }</button>
+        </div>
+    }
+}
+
+#[component]
+fn DateOrder() -> Html {
+    let session = use_session();
+    let choice = |title: &'static str, order: Option<Order>| {
+        html! { <button onclick={session.callback(move |session, _| session.state_date_order(order))}>{ title }</button> }
+    };
+    html! {
+        <div class="notice row" role="group" aria-label="The order of these dates">
+            { "These dates are written as" }
+            { for Order::ALL.map(|order| choice(order.title(), Some(order))) }
+            { choice("Skip", None) }
         </div>
     }
 }

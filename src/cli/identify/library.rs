@@ -4,22 +4,22 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use itertools::Itertools;
-use jiff::Timestamp;
 use stemma::{
     analysis::identify::Study,
     identify::{Model, Settings},
-    import::{Content, Item, grid::Grid, labels, timestamp},
+    import::{Content, Item, dates, grid::Grid, labels, timestamp},
+    period::Period,
     workspace::{Shelf, identify::receive},
 };
 
 use crate::{
     console::{Console, Refusal},
-    files::Inputs,
+    files::{Inputs, Reading},
 };
 
 #[derive(Args)]
 pub struct Library {
-    /// The known samples: a file, a folder or a zip. Without labels, folder names are families
+    /// The known samples: a file, a folder or an archive. Without labels, folder names are families
     #[arg(long, value_name = "PATH")]
     pub library: Vec<PathBuf>,
     /// The known samples' families: a table with the columns sample and family
@@ -31,9 +31,8 @@ pub struct Library {
     /// When the known samples were first seen: a table with the columns sample and date
     #[arg(long, value_name = "FILE", requires = "library")]
     dates: Option<PathBuf>,
-    /// A password to try on zips, beside "infected"
-    #[arg(long)]
-    password: Vec<String>,
+    #[command(flatten)]
+    reading: Reading,
     /// The probability from which a task counts as identified
     #[arg(long, default_value_t = Settings::default().threshold)]
     threshold: f64,
@@ -48,7 +47,7 @@ pub struct Library {
     focus: f64,
     /// Let known samples count for less by their age on this day
     #[arg(long, value_name = "DATE", value_parser = timestamp::parse)]
-    recency: Option<Timestamp>,
+    recency: Option<Period>,
 }
 
 impl Library {
@@ -62,10 +61,10 @@ impl Library {
             mismatch_penalty: self.mismatch_penalty,
             focus: self.focus,
             threshold: self.threshold,
-            recency: self.recency,
+            recency: self.recency.map(|day| day.start),
         };
         settings.check()?;
-        inputs.options.passwords.clone_from(&self.password);
+        self.reading.apply(inputs);
         let mut study = Study { settings, ..Study::default() };
         let Some(first) = self.library.first() else { return Ok(study) };
 
@@ -79,9 +78,14 @@ impl Library {
         if let Some(path) = &self.labels {
             let wanted = "a labels file with the columns sample and family";
             let (mut item, grid) = table(inputs, path, wanted)?;
-            let labels = labels::read_expected(&grid).map_err(|error| Refusal::of(&item.path, error))?;
-            item.content =
-                Ok(Content::Labels(labels.ok_or_else(|| Refusal::of(&item.path, format!("give {wanted}")))?));
+            let refusal = |error| Refusal::of(&item.path, error);
+            let content = match dates::read(&grid, inputs.options.hints()) {
+                Ok(Some(dates)) if !dates.labels.rows.is_empty() => Some(Content::Dates(dates)),
+                // Dates matter only to recency.
+                Err(error) if self.recency.is_some() => return Err(refusal(error)),
+                _ => labels::read_expected(&grid).map_err(refusal)?.map(Content::Labels),
+            };
+            item.content = Ok(content.ok_or_else(|| Refusal::of(&item.path, format!("give {wanted}")))?);
             items.push(item);
         }
         if let Some(path) = &self.dates {

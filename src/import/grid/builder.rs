@@ -79,7 +79,7 @@ pub(super) struct Builder {
     indices: Vec<FxHashMap<String, u32>>,
     /// The cells that a full row has. Separators may trail the header.
     named: usize,
-    /// Lone cells below an empty row: footnotes, unless the table goes on after them.
+    /// Lone cells below an empty row, and comments: footnotes, unless the table goes on after them.
     footnotes: Vec<Row>,
 }
 
@@ -111,7 +111,8 @@ impl Builder {
     /// Adds a row that is not empty.
     pub fn push(&mut self, line: usize, cells: &[impl AsRef<str>]) -> Result<(), ReadError> {
         let follows_gap = self.grid.lines.last().is_some_and(|&last| line > (last as usize).saturating_add(1));
-        if follows_gap && extent(cells) == 1 && self.named > 2 && self.footnotes.len() < OPENING_ROWS {
+        let is_set_apart = (follows_gap && self.named > 2) || cells[0].as_ref().starts_with("# ");
+        if is_set_apart && extent(cells) == 1 && self.footnotes.len() < OPENING_ROWS {
             self.footnotes.push(Row { line, cells: cells.iter().map(|cell| cell.as_ref().to_owned()).collect() });
             return Ok(());
         }

@@ -1,6 +1,9 @@
 //! Text with commas, semicolons, tabs, bars or spaces between its fields.
 
-use std::io::{Read, Take};
+use std::{
+    borrow::Cow,
+    io::{Read, Take},
+};
 
 use csv::{ReaderBuilder, StringRecord};
 use itertools::Itertools;
@@ -21,9 +24,12 @@ pub fn read_delimited(text: &str) -> Result<Option<Grid>, ReadError> {
     let text = &*unicode::composed(text);
     let mut candidates = Vec::new();
     for separator in SEPARATORS {
-        candidates.extend(regularity(&Rows::new(text, separator).opening()?).map(|score| (score, separator)));
+        candidates.extend(
+            regularity(&Rows::new(&unpadded(text, separator), separator).opening()?).map(|score| (score, separator)),
+        );
     }
     let best = candidates.into_iter().max_by_key(|(score, _)| *score);
+    let text = &*best.map_or(text.into(), |(_, separator)| unpadded(text, separator));
     let mut rows = Rows::new(text, best.map_or(b' ', |(_, separator)| separator));
     let opening = rows.opening()?;
     // Any prose has spaces, so they count only when every row has the same number.
@@ -104,14 +110,14 @@ impl<'a> Rows<'a> {
                 return Ok(None);
             }
             let is_code_fence = self.record.as_slice().starts_with("```");
-            if !is_code_fence && self.record.iter().any(|field| !clean(field).is_empty()) {
+            if !is_code_fence && self.record.iter().any(|field| !field.trim().is_empty()) {
                 self.count_lines(start);
                 break;
             }
         }
         self.last_cell_has_lines = self.record.iter().next_back().is_some_and(|cell| cell.contains(['\n', '\r']));
         let is_padding = |field: &str| self.separator == b' ' && field.is_empty();
-        Ok(Some((self.line, self.record.iter().filter(|field| !is_padding(field)).map(clean).collect())))
+        Ok(Some((self.line, self.record.iter().filter(|field| !is_padding(field)).map(str::trim).collect())))
     }
 
     /// The csv crate's own count stops before the empty lines above a record, and knows only `\n`.
@@ -124,9 +130,31 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// Quotes survive the csv crate when a space comes before them.
-fn clean(field: &str) -> &str {
-    let cell = field.trim();
-    let quoted = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    quoted.filter(|_| field.starts_with(' ')).map_or(cell, str::trim)
+/// Takes out the spaces before quoted cells, as in MalwareBazaar's `"a", "b, c"`. The csv crate sees a quote only at
+/// the very start of a cell.
+fn unpadded(text: &str, separator: u8) -> Cow<'_, str> {
+    if !text.contains(" \"") {
+        return text.into();
+    }
+    let ends = [char::from(separator), '\n', '\r'];
+    let (mut kept, mut rest) = (String::with_capacity(text.len()), text);
+    while !rest.is_empty() {
+        let bare = rest.trim_start_matches(' ');
+        let is_whole_cell =
+            |&end: &usize| bare[end..].trim_start_matches(' ').chars().take(1).all(|next| ends.contains(&next));
+        let (cell, quoted) = quoted_length(bare).filter(is_whole_cell).map_or((rest, 0), |length| (bare, length));
+        let length = cell[quoted..].find(ends).map_or(cell.len(), |end| quoted + end + 1);
+        kept += &cell[..length];
+        rest = &cell[length..];
+    }
+    kept.into()
+}
+
+/// The length of the quotation that a text starts with, in which `""` stands for a quote.
+fn quoted_length(text: &str) -> Option<usize> {
+    let mut length = 0;
+    while let Some(inside) = text[length..].strip_prefix('"') {
+        length += inside.find('"')? + 2;
+    }
+    (length > 0).then_some(length)
 }

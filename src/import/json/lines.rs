@@ -15,6 +15,7 @@ pub(super) fn is_record(object: &Object) -> bool {
 /// Reads records, each of which comes with the number of its line.
 pub(super) fn read<'a>(
     records: impl Iterator<Item = Result<(usize, Json<'a>), ReadError>>,
+    hints: timestamp::Hints,
 ) -> Result<Vec<Sample>, ReadError> {
     let (mut samples, mut dates) = (Vec::new(), Vec::new());
     for record in records {
@@ -25,7 +26,8 @@ pub(super) fn read<'a>(
         dates.push((line, record.text("first_seen").unwrap_or_default()));
     }
     let cells: Vec<&str> = dates.iter().map(|(_, date)| date.as_ref()).collect();
-    let parsed = timestamp::parse_column(&cells).map_err(|(index, error)| ReadError::at_line(dates[index].0, error))?;
+    let parsed =
+        timestamp::parse_column(&cells, hints).map_err(|(index, error)| ReadError::of_date(dates[index].0, error))?;
     samples.iter_mut().zip(parsed).for_each(|(sample, date)| sample.first_seen = date);
     Ok(samples)
 }

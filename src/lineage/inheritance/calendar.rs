@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::history::History;
-use crate::lineage::Case;
+use crate::{lineage::Case, period::Period};
 
 /// The shares of wrong dates that a collection may have, each as likely as the next.
 pub(super) const ERROR_RATES: [f64; 4] = [0.001, 0.01, 0.06, 0.24];
@@ -15,7 +15,9 @@ pub(super) const ERROR_RATES: [f64; 4] = [0.001, 0.01, 0.06, 0.24];
 /// A date among those of its family. Only their order counts, so no unit of time is assumed.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Rank {
-    /// The mean rank of the dates equal to it.
+    /// The first of the seconds that it covers, and the one after the last.
+    span: [i64; 2],
+    /// The mean rank of the dates within those.
     mean: f64,
     /// How many those are.
     ties: f64,
@@ -41,14 +43,15 @@ impl Calendar {
     pub fn new(case: &Case) -> Self {
         let mut ranks = vec![None; case.dates.len()];
         for family in &case.families {
-            let dates = family.iter().filter_map(|&version| case.dates[version]).sorted().collect_vec();
+            let dates =
+                family.iter().filter_map(|&version| case.dates[version]).map(Period::middle).sorted().collect_vec();
             let scale = dates.len() as f64 / (1..=dates.len()).map(|gap| 1.0 / gap as f64).sum::<f64>();
             // Dates that are all equal say nothing.
             for &version in family.iter().filter(|_| dates.first() != dates.last()) {
                 ranks[version] = case.dates[version].map(|date| {
-                    let (low, high) =
-                        (dates.partition_point(|&other| other < date), dates.partition_point(|&other| other <= date));
-                    Rank { mean: (low + high) as f64 / 2.0, ties: (high - low) as f64, scale }
+                    let span = [date.seconds().start, date.seconds().end];
+                    let [low, high] = span.map(|second| dates.partition_point(|&other| other < second));
+                    Rank { span, mean: (low + high) as f64 / 2.0, ties: (high - low) as f64, scale }
                 });
             }
         }
@@ -60,10 +63,13 @@ impl Calendar {
         let (Some(earlier), Some(later)) = (ancestor.and_then(|ancestor| self.0[ancestor]), self.0[child]) else {
             return 1.0;
         };
-        match later.mean - earlier.mean {
-            ..0.0 => 0.0,
-            0.0 => later.scale / (later.ties / 2.0),
-            gap => later.scale / gap,
+        if earlier.span[1] <= later.span[0] {
+            later.scale / (later.mean - earlier.mean)
+        } else if later.span[1] <= earlier.span[0] {
+            0.0
+        } else {
+            // Dates that overlap, such as a year and a day in it, may be in either order.
+            later.scale / (later.ties.max(earlier.ties) / 2.0)
         }
     }
 

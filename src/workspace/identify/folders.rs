@@ -12,7 +12,7 @@ pub(super) fn label(samples: &mut [Sample], is_family: impl Fn(&str) -> bool, ma
     let paths = samples.iter().map(|sample| {
         let mut folders = sample.path.split('/').collect_vec();
         folders.truncate(if sample.family.is_some() { 0 } else { folders.len() - 1 });
-        folders.into_iter().map(|folder| folder.trim_end_matches(".zip")).collect_vec()
+        folders.into_iter().map(without_archive_endings).collect_vec()
     });
     let paths = paths.collect_vec();
     let at = |depth: usize| paths.iter().filter_map(move |folders| folders.get(depth).copied());
@@ -37,4 +37,15 @@ pub(super) fn label(samples: &mut [Sample], is_family: impl Fn(&str) -> bool, ma
     for (sample, family) in samples.iter_mut().zip(families) {
         sample.family = sample.family.take().or(family);
     }
+}
+
+/// An archive counts as a folder, so `emotet.tar.gz` is the folder `emotet`.
+fn without_archive_endings(mut name: &str) -> &str {
+    const ENDINGS: [&str; 9] = ["zip", "7z", "tar", "gz", "tgz", "xz", "txz", "bz2", "tbz2"];
+    while let Some((stem, ending)) = name.rsplit_once('.')
+        && ENDINGS.iter().any(|known| known.eq_ignore_ascii_case(ending))
+    {
+        name = stem;
+    }
+    name
 }

@@ -12,9 +12,10 @@ use crate::{
         Content, Item, ReadError, attribute_table,
         dates::Dates,
         labels::{Label, Labels, key},
+        timestamp::Hints,
     },
     limits,
-    sample::{Directory, Sample, Source, add_samples},
+    sample::{Directory, Sample, Source, add_samples, runs},
     workspace::{Notice, Shelf},
 };
 
@@ -43,11 +44,15 @@ pub fn receive(study: &mut Study, items: Vec<Item>, shelf: Option<Shelf>) -> Vec
         }
         hashes.insert(sha256);
     }
+    runs::join(&mut new);
     if let Err(error) = limits::LIBRARY_SAMPLES.check(study.library.len() + new.len()) {
         *study = before;
         return vec![Notice::Failure(format!("{}: {error}", new.last().map_or("", |sample| &sample.path)))];
     }
     study.input_hashes = Arc::new(hashes.into_iter().collect());
+    for (path, dates) in dates.iter().filter(|(_, dates)| !dates.labels.rows.is_empty()) {
+        labels.push((path.clone(), dates.matched(&[&new[..], &study.library, &study.queries].concat()).labels));
+    }
     let has_labels = !labels.is_empty();
 
     if shelf != Some(Shelf::Queries) {
@@ -90,7 +95,7 @@ pub fn receive(study: &mut Study, items: Vec<Item>, shelf: Option<Shelf>) -> Vec
 /// A table that was sent here can only be meant as samples.
 fn as_samples(content: Content) -> Result<Content, ReadError> {
     let Content::Table(sheets) = content else { return Ok(content) };
-    let samples = attribute_table::read_expected(&sheets.grid(sheets.main_sheet()).unpack())?;
+    let samples = attribute_table::read_expected(&sheets.grid(sheets.main_sheet()).unpack(), Hints::default())?;
     let cause = "a table of samples needs a column \"sample\", and either a column \"attribute\" or columns of 0 and 1";
     samples.map(Content::Samples).ok_or_else(|| ReadError::Unusable(cause.to_owned()))
 }
@@ -189,7 +194,7 @@ fn give_own_tasks(study: &mut Study) -> Result<(), String> {
 fn date(study: &mut Study, dates: &Dates) -> Result<(), String> {
     let directory = Directory::new(&study.library);
     let mut library = Vec::clone(&study.library);
-    for row in &dates.rows {
+    for row in &dates.matched(&study.library).rows {
         for position in directory.find(&row.sample).map_err(|error| format!("line {}: {error}", row.line))? {
             library[position].first_seen = Some(row.date);
         }
