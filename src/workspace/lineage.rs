@@ -101,6 +101,7 @@ fn remove(study: &mut Study, id: &str) {
 
 /// Takes in the files of one drop that were meant for this study. A file that does not fit changes nothing.
 pub fn receive(study: &mut Study, items: Vec<Item>) -> Vec<Notice> {
+    forget_refusals(study, &items);
     let (mut samples, mut refused, mut others) = (Vec::new(), Vec::new(), Vec::new());
     for Item { path, content, .. } in items {
         match content {
@@ -134,6 +135,16 @@ pub fn receive(study: &mut Study, items: Vec<Item>) -> Vec<Notice> {
         }
     }
     notices
+}
+
+/// A file that has now been read, or an archive that has now been opened, is no longer refused.
+fn forget_refusals(study: &mut Study, items: &[Item]) {
+    let paths = items.iter().filter(|item| item.content.is_ok()).map(|item| item.path.as_str());
+    let read: FxHashSet<&str> =
+        paths.flat_map(|path| path.match_indices('/').map(|(slash, _)| &path[..slash]).chain([path])).collect();
+    if study.refused.iter().any(|file| read.contains(file.path.as_str())) {
+        Arc::make_mut(&mut study.refused).retain(|file| !read.contains(file.path.as_str()));
+    }
 }
 
 /// Turns a name that means one sample into its id, and leaves any other as it is.

@@ -90,8 +90,8 @@ pageTest("an archive with another password asks for it", async (page) => {
 });
 
 pageTest("a member that ends its worker is named, and the rest of its archive is read", async (page) => {
-  await page.evaluate(() => {
-    // Each worker traps just after it has said that it starts on code.bin.
+  await page.addInitScript(() => {
+    // Each worker panics just after it has said that it starts on code.bin.
     const trap = `
       const post = postMessage;
       postMessage = (message, transfer) => {
@@ -101,12 +101,14 @@ pageTest("a member that ends its worker is named, and the rest of its archive is
           throw new WebAssembly.RuntimeError("unreachable");
         }
       };`;
-    globalThis.Worker = class extends Worker {
-      constructor(url) {
-        super(URL.createObjectURL(new Blob([`importScripts("${url}");`, trap], { type: "text/javascript" })));
+    globalThis.Blob = class extends Blob {
+      constructor(parts, options) {
+        super(String(parts).includes("wasm_bindgen.initSync") ? [...parts, trap] : parts, options);
       }
     };
   });
+  await page.reload();
+  await idle(page);
   const archive = (name) => file(name, readFileSync(new URL(`../fixtures/archives/${name}`, import.meta.url)));
   const names = ["bcj2.7z", "bzip2.zip", "lzma.zip", "pax.tar.xz"];
   await drop(page, names.map(archive));
@@ -116,7 +118,7 @@ pageTest("a member that ends its worker is named, and the rest of its archive is
     refused.map(({ id }) => id),
     names.map((name) => `${name}/code.bin`),
   );
-  for (const { cause } of refused) assert.match(cause, /failed while reading.*unreachable/);
+  for (const { cause } of refused) assert.match(cause, /failed while reading.*unreachable/s);
   assert.equal(files.length - refused.length, 2 * names.length);
 });
 

@@ -214,3 +214,13 @@ fn paths_of_another_machine_find_their_samples() {
     let rows = r"C:\Cases\7\A.exe,2020-01-01|C:\Cases\7\v1\payload.dll,2020-01-02|/mnt/7/v3/payload.dll,2020-01-03";
     assert_eq!(days(&study, &format!("path,date\n{}", rows.replace('|', "\n"))), ["2020-01-01", "2020-01-02", ""]);
 }
+
+#[test]
+fn a_file_that_is_read_at_the_second_try_is_no_longer_refused() {
+    let file = "sample,date\nv0,23-01-05";
+    let mut study = study([listed(&[0]), items("dates.csv", file), items("other.csv", "")]);
+    assert_eq!(study.refused.len(), 2);
+    let stated = stemma::import::Options { date_order: Some(Order::Ymd), ..options() };
+    assert_eq!(failure(&mut study, stemma::import::read("dates.csv", file.as_bytes(), &stated)), None);
+    assert_eq!(study.refused.iter().map(|file| file.path.as_str()).collect::<Vec<_>>(), ["other.csv"]);
+}

@@ -113,7 +113,7 @@ fn entries(session: &Session) -> Vec<Entry> {
         files.map(move |file| {
             let node = &result.nodes[file.node];
             let detail = match file.status {
-                Status::Read => String::new(),
+                Status::Read => node.marks.iter().map(|mark| mark.title()).join(", "),
                 Status::Flagged => node.flag_titles().join(", "),
                 Status::Duplicate => format!("of {}", node.name),
                 Status::Variant => format!("of {}; differs in {}", node.name, file.difference.iter().join("")),
