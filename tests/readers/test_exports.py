@@ -135,7 +135,21 @@ def test_stix_fits_the_oasis_schemas(lineage, tasks):
     assert kinds == {"bundle", "malware", "file", "attack-pattern", "relationship"}
 
 
+def validate(text, schema):
+    jsonschema.validate(json.loads(text), json.loads((ROOT / "docs/formats" / schema).read_text()))
+
+
 @pytest.mark.parametrize("path", sorted((ROOT / "tests/fixtures/saved").glob("v1-*")), ids=lambda path: path.name)
-def test_saved_files_fit_the_published_schema(path):
-    schema = json.loads((ROOT / "docs/formats/analysis.schema.json").read_text())
-    jsonschema.validate(json.loads(path.read_text()), schema)
+def test_released_files_fit_their_schema_and_the_present_one_once_saved_again(path, tmp_path):
+    validate(path.read_text(), "analysis-1.schema.json")
+    validate(stemma("export", path, "--evidence"), "analysis.schema.json")
+    if not json.loads(path.read_text())["analysis"]["read_only"]:
+        saved = tmp_path / "saved.json"
+        saved.write_text(path.read_text())
+        stemma("query", INPUTS / "garden.bif", "--save", saved)
+        validate(saved.read_text(), "analysis.schema.json")
+
+
+def test_new_files_fit_the_published_schema(lineage, tasks):
+    for saved in (lineage, tasks):
+        validate(saved.read_text(), "analysis.schema.json")
