@@ -3,31 +3,13 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { attributes, below, FAMILIES } from "./library.mjs";
 import { drop, launch, measure, openPage, press } from "./page.mjs";
 
-const FAMILIES = 100;
+
 const ANSWERS = 9;
 const folder = mkdtempSync(join(tmpdir(), "stemma-bench-"));
 const browser = await launch();
-
-let state = 1;
-/** @param {number} count */
-function below(count) {
-  state = (state * 48271) % 2147483647;
-  return state % count;
-}
-
-/**
- * 200 attributes: 70 of the 100 that all programs draw on, 110 of the family's 150, and 20 that are rare.
- * @param {number} family
- */
-function attributes(family) {
-  const set = new Set();
-  while (set.size < 70) set.add(`api:common${below(100)}`);
-  while (set.size < 180) set.add(`registry-read:hklm\\software\\f${family}\\v${below(150)}`);
-  while (set.size < 200) set.add(`mutex:m${below(1_000_000)}`);
-  return [...set];
-}
 
 /**
  * @param {string} name

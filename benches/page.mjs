@@ -94,10 +94,11 @@ export async function download(page, name) {
 
 /**
  * Measures an action by the page's own clock: the seconds for which it is busy, the longest stall of its main thread
- * in milliseconds (0 if under 50), and the most wasm memory that its workers have held together since it opened.
+ * in milliseconds (0 if under 50), and the most wasm memory that its workers have held together since it opened,
+ * without the main thread's and with it.
  * @param {Page} page
  * @param {() => Promise<unknown>} action
- * @returns {Promise<{seconds: number, stall: number, bytes: number}>}
+ * @returns {Promise<{seconds: number, stall: number, bytes: number, allBytes: number}>}
  */
 export async function measure(page, action) {
   const probe = await page.evaluateHandle(() => {
@@ -118,5 +119,6 @@ export async function measure(page, action) {
     seconds: seen.busy / 1000,
     stall: seen.stall,
     bytes: Number(document.body.dataset.peakWorkerBytes ?? 0),
+    allBytes: Number(document.body.dataset.peakWasmBytes ?? 0),
   }));
 }

@@ -15,12 +15,15 @@ use jiff::Timestamp;
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use stemma::{
-    analysis::lineage::{Infer, Study},
+    analysis::{
+        Study,
+        lineage::{Infer, LineageStudy},
+    },
+    beliefs::Comparison,
     crew::Crew,
-    import::{self, Item, Options, known_graph::Comparison},
+    import::{Item, Options},
     job::{Context, Job},
-    lineage::Model,
-    workspace::lineage::receive,
+    lineage::LineageModel,
 };
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
@@ -41,7 +44,7 @@ const CASES: [(&str, &[Trial]); 4] = [
 
 struct Family {
     folder: PathBuf,
-    study: Study,
+    study: LineageStudy,
     /// Its cache keeps the comparison of the samples.
     context: Context,
 }
@@ -51,21 +54,21 @@ fn read(path: &Path) -> Fallible<Vec<Item>> {
         let paths: Vec<_> = fs::read_dir(path)?.map_ok(|entry| entry.path()).try_collect()?;
         return paths.iter().sorted().map(|path| read(path)).flatten_ok().collect();
     }
-    Ok(import::read(&path.to_string_lossy(), &fs::read(path)?, &Options::at(Timestamp::now())))
+    Ok(stemma::workspace::read(&path.to_string_lossy(), &fs::read(path)?, &Options::at(Timestamp::now())))
 }
 
 impl Family {
     fn load(folder: PathBuf) -> Fallible<Self> {
         let samples = read(&folder.join("samples")).or_else(|_| read(&folder.join("samples.jsonl.gz")))?;
-        let mut study = Study::default();
-        receive(&mut study, [samples, read(&folder.join("truth.csv"))?].concat());
+        let mut study = LineageStudy::default();
+        Study::receive(&mut study, [samples, read(&folder.join("truth.csv"))?].concat());
         Ok(Self { folder, study, context: Context::new(Crew::threads(std::thread::available_parallelism()?.get())) })
     }
 
-    fn judge(&self, model: Model, (dates, halving): Trial, threshold: f64) -> Fallible<Comparison> {
-        let mut study = Study { threshold, ..self.study.clone() };
+    fn judge(&self, model: LineageModel, (dates, halving): Trial, threshold: f64) -> Fallible<Comparison> {
+        let mut study = LineageStudy { threshold, ..self.study.clone() };
         (study.setup.model, study.setup.use_dates) = (model, dates.is_some());
-        receive(&mut study, dates.map(|dates| read(&self.folder.join(dates))).transpose()?.unwrap_or_default());
+        Study::receive(&mut study, dates.map(|dates| read(&self.folder.join(dates))).transpose()?.unwrap_or_default());
         if let Some(seed) = halving {
             let samples = Arc::make_mut(&mut study.samples);
             samples.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
@@ -82,14 +85,14 @@ fn mean(values: &[f64]) -> f64 {
 }
 
 fn main() -> Fallible<()> {
-    let is_model = |word: &String| Model::ALL.iter().any(|model| model.to_string() == *word);
+    let is_model = |word: &String| LineageModel::ALL.iter().any(|model| model.to_string() == *word);
     let (chosen, folders): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(is_model);
     let families: Vec<Family> = folders.into_iter().map(|folder| Family::load(folder.into())).try_collect()?;
     let names = families.iter().filter_map(|family| family.folder.file_name()?.to_str()).join(" | ");
     let mut counts = [0; 4];
     for family in &families {
         let [likely, sure] =
-            [0.5, 0.9].map(|threshold| family.judge(Model::Inheritance, (TRUE_DATES, None), threshold));
+            [0.5, 0.9].map(|threshold| family.judge(LineageModel::Inheritance, (TRUE_DATES, None), threshold));
         let merges = likely?.true_edges.iter().duplicates_by(|(_, child)| child).count();
         let Comparison { true_edges, reversed_edges, false_edges, missing_edges } = sure?;
         let more = [
@@ -110,7 +113,9 @@ fn main() -> Fallible<()> {
 
     for (title, trials) in CASES {
         println!("\n### {title}\n\n| Model | {names} | Mean |\n|{}", "---|".repeat(families.len() + 2));
-        for model in Model::ALL.into_iter().filter(|model| chosen.is_empty() || chosen.contains(&model.to_string())) {
+        for model in
+            LineageModel::ALL.into_iter().filter(|model| chosen.is_empty() || chosen.contains(&model.to_string()))
+        {
             let f1 = |family: &Family| -> Fallible<f64> {
                 let judged = trials.iter().map(|&trial| family.judge(model, trial, 0.5));
                 Ok(mean(&judged.map_ok(|found| found.f1()).collect::<Fallible<Vec<_>>>()?))

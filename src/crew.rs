@@ -76,19 +76,19 @@ struct Parcel<'a> {
     piece: &'a [u8],
 }
 
-/// Workers that share no memory with the caller. Each passes what it receives to its own [`Hand::serve`].
+/// Workers that share no memory with the caller. Each passes what it receives to its own [`PieceRunner::serve`].
 pub trait Remote {
     /// How many there are.
     fn size(&self) -> usize;
     /// Sends one of them a parcel, and waits for its reply.
-    fn call(&self, hand: usize, parcel: Vec<u8>) -> LocalBoxFuture<'static, Vec<u8>>;
+    fn call(&self, worker: usize, parcel: Vec<u8>) -> LocalBoxFuture<'static, Vec<u8>>;
 }
 
 /// For each remote worker, the kind of its last piece and the id of that piece's common value.
 type Held = Vec<Option<(&'static str, u32)>>;
 
 #[derive(Clone)]
-enum Hands {
+enum Workers {
     Threads(usize),
     Remote(Rc<dyn Remote>, Rc<RefCell<Held>>),
 }
@@ -96,7 +96,7 @@ enum Hands {
 /// Who does a job's pieces, and who hears of its progress.
 #[derive(Clone)]
 pub struct Crew {
-    hands: Hands,
+    workers: Workers,
     observer: Rc<dyn Fn(Progress)>,
     stop: Arc<AtomicBool>,
 }
@@ -109,13 +109,13 @@ impl Crew {
 
     /// Runs pieces on up to `count` threads.
     pub fn threads(count: usize) -> Self {
-        Self { hands: Hands::Threads(count.max(1)), observer: Rc::new(|_| ()), stop: Arc::default() }
+        Self { workers: Workers::Threads(count.max(1)), observer: Rc::new(|_| ()), stop: Arc::default() }
     }
 
     /// Runs pieces on remote workers.
     pub fn remote(remote: Rc<dyn Remote>) -> Self {
         let held = Rc::new(RefCell::new(vec![None; remote.size()]));
-        Self { hands: Hands::Remote(remote, held), ..Self::alone() }
+        Self { workers: Workers::Remote(remote, held), ..Self::alone() }
     }
 
     /// The same crew, reporting to `observer` in place of its own.
@@ -131,9 +131,9 @@ impl Crew {
 
     /// How many pieces run at once. It may decide how work is cut, never what the answer is.
     pub fn size(&self) -> usize {
-        match &self.hands {
-            Hands::Threads(count) => *count,
-            Hands::Remote(remote, _) => remote.size(),
+        match &self.workers {
+            Workers::Threads(count) => *count,
+            Workers::Remote(remote, _) => remote.size(),
         }
     }
 
@@ -163,13 +163,13 @@ impl Crew {
             self.report(stage, outputs.borrow().len() as f64 / total as f64);
         };
         self.report(stage, 0.0);
-        match &self.hands {
+        match &self.workers {
             _ if self.size() == 1 || total == 1 => {
                 while let Some((index, piece)) = next() {
                     keep(index, piece.run(common));
                 }
             }
-            Hands::Threads(count) => std::thread::scope(|scope| {
+            Workers::Threads(count) => std::thread::scope(|scope| {
                 let (sender, finished) = mpsc::channel();
                 for sender in std::iter::repeat_n(sender, total.min(*count)) {
                     scope.spawn(move || {
@@ -180,16 +180,16 @@ impl Crew {
                 }
                 finished.into_iter().for_each(|(index, output)| keep(index, output));
             }),
-            Hands::Remote(remote, held) => {
+            Workers::Remote(remote, held) => {
                 let kind = type_name::<P>();
-                let work = async |hand: usize| {
+                let work = async |worker: usize| {
                     while let Some((index, piece)) = next() {
                         let wanted = Some((kind, common.id));
-                        let fresh = std::mem::replace(&mut held.borrow_mut()[hand], wanted) != wanted;
+                        let fresh = std::mem::replace(&mut held.borrow_mut()[worker], wanted) != wanted;
                         let common = fresh.then(|| encode(&*common.value));
                         let parcel = encode(&Parcel { kind, common: common.as_deref(), piece: &encode(&piece) });
                         drop((common, piece));
-                        keep(index, decode(&remote.call(hand, parcel).await));
+                        keep(index, decode(&remote.call(worker, parcel).await));
                     }
                 };
                 join_all((0..remote.size()).map(work)).await;
@@ -220,12 +220,12 @@ impl PieceKind {
 }
 
 /// The receiving end of a [`Remote`].
-pub struct Hand {
+pub struct PieceRunner {
     kinds: Vec<PieceKind>,
     common: Box<dyn Any>,
 }
 
-impl Hand {
+impl PieceRunner {
     /// A worker that can run these kinds of piece.
     pub fn new(kinds: Vec<PieceKind>) -> Self {
         Self { kinds, common: Box::new(()) }
@@ -235,7 +235,7 @@ impl Hand {
     pub fn serve(&mut self, parcel: &[u8]) -> Vec<u8> {
         let parcel: Parcel = postcard::from_bytes(parcel).expect("the parcel was encoded by this build");
         let kind = self.kinds.iter().find(|kind| kind.name == parcel.kind);
-        let kind = kind.unwrap_or_else(|| panic!("{} is missing from its module's `pieces`", parcel.kind));
+        let kind = kind.unwrap_or_else(|| panic!("{} is missing from `registry::pieces`", parcel.kind));
         if let Some(common) = parcel.common {
             // The old value goes first, so that the two never take memory together.
             self.common = Box::new(());

@@ -8,18 +8,16 @@ use std::{
 };
 
 use futures_util::{FutureExt, future::LocalBoxFuture};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_bytes::ByteBuf;
+use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{
-    analysis,
-    crew::{Crew, PieceKind, Progress},
-    discovery, identify, import, lessons, lineage,
-    packed::{decode, encode},
-};
+use crate::{crew::Crew, packed::Blob};
 
 /// Work that the command runs directly, and the page sends to a worker.
 pub trait Job: Serialize + DeserializeOwned + 'static {
+    /// The name under which it travels. No two kinds of job share one.
+    const NAME: &'static str;
+    /// Jobs of one group share a worker and its cache. A study's jobs have its name, and end when it is replaced.
+    const GROUP: &'static str;
     /// The result.
     type Output: Serialize + DeserializeOwned + 'static;
     /// Why there is none. The page shows its message.
@@ -79,104 +77,30 @@ impl Cache {
     }
 }
 
-/// An encoded output, or an error's message.
-pub type Reply = Result<Vec<u8>, String>;
+/// A packed output, or an error's message.
+pub type Reply = Result<Blob, String>;
 
-type Start = for<'a> fn(Vec<u8>, &'a Context, &'a dyn Fn(Vec<u8>)) -> LocalBoxFuture<'a, Reply>;
+type Start = for<'a> fn(Blob, &'a Context, &'a dyn Fn(Blob)) -> LocalBoxFuture<'a, Reply>;
 
 /// How a worker runs one kind of job.
 pub struct JobKind {
-    /// The name that the sender gives it: [`JobKind::name_of`].
+    /// Its [`Job::NAME`].
     pub name: &'static str,
-    /// Runs an encoded job, passing on encoded partial outputs.
+    /// Runs a packed job, passing on packed partial outputs.
     pub start: Start,
 }
 
 impl JobKind {
     /// The entry for `J`.
     pub fn of<J: Job>() -> Self {
-        fn start<'a, J: Job>(
-            bytes: Vec<u8>,
-            context: &'a Context,
-            partial: &'a dyn Fn(Vec<u8>),
-        ) -> LocalBoxFuture<'a, Reply> {
-            let job = decode::<J>(&bytes);
+        fn start<'a, J: Job>(job: Blob, context: &'a Context, partial: &'a dyn Fn(Blob)) -> LocalBoxFuture<'a, Reply> {
+            let job: J = job.unpack();
             async move {
-                let output = job.run(context, &|output| partial(encode(output))).await;
-                output.map(|output| encode(&output)).map_err(|error| error.to_string())
+                let output = job.run(context, &|output| partial(Blob::pack(output))).await;
+                output.map(|output| Blob::pack(&output)).map_err(|error| error.to_string())
             }
             .boxed_local()
         }
-        Self { name: Self::name_of::<J>(), start: start::<J> }
+        Self { name: J::NAME, start: start::<J> }
     }
-
-    /// The name under which `J` travels.
-    pub fn name_of<J: Job>() -> &'static str {
-        type_name::<J>()
-    }
-}
-
-/// Every kind of job.
-pub fn jobs() -> Vec<JobKind> {
-    [
-        analysis::jobs(),
-        analysis::discover::jobs(),
-        analysis::lineage::jobs(),
-        analysis::identify::jobs(),
-        analysis::network::jobs(),
-        lessons::jobs(),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
-}
-
-/// Every kind of piece.
-pub fn pieces() -> Vec<PieceKind> {
-    [discovery::pieces(), analysis::discover::pieces(), lineage::pieces(), identify::pieces(), lessons::pieces()]
-        .into_iter()
-        .flatten()
-        .collect()
-}
-
-/// What the page asks of a worker.
-#[derive(Serialize, Deserialize)]
-pub enum Request {
-    /// Run an encoded job of this [`JobKind::name`], with at most this many other workers.
-    Job {
-        /// The kind of job.
-        kind: String,
-        /// The job itself.
-        job: ByteBuf,
-        /// How many workers it may hire.
-        hands: usize,
-    },
-    /// Read the file that comes with the message.
-    Read {
-        /// The file's path.
-        path: String,
-        /// How to read it.
-        options: import::Options,
-        /// The part of it that ended the last worker, after which this one goes on.
-        after: Option<import::archive::Mark>,
-    },
-    /// Run the pieces that arrive at the port that comes with the message.
-    Serve,
-}
-
-/// What a worker tells the page.
-#[derive(Serialize, Deserialize)]
-pub enum Event {
-    /// How far the job has come.
-    Progress(Progress),
-    /// An encoded result so far or, of a read, the next [`import::archive::Step`].
-    Partial(ByteBuf),
-    /// The end of a job or a read.
-    Done(Result<ByteBuf, String>),
-    /// Start another worker, to serve the port that comes with the message.
-    Hire,
-    /// A piece is finished.
-    Alive,
-    /// The worker has panicked, and is of no more use.
-    Crashed(String),
 }

@@ -3,15 +3,21 @@
 //! Stemma builds on two papers:
 //!
 //! - Oyen, Anderson, Sentz and Anderson-Cook, *Order priors for Bayesian network discovery with an application to
-//!   malware phylogeny* (2017): [`discovery`], and the `paper` model of [`lineage`].
+//!   malware phylogeny* (2017): [`discovery`], and the `paper` model of lineage.
 //! - Thomson, Lebiere, Bennati, Shakarian and Nunes, *Malware identification using cognitively-inspired inference*: the
-//!   four classic models of [`identify`].
+//!   four classic models of task identification.
 //!
 //! It departs from them in its defaults. A lineage is scored by a model of inheritance, in which any date may be wrong,
 //! and tasks come from a blend of instances that calibrates itself on the user's library.
 //!
-//! The library uses no file system, clock or network. [`import`] takes bytes, [`analysis`] holds the jobs that the page
-//! and the command run, and [`export`] gives bytes. Turn off default features to leave out the command's dependencies.
+//! The library uses no file system, clock or network. Turn off default features to leave out the command's dependencies.
+//!
+//! # Interface
+//!
+//! Three blocking functions take files as bytes, in any format that the page takes: [`find_lineage`],
+//! [`identify_samples`] and [`discover_edges`]. Each has an example. For data that is already in memory, [`discovery`]
+//! and [`network`] are the engines themselves. Modules that are not listed here serve the page and the command, and
+//! change without notice.
 //!
 //! # Example
 //!
@@ -36,21 +42,50 @@
 //! # Ok::<(), stemma::discovery::Error>(())
 //! ```
 
-pub mod analysis;
+mod acyclic;
 pub mod crew;
 pub mod discovery;
-pub mod export;
-pub mod figure;
-pub mod identify;
-pub mod import;
-pub mod job;
-pub mod lessons;
-pub mod limits;
-pub mod lineage;
+mod entry;
 pub mod network;
+
+pub use entry::{Answer, Edge, Error, File, Graph, discover_edges, find_lineage, identify_samples};
+
+// The page, its worker and the command are crates of their own.
+#[doc(hidden)]
+pub mod analysis;
+#[doc(hidden)]
+pub mod beliefs;
+#[doc(hidden)]
+pub mod export;
+#[doc(hidden)]
+pub mod figure;
+#[doc(hidden)]
+pub mod identify;
+#[doc(hidden)]
+pub mod import;
+#[doc(hidden)]
+pub mod job;
+#[doc(hidden)]
+pub mod lessons;
+#[doc(hidden)]
+pub mod limits;
+#[doc(hidden)]
+pub mod lineage;
+#[doc(hidden)]
 pub mod packed;
+#[doc(hidden)]
 pub mod period;
+#[doc(hidden)]
+pub mod registry;
+#[doc(hidden)]
 pub mod sample;
+#[doc(hidden)]
+pub mod saved;
+#[doc(hidden)]
 pub mod table;
-mod unicode;
+#[doc(hidden)]
+pub mod text;
+#[doc(hidden)]
+pub mod unicode;
+#[doc(hidden)]
 pub mod workspace;

@@ -65,8 +65,13 @@ pub const TIERED: Limit = Limit { what: "names in tiers", most: 2_000 };
 pub const TABLE_ENTRIES: Limit = Limit { what: "probabilities in the tables of a network", most: 5_000_000 };
 /// The tables that an exact query builds, together.
 pub const CLIQUE_ENTRIES: Limit = Limit { what: "entries in the tables of an exact query", most: 50_000_000 };
-/// The samples of one lineage.
-pub const LINEAGE_SAMPLES: Limit = Limit { what: "samples in a lineage", most: 2_000 };
+/// The programs that are added to a lineage together.
+pub const LINEAGE_DROP: Limit = Limit { what: "samples added to a lineage at once", most: 2_000 };
+/// The programs of one lineage. A case that began with a full drop still has room to grow.
+pub const LINEAGE_SAMPLES: Limit = Limit { what: "samples in a lineage", most: 2_500 };
+/// The packed tables and attributes on the page's main thread, those that Undo keeps included. Saving needs up to
+/// three times as much in a worker, whose memory ends at 4 GB.
+pub const PAGE_MEGABYTES: Limit = Limit { what: "MB of tables and attributes in the page", most: 768 };
 /// The samples of a library.
 pub const LIBRARY_SAMPLES: Limit = Limit { what: "samples in a library", most: 200_000 };
 

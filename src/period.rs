@@ -1,15 +1,14 @@
 //! A date as far as it is known: to the year, the month, the day or the second.
 
-use std::{borrow::Cow, fmt, ops::Range};
+use std::{fmt, ops::Range};
 
 use jiff::{Timestamp, tz::Offset};
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 const DAY: i64 = 86_400;
 
 /// How much of a date is known.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Precision {
     /// The time of day or, if that is midnight, the day.
@@ -96,15 +95,5 @@ impl TryFrom<String> for Period {
             _ => ("", Precision::Full),
         };
         Ok(Self { start: (text + rest).parse()?, precision })
-    }
-}
-
-impl JsonSchema for Period {
-    fn schema_name() -> Cow<'static, str> {
-        "Period".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "description": "A year (2019), a month (2023-01) or an RFC 3339 time.", "type": "string" })
     }
 }

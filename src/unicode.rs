@@ -28,3 +28,14 @@ pub fn usual_width(text: &str) -> Cow<'_, str> {
     }
     composed(usual)
 }
+
+/// The letters and digits of a name in lower case, so that `First seen` and `first_seen` compare equal.
+pub fn fold(name: &str) -> String {
+    usual_width(name).chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// What the spellings of one family's or task's name have in common: letter case, the width of East Asian
+/// keyboards' letters and a closing full stop make no difference.
+pub fn key(name: &str) -> String {
+    usual_width(name.trim().trim_end_matches('.')).to_lowercase()
+}

@@ -8,7 +8,7 @@ use stemma::{
 };
 
 fuzz_target!(|bytes: &[u8]| {
-    let items = import::read("file", bytes, &Options::at(jiff::Timestamp::MAX));
+    let items = stemma::workspace::read("file", bytes, &Options::at(jiff::Timestamp::MAX));
     let mut workspace = Workspace::default();
     workspace.receive(items, Destination::Page(None));
     workspace.analysis().discover.prepare().ok();

@@ -1,41 +1,66 @@
-//! The saved document, and the jobs that turn its inputs into results.
+//! What the user has open: four studies, each with its inputs, its edits, its jobs and its last result.
 
 pub mod discover;
-mod file;
 pub mod identify;
 pub mod lineage;
 pub mod network;
 mod sharing;
+mod study;
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
-pub use file::{FORMAT, Save, VERSION, read, schema, write};
-use schemars::JsonSchema;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-
 pub use sharing::Disclosure;
+pub use study::{Caution, METHODS, Notice, Stored, Study};
 
-use crate::{export::Export, job::JobKind};
+/// Evaluates an expression with `$study` as the type of an [`Area`]'s study.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_study {
+    ($area:expr, $study:ident => $body:expr) => {
+        match $area {
+            $crate::analysis::Area::Lineage => {
+                type $study = $crate::analysis::lineage::LineageStudy;
+                $body
+            }
+            $crate::analysis::Area::Identify => {
+                type $study = $crate::analysis::identify::IdentifyStudy;
+                $body
+            }
+            $crate::analysis::Area::Discover => {
+                type $study = $crate::analysis::discover::DiscoverStudy;
+                $body
+            }
+            $crate::analysis::Area::Network => {
+                type $study = $crate::analysis::network::NetworkStudy;
+                $body
+            }
+        }
+    };
+}
 
 /// All that the user has open. Each study holds its inputs, its settings and its last result.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Analysis {
     /// Whether it was exported for sharing, and so holds results without the inputs to rerun them.
     pub read_only: bool,
     /// The user's own notes.
     pub notes: String,
+    /// The studies whose samples or rows are not the user's own. Those that the user adds replace them.
+    pub demos: BTreeSet<Area>,
     /// Structure learning on a table.
-    pub discover: Arc<discover::Study>,
+    pub discover: Arc<discover::DiscoverStudy>,
     /// Descent among programs.
-    pub lineage: Arc<lineage::Study>,
+    pub lineage: Arc<lineage::LineageStudy>,
     /// The tasks of new samples.
-    pub identify: Arc<identify::Study>,
+    pub identify: Arc<identify::IdentifyStudy>,
     /// A Bayesian network to query.
-    pub network: Arc<network::Study>,
+    pub network: Arc<network::NetworkStudy>,
 }
 
 /// One of the four studies of an analysis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Area {
     /// Descent among programs
@@ -53,7 +78,7 @@ impl Area {
     pub const ALL: [Self; 4] = [Self::Lineage, Self::Identify, Self::Discover, Self::Network];
 
     /// Its name, as the command and its module have it.
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         match self {
             Self::Lineage => "lineage",
             Self::Identify => "identify",
@@ -61,60 +86,71 @@ impl Area {
             Self::Network => "network",
         }
     }
+
+    /// Its name in the page.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Lineage => "Lineage",
+            Self::Identify => "Tasks",
+            Self::Discover => "Discovery",
+            Self::Network => "Network",
+        }
+    }
 }
 
 impl Analysis {
+    /// An analysis of one study.
+    pub fn of<S: Study>(study: S) -> Self {
+        let mut analysis = Self::default();
+        *S::slot(&mut analysis) = Arc::new(study);
+        analysis
+    }
+
+    /// One of its studies, to change it.
+    pub fn study_mut<S: Study>(&mut self) -> &mut S {
+        Arc::make_mut(S::slot(self))
+    }
+
     /// Whether a study has something to show or export.
     pub fn has_result(&self, area: Area) -> bool {
-        match area {
-            Area::Lineage => self.lineage.has_result(),
-            Area::Identify => self.identify.has_result(),
-            Area::Discover => self.discover.has_result(),
-            Area::Network => !self.network.is_empty(),
-        }
+        with_study!(area, S => S::of(self).has_result())
     }
 
-    /// Whether a study's inputs have changed since its result.
-    pub fn is_outdated(&self, area: Area) -> bool {
-        match area {
-            _ if self.read_only => false,
-            Area::Lineage => self.lineage.has_result() && !self.lineage.is_current(),
-            Area::Identify => self.identify.result_is_stale,
-            Area::Discover => self.discover.has_result() && !self.discover.is_current(),
-            Area::Network => false,
-        }
+    /// What must be said wherever a study's result goes.
+    pub fn cautions(&self, area: Area) -> Vec<Caution> {
+        with_study!(area, S => S::of(self).cautions())
     }
 
-    /// Sets, in every study, the probability from which an edge or a task counts as found.
-    pub fn set_threshold(&mut self, threshold: f64) {
-        Arc::make_mut(&mut self.identify).settings.threshold = threshold;
-        Arc::make_mut(&mut self.lineage).threshold = threshold;
-        Arc::make_mut(&mut self.discover).threshold = threshold;
+    /// Sets the probability from which a study's edges or tasks count as found.
+    pub fn set_threshold(&mut self, area: Area, value: f64) {
+        with_study!(area, S => self.study_mut::<S>().threshold().map(|threshold| *threshold = value));
     }
 
     /// Replaces one study with that of another analysis.
     pub fn take_study(&mut self, area: Area, other: &Self) {
-        match area {
-            Area::Lineage => self.lineage = other.lineage.clone(),
-            Area::Identify => self.identify = other.identify.clone(),
-            Area::Discover => self.discover = other.discover.clone(),
-            Area::Network => self.network = other.network.clone(),
-        }
+        with_study!(area, S => *S::slot(self) = Arc::clone(S::of(other)));
+        self.demos.remove(&area);
+        self.demos.extend(other.demos.get(&area));
     }
 
     /// The studies that hold something.
     pub fn areas(&self) -> Vec<Area> {
-        let empty = [
-            (Area::Lineage, self.lineage.is_empty()),
-            (Area::Identify, self.identify.is_empty()),
-            (Area::Discover, self.discover.is_empty()),
-            (Area::Network, self.network.is_empty()),
-        ];
-        empty.into_iter().filter_map(|(area, empty)| (!empty).then_some(area)).collect()
+        Area::ALL.into_iter().filter(|&area| with_study!(area, S => !S::of(self).is_empty())).collect()
     }
-}
 
-/// The kinds of job that work on a whole analysis.
-pub fn jobs() -> Vec<JobKind> {
-    vec![JobKind::of::<Save>(), JobKind::of::<Export>()]
+    /// Whether there is no work in it.
+    pub fn is_empty(&self) -> bool {
+        self.notes.is_empty() && self.areas().is_empty()
+    }
+
+    /// A line that tells it from other analyses.
+    pub fn title(&self) -> String {
+        const NOTE_LENGTH: usize = 40;
+        let study = |area: Area| {
+            let demo = if self.demos.contains(&area) { " demo" } else { "" };
+            format!("{}{demo}: {}", area.title(), with_study!(area, S => S::of(self).title()))
+        };
+        let notes = self.notes.lines().find(|line| !line.trim().is_empty());
+        self.areas().into_iter().map(study).chain(notes.map(|line| format!("Notes: {line:.NOTE_LENGTH$}"))).join("; ")
+    }
 }

@@ -1,12 +1,12 @@
 //! The part of an analysis that may leave the user's hands.
 
-use std::sync::Arc;
+use std::{borrow::Borrow, sync::Arc};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Analysis, Area};
-use crate::{identify::public_name, sample::Sample};
+use super::{Analysis, Area, Study};
+use crate::{sample::Sample, with_study};
 
 /// What the user has ticked to go into an export, beside results, settings, beliefs, the seed and input hashes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,19 +34,19 @@ pub(super) struct Aliases {
 
 impl Aliases {
     /// For these samples. Those that are numbered are called `noun` and a number.
-    pub fn new(noun: &'static str, samples: &[Sample]) -> Self {
-        let hashes = samples.iter().map(public_name).filter(|hash| !hash.is_empty()).collect();
+    pub fn new(noun: &'static str, samples: impl Iterator<Item = impl Borrow<Sample>>) -> Self {
+        let hashes = samples.map(|sample| sample.borrow().public_name()).filter(|hash| !hash.is_empty()).collect();
         Self { noun, hashes, numbers: FxHashMap::default() }
     }
 
-    /// The alias of the sample that a result knows by this id and hash.
-    pub fn of(&mut self, id: &str, hash: &str) -> String {
+    /// The alias of the sample that a result knows by this id and hash, and that hash if it may be shown.
+    pub fn of(&mut self, id: &str, hash: &str) -> (String, String) {
         // A shared copy has no samples, and its ids may be their hashes already.
         if self.hashes.contains(hash) || (self.hashes.is_empty() && !hash.is_empty() && id.starts_with(hash)) {
-            return hash.to_owned();
+            return (hash.to_owned(), hash.to_owned());
         }
         let next = self.numbers.len() + 1;
-        format!("{} {}", self.noun, self.numbers.entry(id.to_owned()).or_insert(next))
+        (format!("{} {}", self.noun, self.numbers.entry(id.to_owned()).or_insert(next)), String::new())
     }
 }
 
@@ -57,13 +57,9 @@ impl Analysis {
         if disclosure.notes {
             shared.notes.clone_from(&self.notes);
         }
-        for area in areas {
-            match area {
-                Area::Lineage => shared.lineage = Arc::new(self.lineage.for_sharing(disclosure)),
-                Area::Identify => shared.identify = Arc::new(self.identify.for_sharing(disclosure)),
-                Area::Discover => shared.discover = Arc::new(self.discover.for_sharing(disclosure)),
-                Area::Network => shared.network = Arc::new(self.network.for_sharing(disclosure)),
-            }
+        for &area in areas {
+            with_study!(area, S => *S::slot(&mut shared) = Arc::new(S::of(self).for_sharing(disclosure)));
+            shared.demos.extend(self.demos.get(&area));
         }
         shared
     }

@@ -24,7 +24,7 @@ pub struct GivenFile {
 
 /// What a drop holds, folders opened.
 #[derive(Default)]
-pub struct Dropped {
+pub struct Listed {
     pub files: Vec<GivenFile>,
     /// The paths of the files and folders that the browser would not open.
     pub unreadable: Vec<String>,
@@ -33,11 +33,11 @@ pub struct Dropped {
 }
 
 /// Lists a drop. It must be called during the drop event, and may be awaited later.
-pub fn dropped_files(transfer: &DataTransfer) -> impl Future<Output = Dropped> + use<> {
+pub fn dropped_files(transfer: &DataTransfer) -> impl Future<Output = Listed> + use<> {
     let entries = JsFuture::from(dropped_entries(transfer));
     async move {
         let pairs: Array = entries.await.expect("what cannot be read is listed too").unchecked_into();
-        let mut dropped = Dropped::default();
+        let mut dropped = Listed::default();
         for pair in pairs.iter().map(JsCast::unchecked_into::<Array>) {
             let path = pair.get(0).as_string().unwrap_or_default();
             match pair.get(1).dyn_into() {
@@ -68,8 +68,13 @@ pub fn now() -> Timestamp {
 
 /// Offers bytes as a file to save.
 pub fn download(name: &str, mime: &str, bytes: &[u8]) {
+    download_blob(name, gloo::file::Blob::new_with_options(bytes, Some(mime)));
+}
+
+/// The same for bytes that the browser holds already.
+pub fn download_blob(name: &str, blob: gloo::file::Blob) {
     const LIFETIME_MS: u32 = 60_000;
-    let url = gloo::file::ObjectUrl::from(gloo::file::Blob::new_with_options(bytes, Some(mime)));
+    let url = gloo::file::ObjectUrl::from(blob);
     let link: HtmlAnchorElement = document().create_element("a").expect("`a` is a valid tag").unchecked_into();
     link.set_href(&url);
     link.set_download(name);

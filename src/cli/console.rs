@@ -12,9 +12,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use serde::Serialize;
 use stemma::{
+    analysis::Caution,
     crew::Crew,
-    export::text::{printable, printable_json},
     job::{Context, Job},
+    text::{printable, printable_json},
 };
 
 use crate::signals::Signals;
@@ -81,6 +82,14 @@ impl Console {
     pub fn note(&self, note: impl Display) {
         self.bar.finish_and_clear();
         writeln!(std::io::stderr(), "{}", printable(&note.to_string())).ok();
+    }
+
+    /// Notes that a result is outdated or from an earlier release. Whoever prints it says if it has not converged.
+    pub fn cautions(&self, cautions: Vec<Caution>) {
+        cautions
+            .into_iter()
+            .filter(|caution| *caution != Caution::NotConverged)
+            .for_each(|caution| self.note(caution.sentence()));
     }
 
     /// Prints one line on standard output.

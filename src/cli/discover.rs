@@ -9,24 +9,25 @@ use choices::TableOptions;
 pub use report::print;
 use stemma::{
     analysis::{
-        Analysis, Area,
-        discover::{Discover, Inspect, Setup, Study, SweepStrengths, WithoutBeliefs, estimate},
+        Area, Study,
+        discover::{Discover, DiscoverStudy, Edit, Inspect, Setup, SweepStrengths, WithoutBeliefs, estimate},
     },
     discovery::{Method, ParentPrior, Score, Settings},
-    import::{Content, Item, known_graph::KnownGraph},
-    workspace::discover::receive,
+    import::Content,
+    workspace::{self, Destination},
 };
 
 use crate::{
     console::{Console, Refusal},
     files::Inputs,
     output::Output,
+    work::{Typed, Work, overrule},
 };
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Arguments {
-    /// A CSV, TSV or xlsx file, with one column a variable
+    /// A CSV, TSV or xlsx file, with one column a variable, or a saved analysis to run again
     table: PathBuf,
     #[command(flatten)]
     output: Output,
@@ -34,7 +35,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "save")]
     preview: bool,
     /// The probability from which an edge counts as found
-    #[arg(long, value_name = "P", default_value_t = Study::default().threshold)]
+    #[arg(long, value_name = "P", default_value_t = DiscoverStudy::default().threshold)]
     threshold: f64,
     /// Compare the result with a known graph: a CSV of parent,child, or a BIF or XDSL file
     #[arg(long, value_name = "FILE")]
@@ -66,10 +67,10 @@ struct BeliefOptions {
     #[arg(long)]
     hard_tiers: bool,
     /// Run without the beliefs too, and list the edges that they move
-    #[arg(long, requires = "priors")]
+    #[arg(long)]
     contrast: bool,
     /// Run at strengths from 0 to 64 too, and list how each edge moves
-    #[arg(long, requires = "priors")]
+    #[arg(long)]
     sweep: bool,
 }
 
@@ -117,73 +118,52 @@ struct SettingOptions {
     ancestry_draws: usize,
 }
 
-impl From<&SettingOptions> for Settings {
-    fn from(options: &SettingOptions) -> Self {
-        Self {
-            score: options.score,
-            ess: options.ess,
-            max_parents: options.max_parents,
-            parent_prior: options.parent_prior,
-            method: options.method,
-            seed: options.seed,
-            chains: options.chains,
-            burn_in: options.burn_in,
-            samples: options.samples,
-            thinning: options.thinning,
-            bucket_size: options.bucket_size,
-            tolerance: options.tolerance,
-            ancestry_draws: options.ancestry_draws,
-        }
-    }
-}
-
-pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
+pub fn run(arguments: Arguments, typed: &Typed, console: &Console) -> Result<(), Refusal> {
     arguments.output.check()?;
-    let mut study = load(&arguments, console)?;
-    let inspection = console.run(Inspect::new(&study))?;
-    study.record_inspection(inspection);
+    let mut work = load(&arguments, typed, console)?;
+    work.run(Inspect::new, DiscoverStudy::record_inspection)?;
+    let study = &work.analysis().discover;
     if arguments.preview {
-        return report::preview(&study, arguments.output.json, console);
+        return report::preview(study, arguments.output.json, console);
     }
     if let Some(problem) = study.preview().and_then(|preview| preview.problem.as_ref()) {
         let advice = "--preview shows every column, and --help the options for them";
         return Err(Refusal::of(arguments.table.display(), format_args!("{problem} ({advice})")));
     }
-    report::cuts(&study, console);
+    report::cuts(study, console);
     if let Some(plan) = study.plan().transpose()? {
         console.note(format_args!("Method: {}. {} {}", plan.method, plan.reason, estimate(&plan)));
     }
 
     console.signals.stop_on_interrupt(console.crew().stop_flag())?;
-    let outcome = console.run(Discover::new(&study))?;
-    study.record(outcome);
+    work.run(Discover::new, DiscoverStudy::record)?;
     if arguments.beliefs.contrast && !console.crew().should_stop() {
-        let baseline = console.run(WithoutBeliefs::new(&study))?;
-        study.record_baseline(baseline);
+        work.run(WithoutBeliefs::new, DiscoverStudy::record_baseline)?;
     }
     if arguments.beliefs.sweep && !console.crew().should_stop() {
-        let sweep = console.run(SweepStrengths::new(&study))?;
-        study.record_sweep(sweep);
+        work.run(SweepStrengths::new, DiscoverStudy::record_sweep)?;
     }
-    let analysis = Analysis { discover: Arc::new(study), ..Analysis::default() };
-    let output = &arguments.output;
-    output.deliver(&analysis, Area::Discover, console, || print(&analysis.discover, output.json, console))
+    let (analysis, output) = (work.analysis(), &arguments.output);
+    output.deliver(analysis, Area::Discover, console, || print(&analysis.discover, output.json, console))
 }
 
-fn load(arguments: &Arguments, console: &Console) -> Result<Study, Refusal> {
-    let Arguments { beliefs, .. } = arguments;
-    let mut inputs = Inputs::new(console);
-    let mut study = Study { threshold: arguments.threshold, ..Study::default() };
+fn load<'a>(arguments: &Arguments, typed: &Typed, console: &'a Console) -> Result<Work<'a>, Refusal> {
+    const HERE: Destination = Destination::Study(Area::Discover);
+    let Arguments { beliefs, table, .. } = arguments;
+    let (mut inputs, mut work) = (Inputs::new(console), Work::new(console));
+    let edit = |work: &mut Work, edit| work.edit(workspace::Edit::Discover(edit));
     inputs.options.as_table = true;
-    let table =
-        inputs.one(&arguments.table, "a CSV, TSV or xlsx table", |content| matches!(content, Content::Table(_)))?;
+    let is_wanted = |content: &Content| matches!(content, Content::Table(_) | Content::Analysis(_));
+    let mut items = vec![inputs.one(table, "a CSV, TSV or xlsx table", is_wanted)?];
     inputs.options.as_table = false;
-    inputs.accept(receive(&mut study, vec![table]))?;
+    work.resume(&mut items, std::slice::from_ref(table))?;
+    work.give(items, HERE)?;
+    if !work.analysis().discover.can_run() {
+        return Err(Refusal::of(table.display(), "this analysis holds no table"));
+    }
     // The other files name the columns of this sheet.
-    arguments
-        .choices
-        .choose_sheet(&mut study)
-        .map_err(|Refusal(cause)| Refusal::of(arguments.table.display(), cause))?;
+    let choices = arguments.choices.with_sheet(&work.analysis().discover);
+    edit(&mut work, Edit::Choices(choices.map_err(|Refusal(cause)| Refusal::of(table.display(), cause))?))?;
 
     let mut items = Vec::new();
     for path in &beliefs.priors {
@@ -197,34 +177,36 @@ fn load(arguments: &Arguments, console: &Console) -> Result<Study, Refusal> {
     }
     if let Some(path) = &arguments.network {
         let item = inputs.one(path, "a BIF or XDSL file", |content| matches!(content, Content::Network(_)))?;
-        if let Ok(Content::Network(network)) = &item.content {
-            study.set_network(network).map_err(|error| Refusal::of(&item.path, error))?;
+        if let Ok(Content::Network(network)) = item.content {
+            edit(&mut work, Edit::SimulatedFrom(network)).map_err(|Refusal(cause)| Refusal::of(&item.path, cause))?;
         }
     }
     if let Some(path) = &arguments.truth {
         let is_graph = |content: &Content| matches!(content, Content::KnownGraph(_) | Content::Network(_));
-        items.push(as_known_graph(inputs.one(
-            path,
-            "a CSV with the columns parent and child, or a network",
-            is_graph,
-        )?));
+        items.push(inputs.one(path, "a CSV with the columns parent and child, or a network", is_graph)?);
     }
-    inputs.accept(receive(&mut study, items))?;
+    work.give(items, HERE)?;
+
+    let study = Arc::clone(&work.analysis().discover);
     if beliefs.hard_tiers && study.setup.priors.tiers.is_empty() {
         console.note("--hard-tiers changes nothing, as no priors file has tiers.");
     }
-    arguments.choices.apply(&mut study)?;
-    (study.setup.order_strength, study.setup.edge_strength) = (beliefs.order_strength, beliefs.edge_strength);
-    study.setup.settings = Settings::from(&arguments.settings);
-    study.check()?;
-    Ok(study)
-}
-
-fn as_known_graph(mut item: Item) -> Item {
-    if let Ok(Content::Network(network)) = &item.content {
-        let names = network.names();
-        let edges = network.edges().into_iter().map(|(from, to)| (names[from].as_str(), names[to].as_str()));
-        item.content = Ok(Content::KnownGraph(KnownGraph::from_edges(edges)));
+    if (beliefs.contrast || beliefs.sweep) && beliefs.priors.is_empty() && study.setup.priors.is_empty() {
+        return Err(Refusal("--contrast and --sweep need beliefs: give --priors".to_owned()));
     }
-    item
+    let mut settings = study.setup.settings.clone();
+    overrule!(typed, arguments.settings => settings; score, ess, max_parents, parent_prior, method, seed, chains);
+    overrule!(typed, arguments.settings => settings; burn_in, samples, thinning, bucket_size, tolerance, ancestry_draws);
+    let edits = [
+        Some(Edit::Choices(arguments.choices.apply(&study, typed)?)),
+        Some(Edit::Settings(settings)),
+        beliefs.hard_tiers.then_some(Edit::HardTiers(true)),
+        typed.has("order_strength").then_some(Edit::OrderStrength(beliefs.order_strength)),
+        typed.has("edge_strength").then_some(Edit::EdgeStrength(beliefs.edge_strength)),
+    ];
+    edits.into_iter().flatten().try_for_each(|change| edit(&mut work, change))?;
+    if typed.has("threshold") {
+        work.set_threshold(Area::Discover, arguments.threshold)?;
+    }
+    Ok(work)
 }

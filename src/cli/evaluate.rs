@@ -1,20 +1,21 @@
 //! `stemma evaluate`.
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
 
 use clap::Args;
 use itertools::Itertools;
 use stemma::{
     analysis::{
-        Analysis, Area,
-        identify::{Evaluate, Study},
+        Area,
+        identify::{Edit, Evaluate, IdentifyStudy},
     },
     figure::percent,
     identify::{
-        Model,
+        TaskModel,
         evaluation::{Evaluation, Plan, Protocol, Score, title},
     },
     import::labels,
+    workspace,
 };
 
 use crate::{
@@ -22,6 +23,7 @@ use crate::{
     files::Inputs,
     identify::library,
     output::Output,
+    work::{Typed, Work},
 };
 
 #[derive(Args)]
@@ -35,7 +37,7 @@ pub struct Arguments {
     folds: Option<PathBuf>,
     /// The models to measure, with commas between them [default: all]
     #[arg(long, value_enum, value_delimiter = ',')]
-    model: Vec<Model>,
+    model: Vec<TaskModel>,
     /// Leave out the learning curve, which takes about half of the time
     #[arg(long)]
     no_curve: bool,
@@ -45,7 +47,7 @@ pub struct Arguments {
     output: Output,
 }
 
-pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
+pub fn run(arguments: Arguments, typed: &Typed, console: &Console) -> Result<(), Refusal> {
     arguments.output.check()?;
     let protocol = match (arguments.protocol, &arguments.folds) {
         (Protocol::LeaveOneOut, Some(_)) => Protocol::Folds,
@@ -54,22 +56,26 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
         }
         (protocol, _) => protocol,
     };
-    let mut inputs = Inputs::new(console);
-    let study = arguments.library.load(Model::default(), &mut inputs, console)?;
-    let is_chosen = |model: &Model| arguments.model.is_empty() || arguments.model.contains(model);
-    let models = Model::ALL.into_iter().filter(is_chosen).collect();
-    let mut study = Study { plan: Plan { protocol, models, learning_curve: !arguments.no_curve }, ..study };
+    let (mut inputs, mut work) = (Inputs::new(console), Work::new(console));
+    arguments.library.configure(&mut inputs);
+    arguments.library.load(&mut work, typed, &mut inputs, console)?;
+    let is_chosen = |model: &TaskModel| arguments.model.is_empty() || arguments.model.contains(model);
+    let models = TaskModel::ALL.into_iter().filter(is_chosen).collect();
+    work.edit(workspace::Edit::Identify(Edit::Plan(Plan { protocol, models, learning_curve: !arguments.no_curve })))?;
 
     let folds = arguments.folds.map(|path| {
         let column = if protocol == Protocol::Grouped { "grouped_fold" } else { "fold" };
         let (item, grid) = library::table(&mut inputs, &path, &format!("a table with the columns id and {column}"))?;
-        labels::folds(&grid, column, &study.library).map_err(|error| Refusal::of(item.path, error))
+        labels::folds(&grid, column, &work.analysis().identify.library.to_vec())
+            .map_err(|error| Refusal::of(item.path, error))
     });
-    let evaluation = console.run(Evaluate::new(&study, folds.transpose()?));
-    let evaluation = Arc::new(evaluation.map_err(|error| Refusal::of(arguments.library.library[0].display(), error))?);
-    study.evaluation = Some(evaluation.clone());
-    let (analysis, output) = (Analysis { identify: Arc::new(study), ..Analysis::default() }, &arguments.output);
-    output.deliver(&analysis, Area::Identify, console, || print(&evaluation, output.json, console))
+    let folds = folds.transpose()?;
+    let store = |study: &mut IdentifyStudy, evaluation| study.record_evaluation(evaluation, study.evaluation_basis());
+    work.run(|study| Evaluate::new(study, folds), store)
+        .map_err(|error| Refusal::of(arguments.library.library[0].display(), error))?;
+    let (analysis, output) = (work.analysis(), &arguments.output);
+    let evaluation = analysis.identify.evaluation.as_ref().expect("it was just stored");
+    output.deliver(analysis, Area::Identify, console, || print(evaluation, output.json, console))
 }
 
 /// Prints an evaluation, for `run` and for `stemma show`.

@@ -52,7 +52,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     let Arguments { format, study: areas, keep_names, hash_names, evidence, notes, .. } = arguments;
     let mut analysis = Inputs::new(console).analysis(&arguments.analysis)?;
     if let Some(threshold) = arguments.threshold {
-        analysis.set_threshold(threshold);
+        Area::ALL.into_iter().for_each(|area| analysis.set_threshold(area, threshold));
     }
     let names = if format == Format::Share { keep_names } else { !hash_names };
     // Whoever asks for a picture or a report of the network wants to read its states.

@@ -9,15 +9,18 @@ use std::{
     sync::Once,
 };
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use stemma::{
     analysis::Analysis,
     crew::{Common, Piece},
-    import::{self, Content, Item, Options, ReadError, timestamp::Order},
-    workspace::Notice,
+    import::{Content, Item, Options, ReadError, binary, timestamp::Order},
+    limits,
+    workspace::{Reader, analysis_in},
 };
 use walkdir::WalkDir;
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::console::{Console, Refusal};
 
@@ -116,25 +119,12 @@ impl<'a> Inputs<'a> {
 
     /// A saved analysis.
     pub fn analysis(&self, path: &Path) -> Result<Analysis, Refusal> {
-        match self.one(path, "a saved analysis", |content| matches!(content, Content::Analysis(_)))?.content? {
-            Content::Analysis(analysis) => Ok(*analysis),
-            _ => unreachable!("`one` checked the kind"),
-        }
-    }
-
-    /// Prints the notes of a study's `receive`, and stops at its first failure.
-    pub fn accept(&self, notices: Vec<Notice>) -> Result<(), Refusal> {
-        for notice in notices {
-            match notice {
-                Notice::Note(note) => self.console.note(note),
-                Notice::Failure(message) => return Err(Refusal(message)),
-            }
-        }
-        Ok(())
+        let item = self.one(path, "a saved analysis", |content| matches!(content, Content::Analysis(_)))?;
+        Ok(analysis_in(&item).expect("`one` checked the kind"))
     }
 }
 
-fn with_slashes(path: &Path) -> String {
+pub fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
@@ -151,28 +141,41 @@ impl Piece for ReadFile {
     type Output = Vec<Item>;
 
     fn run(self, options: &Options) -> Vec<Item> {
-        let (file, bytes) = match &self {
-            Self::Open(file) => (file, load(file)),
-            Self::Refuse(file, cause) => (file, Err(ReadError::Unusable(cause.clone()))),
-        };
-        match bytes {
-            Ok(Some(bytes)) => without_panic_messages(|| import::read(&with_slashes(file), &bytes, options)),
-            Ok(None) => Vec::new(),
-            Err(error) => vec![Item::refused(&with_slashes(file), error)],
+        match &self {
+            Self::Open(file) => read(file, options),
+            Self::Refuse(file, cause) => vec![Item::refused(&with_slashes(file), ReadError::Unusable(cause.clone()))],
         }
     }
 }
 
-fn load(file: &Path) -> Result<Option<Vec<u8>>, ReadError> {
-    let unreadable = |error: io::Error| ReadError::Unusable(error.to_string());
-    let size = fs::metadata(file).map_err(unreadable)?.len();
-    let first = |count: u64| -> io::Result<Vec<u8>> {
+/// Reads one file, or every file in it.
+fn read(file: &Path, options: &Options) -> Vec<Item> {
+    thread_local!(static READER: Reader = Reader::default());
+    let path = with_slashes(file);
+    match File::open(file).and_then(|file| Ok((file.metadata()?.len(), file))) {
+        Ok((size, file)) => without_panic_messages(|| READER.with(|reader| reader.items((&path, size, file), options))),
+        Err(error) => vec![Item::refused(&path, error)],
+    }
+}
+
+/// Refuses more different binaries than a lineage takes, in far less time than reading them would take.
+pub fn check_lineage_size(paths: &[PathBuf]) -> Result<(), Refusal> {
+    let entries = paths.iter().flat_map(|root| WalkDir::new(root).follow_links(true)).flatten();
+    let start = |path: &Path, count: usize| {
         let mut bytes = Vec::new();
-        bytes.try_reserve_exact(size.min(count) as usize + 1)?;
-        File::open(file)?.take(count).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        File::open(path).and_then(|file| file.take(count as u64).read_to_end(&mut bytes)).ok();
+        bytes
     };
-    import::load(&with_slashes(file), size, |count| first(count).map_err(unreadable))
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    let binaries =
+        files.filter(|entry| binary::is_executable(&start(entry.path(), binary::TELLING_BYTES))).collect_vec();
+    if limits::LINEAGE_DROP.check(binaries.len()).is_ok() {
+        return Ok(());
+    }
+    // Files that differ in their first megabytes are no copies.
+    let different = binaries.iter().map(|entry| xxh3_128(&start(entry.path(), 4 << 20))).unique();
+    let count = different.take(limits::LINEAGE_DROP.most as usize + 1).count();
+    limits::LINEAGE_DROP.check(count).map_err(|error| Refusal::of(paths[0].display(), error))
 }
 
 /// A reader's panic becomes its file's refusal, so it is not printed as well. Other threads' panics still are.

@@ -2,19 +2,19 @@
 
 pub mod library;
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use clap::Args;
 use itertools::Itertools;
 use serde_json::json;
 use stemma::{
     analysis::{
-        Analysis, Area,
-        identify::{DISCLAIMER, Study, TasksOf},
+        Area, Study,
+        identify::{DISCLAIMER, Edit, IdentifyStudy, Placement, Shelf},
     },
     figure::percent,
-    identify::{Answer, Familiarity, Model, Outcome},
-    workspace::{Shelf, identify::receive},
+    identify::{Answer, Familiarity, Identification, Settings, TaskModel},
+    workspace::{self, Destination},
 };
 
 use crate::{
@@ -22,48 +22,61 @@ use crate::{
     evaluate,
     files::Inputs,
     output::Output,
+    work::{Typed, Work},
 };
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The samples in question: files, folders or archives
+    /// The new samples: files, folders or archives. A saved analysis is run again, with any others added
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The model
     #[arg(long, value_enum, default_value_t)]
-    model: Model,
+    model: TaskModel,
     #[command(flatten)]
     library: library::Library,
     #[command(flatten)]
     output: Output,
 }
 
-pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
+pub fn run(arguments: Arguments, typed: &Typed, console: &Console) -> Result<(), Refusal> {
     arguments.output.check()?;
-    let mut inputs = Inputs::new(console);
-    let mut study = arguments.library.load(arguments.model, &mut inputs, console)?;
-    let items = library::samples(&inputs, &arguments.paths, console, |_| false)?;
-    inputs.accept(receive(&mut study, items, Some(Shelf::Queries)))?;
-    study.result = Some(Arc::new(console.run(TasksOf::new(&study, study.queries.to_vec()))?));
-    let analysis = Analysis { identify: Arc::new(study), ..Analysis::default() };
-    let output = &arguments.output;
-    output.deliver(&analysis, Area::Identify, console, || print(&analysis.identify, output.json, console))
+    let (mut inputs, mut work) = (Inputs::new(console), Work::new(console));
+    arguments.library.configure(&mut inputs);
+    let mut items = inputs.all(&arguments.paths)?;
+    let is_saved = work.resume(&mut items, &arguments.paths)?;
+    arguments.library.load(&mut work, typed, &mut inputs, console)?;
+    if typed.has("model") {
+        let settings = Settings { model: arguments.model, ..work.analysis().identify.settings };
+        work.edit(workspace::Edit::Identify(Edit::Settings(settings)))?;
+    }
+    if !(is_saved && items.is_empty()) {
+        let items = library::samples(&inputs, items, console, |_| false)?;
+        work.give(items, Destination::Identify(Placement::On(Shelf::Queries)))?;
+    }
+    if !work.analysis().identify.can_run() {
+        return Err(Refusal::of(arguments.paths[0].display(), "this analysis holds no new samples to identify"));
+    }
+    work.run(IdentifyStudy::job, IdentifyStudy::record)?;
+    let (analysis, output) = (work.analysis(), &arguments.output);
+    output.deliver(analysis, Area::Identify, console, || print(&analysis.identify, output.json, console))
 }
 
 /// Prints a study's stored result, for `run` and for `stemma show`.
-pub fn print(study: &Study, json: bool, console: &Console) -> Result<(), Refusal> {
+pub fn print(study: &IdentifyStudy, json: bool, console: &Console) -> Result<(), Refusal> {
     let outcome = match (&study.result, &study.evaluation) {
         (Some(outcome), _) => outcome,
-        (None, Some(evaluation)) => return evaluate::print(evaluation, json, console),
+        (None, Some(evaluation)) => {
+            console.cautions(study.evaluation_cautions());
+            return evaluate::print(evaluation, json, console);
+        }
         (None, None) => return Err(Refusal("this analysis has no answers yet; open it and press Run".to_owned())),
     };
-    if study.result_is_stale {
-        console.note("The library or the settings were changed after these answers were given.");
-    }
+    console.cautions(study.cautions());
     if json {
         let samples = outcome.answers.iter().map(|answer| describe(outcome, answer)).collect_vec();
         return console
-            .json(&json!({ "samples": samples, "settings": outcome.settings, "library_size": outcome.library_size }));
+            .json(&json!({ "samples": samples, "settings": outcome.settings, "library_size": outcome.library_size, "cautions": study.cautions() }));
     }
     for answer in &outcome.answers {
         print_answer(study, outcome, answer, console)?;
@@ -71,7 +84,7 @@ pub fn print(study: &Study, json: bool, console: &Console) -> Result<(), Refusal
     console.line(DISCLAIMER)
 }
 
-fn describe(outcome: &Outcome, answer: &Answer) -> serde_json::Value {
+fn describe(outcome: &Identification, answer: &Answer) -> serde_json::Value {
     json!({
         "id": answer.id,
         "families": BTreeMap::from_iter(outcome.ranked_families(answer)),
@@ -86,7 +99,12 @@ fn describe(outcome: &Outcome, answer: &Answer) -> serde_json::Value {
     })
 }
 
-fn print_answer(study: &Study, outcome: &Outcome, answer: &Answer, console: &Console) -> Result<(), Refusal> {
+fn print_answer(
+    study: &IdentifyStudy,
+    outcome: &Identification,
+    answer: &Answer,
+    console: &Console,
+) -> Result<(), Refusal> {
     /// Families and tasks below this are left to `--json`.
     const LEAST_SHOWN: f64 = 0.05;
     let section = |header: &[&str], rows: Vec<Vec<String>>| {

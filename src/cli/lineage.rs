@@ -1,27 +1,26 @@
 //! `stemma lineage`.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::PathBuf;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 use stemma::{
     analysis::{
-        Analysis, Area,
-        lineage::{Compare, Infer, MEANING, Outcome, Status, Study},
+        Area, Study,
+        lineage::{Compare, Edit, Infer, Lineage, LineageStudy, MEANING, Status},
     },
-    import::{Content, Item},
-    lineage::{Estimate, Model, changes::Change},
+    discovery::Edge,
+    import::Content,
+    lineage::{Estimate, LineageModel, changes::Change},
     sample::{Directory, View},
-    workspace::lineage::receive,
+    workspace::{self, Destination},
 };
 
 use crate::{
     console::{Console, Refusal},
-    files::{Inputs, Reading},
+    files::{Inputs, Reading, check_lineage_size},
     output::Output,
+    work::Work,
 };
 
 #[derive(clap::Args)]
@@ -40,7 +39,7 @@ pub struct Arguments {
     priors: Option<PathBuf>,
     /// How the lineage is inferred [default: inheritance]
     #[arg(long, value_enum)]
-    model: Option<Model>,
+    model: Option<LineageModel>,
     /// The views to compare, with commas between [default: all]
     #[arg(long, value_enum, value_delimiter = ',')]
     views: Vec<View>,
@@ -67,33 +66,24 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     arguments.output.check()?;
-    let mut analysis = load(&arguments, console)?;
-    let study = Arc::make_mut(&mut analysis.lineage);
-    let contrast = arguments.output.save.is_some() || study.known_graph.is_some();
-    study.record(console.run(Infer::new(study, contrast))?);
-    arguments.output.deliver(&analysis, Area::Lineage, console, || match &arguments.explain {
+    let mut work = load(&arguments, console)?;
+    let contrast = arguments.output.save.is_some() || work.analysis().lineage.known_graph.is_some();
+    work.run(|study| Infer::new(study, contrast), LineageStudy::record)?;
+    let analysis = work.analysis();
+    arguments.output.deliver(analysis, Area::Lineage, console, || match &arguments.explain {
         Some(name) => explain(&analysis.lineage, name, arguments.output.json, console),
         None => print(&analysis.lineage, arguments.output.json, console),
     })
 }
 
-fn load(arguments: &Arguments, console: &Console) -> Result<Analysis, Refusal> {
+fn load<'a>(arguments: &Arguments, console: &'a Console) -> Result<Work<'a>, Refusal> {
+    check_lineage_size(&arguments.paths)?;
     let mut inputs = Inputs::new(console);
     arguments.reading.apply(&mut inputs);
     let mut items = inputs.all(&arguments.paths)?;
     inputs.note_refused(&items);
-    let is_named = |item: &Item| arguments.paths.iter().any(|path| path == Path::new(&item.path));
-    let saved = items.extract_if(.., |item| matches!(item.content, Ok(Content::Analysis(_))) && is_named(item));
-    let saved = saved.unique_by(|item| item.sha256.clone()).at_most_one().map_err(|several| {
-        Refusal::of(several.map(|item| item.path).join(" and "), "samples are added to one analysis at a time")
-    })?;
-    let mut analysis = match saved {
-        Some(Item { content: Ok(Content::Analysis(saved)), path, .. }) if saved.read_only => {
-            return Err(Refusal::of(path, "this was exported for sharing, so it has no samples to run again"));
-        }
-        Some(Item { content: Ok(Content::Analysis(saved)), .. }) => *saved,
-        _ => Analysis::default(),
-    };
+    let mut work = Work::new(console);
+    work.resume(&mut items, &arguments.paths)?;
     // An option overrules whatever file of its kind lies among the samples.
     items.retain(|item| match &item.content {
         Ok(Content::Dates(_)) => arguments.dates.is_none() && !arguments.no_dates,
@@ -119,44 +109,41 @@ fn load(arguments: &Arguments, console: &Console) -> Result<Analysis, Refusal> {
         }
     }
 
-    let study = Arc::make_mut(&mut analysis.lineage);
-    study.is_demo = false;
-    study.threshold = arguments.threshold.unwrap_or(study.threshold);
-    study.setup.model = arguments.model.unwrap_or(study.setup.model);
-    study.setup.seed = arguments.seed.unwrap_or(study.setup.seed);
-    study.setup.use_dates = !arguments.no_dates && (study.setup.use_dates || arguments.dates.is_some());
-    if !arguments.views.is_empty() {
-        study.setup.views = arguments.views.iter().copied().collect();
-    }
-    study.check()?;
-    inputs.accept(receive(study, items))?;
-    if study.samples.is_empty() {
+    work.edit(workspace::Edit::Adopt(Area::Lineage))?;
+    arguments.threshold.map(|threshold| work.set_threshold(Area::Lineage, threshold)).transpose()?;
+    let settings = [
+        arguments.model.map(Edit::Model),
+        arguments.seed.map(Edit::Seed),
+        (arguments.no_dates || arguments.dates.is_some()).then_some(Edit::UseDates(!arguments.no_dates)),
+        (!arguments.views.is_empty()).then(|| Edit::Views(arguments.views.iter().copied().collect())),
+    ];
+    settings.into_iter().flatten().try_for_each(|edit| work.edit(workspace::Edit::Lineage(edit)))?;
+    work.give(items, Destination::Study(Area::Lineage))?;
+    if !work.analysis().lineage.can_run() {
         return Err(Refusal::of(
             arguments.paths[0].display(),
             "there is no binary, report, trace or JSON Lines file here",
         ));
     }
-    let directory = Directory::new(&study.samples);
-    let id =
-        |name: &String| directory.find(name).ok().and_then(|found| Some(study.samples[*found.first()?].id.clone()));
-    let pairs =
-        arguments.pair.iter().map(|name| id(name).unwrap_or_else(|| name.clone())).tuples::<(_, _)>().collect_vec();
-    study.setup.pairs.extend(pairs);
-    study.check()?;
-    Ok(analysis)
+    for (record, owner) in arguments.pair.iter().cloned().tuples() {
+        work.edit(workspace::Edit::Lineage(Edit::Pair(record, Some(owner))))?;
+    }
+    Ok(work)
 }
 
-fn result_of(study: &Study) -> Result<&Outcome, Refusal> {
+fn result_of(study: &LineageStudy) -> Result<&Lineage, Refusal> {
     study.result.as_deref().ok_or_else(|| Refusal("this lineage has not been run".to_owned()))
 }
 
 /// Prints a study's stored result, for `run` and for `stemma show`.
-pub fn print(study: &Study, json: bool, console: &Console) -> Result<(), Refusal> {
+pub fn print(study: &LineageStudy, json: bool, console: &Console) -> Result<(), Refusal> {
     let result = result_of(study)?;
-    if !study.samples.is_empty() && !study.is_current() {
-        console.note("The samples or the settings have changed since this result.");
+    console.cautions(study.cautions());
+    result.limitations().into_iter().for_each(|limitation| console.note(limitation));
+    let found = result.estimate.edges_at(study.threshold);
+    for (edge, note) in found.filter_map(|edge| Some((edge, result.reading_note(edge.from, edge.to)?))) {
+        console.note(format_args!("{} → {}. {note}", result.versions[edge.from].name, result.versions[edge.to].name));
     }
-    result.cautions().into_iter().for_each(|caution| console.note(caution));
     if json {
         return console.json(&as_json(study, result));
     }
@@ -164,7 +151,7 @@ pub fn print(study: &Study, json: bool, console: &Console) -> Result<(), Refusal
     console.line(MEANING)?;
     console.line("")?;
     let row = |&index: &usize| {
-        let (node, parents) = (&result.nodes[index], result.estimate.parents(index));
+        let (node, parents) = (&result.versions[index], result.estimate.parents(index));
         // A doubtful parent is still worth seeing.
         let found = parents.iter().take_while(|edge| edge.probability >= study.threshold).count();
         let shown = parents
@@ -172,12 +159,12 @@ pub fn print(study: &Study, json: bool, console: &Console) -> Result<(), Refusal
             .take(if found == 0 { 2 } else { found })
             .filter(|edge| edge.probability >= 0.05_f64.min(study.threshold));
         let borrowed = result.borrowings.iter().filter(|borrowing| borrowing.to == index);
-        let borrowed = borrowed.map(|borrowing| format!("borrows from {}", result.nodes[borrowing.from].name));
+        let borrowed = borrowed.map(|borrowing| format!("borrows from {}", result.versions[borrowing.from].name));
         vec![
             node.family.map_or_else(|| "-".to_owned(), |family| (family + 1).to_string()),
             node.name.clone(),
             node.date.map(|date| format!("{} ({})", date.text(), date.source.title())).unwrap_or_default(),
-            shown.map(|edge| format!("{} {:.2}", result.nodes[edge.from].name, edge.probability)).join(", "),
+            shown.map(|edge| format!("{} {:.2}", result.versions[edge.from].name, edge.probability)).join(", "),
             format!("{:.2}", result.estimate.no_parent[index]),
             result.remarks(index).into_iter().chain(borrowed).join(", "),
         ]
@@ -185,8 +172,9 @@ pub fn print(study: &Study, json: bool, console: &Console) -> Result<(), Refusal
     console.table(&["Family", "Sample", "Date", "Parents", "No parent", "Remarks"], result.order.iter().map(row))?;
 
     let odd = result.files.iter().filter(|file| !matches!(file.status, Status::Read | Status::Flagged));
-    let odd =
-        odd.map(|file| vec![file.id.clone(), file.standing(), result.nodes[file.node].name.clone()]).collect_vec();
+    let odd = odd
+        .map(|file| vec![file.id.clone(), file.standing(), result.versions[file.version].name.clone()])
+        .collect_vec();
     if !odd.is_empty() {
         console.line("")?;
         console.table(&["File", "Status", "Version"], odd)?;
@@ -211,14 +199,21 @@ pub fn print(study: &Study, json: bool, console: &Console) -> Result<(), Refusal
     Ok(())
 }
 
-fn as_json(study: &Study, result: &Outcome) -> Value {
-    let name = |node: usize| &result.nodes[node].name;
+fn as_json(study: &LineageStudy, result: &Lineage) -> Value {
+    let name = |node: usize| &result.versions[node].name;
     let edges = |estimate: &Estimate| -> Value {
         let edges = estimate.edges.iter();
-        edges.map(|edge| json!({"from": name(edge.from), "to": name(edge.to), "probability": edge.probability, "error": edge.error})).collect()
+        let describe = |&Edge { from, to, probability, error }| {
+            let mut edge = json!({"from": name(from), "to": name(to), "probability": probability, "error": error});
+            if let Some(note) = result.reading_note(from, to) {
+                edge["note"] = note.into();
+            }
+            edge
+        };
+        edges.map(describe).collect()
     };
     let version = |&index: &usize| {
-        let node = &result.nodes[index];
+        let node = &result.versions[index];
         json!({
             "id": node.name,
             "samples": node.files.iter().map(|&file| &result.files[file].id).collect_vec(),
@@ -234,7 +229,7 @@ fn as_json(study: &Study, result: &Outcome) -> Value {
     };
     let labels = result.labels();
     let read = result.files.iter().map(|file| {
-        json!({"id": file.id, "sha256": file.sha256, "format": file.format, "status": file.status, "difference": file.difference, "version": name(file.node), "label": labels.get(file.id.as_str())})
+        json!({"id": file.id, "sha256": file.sha256, "format": file.format, "status": file.status, "difference": file.difference, "version": name(file.version), "label": labels.get(file.key.as_str())})
     });
     let refused = study.refused.iter().map(|file| json!({"id": file.path, "status": "refused", "cause": file.cause}));
     let borrowed = result.borrowings.iter().map(|it| {
@@ -245,6 +240,7 @@ fn as_json(study: &Study, result: &Outcome) -> Value {
         "model": result.setup.model,
         "seed": result.setup.seed,
         "converged": result.estimate.converged,
+        "cautions": study.cautions(),
         "edges": edges(&result.estimate),
         "versions": result.order.iter().map(version).collect_vec(),
         "files": read.chain(refused).collect_vec(),
@@ -253,18 +249,20 @@ fn as_json(study: &Study, result: &Outcome) -> Value {
     })
 }
 
-fn explain(study: &Study, name: &str, json: bool, console: &Console) -> Result<(), Refusal> {
+fn explain(study: &LineageStudy, name: &str, json: bool, console: &Console) -> Result<(), Refusal> {
     let result = result_of(study)?;
     let found = Directory::new(&study.samples).find(name)?;
     let file = &result.files[*found.first().ok_or_else(|| Refusal::of(name, "no sample has this name"))?];
-    let child = file.node;
+    let child = file.version;
     if let Some(difference) = &file.difference {
-        console.note(format_args!("{name} is a variant of {}: it differs in {difference}.", result.nodes[child].name));
+        console
+            .note(format_args!("{name} is a variant of {}: it differs in {difference}.", result.versions[child].name));
     }
     let edge = result.estimate.parents(child).into_iter().next();
     let job = edge.and_then(|edge| Some((edge, Compare::new(study, edge.from, child)?)));
     let (edge, job) = job.ok_or_else(|| Refusal::of(name, "it has no parent among these samples"))?;
-    let (parent, changes) = (&result.nodes[edge.from].name, console.run(job)?);
+    result.reading_note(edge.from, child).inspect(|note| console.note(note));
+    let (parent, changes) = (&result.versions[edge.from].name, console.run(job)?);
     if json {
         let changes: std::collections::BTreeMap<_, _> = changes.into_iter().collect();
         return console.json(&json!({"from": parent, "to": name, "probability": edge.probability, "changes": changes}));

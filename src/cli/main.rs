@@ -13,11 +13,13 @@ mod query;
 mod show;
 mod signals;
 mod simulate;
+mod work;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use console::{Console, Refusal};
+use work::Typed;
 
 /// Tells which program descends from which and what a new one does, and learns Bayesian networks from data and
 /// beliefs about order. It never runs a sample.
@@ -45,13 +47,15 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let command = Command::parse();
+    let matches = Command::command().get_matches();
+    let command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let typed = Typed(matches.subcommand().map_or(&matches, |(_, options)| options));
     let console = Console::new();
     let outcome = match command {
-        Command::Discover(arguments) => discover::run(arguments, &console),
+        Command::Discover(arguments) => discover::run(arguments, &typed, &console),
         Command::Lineage(arguments) => lineage::run(arguments, &console),
-        Command::Identify(arguments) => identify::run(arguments, &console),
-        Command::Evaluate(arguments) => evaluate::run(arguments, &console),
+        Command::Identify(arguments) => identify::run(arguments, &typed, &console),
+        Command::Evaluate(arguments) => evaluate::run(arguments, &typed, &console),
         Command::Attributes(arguments) => attributes::run(arguments, &console),
         Command::Simulate(arguments) => simulate::run(arguments, &console),
         Command::Query(arguments) => query::run(arguments, &console),

@@ -1,17 +1,17 @@
 //! `--json` and `--save`: where a command's result goes.
 
 use std::{
-    fs,
-    io::{self, ErrorKind, Write},
+    fs::{self, File},
+    io::{self, ErrorKind, Read},
     path::{Path, PathBuf},
 };
 
 use clap::Args;
 use itertools::Itertools;
 use stemma::{
-    analysis::{self, Analysis, Area},
+    analysis::{Analysis, Area},
     import::ReadError,
-    limits,
+    limits, saved,
 };
 
 use crate::console::{Console, Refusal};
@@ -80,8 +80,7 @@ fn save(path: &Path, analysis: &Analysis, area: Area, console: &Console) -> Resu
     if !had_notes {
         merged.notes.clone_from(&analysis.notes);
     }
-    let bytes = analysis::write(&merged);
-    console.signals.deferred(|| replace(path, &bytes))?;
+    console.signals.deferred(|| replace(path, &merged))?;
 
     if had_notes || !held.is_empty() {
         let kept = held.iter().filter(|&&other| other != area).map(|other| format!("the {} study", other.name()));
@@ -102,11 +101,7 @@ fn stored(path: &Path) -> Result<Analysis, SaveError> {
         Ok(metadata) if !metadata.is_file() => return Err(SaveError::OtherFile),
         metadata => metadata?,
     };
-    limits::FILE_MEGABYTES.check(limits::megabytes(metadata.len())).map_err(ReadError::from)?;
-    let analysis = match fs::read(path)?.as_slice() {
-        [] => Analysis::default(),
-        bytes => analysis::read(&encoding_rs::UTF_8.decode(bytes).0)?.ok_or(SaveError::OtherFile)?,
-    };
+    let analysis = if metadata.len() == 0 { Analysis::default() } else { open(path, metadata.len())? };
     match analysis {
         _ if metadata.permissions().readonly() => Err(SaveError::ReadOnly),
         Analysis { read_only: true, .. } => Err(SaveError::Shared),
@@ -114,11 +109,22 @@ fn stored(path: &Path) -> Result<Analysis, SaveError> {
     }
 }
 
+/// Only the analysis itself will do: one within an archive cannot be written back.
+fn open(path: &Path, size: u64) -> Result<Analysis, SaveError> {
+    let mut start = Vec::new();
+    File::open(path)?.take(saved::HEADER_BYTES).read_to_end(&mut start)?;
+    if let Some(version) = saved::version_at(&start) {
+        return Ok(saved::read_from(version, File::open(path)?)?);
+    }
+    limits::FILE_MEGABYTES.check(limits::megabytes(size)).map_err(ReadError::from)?;
+    saved::read(&fs::read(path)?)?.ok_or(SaveError::OtherFile)
+}
+
 /// Writes a file whole or not at all. A link stays a link, and an older file's permissions are kept.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, analysis: &Analysis) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut file = tempfile::NamedTempFile::new_in(folder_of(&path))?;
-    file.write_all(bytes)?;
+    saved::write_to(analysis, &mut file)?;
     if let Ok(older) = fs::metadata(&path) {
         file.as_file().set_permissions(older.permissions())?;
     }

@@ -9,17 +9,18 @@ use itertools::Itertools;
 use serde_json::{Map, Value, json};
 use stemma::{
     analysis::{
-        Analysis, Area,
-        network::{Model, Query, Study},
+        Area, Study,
+        network::{Edit, NamedNetwork, NetworkStudy},
     },
     import::Content,
-    workspace,
+    workspace::{self, Destination, Workspace},
 };
 
 use crate::{
     console::{Console, Refusal},
     files::Inputs,
     output::Output,
+    work::Work,
 };
 
 #[derive(clap::Args)]
@@ -34,33 +35,41 @@ pub struct Arguments {
 }
 
 /// The network in a file.
-pub fn read_model(inputs: &Inputs, path: &Path) -> Result<Arc<Model>, Refusal> {
+pub fn read_model(inputs: &Inputs, path: &Path) -> Result<Arc<NamedNetwork>, Refusal> {
     let is_wanted = |content: &Content| matches!(content, Content::Network(_) | Content::Analysis(_));
     let item = inputs.one(path, "a network as BIF or XDSL", is_wanted)?;
-    let mut study = Study::default();
-    match &item.content {
-        Ok(Content::Analysis(analysis)) => study.model.clone_from(&analysis.network.model),
-        _ => inputs.accept(workspace::network::receive(&mut study, vec![item]))?,
-    }
-    study.model.ok_or_else(|| Refusal::of(path.display(), "this analysis holds no network"))
+    let mut workspace = Workspace::default();
+    workspace.receive(vec![item], Destination::Study(Area::Network));
+    workspace
+        .analysis()
+        .network
+        .model
+        .clone()
+        .ok_or_else(|| Refusal::of(path.display(), "this analysis holds no network"))
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     arguments.output.check()?;
-    let model = read_model(&Inputs::new(console), &arguments.network)?;
+    let (model, mut work) = (read_model(&Inputs::new(console), &arguments.network)?, Work::new(console));
     let evidence = model.network.evidence(&arguments.given).map_err(|error| Refusal::of(&model.name, error))?;
-    let outcome = console.run(Query { model: model.clone(), evidence: evidence.clone() })?;
-    outcome.answer.as_ref().map_err(|error| Refusal::of(&model.name, error))?;
-    let study = Arc::new(Study { model: Some(model), evidence, result: Some(Arc::new(outcome)) });
-    let (analysis, output) = (Analysis { network: study, ..Analysis::default() }, &arguments.output);
-    output.deliver(&analysis, Area::Network, console, || print(&analysis.network, output.json, console))
+    let observations = evidence.into_iter().map(|(variable, state)| Edit::Observe(variable, state));
+    for edit in [Edit::Load(Box::new(NamedNetwork::clone(&model)))].into_iter().chain(observations) {
+        work.edit(workspace::Edit::Network(edit))?;
+    }
+    work.run(NetworkStudy::job, NetworkStudy::record)?;
+    let (analysis, output) = (work.analysis(), &arguments.output);
+    if let Some(Err(error)) = analysis.network.current() {
+        return Err(Refusal::of(&model.name, error));
+    }
+    output.deliver(analysis, Area::Network, console, || print(&analysis.network, output.json, console))
 }
 
 /// Prints the stored answer.
-pub fn print(study: &Study, as_json: bool, console: &Console) -> Result<(), Refusal> {
+pub fn print(study: &NetworkStudy, as_json: bool, console: &Console) -> Result<(), Refusal> {
     let (network, result) =
         study.network().zip(study.result.as_ref()).ok_or_else(|| Refusal("no network has been queried".to_owned()))?;
     let answer = result.answer.clone()?;
+    console.cautions(study.cautions());
     let distributions = network.variables().iter().zip(&answer.marginals);
     if as_json {
         let evidence = result.evidence.iter().map(|(&seen, &state)| {

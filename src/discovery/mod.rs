@@ -9,7 +9,7 @@ mod data;
 mod error;
 mod exact;
 mod families;
-mod knowledge;
+
 mod logs;
 mod model;
 mod order;
@@ -26,13 +26,13 @@ mod tally;
 pub use self::{
     data::Data,
     error::Error,
-    knowledge::{Belief, Contradiction, Knowledge},
     plan::{Plan, plan},
     posterior::{Ancestry, Dag, Edge, Estimate, LEAST_PROBABILITY, Posterior, Space},
-    scores::{Family, Scores},
+    scores::Scores,
     settings::{MOST_PARENTS, Method, ParentPrior, Score, Settings},
 };
 use self::{model::Model, prior::OrderWeights};
+pub use crate::beliefs::{Belief, Contradiction, Knowledge};
 use crate::crew::{Crew, PieceKind};
 
 /// Sums reach this many nats past the margin, to take in the thinned supersets of families just short of the best.

@@ -3,7 +3,6 @@
 //! Costs are counts of operations, never timings, so the choice is the same on every machine.
 
 use itertools::Itertools;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Knowledge, Method, Settings, data::check_variables, exact, order::REACH, scores::Coverage};
@@ -23,8 +22,7 @@ const SECONDS_A_MOVE: (f64, f64) = (6e-6, 5e-8);
 const USUAL_SAMPLES: usize = 2_000;
 
 /// What a run will do, and about what it will take.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "DiscoveryPlan")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     /// The method that will run, never `auto`.
     pub method: Method,

@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Method};
@@ -11,7 +10,7 @@ use super::{Error, Method};
 pub const LEAST_PROBABILITY: f64 = 1e-6;
 
 /// Which posterior a result is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Space {
     /// Summed over orders, so a graph counts once for each order that it fits (the paper's Eq. 5).
@@ -39,8 +38,7 @@ pub struct Estimate {
 }
 
 /// The posterior of one directed edge.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "PosteriorEdge")]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edge {
     /// The parent's index.
     pub from: usize,
@@ -53,7 +51,7 @@ pub struct Edge {
 }
 
 /// How probable it is that a directed path leads from one variable to another, from drawn graphs.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ancestry {
     /// How many graphs were drawn. With none, the matrices are empty.
     pub draws: usize,
@@ -64,7 +62,7 @@ pub struct Ancestry {
 }
 
 /// One graph without a cycle.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Dag {
     /// Each variable's parents, ascending.
     pub parents: Vec<Vec<usize>>,
@@ -73,7 +71,7 @@ pub struct Dag {
 }
 
 /// What the data and the knowledge say about the graph.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Posterior {
     /// The variables. Everything else refers to them by index.
     pub names: Vec<String>,

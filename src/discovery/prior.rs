@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Knowledge, ParentPrior, subsets::choose};
+use crate::beliefs::{Odds, stances};
 
 /// The prior on the parent sets of one child (Eq. 7), with its hard knowledge.
 #[derive(Clone, Serialize, Deserialize)]
@@ -23,7 +24,7 @@ impl ParentWeights {
         let neutral = Self { by_size: by_size.collect(), by_parent: vec![0.0; variables], required: Vec::new() };
         let mut all = vec![neutral; variables];
         for edge in &knowledge.edges {
-            all[edge.to].by_parent[edge.from] = knowledge.edge_strength * (2.0 * edge.belief - 1.0);
+            all[edge.to].by_parent[edge.from] = Odds::of_edge(knowledge.edge_strength, edge.belief).0;
         }
         let backwards = knowledge.precedences().map(|(earlier, later)| (later, earlier));
         let loops = (0..variables).map(|variable| (variable, variable));
@@ -60,18 +61,12 @@ impl OrderWeights {
         if !knowledge.speaks_of_order() && knowledge.require.is_empty() {
             return Self { variables, log_odds: Vec::new() };
         }
-        let mut cells = vec![0.5; variables * variables];
-        knowledge.order.iter().for_each(|order| cells[order.to * variables + order.from] = 1.0 - order.belief);
-        knowledge.order.iter().for_each(|order| cells[order.from * variables + order.to] = order.belief);
-        let mut set = |from: usize, to: usize, log_odds: &dyn Fn(f64) -> f64| {
-            let (forth, back) = (from * variables + to, to * variables + from);
-            let log_odds = log_odds(cells[forth] - cells[back]);
-            (cells[forth], cells[back]) = (log_odds, -log_odds);
-        };
-        for from in 0..variables {
-            (from..variables).for_each(|to| set(from, to, &|lead| 2.0 * knowledge.order_strength * lead));
+        let mut cells = vec![0.0; variables * variables];
+        let orders = stances(knowledge).into_iter().filter(|stance| stance.is_about_order);
+        let soft = orders.map(|stance| (stance.from, stance.to, stance.odds.0));
+        for (from, to, log_odds) in soft.chain(knowledge.precedences().map(|(from, to)| (from, to, f64::INFINITY))) {
+            (cells[from * variables + to], cells[to * variables + from]) = (log_odds, -log_odds);
         }
-        knowledge.precedences().for_each(|(from, to)| set(from, to, &|_| f64::INFINITY));
         Self { variables, log_odds: cells }
     }
 

@@ -1,11 +1,9 @@
 //! A graph for DAGitty, which takes no cycle.
 
-use petgraph::{algo::has_path_connecting, graphmap::DiGraphMap};
+use itertools::Itertools;
 
-use super::{
-    finding::{Edge, Finding},
-    text::printable,
-};
+use super::finding::{Edge, Finding};
+use crate::{acyclic::Acyclic, text::printable};
 
 /// DAGitty keeps the first two for itself. It stores variables as the properties of a JavaScript object, which has the
 /// others already.
@@ -19,18 +17,12 @@ pub(super) fn write(finding: &Finding) -> (String, Vec<&Edge>) {
         let suffix = if RESERVED.split(' ').any(|word| word == name) { "_" } else { "" };
         printable(name).replace('\\', "/").replace('"', "\\\"") + suffix
     });
-    let mut lines = vec![if finding.converged { "dag {" } else { "dag not_converged {" }.to_owned()];
+    let name = finding.cautions.iter().flat_map(|caution| caution.title().split(' ')).join("_");
+    let mut lines = vec![["dag", &name, "{"].into_iter().filter(|word| !word.is_empty()).join(" ")];
     lines.extend(names.iter().map(|name| format!("\"{name}\"")));
-    let (mut graph, mut left_out) = (DiGraphMap::<usize, ()>::new(), Vec::new());
-    for edge in finding.found_edges() {
-        let (from, to) = (graph.add_node(edge.from), graph.add_node(edge.to));
-        if has_path_connecting(&graph, to, from, None) {
-            left_out.push(edge);
-        } else {
-            graph.add_edge(from, to, ());
-            lines.push(format!("\"{}\" -> \"{}\"", names[from], names[to]));
-        }
-    }
+    let mut graph = Acyclic::default();
+    let (kept, left_out): (Vec<_>, _) = finding.found_edges().partition(|edge| graph.add(edge.from, edge.to));
+    lines.extend(kept.iter().map(|edge| format!("\"{}\" -> \"{}\"", names[edge.from], names[edge.to])));
     lines.push("}\n".to_owned());
     (lines.join("\n"), left_out)
 }

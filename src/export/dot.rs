@@ -1,6 +1,7 @@
 //! A graph for Graphviz.
 
-use super::{finding::Finding, text::printable};
+use super::finding::Finding;
+use crate::text::printable;
 
 pub(super) fn write(finding: &Finding) -> String {
     let names = finding.names(|name| printable(name).into_owned());

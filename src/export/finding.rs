@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use crate::analysis::Area;
+use crate::analysis::{Area, Caution};
 
 /// Longer names are cut, as Graphviz refuses very long strings.
 const LONGEST_NAME: usize = 500;
@@ -13,14 +13,14 @@ pub(super) struct Finding {
     pub title: &'static str,
     /// How the result was made and what it means, a sentence each.
     pub remarks: Vec<String>,
-    pub converged: bool,
+    pub cautions: Vec<Caution>,
     /// The probability from which an edge or a task counts as found.
     pub threshold: f64,
     pub settings: Vec<(String, String)>,
     pub beliefs: Vec<String>,
     /// Each input's name and SHA-256.
     pub inputs: Vec<(String, String)>,
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<Subject>,
     /// Every pair of some probability, the most probable first.
     pub edges: Vec<Edge>,
     /// Draws it as SVG.
@@ -29,7 +29,7 @@ pub(super) struct Finding {
 
 /// A variable or a sample.
 #[derive(Default)]
-pub(super) struct Node {
+pub(super) struct Subject {
     pub name: String,
     /// The SHA-256 of the program itself.
     pub sha256: Option<String>,
@@ -65,14 +65,32 @@ impl Finding {
         self.edges.iter().take_while(|edge| edge.probability >= self.threshold)
     }
 
+    pub fn is_converged(&self) -> bool {
+        !self.cautions.contains(&Caution::NotConverged)
+    }
+
+    /// Its cautions in a few words, or nothing.
+    pub fn caution_words(&self) -> String {
+        self.cautions.iter().map(|caution| caution.title()).join(", ")
+    }
+
+    /// Its cautions as sentences, each after a space.
+    pub fn caution_sentences(&self) -> String {
+        self.cautions.iter().flat_map(|caution| [" ", caution.sentence()]).collect()
+    }
+
     pub fn heading(&self) -> String {
-        if self.converged { self.title.to_owned() } else { format!("{} (not converged)", self.title) }
+        if self.cautions.is_empty() {
+            self.title.to_owned()
+        } else {
+            format!("{} ({})", self.title, self.caution_words())
+        }
     }
 
     /// The nodes' names as a format can hold them, numbered where `clean` would make two the same.
     pub fn names(&self, clean: impl Fn(&str) -> String) -> Vec<String> {
         let mut taken = FxHashSet::default();
-        let name = |node: &Node| {
+        let name = |node: &Subject| {
             let stem = clean(&node.name.chars().take(LONGEST_NAME).collect::<String>());
             let numbered = (2..).map(|number: u32| format!("{stem} ({number})"));
             std::iter::once(stem.clone()).chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or_default()

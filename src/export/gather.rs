@@ -6,21 +6,21 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::finding::{Edge, Finding, Node};
+use super::finding::{Edge, Finding, Subject};
 use crate::{
-    analysis::{Analysis, Area, Disclosure, discover, identify, lineage, network},
+    analysis::{Analysis, Area, Caution, Disclosure, Study, discover, identify, lineage, network},
+    beliefs::Priors,
     crew::Crew,
     discovery,
     figure::{Axis, Bar, Bars, Figure, percent},
-    identify::{Answer, public_name},
-    import::priors::Priors,
+    identify::Answer,
     job::{Context, Job},
     sample::Sample,
 };
 
 /// The finding of one study, if it has a result.
 pub(super) fn gather(analysis: &Analysis, area: Area, disclosure: &Disclosure) -> Option<Finding> {
-    match area {
+    let mut finding = match area {
         Area::Discover => of_discovery(&analysis.discover.for_sharing(disclosure)),
         Area::Identify => {
             of_identification(&analysis.identify.for_sharing(disclosure), &program_hashes(&analysis.identify.queries))
@@ -29,13 +29,19 @@ pub(super) fn gather(analysis: &Analysis, area: Area, disclosure: &Disclosure) -
         Area::Lineage => {
             of_lineage(analysis.lineage.for_sharing(disclosure), &program_hashes(&analysis.lineage.samples))
         }
-    }
+    }?;
+    finding.cautions = analysis.cautions(area);
+    let unsaid = finding.cautions.iter().filter(|caution| **caution != Caution::NotConverged);
+    finding.remarks.splice(..0, unsaid.map(|caution| caution.sentence().to_owned()));
+    let is_made_up = area == Area::Identify && analysis.demos.contains(&area);
+    finding.remarks.extend(is_made_up.then(|| "The library is made up, for the demo.".to_owned()));
+    Some(finding)
 }
 
 /// The SHA-256 of each program itself, by the hash that a result calls it by, which may be a report's or a record's.
 fn program_hashes(samples: &[Sample]) -> BTreeMap<String, String> {
     let own = |sample: &Sample| sample.hashes.iter().find(|hash| hash.len() == 64).cloned();
-    samples.iter().filter_map(|sample| Some((public_name(sample), own(sample)?))).collect()
+    samples.iter().filter_map(|sample| Some((sample.public_name(), own(sample)?))).collect()
 }
 
 fn settings_of(settings: &impl Serialize) -> Vec<(String, String)> {
@@ -50,24 +56,32 @@ fn beliefs_of(priors: &Priors) -> Vec<String> {
     tiers.chain(priors.statements.iter().map(ToString::to_string)).collect()
 }
 
-fn named(name: &str) -> Node {
-    Node { name: name.to_owned(), ..Node::default() }
+fn named(name: &str) -> Subject {
+    Subject { name: name.to_owned(), ..Subject::default() }
 }
 
 fn edge_of(&discovery::Edge { from, to, probability, error }: &discovery::Edge) -> Edge {
     Edge { from, to, probability, error, evidence: Vec::new() }
 }
 
-fn of_lineage(study: lineage::Study, program_hashes: &BTreeMap<String, String>) -> Option<Finding> {
+fn of_lineage(study: lineage::LineageStudy, program_hashes: &BTreeMap<String, String>) -> Option<Finding> {
     let (result, threshold) = (study.result.clone()?, study.threshold);
-    let node = |(index, node): (usize, &lineage::Node)| {
+    let node = |(index, node): (usize, &lineage::Version)| {
         let files = || node.files.iter().map(|&file| &result.files[file]);
         let date = node.date.map(|date| format!("{} ({})", date.text(), date.source.title()));
         let orphan = format!("no parent here: {:.2}", result.estimate.no_parent[index]);
+        let parents = result.estimate.edges_at(threshold).filter(|edge| edge.to == index);
+        let readings = parents.filter_map(|edge| result.reading_note(edge.from, index));
         let others = files().skip(1).map(|file| format!("{}: {}", file.status.title(), file.id));
-        Node {
+        Subject {
             sha256: files().find_map(|file| program_hashes.get(&file.hash).cloned()),
-            remarks: date.into_iter().chain(result.remarks(index)).chain([orphan]).chain(others).collect(),
+            remarks: date
+                .into_iter()
+                .chain(result.remarks(index))
+                .chain([orphan])
+                .chain(others)
+                .chain(readings)
+                .collect(),
             tasks: study.found_tasks(index).unwrap_or_default().to_vec(),
             ..named(&node.name)
         }
@@ -86,17 +100,17 @@ fn of_lineage(study: lineage::Study, program_hashes: &BTreeMap<String, String>) 
         ("dates", setup.use_dates.to_string()),
         ("seed", setup.seed.to_string()),
     ];
-    let cautions = [lineage::MEANING].into_iter().chain(result.cautions()).map(str::to_owned);
+    let cautions = [lineage::MEANING].into_iter().chain(result.limitations()).map(str::to_owned);
     Some(Finding {
         area: Area::Lineage,
         title: "Lineage",
         remarks: [result.summary()].into_iter().chain(cautions).collect(),
-        converged: result.estimate.converged,
+        cautions: Vec::new(),
         threshold,
         settings: settings.map(|(name, value)| (name.to_owned(), value)).into(),
         beliefs: beliefs_of(&setup.priors),
         inputs: result.files.iter().map(|file| (file.id.clone(), file.sha256.clone())).collect(),
-        nodes: result.nodes.iter().enumerate().map(node).collect(),
+        nodes: result.versions.iter().enumerate().map(node).collect(),
         edges: edges.map(edge).collect(),
         figure: Box::new(move || {
             study.graph(Default::default()).map(|graph| graph.svg_at(threshold)).unwrap_or_default()
@@ -105,7 +119,7 @@ fn of_lineage(study: lineage::Study, program_hashes: &BTreeMap<String, String>) 
 }
 
 /// What the child of an edge gained and lost, a line for each view and fate. It is empty unless evidence was disclosed.
-fn changes(study: &lineage::Study, edge: &discovery::Edge) -> Vec<String> {
+fn changes(study: &lineage::LineageStudy, edge: &discovery::Edge) -> Vec<String> {
     const EXAMPLES: usize = 12;
     let Some(compare) = lineage::Compare::new(study, edge.from, edge.to) else { return Vec::new() };
     let Ok(views) = compare.finish(&Context::new(Crew::alone()));
@@ -121,7 +135,7 @@ fn changes(study: &lineage::Study, edge: &discovery::Edge) -> Vec<String> {
     lines
 }
 
-fn of_discovery(study: &discover::Study) -> Option<Finding> {
+fn of_discovery(study: &discover::DiscoverStudy) -> Option<Finding> {
     let (result, threshold) = (study.result.clone()?, study.threshold);
     let setup = &result.setup;
     let mut settings = settings_of(&setup.settings);
@@ -135,7 +149,7 @@ fn of_discovery(study: &discover::Study) -> Option<Finding> {
             .chain(result.notes.clone())
             .chain([discover::NOT_CAUSE.to_owned()])
             .collect(),
-        converged: result.posterior.converged,
+        cautions: Vec::new(),
         threshold,
         settings,
         beliefs: beliefs_of(&setup.priors),
@@ -146,7 +160,7 @@ fn of_discovery(study: &discover::Study) -> Option<Finding> {
     })
 }
 
-fn of_identification(study: &identify::Study, program_hashes: &BTreeMap<String, String>) -> Option<Finding> {
+fn of_identification(study: &identify::IdentifyStudy, program_hashes: &BTreeMap<String, String>) -> Option<Finding> {
     /// The most bars in the figure.
     const BARS: usize = 60;
     let result = study.result.as_deref()?;
@@ -162,7 +176,7 @@ fn of_identification(study: &identify::Study, program_hashes: &BTreeMap<String, 
                 percent(evidence.elsewhere)
             )
         });
-        Node {
+        Subject {
             name: answer.id.clone(),
             sha256: program_hashes.get(&answer.hash).cloned(),
             remarks: [known].into_iter().chain(answer.cautions().map(str::to_owned)).collect(),
@@ -188,18 +202,18 @@ fn of_identification(study: &identify::Study, program_hashes: &BTreeMap<String, 
     });
     let title = "The likeliest family, and the likely tasks".to_owned();
     let bars = Bars { title, axis: Axis::unit("Probability"), bars: bars.take(BARS).collect() };
-    let made_up = study.made_up.then(|| "The library is made up, for the demo.".to_owned());
     let size = format!("The library has {} samples of {} families.", result.library_size, result.families.len());
     Some(Finding {
         area: Area::Identify,
         title: "Families and tasks",
-        remarks: [identify::DISCLAIMER.to_owned(), size].into_iter().chain(made_up).collect(),
-        converged: true,
+        remarks: [identify::DISCLAIMER.to_owned(), size].into_iter().collect(),
+        cautions: Vec::new(),
         threshold,
         settings: settings_of(&crate::identify::Settings { threshold, ..result.settings }),
         beliefs: Vec::new(),
         inputs: study
             .input_hashes
+            .unpack()
             .iter()
             .zip(1..)
             .map(|(hash, number)| (format!("File {number}"), hash.clone()))
@@ -210,7 +224,7 @@ fn of_identification(study: &identify::Study, program_hashes: &BTreeMap<String, 
     })
 }
 
-fn of_network(study: &network::Study) -> Option<Finding> {
+fn of_network(study: &network::NetworkStudy) -> Option<Finding> {
     let (model, graph) = (study.model.as_deref()?, study.graph()?);
     let variables = model.network.variables();
     let result = study.result.as_deref();
@@ -218,7 +232,7 @@ fn of_network(study: &network::Study) -> Option<Finding> {
         let marginal =
             result.and_then(|result| result.answer.as_ref().ok()).map_or(&[][..], |answer| &answer.marginals[index]);
         let states = variable.states.iter().zip(marginal).map(|(state, share)| format!("{state} {}", percent(*share)));
-        Node { remarks: states.collect(), ..named(&variable.name) }
+        Subject { remarks: states.collect(), ..named(&variable.name) }
     };
     let seen = result.iter().flat_map(|result| &result.evidence);
     let seen = seen.map(|(&variable, &state)| {
@@ -229,7 +243,7 @@ fn of_network(study: &network::Study) -> Option<Finding> {
         area: Area::Network,
         title: "Bayesian network",
         remarks: [model.note.clone()].into_iter().filter(|note| !note.is_empty()).chain(seen).collect(),
-        converged: true,
+        cautions: Vec::new(),
         threshold: 1.0,
         settings: Vec::new(),
         beliefs: Vec::new(),

@@ -1,9 +1,7 @@
 //! A graph for Gephi, Cytoscape, yEd or networkx.
 
-use super::{
-    finding::Finding,
-    text::{markup, printable},
-};
+use super::finding::Finding;
+use crate::text::{markup, printable};
 
 const KEYS: [(&str, &str, &str); 7] = [
     ("graph", "description", "string"),
@@ -28,7 +26,7 @@ pub(super) fn write(finding: &Finding) -> String {
     lines.push(format!(
         "  <graph edgedefault=\"directed\">{}{}{}",
         data("description", &finding.heading()),
-        data("converged", &finding.converged),
+        data("converged", &finding.is_converged()),
         data("threshold", &finding.threshold),
     ));
     lines.extend(finding.nodes.iter().zip(&names).map(|(node, name)| {

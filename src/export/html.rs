@@ -2,11 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{
-    finding::{Finding, Node},
-    text::markup,
-};
-use crate::analysis::Area;
+use super::finding::{Finding, Subject};
+use crate::{analysis::Area, text::markup};
 
 /// Less probable edges, families and tasks are left out of the tables.
 const FAINTEST: f64 = 0.05;
@@ -78,7 +75,7 @@ fn edges(finding: &Finding) -> String {
     part("h3", "Edges", table(["From", "To", "Probability"], rows)) + &part("h3", "Evidence", evidence.collect())
 }
 
-fn answer(node: &Node) -> String {
+fn answer(node: &Subject) -> String {
     let likely = |title: &str, entries: &[(String, f64)]| {
         let rows = entries.iter().filter(|(_, probability)| *probability >= FAINTEST);
         table([title, "Probability"], rows.map(|(name, probability)| [name.clone(), format!("{probability:.2}")]))

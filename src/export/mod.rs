@@ -10,7 +10,6 @@ mod graphml;
 mod html;
 mod navigator;
 mod stix;
-pub mod text;
 
 use finding::Finding;
 pub use format::Format;
@@ -22,9 +21,11 @@ use serde_json::Value;
 use crate::{
     analysis::{
         self, Analysis, Area, Disclosure,
-        network::{Fit, FitError},
+        network::{CAUTION, Fit, FitError},
     },
+    figure::with_caption,
     job::{Context, Job},
+    saved, text,
 };
 
 /// The job of writing an export.
@@ -78,6 +79,8 @@ pub enum ExportError {
 }
 
 impl Job for Export {
+    const NAME: &'static str = "export";
+    const GROUP: &'static str = "export";
     type Output = Exported;
     type Error = ExportError;
 
@@ -85,9 +88,10 @@ impl Job for Export {
         context.crew.report("Exporting", 0.0);
         let Self { analysis, format, disclosure, .. } = &self;
         let (areas, mut remarks) = self.studies()?;
-        let stale = areas.iter().filter(|&&area| analysis.is_outdated(area));
+        let cautions =
+            areas.iter().flat_map(|&area| analysis.cautions(area).into_iter().map(move |caution| (area, caution)));
         remarks.extend(
-            stale.map(|area| format!("The {} result is older than the last change to its inputs.", area.name())),
+            cautions.map(|(area, it)| format!("The {} result is {}, and the export says so.", area.name(), it.title())),
         );
         if areas.contains(&Area::Lineage) && analysis.lineage.has_unscreened_tasks && *format != Format::Share {
             remarks.push(analysis::lineage::UNSCREENED.to_owned());
@@ -97,21 +101,21 @@ impl Job for Export {
             remarks
                 .push("The network's states are values from the table's cells, so numbers stand for them.".to_owned());
         }
-        let findings = areas.iter().filter_map(|&area| gather::gather(analysis, area, disclosure)).collect_vec();
-        if findings.iter().any(|finding| !finding.converged) {
-            remarks.push("The result has not converged, and the export says so.".to_owned());
+        if *format == Format::Share {
+            return Ok(Exported { bytes: saved::write(&analysis.for_sharing(&areas, disclosure)), remarks });
         }
+        let findings = areas.iter().filter_map(|&area| gather::gather(analysis, area, disclosure)).collect_vec();
         let first = || findings.first().ok_or(ExportError::NoResult { format: *format, areas: areas.clone() });
         let notes = if disclosure.notes { analysis.notes.as_str() } else { "" };
         let json = |value: Value| format!("{}\n", text::printable_json(&format!("{value:#}"))).into_bytes();
         let bytes = match format {
-            Format::Share => analysis::write(&analysis.for_sharing(&areas, disclosure)),
+            Format::Share => unreachable!("it needs no findings, and was written above"),
             Format::Csv => csv::write(first()?),
             Format::Dot => dot::write(first()?).into(),
             Format::Graphml => graphml::write(first()?).into(),
             Format::Dagitty => write_dagitty(first()?, &mut remarks).into(),
             Format::Bif => self.write_bif(first()?, context, &mut remarks).await?.into(),
-            Format::Svg => (first()?.figure)().into(),
+            Format::Svg => first().map(|finding| with_caption(&(finding.figure)(), &finding.caution_words()))?.into(),
             Format::Html => first().map(|_| html::write(&findings, notes))?.into(),
             Format::Stix => json(first().map(|_| stix::write(&findings, notes, self.now))?),
             Format::Navigator => json(navigator::write(&findings, notes).ok_or(ExportError::NoTechniques)?),
@@ -155,8 +159,15 @@ impl Export {
             (network, _) => network.expect("the study has a result").to_bif(),
         };
         remarks.extend(bif.note());
-        let mark = if finding.converged { "" } else { "// Not converged: do not rely on this structure.\n" };
-        Ok(format!("{mark}{}", bif.text))
+        let fitted = self
+            .analysis
+            .network
+            .model
+            .iter()
+            .filter(|model| finding.area == Area::Network && model.note.contains(CAUTION));
+        let cautions =
+            finding.cautions.iter().map(|caution| caution.sentence()).chain(fitted.map(|model| model.note.as_str()));
+        Ok(cautions.map(|sentence| format!("// {}\n", text::printable(sentence))).chain([bif.text]).collect())
     }
 }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{finding::Finding, text::printable};
-use crate::import::tasks::technique_id;
+use super::finding::Finding;
+use crate::{sample::technique_id, text::printable};
 
 /// Gives `None` if no task is a technique.
 pub(super) fn write(findings: &[Finding], notes: &str) -> Option<Value> {
@@ -33,7 +33,7 @@ pub(super) fn write(findings: &[Finding], notes: &str) -> Option<Value> {
             "name": "Stemma",
             "versions": { "layer": "4.5", "navigator": "4.9.1" },
             "domain": "enterprise-attack",
-            "description": format!("{meaning} {notes}").trim_end(),
+            "description": format!("{meaning}{} {notes}", findings.iter().map(Finding::caution_sentences).join("")).trim_end(),
             "sorting": 3,
             "layout": { "layout": "side", "expandedSubtechniques": "annotated" },
             "gradient": { "colors": ["#ffffff", "#4a8be8"], "minValue": 0, "maxValue": 100 },

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use uuid::{Uuid, uuid};
 
-use super::{
-    finding::{Finding, Node},
-    text::printable,
-};
-use crate::import::tasks::technique_id;
+use super::finding::{Finding, Subject};
+use crate::{sample::technique_id, text::printable};
 
 /// The namespace that STIX 2.1, section 2.9, fixes for the ids of observables.
 const OBSERVABLES: Uuid = uuid!("00abedb4-aa42-466c-9c01-fed23315a9b7");
@@ -27,11 +25,19 @@ pub(super) fn write(findings: &[Finding], notes: &str, now: Timestamp) -> Value 
     let mut bundle = Bundle { created: format!("{now:.3}"), objects: BTreeMap::new() };
     let mut samples = Vec::new();
     for finding in findings {
-        let caveat = if finding.converged { "" } else { " Not converged: do not rely on its confidence." };
+        let caveat = finding.caution_sentences();
         let ids: Vec<String> = finding.nodes.iter().map(|node| bundle.sample(node, finding.threshold)).collect();
         for edge in finding.found_edges() {
             let description = format!("The target is the source's nearest ancestor among these samples.{caveat}");
             bundle.relate(&ids[edge.to], "variant-of", &ids[edge.from], Some(edge.probability), &description);
+        }
+        if !caveat.is_empty() && !ids.is_empty() {
+            let about = ids.iter().sorted().dedup().collect_vec();
+            bundle.add(
+                "note",
+                finding.title,
+                json!({ "content": format!("{}:{caveat}", finding.title), "object_refs": about }),
+            );
         }
         samples.extend(ids);
     }
@@ -68,7 +74,7 @@ impl Bundle {
         self.add("relationship", &format!("{source} {kind} {target} {description}"), object);
     }
 
-    fn sample(&mut self, node: &Node, threshold: f64) -> String {
+    fn sample(&mut self, node: &Subject, threshold: f64) -> String {
         let description = "A sample analysed by Stemma, which does not judge whether a file is malicious.";
         let mut object = json!({ "name": printable(&node.name), "is_family": false, "description": description });
         if let Some(hash) = &node.sha256 {

@@ -6,11 +6,12 @@
 use std::fmt::{self, Display, Write};
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
-use crate::export::text::{markup, printable};
+use crate::text::{markup, printable};
 
 /// A colour of the theme.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Colour {
     /// The brand's blue.
     #[default]
@@ -71,7 +72,7 @@ pub enum Mark {
 }
 
 /// A box in a figure's own units.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rectangle {
     /// Its left side.
     pub x: f64,
@@ -84,6 +85,22 @@ pub struct Rectangle {
 }
 
 impl Rectangle {
+    /// The smallest rectangle that holds both.
+    pub fn union(self, other: Self) -> Self {
+        let (x, y) = (self.x.min(other.x), self.y.min(other.y));
+        Self { x, y, width: self.right().max(other.right()) - x, height: self.bottom().max(other.bottom()) - y }
+    }
+
+    /// Whether another lies within it.
+    pub fn covers(self, other: Self) -> bool {
+        self.x <= other.x && self.y <= other.y && other.right() <= self.right() && other.bottom() <= self.bottom()
+    }
+
+    /// Whether the two overlap.
+    pub fn meets(self, other: Self) -> bool {
+        self.x <= other.right() && other.x <= self.right() && self.y <= other.bottom() && other.y <= self.bottom()
+    }
+
     /// Its middle.
     pub fn centre(&self) -> (f64, f64) {
         (self.x + self.width / 2.0, self.y + self.height / 2.0)
@@ -298,5 +315,17 @@ impl Canvas {
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" role="img" aria-label="{title}" fill="none" stroke-linejoin="round" font-family="Helvetica, Arial, 'Liberation Sans', sans-serif"><rect width="{width}" height="{height}" {background}/>{}</svg>"#,
             self.0
         )
+    }
+}
+
+/// A finished figure with a warning in its top left corner, unless that is empty.
+pub fn with_caption(svg: &str, caption: &str) -> String {
+    match svg.strip_suffix("</svg>").filter(|_| !caption.is_empty()) {
+        Some(open) => {
+            let mut canvas = Canvas::default();
+            canvas.text((6.0, 9.0), caption, Font::new(12.0, Colour::Bad));
+            format!("{open}{}</svg>", canvas.0)
+        }
+        None => svg.to_owned(),
     }
 }

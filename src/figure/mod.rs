@@ -7,13 +7,14 @@ mod graph;
 mod layout;
 mod legend;
 mod matrix;
+mod network;
 mod plot;
 
 pub use axis::Axis;
 pub use bars::{Bar, Bars};
-pub use canvas::{Colour, Mark, Rectangle};
+pub use canvas::{Colour, Mark, Rectangle, with_caption};
 pub use graph::{Arrangement, Badge, Drawing, Edge, EdgeKind, Graph, Node, Selection, Share};
-pub use layout::Layout;
+pub use layout::{Arrange, Layout};
 pub use matrix::Matrix;
 pub use plot::{Guide, Plot, Point, Series, Stroke};
 

@@ -1,14 +1,12 @@
-//! What is said about each sample in question.
+//! What is said about each new sample.
 
 use itertools::Itertools;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
-use crate::sample::{Sample, Source};
 
 /// How a sample stands to the library.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Familiarity {
     /// It is as near to known samples as they are to each other.
@@ -50,8 +48,7 @@ impl Familiarity {
 }
 
 /// An attribute that speaks for the most probable family.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "TaskEvidence")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     /// The attribute.
     pub attribute: String,
@@ -64,11 +61,11 @@ pub struct Evidence {
 }
 
 /// A known sample that an answer rests on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Neighbour {
     /// Its id.
     pub id: String,
-    /// Its [`public_name`].
+    /// Its [`crate::sample::Sample::public_name`].
     pub hash: String,
     /// Its family.
     pub family: String,
@@ -81,18 +78,17 @@ pub struct Neighbour {
 }
 
 /// The answer for one sample.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "TaskAnswer")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
     /// The sample's id.
     pub id: String,
-    /// Its [`public_name`].
+    /// Its [`crate::sample::Sample::public_name`].
     pub hash: String,
     /// The kind of file it was read from.
     pub format: String,
-    /// The probability of each of [`Outcome::families`].
+    /// The probability of each of [`Identification::families`].
     pub families: Vec<f64>,
-    /// The inferred probability of each of [`Outcome::tasks`].
+    /// The inferred probability of each of [`Identification::tasks`].
     pub tasks: Vec<f64>,
     /// The tasks that its report states itself. They play no part in the inference.
     pub stated_tasks: Vec<String>,
@@ -138,9 +134,8 @@ impl Answer {
 }
 
 /// The answers of one run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "TaskOutcome")]
-pub struct Outcome {
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Identification {
     /// The settings that gave them.
     pub settings: Settings,
     /// How many samples the library had.
@@ -155,7 +150,7 @@ pub struct Outcome {
     pub answers: Vec<Answer>,
 }
 
-impl Outcome {
+impl Identification {
     /// An answer's families, the most probable first.
     pub fn ranked_families(&self, answer: &Answer) -> Vec<(&str, f64)> {
         ranked(&self.families, &answer.families)
@@ -201,11 +196,4 @@ fn findings<'a>(mut ranked: Vec<(&'a str, f64)>, answer: &Answer, threshold: f64
 
 fn ranked<'a>(names: &'a [String], probabilities: &[f64]) -> Vec<(&'a str, f64)> {
     names.iter().map(String::as_str).zip(probabilities.iter().copied()).sorted_by(|a, b| b.1.total_cmp(&a.1)).collect()
-}
-
-/// The hash to call a sample by: the program's own if it is known, or else its file's. It is empty for a record that
-/// states none, as the hash of a file of many names none of them.
-pub fn public_name(sample: &Sample) -> String {
-    let own = sample.hashes.iter().max_by_key(|hash| hash.len());
-    own.or((sample.source != Source::List).then_some(&sample.sha256)).cloned().unwrap_or_default()
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use crate::sample::{
-    Sample, Source, View,
+    Sample, SampleKind, View, readings,
     vocabulary::{self, Kind},
 };
 
@@ -70,12 +70,13 @@ pub(super) fn sum_within(sizes: &[u32; COUNT], facets: &Facets) -> u32 {
 
 /// The attributes of a sample that tell what it does, and the rest.
 ///
-/// The structure of code, and the thousands of strings beside a recorded run, would drown the others.
-pub(super) fn telling_and_rest(sample: &Sample) -> (BTreeSet<String>, BTreeSet<String>) {
-    let views = sample.features.unpack().views;
-    let has_run = sample.source == Source::Report && views.contains_key(&View::Behaviour);
+/// The structure of code, and the thousands of strings beside a recorded run, would drown the others. Views
+/// in which the sample's reading differs from the library's are unknown.
+pub(super) fn telling_and_rest(sample: &Sample, reading: Option<u32>) -> (BTreeSet<String>, BTreeSet<String>) {
+    let views = sample.features.unpack_views(|view| readings::agree(view, sample.reading, reading)).views;
+    let has_run = sample.source == SampleKind::Report && views.contains_key(&View::Behaviour);
     let is_telling = |view| match view {
-        _ if sample.source == Source::List => true,
+        _ if sample.source == SampleKind::List => true,
         View::ControlFlow | View::Instructions | View::Blocks | View::Functions => false,
         View::Strings => !has_run,
         _ => true,

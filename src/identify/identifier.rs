@@ -5,11 +5,10 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::{
-    Answer, Evidence, Familiarity, Index, Neighbour, Outcome, Settings,
+    Answer, Evidence, Familiarity, Identification, Index, Neighbour, Settings,
     library::Query,
     memory::{Memory, highest},
     models::{Fitted, Prediction, Tuning},
-    public_name,
     question::Question,
 };
 use crate::{crew::Crew, sample::Sample};
@@ -39,13 +38,13 @@ impl Identifier {
     }
 
     /// Answers for each sample. A family or tasks that it is labelled with play no part.
-    pub fn identify(&self, samples: &[Sample], crew: &Crew) -> Outcome {
+    pub fn identify(&self, samples: &[Sample], crew: &Crew) -> Identification {
         let memory = Memory::whole(&self.index.library);
         let answer = |(done, sample)| {
             crew.report("Identifying", done as f64 / samples.len() as f64);
             self.answer(&memory, sample)
         };
-        Outcome {
+        Identification {
             settings: self.settings,
             library_size: self.index.len() as u32,
             families: self.index.families.clone(),
@@ -72,7 +71,7 @@ impl Identifier {
         let chunks = memory.library.chunks.iter().zip(&prediction.shares);
         Answer {
             id: sample.id.clone(),
-            hash: public_name(sample),
+            hash: sample.public_name(),
             format: sample.format.clone(),
             stated_tasks: self.index.task_names.names(&sample.stated_tasks),
             familiarity,

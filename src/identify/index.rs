@@ -7,7 +7,6 @@ use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use super::{
-    answer::public_name,
     facet::{self, Facet, Facets},
     library::{Chunk, Library, Member, Scope},
     numbering::{self, Numbered, Origin},
@@ -15,23 +14,13 @@ use super::{
 };
 use crate::{
     crew::Crew,
-    import::{
-        labels::key,
-        tasks::{TaskNames, Tasks},
-    },
     period::Period,
-    sample::Sample,
+    sample::{Sample, TaskNames, Tasks, family_of},
+    unicode::key,
 };
 
-/// The family of the samples that have tasks of their own and no family.
-pub const UNLABELLED: &str = "(no family)";
 /// The rate at which ACT-R's memories customarily fade.
 const DECAY: f64 = 0.5;
-
-/// The family under which a sample is in the library. One with neither a family nor tasks teaches nothing.
-pub fn family_of(sample: &Sample) -> Option<&str> {
-    sample.family.as_deref().or((!sample.tasks.is_empty()).then_some(UNLABELLED))
-}
 
 /// A member's place among the samples given, and its names.
 pub(super) struct Entry {
@@ -56,6 +45,8 @@ pub struct Index {
     /// The facets that the sources of half or more of its samples record.
     pub(super) usual_facets: Facets,
     pub(super) selection: Option<Selection>,
+    /// The newest reading among its binaries.
+    pub(super) reading: Option<u32>,
 }
 
 /// Names that are one if their [`key`] is, each in its first spelling in the order of the alphabet.
@@ -103,8 +94,9 @@ impl Index {
         };
         let family_sets = listed.iter().map(|tasks| number_set(tasks.iter().copied().collect())).collect_vec();
 
+        let reading = known.iter().filter_map(|(_, sample, _)| sample.reading).max();
         let Numbered { attributes, samples: sets, selection } =
-            numbering::number(&known.iter().map(|(_, sample, _)| *sample).collect_vec(), crew);
+            numbering::number(&known.iter().map(|(_, sample, _)| *sample).collect_vec(), reading, crew);
         let origins = sets.iter().map(|(_, origin)| *origin).sorted().dedup().collect_vec();
         let mut members = (known.iter().zip(sets))
             .map(|(&(position, sample, family), set)| (families.number(family), set, sample, position))
@@ -124,7 +116,7 @@ impl Index {
             let sizes = facet::sizes(set.iter().map(|&attribute| library.facets[attribute as usize]));
             let scope = origins.partition_point(|other| *other < origin);
             add(&mut library, Chunk { attributes: set, sizes, scope, family, task_set }, presence);
-            entries.push(Entry { position, id: sample.id.clone(), hash: public_name(sample) });
+            entries.push(Entry { position, id: sample.id.clone(), hash: sample.public_name() });
         }
         library.task_sets = set_numbers.into_iter().sorted_by_key(|(_, number)| *number).map(|(set, _)| set).collect();
 
@@ -145,6 +137,7 @@ impl Index {
             facet_sizes,
             usual_facets,
             selection,
+            reading,
         }
     }
 

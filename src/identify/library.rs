@@ -59,7 +59,7 @@ pub struct Library {
     cache: OnceLock<Vec<OnceLock<Vec<f32>>>>,
 }
 
-/// A sample in question.
+/// A new sample.
 pub(super) struct Query<'a> {
     /// Those of its attributes that the library has, in rising order.
     pub attributes: Cow<'a, [u32]>,

@@ -2,7 +2,7 @@
 //!
 //! The method is that of Thomson, Lebiere, Bennati, Shakarian and Nunes, *Malware Identification Using
 //! Cognitively-Inspired Inference* (2015): a distribution over families first, and tasks from that. Their four models
-//! are here beside our own default, [`Model::Calibrated`]. `docs/methods/tasks.md` lists where we depart from the paper.
+//! are here beside our own default, [`TaskModel::Calibrated`]. `docs/methods/tasks.md` lists where we depart from the paper.
 //!
 //! An [`Index`] is built once from the samples. An [`Identifier`] is a model fitted to it, and gives each [`Answer`].
 
@@ -19,10 +19,10 @@ mod question;
 mod selection;
 mod settings;
 
-pub use answer::{Answer, Evidence, Familiarity, Neighbour, Outcome, public_name};
+pub use answer::{Answer, Evidence, Familiarity, Identification, Neighbour};
 pub use identifier::Identifier;
-pub use index::{Index, UNLABELLED, family_of};
-pub use settings::{InvalidSetting, Model, PAPER_TASKS, Settings};
+pub use index::Index;
+pub use settings::{InvalidSetting, PAPER_TASKS, Settings, TaskModel};
 
 use crate::crew::PieceKind;
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{facet, selection::Selection};
 use crate::{
     crew::Crew,
-    sample::{Sample, Source, View},
+    sample::{Sample, SampleKind, View},
 };
 
 /// Samples of one origin record the same facets.
@@ -18,8 +18,8 @@ pub(super) enum Origin<'a> {
     Selection,
     /// Any other ready-made list.
     List,
-    /// A file of this format, and whether it records a run.
-    File(&'a str, bool),
+    /// A file of this format, whether it records a run, and its reading.
+    File(&'a str, bool, Option<u32>),
 }
 
 pub(super) struct Numbered<'a> {
@@ -50,20 +50,20 @@ impl Numbers {
     }
 }
 
-pub(super) fn number<'a>(samples: &[&'a Sample], crew: &Crew) -> Numbered<'a> {
+pub(super) fn number<'a>(samples: &[&'a Sample], reading: Option<u32>, crew: &Crew) -> Numbered<'a> {
     let mut done = 0;
     let mut read = |position: usize| {
         if done % 1000 == 0 {
             crew.report("Indexing the library", done as f64 / samples.len() as f64);
         }
         done += 1;
-        facet::telling_and_rest(samples[position])
+        facet::telling_and_rest(samples[position], reading)
     };
     let mut numbers = Numbers::default();
     let mut sets = vec![(Vec::new(), Origin::List); samples.len()];
 
     // The lists come first, as a selection among them decides what is kept of the other samples.
-    let (lists, files): (Vec<_>, Vec<_>) = (0..samples.len()).partition(|&at| samples[at].source == Source::List);
+    let (lists, files): (Vec<_>, Vec<_>) = (0..samples.len()).partition(|&at| samples[at].source == SampleKind::List);
     lists.iter().for_each(|&position| sets[position].0 = numbers.of(read(position).0));
     let rows = lists.iter().map(|&position| (samples[position], &sets[position].0[..])).collect_vec();
     let selection = Selection::find(&rows, &numbers.names, samples.len());
@@ -79,7 +79,10 @@ pub(super) fn number<'a>(samples: &[&'a Sample], crew: &Crew) -> Numbered<'a> {
         let (sample, (telling, rest)) = (samples[position], read(position));
         sets[position] = match selection.as_ref().and_then(|selection| selection.row_of(sample, [&telling, &rest])) {
             Some(row) => (numbers.of(row), Origin::Selection),
-            None => (numbers.of(telling), Origin::File(&sample.format, sample.sizes.contains_key(&View::Behaviour))),
+            None => (
+                numbers.of(telling),
+                Origin::File(&sample.format, sample.sizes.contains_key(&View::Behaviour), sample.reading),
+            ),
         };
     }
 

@@ -10,7 +10,7 @@ use super::{
     library::{Query, Scope},
 };
 use crate::sample::{
-    Sample, Source,
+    Sample, SampleKind,
     vocabulary::{self, Kind},
 };
 
@@ -29,7 +29,7 @@ pub(super) struct Question<'a> {
 impl<'a> Question<'a> {
     pub fn new(index: &'a Index, sample: &Sample) -> Self {
         let (library, selection) = (&index.library, index.selection.as_ref());
-        let (telling, rest) = facet::telling_and_rest(sample);
+        let (telling, rest) = facet::telling_and_rest(sample, index.reading);
         let is_usual = |attribute: &&String| index.usual_facets[Facet::of(attribute) as usize];
         let attributes: BTreeSet<&String> = telling.iter().chain(rest.iter().filter(is_usual)).collect();
         let is_recorded = |attribute: &&String| index.facet_sizes[Facet::of(attribute) as usize] > 0;
@@ -39,7 +39,7 @@ impl<'a> Question<'a> {
         let known = compared.iter().filter_map(|attribute| index.number_of(attribute)).collect_vec();
 
         // A list of attributes is complete as it stands. Any other source may not record a facet at all.
-        let is_list = sample.source == Source::List;
+        let is_list = sample.source == SampleKind::List;
         let facets = if is_list { [true; facet::COUNT] } else { facet::of_all(&comparable) };
         let sizes = facet::sizes(comparable.iter().map(|attribute| Facet::of(attribute) as u8));
         let size = |scope: &Scope| match scope.is_selection && !is_list {

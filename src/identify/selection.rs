@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::facet::{self, Facets};
-use crate::sample::{Sample, Source};
+use crate::sample::{Sample, SampleKind};
 
 /// A sample with fewer of the chosen attributes says too little in them to stand as a row.
 const FEWEST_IN_ROW: usize = 5;
@@ -48,7 +48,7 @@ impl Selection {
     ///
     /// Among hundreds of rows, two whole reports would look alike for all that every report has and no row does.
     pub fn row_of(&self, sample: &Sample, attributes: [&BTreeSet<String>; 2]) -> Option<BTreeSet<String>> {
-        if !self.is_majority || sample.source == Source::List {
+        if !self.is_majority || sample.source == SampleKind::List {
             return None;
         }
         let all = || attributes.into_iter().flatten();

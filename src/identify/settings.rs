@@ -3,15 +3,13 @@
 use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A way from a sample's attributes to its families and tasks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
-#[schemars(rename = "TaskModel")]
-pub enum Model {
+pub enum TaskModel {
     /// Blends similar samples with learned weights, and tunes its confidence on the library.
     #[default]
     Calibrated,
@@ -25,7 +23,7 @@ pub enum Model {
     Bayes,
 }
 
-impl Model {
+impl TaskModel {
     /// Every model, the default first.
     pub const ALL: [Self; 5] = [Self::Calibrated, Self::Instance, Self::Rule, Self::Tree, Self::Bayes];
 
@@ -42,11 +40,10 @@ impl Model {
 }
 
 /// All that an answer depends on, beside the library.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "TaskSettings")]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// The model.
-    pub model: Model,
+    pub model: TaskModel,
     /// The instance-based model's activation noise. At 1, a sample seen twice counts as two samples.
     pub instance_noise: f64,
     /// The activation that an instance loses if it shares nothing with the sample.
@@ -58,14 +55,13 @@ pub struct Settings {
     /// The probability from which a task counts as identified.
     pub threshold: f64,
     /// The day from which the age of known samples is counted, if older ones are to count for less.
-    #[schemars(with = "Option<String>")]
     pub recency: Option<Timestamp>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            model: Model::default(),
+            model: TaskModel::default(),
             instance_noise: 1.0,
             mismatch_penalty: 40.0,
             rule_noise: 0.1,

@@ -5,14 +5,14 @@ use rustc_hash::FxHashMap;
 
 use super::{
     ReadError,
-    grid::{Column, Grid, fold},
-    json,
     labels::{FAMILY, SAMPLE, is_name},
     timestamp::{self, Hints},
 };
 use crate::{
     limits,
-    sample::{Sample, Source, vocabulary::Collector},
+    sample::{self, Sample, SampleKind, vocabulary::Collector},
+    table::{Column, Grid},
+    unicode::fold,
 };
 
 const ATTRIBUTE: &[&str] = &["attribute", "feature"];
@@ -35,7 +35,7 @@ pub(super) fn is_library(grid: &Grid) -> bool {
     attributes.iter().filter(count_odd).count() * 10 <= attributes.len()
         && attributes.len() * 2 + 3 >= grid.columns.len()
         && (grid.column(FAMILY).is_some_and(|families| families.values.iter().any(|value| is_name(value)))
-            || !json::hashes(ids.values.first()).is_empty()
+            || !sample::hashes(ids.values.first()).is_empty()
             || prefixed.count() * 2 > attributes.len())
 }
 
@@ -86,8 +86,8 @@ pub fn read_expected(grid: &Grid, hints: Hints) -> Result<Option<Vec<Sample>>, R
         }
         let mut collector = Collector::default();
         attributes.iter().for_each(|attribute| collector.add_ready_made(attribute));
-        let mut sample = Sample::new(Source::List, "attribute table", &collector.finish());
-        (sample.name, sample.hashes) = ((*id).to_owned(), json::hashes([id]));
+        let mut sample = Sample::new(SampleKind::List, "attribute table", &collector.finish());
+        (sample.name, sample.hashes) = ((*id).to_owned(), sample::hashes([id]));
         sample.family = one_value(grid, families, rows)?.map(str::to_owned);
         first_seen.push(one_value(grid, dates, rows)?.unwrap_or_default());
         samples.push(sample);

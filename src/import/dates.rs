@@ -1,20 +1,17 @@
 //! Files that say when samples were made or first seen: `sample,date`, MalwareBazaar's CSV, VirusTotal's file objects.
 
-mod matching;
 pub(super) mod virustotal;
 
 use itertools::Itertools;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use super::{
-    ReadError, attribute_table,
-    grid::{Column, Grid, Record},
-    json,
-    labels::{self, Label, Labels},
+    ReadError, attribute_table, labels,
     timestamp::{self, Hints},
 };
-use crate::period::Period;
+use crate::{
+    sample::{self, Dated, Dates, Label},
+    table::{Column, Grid, Record},
+};
 
 const HASH_COLUMNS: [&[&str]; 4] =
     [&["sha256", "sha256 hash"], &["sha1", "sha1 hash"], &["md5", "md5 hash"], &["hash", "file hash"]];
@@ -25,40 +22,6 @@ const SIGHTING_COLUMN: &[&str] = &["first seen", "first seen utc", "first submis
 const DATE_COLUMN: &[&str] = &["date", "timestamp", "datetime", "time", "compiled", "built"];
 /// With more other columns than this, it is a table of observations that happens to have ids and dates.
 const MOST_OTHER_COLUMNS: usize = 2;
-
-/// When one sample was made.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Dated {
-    /// The sample's id, name, path or hash.
-    pub sample: String,
-    /// Its date.
-    pub date: Period,
-    /// The line of the file.
-    pub line: u32,
-    /// The other hashes that the row gives, until it has found its sample.
-    #[serde(default)]
-    pub hashes: Vec<String>,
-    /// The name that the row gives its file beside a hash, likewise.
-    #[serde(default)]
-    pub file_name: Option<String>,
-}
-
-impl Dated {
-    /// A row that knows its sample by one name.
-    pub fn new(sample: String, date: Period, line: u32) -> Self {
-        Self { sample, date, line, hashes: Vec::new(), file_name: None }
-    }
-}
-
-/// When samples were made.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Dates {
-    /// The rows that give a date.
-    pub rows: Vec<Dated>,
-    /// The families that the file gives beside them.
-    #[serde(default)]
-    pub labels: Labels,
-}
 
 /// Reads a dates file, or gives `None` for a grid with other columns.
 pub fn read(grid: &Grid, hints: Hints) -> Result<Option<Dates>, ReadError> {
@@ -81,7 +44,7 @@ pub fn read(grid: &Grid, hints: Hints) -> Result<Option<Dates>, ReadError> {
     let mut found = Dates::default();
     for (record, date) in records.iter().zip(dates) {
         let (cell, line) = (|column: &Column| column.cell(record.row).to_owned(), record.line as u32);
-        let mut hashes = json::hashes(hashes.iter().map(|column| column.cell(record.row)));
+        let mut hashes = sample::hashes(hashes.iter().map(|column| column.cell(record.row)));
         let sample = Some(record.cells[0]).filter(|name| !name.is_empty()).or(hashes.first().map(String::as_str));
         let Some(sample) = sample.map(str::to_owned) else {
             date.map_or(Ok(()), |_| Err(ReadError::at_line(record.line, "this date has no sample")))?;

@@ -1,11 +1,11 @@
 //! Why a file was refused.
 
-use std::fmt::Display;
+use std::{fmt::Display, io};
 
 use serde::{Deserialize, Serialize};
 
 use super::timestamp::DateError;
-use crate::limits::OverLimit;
+use crate::{limits::OverLimit, table::SheetError};
 
 /// Why a file was refused. The message reads on from the file's name and a colon.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -71,5 +71,17 @@ impl ReadError {
     /// A [`ReadError::AtLine`].
     pub fn at_line(line: usize, cause: impl Display) -> Self {
         Self::AtLine { line: line as u64, cause: cause.to_string() }
+    }
+}
+
+impl From<SheetError> for ReadError {
+    fn from(SheetError { line, cause }: SheetError) -> Self {
+        line.map_or_else(|| Self::Unusable(cause.to_owned()), |line| Self::at_line(line as usize, cause))
+    }
+}
+
+impl From<io::Error> for ReadError {
+    fn from(error: io::Error) -> Self {
+        Self::Unusable(error.to_string())
     }
 }

@@ -4,17 +4,11 @@ mod lines;
 mod scan;
 mod value;
 
-use itertools::Itertools;
 use serde_json::Deserializer;
 pub(super) use value::{Json, Object};
 
-use super::{
-    Content, ReadError,
-    dates::{Dates, virustotal},
-    report, tasks,
-    timestamp::Hints,
-};
-use crate::limits;
+use super::{Content, ReadError, dates::virustotal, report, tasks, timestamp::Hints};
+use crate::{limits, sample::Dates};
 
 /// Reads text that starts with a brace or a bracket, or gives `None` if it is not JSON.
 pub fn read(text: &str, hints: Hints) -> Result<Option<Content>, ReadError> {
@@ -108,11 +102,4 @@ impl<'a> Lines<'a> {
         self.line += memchr::memchr_iter(b'\n', passed.as_bytes()).count();
         self.line
     }
-}
-
-/// Those of the texts that are an MD5, a SHA-1 or a SHA-256, in lower case.
-pub(super) fn hashes(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
-    let is_hash =
-        |text: &String| matches!(text.len(), 32 | 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    texts.into_iter().map(|text| text.as_ref().to_ascii_lowercase()).filter(is_hash).unique().collect()
 }

@@ -1,14 +1,12 @@
 //! Tables that say something of each sample: its family, or its fold in an evaluation.
 
 use rustc_hash::FxHashMap;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use super::{ReadError, attribute_table, grid::Grid};
+use super::{ReadError, attribute_table};
 use crate::{
-    identify::family_of,
-    sample::{Directory, Sample},
-    unicode,
+    sample::{Directory, Label, Labels, Sample, family_of},
+    table::Grid,
+    unicode::key,
 };
 
 /// The headers that a column of sample names goes by.
@@ -30,24 +28,6 @@ pub(super) const SAMPLE: &[&str] = &[
 /// The headers that a column of families goes by.
 pub(super) const FAMILY: &[&str] = &["family", "family name", "malware family"];
 
-/// One sample's family.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Label {
-    /// The sample's id, name or hash.
-    pub sample: String,
-    /// Its family.
-    pub family: String,
-    /// The line of the file.
-    pub line: u32,
-}
-
-/// The families of samples.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Labels {
-    /// The rows that give a family.
-    pub rows: Vec<Label>,
-}
-
 /// Reads a labels file, or gives `None` for a grid with other columns.
 pub fn read(grid: &Grid) -> Result<Option<Labels>, ReadError> {
     const MOST_OTHER_COLUMNS: usize = 2;
@@ -58,12 +38,6 @@ pub fn read(grid: &Grid) -> Result<Option<Labels>, ReadError> {
         selection.others() <= MOST_OTHER_COLUMNS && selection.records().any(|record| is_name(record.cells[1]))
     });
     if is_labels && !attribute_table::is_library(grid) { read_expected(grid) } else { Ok(None) }
-}
-
-/// What the spellings of one family's or task's name have in common: letter case, the width of East Asian
-/// keyboards' letters and a closing full stop make no difference.
-pub fn key(name: &str) -> String {
-    unicode::usual_width(name.trim().trim_end_matches('.')).to_lowercase()
 }
 
 /// Whether a cell can name a family. A survey's column "family" holds a count, or yes and no.

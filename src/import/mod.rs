@@ -21,7 +21,10 @@ pub mod timestamp;
 pub mod trace;
 pub mod xdsl;
 
-use std::{borrow::Cow, cell::RefCell};
+use std::{
+    borrow::Cow,
+    io::{self, Read},
+};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 pub use error::ReadError;
@@ -31,11 +34,12 @@ use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
-    analysis::{self, Analysis},
+    beliefs::{KnownGraph, Priors},
     limits,
     network::Network,
-    sample::Sample,
-    table::Sheets,
+    packed::Blob,
+    sample::{Dates, Labels, Sample, Tasks, stamp},
+    table::{Grid, Sheets},
 };
 
 /// What a file holds.
@@ -46,19 +50,19 @@ pub enum Content {
     /// The sheets of a table of observations.
     Table(Sheets),
     /// Beliefs about order and edges.
-    Priors(priors::Priors),
+    Priors(Priors),
     /// When samples were made.
-    Dates(dates::Dates),
+    Dates(Dates),
     /// The families of samples.
-    Labels(labels::Labels),
+    Labels(Labels),
     /// The tasks of families.
-    Tasks(tasks::Tasks),
+    Tasks(Tasks),
     /// A graph to compare a result with.
-    KnownGraph(known_graph::KnownGraph),
+    KnownGraph(KnownGraph),
     /// A Bayesian network.
     Network(Network),
-    /// A saved analysis.
-    Analysis(Box<Analysis>),
+    /// A saved analysis, packed. No reader here gives one: the workspace does.
+    Analysis(Blob),
 }
 
 impl Content {
@@ -87,19 +91,20 @@ pub struct Item {
     pub sha256: String,
     /// What it holds, or why it was refused.
     pub content: Result<Content, ReadError>,
+    /// The same file as a table of observations, if it was read as something else and could be one.
+    pub table: Option<Sheets>,
 }
 
 impl Item {
     /// A file that was refused before its bytes were read.
     pub fn refused(path: &str, error: impl Into<ReadError>) -> Self {
-        Self { path: path.nfc().collect(), sha256: String::new(), content: Err(error.into()) }
+        Self { path: path.nfc().collect(), sha256: String::new(), content: Err(error.into()), table: None }
     }
+}
 
-    /// Whether it is the file at `path`, or one within it.
-    pub fn is_from(&self, path: &str) -> bool {
-        let rest = self.path.strip_prefix(&path.nfc().collect::<String>());
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    }
+/// Whether an item's path is that of a given file, or of one within it.
+pub fn is_within(path: &str, given: &str) -> bool {
+    path.strip_prefix(&given.nfc().collect::<String>()).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// What reading depends on, beside the bytes.
@@ -129,44 +134,31 @@ impl Options {
     }
 }
 
-/// Gets the bytes of a file of `size` bytes through `first`, which gives at most so many from its start.
-///
-/// Litter gives `None`. Neither it nor a file past the limit is loaded whole.
-pub fn load(
-    path: &str,
-    size: u64,
-    first: impl Fn(u64) -> Result<Vec<u8>, ReadError>,
-) -> Result<Option<Vec<u8>>, ReadError> {
-    if let Some(litter) = litter::Litter::named(path)
-        && litter.matches(&first(litter::TELLING_BYTES)?)
-    {
-        return Ok(None);
+/// Gets the bytes of a file of `size` bytes. Litter gives `None`. Neither it nor a file past the limit is loaded whole.
+pub fn load(path: &str, size: u64, mut file: impl Read) -> Result<Option<Vec<u8>>, ReadError> {
+    let mut bytes = Vec::new();
+    if let Some(litter) = litter::Litter::named(path) {
+        file.by_ref().take(litter::TELLING_BYTES).read_to_end(&mut bytes)?;
+        if litter.matches(&bytes) {
+            return Ok(None);
+        }
     }
     limits::FILE_MEGABYTES.check(limits::megabytes(size))?;
+    bytes.try_reserve_exact(size as usize + 1).map_err(io::Error::from)?;
     // A pipe has no size, so the read itself stops just past the limit.
-    first((limits::FILE_MEGABYTES.most << 20) + 1).map(Some)
-}
-
-/// Reads a file, or every file in an archive. A bad member never stops the rest, even if its reader panics.
-pub fn read(path: &str, bytes: &[u8], options: &Options) -> Vec<Item> {
-    let items = RefCell::new(Vec::new());
-    archive::walk(path, bytes, options, None, read_member, &|step| items.borrow_mut().extend(step.item));
-    items.into_inner()
+    file.take((limits::FILE_MEGABYTES.most << 20) + 1).read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
 }
 
 /// Reads a file that is not an archive.
 pub fn read_member(path: &str, bytes: &[u8], options: &Options) -> Item {
     let sha256 = hex::encode(Sha256::digest(bytes));
-    let mut content = recognise(bytes, options);
+    let mut table = None;
+    let mut content = recognise(bytes, options, &mut table);
     if let Ok(Content::Samples(samples)) = &mut content {
-        for sample in samples {
-            if sample.name.is_empty() {
-                sample.name = path.rsplit('/').next().unwrap_or(path).to_owned();
-            }
-            (sample.id, sample.path, sample.sha256) = (sample.name.clone(), path.to_owned(), sha256.clone());
-        }
+        stamp(samples, path, &sha256);
     }
-    Item { path: path.to_owned(), sha256, content }
+    Item { path: path.to_owned(), sha256, content, table }
 }
 
 /// Returns from the enclosing function if a reader knows the input.
@@ -182,11 +174,11 @@ fn one(sample: Sample) -> Content {
     Content::Samples(vec![sample])
 }
 
-fn recognise(bytes: &[u8], options: &Options) -> Result<Content, ReadError> {
+fn recognise(bytes: &[u8], options: &Options, table: &mut Option<Sheets>) -> Result<Content, ReadError> {
     offer!(binary::read(bytes, options.now), one);
     archive::refuse_unsupported(bytes)?;
     if let Some(sheets) = grid::read_workbook(bytes)? {
-        return recognise_sheets(sheets, options);
+        return recognise_sheets(sheets, options, table);
     }
 
     let unicode = encoding_rs::UTF_8.decode(bytes).0;
@@ -195,7 +187,6 @@ fn recognise(bytes: &[u8], options: &Options) -> Result<Content, ReadError> {
         return Err(ReadError::Empty);
     }
     if start.starts_with(['{', '[']) {
-        offer!(analysis::read(start), |analysis| Content::Analysis(Box::new(analysis)));
         offer!(json::read(start, options.hints()), |content| content);
     }
     if unicode.chars().take(4096).any(|character| character == '\0') {
@@ -213,10 +204,12 @@ fn recognise(bytes: &[u8], options: &Options) -> Result<Content, ReadError> {
         offer!(tetrad::read(&text), Content::Priors);
         offer!(trace::read(&text), one);
     }
-    recognise_sheets(vec![grid::read_delimited(&text)?.ok_or(ReadError::Unknown)?], options)
+    recognise_sheets(vec![grid::read_delimited(&text)?.ok_or(ReadError::Unknown)?], options, table)
 }
 
-fn recognise_sheets(sheets: Vec<grid::Grid>, options: &Options) -> Result<Content, ReadError> {
+fn recognise_sheets(sheets: Vec<Grid>, options: &Options, table: &mut Option<Sheets>) -> Result<Content, ReadError> {
+    let observations = Sheets::new(&sheets);
+    *table = observations.clone().ok();
     if let Some(first) = sheets.first().filter(|_| !options.as_table) {
         offer!(priors::read(first), Content::Priors);
         offer!(known_graph::read(first), Content::KnownGraph);
@@ -225,7 +218,8 @@ fn recognise_sheets(sheets: Vec<grid::Grid>, options: &Options) -> Result<Conten
         offer!(labels::read(first), Content::Labels);
         offer!(attribute_table::read(first, options.hints()), Content::Samples);
     }
-    Ok(Content::Table(Sheets::new(&sheets)?))
+    *table = None;
+    Ok(Content::Table(observations?))
 }
 
 /// Text that people save comes in any encoding.

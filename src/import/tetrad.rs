@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{
-    ReadError,
-    priors::{Claim, Priors, Statement},
+use super::ReadError;
+use crate::{
+    beliefs::{Claim, Priors, Statement},
+    limits, unicode,
 };
-use crate::{limits, unicode};
 
 #[derive(Clone, Copy)]
 enum Section {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::ReadError;
 use crate::sample::{
-    Sample, Source,
+    Sample, SampleKind,
     vocabulary::{Collector, Kind},
 };
 
@@ -41,7 +41,7 @@ pub fn read(text: &str) -> Result<Option<Sample>, ReadError> {
     if features.views.is_empty() {
         return Err(ReadError::Unusable(format!("this {format} has no instructions; make one with `objdump -d`")));
     }
-    Ok(Some(Sample::new(Source::Trace, format, &features)))
+    Ok(Some(Sample::new(SampleKind::Trace, format, &features)))
 }
 
 fn read_calls<'a>(lines: impl Iterator<Item = &'a str>, collector: &mut Collector) {

@@ -232,6 +232,8 @@ impl Piece for Trial {
 pub struct Error(String);
 
 impl Job for Experiment {
+    const NAME: &'static str = "experiment";
+    const GROUP: &'static str = "lessons";
     type Output = Curves;
     type Error = Error;
 

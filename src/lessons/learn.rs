@@ -104,6 +104,8 @@ impl Learn {
 }
 
 impl Job for Learn {
+    const NAME: &'static str = "learn";
+    const GROUP: &'static str = "lessons";
     type Output = Vec<Posterior>;
     type Error = discovery::Error;
 

@@ -14,14 +14,9 @@ pub use learn::{Beliefs, Learn};
 pub use place::{Place, ROWS, STRENGTHS};
 pub use script::{Lesson, Step};
 
-use crate::{crew::PieceKind, job::JobKind};
+use crate::crew::PieceKind;
 
 /// The kinds of piece that this module hands out.
 pub fn pieces() -> Vec<PieceKind> {
     vec![PieceKind::of::<experiment::Trial>()]
-}
-
-/// The kinds of job in this module.
-pub fn jobs() -> Vec<JobKind> {
-    vec![JobKind::of::<Learn>(), JobKind::of::<Experiment>()]
 }

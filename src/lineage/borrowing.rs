@@ -7,7 +7,6 @@ use petgraph::{
     graphmap::DiGraphMap,
     visit::{Dfs, Reversed, Walker},
 };
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Case, Estimate};
@@ -21,7 +20,7 @@ const FEWEST: u32 = 3;
 const ONE_IN: u32 = 3;
 
 /// Much of what a version gained was already in an earlier one that is not its ancestor.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Borrowing {
     /// The version that had it first.
     pub from: usize,
@@ -39,7 +38,8 @@ pub struct Borrowing {
 pub fn borrowings(case: &Case, estimate: &Estimate) -> Vec<Borrowing> {
     let graph: DiGraphMap<usize, ()> = estimate.edges_at(0.5).map(|edge| (edge.from, edge.to)).collect();
     let of = |child: usize| {
-        let sets = VIEWS.iter().filter_map(|&view| Some((view, case.survey.catalogue.0.get(&(view, false))?)));
+        let views = VIEWS.iter().filter(|&&view| !case.survey.overlap.is_mixed(view));
+        let sets = views.filter_map(|&view| Some((view, case.survey.catalogue.0.get(&(view, false))?)));
         let (view, sets) = { sets }.find(|(_, sets)| sets.members.contains_key(&child))?;
         let mut gains = sets.blank();
         sets.members[&child].paint(&mut gains, true);

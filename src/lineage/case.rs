@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Survey, overlap::spanning_forest};
-use crate::{discovery::Knowledge, period::Period};
+use crate::{beliefs::Knowledge, period::Period};
 
 /// Versions with their dates, and what the user knows of them.
 pub struct Case<'a> {

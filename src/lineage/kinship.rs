@@ -28,7 +28,10 @@ pub(super) fn log_odds(overlap: &Overlap, [one, other]: [usize; 2], features: [&
         Some(shared / ((first * second).sqrt() + 1.0))
     };
     let is_static = |view| matches!(witness(view), Witness::Code | Witness::Text);
-    let has_functions = features.iter().all(|features| !features.locations.is_empty());
+    let has_functions = features.iter().all(|features| !features.locations.is_empty())
+        && overlap.plain().all(|channel| {
+            channel.view != View::Functions || !channel.is_mixed() || channel.counts(one, other).is_some()
+        });
     let share = if has_functions && resemblance(&is_static).is_some() {
         let [first, second] = features.map(CallGraph::of);
         let identical = first.unchanged(&second).len() as f64 / ((first.0.len() * second.0.len()) as f64).sqrt();

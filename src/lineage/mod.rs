@@ -1,7 +1,7 @@
 //! Which program descends from which.
 //!
 //! A [`Survey`] pairs samples, collapses them into versions, compares those and parts them into families. A [`Case`]
-//! adds dates and what the user knows, and [`estimate`] gives the probability of every edge under some [`Model`].
+//! adds dates and what the user knows, and [`estimate`] gives the probability of every edge under some [`LineageModel`].
 
 mod borrowing;
 mod case;
@@ -20,7 +20,6 @@ mod views;
 use std::fmt;
 
 use itertools::Itertools;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
@@ -34,11 +33,10 @@ use crate::{
 };
 
 /// A way to infer a lineage.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
-#[schemars(rename = "LineageModel")]
-pub enum Model {
+pub enum LineageModel {
     /// Descent with merges, in which any date may be wrong.
     #[default]
     Inheritance,
@@ -54,7 +52,7 @@ pub enum Model {
     Pruning,
 }
 
-impl Model {
+impl LineageModel {
     /// Every model, the default first.
     pub const ALL: [Self; 6] =
         [Self::Inheritance, Self::Paper, Self::Nearest, Self::SpanningTree, Self::Lasso, Self::Pruning];
@@ -65,7 +63,7 @@ impl Model {
     }
 }
 
-impl fmt::Display for Model {
+impl fmt::Display for LineageModel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Inheritance => "inheritance",
@@ -79,8 +77,7 @@ impl fmt::Display for Model {
 }
 
 /// What a model says of some versions.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "LineageEstimate")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     /// Every edge of probability 1e-6 or more, by parent and then child.
     pub edges: Vec<Edge>,
@@ -121,18 +118,18 @@ impl Estimate {
 /// Infers the lineage of a case. Without `folds`, `paper` runs once on all rows and gives no standard errors.
 pub async fn estimate(
     case: &Case<'_>,
-    model: Model,
+    model: LineageModel,
     seed: u64,
     folds: bool,
     crew: &Crew,
 ) -> Result<Estimate, discovery::Error> {
     let found = match model {
-        Model::Inheritance => return Ok(inheritance::estimate(case, seed, crew).await),
-        Model::Paper => return paper::estimate(case, seed, folds, crew).await,
-        Model::Nearest => plain::nearest(case),
-        Model::SpanningTree => plain::spanning_tree(case),
-        Model::Lasso => lasso::edges(case, crew),
-        Model::Pruning => plain::pruning(case),
+        LineageModel::Inheritance => return Ok(inheritance::estimate(case, seed, crew).await),
+        LineageModel::Paper => return paper::estimate(case, seed, folds, crew).await,
+        LineageModel::Nearest => plain::nearest(case),
+        LineageModel::SpanningTree => plain::spanning_tree(case),
+        LineageModel::Lasso => lasso::edges(case, crew),
+        LineageModel::Pruning => plain::pruning(case),
     };
     let edges = found.into_iter().chain(case.knowledge.require.iter().copied()).unique();
     let edges = edges.map(|(from, to)| Edge { from, to, probability: 1.0, error: 0.0 });

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::{
     crew::Crew,
     sample::{
-        Features, View,
+        Features, View, readings,
         vocabulary::{Kind, prefix_of},
     },
 };
@@ -90,15 +90,25 @@ pub(super) struct Channel {
     pub exact: bool,
     /// How many each version has, unless it lacks the view.
     pub sizes: Vec<Option<u32>>,
+    /// Each version's reading, if they differ in this view. Otherwise it is empty.
+    readings: Vec<Option<u32>>,
     /// The lower triangle, row by row.
     shared: Vec<u32>,
 }
 
 impl Channel {
-    /// The sizes of two versions and of what they share, if both have the view.
+    /// The sizes of two versions and of what they share, if both have the view and their readings agree in it.
     pub fn counts(&self, one: usize, other: usize) -> Option<[f64; 3]> {
+        if self.is_mixed() && !readings::agree(self.view, self.readings[one], self.readings[other]) {
+            return None;
+        }
         let (high, low) = (one.max(other), one.min(other));
         Some([self.sizes[one]?, self.sizes[other]?, self.shared[high * (high + 1) / 2 + low]].map(f64::from))
+    }
+
+    /// Whether some of its versions cannot be compared with each other.
+    pub fn is_mixed(&self) -> bool {
+        !self.readings.is_empty()
     }
 
     /// How many attributes only one of the two has.
@@ -115,7 +125,10 @@ pub(super) struct Overlap {
 }
 
 impl Overlap {
-    pub fn count(catalogue: &Catalogue, versions: usize, crew: &Crew) -> Self {
+    /// `readings` has an entry for each version.
+    pub fn count(catalogue: &Catalogue, readings: &[Option<u32>], crew: &Crew) -> Self {
+        let versions = readings.len();
+        let (oldest, newest) = readings.iter().flatten().copied().minmax().into_option().unzip();
         let channels = catalogue.0.iter().enumerate().map(|(step, (&(view, exact), sets))| {
             let mut shared = vec![0; versions * (versions + 1) / 2];
             let mut dense = sets.blank();
@@ -131,7 +144,8 @@ impl Overlap {
                 set.paint(&mut dense, false);
             }
             let sizes = (0..versions).map(|version| sets.members.get(&version).map(Sparse::len)).collect();
-            Channel { view, exact, sizes, shared }
+            let readings = if readings::agree(view, oldest, newest) { Vec::new() } else { readings.to_vec() };
+            Channel { view, exact, sizes, readings, shared }
         });
         Self { versions, channels: channels.collect() }
     }
@@ -139,6 +153,11 @@ impl Overlap {
     /// The channels but that of exact blocks.
     pub fn plain(&self) -> impl Iterator<Item = &Channel> {
         self.channels.iter().filter(|channel| !channel.exact)
+    }
+
+    /// Whether some versions cannot be compared in a view.
+    pub fn is_mixed(&self, view: View) -> bool {
+        self.channels.iter().any(|channel| channel.view == view && channel.is_mixed())
     }
 
     /// How many attributes a version has.

@@ -9,11 +9,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::views::{Witness, witness};
-use crate::sample::{Features, Flag, Sample, Source, View};
+use crate::sample::{Features, Flag, Sample, SampleKind, View};
 
 /// Whether a sample is a record of a program, and not the program itself.
 pub fn is_record(sample: &Sample) -> bool {
-    matches!(sample.source, Source::Report | Source::Trace)
+    matches!(sample.source, SampleKind::Report | SampleKind::Trace)
 }
 
 /// The samples of each program, its binary first. `by_hand` maps a record to the sample that it belongs with.
@@ -25,7 +25,7 @@ pub fn programs(samples: &[Sample], by_hand: &BTreeMap<usize, usize>) -> Vec<Vec
         for hash in &sample.hashes {
             by_hash.entry(hash).or_insert(index);
         }
-        if sample.source == Source::Binary {
+        if sample.source == SampleKind::Binary {
             owners[index] = *by_hash.entry(&sample.sha256).or_insert(index);
         }
         stems(&sample.name).take(2).for_each(|stem| by_stem.entry(stem).or_default().push(index));
@@ -76,11 +76,16 @@ fn folder(sample: &Sample) -> &str {
 
 /// The binary that speaks for a version: a whole one if there is one, in the latest reading.
 pub fn binary<'a>(members: impl IntoIterator<Item = &'a Sample>) -> Option<&'a Sample> {
-    let binaries = members.into_iter().filter(|sample| sample.source == Source::Binary).collect_vec();
+    let binaries = members.into_iter().filter(|sample| sample.source == SampleKind::Binary).collect_vec();
     // An earlier reading of the same file may have missed a mark.
     let readings = binaries.iter().map(|sample| (&sample.sha256, sample.reading)).into_grouping_map().max();
     let latest = binaries.iter().copied().filter(|sample| sample.reading == readings[&sample.sha256]);
     latest.min_by_key(|sample| (sample.marks.len(), Reverse(sample.reading)))
+}
+
+/// The reading of a version's binary, if it has one.
+pub fn reading<'a>(members: impl IntoIterator<Item = &'a Sample>) -> Option<u32> {
+    binary(members)?.reading
 }
 
 /// Whether a version's overlay is unknown, because its binary is a dump or cut short.
@@ -93,7 +98,7 @@ pub fn features<'a>(members: impl IntoIterator<Item = &'a Sample>, views: &BTree
     let members: Vec<&Sample> = members.into_iter().collect();
     let binary = binary(members.iter().copied());
     let flags = binary.map_or(&[][..], |binary| &binary.flags);
-    let others = members.into_iter().filter(|sample| sample.source != Source::Binary);
+    let others = members.into_iter().filter(|sample| sample.source != SampleKind::Binary);
     let mut merged = Features::default();
     for sample in binary.into_iter().chain(others).unique_by(|sample| sample.features.digest()) {
         let tells = |view: &View| match witness(*view) {
@@ -101,8 +106,8 @@ pub fn features<'a>(members: impl IntoIterator<Item = &'a Sample>, views: &BTree
             _ if binary.is_some() && is_record(sample) => false,
             _ => flags.iter().all(|&flag| flag == Flag::DotNet && *view == View::Strings),
         };
-        let mut own = sample.features.unpack();
-        for (view, mut attributes) in own.views.into_iter().filter(|(view, _)| views.contains(view) && tells(view)) {
+        let mut own = sample.features.unpack_views(|view| views.contains(&view) && tells(&view));
+        for (view, mut attributes) in own.views {
             merged.views.entry(view).or_default().append(&mut attributes);
         }
         if flags.is_empty() {

@@ -9,8 +9,9 @@ use rand_chacha::ChaCha8Rng;
 
 use super::{Case, Estimate, views::is_transitions};
 use crate::{
+    beliefs::{Belief, Knowledge},
     crew::Crew,
-    discovery::{self, Belief, Data, Edge, Knowledge, Method, Posterior, Score, Settings},
+    discovery::{self, Data, Edge, Method, Posterior, Score, Settings},
     limits,
     sample::View,
 };
@@ -80,7 +81,7 @@ pub(super) async fn estimate(
 /// the views that all of those have: the paper's own if there are any, and else the ready-made attributes.
 fn comparable(case: &Case, family: &[usize]) -> (Vec<usize>, BTreeSet<View>) {
     let holders = |view: View| {
-        let channel = case.survey.overlap.plain().find(|channel| channel.view == view);
+        let channel = case.survey.overlap.plain().find(|channel| channel.view == view && !channel.is_mixed());
         family
             .iter()
             .copied()

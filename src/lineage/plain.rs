@@ -36,7 +36,9 @@ pub(super) fn tree(case: &Case, members: &[usize]) -> Vec<(usize, usize)> {
 /// After Gupta et al. (2009): of all edges from earlier to later, each version keeps the one that shares the most with
 /// it, the earliest of equals, and then those that explain enough of what is left.
 pub(super) fn pruning(case: &Case) -> Vec<(usize, usize)> {
-    let views = case.survey.catalogue.0.iter().filter(|((_, exact), _)| !exact).map(|(_, sets)| sets).collect_vec();
+    let views =
+        case.survey.catalogue.0.iter().filter(|((view, exact), _)| !exact && !case.survey.overlap.is_mixed(*view));
+    let views = views.map(|(_, sets)| sets).collect_vec();
     let mut unexplained = views.iter().map(|sets| sets.blank()).collect_vec();
     let mut edges = Vec::new();
     for child in case.orphans() {

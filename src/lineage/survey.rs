@@ -61,7 +61,8 @@ impl Survey {
             }
             catalogue.add(version, &features);
         }
-        let overlap = Overlap::count(&catalogue, versions.len(), crew);
+        let readings = (0..versions.len()).map(|version| pairing::reading(members(version))).collect_vec();
+        let overlap = Overlap::count(&catalogue, &readings, crew);
 
         // Only nearest neighbours are put to the test: of all pairs, some strangers would pass it by chance.
         let forest =
@@ -70,7 +71,8 @@ impl Survey {
         for (step, (version, nearest)) in forest.into_iter().enumerate() {
             crew.report("Finding families", step as f64 / versions.len() as f64);
             let Some(ends) = nearest.map(|nearest| [nearest, version]) else { continue };
-            let log_odds = kinship::log_odds(&overlap, ends, ends.map(merged).each_ref());
+            let functions = ends.map(|end| pairing::features(members(end), &BTreeSet::new()));
+            let log_odds = kinship::log_odds(&overlap, ends, functions.each_ref());
             links.extend((log_odds > 0.0).then_some(Link { ends, log_odds }));
         }
         Ok(Self { versions, samples: samples.to_vec(), views: views.clone(), catalogue, overlap, links })

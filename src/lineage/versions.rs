@@ -11,7 +11,7 @@ use super::{
 use crate::{
     crew::Crew,
     packed::fingerprint,
-    sample::{Features, Mark, Part, Sample, Source, View},
+    sample::{Features, Mark, Part, Sample, SampleKind, View, readings},
 };
 
 /// A difference names no more parts than this.
@@ -69,7 +69,11 @@ pub(super) fn collapse(
         let shared =
             |&whole: &usize| copy.parts.iter().filter(|(name, part)| is_shared(&groups[whole], name, part)).count();
         let [whole] = wholes.max_set_by_key(shared)[..] else { continue };
-        let (own, theirs) = (merged(&copy.members), merged(&groups[whole].members));
+        let [mut own, mut theirs] = [copy, &groups[whole]].map(|group| merged(&group.members));
+        for view in readings::differing(binary.reading, pairing::reading(of(&groups[whole].members))) {
+            own.views.remove(&view);
+            theirs.views.remove(&view);
+        }
         let fits = if binary.marks.is_empty() { own.views == theirs.views } else { is_within(&own, &theirs) };
         if fits {
             let members = std::mem::take(&mut groups[index].members);
@@ -95,19 +99,19 @@ fn is_within(copy: &Features, whole: &Features) -> bool {
 pub fn difference(first: &Sample, other: &Sample) -> Option<String> {
     let is_copy = match other.source {
         // The records of one file share its hash.
-        Source::List => first.features == other.features,
+        SampleKind::List => first.features == other.features,
         _ => first.sha256 == other.sha256,
     };
     if is_copy {
         return None;
     }
-    if [first.source, other.source] != [Source::Binary; 2] {
+    if [first.source, other.source] != [SampleKind::Binary; 2] {
         let is_alike = first.features == other.features;
         return Some(
             if is_alike { "bytes that give no attribute" } else { "attributes that are not compared" }.to_owned(),
         );
     }
-    let [ours, theirs] = [first, other].map(|sample| sample.features.unpack().parts);
+    let [ours, theirs] = [first, other].map(|sample| sample.features.unpack_views(|_| false).parts);
     if ours.is_empty() || theirs.is_empty() {
         return Some("bytes that an earlier Stemma did not record".to_owned());
     }

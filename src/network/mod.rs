@@ -5,7 +5,7 @@ mod bif;
 mod evidence;
 mod factor;
 mod fit;
-mod graph;
+
 mod query;
 mod simulate;
 
@@ -15,7 +15,6 @@ pub use fit::Tally;
 use itertools::Itertools;
 use petgraph::{algo::toposort, graph::DiGraph};
 pub use query::{Answer, QueryError};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::limits::{self, OverLimit};
@@ -24,8 +23,7 @@ use crate::limits::{self, OverLimit};
 const ROUNDING: f64 = 0.02;
 
 /// One variable with its conditional table.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "NetworkVariable")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
     /// Its name, unique in the network.
     pub name: String,
@@ -39,7 +37,7 @@ pub struct Variable {
 }
 
 /// Variables whose parents form no cycle and whose tables are distributions.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<Variable>")]
 pub struct Network(Vec<Variable>);
 

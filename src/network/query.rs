@@ -17,8 +17,7 @@ use crate::limits::{self, OverLimit};
 const MOST_SUSPECTS: usize = 12;
 
 /// What a network says, given evidence.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "NetworkAnswer")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
     /// For each variable, the probability of each state.
     pub marginals: Vec<Vec<f64>>,

@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Network;
-use crate::export::text;
+use crate::text;
 
 impl Network {
     /// Endless rows, each with the position of every variable's state. One seed gives one sequence.

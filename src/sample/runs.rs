@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Sample, Source};
+use super::{Sample, SampleKind};
 
 /// The format of a task's report.
 pub(crate) const TASK: &str = "Cuckoo 3 report";
@@ -41,7 +41,7 @@ fn absorb(sample: &mut Sample, side: &Sample) {
     for (view, attributes) in side.features.unpack().views {
         features.views.entry(view).or_default().extend(attributes);
     }
-    let whole = Sample::new(Source::Report, &sample.format, &features);
+    let whole = Sample::new(SampleKind::Report, &sample.format, &features);
     (sample.sizes, sample.features) = (whole.sizes, whole.features);
     sample.hashes = sample.hashes.iter().chain(&side.hashes).unique().cloned().collect();
     sample.stated_tasks = sample.stated_tasks.iter().merge(&side.stated_tasks).dedup().cloned().collect();

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use self::own_name::OwnName;
-use super::{Features, View};
+use super::{Features, View, ordinals};
 use crate::unicode;
 
 /// Declares [`Kind`] with the prefix and the view of each member, and the prefixes that other tools give it.
@@ -226,6 +226,7 @@ impl Collector {
     /// Adds an attribute that has its prefix already. One of an unknown kind is kept exactly as it is.
     pub fn add_ready_made(&mut self, attribute: &str) {
         match parse(attribute) {
+            Some((Kind::Import, value)) => self.add(Kind::Import, ordinals::respelt(value).as_deref().unwrap_or(value)),
             Some((kind, value)) => self.add(kind, value),
             None if attribute.trim().is_empty() => {}
             None => self.insert(View::Given, attribute.to_owned()),

@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::DecimalMark;
 use crate::limits;
 
 /// How a column becomes a variable.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Treatment {
     /// By what its cells look like.
@@ -29,7 +28,7 @@ pub enum Treatment {
 }
 
 /// The choices for one column.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ColumnChoices {
     /// How it becomes a variable.
     pub treatment: Treatment,
@@ -42,7 +41,7 @@ pub struct ColumnChoices {
 }
 
 /// What becomes of rows with a missing cell.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Gaps {
@@ -54,8 +53,7 @@ pub enum Gaps {
 }
 
 /// The choices for a table.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "TableChoices")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Choices {
     /// The sheet in use, counted from 0.
     pub sheet: usize,

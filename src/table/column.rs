@@ -9,8 +9,8 @@ use super::{
     cell, number::Number,
 };
 use crate::{
-    import::grid::{Column, Grid},
     limits,
+    table::{Column, Grid},
 };
 
 /// Whole numbers with at most this many values are states, as on a scale from 0 to 10.

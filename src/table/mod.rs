@@ -7,6 +7,7 @@ mod bins;
 mod cell;
 mod choices;
 mod column;
+mod grid;
 mod impute;
 mod names;
 mod number;
@@ -15,17 +16,15 @@ mod rows;
 mod sheets;
 
 pub use choices::{Choices, ColumnChoices, Gaps, Treatment, parse_cuts, parse_list, spell_list};
+pub use grid::{Column, Grid, Record, Selection};
 pub use impute::Imputations;
 use itertools::Itertools;
 pub use names::{Names, UnknownName};
 pub use number::DecimalMark;
 pub use preview::{Aside, ColumnKind, ColumnPreview, Preview, State};
-pub use sheets::{Outline, Sheets};
+pub use sheets::{Outline, SheetError, Sheets};
 
-use crate::{
-    import::grid::Grid,
-    limits::{self, OverLimit},
-};
+use crate::limits::{self, OverLimit};
 
 /// The cell of a [`Variable`] that has no value.
 pub const MISSING: u8 = u8::MAX;

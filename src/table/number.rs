@@ -1,12 +1,11 @@
 //! Numbers as people write them.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::unicode;
 
 /// What separates the whole part of a number from its fraction. The other mark may group thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum DecimalMark {

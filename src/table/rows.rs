@@ -3,7 +3,10 @@
 use itertools::Itertools;
 
 use super::{cell, number::Number};
-use crate::import::grid::{Column, Grid, fold};
+use crate::{
+    table::{Column, Grid},
+    unicode::fold,
+};
 
 /// Survey tools put up to this many rows of questions and codes below the header.
 const LABEL_ROWS: usize = 2;

@@ -2,21 +2,26 @@
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{cell, number::Number, rows};
 use crate::{
-    import::{
-        ReadError,
-        grid::{Column, Grid},
-    },
     packed::Packed,
+    table::{Column, Grid},
 };
 
+/// Why a sheet cannot be a table.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{}{cause}", line.map(|line| format!("line {line}: ")).unwrap_or_default())]
+pub struct SheetError {
+    /// The line at fault, if one is.
+    pub line: Option<u32>,
+    /// What is wrong.
+    pub cause: &'static str,
+}
+
 /// What can be told of a sheet without unpacking it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "SheetOutline")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
     /// Its name, or nothing for delimited text.
     pub name: String,
@@ -27,7 +32,7 @@ pub struct Outline {
 }
 
 /// One or more sheets.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sheets {
     outlines: Vec<Outline>,
     grids: Vec<Packed<Grid>>,
@@ -35,9 +40,9 @@ pub struct Sheets {
 
 impl Sheets {
     /// Takes the sheets of a file. It is refused if none of them can be a table.
-    pub fn new(grids: &[Grid]) -> Result<Self, ReadError> {
+    pub fn new(grids: &[Grid]) -> Result<Self, SheetError> {
         if grids.iter().all(|grid| check(grid).is_err()) {
-            check(grids.first().ok_or(ReadError::Empty)?)?;
+            check(grids.first().ok_or(SheetError { line: None, cause: "the file is empty" })?)?;
         }
         Ok(Self::of(grids))
     }
@@ -54,7 +59,8 @@ impl Sheets {
         Self::of(&[Grid { columns, header_line: 1, lines, ..Grid::default() }])
     }
 
-    fn of(grids: &[Grid]) -> Self {
+    /// Takes sheets as they are. Each must be [consistent](Grid::is_consistent).
+    pub fn of(grids: &[Grid]) -> Self {
         Self { outlines: grids.iter().map(outline).collect(), grids: grids.iter().map(Packed::new).collect() }
     }
 
@@ -73,13 +79,6 @@ impl Sheets {
         let sizes = self.outlines.iter().map(|outline| outline.rows * outline.columns.len());
         let largest = sizes.clone().max().unwrap_or(0);
         sizes.into_iter().position(|size| size >= largest / 4).unwrap_or(0)
-    }
-
-    /// Whether the parts fit together. Only a damaged saved analysis can break that.
-    pub fn is_consistent(&self) -> bool {
-        let fits = |(known, grid): (&Outline, Grid)| grid.is_consistent() && *known == outline(&grid);
-        self.outlines.len() == self.grids.len()
-            && self.outlines.iter().zip(self.grids.iter().map(Packed::unpack)).all(fits)
     }
 }
 
@@ -111,18 +110,18 @@ pub(super) fn column_names(grid: &Grid) -> Vec<String> {
 }
 
 /// Refuses a sheet that is cut short, or lacks its rows or its header.
-pub(super) fn check(grid: &Grid) -> Result<(), ReadError> {
+pub(super) fn check(grid: &Grid) -> Result<(), SheetError> {
     if let Some(line) = grid.short_line {
         let cause = "this row has fewer cells than the header; the file may be cut short, \
                      and a missing cell still needs its separator";
-        return Err(ReadError::at_line(line as usize, cause));
+        return Err(SheetError { line: Some(line), cause });
     }
     if grid.rows() == 0 {
-        return Err(ReadError::Unusable("this table has a header and no rows".to_owned()));
+        return Err(SheetError { line: None, cause: "this table has a header and no rows" });
     }
     if lacks_header(grid) {
         let cause = "this row holds values, and the first row of a table must name its columns; add a header above it";
-        return Err(ReadError::at_line(grid.header_line as usize, cause));
+        return Err(SheetError { line: Some(grid.header_line), cause });
     }
     Ok(())
 }

@@ -1,46 +1,82 @@
 //! The page's web worker. It leads a job, runs pieces for a leader, or reads files, as the page asks.
 
-mod hands;
+mod file;
+mod helpers;
 
-use std::{cell::Cell, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    io::BufReader,
+    rc::Rc,
+};
 
 use gloo::events::EventListener;
-use js_sys::{Array, Date, Uint8Array, WebAssembly};
+use js_sys::{Array, Date, WebAssembly};
 use serde_bytes::ByteBuf;
 use stemma::{
-    crew::{Crew, Hand},
-    import::{
-        self, Options, ReadError,
-        archive::{self, Mark},
-    },
-    job::{self, Context, Event, Request},
-    packed::encode,
+    crew::{Crew, PieceRunner},
+    import::archive::Step,
+    job::{Context, Reply},
+    packed::{Blob, Link},
+    registry::{self, Event, Request},
+    workspace::Reader,
 };
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{DedicatedWorkerGlobalScope, File, FileReaderSync, MessageEvent, MessagePort};
+use web_sys::{DedicatedWorkerGlobalScope, File, MessageEvent, MessagePort};
 
 /// Progress any faster than the eye follows only burdens the page.
 const PROGRESS_INTERVAL_MS: f64 = 50.0;
 
+/// Each slice of a file costs a round trip to the browser.
+const SLICE_BYTES: u64 = 4 << 20;
+
+thread_local! {
+    static LINK: RefCell<Link> = RefCell::default();
+}
+
 fn main() {
     std::panic::set_hook(Box::new(|panic| tell(&Event::Crashed(panic.to_string()), None)));
-    // Kept from job to job, with its cache and its hired workers.
+    // Kept from job to job, with its cache and its helpers.
     let mut context = None;
+    let reader = Reader::default();
     EventListener::new(&scope(), "message", move |message| {
         let parts: Array = message.unchecked_ref::<MessageEvent>().data().unchecked_into();
         match serde_wasm_bindgen::from_value(parts.get(0)).expect("the page sends only requests") {
-            Request::Job { kind, job, hands } => {
-                spawn_local(lead(kind, job.into_vec(), context.get_or_insert_with(|| new_context(hands)).clone()));
+            Request::Packet(packet) => {
+                LINK.with_borrow_mut(|link| link.receive(&packet));
+                tell(&Event::Alive, None);
+            }
+            Request::Job { name, packet, workers } => {
+                let job = LINK.with_borrow_mut(|link| link.receive(&packet)).expect("this is the last packet");
+                spawn_local(lead(name, job, context.get_or_insert_with(|| new_context(workers)).clone()));
             }
             Request::Read { path, options, after } => {
-                let outcome = read(&path, &parts.get(1).unchecked_into(), &options, after.as_ref());
-                tell(&Event::Done(outcome.map(|()| ByteBuf::new()).map_err(|error| error.to_string())), None);
+                let file: File = parts.get(1).unchecked_into();
+                let size = file.size() as u64;
+                let stream = BufReader::with_capacity(size.min(SLICE_BYTES) as usize, file::Stream::new(file));
+                // Each member is handed over as soon as it is read, as the next may end this worker.
+                let hand_over = |step: Step| send(&Blob::pack(&step.packed()), Event::Partial);
+                let outcome = reader.read((&path, size, stream), &options, after.as_ref(), &hand_over);
+                finish(outcome.map(|()| Blob::pack(&())).map_err(|error| error.to_string()));
             }
             Request::Serve => serve(parts.get(1).unchecked_into()),
         }
     })
     .forget();
+}
+
+/// Sends the page an output. `last` makes the event of its last packet.
+fn send(output: &Blob, last: fn(ByteBuf) -> Event) {
+    for (packet, is_last) in LINK.with_borrow_mut(|link| link.send(output)) {
+        tell(&if is_last { last(packet.into()) } else { Event::Packet(packet.into()) }, None);
+    }
+}
+
+fn finish(reply: Reply) {
+    match reply {
+        Ok(output) => send(&output, |packet| Event::Done(Ok(packet))),
+        Err(message) => tell(&Event::Done(Err(message)), None),
+    }
 }
 
 fn scope() -> DedicatedWorkerGlobalScope {
@@ -57,9 +93,9 @@ fn tell(event: &Event, port: Option<MessagePort>) {
     scope().post_message_with_transfer(&message, &transfer).expect("an event can be cloned");
 }
 
-fn new_context(hands: usize) -> Context {
+fn new_context(workers: usize) -> Context {
     let last_told = Cell::new(0.0);
-    Context::new(Crew::remote(Rc::new(hands::Hands::new(hands))).observed(move |progress| {
+    Context::new(Crew::remote(Rc::new(helpers::Helpers::new(workers))).observed(move |progress| {
         if progress.fraction == 0.0 || Date::now() - last_told.get() >= PROGRESS_INTERVAL_MS {
             last_told.set(Date::now());
             tell(&Event::Progress(progress), None);
@@ -67,35 +103,19 @@ fn new_context(hands: usize) -> Context {
     }))
 }
 
-async fn lead(kind: String, job: Vec<u8>, context: Context) {
-    let known = job::jobs().into_iter().find(|known| known.name == kind);
-    let start = known.unwrap_or_else(|| panic!("{kind} is missing from its module's `jobs`")).start;
-    let reply = start(job, &context, &|partial| tell(&Event::Partial(partial.into()), None)).await;
-    tell(&Event::Done(reply.map(ByteBuf::from)), None);
-}
-
-/// Hands over each member as soon as it is read, as the next may end this worker.
-fn read(path: &str, file: &File, options: &Options, after: Option<&Mark>) -> Result<(), ReadError> {
-    let first = |count: u64| {
-        let part = file.slice_with_f64_and_f64(0.0, count as f64);
-        let buffer = part.and_then(|part| FileReaderSync::new()?.read_as_array_buffer(&part));
-        let gone = |_| ReadError::Unusable("the browser cannot read this; it may have been moved or changed".into());
-        Ok(Uint8Array::new(&buffer.map_err(gone)?.into()).to_vec())
-    };
-    if let Some(bytes) = import::load(path, file.size() as u64, first)? {
-        let hand_over = |step| tell(&Event::Partial(encode(&step).into()), None);
-        archive::walk(path, &bytes, options, after, import::read_member, &hand_over);
-    }
-    Ok(())
+async fn lead(name: String, job: Blob, context: Context) {
+    let kind = registry::jobs().into_iter().find(|kind| kind.name == name);
+    let start = kind.unwrap_or_else(|| panic!("{name} is missing from `registry::jobs`")).start;
+    finish(start(job, &context, &|partial| send(&partial, Event::Partial)).await);
 }
 
 fn serve(port: MessagePort) {
-    let mut hand = Hand::new(job::pieces());
+    let mut runner = PieceRunner::new(registry::pieces());
     let replies = port.clone();
-    hands::listen(&port, move |parcel| {
-        let output = hand.serve(&parcel);
+    helpers::listen(&port, move |parcel| {
+        let output = runner.serve(&parcel);
         tell(&Event::Alive, None);
-        hands::send(&replies, &output);
+        helpers::send(&replies, &output);
     })
     .forget();
 }

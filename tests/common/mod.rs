@@ -4,9 +4,11 @@
 use std::path::{Path, PathBuf};
 
 use stemma::{
+    analysis::{Analysis, Study},
     crew::Crew,
-    import::{self, Content, Item, Options, ReadError},
+    import::{Content, Item, Options, ReadError},
     job::Context,
+    saved,
 };
 
 /// A path in the corpus of real data. A test that calls this is marked `#[ignore = "needs STEMMA_CORPUS"]`, and
@@ -21,7 +23,7 @@ pub fn options() -> Options {
 
 /// Reads bytes as a dropped file. A reader's panic, which users see as a refusal, fails the test.
 pub fn items(name: &str, bytes: impl AsRef<[u8]>) -> Vec<Item> {
-    let items = import::read(name, bytes.as_ref(), &options());
+    let items = stemma::workspace::read(name, bytes.as_ref(), &options());
     assert!(!items.iter().any(|item| matches!(item.content, Err(ReadError::Crashed(_)))), "a reader panicked");
     items
 }
@@ -39,15 +41,20 @@ pub fn read(path: &Path) -> Vec<Item> {
 
 /// A context whose pieces travel as bytes, as they do in the page.
 pub fn context() -> Context {
-    struct Loopback(Vec<std::cell::RefCell<stemma::crew::Hand>>);
+    struct Loopback(Vec<std::cell::RefCell<stemma::crew::PieceRunner>>);
     impl stemma::crew::Remote for Loopback {
         fn size(&self) -> usize {
             self.0.len()
         }
-        fn call(&self, hand: usize, parcel: Vec<u8>) -> futures_util::future::LocalBoxFuture<'static, Vec<u8>> {
-            Box::pin(std::future::ready(self.0[hand].borrow_mut().serve(&parcel)))
+        fn call(&self, worker: usize, parcel: Vec<u8>) -> futures_util::future::LocalBoxFuture<'static, Vec<u8>> {
+            Box::pin(std::future::ready(self.0[worker].borrow_mut().serve(&parcel)))
         }
     }
-    let hands = (0..3).map(|_| stemma::crew::Hand::new(stemma::job::pieces()).into()).collect();
-    Context::new(Crew::remote(std::rc::Rc::new(Loopback(hands))))
+    let workers = (0..3).map(|_| stemma::crew::PieceRunner::new(stemma::registry::pieces()).into()).collect();
+    Context::new(Crew::remote(std::rc::Rc::new(Loopback(workers))))
+}
+
+/// A study as it is saved.
+pub fn as_text(study: &impl Study) -> String {
+    String::from_utf8(saved::write(&Analysis::of(study.clone()))).unwrap()
 }

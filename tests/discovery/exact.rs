@@ -7,7 +7,7 @@ use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use stemma::{
     crew::Crew,
-    discovery::{Data, Error, Family, Knowledge, Method, ParentPrior, Score, Scores, Settings, Space, plan, posterior},
+    discovery::{Data, Error, Knowledge, Method, ParentPrior, Score, Settings, Space, plan, posterior},
 };
 
 use crate::{enumeration::Graphs, support::*};
@@ -143,23 +143,4 @@ fn a_long_sum_can_be_stopped() {
     let scores = score(&simulate(19, 50, 2, 0), &Settings::default());
     let result = block_on(posterior(&scores, &Knowledge::default(), &using(Method::Exact), &crew, &|_| ()));
     assert_eq!(result, Err(Error::Stopped));
-}
-
-#[test]
-fn given_scores_are_taken_as_they_are() {
-    let family = |parents: &[usize], weight: f64| Family { parents: parents.to_vec(), log_score: weight.ln() - 5e4 };
-    let lists = vec![vec![family(&[], 1.0), family(&[1], 2.0)], vec![family(&[0], 5.0), family(&[], 1.0)]];
-    let run = |lists, knowledge: &Knowledge| {
-        let scores = Scores::from_lists(names(2), lists)?;
-        block_on(posterior(&scores, knowledge, &Settings::default(), &Crew::alone(), &|_| ()))
-    };
-    // The two orders weigh 1 × (5 + 1) and 1 × (2 + 1).
-    let result = run(lists.clone(), &Knowledge::default()).unwrap();
-    assert!(distance(&result, |from, to| [[0.0, 5.0 / 9.0], [2.0 / 9.0, 0.0]][from][to]) < 1e-6);
-    assert!(!result.all_families);
-    let cyclic = vec![vec![family(&[1], 1.0)], vec![family(&[0], 1.0)]];
-    assert_eq!(run(cyclic, &Knowledge::default()), Err(Error::Impossible("v0".into())));
-    for malformed in [family(&[0], 1.0), family(&[2], 1.0), family(&[1, 1], 1.0), family(&[], f64::NAN)] {
-        assert!(matches!(run(vec![vec![malformed], lists[1].clone()], &Knowledge::default()), Err(Error::Data(_))));
-    }
 }

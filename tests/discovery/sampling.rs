@@ -2,11 +2,10 @@
 
 use std::{cell::RefCell, sync::atomic::Ordering};
 
-use itertools::Itertools;
 use pollster::block_on;
 use stemma::{
     crew::Crew,
-    discovery::{Data, Family, Knowledge, Method, Posterior, Scores, Settings, Space, discover, posterior},
+    discovery::{Data, Knowledge, Method, Posterior, Settings, Space, discover, posterior},
 };
 
 use crate::{common, enumeration::Graphs, support::*};
@@ -105,25 +104,4 @@ fn the_smallest_and_emptiest_tables_have_a_posterior() {
         assert!(between(&run(Method::Exact), &run(Method::OrderMcmc)) < 0.03);
         assert!(run(Method::DagMcmc).converged);
     }
-}
-
-#[test]
-fn a_long_dated_chain_is_recovered_from_given_scores() {
-    const COUNT: usize = 300;
-    // The scores cannot tell a direction. The beliefs can, though they let the first two swap at odds of exp(−2).
-    let families = |child: usize| {
-        let near = (child.saturating_sub(3)..COUNT.min(child + 4)).filter(|&parent| parent != child);
-        let single =
-            near.map(|parent| Family { parents: vec![parent], log_score: -10.0 * parent.abs_diff(child) as f64 });
-        single.chain([Family { parents: vec![], log_score: -100.0 }]).collect()
-    };
-    let scores = Scores::from_lists(names(COUNT), (0..COUNT).map(families).collect()).unwrap();
-    let order = (0..COUNT).array_combinations().map(|[earlier, later]| belief(earlier, later, 1.0)).collect();
-    let knowledge = Knowledge { order, ..Knowledge::default() };
-    let settings = Settings { burn_in: 60, samples: 20, chains: 2, ..Settings::default() };
-    let result = block_on(posterior(&scores, &knowledge, &settings, &Crew::threads(2), &|_| ())).unwrap();
-    assert!(
-        (1..COUNT).all(|child| result.probability(child - 1, child) > 0.7 && result.best.parents[child] == [child - 1])
-    );
-    assert!(result.ancestor(0, COUNT - 1).unwrap().probability > 0.7);
 }

@@ -1,11 +1,13 @@
 //! The figures that the models must reach on the two real libraries.
 
 use stemma::{
-    analysis::identify::{Evaluate, Study},
+    analysis::{
+        Study,
+        identify::{Evaluate, IdentifyStudy},
+    },
     crew::Crew,
     identify::evaluation::{Evaluation, Plan, Protocol},
     job::{Context, Job},
-    workspace::identify::receive,
 };
 
 use super::common;
@@ -13,12 +15,9 @@ use super::common;
 /// Evaluates as the page does, and the command without `--folds`.
 fn evaluate(name: &str, protocol: Protocol) -> Evaluation {
     let folder = common::corpus(&format!("tasks/{name}"));
-    let mut study = Study { plan: Plan { protocol, learning_curve: false, ..Plan::default() }, ..Study::default() };
-    receive(
-        &mut study,
-        ["samples.jsonl", "tasks.csv"].iter().flat_map(|file| common::read(&folder.join(file))).collect(),
-        None,
-    );
+    let mut study =
+        IdentifyStudy { plan: Plan { protocol, learning_curve: false, ..Plan::default() }, ..IdentifyStudy::default() };
+    study.receive(["samples.jsonl", "tasks.csv"].iter().flat_map(|file| common::read(&folder.join(file))).collect());
     Evaluate::new(&study, None).finish(&Context::new(Crew::threads(2))).unwrap()
 }
 

@@ -2,10 +2,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use stemma::{
-    analysis::identify::Study,
-    identify::{Familiarity, Model},
-    sample::{Features, Sample, Source, View},
-    workspace::Shelf,
+    analysis::identify::{IdentifyStudy, Shelf},
+    identify::{Familiarity, TaskModel},
+    sample::{Features, Sample, SampleKind, View},
 };
 
 use super::{ask, assert_near, demo, drop_files, library, probability, run, with_model};
@@ -27,7 +26,7 @@ fn the_demo_knows_one_report_and_not_the_other() {
 #[test]
 fn every_model_works_with_one_sample_a_family() {
     let study = library(&["A: a b c d any", "B: e f g h any", "C: i j k l any"], "A,one B,two C,three");
-    for model in Model::ALL {
+    for model in TaskModel::ALL {
         let outcome = ask(&with_model(&study, model), "e f g new any");
         assert!(probability(&outcome, "B") > 0.7 && probability(&outcome, "two") > 0.7, "{outcome:?}");
         assert_near(outcome.answers[0].families.iter().sum(), 1.0);
@@ -41,7 +40,7 @@ fn every_model_works_with_one_sample_a_family() {
 #[test]
 fn a_sample_that_shares_nothing_is_unfamiliar_and_gets_the_base_rates() {
     let study = library(&["A: file-read:a", "A: file-read:b", "A: file-read:c", "B: file-read:d"], "A,one B,two");
-    for model in Model::ALL {
+    for model in TaskModel::ALL {
         let study = with_model(&study, model);
         let outcome = ask(&study, "mutex:z");
         assert_eq!(outcome.answers[0].familiarity, Familiarity::Unfamiliar);
@@ -56,7 +55,7 @@ fn a_sample_that_shares_nothing_is_unfamiliar_and_gets_the_base_rates() {
 fn a_family_without_tasks_is_not_one_that_does_nothing() {
     let study = library(&["A: a", "A: a b", "B: c", "Mute: m n", "Mute: m o"], "A,both B,both B,rare");
     assert!(study.summary().gaps()[0].contains("Mute"));
-    for model in Model::ALL {
+    for model in TaskModel::ALL {
         let outcome = ask(&with_model(&study, model), "m n");
         assert_near(probability(&outcome, "both"), 1.0);
         assert!((probability(&outcome, "rare") - 1.0 / 3.0).abs() < 0.05, "{outcome:?}");
@@ -75,9 +74,10 @@ fn a_samples_own_tasks_replace_its_familys() {
 #[test]
 fn the_order_of_the_library_and_the_label_of_the_sample_change_nothing() {
     let study = demo();
-    let mut changed = Study { library: Arc::new(study.library.iter().rev().cloned().collect()), ..study.clone() };
+    let mut changed =
+        IdentifyStudy { library: study.library.to_vec().into_iter().rev().collect::<Vec<_>>().into(), ..study.clone() };
     Arc::make_mut(&mut changed.queries)[0].family = Some("Owl".to_owned());
-    for model in Model::ALL {
+    for model in TaskModel::ALL {
         assert_eq!(run(&with_model(&study, model)), run(&with_model(&changed, model)));
     }
 }
@@ -90,10 +90,14 @@ fn a_binary_is_judged_by_its_imports_and_not_by_its_blocks() {
             views: [(View::Imports, [format!("import:{import}")].into()), (View::Blocks, blocks)].into(),
             ..Features::default()
         };
-        Sample { id: id.to_owned(), family: Some(id.to_owned()), ..Sample::new(Source::Binary, "PE", &features) }
+        Sample { id: id.to_owned(), family: Some(id.to_owned()), ..Sample::new(SampleKind::Binary, "PE", &features) }
     };
-    let library = Arc::new(vec![binary("A", "send", "a"), binary("B", "bitblt", "b")]);
-    let outcome = run(&Study { library, queries: Arc::new(vec![binary("new", "send", "b")]), ..Study::default() });
+    let library = vec![binary("A", "send", "a"), binary("B", "bitblt", "b")].into();
+    let outcome = run(&IdentifyStudy {
+        library,
+        queries: Arc::new(vec![binary("new", "send", "b")]),
+        ..IdentifyStudy::default()
+    });
     assert!(probability(&outcome, "A") > 0.7);
     assert_eq!(outcome.answers[0].attributes, 1);
 }

@@ -2,10 +2,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use stemma::{
-    analysis::identify::{Evaluate, Study},
+    analysis::identify::{Evaluate, IdentifyStudy},
     crew::Crew,
     identify::{
-        Model,
+        TaskModel,
         evaluation::{Evaluation, Plan, Protocol, TTest},
     },
     job::{Context, Job},
@@ -13,13 +13,13 @@ use stemma::{
 
 use super::{assert_near, common, demo, library, run, with_model};
 
-fn evaluate(study: &Study, protocol: Protocol, folds: Option<Vec<usize>>) -> Evaluation {
+fn evaluate(study: &IdentifyStudy, protocol: Protocol, folds: Option<Vec<usize>>) -> Evaluation {
     let plan = Plan { protocol, learning_curve: false, ..Plan::default() };
-    Evaluate::new(&Study { plan, ..study.clone() }, folds).finish(&common::context()).unwrap()
+    Evaluate::new(&IdentifyStudy { plan, ..study.clone() }, folds).finish(&common::context()).unwrap()
 }
 
 /// The mean Brier score when each fold is really taken out of the library, and asked about.
-fn brier_by_hand(study: &Study, folds: &[usize]) -> f64 {
+fn brier_by_hand(study: &IdentifyStudy, folds: &[usize]) -> f64 {
     let find = study.tasks.finder();
     let errors = folds.iter().unique().flat_map(|fold| {
         let part = |is_test| {
@@ -33,8 +33,10 @@ fn brier_by_hand(study: &Study, folds: &[usize]) -> f64 {
                     .collect_vec(),
             )
         };
-        let (outcome, queries) =
-            (run(&Study { library: part(false), queries: part(true), ..study.clone() }), part(true));
+        let (outcome, queries) = (
+            run(&IdentifyStudy { library: part(false).to_vec().into(), queries: part(true), ..study.clone() }),
+            part(true),
+        );
         let error = |(answer, sample): (_, &stemma::sample::Sample)| {
             let truth = find(sample.family.as_ref().unwrap()).tasks;
             let misses =
@@ -50,12 +52,13 @@ fn brier_by_hand(study: &Study, folds: &[usize]) -> f64 {
 fn nothing_of_a_test_sample_reaches_training_or_tuning() {
     let study = demo();
     let folds = (0..study.library.len()).map(|position| position % 3).collect_vec();
-    for (model, score) in Model::ALL.into_iter().zip(evaluate(&study, Protocol::Folds, Some(folds.clone())).scores) {
+    for (model, score) in TaskModel::ALL.into_iter().zip(evaluate(&study, Protocol::Folds, Some(folds.clone())).scores)
+    {
         assert_near(score.brier, brier_by_hand(&with_model(&study, model), &folds));
     }
     let each_alone = (0..study.library.len()).collect_vec();
     let scores = evaluate(&study, Protocol::LeaveOneOut, None).scores;
-    assert_near(scores[1].brier, brier_by_hand(&with_model(&study, Model::Instance), &each_alone));
+    assert_near(scores[1].brier, brier_by_hand(&with_model(&study, TaskModel::Instance), &each_alone));
 }
 
 #[test]
@@ -115,9 +118,9 @@ fn the_learning_curve_rises_and_workers_change_nothing() {
 
 #[test]
 fn a_library_that_cannot_be_tested_says_why() {
-    let message = |study: Study| {
+    let message = |study: IdentifyStudy| {
         let plan = Plan { protocol: Protocol::LeaveFamilyOut, ..Plan::default() };
-        Evaluate::new(&Study { plan, ..study }, None).finish(&common::context()).unwrap_err().to_string()
+        Evaluate::new(&IdentifyStudy { plan, ..study }, None).finish(&common::context()).unwrap_err().to_string()
     };
     assert!(message(library(&["A: x", "A: y"], "A,t")).contains("two families"));
     assert!(message(library(&["A: x", "B: y"], "C,t")).contains("has any tasks"));

@@ -5,47 +5,46 @@ use std::{collections::BTreeSet, sync::Arc};
 use itertools::Itertools;
 use serde_json::json;
 use stemma::{
-    analysis::identify::Study,
-    identify::{Familiarity, Model, Outcome},
-    import::Item,
-    workspace::{
-        Shelf,
-        identify::{Edit, apply, receive},
+    analysis::{
+        Study,
+        identify::{Edit, IdentifyStudy, Placement, Shelf},
     },
+    identify::{Familiarity, Identification, TaskModel},
+    import::Item,
 };
 
 use super::{common, drop_files, library, lines, run, with_model};
 
-fn confirm(study: &mut Study, id: &str, family: &str) {
+fn confirm(study: &mut IdentifyStudy, id: &str, family: &str) {
     let (id, family) = (id.to_owned(), family.to_owned());
-    apply(study, Edit::Confirm { id, family, tasks: BTreeSet::new(), now: common::options().now }).unwrap();
+    Study::apply(study, Edit::Confirm { id, family, tasks: BTreeSet::new(), now: common::options().now }).unwrap();
 }
 
 fn real(paths: &[&str]) -> Vec<Item> {
     paths.iter().flat_map(|path| common::read(&common::corpus(path))).collect()
 }
 
-fn mlran(file: &str) -> Study {
-    let mut study = Study::default();
-    receive(&mut study, real(&[&format!("tasks/mlran/{file}"), "tasks/mlran/tasks.csv"]), None);
+fn mlran(file: &str) -> IdentifyStudy {
+    let mut study = IdentifyStudy::default();
+    Study::receive(&mut study, real(&[&format!("tasks/mlran/{file}"), "tasks/mlran/tasks.csv"]));
     study
 }
 
 /// A sample's best family, its probability, and its mark.
-fn verdict(outcome: &Outcome, id: &str) -> (String, f64, Familiarity) {
+fn verdict(outcome: &Identification, id: &str) -> (String, f64, Familiarity) {
     let answer = outcome.answers.iter().find(|answer| answer.id == id).unwrap();
     let (family, probability) = outcome.ranked_families(answer)[0];
     (family.to_owned(), probability, answer.familiarity)
 }
 
 #[track_caller]
-fn assert_stays(before: &Outcome, after: &Outcome, id: &str) {
+fn assert_stays(before: &Identification, after: &Identification, id: &str) {
     let (before, after) = (verdict(before, id), verdict(after, id));
     assert!((&before.0, before.2) == (&after.0, after.2) && after.1 > before.1 - 0.1, "{before:?} {after:?}");
 }
 
 #[track_caller]
-fn assert_matches_itself(study: &Study) {
+fn assert_matches_itself(study: &IdentifyStudy) {
     for answer in &run(study).answers {
         let own = answer.neighbours.iter().find(|known| known.id == answer.id);
         assert!(own.is_some_and(|own| own.similarity > 0.999_999) && !answer.is_unfamiliar(), "{answer:#?}");
@@ -65,10 +64,10 @@ const OTHER_SOURCES: [&str; 4] = [
 #[ignore = "needs STEMMA_CORPUS"]
 fn confirming_a_real_report_leaves_the_other_answers() {
     let mut asked = mlran("all-64-families.jsonl.gz");
-    receive(&mut asked, real(&REPORTS), None);
+    Study::receive(&mut asked, real(&REPORTS));
     let ids = asked.queries.iter().map(|sample| sample.id.clone()).collect_vec();
     let right = run(&asked);
-    for model in [Model::Calibrated, Model::Instance] {
+    for model in [TaskModel::Calibrated, TaskModel::Instance] {
         let before = run(&with_model(&asked, model));
         for confirmed in &ids {
             let mut study = with_model(&asked, model);
@@ -83,19 +82,19 @@ fn confirming_a_real_report_leaves_the_other_answers() {
 #[ignore = "needs STEMMA_CORPUS"]
 fn real_samples_of_any_source_match_themselves_and_disturb_no_other() {
     let mut study = mlran("samples.jsonl");
-    receive(&mut study, real(&REPORTS), Some(Shelf::Queries));
+    study.receive_at(real(&REPORTS), Placement::On(Shelf::Queries));
     let before = run(&study);
     let added = [&OTHER_SOURCES[..], &REPORTS[1..2]].concat();
     for path in &added {
         let name = path.rsplit('/').next().unwrap();
-        receive(&mut study, real(&[path]), Some(Shelf::Queries));
+        study.receive_at(real(&[path]), Placement::On(Shelf::Queries));
         confirm(&mut study, name, &format!("like {name}"));
     }
     let after = run(&study);
     ["mlran_10002.json", "mlran_10015.json"].iter().for_each(|id| assert_stays(&before, &after, id));
 
     study.queries = Arc::default();
-    receive(&mut study, real(&added), Some(Shelf::Queries));
+    study.receive_at(real(&added), Placement::On(Shelf::Queries));
     assert_matches_itself(&study);
 }
 
@@ -103,8 +102,8 @@ fn real_samples_of_any_source_match_themselves_and_disturb_no_other() {
 #[ignore = "needs STEMMA_CORPUS"]
 fn what_points_to_a_family_is_commoner_in_it() {
     let mut study = mlran("samples.jsonl");
-    study.queries = Arc::new(Arc::make_mut(&mut study.library).extract_if(.., |row| row.id.ends_with('0')).collect());
-    for model in Model::ALL {
+    study.queries = Arc::new(study.library.edit(|rows| rows.extract_if(.., |row| row.id.ends_with('0')).collect()));
+    for model in TaskModel::ALL {
         let evidence = run(&with_model(&study, model)).answers.into_iter().flat_map(|it| it.evidence).collect_vec();
         assert!(evidence.len() > 20);
         for evidence in evidence {
@@ -122,7 +121,7 @@ fn report(mutexes: &str) -> String {
 }
 
 /// Three families of rows that hold a chosen few attributes.
-fn selection() -> Study {
+fn selection() -> IdentifyStudy {
     let row = |(family, lacking): (char, usize)| {
         let mutexes = (0..8).filter(|&number| number != lacking).map(|number| format!("mutex:{family}{number}"));
         format!("{}: {}", family.to_ascii_uppercase(), mutexes.format(" "))
@@ -162,11 +161,12 @@ fn a_second_correction_replaces_the_first() {
         confirm(&mut study, name, family);
         confirm(&mut study, "new0", family);
     }
-    let added = |study: &Study| study.library[size..].iter().map(|sample| sample.family.clone().unwrap()).collect_vec();
+    let added =
+        |study: &IdentifyStudy| study.library.iter().skip(size).map(|sample| sample.family.unwrap()).collect_vec();
     assert_eq!(added(&study), ["B", "B"]);
 
     // A copy without a label does not take the label away.
     drop_files(&mut study, &[("new.json", &report("x y"))], Some(Shelf::Queries));
-    apply(&mut study, Edit::Move(Shelf::Queries, vec!["new.json".into()])).unwrap();
+    Study::apply(&mut study, Edit::Move(Shelf::Queries, vec!["new.json".into()])).unwrap();
     assert_eq!(added(&study), ["B", "B"]);
 }

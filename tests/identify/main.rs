@@ -16,17 +16,19 @@ mod tables;
 mod task_names;
 mod vocabulary;
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use itertools::Itertools;
 use serde_json::json;
 use stemma::{
-    analysis::identify::{Identify, Study},
-    identify::{Model, Outcome, Settings},
+    analysis::{
+        Area, Notice,
+        identify::{Identify, IdentifyStudy, Placement, Shelf},
+    },
+    identify::{Identification, Settings, TaskModel},
     import::Content,
     job::Job,
     sample::Sample,
-    workspace::{Notice, Shelf, identify::receive},
 };
 
 /// JSON Lines of samples, each given as `"FAMILY: attribute attribute"`, and named after its family and place.
@@ -38,13 +40,16 @@ fn lines(samples: &[impl AsRef<str>]) -> String {
     samples.iter().map(AsRef::as_ref).enumerate().map(line).join("\n")
 }
 
-fn drop_files(study: &mut Study, files: &[(&str, &str)], shelf: Option<Shelf>) -> Vec<Notice> {
-    receive(study, files.iter().flat_map(|(name, text)| common::items(name, text)).collect(), shelf)
+fn drop_files(study: &mut IdentifyStudy, files: &[(&str, &str)], shelf: Option<Shelf>) -> Vec<Notice> {
+    study.receive_at(
+        files.iter().flat_map(|(name, text)| common::items(name, text)).collect(),
+        shelf.map_or(Placement::ByLabels, Placement::On),
+    )
 }
 
 /// A study of such samples, with tasks given as rows of `family,task`.
-fn library(samples: &[impl AsRef<str>], tasks: &str) -> Study {
-    let mut study = Study::default();
+fn library(samples: &[impl AsRef<str>], tasks: &str) -> IdentifyStudy {
+    let mut study = IdentifyStudy::default();
     let tasks = format!("family,task\n{}", tasks.replace(' ', "\n"));
     let notices =
         drop_files(&mut study, &[("library.jsonl", &lines(samples)), ("tasks.csv", &tasks)], Some(Shelf::Library));
@@ -52,28 +57,28 @@ fn library(samples: &[impl AsRef<str>], tasks: &str) -> Study {
     study
 }
 
-fn run(study: &Study) -> Outcome {
-    Identify::new(study).finish(&common::context()).unwrap().unwrap()
+fn run(study: &IdentifyStudy) -> Identification {
+    Identify::new(study).finish(&common::context()).unwrap()
 }
 
 /// The outcome for one file.
-fn ask_file(study: &Study, text: &str) -> Outcome {
+fn ask_file(study: &IdentifyStudy, text: &str) -> Identification {
     let mut study = study.clone();
     assert_eq!(drop_files(&mut study, &[("new", text)], Some(Shelf::Queries)), []);
     run(&study)
 }
 
 /// The outcome for one sample with these attributes.
-fn ask(study: &Study, attributes: &str) -> Outcome {
+fn ask(study: &IdentifyStudy, attributes: &str) -> Identification {
     ask_file(study, &lines(&[format!("new: {attributes}")]))
 }
 
-fn with_model(study: &Study, model: Model) -> Study {
-    Study { settings: Settings { model, ..study.settings }, ..study.clone() }
+fn with_model(study: &IdentifyStudy, model: TaskModel) -> IdentifyStudy {
+    IdentifyStudy { settings: Settings { model, ..study.settings }, ..study.clone() }
 }
 
 /// The first answer's probability of a family or a task.
-fn probability(outcome: &Outcome, name: &str) -> f64 {
+fn probability(outcome: &Identification, name: &str) -> f64 {
     let all = [outcome.ranked_families(&outcome.answers[0]), outcome.ranked_tasks(&outcome.answers[0])].concat();
     all.into_iter().find(|(other, _)| *other == name).unwrap_or_else(|| panic!("no {name}")).1
 }
@@ -98,10 +103,7 @@ fn refusal(bytes: impl AsRef<[u8]>) -> String {
     common::content("file", bytes).unwrap_err().to_string()
 }
 
-/// The made-up library, with its two new reports in question.
-fn demo() -> Study {
-    let mut study = Study::default();
-    let items = stemma::analysis::identify::Demo.finish(&common::context()).unwrap();
-    stemma::workspace::identify::apply(&mut study, stemma::workspace::identify::Edit::Demo(items)).unwrap();
-    study
+/// The made-up library, with its two new reports.
+fn demo() -> IdentifyStudy {
+    Arc::unwrap_or_clone(stemma::workspace::demo(Area::Identify).identify)
 }

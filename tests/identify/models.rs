@@ -1,23 +1,22 @@
 //! Each of the paper's models on a library small enough to work by hand.
 
 use stemma::{
-    analysis::identify::Study,
-    identify::{Model, Settings},
-    workspace::Shelf,
+    analysis::identify::{IdentifyStudy, Shelf},
+    identify::{Settings, TaskModel},
 };
 
 use super::{ask, assert_near, drop_files, library, probability, with_model};
 
 const TASKS: &str = "A,first A,both B,both B,second";
 
-fn three_samples(model: Model) -> Study {
+fn three_samples(model: TaskModel) -> IdentifyStudy {
     let settings = Settings { model, mismatch_penalty: 2.0, focus: 2.0, rule_noise: 1.0, ..Settings::default() };
-    Study { settings, ..library(&["A: x y", "A: x z", "B: z w"], TASKS) }
+    IdentifyStudy { settings, ..library(&["A: x y", "A: x z", "B: z w"], TASKS) }
 }
 
 #[test]
 fn instance_based() {
-    let outcome = ask(&three_samples(Model::Instance), "x y");
+    let outcome = ask(&three_samples(TaskModel::Instance), "x y");
     let weight = |cosine: f64| (-2.0 * (1.0 - cosine)).exp();
     // The cosines to the three samples are 1, 1/2 and 0.
     let (a, b) = (weight(1.0) + weight(0.5), weight(0.0));
@@ -32,7 +31,7 @@ fn instance_based() {
 
 #[test]
 fn base_level_activation_follows_frequency_and_recency() {
-    let mut study = with_model(&library(&["A: x", "A: x", "B: x"], TASKS), Model::Instance);
+    let mut study = with_model(&library(&["A: x", "A: x", "B: x"], TASKS), TaskModel::Instance);
     assert_near(probability(&ask(&study, "x"), "A"), 2.0 / 3.0);
     study.settings.instance_noise = 0.5;
     assert_near(probability(&ask(&study, "x"), "A"), 4.0 / 5.0);
@@ -52,7 +51,7 @@ fn base_level_activation_follows_frequency_and_recency() {
 #[test]
 fn rule_based() {
     // One attribute takes the whole focus of 2: A has 2/3 × (1/2)², and B has 1/3 × 1².
-    let outcome = ask(&three_samples(Model::Rule), "z unknown");
+    let outcome = ask(&three_samples(TaskModel::Rule), "z unknown");
     assert_near(probability(&outcome, "A"), 1.0 / 3.0);
     assert_near(probability(&outcome, "second"), 2.0 / 3.0);
 }
@@ -63,16 +62,16 @@ fn naive_bayes() {
         |agreeing: [f64; 4], size: f64| agreeing.iter().map(|count| (count + 0.01) / (size + 0.02)).product::<f64>();
     // How many samples of each family lack x, lack y, have z and lack w, as this one does.
     let (a, b) = (2.0 * likelihood([0.0, 1.0, 1.0, 2.0], 2.0), likelihood([1.0, 1.0, 1.0, 0.0], 1.0));
-    assert_near(probability(&ask(&three_samples(Model::Bayes), "z"), "first"), a / (a + b));
+    assert_near(probability(&ask(&three_samples(TaskModel::Bayes), "z"), "first"), a / (a + b));
 }
 
 #[test]
 fn the_tree_splits_on_most_gain_and_stops_under_five_percent() {
     let tree = |a_count: usize| {
         let samples = [vec!["A: any"; a_count], vec!["B: any rare b"; 3], vec!["C: any rare c"]].concat();
-        ask(&with_model(&library(&samples, TASKS), Model::Tree), "any rare c")
+        ask(&with_model(&library(&samples, TASKS), TaskModel::Tree), "any rare c")
     };
-    let tests = |outcome: &stemma::identify::Outcome| -> Vec<(String, bool)> {
+    let tests = |outcome: &stemma::identify::Identification| -> Vec<(String, bool)> {
         outcome.answers[0].evidence.iter().map(|test| (test.attribute.clone(), test.present)).collect()
     };
     // The four rare samples are exactly 5% of 80, and less of 81.

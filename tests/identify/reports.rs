@@ -3,7 +3,15 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
-use stemma::{analysis::identify::Study, identify::Familiarity, import::Content, sample::View, workspace::Shelf};
+use stemma::{
+    analysis::{
+        Study,
+        identify::{IdentifyStudy, Shelf},
+    },
+    identify::Familiarity,
+    import::Content,
+    sample::View,
+};
 
 use super::{ask_file, attributes, common, drop_files, probability, refusal, run, samples};
 
@@ -166,10 +174,10 @@ fn a_run_finds_itself_in_a_library_from_any_other_sandbox() {
         let files = ["wren", "lark", "rook"].map(|name| (format!("{name}/report"), library(name)));
         let mut files = files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect_vec();
         files.push(("tasks.csv", "family,task\nwren,sings\nlark,soars\nrook,digs"));
-        let mut study = Study::default();
+        let mut study = IdentifyStudy::default();
         drop_files(&mut study, &files, Some(Shelf::Library));
         let outcome = ask_file(&study, &new("lark"));
-        let formats = (&study.library[0].format, &outcome.answers[0].format);
+        let formats = (&study.library.get(0).unwrap().format, &outcome.answers[0].format);
         assert!(
             probability(&outcome, "soars") > 0.6 && probability(&outcome, "digs") < 0.25,
             "{formats:?}: {outcome:?}"
@@ -197,7 +205,7 @@ fn calls_are_paired_within_a_thread() {
 #[test]
 fn a_report_states_its_hash_and_tasks_without_a_library() {
     for sandbox in [cape, cuckoo, triage, virustotal] {
-        let outcome = ask_file(&Study::default(), &sandbox("x"));
+        let outcome = ask_file(&IdentifyStudy::default(), &sandbox("x"));
         let answer = &outcome.answers[0];
         assert_eq!((answer.familiarity, answer.hash.as_str()), (Familiarity::NoLibrary, HASH));
         assert!(matches!(&answer.stated_tasks[..], [task] if task.starts_with("T1547.001")), "{answer:?}");
@@ -313,7 +321,7 @@ fn the_files_of_a_cuckoo_3_run_become_one_sample_for_each_task() {
         ("S/task_1/report.json", task("S_1", json!([]))),
     ];
     let files = files.map(|(path, report)| (path, report.to_string()));
-    let mut study = Study::default();
+    let mut study = IdentifyStudy::default();
     for _ in 0..2 {
         let files = files.iter().map(|(path, text)| (*path, text.as_str())).collect_vec();
         assert_eq!(drop_files(&mut study, &files, Some(Shelf::Queries)), []);
@@ -403,12 +411,12 @@ fn real_reports_are_read_and_name_no_family() {
 }
 
 /// A folder of real reports, dropped together with one of MLRan's libraries.
-fn beside_mlran(tool: &str, library: &str) -> Study {
+fn beside_mlran(tool: &str, library: &str) -> IdentifyStudy {
     let library = common::read(&common::corpus("tasks/mlran").join(library));
     let entries = common::corpus("reports").join(tool).read_dir().unwrap();
     let reports = entries.flat_map(|entry| common::read(&entry.unwrap().path()));
-    let mut study = Study::default();
-    stemma::workspace::identify::receive(&mut study, reports.chain(library).collect(), None);
+    let mut study = IdentifyStudy::default();
+    Study::receive(&mut study, reports.chain(library).collect());
     study
 }
 

@@ -3,15 +3,12 @@ use std::{collections::BTreeSet, sync::Arc};
 use itertools::Itertools;
 use stemma::{
     analysis::{
-        self, Analysis, Disclosure,
-        identify::{Evaluate, Identify, Study},
+        Analysis, Disclosure, Notice, Study,
+        identify::{Edit, Evaluate, Identify, IdentifyStudy, Shelf},
     },
-    identify::{Model, Settings},
+    identify::{Settings, TaskModel},
     job::Job,
-    workspace::{
-        Notice, Shelf,
-        identify::{Edit, apply},
-    },
+    saved,
 };
 
 use super::{ask, common, demo, drop_files, library, lines, probability, run};
@@ -23,14 +20,14 @@ fn report(mutex: &str) -> String {
 }
 
 /// The library's families, and the ids in question.
-fn shelves(study: &Study) -> (String, String) {
-    let families = study.library.iter().map(|sample| sample.family.as_deref().unwrap_or("-"));
+fn shelves(study: &IdentifyStudy) -> (String, String) {
+    let families = study.library.iter().map(|sample| sample.family.unwrap_or("-".to_owned()));
     (families.format(" ").to_string(), study.queries.iter().map(|sample| &sample.id).join(" "))
 }
 
 /// The same after each drop in turn, where a name with no content is a report.
 fn after(drops: &[&[(&str, &str)]], shelf: Option<Shelf>) -> (String, String) {
-    let mut study = Study::default();
+    let mut study = IdentifyStudy::default();
     for files in drops {
         let texts = files
             .iter()
@@ -69,7 +66,7 @@ fn labels_may_come_before_with_or_after_their_samples() {
 
 #[test]
 fn a_label_that_could_mean_two_samples_is_refused() {
-    let mut study = Study::default();
+    let mut study = IdentifyStudy::default();
     let (first, second) = (report("a"), report("b"));
     let files =
         [("1/report.json", &*first), ("2/report.json", &second), ("labels.csv", "sample,family\nreport.json,A\n")];
@@ -100,9 +97,9 @@ fn a_correction_is_learned_at_once() {
     for id in ["n0", "n1"] {
         let edit =
             Edit::Confirm { id: id.into(), family: " C ".into(), tasks: BTreeSet::new(), now: common::options().now };
-        apply(&mut study, edit).unwrap();
+        Study::apply(&mut study, edit).unwrap();
     }
-    apply(&mut study, Edit::FamilyTasks("c".into(), ["three".to_owned()].into())).unwrap();
+    Study::apply(&mut study, Edit::FamilyTasks("c".into(), ["three".to_owned()].into())).unwrap();
     assert_eq!(shelves(&study), expected("A A B C C", ""));
     let outcome = ask(&study, "p q r");
     assert!(probability(&outcome, "three") > 0.7 && !outcome.answers[0].is_unfamiliar());
@@ -111,50 +108,47 @@ fn a_correction_is_learned_at_once() {
 #[test]
 fn a_result_knows_when_it_is_out_of_date() {
     let mut study = demo();
-    let (outcome, asked) = (run(&study), study.clone());
-    study.record(outcome.clone(), &asked);
-    apply(&mut study, Edit::Settings(Settings { threshold: 0.8, ..asked.settings })).unwrap();
+    study.record(run(&study));
+    let asked = study.clone();
+    Study::apply(&mut study, Edit::Settings(Settings { threshold: 0.8, ..asked.settings })).unwrap();
     assert!(study.is_current());
-    apply(&mut study, Edit::Settings(Settings { model: Model::Tree, ..asked.settings })).unwrap();
+    Study::apply(&mut study, Edit::Settings(Settings { model: TaskModel::Tree, ..asked.settings })).unwrap();
     assert!(!study.is_current());
-    study.record(outcome, &asked);
-    assert!(!study.is_current());
-    assert!(apply(&mut study, Edit::Settings(Settings { rule_noise: 0.0, ..asked.settings })).is_err());
+
+    assert!(Study::apply(&mut study, Edit::Settings(Settings { rule_noise: 0.0, ..asked.settings })).is_err());
 }
 
 #[test]
-fn a_worker_answers_again_only_from_the_same_library() {
+fn a_worker_that_keeps_an_index_notices_a_change_to_the_library() {
     let (mut study, context) = (demo(), common::context());
-    assert_eq!(Identify::again(&study).finish(&context).unwrap(), None);
     let first = Identify::new(&study).finish(&context).unwrap();
-    assert_eq!(Identify::again(&study).finish(&context).unwrap(), first);
-    study.settings.model = Model::Bayes;
-    assert_eq!(Identify::again(&study).finish(&context).unwrap(), Some(run(&study)));
-    apply(&mut study, Edit::Relabel { id: "owl-1".into(), family: "Swift".into(), tasks: BTreeSet::new() }).unwrap();
-    assert_eq!(Identify::again(&study).finish(&context).unwrap(), None);
+    study.apply(Edit::Relabel { id: "owl-1".into(), family: "Swift".into(), tasks: BTreeSet::new() }).unwrap();
+    let second = Identify::new(&study).finish(&context).unwrap();
+    assert!(second != first && second == run(&study));
 }
 
-fn saved(study: Study) -> String {
-    String::from_utf8(analysis::write(&Analysis { identify: Arc::new(study), ..Analysis::default() })).unwrap()
+fn saved(study: IdentifyStudy) -> String {
+    String::from_utf8(saved::write(&Analysis { identify: Arc::new(study), ..Analysis::default() })).unwrap()
 }
 
 #[test]
 fn a_saved_study_opens_the_same_and_reruns_the_same() {
     let mut study = demo();
     study.settings.recency = Some(common::options().now);
-    study.record(run(&study), &study.clone());
-    study.record_evaluation(Evaluate::new(&study, None).finish(&common::context()).unwrap(), &study.clone());
+    study.record(run(&study));
+    study.record_evaluation(Evaluate::new(&study, None).finish(&common::context()).unwrap(), study.evaluation_basis());
     let text = saved(study.clone());
-    let opened = analysis::read(&text).unwrap().unwrap().identify;
-    assert_eq!(*opened, study);
+    let opened = saved::read(text.as_bytes()).unwrap().unwrap().identify;
+    assert_eq!(opened.library.to_vec(), study.library.to_vec());
+    assert!(common::as_text(&*opened) == text && opened.is_current() && opened.evaluation_cautions().is_empty());
     assert_eq!(Some(&run(&opened)), study.result.as_deref());
-    assert!(analysis::read(&text.replace(r#""families":["Egret","#, r#""families":["#)).is_err());
+    assert!(saved::read(text.replace(r#""families":["Egret","#, r#""families":["#).as_bytes()).is_err());
 }
 
 #[test]
 fn sharing_withholds_names_and_evidence_unless_asked() {
     let mut study = demo();
-    study.record(run(&study), &study.clone());
+    study.record(run(&study));
     let shared = |names, evidence| saved(study.for_sharing(&Disclosure { names, evidence, ..Disclosure::default() }));
     for (names, evidence) in [false, true].into_iter().cartesian_product([false, true]) {
         let text = shared(names, evidence);

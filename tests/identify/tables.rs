@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use serde_json::json;
-use stemma::import::{Content, tasks::Tasks};
+use stemma::{import::Content, sample::Tasks};
 
 use super::{attributes, common, refusal, samples};
 

@@ -3,9 +3,8 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 use stemma::{
-    analysis::identify::Study,
-    import::tasks::{TaskNames, technique_id},
-    workspace::Shelf,
+    analysis::identify::{IdentifyStudy, Shelf},
+    sample::{TaskNames, technique_id},
 };
 
 use super::{drop_files, run};
@@ -49,7 +48,7 @@ fn tables_and_attack_agree_in_either_order() {
     let table = "family,task\nLark,t1486\nLark,T1486 locks files\nLark,T1001 Oldest\nRook,\"T1486, T1008\"\n";
     let bundle = bundle();
     for files in [("tasks.csv", table), ("attack.json", &bundle)].into_iter().permutations(2) {
-        let mut study = Study::default();
+        let mut study = IdentifyStudy::default();
         files.iter().for_each(|file| assert_eq!(drop_files(&mut study, &[*file], None), []));
         let tasks_of = |family| study.tasks.finder()(family).tasks.iter().join("; ");
         assert_eq!(tasks_of("Lark"), "T1003.001 Part; T1486 Encrypt");
@@ -76,7 +75,7 @@ fn listed_own_and_stated_tasks_share_their_names_in_an_answer() {
     let (library, bundle) = (records.iter().join("\n"), bundle());
     let report =
         json!({ "behavior": { "summary": { "mutexes": ["a"] } }, "ttps": [{ "ttps": ["T1001", "T1002", "T1486"] }] });
-    let mut study = Study::default();
+    let mut study = IdentifyStudy::default();
     let files = [("library", library.as_str()), ("attack", &bundle), ("tasks", "family,task\nLark,T1486")];
     drop_files(&mut study, &files, Some(Shelf::Library));
     drop_files(&mut study, &[("report", &report.to_string())], Some(Shelf::Queries));

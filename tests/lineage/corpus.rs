@@ -4,11 +4,14 @@ use std::{fs, path::Path, process::Command};
 
 use itertools::Itertools;
 use stemma::{
-    analysis::lineage::{Infer, Study},
+    analysis::{
+        Study,
+        lineage::{Infer, LineageStudy},
+    },
     crew::Crew,
     import::Item,
     job::{Context, Job},
-    lineage::Model,
+    lineage::LineageModel,
     sample::{Mark, View},
 };
 use walkdir::WalkDir;
@@ -51,23 +54,23 @@ fn the_default_meets_its_targets_on_five_real_families() {
     for name in ["libssl", "libcurl", "protobuf-win64", "mineserver-april", "mineserver-august"] {
         let family = root.join(name);
         let loaded = study([samples(&family), read(&family.join("truth.csv"))]);
-        let with = |dates: Option<&str>, model: Model| {
+        let with = |dates: Option<&str>, model: LineageModel| {
             let mut study = loaded.clone();
             (study.setup.use_dates, study.setup.model) = (dates.is_some(), model);
             assert_eq!(failure(&mut study, dates.map(|dates| read(&family.join(dates))).unwrap_or_default()), None);
             study.record(Infer::new(&study, false).finish(&context).unwrap());
             study
         };
-        let judged = |study: &Study| study.comparison(&study.result.as_ref().unwrap().estimate).unwrap();
+        let judged = |study: &LineageStudy| study.comparison(&study.result.as_ref().unwrap().estimate).unwrap();
         let f1 = |dates, model| judged(&with(dates, model)).f1();
 
-        let mut dated = with(Some("dates.csv"), Model::Inheritance);
-        assert!(judged(&dated).f1() >= f1(Some("dates.csv"), Model::Nearest) - 0.03, "{name}");
+        let mut dated = with(Some("dates.csv"), LineageModel::Inheritance);
+        assert!(judged(&dated).f1() >= f1(Some("dates.csv"), LineageModel::Nearest) - 0.03, "{name}");
         merges += judged(&dated).true_edges.iter().duplicates_by(|(_, child)| child).count();
         sums[0] += judged(&dated).f1();
         let wrong = ["dates-wrong-1.csv", "dates-wrong-2.csv", "dates-wrong-3.csv"];
-        sums[1] += wrong.map(|dates| f1(Some(dates), Model::Inheritance)).iter().sum::<f64>() / 3.0;
-        sums[2] += f1(None, Model::Inheritance);
+        sums[1] += wrong.map(|dates| f1(Some(dates), LineageModel::Inheritance)).iter().sum::<f64>() / 3.0;
+        sums[2] += f1(None, LineageModel::Inheritance);
         dated.threshold = 0.9;
         sure[0] += judged(&dated).true_edges.len();
         sure[1] += dated.result.as_ref().unwrap().estimate.edges_at(0.9).count();
@@ -86,10 +89,13 @@ fn a_mixed_folder_is_several_families_and_headers_give_dates() {
     let root = corpus("lineage");
     let names = ["libssl", "libcurl", "protobuf-win64"];
     let mut study = study(names.map(|name| samples(&root.join(name)).into_iter().step_by(3).collect()));
-    study.setup.model = Model::Nearest;
+    study.setup.model = LineageModel::Nearest;
     let outcome = run(&mut study);
-    assert_eq!(outcome.nodes.iter().map(|node| node.family).counts().into_values().sorted().collect_vec(), [8, 10, 17]);
-    assert_eq!(outcome.nodes.iter().filter(|node| node.date.is_some()).count(), 8);
+    assert_eq!(
+        outcome.versions.iter().map(|node| node.family).counts().into_values().sorted().collect_vec(),
+        [8, 10, 17]
+    );
+    assert_eq!(outcome.versions.iter().filter(|node| node.date.is_some()).count(), 8);
 }
 
 /// The dumpers take turns.
@@ -112,7 +118,7 @@ fn dumps_give_the_true_lineage_alone_and_among_files_from_disk() {
         let chosen = (0..files.len()).map(|index| if index % every == 0 { &dumps } else { &on_disk }[index].clone());
         let mut study = study(chosen.chain(["dates.csv", "truth.csv"].map(|name| read(&family.join(name)))));
         let outcome = run(&mut study);
-        assert_eq!(outcome.nodes.iter().filter(|node| node.marks == [Mark::Dump]).count(), 24_usize.div_ceil(every));
+        assert_eq!(outcome.versions.iter().filter(|node| node.marks == [Mark::Dump]).count(), 24_usize.div_ceil(every));
         let f1 = study.comparison(&outcome.estimate).unwrap().f1();
         assert!(f1 >= 0.95, "F1 is {f1} with one dump in {every}");
     }

@@ -1,9 +1,16 @@
+use std::collections::BTreeSet;
+
 use stemma::{
-    analysis::lineage::{DateSource, Outcome, Study},
-    import::timestamp::{DateError, Hints, Order, parse, parse_column, parse_typed},
-    import::{Content, ReadError},
+    analysis::{
+        Study,
+        lineage::{DateSource, Edit, LineageStudy},
+    },
+    import::{
+        Content, ReadError,
+        timestamp::{DateError, Hints, Order, parse, parse_column, parse_typed},
+    },
     sample::Mark,
-    workspace::lineage::{Edit, apply},
+    saved,
 };
 
 use crate::{
@@ -45,16 +52,16 @@ fn day_and_month_are_settled_over_a_column_or_refused() {
 fn an_edit_overrules_a_file_which_overrules_the_header_and_then_the_first_sighting() {
     let mut study = study([items("a.exe", portable_executable(1_600_000_000, &[(".text", STUB)]))]);
     std::sync::Arc::make_mut(&mut study.samples)[0].first_seen = parse("2019-01-01").ok();
-    let date = |study: &mut Study| run(study).nodes[0].date.map(|date| (date.source, date.text()));
+    let date = |study: &mut LineageStudy| run(study).versions[0].date.map(|date| (date.source, date.text()));
     assert_eq!(date(&mut study), Some((DateSource::Header, "2020-09-13 12:26:40".to_owned())));
     assert_eq!(run(&mut study).suspicion(0), Some("the header is later than the first sighting"));
 
     let by_hash = format!("sample,date\n{},2018-01-01", study.samples[0].hashes[0].to_uppercase());
     assert_eq!(failure(&mut study, items("dates.csv", by_hash)), None);
     assert_eq!(date(&mut study), Some((DateSource::File, "2018-01-01".to_owned())));
-    apply(&mut study, Edit::Date("a.exe".to_owned(), parse("2017-01-01").ok())).unwrap();
+    Study::apply(&mut study, Edit::Date("a.exe".to_owned(), parse("2017-01-01").ok())).unwrap();
     assert_eq!(date(&mut study), Some((DateSource::Edit, "2017-01-01".to_owned())));
-    apply(&mut study, Edit::UseDates(false)).unwrap();
+    Study::apply(&mut study, Edit::UseDates(false)).unwrap();
     assert_eq!(date(&mut study), None);
 }
 
@@ -122,14 +129,16 @@ fn a_date_may_be_known_to_the_year_or_the_month() {
     let dates = ["2019-01-02", "2019", "2019-01-20", "2019-11-28", "2019-11", "2019", "2019-12-30", "2020"];
     let rows = dates.iter().enumerate().map(|(version, date)| format!("v{version},{date}\n"));
     let file = items("dates.csv", format!("sample,date\n{}", rows.collect::<String>()));
-    let outcome = run(&mut study([listed(&[0, 1, 2, 3, 4, 5, 6]), file]));
+    let mut study = study([listed(&[0, 1, 2, 3, 4, 5, 6]), file]);
+    let outcome = run(&mut study);
     assert_eq!(edges(&outcome), "v0>v1 v1>v2 v2>v3 v3>v4 v4>v5 v5>v6 v6>v7");
     assert!(outcome.estimate.wrong_date.iter().all(|&doubt| doubt < 0.2), "{:?}", outcome.estimate.wrong_date);
     assert_eq!(
-        (0..8).map(|at| outcome.nodes[node(&outcome, &format!("v{at}"))].date.unwrap().text()).collect::<Vec<_>>(),
+        (0..8).map(|at| outcome.versions[node(&outcome, &format!("v{at}"))].date.unwrap().text()).collect::<Vec<_>>(),
         dates
     );
-    assert_eq!(serde_json::from_str::<Outcome>(&serde_json::to_string(&outcome).unwrap()).unwrap(), outcome);
+    let reopened = saved::read(crate::common::as_text(&study).as_bytes()).unwrap().unwrap();
+    assert_eq!(reopened.lineage.result.as_deref(), Some(&outcome));
 }
 
 #[test]
@@ -141,17 +150,18 @@ fn a_typed_date_must_be_possible() {
     }
 }
 
-fn binaries(paths: &[&str]) -> Study {
+fn binaries(paths: &[&str]) -> LineageStudy {
     let binary = |(number, path)| items(path, portable_executable(0, &[(".text", STUB), (".data", &[number; 99])]));
     study((b'a'..).zip(paths.iter().copied()).map(binary))
 }
 
 /// Each sample's date from a file, whether that comes before or after the samples.
-fn days(samples: &Study, file: &str) -> Vec<String> {
+fn days(samples: &LineageStudy, file: &str) -> Vec<String> {
     let as_items = |sample: &stemma::sample::Sample| stemma::import::Item {
         path: sample.path.clone(),
         sha256: sample.sha256.clone(),
         content: Ok(Content::Samples(vec![sample.clone()])),
+        table: None,
     };
     let (mut after, mut before) = (samples.clone(), study([items("dates", file)]));
     assert_eq!(failure(&mut after, items("dates", file)), None);
@@ -161,7 +171,7 @@ fn days(samples: &Study, file: &str) -> Vec<String> {
     outcome
         .files
         .iter()
-        .map(|file| outcome.nodes[file.node].date.map(|date| date.period().day()).unwrap_or_default())
+        .map(|file| outcome.versions[file.version].date.map(|date| date.period().day()).unwrap_or_default())
         .collect()
 }
 
@@ -203,8 +213,9 @@ fn repositories_give_dates_and_families() {
 
     assert_eq!(failure(&mut study, items("recent.csv", &bazaar)), None);
     let outcome = run(&mut study);
-    assert_eq!(outcome.labels(), [("a.exe", "Heron"), ("loader.exe", "Egret")].into_iter().collect());
-    let shared = serde_json::to_string(&study.for_sharing(&Default::default())).unwrap();
+    let labels = outcome.labels().into_iter().map(|(key, family)| format!("{} {family}", study.namer()(key)));
+    assert_eq!(BTreeSet::from_iter(labels), ["a.exe Heron", "loader.exe Egret"].map(String::from).into());
+    let shared = crate::common::as_text(&study.for_sharing(&Default::default()));
     assert!(![".exe", "Heron", &other("1")].iter().any(|secret| shared.contains(secret)));
 }
 
@@ -221,6 +232,6 @@ fn a_file_that_is_read_at_the_second_try_is_no_longer_refused() {
     let mut study = study([listed(&[0]), items("dates.csv", file), items("other.csv", "")]);
     assert_eq!(study.refused.len(), 2);
     let stated = stemma::import::Options { date_order: Some(Order::Ymd), ..options() };
-    assert_eq!(failure(&mut study, stemma::import::read("dates.csv", file.as_bytes(), &stated)), None);
+    assert_eq!(failure(&mut study, stemma::workspace::read("dates.csv", file.as_bytes(), &stated)), None);
     assert_eq!(study.refused.iter().map(|file| file.path.as_str()).collect::<Vec<_>>(), ["other.csv"]);
 }

@@ -3,11 +3,11 @@
 
 use itertools::Itertools;
 use stemma::{
-    analysis::lineage::{Compare, Infer, Study},
+    analysis::lineage::{Compare, Infer, LineageStudy},
     crew::Crew,
     import::Item,
     job::{Context, Job},
-    lineage::{Model, changes::Fate},
+    lineage::{LineageModel, changes::Fate},
     sample::View,
 };
 
@@ -29,7 +29,7 @@ fn history(family: &Family) -> Vec<Item> {
     items("truth.csv", format!("parent,child\n{}", rows.format("\n")))
 }
 
-fn f1(study: &mut Study) -> f64 {
+fn f1(study: &mut LineageStudy) -> f64 {
     let outcome = run(study);
     study.comparison(&outcome.estimate).unwrap().f1()
 }
@@ -47,11 +47,11 @@ fn branches_and_merges_are_found_with_true_wrong_or_no_dates() {
     let forged = (0..20).map(|version| if version % 5 == 3 { (version + 11) % 20 } else { version });
     let mut wrong = study([files.clone(), dated(forged)]);
     let robust = f1(&mut wrong);
-    wrong.setup.model = Model::Nearest;
+    wrong.setup.model = LineageModel::Nearest;
     assert!(robust >= 0.82 && robust > f1(&mut wrong) + 0.1, "{robust}");
     assert!(f1(&mut study([files])) >= 0.75);
 
-    for model in [Model::Nearest, Model::SpanningTree, Model::Lasso, Model::Pruning] {
+    for model in [LineageModel::Nearest, LineageModel::SpanningTree, LineageModel::Lasso, LineageModel::Pruning] {
         right.setup.model = model;
         assert!(f1(&mut right) > 0.6, "{model}");
     }
@@ -74,7 +74,7 @@ fn programs_that_share_only_a_runtime_stay_apart() {
             [("a", 11), ("b", 12)].map(|(name, seed)| compiled(&Family::tree(seed, [0, 1, 1]), name, options));
         let tools = tools.iter().zip(["hello", "time"]).map(|(source, name)| items(name, compile(source, options)));
         let outcome = run(&mut study(families.into_iter().chain(tools)));
-        let families = outcome.nodes.iter().into_group_map_by(|node| node.family).into_values();
+        let families = outcome.versions.iter().into_group_map_by(|node| node.family).into_values();
         let names = families.map(|family| family.iter().map(|node| &node.name).sorted().join(" ")).sorted().join(", ");
         assert_eq!(names, "a0 a1 a2 a3, b0 b1 b2 b3, hello, time", "{options:?}");
         assert_eq!(outcome.estimate.no_parent[node(&outcome, "hello")], 1.0);
@@ -86,7 +86,7 @@ fn a_change_of_compiler_options_does_not_part_a_family() {
     let family = Family::tree(13, [0, 1, 2]);
     let file = |(index, level): (usize, &str)| items(&format!("v{index}"), family.versions[index].compile(&[level]));
     let outcome = run(&mut study(["-O0", "-O0", "-O2", "-O2"].into_iter().enumerate().map(file).chain([dated(0..4)])));
-    assert!(outcome.nodes.iter().all(|node| node.family == Some(0)));
+    assert!(outcome.versions.iter().all(|node| node.family == Some(0)));
 }
 
 #[test]

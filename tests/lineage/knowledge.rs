@@ -1,23 +1,26 @@
 //! Beliefs, known histories, sharing, and the demo.
 
+use std::sync::Arc;
+
+use serde_json::Value;
 use stemma::{
     analysis::{
-        Disclosure,
-        lineage::{Compare, Infer, LoadDemo, Look, Study},
+        Area, Disclosure, Study,
+        lineage::{Compare, Edit, Infer, LineageStudy, Look},
     },
+    beliefs::{Claim, Statement},
     figure::EdgeKind,
-    import::priors::{Claim, Statement},
     job::Job,
-    lineage::Model,
-    workspace::lineage::{Edit, apply},
+    lineage::LineageModel,
+    saved,
 };
 
 use crate::{
-    common::{context, items},
+    common::{as_text, context, items},
     support::{dated, edges, failure, listed, probability, run, study},
 };
 
-fn chain() -> Study {
+fn chain() -> LineageStudy {
     study([listed(&[0, 1, 2, 3]), dated(0..5)])
 }
 
@@ -27,11 +30,11 @@ fn stating(from: &str, to: &str, claim: Claim) -> Edit {
 
 #[test]
 fn every_model_obeys_hard_knowledge() {
-    for model in Model::ALL {
+    for model in LineageModel::ALL {
         let with = |edit: Edit| {
             let mut study = chain();
             study.setup.model = model;
-            apply(&mut study, edit).unwrap();
+            Study::apply(&mut study, edit).unwrap();
             run(&mut study)
         };
         assert!(probability(&with(Edit::Seed(0)), "v1", "v2") > 0.5, "{model}");
@@ -65,8 +68,8 @@ fn soft_beliefs_shift_the_odds_by_their_strength() {
 #[test]
 fn knowledge_that_cannot_hold_is_refused() {
     let mut study = chain();
-    apply(&mut study, stating("v1", "v3", Claim::Before)).unwrap();
-    let refusal = apply(&mut study.clone(), stating("v3", "v1", Claim::Require)).unwrap_err().to_string();
+    Study::apply(&mut study, stating("v1", "v3", Claim::Before)).unwrap();
+    let refusal = Study::apply(&mut study.clone(), stating("v3", "v1", Claim::Require)).unwrap_err().to_string();
     assert!(refusal.contains("cycle") && refusal.contains("v3"), "{refusal}");
     for (rows, cause) in [
         ("before,v1,v9", "no sample is called \"v9\""),
@@ -81,7 +84,7 @@ fn knowledge_that_cannot_hold_is_refused() {
 fn a_missing_version_is_bridged_in_the_result_and_in_the_known_history() {
     let mut study = chain();
     assert_eq!(failure(&mut study, items("truth.csv", "parent,child\nv0,v1\nv1,v2\nv2,v3\nv4,v3\n")), None);
-    apply(&mut study, Edit::Remove("v1".to_owned())).unwrap();
+    Study::apply(&mut study, Edit::Remove("v1".to_owned())).unwrap();
     study.record(Infer::new(&study, true).finish(&context()).unwrap());
     assert_eq!(edges(study.result.as_ref().unwrap()), "v0>v2 v2>v3 v3>v4");
     let graph = study.graph(Look { judged: true, ..Look::default() }).unwrap();
@@ -94,20 +97,20 @@ fn a_missing_version_is_bridged_in_the_result_and_in_the_known_history() {
 #[test]
 fn sharing_withholds_names_and_attributes_unless_asked() {
     let mut study = chain();
-    apply(&mut study, stating("v0", "v1", Claim::Require)).unwrap();
+    Study::apply(&mut study, stating("v0", "v1", Claim::Require)).unwrap();
     failure(&mut study, items("more.csv", "sample,date\nv0,1999-01-01\nabsent-secret,2001-01-01"));
     failure(&mut study, items("truth.csv", "parent,child\nv0,v1\nabsent-secret,v2"));
     let outcome = run(&mut study);
     let shared = study.for_sharing(&Disclosure::default());
     shared.validate().unwrap();
-    let text = serde_json::to_string(&shared).unwrap();
+    let text = as_text(&shared);
     assert!(["v0", "v1", "versions.jsonl", "secret", "string:"].iter().all(|secret| !text.contains(secret)), "{text}");
     assert_eq!(shared.result.as_ref().unwrap().estimate, outcome.estimate);
     assert_eq!(shared.comparison(&outcome.estimate).unwrap().true_edges.len(), 1);
     assert!(Compare::new(&shared, 0, 1).is_none());
 
     let with_evidence = study.for_sharing(&Disclosure { evidence: true, ..Disclosure::default() });
-    assert!(!serde_json::to_string(&with_evidence).unwrap().contains("v0"));
+    assert!(!as_text(&with_evidence).contains("v0"));
     assert!(!Compare::new(&with_evidence, 0, 1).unwrap().finish(&context()).unwrap()[0].1.is_empty());
 }
 
@@ -115,17 +118,16 @@ fn sharing_withholds_names_and_attributes_unless_asked() {
 fn a_damaged_result_is_noticed() {
     let mut study = chain();
     run(&mut study);
-    for pointer in ["/result/estimate/edges/0/to", "/result/files/0/node", "/result/nodes/0/files/0", "/result/order/0"]
-    {
-        let mut saved = serde_json::to_value(&study).unwrap();
-        *saved.pointer_mut(pointer).unwrap() = 99.into();
-        assert!(serde_json::from_value::<Study>(saved).unwrap().validate().is_err(), "{pointer}");
+    for pointer in ["estimate/edges/0/to", "files/0/version", "versions/0/files/0", "order/0"] {
+        let mut file: Value = serde_json::from_str(&as_text(&study)).unwrap();
+        *file.pointer_mut(&format!("/analysis/lineage/result/value/{pointer}")).unwrap() = 99.into();
+        assert!(saved::read(file.to_string().as_bytes()).is_err(), "{pointer}");
     }
 }
 
 #[test]
 fn the_demo_finds_its_known_history() {
-    let mut study = LoadDemo.finish(&context()).unwrap();
+    let mut study = Arc::unwrap_or_clone(stemma::workspace::demo(Area::Lineage).lineage);
     let outcome = run(&mut study);
     assert!(study.comparison(&outcome.estimate).unwrap().f1() == 1.0, "{}", edges(&outcome));
 }

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use stemma::{
-    analysis::lineage::{Outcome, Status},
+    analysis::{
+        Study,
+        lineage::{Edit, Lineage, Status},
+    },
     import::Item,
     sample::View,
-    workspace::lineage::{Edit, apply},
 };
 
 use crate::{
@@ -23,11 +25,11 @@ fn trace(name: &str, calls: usize) -> Vec<Item> {
     items(name, (0..calls).map(|call| format!("call{call}() = 0")).join("\n"))
 }
 
-fn statuses(outcome: &Outcome) -> String {
+fn statuses(outcome: &Lineage) -> String {
     outcome
         .files
         .iter()
-        .map(|file| format!("{} {} {}", file.id, file.status.title(), outcome.nodes[file.node].name))
+        .map(|file| format!("{} {} {}", file.id, file.status.title(), outcome.versions[file.version].name))
         .join(", ")
 }
 
@@ -39,10 +41,11 @@ fn rebuilds_collapse_and_another_string_does_not() {
         binary("other", 1_600_000_000, b"second host\0"),
         items("junk", [0, 1, 2, 3]),
     ]);
-    apply(&mut study, Edit::View(View::Strings, false)).unwrap();
+    Study::apply(&mut study, Edit::Views(View::ALL.into_iter().filter(|&view| view != View::Strings).collect()))
+        .unwrap();
     let outcome = run(&mut study);
     assert_eq!(statuses(&outcome), "a read a, rebuilt variant a, other read other");
-    assert_eq!(outcome.nodes[node(&outcome, "a")].date.unwrap().time.as_second(), 1_500_000_000);
+    assert_eq!(outcome.versions[node(&outcome, "a")].date.unwrap().time.as_second(), 1_500_000_000);
     assert_eq!(study.refused.iter().map(|file| &file.path).collect_vec(), ["junk"]);
 }
 
@@ -51,14 +54,14 @@ fn records_are_paired_by_hash_then_by_stem_then_by_hand() {
     let traces = ["a.strace", "b.exe.log", "stray.log"].into_iter().zip(5..).map(|(name, calls)| trace(name, calls));
     let mut study =
         study([binary("a.exe", 0, b"program a\0"), binary("b.exe", 0, b"program b\0")].into_iter().chain(traces));
-    let records = |outcome: Outcome| statuses(&outcome).replace("a.exe read a.exe, b.exe read b.exe, ", "");
+    let records = |outcome: Lineage| statuses(&outcome).replace("a.exe read a.exe, b.exe read b.exe, ", "");
     assert_eq!(records(run(&mut study)), "a.strace paired a.exe, b.exe.log paired b.exe, stray.log unpaired stray.log");
 
     let samples = Arc::make_mut(&mut study.samples);
     samples[2].hashes = vec![samples[1].hashes[0].clone()];
-    apply(&mut study, Edit::Pair("stray.log".to_owned(), Some("a.exe".to_owned()))).unwrap();
+    Study::apply(&mut study, Edit::Pair("stray.log".to_owned(), Some("a.exe".to_owned()))).unwrap();
     assert_eq!(records(run(&mut study)), "a.strace paired b.exe, b.exe.log paired b.exe, stray.log paired a.exe");
-    assert!(apply(&mut study, Edit::Pair("a.exe".to_owned(), Some("b.exe".to_owned()))).is_err());
+    assert!(Study::apply(&mut study, Edit::Pair("a.exe".to_owned(), Some("b.exe".to_owned()))).is_err());
 }
 
 #[test]
@@ -68,7 +71,7 @@ fn packed_files_are_unplaced_until_their_traces_place_them() {
     let mut study = study((0..3).map(packed).chain([dated(0..3)]));
     let outcome = run(&mut study);
     assert!(outcome.files.iter().all(|file| file.status == Status::Flagged));
-    assert_eq!(outcome.nodes.iter().map(|node| node.family).collect_vec(), [None; 3]);
+    assert_eq!(outcome.versions.iter().map(|node| node.family).collect_vec(), [None; 3]);
     assert_eq!(outcome.estimate.edges, []);
 
     assert_eq!(
@@ -91,10 +94,10 @@ fn what_was_said_of_a_sample_follows_it_when_a_namesake_arrives() {
     run(&mut study);
     assert_eq!(failure(&mut study, trace("new/run.log", 35)), None);
     assert!(!study.is_current());
-    assert_eq!(study.newcomers, ["new/run.log"]);
+    assert_eq!(study.newcomers.iter().map(|key| study.namer()(key)).collect_vec(), ["new/run.log"]);
     let outcome = run(&mut study);
     assert_eq!(
-        ["old/run.log", "new/run.log"].map(|id| outcome.nodes[node(&outcome, id)].date.is_some()),
+        ["old/run.log", "new/run.log"].map(|id| outcome.versions[node(&outcome, id)].date.is_some()),
         [true, false]
     );
 }

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use stemma::{
-    analysis::lineage::{Infer, Outcome, Study},
+    analysis::{
+        Notice, Study,
+        lineage::{Infer, Lineage, LineageStudy},
+    },
     import::{Content, Item},
     job::Job,
     sample::{Sample, View},
-    workspace::{Notice, lineage::receive},
 };
 
 use crate::common::{content, context, items};
@@ -24,38 +26,38 @@ pub fn attributes(bytes: &[u8], view: View) -> String {
 }
 
 /// A study of files that must all be taken.
-pub fn study(files: impl IntoIterator<Item = Vec<Item>>) -> Study {
-    let mut study = Study::default();
+pub fn study(files: impl IntoIterator<Item = Vec<Item>>) -> LineageStudy {
+    let mut study = LineageStudy::default();
     assert_eq!(failure(&mut study, files.into_iter().concat()), None);
     study
 }
 
 /// Drops files on a study, and gives the first failure.
-pub fn failure(study: &mut Study, items: Vec<Item>) -> Option<String> {
-    receive(study, items).into_iter().find_map(|notice| match notice {
+pub fn failure(study: &mut LineageStudy, items: Vec<Item>) -> Option<String> {
+    Study::receive(study, items).into_iter().find_map(|notice| match notice {
         Notice::Failure(message) => Some(message),
-        Notice::Note(_) => None,
+        _ => None,
     })
 }
 
-pub fn run(study: &mut Study) -> Outcome {
+pub fn run(study: &mut LineageStudy) -> Lineage {
     let outcome = Infer::new(study, false).finish(&context()).unwrap();
     study.record(outcome.clone());
     study.validate().unwrap();
     outcome
 }
 
-pub fn node(outcome: &Outcome, id: &str) -> usize {
-    outcome.nodes_by_id()[id]
+pub fn node(outcome: &Lineage, id: &str) -> usize {
+    outcome.versions_by_name()[id]
 }
 
-pub fn probability(outcome: &Outcome, from: &str, to: &str) -> f64 {
+pub fn probability(outcome: &Lineage, from: &str, to: &str) -> f64 {
     outcome.estimate.edge(node(outcome, from), node(outcome, to)).map_or(0.0, |edge| edge.probability)
 }
 
 /// The likely edges, written `a>b`, in order and with spaces between.
-pub fn edges(outcome: &Outcome) -> String {
-    let name = |node: usize| &outcome.nodes[node].name;
+pub fn edges(outcome: &Lineage) -> String {
+    let name = |node: usize| &outcome.versions[node].name;
     outcome.estimate.edges_at(0.5).map(|edge| format!("{}>{}", name(edge.from), name(edge.to))).sorted().join(" ")
 }
 

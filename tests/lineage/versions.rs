@@ -1,17 +1,15 @@
 //! Which files are one version, and what is said of their differences.
 
 use itertools::Itertools;
-use serde_json::Value;
 use stemma::{
-    analysis::lineage::{Compare, Study},
+    analysis::lineage::{Compare, LineageStudy},
     job::Job,
-    sample::Sample,
 };
 
 use crate::{
     common::{context, items},
     executables::{Dumper, Windows, elf, mach_o},
-    support::{failure, listed, node, run, sample, study},
+    support::{node, run, study},
 };
 
 fn edited(edits: &[(usize, &[u8])]) -> Vec<u8> {
@@ -31,9 +29,9 @@ fn changes(a: &[u8], b: &[u8]) -> String {
     views.iter().flat_map(|(_, changes)| changes).map(|it| format!("{} {}", it.fate.title(), it.text)).join("; ")
 }
 
-fn standings(study: &mut Study) -> Vec<String> {
+fn standings(study: &mut LineageStudy) -> Vec<String> {
     let outcome = run(study);
-    assert_eq!(outcome.nodes.len(), 1);
+    assert_eq!(outcome.versions.len(), 1);
     outcome.files.iter().map(|file| file.standing()).collect()
 }
 
@@ -92,30 +90,5 @@ fn a_dump_or_a_cut_file_is_marked_and_keeps_its_code() {
     for (bytes, remark) in [(Dumper::default().dump(&file), "dump"), (file[..0x1600].to_vec(), "cut short")] {
         let outcome = run(&mut study([items("a", bytes)]));
         assert_eq!(outcome.remarks(0), [remark]);
-    }
-}
-
-#[test]
-fn a_case_from_reading_1_takes_new_samples() {
-    // What format version 1 has of a sample, with an ordinal as reading 1 spelled it.
-    let file = edited(&[]);
-    let mut saved = serde_json::to_value(sample(&file)).unwrap();
-    saved.as_object_mut().unwrap().retain(|field, _| !["marks", "reading"].contains(&field.as_str()));
-    saved["features"].as_object_mut().unwrap().retain(|field, _| ["views", "locations"].contains(&field.as_str()));
-    let read = |saved: &Value| -> Sample { serde_json::from_value(saved.clone()).unwrap() };
-    let same = read(&saved);
-    saved["features"]["views"]["imports"].as_array_mut().unwrap().push("import:ws2_32.dll#23".into());
-    assert_eq!(
-        [same.reading, sample(&file).reading, study([listed(&[])]).samples[0].reading],
-        [Some(1), Some(2), None]
-    );
-
-    for (old, new, standing) in [
-        (read(&saved), file, "duplicate"),
-        (same, edited(&[(Windows::STAMP, &[9])]), "variant (differs in bytes that an earlier Stemma did not record)"),
-    ] {
-        let mut study = Study { samples: vec![old].into(), ..Study::default() };
-        assert_eq!(failure(&mut study, items("new", new)), None);
-        assert_eq!(standings(&mut study), ["read", standing]);
     }
 }

@@ -12,6 +12,7 @@ use stemma::{
         archive::{self, Reading},
     },
     limits,
+    packed::Packed,
 };
 use zip::{AesMode, ZipWriter, unstable::write::FileOptionsExt, write::SimpleFileOptions};
 
@@ -108,7 +109,7 @@ fn a_7z_asks_for_its_password() {
     assert_lost(&items("z", made("locked-names.7z")), &[("z", asks)]);
     let typed = Options { passwords: vec!["wrong".into(), "s3cret".into()], ..options() };
     for name in ["locked.7z", "locked-names.7z", "separate.7z"] {
-        assert_eq!(import::read("z", &made(name), &typed), items("z", made("v7.tar")), "{name}");
+        assert_eq!(stemma::workspace::read("z", &made(name), &typed), items("z", made("v7.tar")), "{name}");
     }
 }
 
@@ -233,15 +234,15 @@ fn a_new_walk_goes_on_after_the_member_that_ended_the_last() {
         let mut steps = steps.into_inner().into_iter().peekable();
         let is_alive =
             |step: &archive::Step| !matches!(step.item, Some(Item { content: Err(ReadError::Crashed(_)), .. }));
-        steps.peeking_take_while(is_alive).for_each(|step| reading.record(step));
+        steps.peeking_take_while(is_alive).for_each(|step| reading.record(step.packed()));
         after = steps.next().and_then(|_| reading.fail(ReadError::Crashed("a bug".into())));
     }
     assert!(after.is_none());
-    assert_only_fatal_members_are_lost(&reading.into_items());
+    assert_only_fatal_members_are_lost(&reading.into_items().iter().map(Packed::unpack).collect_vec());
 
     let mut unstarted = Reading::new("z");
     assert!(unstarted.fail(ReadError::Crashed("no worker".into())).is_none());
-    assert_lost(&unstarted.into_items(), &[("z", "no worker")]);
+    assert_lost(&unstarted.into_items().iter().map(Packed::unpack).collect_vec(), &[("z", "no worker")]);
 }
 
 #[test]
@@ -333,7 +334,7 @@ fn a_bad_member_never_stops_the_rest() {
 #[test]
 fn readers_that_share_a_zip_read_each_member_once() {
     let archive = zip(&[("1", SAMPLE), ("2", SAMPLE), ("3", SAMPLE)]);
-    let read = |bytes: &[u8], reader| import::read("z", bytes, &Options { share: (reader, 2), ..options() });
+    let read = |bytes: &[u8], reader| stemma::workspace::read("z", bytes, &Options { share: (reader, 2), ..options() });
     assert_eq!(outcomes(&read(&archive, 0)), [("z/1", true), ("z/3", true)]);
     assert_eq!(outcomes(&read(&archive, 1)), [("z/2", true)]);
     assert_eq!((read(SAMPLE, 0).len(), read(SAMPLE, 1).len()), (1, 0));
@@ -353,7 +354,7 @@ fn the_customary_password_is_tried_and_any_other_is_asked_for() {
             // Among this many wrong passwords, some pass ZipCrypto's one-byte check.
             let wrong = (0..if password == "infected" { 0 } else { 700 }).map(|number| number.to_string());
             let passwords = wrong.chain([password.to_owned()]).collect();
-            let read = import::read("z", &archive, &Options { passwords, ..options() });
+            let read = stemma::workspace::read("z", &archive, &Options { passwords, ..options() });
             assert!(matches!(read[0].content, Ok(Content::Samples(_))), "{read:?}");
         }
     }

@@ -9,10 +9,11 @@ use proptest::{
 };
 use serde_json::Value;
 use stemma::{
-    analysis::{self, Analysis, Area, Disclosure, discover::Discover, identify::Identify, lineage::Infer},
+    analysis::{Analysis, Area, Disclosure, discover::Discover, identify::Identify, lineage::Infer},
     crew::Crew,
     export::{Export, Format},
     job::{Context, Job},
+    saved,
     workspace::{Destination, Workspace},
 };
 
@@ -63,8 +64,12 @@ fn corrupt(files: Vec<(String, Vec<u8>)>, cases: u32, mut workspace: impl FnMut(
             );
             let mut workspace = start.clone();
             workspace.receive(read, Destination::Page(None));
-            let written = String::from_utf8(analysis::write(workspace.analysis())).unwrap();
-            prop_assert_eq!(analysis::read(&written).err(), None, "what was taken in cannot be saved and opened");
+            let written = String::from_utf8(saved::write(workspace.analysis())).unwrap();
+            prop_assert_eq!(
+                saved::read(written.as_bytes()).err(),
+                None,
+                "what was taken in cannot be saved and opened"
+            );
             Ok(())
         });
         assert!(outcome.is_ok(), "{name}: {outcome:?}");
@@ -140,7 +145,11 @@ fn use_in_every_way(analysis: &Analysis) {
 /// Damage that leaves the JSON well formed reaches the code behind the parser.
 #[test]
 fn a_saved_analysis_with_a_wrong_value_is_refused_or_usable() {
-    for (name, bytes) in files_in(&fixture("saved")) {
+    let rewritten = |(name, bytes): (String, Vec<u8>)| {
+        (format!("{name}, saved again"), saved::write(&saved::read(&bytes).unwrap().unwrap()))
+    };
+    let files = || files_in(&fixture("saved")).into_iter();
+    for (name, bytes) in files().chain(files().map(rewritten)) {
         let original: Value = serde_json::from_slice(&bytes).unwrap();
         let mut places = Vec::new();
         pointers(&original, String::new(), &mut places);
@@ -157,7 +166,7 @@ fn a_saved_analysis_with_a_wrong_value_is_refused_or_usable() {
                 Value::Bool(flag) => *flag = !*flag,
                 _ => *value = Value::Null,
             }
-            if let Ok(Some(analysis)) = analysis::read(&damaged.to_string()) {
+            if let Ok(Some(analysis)) = saved::read(damaged.to_string().as_bytes()) {
                 opened.update(|count| count + 1);
                 use_in_every_way(&analysis);
             }

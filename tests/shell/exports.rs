@@ -3,6 +3,7 @@ use std::sync::Arc;
 use stemma::{
     analysis::{self, Area, network},
     job::Job,
+    saved,
 };
 
 use crate::{
@@ -36,7 +37,7 @@ fn planted() -> Folder {
     folder.write("secret-name.json", folder.read("report.json"));
     let made = |command: &str| {
         folder.run(&format!("{command} --save part.json"));
-        analysis::read(&folder.read("part.json")).unwrap().unwrap()
+        saved::read(folder.read("part.json").as_bytes()).unwrap().unwrap()
     };
     let whole = analysis::Analysis {
         notes: "secret-note".into(),
@@ -45,7 +46,7 @@ fn planted() -> Folder {
         identify: made(&IDENTIFY.replace("report.json", "secret-name.json")).identify,
         ..Default::default()
     };
-    folder.write("saved.json", analysis::write(&whole));
+    folder.write("saved.json", saved::write(&whole));
     folder
 }
 
@@ -96,7 +97,7 @@ fn what_is_ticked_goes_in_but_never_a_row() {
 fn a_shared_analysis_gives_the_same_result() {
     let folder = planted();
     folder.write("shared.json", folder.run("export saved.json --format share --keep-names --evidence"));
-    assert!(analysis::read(&folder.read("shared.json")).unwrap().unwrap().read_only);
+    assert!(saved::read(folder.read("shared.json").as_bytes()).unwrap().unwrap().read_only);
     for study in ["lineage", "identify", "discover"] {
         let csv = |file: &str| folder.run(&format!("export {file} --format csv --study {study}"));
         assert_eq!(csv("shared.json"), csv("saved.json"));
@@ -119,20 +120,43 @@ fn dagitty_leaves_out_the_edge_that_closes_a_cycle() {
 fn every_export_of_an_unconverged_result_says_so() {
     let folder = Folder::new();
     folder.run(&format!("{DISCOVER} --save saved.json"));
-    let mut stopped = analysis::read(&folder.read("saved.json")).unwrap().unwrap();
-    Arc::make_mut(Arc::make_mut(&mut stopped.discover).result.as_mut().unwrap()).posterior.converged = false;
-    folder.write("stopped.json", analysis::write(&stopped));
+    folder.write("stopped.json", folder.read("saved.json").replace("\"converged\":true", "\"converged\":false"));
     for format in &FORMATS[..8] {
         let is_marked = |file: &str| {
             let text = folder.run(&format!("export {file} --format {format}")).to_lowercase();
-            ["not converged", "not_converged", ",false\n", "\"converged\":false"].iter().any(|mark| text.contains(mark))
+            ["not converged", "not_converged", "\"converged\":false"].iter().any(|mark| text.contains(mark))
         };
         assert!(is_marked("stopped.json") && !is_marked("saved.json"), "{format}");
     }
 }
 
+#[test]
+fn every_export_of_an_outdated_result_says_so() {
+    let folder = Folder::new();
+    let studies = [
+        (DISCOVER, "csv dot graphml dagitty bif svg html"),
+        (LINEAGE, "csv dot svg html stix"),
+        (IDENTIFY, "csv svg html stix"),
+    ];
+    for (command, formats) in studies {
+        folder.write("saved.json", "");
+        folder.run(&format!("{command} --save saved.json"));
+        folder.write("stale.json", folder.read("saved.json").replace("\"outdated\":false", "\"outdated\":true"));
+        folder.write("shared.json", folder.run("export stale.json"));
+        assert!(folder.attempt("show shared.json").2.contains("is outdated"), "{command}");
+        for format in formats.split(' ') {
+            let is_marked = |file: &str| folder.run(&format!("export {file} --format {format}")).contains("outdated");
+            assert!(is_marked("stale.json") && !is_marked("saved.json"), "{command}: {format}");
+        }
+    }
+}
+
+fn version_1(study: &str) -> serde_json::Value {
+    serde_json::from_slice(&std::fs::read(crate::command::fixture(&format!("saved/v1-{study}.json"))).unwrap()).unwrap()
+}
+
 fn open(folder: &Folder, name: &str) -> analysis::Analysis {
-    analysis::read(&folder.read(name)).unwrap().unwrap()
+    saved::read(folder.read(name).as_bytes()).unwrap().unwrap()
 }
 
 /// Saves a lineage with the tasks that the library of the same analysis gives its versions.
@@ -140,7 +164,7 @@ fn show_tasks(folder: &Folder, name: &str) {
     let mut saved = open(folder, name);
     let answers = saved.lineage.tasks_job(&saved.identify).unwrap().finish(&common::context()).unwrap();
     Arc::make_mut(&mut saved.lineage).record_tasks(&answers, 0.5);
-    folder.write(name, analysis::write(&saved));
+    folder.write(name, saved::write(&saved));
 }
 
 fn assert_no_finding(folder: &Folder, study: &str, words: &[&str]) {
@@ -183,13 +207,13 @@ fn no_task_of_an_unfamiliar_sample_is_a_finding() {
     assert_no_finding(&folder, "lineage", &["T1486"]);
 
     // Version 1 stored such tasks, without the mark.
-    let mut old: serde_json::Value = serde_json::from_str(&folder.read("saved.json")).unwrap();
-    old["version"] = 1.into();
-    old["analysis"]["lineage"]["tasks"].as_array_mut().unwrap().fill(serde_json::json!([["T1486", 1.0]]));
+    let mut old = version_1("lineage");
+    let versions = old["analysis"]["lineage"]["result"]["nodes"].as_array().unwrap().len();
+    old["analysis"]["lineage"]["tasks"] = vec![serde_json::json!([["T1486", 1.0]]); versions].into();
     folder.write("saved.json", old.to_string());
     assert_eq!(open(&folder, "saved.json").lineage.tasks[0], Some(vec![("T1486".to_owned(), 1.0)]));
     assert_no_finding(&folder, "lineage", &["T1486"]);
-    assert!(folder.attempt("export saved.json --format stix").2.contains("from an earlier release"));
+    assert!(folder.attempt("export saved.json --format stix").2.contains("which gave them to unfamiliar samples"));
 }
 
 #[test]
@@ -218,8 +242,8 @@ fn withheld_names_leave_no_trace_to_test_a_guess_against() {
         folder.run("identify versions.jsonl --library library.jsonl --save saved.json");
         let mut saved = open(&folder, "saved.json");
         let inputs = std::mem::take(&mut Arc::make_mut(&mut saved.identify).input_hashes);
-        folder.write("saved.json", analysis::write(&saved));
-        inputs.iter().fold(folder.run("export saved.json"), |text, hash| text.replace(hash, "input"))
+        folder.write("saved.json", saved::write(&saved));
+        inputs.unpack().iter().fold(folder.run("export saved.json"), |text, hash| text.replace(hash, "input"))
     };
     assert_eq!(shared("acme-"), shared("initech-"));
 
@@ -243,8 +267,8 @@ fn values_from_cells_and_other_studies_are_shared_only_if_chosen() {
     folder.run("discover staff.csv --save saved.json");
     let mut saved = open(&folder, "saved.json");
     let model = network::Fit::new(&saved.discover, vec![vec![], vec![0]]).finish(&common::context()).unwrap();
-    saved.network = Arc::new(network::Study::of(model));
-    folder.write("saved.json", analysis::write(&saved));
+    saved.network = Arc::new(network::NetworkStudy::new(model));
+    folder.write("saved.json", saved::write(&saved));
     folder.run("query saved.json --given person=Imogen --save saved.json");
     folder.run(&format!("{LINEAGE} --save saved.json"));
 
@@ -253,11 +277,14 @@ fn values_from_cells_and_other_studies_are_shared_only_if_chosen() {
         assert!(!has_name(options), "{options}");
     }
     assert!([" --values", " --format svg --study network", " --format bif"].into_iter().all(has_name));
-    let mut old: serde_json::Value = serde_json::from_str(&folder.read("saved.json")).unwrap();
-    old["version"] = 1.into();
-    old["analysis"]["network"]["model"].as_object_mut().unwrap().remove("has_cell_values").unwrap();
-    folder.write("saved.json", old.to_string());
-    assert!(!has_name(""));
+    let mut old = version_1("network");
+    let model = &mut old["analysis"]["network"]["model"];
+    model["network"][0]["states"][0] = "Alice".into();
+    model["note"] = "Fitted to 9 rows, with an equivalent sample size of 1.".into();
+    folder.write("old.json", old.to_string());
+    assert!(
+        folder.run("export old.json --values").contains("Alice") && !folder.run("export old.json").contains("Alice")
+    );
 
     folder.write("shared.json", folder.run("export saved.json --study lineage --study network"));
     let shared = open(&folder, "shared.json");

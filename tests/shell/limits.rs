@@ -137,7 +137,7 @@ fn collections_of_samples_are_limited() {
             .map(|id| format!("{{\"id\": \"{id}\", \"family\": \"Kite\", \"attributes\": [\"block:{id}\"]}}\n"))
             .collect()
     };
-    assert_refused("lineage large", lines(past(limits::LINEAGE_SAMPLES)), limits::LINEAGE_SAMPLES);
+    assert_refused("lineage large", lines(past(limits::LINEAGE_DROP)), limits::LINEAGE_DROP);
     let identify = "identify report.json --library large --tasks tasks.csv";
     assert_refused(identify, lines(past(limits::LIBRARY_SAMPLES)), limits::LIBRARY_SAMPLES);
 }

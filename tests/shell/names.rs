@@ -1,13 +1,19 @@
 use stemma::{
     import::Content,
-    sample::{Directory, Features, Sample, Source, add_samples},
+    sample::{Directory, Features, Sample, SampleKind, add_samples},
 };
 
 use crate::common::content;
 
 fn report(path: &str, content: &str) -> Sample {
     let name = path.rsplit('/').next().unwrap().to_owned();
-    Sample { name, path: path.into(), sha256: content.into(), ..Sample::new(Source::Report, "", &Features::default()) }
+    Sample {
+        key: content.into(),
+        name,
+        path: path.into(),
+        sha256: content.into(),
+        ..Sample::new(SampleKind::Report, "", &Features::default())
+    }
 }
 
 fn collection(samples: Vec<Sample>) -> Vec<Sample> {
@@ -31,7 +37,7 @@ fn colliding_names_grow_to_the_shortest_path_that_tells_them_apart() {
 fn different_files_at_one_path_stay_apart_and_the_same_file_is_added_once() {
     let mut samples = collection(vec![report("a.exe", "1"), report("a.exe (2)", "9")]);
     add_samples(&mut samples, vec![report("a.exe", "1"), report("a.exe", "2")]);
-    assert_eq!(ids(&samples), ["a.exe", "a.exe (2)", "a.exe (3)"]);
+    assert_eq!(ids(&samples), ["a.exe (1)", "a.exe (2)", "a.exe (2) (2)"]);
 }
 
 #[test]
@@ -39,7 +45,7 @@ fn records_with_one_id_are_both_kept() {
     let lines = "{\"id\": \"7\", \"attributes\": [\"a\"]}\n{\"id\": \"7\", \"attributes\": [\"b\"]}\n";
     let Ok(Content::Samples(samples)) = content("all.jsonl", lines) else { panic!() };
     let samples = collection(samples);
-    assert_eq!(ids(&samples), ["7", "7 (2)"]);
+    assert_eq!(ids(&samples), samples.iter().map(|sample| format!("7 ({:.8})", sample.key)).collect::<Vec<_>>());
     assert!(Directory::new(&samples).find("7").is_err());
 }
 

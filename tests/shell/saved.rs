@@ -1,36 +1,65 @@
-use std::{fs, path::Path};
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::{self, Read},
+    path::Path,
+};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use stemma::{
-    analysis::{self, Analysis, Area, discover::Discover, identify::Identify, lineage::Infer},
-    import::Content,
+    analysis::{Analysis, Area, Caution, Study, discover::Discover, identify::Identify, lineage::Infer},
     job::Job,
+    limits,
+    sample::{Features, Sample},
+    saved,
+    workspace::Reader,
 };
 
 use crate::{
     command::{DISCOVER, Folder, IDENTIFY, LINEAGE, fixture},
-    common::{content, context},
+    common::{self, content, context, items},
 };
 
 fn open(text: &str) -> Analysis {
-    match content("saved.json", text) {
-        Ok(Content::Analysis(analysis)) => *analysis,
-        other => panic!("{other:?}"),
-    }
+    stemma::workspace::analysis_in(&items("saved.json", text)[0]).unwrap()
 }
 
-/// A later format version may add fields, and keeps every value.
-fn assert_holds(written: &Value, stored: &Value, place: &str) {
+/// A later format version may add fields, and keeps every value. Where a name has become a key, `ids` leads back.
+fn assert_holds(written: &Value, stored: &Value, ids: &BTreeMap<&str, &str>, place: &str) {
+    let named = |name: &str| ids.get(name).copied().unwrap_or(name).to_owned();
     match (written, stored) {
-        (Value::Object(_), Value::Object(fields)) => {
-            for (key, value) in fields {
-                assert_holds(written.get(key).expect(key), value, &format!("{place}.{key}"));
+        // A result has gained its cautions, and a list of samples its dictionary.
+        (Value::Object(fields), _) if fields.contains_key("outdated") => {
+            assert_holds(&written["value"], stored, ids, place)
+        }
+        (Value::Object(_), Value::Array(_)) => assert_holds(&written["samples"], stored, ids, place),
+        (Value::Object(all), Value::Object(fields)) => {
+            // These are checked on the live analysis.
+            let derived =
+                ["features", "sizes", "outlines", "is_demo", "made_up", "result_is_stale", "evaluation_is_stale"];
+            for (key, value) in fields.iter().filter(|(key, _)| !derived.contains(&key.as_str())) {
+                let renamed = [("node", "version"), ("nodes", "versions"), ("Ok", "answered")];
+                let key = renamed.iter().find(|(old, _)| old == key).map_or(key.as_str(), |(_, new)| new);
+                let (_, written) = all.iter().find(|(other, _)| named(other) == key).expect(key);
+                assert_holds(written, value, ids, &format!("{place}.{key}"));
             }
         }
         (Value::Array(written), Value::Array(stored)) if written.len() == stored.len() => {
-            written.iter().zip(stored).for_each(|(written, stored)| assert_holds(written, stored, place));
+            written.iter().zip(stored).for_each(|(written, stored)| assert_holds(written, stored, ids, place));
+        }
+        (Value::String(written), Value::String(stored)) if written != stored => {
+            assert_eq!(named(written), *stored, "{place}")
         }
         _ => assert_eq!(written, stored, "{place}"),
+    }
+}
+
+fn assert_has_features(samples: &[Sample], stored: &Value) {
+    assert_eq!(samples.len(), stored.as_array().unwrap().len());
+    for (sample, stored) in samples.iter().zip(stored.as_array().unwrap()) {
+        let Features { views, locations, .. } = sample.features.unpack();
+        assert_eq!(json!({ "views": views, "locations": locations }), stored["features"], "{}", sample.id);
+        assert_eq!(json!(sample.sizes), stored["sizes"], "{}", sample.id);
     }
 }
 
@@ -40,17 +69,72 @@ fn every_released_kind_and_version_opens_whole() {
     for (name, areas) in [
         ("v1-discover", &[Area::Discover][..]),
         ("v1-lineage", &[Area::Lineage]),
+        ("v1-binaries", &[Area::Lineage]),
         ("v1-identify", &[Area::Identify]),
         ("v1-network", &[Area::Network]),
         ("v1-shared", &Area::ALL),
     ] {
         let text = fs::read_to_string(fixture(&format!("saved/{name}.json"))).unwrap();
-        let analysis = open(&text);
+        let (analysis, stored) = (open(&text), &serde_json::from_str::<Value>(&text).unwrap()["analysis"]);
         assert_eq!(analysis.areas(), areas);
-        assert!(areas.iter().all(|&area| analysis.has_result(area) && !analysis.is_outdated(area)), "{name}");
-        let written: Value = serde_json::from_slice(&analysis::write(&analysis)).unwrap();
-        assert_holds(&written["analysis"], &serde_json::from_str::<Value>(&text).unwrap()["analysis"], name);
+        assert!(areas.iter().all(|&area| analysis.cautions(area) == [Caution::EarlierRelease]), "{name}");
+        let written = saved::write(&analysis);
+        assert_eq!(saved::read(&written).unwrap().unwrap(), analysis, "{name}");
+        let ids = analysis.lineage.samples.iter().map(|sample| (sample.key.as_str(), sample.id.as_str())).collect();
+        assert_holds(&serde_json::from_slice::<Value>(&written).unwrap()["analysis"], stored, &ids, name);
+        assert_has_features(&analysis.lineage.samples, &stored["lineage"]["samples"]);
+        assert_has_features(&analysis.identify.library.to_vec(), &stored["identify"]["library"]);
+        assert_has_features(&analysis.identify.queries, &stored["identify"]["queries"]);
     }
+}
+
+#[test]
+fn a_version_1_result_that_was_outdated_still_is() {
+    let edits = [
+        ("discover", Area::Discover, "/discover/setup/order_strength", json!(7.0)),
+        ("lineage", Area::Lineage, "/lineage/setup/seed", json!(7)),
+        ("lineage", Area::Lineage, "/lineage/samples/0/id", json!("other")),
+        ("identify", Area::Identify, "/identify/result_is_stale", json!(true)),
+        ("network", Area::Network, "/network/evidence", json!({ "0": 0, "1": 0 })),
+    ];
+    for (name, area, pointer, value) in edits {
+        let mut file: Value =
+            serde_json::from_slice(&fs::read(fixture(&format!("saved/v1-{name}.json"))).unwrap()).unwrap();
+        *file["analysis"].pointer_mut(pointer).unwrap() = value;
+        assert_eq!(open(&file.to_string()).cautions(area), [Caution::Outdated, Caution::EarlierRelease], "{pointer}");
+    }
+}
+
+#[test]
+fn an_analysis_past_the_limit_on_files_opens() {
+    let text = fs::read(fixture("saved/v1-lineage.json")).unwrap();
+    let (body, end) = text.split_at(text.iter().rposition(|&byte| byte == b'}').unwrap());
+    let padding = (limits::FILE_MEGABYTES.most << 20) + 1;
+    let file = body.chain(io::repeat(b' ').take(padding)).chain(end);
+    let read = Reader::default().items(("large.json", padding + text.len() as u64, file), &common::options());
+    assert_eq!(stemma::workspace::analysis_in(&read[0]), saved::read(&text).unwrap());
+}
+
+#[test]
+fn the_command_runs_a_saved_discovery_or_identification_again() {
+    let folder = Folder::new();
+    let first = folder.run(&format!("{DISCOVER} --max-parents 1 --order-strength 3 --json --save case.json"));
+    assert_eq!(folder.run("discover case.json --json"), first);
+    let changed = folder.run(&format!("{DISCOVER} --max-parents 1 --json"));
+    assert!(changed != first && folder.run("discover case.json --order-strength 1 --json") == changed);
+
+    let first = folder.run(&format!("{IDENTIFY} --model bayes --json --save case.json"));
+    assert_eq!(folder.run("identify case.json --json"), first);
+    assert_eq!(folder.run("identify case.json --model calibrated --json"), folder.run(&format!("{IDENTIFY} --json")));
+    folder.run("identify case.json versions.jsonl --save case.json");
+    let case = open(&folder.read("case.json"));
+    assert!(case.identify.queries.len() > 1 && case.identify.is_current() && case.discover.is_current());
+    assert_eq!(
+        folder.run("evaluate --library case.json --model tree"),
+        folder.run("evaluate --library library.jsonl --tasks tasks.csv --model tree")
+    );
+    folder.write("shared.json", folder.run("export case.json"));
+    assert!(folder.refusal("discover shared.json").contains("exported for sharing"));
 }
 
 #[test]
@@ -67,7 +151,7 @@ fn a_saved_analysis_reruns_to_the_same_result() {
     let study = saved(LINEAGE).lineage;
     assert_eq!(Infer::new(&study, false).finish(&context()).unwrap().estimate, study.result.as_ref().unwrap().estimate);
     let study = saved(IDENTIFY).identify;
-    assert_eq!(Identify::new(&study).finish(&context()).unwrap().as_ref(), study.result.as_deref());
+    assert_eq!(Identify::new(&study).finish(&context()).ok().as_ref(), study.result.as_deref());
 }
 
 #[test]
@@ -95,10 +179,10 @@ fn a_newer_or_damaged_analysis_is_refused() {
 fn the_published_schema_is_that_of_the_code() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/formats/analysis.schema.json");
     if std::env::var_os("STEMMA_UPDATE").is_some() {
-        fs::write(&path, analysis::schema()).unwrap();
+        fs::write(&path, saved::schema()).unwrap();
     }
     assert!(
-        fs::read_to_string(path).unwrap() == analysis::schema(),
+        fs::read_to_string(path).unwrap() == saved::schema(),
         "run the tests with STEMMA_UPDATE=1 to write it again"
     );
 }

@@ -2,12 +2,15 @@
 
 use std::fs;
 
-use stemma::analysis::{self, Analysis, Area};
+use stemma::{
+    analysis::{Analysis, Area},
+    saved,
+};
 
 use crate::command::{DISCOVER, Folder, IDENTIFY, LINEAGE};
 
 fn open(folder: &Folder, name: &str) -> Analysis {
-    analysis::read(&folder.read(name)).unwrap().unwrap()
+    saved::read(folder.read(name).as_bytes()).unwrap().unwrap()
 }
 
 fn names(folder: &Folder) -> Vec<String> {
@@ -54,7 +57,7 @@ fn a_command_replaces_its_own_study_alone() {
     let folder = Folder::new();
     folder.run(&format!("{LINEAGE} --save case.json"));
     let case = Analysis { notes: "Seen at a client.".to_owned(), ..open(&folder, "case.json") };
-    folder.write("case.json", analysis::write(&case));
+    folder.write("case.json", saved::write(&case));
 
     let (_, _, said) = folder.attempt(&format!("{DISCOVER} --save case.json"));
     assert!(said.contains("case.json: added the discover study, and kept the lineage study and the notes."), "{said}");
@@ -134,7 +137,7 @@ mod linux {
     fn a_signal_during_a_save_leaves_a_whole_analysis_and_no_stray_file() {
         let folder = Folder::new();
         let notes = "A long case takes a while to write. ".repeat(500_000);
-        folder.write("case.json", analysis::write(&Analysis { notes: notes.clone(), ..Analysis::default() }));
+        folder.write("case.json", saved::write(&Analysis { notes: notes.clone(), ..Analysis::default() }));
         let before = names(&folder);
         for signal in ["INT", "TERM"] {
             let mut child =

@@ -1,6 +1,12 @@
 use stemma::{
-    analysis::{self, Analysis, Area, Disclosure},
-    workspace::{Destination, Edit, Notice, Receipt, Workspace},
+    analysis::{
+        Analysis, Area, Caution, Disclosure, Notice, Study,
+        discover::{DiscoverStudy, Discovery},
+        network::Fit,
+    },
+    job::Job,
+    saved,
+    workspace::{Destination, Edit, Receipt, Ticket, Workspace},
 };
 
 use crate::{
@@ -60,7 +66,7 @@ fn a_shared_analysis_takes_no_edit_and_opening_it_can_be_undone() {
     drop(&mut workspace, None, &["garden.bif"]);
     let own = workspace.analysis().clone();
     let shared = own.for_sharing(&Area::ALL, &Disclosure::default());
-    assert!(workspace.receive(items("shared.json", analysis::write(&shared)), Destination::Page(None)).opened);
+    assert!(workspace.receive(items("shared.json", saved::write(&shared)), Destination::Page(None)).opened);
     assert!(workspace.edit(Edit::Notes("mine".into())).is_err());
     drop(&mut workspace, None, &["garden.csv"]);
     assert_eq!(workspace.analysis(), &shared);
@@ -73,6 +79,7 @@ fn typing_notes_is_one_step_of_undo() {
     let mut workspace = Workspace::default();
     drop(&mut workspace, None, &["garden.csv"]);
     let loaded = workspace.analysis().clone();
+    workspace.hold(true);
     for notes in ["a", "ab", "abc"] {
         workspace.edit(Edit::Notes(notes.into())).unwrap();
     }
@@ -91,6 +98,45 @@ fn a_file_of_dates_and_families_serves_the_study_in_view() {
         workspace.analysis().clone()
     };
     assert_eq!(dropped(Area::Lineage).lineage.setup.dates.rows.len(), 2);
-    let known = &dropped(Area::Identify).identify.library[0];
+    let known = dropped(Area::Identify).identify.library.get(0).unwrap();
     assert_eq!((known.family.as_deref(), known.first_seen.unwrap().to_string().as_str()), (Some("Heron"), "2021-04"));
+}
+
+fn run_discovery(workspace: &mut Workspace) -> (Ticket, Discovery) {
+    let result = workspace.analysis().discover.job().finish(&crate::common::context()).unwrap();
+    (workspace.ticket::<DiscoverStudy>(), result)
+}
+
+#[test]
+fn a_finished_result_and_the_threshold_outlast_undo_and_cancel() {
+    let mut workspace = Workspace::default();
+    drop(&mut workspace, None, &["garden.csv"]);
+    workspace.receive(items("truth.csv", "parent,child\nrain,wet\n"), Destination::Page(None));
+    let (ticket, finished) = run_discovery(&mut workspace);
+    workspace.record::<DiscoverStudy>(ticket, finished.clone());
+    workspace.annotate(|analysis| analysis.set_threshold(Area::Discover, 0.9));
+    workspace.undo();
+    let study = &workspace.analysis().discover;
+    assert!(study.known_graph.is_none() && study.is_current() && study.threshold == 0.9);
+
+    let mut partial = finished.clone();
+    partial.posterior.converged = false;
+    for (keeps_partial, kept) in [(false, &finished), (true, &partial)] {
+        workspace.record_partial::<DiscoverStudy>(ticket, partial.clone());
+        assert_eq!(workspace.shown().cautions(Area::Discover), [Caution::NotConverged]);
+        workspace.cancel(Area::Discover, keeps_partial);
+        assert_eq!(workspace.shown().discover.result.as_deref(), Some(kept));
+    }
+    let fitted = Fit::new(&workspace.analysis().discover, finished.dag_at(0.5).0).finish(&crate::common::context());
+    assert!(fitted.unwrap().note.ends_with("a result that is not converged."));
+}
+
+#[test]
+fn a_result_for_work_that_has_been_replaced_is_dropped() {
+    let mut workspace = Workspace::default();
+    drop(&mut workspace, None, &["garden.csv"]);
+    let (ticket, result) = run_discovery(&mut workspace);
+    workspace.edit(Edit::Demo(Area::Discover)).unwrap();
+    workspace.record::<DiscoverStudy>(ticket, result);
+    assert!(!workspace.analysis().has_result(Area::Discover));
 }

@@ -3,15 +3,13 @@
 use itertools::Itertools;
 use stemma::{
     analysis::{
-        Analysis,
-        discover::{Odds, Study, SweepStrengths, Verdict, WithoutBeliefs},
+        Analysis, Notice, Study,
+        discover::{DiscoverStudy, Edit, SweepStrengths, Verdict, WithoutBeliefs},
     },
-    import::priors::{Claim, Format, Statement, write},
+    beliefs::{Claim, Odds, Statement},
+    import::priors::{Format, write},
     job::Job,
-    workspace::{
-        self, Notice, Workspace,
-        discover::{Edit, apply},
-    },
+    workspace::{self, Workspace},
 };
 
 use crate::{asia_csv, common::context, failure, give, open, probability, run};
@@ -21,7 +19,7 @@ fn state(from: &str, to: &str, claim: Claim) -> Edit {
 }
 
 /// Two columns that copy each other, so that only a belief can choose a direction.
-fn twins() -> Study {
+fn twins() -> DiscoverStudy {
     open(format!("a,b\n{}", "x,x\ny,y\n".repeat(50)))
 }
 
@@ -58,7 +56,7 @@ fn a_name_that_is_not_in_the_table_suggests_the_nearest_and_changes_nothing() {
 
 #[test]
 fn priors_may_come_before_their_table_in_another_spelling() {
-    let mut study = Study::default();
+    let mut study = DiscoverStudy::default();
     assert_eq!(give(&mut study, &[("knowledge.txt", "/knowledge\naddtemporal\n1 birth.weight\n2 INCOME\n")]), []);
     let table = format!("Birth weight,income\n{}", "x,x\ny,y\n".repeat(50));
     assert_eq!(give(&mut study, &[("table.csv", &table)]), []);
@@ -68,7 +66,7 @@ fn priors_may_come_before_their_table_in_another_spelling() {
 #[test]
 fn exported_beliefs_about_formula_like_names_are_inert_and_read_back() {
     let mut study = open(format!("=a,b\n{}", "x,x\ny,y\n".repeat(5)));
-    apply(&mut study, state("=a", "b", Claim::Before)).unwrap();
+    Study::apply(&mut study, state("=a", "b", Claim::Before)).unwrap();
     let text = write(&study.setup.priors, Format::Pairs).unwrap();
     assert!(text.contains("before,'=a,b"));
     give(&mut study, &[("priors.csv", &text)]);
@@ -89,16 +87,15 @@ fn a_belief_about_a_column_that_is_set_aside_gives_a_note_and_passes_its_order_o
 
 #[test]
 fn a_contradiction_is_refused_as_it_is_made_and_every_edit_can_be_undone() {
-    let mut workspace = Workspace::default();
+    let mut workspace = Workspace::of(Analysis::of(open(asia_csv(100))));
     let edits = [
-        Edit::Load(Box::new(open(asia_csv(100)))),
         Edit::Place("smoke".into(), Some(0)),
         Edit::Place("lung".into(), Some(1)),
         state("lung", "xray", Claim::Require),
         state("xray", "smoke", Claim::Before),
         Edit::OrderStrength(3.0),
     ];
-    let mut steps = vec![Analysis::default()];
+    let mut steps = vec![workspace.analysis().clone()];
     for edit in edits {
         workspace.edit(workspace::Edit::Discover(edit)).unwrap();
         steps.push(workspace.analysis().clone());
@@ -122,19 +119,19 @@ fn a_statement_replaces_the_last_about_the_same_thing() {
         state("b", "a", Claim::Before),
         state("a", "b", Claim::Forbid),
     ] {
-        apply(&mut study, edit).unwrap();
+        Study::apply(&mut study, edit).unwrap();
     }
     assert_eq!(study.setup.priors.statements.iter().join("; "), "b must come before a; a → b is forbidden");
 }
 
 #[test]
-fn a_new_table_keeps_the_users_beliefs_that_fit_and_none_of_the_demos() {
-    let mut study = Study::asia();
-    assert_eq!(give(&mut study, &[("mine.csv", &asia_csv(50))]), []);
-    assert!(study.setup.priors.is_empty() && study.known_graph.is_none());
+fn a_new_table_keeps_the_users_beliefs_that_fit() {
+    let mut study = open(asia_csv(50));
     give(&mut study, &[("priors.csv", "kind,from,to,belief\norder,smoke,lung,1\norder,asia,tub,1\n")]);
     let notices = give(&mut study, &[("next.csv", "smoke,lung\nyes,no\nno,yes\n")]);
-    assert!(matches!(&notices[..], [Notice::Note(note)] if note.contains("removed")));
+    assert!(
+        matches!(&notices[..], [Notice::Replaced(_), Notice::Removed(note)] if note.contains("Beliefs about names"))
+    );
     assert_eq!(study.setup.priors.names().collect_vec(), ["smoke", "lung"]);
 }
 
@@ -146,7 +143,7 @@ fn the_data_overrules_a_wrong_belief_until_it_is_strong_enough() {
         state("dysp", "bronc", Claim::Order(1.0)),
         state("smoke", "bronc", Claim::Edge(0.0)),
     ] {
-        apply(&mut study, edit).unwrap();
+        Study::apply(&mut study, edit).unwrap();
     }
     study.record(run(&study));
     let verdict = |words: &str| {

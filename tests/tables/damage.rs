@@ -9,12 +9,12 @@ use proptest::{
 };
 use stemma::{
     analysis::{
-        self, Analysis,
-        discover::{Discover, Study, SweepStrengths, WithoutBeliefs, figures::Relation},
+        Analysis, Study,
+        discover::{Discover, DiscoverStudy, SweepStrengths, WithoutBeliefs, figures::Relation},
     },
     figure::Figure,
     job::Job,
-    workspace::discover::receive,
+    saved,
 };
 
 use crate::{common, give, grids::spreadsheet, open, run};
@@ -29,7 +29,7 @@ const FILES: [&str; 5] = [
 ];
 
 /// Shows all that a view would.
-fn view(study: &Study) {
+fn view(study: &DiscoverStudy) {
     let _ = (study.setup.odds(), study.setup.tension(), study.shifts(), study.comparison());
     study.setup.matrix(&study.variables(), true).svg();
     study.contrast_plot().into_iter().chain(study.sweep_plot(Some((0, 1)))).for_each(|plot| drop(plot.svg()));
@@ -47,7 +47,7 @@ static SAVED: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(|| {
     study.record(run(&study));
     study.record_baseline(WithoutBeliefs::new(&study).finish(&common::context()).unwrap());
     study.record_sweep(SweepStrengths::new(&study).finish(&common::context()).unwrap());
-    analysis::write(&Analysis { discover: Arc::new(study), ..Analysis::default() })
+    saved::write(&Analysis { discover: Arc::new(study), ..Analysis::default() })
 });
 
 proptest! {
@@ -63,7 +63,7 @@ proptest! {
         changes.into_iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = byte);
         bytes.truncate(cut.map_or(bytes.len(), |cut| cut.index(bytes.len())));
         let mut study = open(TABLE);
-        receive(&mut study, common::items("file", bytes));
+        Study::receive(&mut study, common::items("file", bytes));
         if let Ok(outcome) = Discover::new(&study).finish(&common::context()) {
             study.record(outcome);
         }
@@ -76,7 +76,7 @@ proptest! {
         let mut bytes = SAVED.clone();
         let starts: Vec<usize> = (1..bytes.len()).filter(|&at| bytes[at].is_ascii_digit() && b":,[".contains(&bytes[at - 1])).collect();
         bytes[*at.get(&starts)] = digit;
-        if let Ok(Some(analysis)) = analysis::read(std::str::from_utf8(&bytes).unwrap()) {
+        if let Ok(Some(analysis)) = saved::read(&bytes) {
             view(&analysis.discover);
             prop_assert!(analysis.discover.prepare().is_ok());
         }

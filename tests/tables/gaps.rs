@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use stemma::{analysis::discover::Outcome, table::Gaps};
+use stemma::{analysis::discover::Discovery, table::Gaps};
 
 use crate::{open, probability, run};
 
@@ -23,7 +23,7 @@ fn chain(rows: usize, seed: u64, rate: fn(bool) -> f64) -> String {
     })
 }
 
-fn joined(outcome: &Outcome, one: &str, other: &str) -> f64 {
+fn joined(outcome: &Discovery, one: &str, other: &str) -> f64 {
     probability(outcome, one, other) + probability(outcome, other, one)
 }
 

@@ -1,10 +1,12 @@
 //! Priors files, Tetrad's knowledge files and known graphs.
 
 use itertools::Itertools;
-use stemma::import::{
-    Content,
-    known_graph::KnownGraph,
-    priors::{Claim, Format, Priors, write},
+use stemma::{
+    beliefs::{Claim, KnownGraph, Priors},
+    import::{
+        Content,
+        priors::{Format, write},
+    },
 };
 
 use crate::common::content;

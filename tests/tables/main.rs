@@ -13,23 +13,25 @@ mod spellings;
 mod study;
 
 use stemma::{
-    analysis::discover::{Discover, Outcome, Study},
+    analysis::{
+        Notice, Study,
+        discover::{Discover, DiscoverStudy, Discovery},
+    },
     job::Job,
     network::asia,
     table::{Choices, Prepared},
-    workspace::{Notice, discover::receive},
 };
 
 /// Drops files on a study.
-fn give(study: &mut Study, files: &[(&str, &str)]) -> Vec<Notice> {
-    receive(study, files.iter().flat_map(|(name, text)| common::items(name, text)).collect())
+fn give(study: &mut DiscoverStudy, files: &[(&str, &str)]) -> Vec<Notice> {
+    Study::receive(study, files.iter().flat_map(|(name, text)| common::items(name, text)).collect())
 }
 
 /// The study of a table that must be readable.
-fn open(table: impl AsRef<[u8]>) -> Study {
+fn open(table: impl AsRef<[u8]>) -> DiscoverStudy {
     common::content("table.csv", &table).unwrap();
-    let mut study = Study::default();
-    receive(&mut study, common::items("table.csv", table));
+    let mut study = DiscoverStudy::default();
+    Study::receive(&mut study, common::items("table.csv", table));
     study
 }
 
@@ -39,11 +41,11 @@ fn prepare(table: impl AsRef<[u8]>, choose: impl FnOnce(&mut Choices)) -> Prepar
     study.prepare().unwrap()
 }
 
-fn run(study: &Study) -> Outcome {
+fn run(study: &DiscoverStudy) -> Discovery {
     Discover::new(study).finish(&common::context()).unwrap()
 }
 
-fn probability(outcome: &Outcome, from: &str, to: &str) -> f64 {
+fn probability(outcome: &Discovery, from: &str, to: &str) -> f64 {
     let position = |name: &str| outcome.posterior.names.iter().position(|own| own == name).unwrap();
     outcome.posterior.probability(position(from), position(to))
 }

@@ -9,14 +9,14 @@ use std::{
 use itertools::Itertools;
 use stemma::{
     analysis::{
-        self, Analysis, Disclosure,
-        discover::{Discover, Inspect, Study},
+        Analysis, Disclosure, Study,
+        discover::{Discover, DiscoverStudy, Inspect},
     },
     crew::Crew,
     discovery::{Edge, Method, ParentPrior, Score},
     job::{Context, Job},
     network::asia,
-    workspace::discover::receive,
+    saved,
 };
 
 use crate::{asia_csv, common, give, open, probability, run};
@@ -25,7 +25,7 @@ use crate::{asia_csv, common, give, open, probability, run};
 #[ignore = "needs STEMMA_CORPUS"]
 fn files_give_the_expected_posteriors() {
     let root = common::corpus("discovery");
-    type Change = fn(&mut Study);
+    type Change = fn(&mut DiscoverStudy);
     let cases: [(&str, &str, Change); 6] = [
         ("", "", |_| ()),
         (".k2", "", |study| study.setup.settings.score = Score::K2),
@@ -37,7 +37,7 @@ fn files_give_the_expected_posteriors() {
     for (suffix, priors, change) in cases {
         let mut study = open(std::fs::read(root.join("tables/asia-1000.csv")).unwrap());
         if !priors.is_empty() {
-            assert_eq!(receive(&mut study, common::read(&root.join(format!("priors/asia-{priors}.csv")))), []);
+            assert_eq!(Study::receive(&mut study, common::read(&root.join(format!("priors/asia-{priors}.csv")))), []);
         }
         change(&mut study);
         let outcome = run(&study);
@@ -54,9 +54,9 @@ fn files_give_the_expected_posteriors() {
 #[ignore = "needs STEMMA_CORPUS"]
 fn the_demo_has_the_papers_prior() {
     let path = common::corpus("discovery/priors/asia-domain.csv");
-    let mut from_file = Study::asia();
-    receive(&mut from_file, common::read(&path));
-    let (expected, demo) = (run(&from_file).posterior, run(&Study::asia()).posterior);
+    let mut from_file = DiscoverStudy::asia();
+    Study::receive(&mut from_file, common::read(&path));
+    let (expected, demo) = (run(&from_file).posterior, run(&DiscoverStudy::asia()).posterior);
     for (from, to) in (0..8).cartesian_product(0..8) {
         assert!((expected.probability(from, to) - demo.probability(from, to)).abs() < 1e-5);
     }
@@ -64,7 +64,7 @@ fn the_demo_has_the_papers_prior() {
 
 #[test]
 fn simulated_rows_keep_every_variable_and_state() {
-    let mut study = Study::simulated("Asia", &asia::network(), 3, 1);
+    let mut study = DiscoverStudy::simulated("Asia", &asia::network(), 3, 1);
     let table = study.prepare().unwrap().table.unwrap();
     assert_eq!(table.variables.iter().map(|variable| variable.states.len()).collect_vec(), [2; 8]);
     study.record(run(&study));
@@ -77,7 +77,7 @@ fn a_change_of_belief_or_strength_reuses_the_scores() {
     let stages = Rc::new(RefCell::new(Vec::new()));
     let heard = Rc::clone(&stages);
     let context = Context::new(Crew::alone().observed(move |progress| heard.borrow_mut().push(progress.stage)));
-    let scores = |study: &Study| {
+    let scores = |study: &DiscoverStudy| {
         let outcome = Discover::new(study).finish(&context).unwrap();
         assert_eq!(outcome, run(study));
         stages.take().iter().any(|stage| stage.starts_with("Scoring"))
@@ -95,13 +95,12 @@ fn a_change_of_belief_or_strength_reuses_the_scores() {
 fn a_result_knows_when_it_is_out_of_date_and_never_outlives_its_table() {
     let mut study = open(asia_csv(100));
     let outcome = run(&study);
-    study.record(outcome.clone());
+    study.record(outcome);
     study.threshold = 0.9;
     assert!(study.is_current());
     study.setup.choices.bins = 4;
     assert!(study.has_result() && !study.is_current());
     give(&mut study, &[("next.csv", &asia_csv(101))]);
-    study.record(outcome);
     assert!(!study.has_result());
 }
 
@@ -122,7 +121,7 @@ fn a_sampler_that_is_stopped_keeps_what_it_has_as_unconverged() {
     let mut study = open(asia_csv(300).replacen("no,no\n", "no,\n", 1));
     (study.setup.settings.method, study.setup.settings.tolerance) = (Method::DagMcmc, 0.0);
     let context = common::context();
-    let stop = |partial: &stemma::analysis::discover::Outcome| {
+    let stop = |partial: &stemma::analysis::discover::Discovery| {
         assert!(!partial.posterior.converged);
         context.crew.stop_flag().store(true, Ordering::Relaxed);
     };
@@ -140,8 +139,8 @@ fn a_cycle_above_the_threshold_is_named_and_its_weakest_edge_left_out() {
     assert!(outcome.cycle_note(0.5).is_some() && outcome.cycle_note(0.7).is_none());
 }
 
-fn saved(study: Study) -> String {
-    String::from_utf8(analysis::write(&Analysis { discover: Arc::new(study), ..Analysis::default() })).unwrap()
+fn saved(study: DiscoverStudy) -> String {
+    String::from_utf8(saved::write(&Analysis { discover: Arc::new(study), ..Analysis::default() })).unwrap()
 }
 
 #[test]
@@ -149,14 +148,14 @@ fn a_saved_study_opens_the_same_and_reruns_to_the_same_result() {
     let mut study = open(asia_csv(200).replacen("no,no\n", "no,\n", 9));
     give(&mut study, &[("tiers.csv", "variable,tier\nsmoke,1\nlung,2\n"), ("truth.csv", "parent,child\nsmoke,lung\n")]);
     study.record(run(&study));
-    let opened = analysis::read(&saved(study.clone())).unwrap().unwrap().discover;
+    let opened = saved::read(saved(study.clone()).as_bytes()).unwrap().unwrap().discover;
     assert!(*opened == study && opened.is_current());
     assert_eq!(Some(&run(&opened)), study.result.as_deref());
 }
 
 #[test]
 fn a_shared_study_keeps_its_result_and_no_cell() {
-    let mut study = Study::default();
+    let mut study = DiscoverStudy::default();
     let rows = (0..30)
         .map(|row| format!("SECRET-{row},SECRET-{},{}\n", row % 4, ["SECRET", "secret", "other"][row % 3]))
         .join("");
@@ -166,7 +165,7 @@ fn a_shared_study_keeps_its_result_and_no_cell() {
     study.record(run(&study));
     let text = saved(study.for_sharing(&Disclosure::default()));
     assert!(!text.to_lowercase().contains("secret"), "{text}");
-    let shared = analysis::read(&text).unwrap().unwrap().discover;
+    let shared = saved::read(text.as_bytes()).unwrap().unwrap().discover;
     assert!(shared.is_current());
     assert_eq!(shared.result.as_ref().unwrap().posterior, study.result.unwrap().posterior);
 }

@@ -2,56 +2,44 @@ use std::sync::Arc;
 
 use stemma::{
     analysis::{
-        self, Analysis, Disclosure,
+        Analysis, Disclosure, Notice, Study,
         discover::{self, Discover},
-        network::{Fit, FitError, Model, Query, SimulateStudy, Simulation, Study},
+        network::{Edit, Fit, FitError, NamedNetwork, NetworkStudy, SimulateStudy, Simulation},
     },
     job::Job,
-    network::Network,
-    workspace::{self, Destination, Notice, Workspace, network::Edit},
+    saved,
+    workspace::{Destination, Workspace},
 };
 
-use crate::{binary, common};
+use crate::common;
 
-fn answered(mut study: Study) -> Study {
-    let model = study.model.clone().unwrap();
-    let Ok(outcome) = Query { model: model.clone(), evidence: study.evidence.clone() }.finish(&common::context());
-    study.record(&model, outcome);
+fn answered(mut study: NetworkStudy) -> NetworkStudy {
+    study.record(study.job().finish(&common::context()).unwrap());
     study
 }
 
-fn discovered(mut study: discover::Study) -> discover::Study {
+fn discovered(mut study: discover::DiscoverStudy) -> discover::DiscoverStudy {
     study.record(Discover::new(&study).finish(&common::context()).unwrap());
     study
 }
 
-fn table(csv: &str) -> discover::Study {
-    let mut study = discover::Study::default();
-    workspace::discover::receive(&mut study, common::items("survey.csv", csv));
+fn table(csv: &str) -> discover::DiscoverStudy {
+    let mut study = discover::DiscoverStudy::default();
+    Study::receive(&mut study, common::items("survey.csv", csv));
     discovered(study)
 }
 
 #[test]
 fn evidence_toggles_and_outdates_the_answer() {
-    let mut study = answered(Study::of(Model::asia()));
-    let mut observe =
-        |state| workspace::network::apply(&mut study, Edit::Observe(2, state)).map(|()| study.current().is_some());
+    let mut study = answered(NetworkStudy::new(NamedNetwork::asia()));
+    let mut observe = |state| Study::apply(&mut study, Edit::Observe(2, state)).map(|_| study.current().is_some());
     assert_eq!([observe(0).unwrap(), observe(1).unwrap(), observe(1).unwrap()], [false, false, true]);
     assert!(observe(2).is_err());
 }
 
 #[test]
-fn an_answer_about_an_earlier_network_is_dropped() {
-    let earlier = answered(Study::of(Model::asia()));
-    let network = Network::new(vec![binary("coin", vec![], &[0.5])]).unwrap();
-    let mut study = Study::of(Model { network, ..Model::asia() });
-    study.record(earlier.model.as_ref().unwrap(), (*earlier.result.clone().unwrap()).clone());
-    assert!(!study.has_result());
-}
-
-#[test]
 fn a_second_network_in_one_drop_is_refused_by_name() {
-    let text = Model::asia().network.to_bif().text;
+    let text = NamedNetwork::asia().network.to_bif().text;
     let items = ["one.bif", "two.bif"].map(|name| common::items(name, &text)).concat();
     let mut workspace = Workspace::default();
     let receipt = workspace.receive(items, Destination::Page(None));
@@ -61,24 +49,27 @@ fn a_second_network_in_one_drop_is_refused_by_name() {
 
 #[test]
 fn a_saved_query_opens_as_it_was_and_a_damaged_one_is_refused() {
-    let study = answered(Study { evidence: [(6, 0)].into(), ..Study::of(Model::asia()) });
-    let saved = Analysis { network: Arc::new(study), ..Analysis::default() };
-    let text = String::from_utf8(analysis::write(&saved)).unwrap();
-    assert_eq!(analysis::read(&text).unwrap().unwrap(), saved);
+    let study = answered(NetworkStudy { evidence: [(6, 0)].into(), ..NetworkStudy::new(NamedNetwork::asia()) });
+    let analysis = Analysis { network: Arc::new(study), ..Analysis::default() };
+    let text = String::from_utf8(saved::write(&analysis)).unwrap();
+    assert_eq!(saved::read(text.as_bytes()).unwrap().unwrap(), analysis);
     for (old, new) in
         [("{\"6\":0}", "{\"6\":2}"), ("\"parents\":[5]", "\"parents\":[8]"), ("\"marginals\":[", "\"marginals\":[[],")]
     {
-        assert!(text.contains(old) && analysis::read(&text.replace(old, new)).is_err(), "{new}");
+        assert!(text.contains(old) && saved::read(text.replace(old, new).as_bytes()).is_err(), "{new}");
     }
 }
 
 #[test]
 fn sharing_keeps_the_answer_and_withholds_the_path() {
-    let study =
-        answered(Study::of(Model { name: "clients/secret.bif".into(), sha256: "ab".repeat(32), ..Model::asia() }));
+    let study = answered(NetworkStudy::new(NamedNetwork {
+        name: "clients/secret.bif".into(),
+        sha256: "ab".repeat(32),
+        ..NamedNetwork::asia()
+    }));
     let shared = study.for_sharing(&Disclosure::default());
     assert_eq!(shared.current(), study.current());
-    assert!(!serde_json::to_string(&shared).unwrap().contains("secret"));
+    assert!(!common::as_text(&shared).contains("secret"));
     assert_eq!(study.for_sharing(&Disclosure { names: true, ..Disclosure::default() }), study);
 }
 
@@ -105,7 +96,7 @@ fn gaps_that_depend_on_another_column_do_not_bias_the_fit() {
 
 #[test]
 fn simulating_and_fitting_finds_the_tables_again() {
-    let model = Arc::new(Model::asia());
+    let model = Arc::new(NamedNetwork::asia());
     let simulation =
         |rows| SimulateStudy(Simulation { model: model.clone(), rows, seed: 4 }).finish(&common::context());
     let study = discovered(simulation(40_000).unwrap());

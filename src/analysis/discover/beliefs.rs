@@ -4,11 +4,10 @@ use std::{collections::BTreeMap, fmt};
 
 use itertools::Itertools;
 
-use super::{Error, Outcome, Setup};
+use super::{Discovery, Error, Setup};
 use crate::{
-    discovery::{self, Belief, Contradiction, Knowledge},
-    import::priors::{Claim, Statement},
-    limits,
+    beliefs::{Claim, Contradiction, Knowledge, Odds, Stance, Statement, stances},
+    discovery, limits,
     table::Names,
 };
 
@@ -67,19 +66,7 @@ impl Setup {
     /// The beliefs whose names both have a position.
     fn knowledge(&self, position: impl Fn(&str) -> Option<usize>) -> Knowledge {
         let (order_strength, edge_strength) = (self.order_strength, self.edge_strength);
-        let mut knowledge = Knowledge { order_strength, edge_strength, ..Knowledge::default() };
-        let positions: rustc_hash::FxHashMap<_, _> = self.priors.names().map(|name| (name, position(name))).collect();
-        for (from, to, claim) in self.priors.claims() {
-            let (Some(from), Some(to)) = (positions[from], positions[to]) else { continue };
-            match claim {
-                Claim::Order(belief) => knowledge.order.push(Belief { from, to, belief }),
-                Claim::Edge(belief) => knowledge.edges.push(Belief { from, to, belief }),
-                Claim::Before => knowledge.before.push((from, to)),
-                Claim::Require => knowledge.require.push((from, to)),
-                Claim::Forbid => knowledge.forbid.push((from, to)),
-            }
-        }
-        knowledge
+        Knowledge { order_strength, edge_strength, ..self.priors.knowledge(position) }
     }
 
     /// The beliefs among their own names, which needs no table.
@@ -150,73 +137,6 @@ impl Setup {
     }
 }
 
-/// The natural log of the factor by which a belief multiplies the odds of what it is about.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Odds(pub f64);
-
-impl Odds {
-    /// For one variable before another, against the reverse. Without a belief of its own, the reverse has the rest.
-    pub fn of_order(strength: f64, belief: f64, reverse: Option<f64>) -> Self {
-        Self(2.0 * strength * (belief - reverse.unwrap_or(1.0 - belief)))
-    }
-
-    /// For an edge, against its absence.
-    pub fn of_edge(strength: f64, belief: f64) -> Self {
-        Self(strength * (2.0 * belief - 1.0))
-    }
-}
-
-impl fmt::Display for Odds {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let factor = match libm::exp(self.0.abs()) {
-            ..1.005 => return f.write_str("even"),
-            factor @ ..2.0 => format!("{factor:.2}"),
-            factor @ ..100.0 => format!("{factor:.1}"),
-            factor @ ..1e6 => format!("{factor:.0}"),
-            _ => format!("10^{:.0}", self.0.abs() / std::f64::consts::LN_10),
-        };
-        write!(f, "{factor} to 1{}", if self.0 < 0.0 { " against" } else { "" })
-    }
-}
-
-/// What the soft beliefs about one order or one edge come to.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stance {
-    /// The variable that is believed to be earlier, or the parent.
-    pub from: usize,
-    /// The variable that is believed to be later, or the child.
-    pub to: usize,
-    /// Whether it is about their order, and not about the edge.
-    pub is_about_order: bool,
-    /// Its odds, which are never even.
-    pub odds: Odds,
-}
-
-fn stances(knowledge: &Knowledge) -> Vec<Stance> {
-    let by_pair = |beliefs: &[Belief]| -> BTreeMap<_, _> {
-        beliefs.iter().map(|each| ((each.from, each.to), each.belief)).collect()
-    };
-    let (orders, edges) = (by_pair(&knowledge.order), by_pair(&knowledge.edges));
-    let orders = orders.iter().filter_map(|(&(from, to), &belief)| {
-        let reverse = orders.get(&(to, from)).copied();
-        let odds = Odds::of_order(knowledge.order_strength, belief, reverse);
-        let (from, to) = if odds.0 > 0.0 { (from, to) } else { (to, from) };
-        (odds.0 > 0.0 || reverse.is_none()).then_some(Stance {
-            from,
-            to,
-            is_about_order: true,
-            odds: Odds(odds.0.abs()),
-        })
-    });
-    let edges = edges.into_iter().map(|((from, to), belief)| Stance {
-        from,
-        to,
-        is_about_order: false,
-        odds: Odds::of_edge(knowledge.edge_strength, belief),
-    });
-    orders.chain(edges).filter(|stance| stance.odds.0 != 0.0).collect()
-}
-
 /// What became of a belief.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -263,7 +183,7 @@ impl Finding {
     }
 }
 
-impl Outcome {
+impl Discovery {
     /// Each soft belief with what became of it, the most firmly overruled first.
     pub fn findings(&self) -> Vec<Finding> {
         let posterior = &self.posterior;

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::{Outcome, Setup, Study};
+use super::{DiscoverStudy, Discovery, Setup};
 use crate::{
+    beliefs::{Claim, Comparison},
     discovery::{Estimate, Posterior},
     figure::{Axis, Colour, Edge, EdgeKind, Graph, Guide, Mark, Matrix, Node, Plot, Point, Series, Stroke},
-    import::{known_graph::Comparison, priors::Claim},
     table::Names,
 };
 
@@ -79,7 +79,7 @@ fn graph(title: &str, posterior: &Posterior, edges: impl Iterator<Item = Edge>) 
     }
 }
 
-impl Outcome {
+impl Discovery {
     /// Every edge that is not too faint to draw.
     pub fn edge_graph(&self) -> Graph {
         let edges = self.edges_at(FAINTEST).into_iter().map(|edge| Edge::new(edge.from, edge.to, edge.probability));
@@ -159,7 +159,7 @@ impl Setup {
     }
 }
 
-impl Study {
+impl DiscoverStudy {
     /// A graph of the result with its edges from `threshold` up marked as true, reversed or false, and the known edges
     /// that they miss added. Without a known graph, there is none.
     pub fn marked(&self, graph: &Graph, threshold: f64) -> Option<(Graph, Comparison)> {

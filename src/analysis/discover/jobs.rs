@@ -5,10 +5,12 @@ use std::{cell::RefCell, collections::VecDeque, rc::Rc, sync::Arc};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Baseline, Error, Inspection, Outcome, Setup, Study, Sweep};
+use super::{Baseline, DiscoverStudy, Discovery, Error, Inspection, Setup, Sweep};
 use crate::{
+    analysis::Area,
+    beliefs::Knowledge,
     crew::Crew,
-    discovery::{self, Data, Knowledge, Posterior, Scores, Settings},
+    discovery::{self, Data, Posterior, Scores, Settings},
     job::{Context, Job},
     packed::fingerprint,
     table::{Imputations, Prepared, Table},
@@ -17,7 +19,7 @@ use crate::{
 /// Up to this many variables, the scores of every imputation are small enough to keep for the next run.
 const SMALL_TABLE: usize = 30;
 
-impl Study {
+impl DiscoverStudy {
     /// A copy that is cheap to send to a worker.
     fn inputs(&self) -> Self {
         Self { source: self.source.clone(), setup: self.setup.clone(), ..Self::default() }
@@ -30,8 +32,8 @@ impl Study {
     /// The prepared table, and the key under which it is kept.
     fn prepare_once(&self, context: &Context) -> Result<(Rc<Prepared>, u64), Error> {
         self.check()?;
-        let digest = self.sheets().ok_or(Error::NoTable)?.grid(self.setup.choices.sheet).digest();
-        let key = fingerprint(&(digest, &self.setup.choices));
+        let grid = self.sheets().ok_or(Error::NoTable)?.grid(self.setup.choices.sheet);
+        let key = fingerprint(&(grid, &self.setup.choices));
         if let Some(prepared) = context.cache.get(key) {
             return Ok((prepared, key));
         }
@@ -42,16 +44,18 @@ impl Study {
 
 /// Finds what each column is.
 #[derive(Serialize, Deserialize)]
-pub struct Inspect(Study);
+pub struct Inspect(DiscoverStudy);
 
 impl Inspect {
     /// The job for a study as it stands.
-    pub fn new(study: &Study) -> Self {
+    pub fn new(study: &DiscoverStudy) -> Self {
         Self(study.inputs())
     }
 }
 
 impl Job for Inspect {
+    const NAME: &'static str = "inspect";
+    const GROUP: &'static str = Area::Discover.name();
     type Output = Inspection;
     type Error = Error;
 
@@ -63,31 +67,33 @@ impl Job for Inspect {
 
 /// Computes the probability of every edge.
 #[derive(Serialize, Deserialize)]
-pub struct Discover(Study);
+pub struct Discover(DiscoverStudy);
 
 impl Discover {
     /// The job for a study as it stands.
-    pub fn new(study: &Study) -> Self {
+    pub fn new(study: &DiscoverStudy) -> Self {
         Self(study.inputs())
     }
 }
 
 impl Job for Discover {
-    type Output = Outcome;
+    const NAME: &'static str = "discover";
+    const GROUP: &'static str = Area::Discover.name();
+    type Output = Discovery;
     type Error = Error;
 
-    async fn run(self, context: &Context, partial: &dyn Fn(&Outcome)) -> Result<Outcome, Error> {
+    async fn run(self, context: &Context, partial: &dyn Fn(&Discovery)) -> Result<Discovery, Error> {
         Run::new(&self.0, context)?.outcome(&self.0.setup.settings, partial).await
     }
 }
 
 /// Computes the same without any belief, soft or hard.
 #[derive(Serialize, Deserialize)]
-pub struct WithoutBeliefs(Study);
+pub struct WithoutBeliefs(DiscoverStudy);
 
 impl WithoutBeliefs {
     /// The job for a study as it stands.
-    pub fn new(study: &Study) -> Self {
+    pub fn new(study: &DiscoverStudy) -> Self {
         let mut inputs = study.inputs();
         inputs.setup.priors = Arc::default();
         Self(inputs)
@@ -95,6 +101,8 @@ impl WithoutBeliefs {
 }
 
 impl Job for WithoutBeliefs {
+    const NAME: &'static str = "without-beliefs";
+    const GROUP: &'static str = Area::Discover.name();
     type Output = Baseline;
     type Error = Error;
 
@@ -105,19 +113,21 @@ impl Job for WithoutBeliefs {
 
 /// Computes the same at each of [`Self::STRENGTHS`], for λ and λ′ alike. Hard knowledge holds throughout.
 #[derive(Serialize, Deserialize)]
-pub struct SweepStrengths(Study);
+pub struct SweepStrengths(DiscoverStudy);
 
 impl SweepStrengths {
-    /// From no say at all to odds that few tables can overcome.
+    /// From no effect to odds that few tables can overcome.
     pub const STRENGTHS: [f64; 10] = [0.0, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0];
 
     /// The job for a study as it stands.
-    pub fn new(study: &Study) -> Self {
+    pub fn new(study: &DiscoverStudy) -> Self {
         Self(study.inputs())
     }
 }
 
 impl Job for SweepStrengths {
+    const NAME: &'static str = "sweep-strengths";
+    const GROUP: &'static str = Area::Discover.name();
     type Output = Sweep;
     type Error = Error;
 
@@ -151,23 +161,23 @@ fn pool(results: Vec<Posterior>) -> Posterior {
 
 /// The latest scores, each under its key.
 #[derive(Default)]
-struct Shelf(RefCell<VecDeque<(u64, Rc<Scores>)>>);
+struct ScoreCache(RefCell<VecDeque<(u64, Rc<Scores>)>>);
 
 /// A study that is known to be fit to run.
 struct Run<'a> {
-    study: &'a Study,
+    study: &'a DiscoverStudy,
     context: &'a Context,
     prepared: Rc<Prepared>,
     /// The table or, if it has gaps, its imputations.
     tables: Rc<Vec<Data>>,
-    shelf: Rc<Shelf>,
+    scores: Rc<ScoreCache>,
     knowledge: Knowledge,
     reason: String,
     notes: Vec<String>,
 }
 
 impl<'a> Run<'a> {
-    fn new(study: &'a Study, context: &'a Context) -> Result<Self, Error> {
+    fn new(study: &'a DiscoverStudy, context: &'a Context) -> Result<Self, Error> {
         let (prepared, key) = study.prepare_once(context)?;
         let file = || study.source.as_ref().map(|source| source.name.clone()).unwrap_or_default();
         let table = prepared.table.as_ref().map_err(|cause| Error::Table { file: file(), cause: cause.clone() })?;
@@ -182,12 +192,12 @@ impl<'a> Run<'a> {
                 context.cache.put(key, complete(table, prepared.preview.imputations, settings.seed, &context.crew)?)
             }
         };
-        let shelf = context.cache.get(key).unwrap_or_else(|| context.cache.put(key, Shelf::default()));
+        let scores = context.cache.get(key).unwrap_or_else(|| context.cache.put(key, ScoreCache::default()));
         let notes = prepared.preview.notes().into_iter().chain(resolved.note).collect();
-        Ok(Self { study, context, prepared, tables, shelf, knowledge: resolved.knowledge, reason, notes })
+        Ok(Self { study, context, prepared, tables, scores, knowledge: resolved.knowledge, reason, notes })
     }
 
-    async fn outcome(&self, settings: &Settings, partial: &dyn Fn(&Outcome)) -> Result<Outcome, Error> {
+    async fn outcome(&self, settings: &Settings, partial: &dyn Fn(&Discovery)) -> Result<Discovery, Error> {
         let (count, crew) = (self.tables.len(), &self.context.crew);
         let mut results = Vec::new();
         for table in 0..count {
@@ -207,14 +217,14 @@ impl<'a> Run<'a> {
         Ok(self.pooled(results))
     }
 
-    fn pooled(&self, results: Vec<Posterior>) -> Outcome {
+    fn pooled(&self, results: Vec<Posterior>) -> Discovery {
         let (done, wanted) = (results.len(), self.tables.len());
         let (mut posterior, mut notes) = (pool(results), self.notes.clone());
         if done < wanted {
             posterior.converged = false;
             notes.push(format!("This holds only {done} of the {wanted} imputations."));
         }
-        Outcome {
+        Discovery {
             table_sha256: self.study.table_sha256(),
             setup: self.study.setup.clone(),
             rows: self.prepared.preview.rows,
@@ -236,14 +246,14 @@ impl<'a> Run<'a> {
         let settings = Settings { seed: settings.seed.wrapping_add(table as u64), ..settings.clone() };
         let data = &self.tables[table];
         let key = Scores::key(data, knowledge, &settings);
-        let kept = self.shelf.0.borrow().iter().find(|(kept, _)| *kept == key).map(|(_, scores)| Rc::clone(scores));
+        let kept = self.scores.0.borrow().iter().find(|(kept, _)| *kept == key).map(|(_, scores)| Rc::clone(scores));
         let scores = match kept {
             Some(scores) => scores,
             None => {
                 let room = if data.names().len() <= SMALL_TABLE { self.tables.len() } else { 1 };
-                self.shelf.0.borrow_mut().truncate(room - 1);
+                self.scores.0.borrow_mut().truncate(room - 1);
                 let scores = Rc::new(Scores::compute(data, knowledge, &settings, crew).await?);
-                self.shelf.0.borrow_mut().push_front((key, Rc::clone(&scores)));
+                self.scores.0.borrow_mut().push_front((key, Rc::clone(&scores)));
                 scores
             }
         };

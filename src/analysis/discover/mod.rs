@@ -1,7 +1,9 @@
 //! Structure learning on a table: its inputs, the user's choices and beliefs, and the result.
 
 mod beliefs;
+mod edit;
 pub mod figures;
+mod intake;
 mod jobs;
 mod outcome;
 mod sharing;
@@ -9,25 +11,25 @@ mod simulated;
 
 use std::sync::Arc;
 
-pub use beliefs::{Finding, Odds, Resolved, Stance, Verdict};
+pub use beliefs::{Finding, Resolved, Verdict};
+pub use edit::Edit;
 pub use jobs::{Discover, Inspect, SweepStrengths, WithoutBeliefs};
-pub use outcome::{Baseline, NOT_CAUSE, Outcome, Sweep, estimate};
-use schemars::JsonSchema;
+pub use outcome::{Baseline, Discovery, NOT_CAUSE, Sweep, estimate};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    crew::PieceKind,
+    analysis::{Analysis, Area, Disclosure, Notice, Stored, Study},
+    beliefs::{KnownGraph, Priors},
     discovery::{self, Plan, Settings},
-    import::{known_graph::KnownGraph, priors::Priors},
-    job::JobKind,
+    import::Item,
     limits,
+    packed::fingerprint,
     table::{self, Choices, Names, Outline, Prepared, Preview, Sheets, TableError, UnknownName},
 };
 
 /// The file of observations.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "TableSource")]
-pub struct Source {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TableFile {
     /// Its path, or what it was simulated from.
     pub name: String,
     /// The SHA-256 of its bytes, in hex.
@@ -39,8 +41,7 @@ pub struct Source {
 }
 
 /// Everything but the table that decides a result.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "DiscoverSetup")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
     /// How cells become states.
     pub choices: Choices,
@@ -67,11 +68,10 @@ impl Default for Setup {
 }
 
 /// A table, what is believed about it, and what was found.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "DiscoverStudy")]
-pub struct Study {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DiscoverStudy {
     /// The table.
-    pub source: Option<Source>,
+    pub source: Option<TableFile>,
     /// The choices, beliefs and settings as they stand.
     pub setup: Setup,
     /// A graph to compare the result with.
@@ -79,17 +79,16 @@ pub struct Study {
     /// The probability from which an edge counts as found.
     pub threshold: f64,
     /// The last result, with the setup that gave it.
-    pub result: Option<Arc<Outcome>>,
+    pub result: Option<Stored<Discovery>>,
     /// The last result without any belief.
     pub baseline: Option<Arc<Baseline>>,
     /// The last results over a range of strengths.
     pub sweep: Option<Arc<Sweep>>,
     /// The last preview. It is not saved, as it follows from the table and the choices.
-    #[serde(skip)]
     pub inspection: Unsaved<Option<Arc<Inspection>>>,
 }
 
-impl Default for Study {
+impl Default for DiscoverStudy {
     fn default() -> Self {
         Self {
             source: None,
@@ -105,7 +104,7 @@ impl Default for Study {
 }
 
 /// A value that makes no difference between two studies.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Unsaved<T>(T);
 
 impl<T> PartialEq for Unsaved<T> {
@@ -153,22 +152,7 @@ pub enum Error {
     Discovery(#[from] discovery::Error),
 }
 
-impl Study {
-    /// Whether nothing is loaded.
-    pub fn is_empty(&self) -> bool {
-        self.source.is_none() && self.setup.priors.is_empty() && self.known_graph.is_none()
-    }
-
-    /// Whether there is a result, current or not.
-    pub fn has_result(&self) -> bool {
-        self.result.is_some()
-    }
-
-    /// Whether the result is that of the table, choices, beliefs and settings as they stand.
-    pub fn is_current(&self) -> bool {
-        self.result.as_ref().is_some_and(|result| result.setup == self.setup)
-    }
-
+impl DiscoverStudy {
     /// The table's sheets.
     pub fn sheets(&self) -> Option<&Sheets> {
         self.source.as_ref()?.sheets.as_ref()
@@ -182,6 +166,12 @@ impl Study {
     /// The names of all columns, those that are set aside too.
     pub fn columns(&self) -> &[String] {
         self.outline().map_or(&[], |outline| &outline.columns)
+    }
+
+    /// Whether so many runs would be over in a moment.
+    pub fn are_quick(&self, runs: usize) -> bool {
+        const QUICK_SECONDS: f64 = 2.0;
+        self.plan().and_then(Result::ok).is_some_and(|plan| plan.seconds * runs as f64 <= QUICK_SECONDS)
     }
 
     /// Applies the choices to the table. It reads every cell, so the page does it inside a job.
@@ -222,7 +212,7 @@ impl Study {
     }
 
     /// Takes a table in place of any other, and forgets the results of that one.
-    pub fn set_source(&mut self, source: Source) {
+    fn set_source(&mut self, source: TableFile) {
         (self.result, self.baseline, self.sweep, self.inspection) = Default::default();
         self.source = Some(source);
     }
@@ -235,13 +225,6 @@ impl Study {
     pub fn record_inspection(&mut self, inspection: Inspection) {
         if self.holds_table(&inspection.table_sha256) {
             self.inspection.0 = Some(Arc::new(inspection));
-        }
-    }
-
-    /// Stores the output of [`Discover`], unless the table has been replaced since.
-    pub fn record(&mut self, outcome: Outcome) {
-        if self.holds_table(&outcome.table_sha256) {
-            self.result = Some(Arc::new(outcome));
         }
     }
 
@@ -277,12 +260,91 @@ impl Study {
         let columns = Names::new(self.columns());
         self.known_graph.iter().flat_map(|graph| graph.names()).try_for_each(|name| columns.find(name).map(drop))
     }
+}
 
-    /// Checks a study read from a file, so that no index in it is out of range.
-    pub fn validate(&self) -> Result<(), String> {
-        if self.sheets().is_some_and(|sheets| !sheets.is_consistent()) {
-            return Err("the rows and columns of its table do not fit together".to_owned());
+impl Study for DiscoverStudy {
+    const AREA: Area = Area::Discover;
+    type Edit = Edit;
+    type Error = Error;
+    type Result = Discovery;
+    type Run = Discover;
+
+    fn of(analysis: &Analysis) -> &Arc<Self> {
+        &analysis.discover
+    }
+
+    fn slot(analysis: &mut Analysis) -> &mut Arc<Self> {
+        &mut analysis.discover
+    }
+
+    fn is_empty(&self) -> bool {
+        self.source.is_none() && self.setup.priors.is_empty() && self.known_graph.is_none()
+    }
+
+    fn title(&self) -> String {
+        self.source.as_ref().map_or("beliefs without a table", |source| &source.name).to_owned()
+    }
+
+    fn threshold(&mut self) -> Option<&mut f64> {
+        Some(&mut self.threshold)
+    }
+
+    fn subject(&self) -> Option<u64> {
+        self.sheets().and(self.source.as_ref()).map(|source| fingerprint(&source.sha256))
+    }
+
+    fn basis(&self) -> u64 {
+        fingerprint(&(self.subject(), &self.setup))
+    }
+
+    fn job(&self) -> Discover {
+        Discover::new(self)
+    }
+
+    fn is_quick(&self, _before: &Self) -> bool {
+        self.are_quick(1)
+    }
+
+    fn apply(&mut self, edit: Edit) -> Result<Option<Notice>, Error> {
+        edit::apply(self, edit)
+    }
+
+    fn receive(&mut self, items: Vec<Item>) -> Vec<Notice> {
+        intake::receive(self, items)
+    }
+
+    fn for_sharing(&self, disclosure: &Disclosure) -> Self {
+        sharing::copy(self, disclosure).current_if(self.is_current())
+    }
+
+    fn stored(&self) -> Option<&Stored<Self::Result>> {
+        self.result.as_ref()
+    }
+
+    fn store(&mut self, result: Option<Stored<Discovery>>) {
+        self.result = result;
+    }
+
+    fn is_converged(result: &Discovery) -> bool {
+        result.posterior.converged
+    }
+
+    fn keep_side_results(&mut self, later: &Self) {
+        if self.subject() != later.subject() {
+            return;
         }
+        if self.matching_baseline().is_none() {
+            self.baseline = later.baseline.clone().or(self.baseline.take());
+        }
+        if self.matching_sweep().is_none() {
+            self.sweep = later.sweep.clone().or(self.sweep.take());
+        }
+        if self.needs_inspection() && later.inspection.0.is_some() {
+            self.inspection = later.inspection.clone();
+        }
+    }
+
+    fn validate(&self) -> Result<(), String> {
         let outcomes = self.result.as_deref().into_iter().chain(self.baseline.as_ref().map(|baseline| &baseline.0));
         let swept = self.sweep.iter().flat_map(|sweep| sweep.runs.iter().map(|(_, posterior)| posterior));
         for posterior in outcomes.clone().map(|outcome| &outcome.posterior).chain(swept) {
@@ -291,19 +353,4 @@ impl Study {
         let beliefs = outcomes.map(|outcome| &outcome.setup).try_for_each(Setup::check_beliefs);
         beliefs.and_then(|()| self.check()).map_err(|error| error.to_string())
     }
-}
-
-/// The kinds of job in this module.
-pub fn jobs() -> Vec<JobKind> {
-    vec![
-        JobKind::of::<Inspect>(),
-        JobKind::of::<Discover>(),
-        JobKind::of::<WithoutBeliefs>(),
-        JobKind::of::<SweepStrengths>(),
-    ]
-}
-
-/// The kinds of piece that this module hands out.
-pub fn pieces() -> Vec<PieceKind> {
-    Vec::new()
 }

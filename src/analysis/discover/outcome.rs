@@ -1,15 +1,14 @@
 //! Results, and what can be read from them.
 
 use itertools::Itertools;
-use petgraph::{algo::has_path_connecting, graph::DiGraph};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Setup, Study};
+use super::{DiscoverStudy, Setup};
 use crate::{
+    acyclic::Acyclic,
+    beliefs::Comparison,
     discovery::{Edge, Method, Plan, Posterior},
     figure::number,
-    import::known_graph::Comparison,
 };
 
 /// Goes with every result.
@@ -32,9 +31,8 @@ pub fn estimate(plan: &Plan) -> String {
 }
 
 /// The result of one run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "DiscoverOutcome")]
-pub struct Outcome {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Discovery {
     /// The hash of the table that it is about.
     pub table_sha256: String,
     /// The choices, beliefs and settings that gave it.
@@ -52,13 +50,11 @@ pub struct Outcome {
 }
 
 /// The result of a run without any belief.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "DiscoverBaseline")]
-pub struct Baseline(pub Outcome);
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Baseline(pub Discovery);
 
 /// The results of runs that differ only in the strength of the beliefs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "DiscoverSweep")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sweep {
     /// The hash of the table that it is about.
     pub table_sha256: String,
@@ -68,7 +64,7 @@ pub struct Sweep {
     pub runs: Vec<(f64, Posterior)>,
 }
 
-impl Outcome {
+impl Discovery {
     /// How it was computed, and how far it can be trusted, in a sentence or two.
     pub fn summary(&self) -> String {
         let Posterior { names, space, method, samples, converged, .. } = &self.posterior;
@@ -87,11 +83,6 @@ impl Outcome {
         if *converged { summary } else { format!("Not converged: do not rely on these probabilities. {summary}") }
     }
 
-    /// Whether its probabilities have Monte Carlo errors.
-    pub fn is_estimated(&self) -> bool {
-        self.posterior.method != Method::Exact || self.imputations > 0
-    }
-
     /// The edges that reach a threshold, the most probable first. They may hold a cycle.
     pub fn edges_at(&self, threshold: f64) -> Vec<Edge> {
         let edges = self.posterior.edges.iter().filter(|edge| edge.probability >= threshold);
@@ -101,17 +92,11 @@ impl Outcome {
     /// Those edges as each variable's parents, and the edges that were left out because they close a cycle with more
     /// probable ones.
     pub fn dag_at(&self, threshold: f64) -> (Vec<Vec<usize>>, Vec<Edge>) {
-        let mut graph = DiGraph::<(), ()>::new();
-        let nodes = self.posterior.names.iter().map(|_| graph.add_node(())).collect_vec();
-        let (mut parents, mut left_out) = (vec![Vec::new(); nodes.len()], Vec::new());
-        for edge in self.edges_at(threshold) {
-            if has_path_connecting(&graph, nodes[edge.to], nodes[edge.from], None) {
-                left_out.push(edge);
-            } else {
-                graph.add_edge(nodes[edge.from], nodes[edge.to], ());
-                parents[edge.to].push(edge.from);
-            }
-        }
+        let mut graph = Acyclic::default();
+        let (kept, left_out): (Vec<_>, _) =
+            self.edges_at(threshold).into_iter().partition(|edge| graph.add(edge.from, edge.to));
+        let mut parents = vec![Vec::new(); self.posterior.names.len()];
+        kept.iter().for_each(|edge| parents[edge.to].push(edge.from));
         parents.iter_mut().for_each(|parents| parents.sort_unstable());
         (parents, left_out)
     }
@@ -128,7 +113,7 @@ impl Outcome {
     }
 }
 
-impl Study {
+impl DiscoverStudy {
     /// The edges that reach the threshold, against the known graph.
     pub fn comparison(&self) -> Option<Comparison> {
         let found = self.result.as_ref()?.edges_at(self.threshold);
@@ -142,7 +127,7 @@ impl Study {
     }
 
     /// The result without beliefs, if it differs from the result in nothing else.
-    pub fn matching_baseline(&self) -> Option<&Outcome> {
+    pub fn matching_baseline(&self) -> Option<&Discovery> {
         let (result, Baseline(baseline)) = (self.result.as_deref()?, self.baseline.as_deref()?);
         (is_alike(&result.setup, &baseline.setup) && result.posterior.names == baseline.posterior.names)
             .then_some(baseline)

@@ -2,46 +2,44 @@
 
 use std::sync::Arc;
 
-use super::{Baseline, Outcome, Setup, Source, Study, Sweep};
+use super::{Baseline, DiscoverStudy, Discovery, Setup, Sweep, TableFile};
 use crate::{
-    analysis::Disclosure,
+    analysis::{Disclosure, Stored},
     table::{Choices, ColumnChoices, Treatment},
 };
 
-impl Study {
-    /// The results, with the settings and beliefs that gave them and the table's hash. It holds no row, and no
-    /// choice that quotes a cell unless values are disclosed.
-    pub fn for_sharing(&self, disclosure: &Disclosure) -> Self {
-        let source = self.source.as_ref().map(|source| Source {
-            name: if disclosure.names { source.name.clone() } else { source.sha256.chars().take(12).collect() },
-            sha256: source.sha256.clone(),
-            simulated: source.simulated,
-            sheets: None,
-        });
-        let outcome = |outcome: &Outcome| Outcome {
-            table_sha256: outcome.table_sha256.clone(),
-            setup: outcome.setup.for_sharing(disclosure),
-            rows: outcome.rows,
-            imputations: outcome.imputations,
-            reason: outcome.reason.clone(),
-            notes: outcome.notes.clone(),
-            posterior: outcome.posterior.clone(),
-        };
-        let sweep = |sweep: &Sweep| Sweep {
-            table_sha256: sweep.table_sha256.clone(),
-            setup: sweep.setup.for_sharing(disclosure),
-            runs: sweep.runs.clone(),
-        };
-        Self {
-            source,
-            setup: self.result.as_ref().map_or(&self.setup, |result| &result.setup).for_sharing(disclosure),
-            known_graph: self.known_graph.clone(),
-            threshold: self.threshold,
-            result: self.result.as_deref().map(outcome).map(Arc::new),
-            baseline: self.matching_baseline().map(|baseline| Arc::new(Baseline(outcome(baseline)))),
-            sweep: self.matching_sweep().map(sweep).map(Arc::new),
-            inspection: Default::default(),
-        }
+/// The results, with the settings and beliefs that gave them and the table's hash. It holds no row, and no
+/// choice that quotes a cell unless values are disclosed.
+pub(super) fn copy(study: &DiscoverStudy, disclosure: &Disclosure) -> DiscoverStudy {
+    let source = study.source.as_ref().map(|source| TableFile {
+        name: if disclosure.names { source.name.clone() } else { source.sha256.chars().take(12).collect() },
+        sha256: source.sha256.clone(),
+        simulated: source.simulated,
+        sheets: None,
+    });
+    let outcome = |outcome: &Discovery| Discovery {
+        table_sha256: outcome.table_sha256.clone(),
+        setup: outcome.setup.for_sharing(disclosure),
+        rows: outcome.rows,
+        imputations: outcome.imputations,
+        reason: outcome.reason.clone(),
+        notes: outcome.notes.clone(),
+        posterior: outcome.posterior.clone(),
+    };
+    let sweep = |sweep: &Sweep| Sweep {
+        table_sha256: sweep.table_sha256.clone(),
+        setup: sweep.setup.for_sharing(disclosure),
+        runs: sweep.runs.clone(),
+    };
+    DiscoverStudy {
+        source,
+        setup: study.result.as_ref().map_or(&study.setup, |result| &result.setup).for_sharing(disclosure),
+        known_graph: study.known_graph.clone(),
+        threshold: study.threshold,
+        result: study.result.as_ref().map(|result| Stored::of_release(outcome(result), result.methods)),
+        baseline: study.matching_baseline().map(|baseline| Arc::new(Baseline(outcome(baseline)))),
+        sweep: study.matching_sweep().map(sweep).map(Arc::new),
+        inspection: Default::default(),
     }
 }
 

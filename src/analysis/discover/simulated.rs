@@ -4,12 +4,9 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use sha2::{Digest, Sha256};
 
-use super::{Source, Study};
+use super::{DiscoverStudy, TableFile};
 use crate::{
-    import::{
-        known_graph::KnownGraph,
-        priors::{Claim, Priors, Statement},
-    },
+    beliefs::{Claim, KnownGraph, Priors, Statement},
     network::{Network, asia},
     table::{Names, Sheets, Treatment, UnknownName},
 };
@@ -17,7 +14,7 @@ use crate::{
 const DEMO_ROWS: usize = 1_000;
 const DEMO_SEED: u64 = 1;
 
-impl Study {
+impl DiscoverStudy {
     /// A study of rows drawn from a network. It keeps every variable and state, however few the rows, and has the
     /// network's graph as its known graph.
     pub fn simulated(name: &str, network: &Network, rows: usize, seed: u64) -> Self {
@@ -25,7 +22,7 @@ impl Study {
         let columns = columns.map(|(variable, cells)| (variable.name.clone(), variable.states.clone(), cells));
         let recipe = serde_json::to_vec(&(network, rows, seed)).expect("a network is JSON");
         let mut study = Self::default();
-        study.set_source(Source {
+        study.set_source(TableFile {
             name: format!("{name}, simulated with seed {seed}"),
             sha256: hex::encode(Sha256::digest(recipe)),
             simulated: true,
@@ -53,7 +50,7 @@ impl Study {
     }
 
     /// Says that the table's rows were drawn from this network, with the same effect as in [`Self::simulated`].
-    pub fn set_network(&mut self, network: &Network) -> Result<(), UnknownName> {
+    pub(super) fn set_network(&mut self, network: &Network) -> Result<(), UnknownName> {
         let columns = Names::new(self.columns());
         let names = network.variables().iter().map(|variable| columns.find(&variable.name).map(str::to_owned));
         self.declare(network, &names.collect::<Result<Vec<_>, _>>()?);
@@ -65,7 +62,11 @@ impl Study {
         for (variable, column) in network.variables().iter().zip(columns) {
             self.setup.choices.column(column).treatment = Treatment::Declared(variable.states.clone());
         }
-        let edges = network.edges().into_iter().map(|(from, to)| (columns[from].as_str(), columns[to].as_str()));
-        self.known_graph = Some(Arc::new(KnownGraph::from_edges(edges)));
+        self.known_graph = Some(Arc::new(graph_of(network, columns)));
     }
+}
+
+/// The edges of a network, with a name for each variable.
+pub(super) fn graph_of(network: &Network, names: &[String]) -> KnownGraph {
+    KnownGraph::from_edges(network.edges().into_iter().map(|(from, to)| (names[from].as_str(), names[to].as_str())))
 }

@@ -1,62 +1,129 @@
-//! The study of what new samples do: a library, the samples in question, and the answers.
+//! The study of what new samples do: a library, the new samples, and the answers.
 
+mod edit;
+mod figures;
+mod folders;
+mod intake;
 mod jobs;
 mod sharing;
 mod summary;
 
 use std::sync::Arc;
 
-pub use jobs::{Demo, Evaluate, Identify, TasksOf, jobs};
-use schemars::JsonSchema;
+pub use edit::{Edit, Error};
+pub use intake::Placement;
+use itertools::Itertools;
+pub use jobs::{Evaluate, Identify, Search, TasksOf};
 use serde::{Deserialize, Serialize};
 pub use summary::{Family, Summary};
 
 use crate::{
+    analysis::{Analysis, Area, Caution, Disclosure, Notice, Stored, Study},
     identify::{
-        Outcome, Settings,
+        Identification, Settings, TaskModel,
         evaluation::{Evaluation, Plan},
     },
-    import::{labels::Labels, tasks::Tasks},
-    sample::Sample,
+    import::Item,
+    packed::{Packed, fingerprint},
+    sample::{Labels, Sample, SampleList, Tasks},
+    text::counted,
 };
 
 /// What Stemma says wherever it shows an answer.
 pub const DISCLAIMER: &str =
     "Stemma compares a sample with your library. It does not judge whether a file is malicious.";
 
+/// A larger library takes seconds to index, so a change to it waits for Run.
+const QUICK_LIBRARY: usize = 3_000;
+
+/// The two collections of samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Shelf {
+    /// Samples whose families are known.
+    Library,
+    /// Samples to be identified.
+    Queries,
+}
+
 /// The inputs, the settings and the last results.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "IdentifyStudy")]
-pub struct Study {
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct IdentifyStudy {
     /// The known samples. Those without a family or tasks wait here unused.
-    pub library: Arc<Vec<Sample>>,
-    /// The samples in question.
+    pub library: SampleList,
+    /// The new samples.
     pub queries: Arc<Vec<Sample>>,
     /// What the families do.
     pub tasks: Arc<Tasks>,
     /// The rows of labels files whose samples have not come yet.
     pub waiting_labels: Arc<Labels>,
     /// The SHA-256 of each file that was taken in.
-    pub input_hashes: Arc<Vec<String>>,
-    /// Whether it holds the demo, whose families are invented.
-    pub made_up: bool,
+    pub input_hashes: Packed<Vec<String>>,
     /// The model and its parameters.
     pub settings: Settings,
     /// What an evaluation measures.
     pub plan: Plan,
     /// The last answers.
-    pub result: Option<Arc<Outcome>>,
-    /// Whether the inputs have changed since.
-    pub result_is_stale: bool,
+    pub result: Option<Stored<Identification>>,
     /// The last evaluation.
-    pub evaluation: Option<Arc<Evaluation>>,
-    /// Whether the inputs have changed since.
-    pub evaluation_is_stale: bool,
+    pub evaluation: Option<Stored<Evaluation>>,
 }
 
-impl Study {
-    /// Whether nothing is loaded.
-    pub fn is_empty(&self) -> bool {
+impl IdentifyStudy {
+    /// As [`Study::receive`], where the user has said which samples are known.
+    pub fn receive_at(&mut self, items: Vec<Item>, placement: Placement) -> Vec<Notice> {
+        intake::receive(self, items, placement)
+    }
+
+    /// A fingerprint of all that the library's index depends on.
+    fn library_basis(&self) -> u64 {
+        fingerprint(&(&self.library, &self.tasks, self.settings.recency))
+    }
+
+    /// A fingerprint of all that decides an evaluation.
+    pub fn evaluation_basis(&self) -> u64 {
+        fingerprint(&(self.library_basis(), &self.plan, Settings { model: TaskModel::default(), ..self.settings }))
+    }
+
+    /// Stores an evaluation that began when [`Self::evaluation_basis`] was `basis`.
+    pub fn record_evaluation(&mut self, evaluation: Evaluation, basis: u64) {
+        self.evaluation = (!self.library.is_empty()).then(|| Stored::new(evaluation, basis));
+    }
+
+    /// What must be said wherever the evaluation goes.
+    pub fn evaluation_cautions(&self) -> Vec<Caution> {
+        self.evaluation.as_ref().map(|stored| stored.cautions(self.evaluation_basis(), true)).unwrap_or_default()
+    }
+
+    /// As [`Study::current_if`], for the evaluation.
+    pub fn evaluation_current_if(mut self, is_current: bool) -> Self {
+        let basis = self.evaluation_basis();
+        self.evaluation.iter_mut().filter(|_| is_current).for_each(|evaluation| evaluation.rebase(basis));
+        self
+    }
+
+    /// Drops the results whose samples are all gone.
+    fn drop_orphaned_results(&mut self) {
+        self.result.take_if(|_| self.queries.is_empty());
+        self.evaluation.take_if(|_| self.library.is_empty());
+    }
+}
+
+impl Study for IdentifyStudy {
+    const AREA: Area = Area::Identify;
+    type Edit = Edit;
+    type Error = Error;
+    type Result = Identification;
+    type Run = Identify;
+
+    fn of(analysis: &Analysis) -> &Arc<Self> {
+        &analysis.identify
+    }
+
+    fn slot(analysis: &mut Analysis) -> &mut Arc<Self> {
+        &mut analysis.identify
+    }
+
+    fn is_empty(&self) -> bool {
         self.library.is_empty()
             && self.queries.is_empty()
             && self.tasks.is_empty()
@@ -64,65 +131,75 @@ impl Study {
             && !self.has_result()
     }
 
-    /// Whether it has answers or an evaluation.
-    pub fn has_result(&self) -> bool {
+    fn has_result(&self) -> bool {
         self.result.is_some() || self.evaluation.is_some()
     }
 
-    /// Whether it has answers for its present inputs.
-    pub fn is_current(&self) -> bool {
-        self.result.is_some() && !self.result_is_stale
+    fn title(&self) -> String {
+        let library = counted(self.library.len(), "known sample", "known samples");
+        match self.queries.last() {
+            Some(sample) => format!("{library} and {} new, such as {}", self.queries.len(), sample.id),
+            None => library,
+        }
     }
 
-    /// Stores the answers of a job that was started when the study was as `asked`.
-    pub fn record(&mut self, outcome: Outcome, asked: &Self) {
-        self.result_is_stale = !self.has_same_questions(asked);
-        self.result = (!self.queries.is_empty()).then(|| Arc::new(outcome));
+    fn threshold(&mut self) -> Option<&mut f64> {
+        Some(&mut self.settings.threshold)
     }
 
-    /// Stores an evaluation likewise.
-    pub fn record_evaluation(&mut self, evaluation: Evaluation, asked: &Self) {
-        self.evaluation_is_stale = !self.has_same_trial(asked);
-        self.evaluation = Some(Arc::new(evaluation));
+    fn subject(&self) -> Option<u64> {
+        (!self.queries.is_empty()).then_some(0)
     }
 
-    /// Marks the results that a change from `before` has outdated, and drops those that are about nothing any more.
-    pub fn outdate_since(&mut self, before: &Self) {
-        self.result = self.result.take().filter(|_| !self.queries.is_empty());
-        self.evaluation = self.evaluation.take().filter(|_| !self.library.is_empty());
-        self.result_is_stale = self.result.is_some() && (self.result_is_stale || !self.has_same_questions(before));
-        self.evaluation_is_stale =
-            self.evaluation.is_some() && (self.evaluation_is_stale || !self.has_same_trial(before));
+    fn basis(&self) -> u64 {
+        let queries =
+            self.queries.iter().map(|sample| (&sample.id, &sample.key, sample.reading, sample.features.digest()));
+        fingerprint(&(self.library_basis(), queries.collect_vec(), self.settings.of_model()))
     }
 
-    fn has_same_knowledge(&self, other: &Self) -> bool {
-        is_same(&self.library, &other.library) && is_same(&self.tasks, &other.tasks)
+    fn job(&self) -> Identify {
+        Identify::new(self)
     }
 
-    fn has_same_questions(&self, other: &Self) -> bool {
-        self.has_same_knowledge(other)
-            && is_same(&self.queries, &other.queries)
-            && self.settings.of_model() == other.settings.of_model()
+    fn is_quick(&self, before: &Self) -> bool {
+        self.library.len() <= QUICK_LIBRARY || self.result.is_none() || self.library_basis() == before.library_basis()
     }
 
-    fn has_same_trial(&self, other: &Self) -> bool {
-        let settings = Settings { model: other.settings.model, ..self.settings };
-        self.has_same_knowledge(other) && self.plan == other.plan && settings == other.settings
+    fn apply(&mut self, edit: Edit) -> Result<Option<Notice>, Error> {
+        edit::apply(self, edit)
     }
 
-    /// Checks a study read from a file, so that no index in it is out of range.
-    pub fn validate(&self) -> Result<(), String> {
+    fn receive(&mut self, items: Vec<Item>) -> Vec<Notice> {
+        self.receive_at(items, Placement::ByLabels)
+    }
+
+    fn for_sharing(&self, disclosure: &Disclosure) -> Self {
+        sharing::copy(self, disclosure).current_if(self.is_current())
+    }
+
+    fn stored(&self) -> Option<&Stored<Self::Result>> {
+        self.result.as_ref()
+    }
+
+    fn store(&mut self, result: Option<Stored<Identification>>) {
+        self.result = result;
+    }
+
+    fn keep_side_results(&mut self, later: &Self) {
+        let is_better =
+            |evaluation: &&Stored<Evaluation>| evaluation.outranks(self.evaluation.as_ref(), self.evaluation_basis());
+        if let Some(evaluation) = later.evaluation.as_ref().filter(is_better).filter(|_| !self.library.is_empty()) {
+            self.evaluation = Some(evaluation.clone());
+        }
+    }
+
+    fn validate(&self) -> Result<(), String> {
         self.settings.check().map_err(|error| error.to_string())?;
-        let are_results_sound = self.result.as_ref().is_none_or(|outcome| outcome.is_consistent())
+        let are_results_sound = self.result.as_ref().is_none_or(|result| result.is_consistent())
             && self.evaluation.as_ref().is_none_or(|evaluation| evaluation.is_consistent());
         if !are_results_sound {
             return Err("the probabilities of its task identification do not fit its families and tasks".to_owned());
         }
         Ok(())
     }
-}
-
-/// A large library is compared by its content only if it is not the very same.
-fn is_same<T: PartialEq>(first: &Arc<T>, second: &Arc<T>) -> bool {
-    Arc::ptr_eq(first, second) || first == second
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::Study;
-use crate::{identify::family_of, import::labels::key};
+use super::IdentifyStudy;
+use crate::unicode::key;
 
 /// One family of the library.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,22 +38,18 @@ pub struct Summary {
     pub unlabelled: usize,
 }
 
-impl Study {
+impl IdentifyStudy {
     /// Counts the library's families, and looks up their tasks.
     pub fn summary(&self) -> Summary {
         let mut families = BTreeMap::<String, Family>::new();
-        let mut unlabelled = 0;
-        for sample in self.library.iter() {
-            let Some(name) = family_of(sample) else {
-                unlabelled += 1;
-                continue;
-            };
-            let family = families.entry(key(name)).or_default();
-            if family.samples == 0 || name < family.name.as_str() {
-                name.clone_into(&mut family.name);
-            }
-            family.samples += 1;
-            family.with_own_tasks += usize::from(!sample.tasks.is_empty());
+        let mut unlabelled = self.library.len();
+        // Of the spellings of a name, the first in the alphabet stands for all.
+        for (name, count) in self.library.families() {
+            let family =
+                families.entry(key(name)).or_insert_with(|| Family { name: name.clone(), ..Family::default() });
+            family.samples += count.samples;
+            family.with_own_tasks += count.with_own_tasks;
+            unlabelled -= count.samples;
         }
         let find = self.tasks.finder();
         for family in families.values_mut() {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -12,7 +11,7 @@ use crate::{
 };
 
 /// Where a date comes from, in order of precedence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum DateSource {
     /// The user typed it.
@@ -38,14 +37,11 @@ impl DateSource {
 }
 
 /// A version's date.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "LineageDate")]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Date {
     /// When, or the start of its month or year.
-    #[schemars(with = "String")]
     pub time: Timestamp,
     /// How much of that is known.
-    #[serde(default)]
     pub precision: Precision,
     /// Where it comes from.
     pub source: DateSource,

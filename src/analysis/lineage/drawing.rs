@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Outcome, Study};
+use super::{Lineage, LineageStudy};
 use crate::figure::{Arrangement, Badge, Colour, Edge, EdgeKind, Graph, Node};
 
 /// Weaker edges are left out of the figure, whatever the threshold.
@@ -24,7 +24,7 @@ pub struct Look {
     pub judged: bool,
 }
 
-impl Study {
+impl LineageStudy {
     /// The result as a graph, to be drawn at the study's threshold. Its nodes are the result's, in the same order.
     pub fn graph(&self, look: Look) -> Option<Graph> {
         let result = self.result.as_ref()?;
@@ -32,11 +32,11 @@ impl Study {
         let mut edges = Vec::new();
         let mut kinds = FxHashMap::default();
         if let Some(comparison) = look.judged.then(|| self.comparison(estimate)).flatten() {
-            let nodes = result.nodes_by_id();
+            let nodes = result.versions_by_name();
             // A missing edge lists every parent that would have been right, and the latest of them is drawn.
             let pair = |(from, to): &(String, String)| {
                 let options = from.split('|').chain([from.as_str()]).filter_map(|name| nodes.get(name).copied());
-                let from = options.max_by_key(|&node| result.nodes[node].date.map(|date| date.time))?;
+                let from = options.max_by_key(|&node| result.versions[node].date.map(|date| date.time))?;
                 Some((from, *nodes.get(to.as_str())?))
             };
             let judged = [
@@ -64,17 +64,17 @@ impl Study {
         }
         Some(Graph {
             title: if look.without_prior { "Lineage without the prior" } else { "Lineage" }.to_owned(),
-            nodes: (0..result.nodes.len()).map(|node| self.node(result, node)).collect(),
+            nodes: (0..result.versions.len()).map(|node| self.node(result, node)).collect(),
             edges,
             arrangement: if look.timeline { Arrangement::Timeline } else { Arrangement::Layered },
         })
     }
 
-    fn node(&self, result: &Outcome, index: usize) -> Node {
-        let node = &result.nodes[index];
+    fn node(&self, result: &Lineage, index: usize) -> Node {
+        let node = &result.versions[index];
         let files = || node.files.iter().map(|&file| &result.files[file]);
         let tasks = self.found_tasks(index).into_iter().flatten().map(|(task, _)| task.as_str()).collect_vec();
-        let is_new = files().any(|file| self.newcomers.contains(&file.id));
+        let is_new = files().any(|file| self.newcomers.contains(&file.key));
         let badges = (is_new.then(|| ("new".to_owned(), Colour::Good)).into_iter())
             .chain(result.remarks(index).into_iter().map(|remark| (remark, Colour::Warn)))
             .chain(few(&tasks).map(|task| (task, Colour::Violet)));

@@ -5,20 +5,20 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::Study;
+use super::LineageStudy;
 use crate::{
+    beliefs::{Comparison, KnownEdge, KnownGraph},
     discovery::Edge,
     figure::{Axis, Colour, Guide, Mark, Plot, Point, Series},
-    import::known_graph::{Comparison, KnownEdge, KnownGraph},
     lineage::Estimate,
 };
 
-impl Study {
+impl LineageStudy {
     /// The known history among the result's nodes, by their names. Where a parent is not here, its nearest ancestor
     /// that is takes its place, since that is what an edge means.
     pub fn known_history(&self) -> Option<KnownGraph> {
         let (known, result) = (self.known_graph.as_ref()?, self.result.as_ref()?);
-        let nodes = result.nodes_by_id();
+        let nodes = result.versions_by_name();
         let rows = known.edges.iter().into_group_map_by(|edge| edge.child.as_str());
         let mut edges = Vec::new();
         for (child, edge) in known.edges.iter().filter_map(|edge| Some((*nodes.get(edge.child.as_str())?, edge))) {
@@ -27,12 +27,14 @@ impl Study {
             while let Some(name) = waiting.pop() {
                 match nodes.get(name.as_str()) {
                     _ if !seen.insert(name) => {}
-                    Some(&parent) => parents.extend((parent != child).then(|| result.nodes[parent].name.clone())),
+                    Some(&parent) => parents.extend((parent != child).then(|| result.versions[parent].name.clone())),
                     None => waiting.extend(rows.get(name.as_str()).into_iter().flatten().flat_map(|row| &row.parents)),
                 }
             }
             let parents = parents.into_iter().sorted().dedup().collect_vec();
-            edges.extend((!parents.is_empty()).then(|| KnownEdge { parents, child: result.nodes[child].name.clone() }));
+            edges.extend(
+                (!parents.is_empty()).then(|| KnownEdge { parents, child: result.versions[child].name.clone() }),
+            );
         }
         Some(KnownGraph { edges: edges.into_iter().unique().collect() })
     }
@@ -43,14 +45,14 @@ impl Study {
     }
 
     fn compare(&self, known: &KnownGraph, estimate: &Estimate, threshold: f64) -> Option<Comparison> {
-        let (nodes, is_judged) = (&self.result.as_ref()?.nodes, self.judge(known)?);
+        let (nodes, is_judged) = (&self.result.as_ref()?.versions, self.judge(known)?);
         let found = estimate.edges_at(threshold).filter(|edge| is_judged(edge));
         Some(known.compare(found.map(|edge| (nodes[edge.from].name.as_str(), nodes[edge.to].name.as_str()))))
     }
 
     /// Tells whether a history has anything to say of an edge: it must name one of its ends.
     fn judge(&self, known: &KnownGraph) -> Option<impl Fn(&Edge) -> bool> {
-        let nodes = self.result.as_ref()?.nodes_by_id();
+        let nodes = self.result.as_ref()?.versions_by_name();
         let named: FxHashSet<usize> = known.names().filter_map(|name| nodes.get(name).copied()).collect();
         Some(move |edge: &Edge| named.contains(&edge.from) || named.contains(&edge.to))
     }
@@ -83,7 +85,7 @@ impl Study {
         /// Thousands of false edges lie at the origin.
         const LEAST_SHOWN: f64 = 0.05;
         let (known, result) = (self.known_history()?, self.result.as_ref()?);
-        let (with, without, nodes) = (&result.estimate, result.without_prior.as_ref()?, result.nodes_by_id());
+        let (with, without, nodes) = (&result.estimate, result.without_prior.as_ref()?, result.versions_by_name());
         let probability =
             |estimate: &Estimate, (from, to)| estimate.edge(from, to).map_or(0.0, |edge| edge.probability);
         let shown = with.edges_at(LEAST_SHOWN).chain(without.edges_at(LEAST_SHOWN));
@@ -108,7 +110,7 @@ impl Study {
         ];
         let series = looks.into_iter().enumerate().map(|(index, (name, colour, mark))| {
             let points = kinds.iter().filter(|(_, kind)| **kind == index).map(|(&pair, _)| Point {
-                label: format!("{} → {}", result.nodes[pair.0].name, result.nodes[pair.1].name),
+                label: format!("{} → {}", result.versions[pair.0].name, result.versions[pair.1].name),
                 ..Point::new(probability(without, pair), probability(with, pair))
             });
             Series::scatter(name, points.collect()).look(colour, mark)

@@ -5,24 +5,19 @@ use std::{collections::BTreeSet, convert::Infallible, sync::Arc};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, File, LoadDemo, Node, Outcome, Setup, Status, Study};
+use super::{Error, File, Lineage, LineageStudy, Setup, Status, Version, resolve::by_key};
 use crate::{
-    discovery::Knowledge,
-    identify::public_name,
-    job::{Context, Job, JobKind},
+    analysis::Area,
+    beliefs::Knowledge,
+    job::{Context, Job},
     lineage::{
         self, Case, Estimate, Survey,
         changes::{self, Change},
         pairing, versions,
     },
     packed::fingerprint,
-    sample::{Directory, Sample, View},
+    sample::{Sample, View, readings},
 };
-
-/// The kinds of job in this module.
-pub fn jobs() -> Vec<JobKind> {
-    vec![JobKind::of::<Infer>(), JobKind::of::<Compare>(), JobKind::of::<LoadDemo>()]
-}
 
 /// Infers a study's lineage.
 #[derive(Serialize, Deserialize)]
@@ -37,25 +32,25 @@ struct WithoutPrior(Estimate);
 
 impl Infer {
     /// With `contrast`, it infers the lineage without dates and beliefs too.
-    pub fn new(study: &Study, contrast: bool) -> Self {
+    pub fn new(study: &LineageStudy, contrast: bool) -> Self {
         Self { samples: Arc::clone(&study.samples), setup: study.setup.clone(), contrast }
     }
 }
 
 impl Job for Infer {
-    type Output = Outcome;
+    const NAME: &'static str = "infer";
+    const GROUP: &'static str = Area::Lineage.name();
+    type Output = Lineage;
     type Error = Error;
 
-    async fn run(self, Context { crew, cache }: &Context, _partial: &dyn Fn(&Outcome)) -> Result<Outcome, Error> {
+    async fn run(self, Context { crew, cache }: &Context, _partial: &dyn Fn(&Lineage)) -> Result<Lineage, Error> {
         let Self { samples, setup, contrast } = self;
         if samples.is_empty() {
             return Err(Error::NoSamples);
         }
-        let directory = Directory::new(&samples);
-        let (given, by_hand) = (setup.given_dates(&directory)?, setup.pairs_by_hand(&samples, &directory)?);
-        let identities =
-            samples.iter().map(|sample| (&sample.id, &sample.path, &sample.sha256, sample.features.digest()));
-        let key = fingerprint(&(identities.collect_vec(), &by_hand, &setup.views));
+        let by_key = by_key(&samples);
+        let (given, by_hand) = (setup.given_dates(&by_key), setup.pairs_by_hand(&samples, &by_key)?);
+        let key = fingerprint(&(identities(&samples), &by_hand, &setup.views));
         let survey = match cache.get(key) {
             Some(survey) => survey,
             None => cache.put(key, Survey::new(&samples, &by_hand, &setup.views, crew)?),
@@ -63,7 +58,7 @@ impl Job for Infer {
 
         let files = files(&samples, &survey);
         let names = survey.versions.iter().map(|members| samples[members[0]].id.clone()).collect_vec();
-        let knowledge = setup.knowledge(&directory, &names, |sample| files[sample].node)?;
+        let knowledge = setup.knowledge(&names, |key| Some(files[by_key.get(key)?[0]].version))?;
         let dates = survey
             .versions
             .iter()
@@ -91,17 +86,18 @@ impl Job for Infer {
         let node = |(version, name): (usize, String)| {
             let (members, family) = (&survey.versions[version], case.family_of[version]);
             let binary = pairing::binary(members.iter().map(|&member| &samples[member]));
-            Node {
+            Version {
                 name,
                 files: members.clone(),
                 flags: binary.map(|binary| binary.flags.clone()).unwrap_or_default(),
                 marks: binary.map(|binary| binary.marks.clone()).unwrap_or_default(),
+                reading: binary.and_then(|binary| binary.reading),
                 date: dates[version],
                 family: (survey.is_placeable(version) || case.families[family].len() > 1).then_some(family),
             }
         };
-        Ok(Outcome {
-            nodes: names.into_iter().enumerate().map(node).collect(),
+        Ok(Lineage {
+            versions: names.into_iter().enumerate().map(node).collect(),
             order: case.sequence.iter().copied().sorted_by_key(|&version| case.family_of[version]).collect(),
             borrowings: lineage::borrowings(&case, &estimate),
             setup,
@@ -112,15 +108,19 @@ impl Job for Infer {
     }
 }
 
+/// What tells these samples from any others, and from another reading of them.
+pub(super) fn identities(samples: &[Sample]) -> impl Serialize {
+    let identities =
+        samples.iter().map(|it| (&it.key, &it.id, &it.path, it.reading, it.features.digest(), it.first_seen));
+    identities.collect_vec()
+}
+
 fn files(samples: &[Sample], survey: &Survey) -> Vec<File> {
     let has_programs = !samples.iter().all(pairing::is_record);
     let mut files = Vec::new();
     for (node, members) in survey.versions.iter().enumerate() {
         let is_stray = members.iter().all(|&member| pairing::is_record(&samples[member]));
-        let binary = pairing::binary(members.iter().map(|&member| &samples[member]));
-        // The first file may be here in a later reading too.
         let first = &samples[members[0]];
-        let first = binary.filter(|binary| binary.sha256 == first.sha256).unwrap_or(first);
         for (position, &member) in members.iter().enumerate() {
             let sample = &samples[member];
             let mut difference = None;
@@ -135,7 +135,19 @@ fn files(samples: &[Sample], survey: &Survey) -> Vec<File> {
                 }
             };
             let (id, sha256, format) = (sample.id.clone(), sample.sha256.clone(), sample.format.clone());
-            files.push((member, File { id, sha256, hash: public_name(sample), format, status, difference, node }));
+            files.push((
+                member,
+                File {
+                    key: sample.key.clone(),
+                    id,
+                    sha256,
+                    hash: sample.public_name(),
+                    format,
+                    status,
+                    difference,
+                    version: node,
+                },
+            ));
         }
     }
     files.into_iter().sorted_by_key(|(member, _)| *member).map(|(_, file)| file).collect()
@@ -153,7 +165,7 @@ pub struct Compare {
 
 impl Compare {
     /// For two nodes of a study's result, unless their samples are gone.
-    pub fn new(study: &Study, parent: usize, child: usize) -> Option<Self> {
+    pub fn new(study: &LineageStudy, parent: usize, child: usize) -> Option<Self> {
         let result = study.result.as_ref()?;
         let likely = result.estimate.edges_at(0.5).filter(|edge| edge.to == child).map(|edge| edge.from).collect_vec();
         let others = likely.iter().filter(|&&other| other != parent && likely.contains(&parent));
@@ -169,13 +181,16 @@ impl Compare {
 }
 
 impl Job for Compare {
+    const NAME: &'static str = "compare";
+    const GROUP: &'static str = Area::Lineage.name();
     type Output = Vec<(View, Vec<Change>)>;
     type Error = Infallible;
 
     async fn run(self, _context: &Context, _partial: &dyn Fn(&Self::Output)) -> Result<Self::Output, Infallible> {
         let is_overlay_unknown = pairing::lacks_overlay(&self.parent) || pairing::lacks_overlay(&self.child);
         let features = |samples: &Vec<Sample>| {
-            let mut features = pairing::features(samples, &self.views);
+            let agree = |view: &View| readings::agree(*view, pairing::reading(samples), pairing::reading(&self.child));
+            let mut features = pairing::features(samples, &self.views.iter().copied().filter(agree).collect());
             if is_overlay_unknown {
                 features.forget_overlay();
             }

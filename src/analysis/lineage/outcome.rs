@@ -2,19 +2,18 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Date, Setup};
 use crate::{
-    lineage::{Borrowing, Estimate, Model},
-    sample::{Flag, Mark},
+    lineage::{Borrowing, Estimate, LineageModel},
+    sample::{Flag, Mark, readings},
+    text::counted,
 };
 
 /// What became of a file that was read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[schemars(rename = "LineageFileStatus")]
 pub enum Status {
     /// It gives a version its name.
     Read,
@@ -45,9 +44,10 @@ impl Status {
 }
 
 /// One sample.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "LineageFile")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct File {
+    /// The sample's key. In a shared copy, it is the id.
+    pub key: String,
     /// The sample's id.
     pub id: String,
     /// The SHA-256 of its file.
@@ -59,10 +59,9 @@ pub struct File {
     /// What became of it.
     pub status: Status,
     /// What a variant differs in.
-    #[serde(default)]
     pub difference: Option<String>,
     /// The version that it belongs to.
-    pub node: usize,
+    pub version: usize,
 }
 
 impl File {
@@ -76,25 +75,25 @@ impl File {
 }
 
 /// One version of a program.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "LineageNode")]
-pub struct Node {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Version {
     /// The id of its first file.
     pub name: String,
-    /// Its files, as indices into [`Outcome::files`].
+    /// Its files, as indices into [`Lineage::files`].
     pub files: Vec<usize>,
     /// Why its machine code is left out.
     pub flags: Vec<Flag>,
     /// How its best binary falls short of the whole file on disk.
-    #[serde(default)]
     pub marks: Vec<Mark>,
+    /// The reading of that binary.
+    pub reading: Option<u32>,
     /// Its date, unless it has none or dates are ignored.
     pub date: Option<Date>,
     /// Its family, counted from 0 by size, or nothing if it is unplaced: no chosen view tells anything of it.
     pub family: Option<usize>,
 }
 
-impl Node {
+impl Version {
     /// Its flags in words.
     pub fn flag_titles(&self) -> impl Iterator<Item = &'static str> {
         self.flags.iter().map(|flag| flag.title())
@@ -102,16 +101,15 @@ impl Node {
 }
 
 /// A lineage.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "LineageOutcome")]
-pub struct Outcome {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lineage {
     /// The setup that gave it.
     pub setup: Setup,
     /// The samples, in the study's order.
     pub files: Vec<File>,
     /// The versions. Everything else refers to them by index.
-    pub nodes: Vec<Node>,
-    /// The nodes by family, and within that by date.
+    pub versions: Vec<Version>,
+    /// The versions by family, and within that by date.
     pub order: Vec<usize>,
     /// The edges.
     pub estimate: Estimate,
@@ -121,52 +119,93 @@ pub struct Outcome {
     pub borrowings: Vec<Borrowing>,
 }
 
-impl Outcome {
+impl Lineage {
     /// How many families have more than one version.
     pub fn families(&self) -> usize {
-        self.nodes.iter().filter_map(|node| node.family).duplicates().count()
+        self.versions.iter().filter_map(|version| version.family).duplicates().count()
     }
 
-    /// Why a node's date is suspect, if it is.
-    pub fn suspicion(&self, node: usize) -> Option<&'static str> {
-        let date = self.nodes[node].date.as_ref()?;
-        let contradicted = (self.estimate.wrong_date[node] >= 0.5).then_some("the code contradicts it");
+    /// Why a version's date is suspect, if it is.
+    pub fn suspicion(&self, version: usize) -> Option<&'static str> {
+        let date = self.versions[version].date.as_ref()?;
+        let contradicted = (self.estimate.wrong_date[version] >= 0.5).then_some("the code contradicts it");
         contradicted.or(date.is_after_first_seen.then_some("the header is later than the first sighting"))
     }
 
-    /// What else there is to know of a node, in a few words each.
-    pub fn remarks(&self, node: usize) -> Vec<String> {
-        let Node { files, family, marks, .. } = &self.nodes[node];
+    /// What else there is to know of a version, in a few words each.
+    pub fn remarks(&self, version: usize) -> Vec<String> {
+        let Version { files, family, marks, .. } = &self.versions[version];
         let alike = files
             .iter()
             .filter(|&&file| matches!(self.files[file].status, Status::Duplicate | Status::Variant))
             .count();
         let remarks = [
-            self.suspicion(node).map(|_| "suspect date".to_owned()),
+            self.suspicion(version).map(|_| "suspect date".to_owned()),
             family.is_none().then(|| "unplaced".to_owned()),
             (alike > 0).then(|| format!("+{alike} alike")),
         ];
-        let titles = self.nodes[node].flag_titles().chain(marks.iter().map(|mark| mark.title()));
+        let titles = self.versions[version].flag_titles().chain(marks.iter().map(|mark| mark.title()));
         titles.map(str::to_owned).chain(remarks.into_iter().flatten()).collect()
     }
 
-    /// The node of each sample's id.
-    pub fn nodes_by_id(&self) -> FxHashMap<&str, usize> {
-        self.files.iter().map(|file| (file.id.as_str(), file.node)).collect()
+    /// The version of each sample's id and key.
+    pub fn versions_by_name(&self) -> FxHashMap<&str, usize> {
+        self.files
+            .iter()
+            .flat_map(|file| [(file.id.as_str(), file.version), (file.key.as_str(), file.version)])
+            .collect()
     }
 
-    /// The family that a dates file gives each sample, by its id.
+    /// The key of a version's first file, by which edits name the version.
+    pub fn key_of(&self, version: usize) -> &str {
+        &self.files[self.versions[version].files[0]].key
+    }
+
+    /// The keys of the files that are one version with this one.
+    pub fn keys_beside(&self, key: &str) -> impl Iterator<Item = &str> {
+        let files = self
+            .files
+            .iter()
+            .find(|file| file.key == key)
+            .into_iter()
+            .flat_map(|file| &self.versions[file.version].files);
+        files.map(|&file| self.files[file].key.as_str())
+    }
+
+    pub(super) fn has_versions_of(&self, other: &Self) -> bool {
+        let [own, theirs] = [self, other].map(|result| result.files.iter().map(|file| (&file.key, file.version)));
+        own.eq(theirs)
+    }
+
+    /// Tells of the views that an edge leaves out because its ends were read differently, if there are any.
+    pub fn reading_note(&self, from: usize, to: usize) -> Option<String> {
+        let views = readings::differing(self.versions[from].reading, self.versions[to].reading);
+        let views =
+            views.filter(|view| self.setup.views.contains(view)).map(|view| view.title().to_lowercase()).join(", ");
+        (!views.is_empty()).then(|| {
+            let older =
+                &self.versions[if self.versions[from].reading < self.versions[to].reading { from } else { to }].name;
+            format!(
+                "Not compared: {views}. An earlier release read {older}; add its file again to bring it up to date."
+            )
+        })
+    }
+
+    /// The family that a dates file gives each sample, by its key.
     pub fn labels(&self) -> FxHashMap<&str, &str> {
         self.setup.dates.labels.rows.iter().map(|row| (row.sample.as_str(), row.family.as_str())).collect()
     }
 
     /// The result in a sentence.
     pub fn summary(&self) -> String {
-        let counted = |count: usize, one: &str, many: &str| format!("{count} {}", if count == 1 { one } else { many });
-        let nodes = || 0..self.nodes.len();
+        let versions = || 0..self.versions.len();
         let extras = [
-            (nodes().filter(|&node| self.nodes[node].family.is_none()).count(), "is unplaced", "are unplaced"),
-            (nodes().filter_map(|node| self.suspicion(node)).count(), "date is suspect", "dates are suspect"),
+            (
+                versions().filter(|&version| self.versions[version].family.is_none()).count(),
+                "is unplaced",
+                "are unplaced",
+            ),
+            (versions().filter_map(|version| self.suspicion(version)).count(), "date is suspect", "dates are suspect"),
             (
                 self.files.iter().filter(|file| file.status == Status::Unpaired).count(),
                 "report or trace is unpaired",
@@ -180,26 +219,29 @@ impl Outcome {
         format!(
             "{} in {} and {}, {} dated, by the {} model.{}",
             counted(self.files.len(), "sample", "samples"),
-            counted(self.nodes.len(), "version", "versions"),
+            counted(self.versions.len(), "version", "versions"),
             counted(self.families(), "family", "families"),
-            self.nodes.iter().filter(|node| node.date.is_some()).count(),
+            self.versions.iter().filter(|version| version.date.is_some()).count(),
             self.setup.model,
             extras.format(""),
         )
     }
 
     /// What a reader must know before trusting it.
-    pub fn cautions(&self) -> Vec<&'static str> {
+    pub fn limitations(&self) -> Vec<&'static str> {
         let model = self.setup.model;
         let cautions = [
             (
                 !self.estimate.converged,
-                "The sampler's chains settled on different histories in places: trust an edge no further than its standard error.",
+                "The sampler's chains disagree on some edges. Check an edge's standard error before you rely on it.",
             ),
             (!model.is_probabilistic(), "This model gives one graph and no probabilities, and believes every date."),
-            (model == Model::Paper, "This model believes every date, and tends to give each sample several parents."),
             (
-                self.nodes.iter().all(|node| node.date.is_none()),
+                model == LineageModel::Paper,
+                "This model believes every date, and tends to give each sample several parents.",
+            ),
+            (
+                self.versions.iter().all(|version| version.date.is_none()),
                 "Without dates, the direction of an edge rests on the tendency of programs to grow.",
             ),
         ];
@@ -207,7 +249,7 @@ impl Outcome {
     }
 
     pub(super) fn is_sound(&self) -> bool {
-        let count = self.nodes.len();
+        let count = self.versions.len();
         let fits = |estimate: &Estimate| {
             let probabilities = estimate.edges.iter().map(|edge| &edge.probability).chain(&estimate.no_parent);
             [estimate.no_parent.len(), estimate.wrong_date.len()] == [count; 2]
@@ -217,8 +259,11 @@ impl Outcome {
         fits(&self.estimate)
             && self.without_prior.iter().all(fits)
             && self.order.iter().copied().sorted().eq(0..count)
-            && self.files.iter().all(|file| file.node < count)
-            && self.nodes.iter().all(|node| node.files.iter().max().is_some_and(|&file| file < self.files.len()))
+            && self.files.iter().all(|file| file.version < count)
+            && self
+                .versions
+                .iter()
+                .all(|version| version.files.iter().max().is_some_and(|&file| file < self.files.len()))
             && self.borrowings.iter().all(|borrowing| borrowing.from.max(borrowing.to) < count)
     }
 }

@@ -4,9 +4,9 @@ use std::{convert::Infallible, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Model, Outcome};
+use super::{NamedNetwork, QueryResult};
 use crate::{
-    analysis::discover,
+    analysis::{Area, Study, discover},
     job::{Context, Job},
     limits::{self, OverLimit},
     network::{Evidence, NetworkError, Tally},
@@ -17,25 +17,30 @@ use crate::{
 #[derive(Serialize, Deserialize)]
 pub struct Query {
     /// The network.
-    pub model: Arc<Model>,
+    pub model: Arc<NamedNetwork>,
     /// What was seen.
     pub evidence: Evidence,
 }
 
 impl Job for Query {
-    type Output = Outcome;
+    const NAME: &'static str = "query";
+    const GROUP: &'static str = Area::Network.name();
+    type Output = QueryResult;
     type Error = Infallible;
 
-    async fn run(self, context: &Context, _partial: &dyn Fn(&Outcome)) -> Result<Outcome, Infallible> {
+    async fn run(self, context: &Context, _partial: &dyn Fn(&QueryResult)) -> Result<QueryResult, Infallible> {
         context.crew.report("Answering", 0.0);
-        Ok(Outcome { answer: self.model.network.query(&self.evidence), evidence: self.evidence })
+        Ok(QueryResult { answer: self.model.network.query(&self.evidence), evidence: self.evidence })
     }
 }
+
+/// How a fitted network's note begins a sentence that passes on a caution.
+pub const CAUTION: &str = "Its graph comes from a result that is";
 
 /// Fits the tables of a DAG to the table of a discovery study.
 #[derive(Serialize, Deserialize)]
 pub struct Fit {
-    study: discover::Study,
+    study: discover::DiscoverStudy,
     parents: Vec<Vec<usize>>,
 }
 
@@ -58,16 +63,18 @@ pub enum FitError {
 
 impl Fit {
     /// `parents` has an entry for each variable of the study's result.
-    pub fn new(study: &discover::Study, parents: Vec<Vec<usize>>) -> Self {
-        Self { study: discover::Study { baseline: None, sweep: None, ..study.clone() }, parents }
+    pub fn new(study: &discover::DiscoverStudy, parents: Vec<Vec<usize>>) -> Self {
+        Self { study: discover::DiscoverStudy { baseline: None, sweep: None, ..study.clone() }, parents }
     }
 }
 
 impl Job for Fit {
-    type Output = Model;
+    const NAME: &'static str = "fit";
+    const GROUP: &'static str = Area::Network.name();
+    type Output = NamedNetwork;
     type Error = FitError;
 
-    async fn run(self, context: &Context, _partial: &dyn Fn(&Model)) -> Result<Model, FitError> {
+    async fn run(self, context: &Context, _partial: &dyn Fn(&NamedNetwork)) -> Result<NamedNetwork, FitError> {
         const STAGE: &str = "Fitting the tables";
         context.crew.report(STAGE, 0.0);
         let study = self.study;
@@ -92,12 +99,15 @@ impl Job for Fit {
                 note += &format!(" Counts are averaged over {count} imputations of {missing} missing cells.");
             }
         }
-        Ok(Model {
+        for caution in study.cautions() {
+            note += &format!(" {CAUTION} {}.", caution.title());
+        }
+        Ok(NamedNetwork {
             name: source.name.clone(),
             sha256: source.sha256.clone(),
             note,
             has_cell_values: !source.simulated,
-            network: tally.network(settings.ess)?,
+            ..NamedNetwork::new(tally.network(settings.ess)?)
         })
     }
 }
@@ -106,7 +116,7 @@ impl Job for Fit {
 #[derive(Serialize, Deserialize)]
 pub struct Simulation {
     /// The network.
-    pub model: Arc<Model>,
+    pub model: Arc<NamedNetwork>,
     /// How many.
     pub rows: usize,
     /// Which.
@@ -126,13 +136,15 @@ impl Simulation {
 pub struct SimulateStudy(pub Simulation);
 
 impl Job for SimulateStudy {
-    type Output = discover::Study;
+    const NAME: &'static str = "simulate-study";
+    const GROUP: &'static str = Area::Network.name();
+    type Output = discover::DiscoverStudy;
     type Error = OverLimit;
 
     async fn run(self, context: &Context, _partial: &dyn Fn(&Self::Output)) -> Result<Self::Output, OverLimit> {
         self.0.start(context)?;
         let Simulation { model, rows, seed } = self.0;
-        Ok(discover::Study::simulated(&model.name, &model.network, rows, seed))
+        Ok(discover::DiscoverStudy::simulated(&model.name, &model.network, rows, seed))
     }
 }
 
@@ -141,6 +153,8 @@ impl Job for SimulateStudy {
 pub struct SimulateCsv(pub Simulation);
 
 impl Job for SimulateCsv {
+    const NAME: &'static str = "simulate-csv";
+    const GROUP: &'static str = Area::Network.name();
     type Output = String;
     type Error = OverLimit;
 

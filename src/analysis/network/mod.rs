@@ -1,24 +1,27 @@
 //! A Bayesian network, the evidence that the user has entered, and the answer.
 
+mod edit;
 mod jobs;
+mod sharing;
 
 use std::sync::Arc;
 
-pub use jobs::{Fit, FitError, Query, SimulateCsv, SimulateStudy, Simulation};
-use schemars::JsonSchema;
+pub use edit::{Edit, Error};
+pub use jobs::{CAUTION, Fit, FitError, Query, SimulateCsv, SimulateStudy, Simulation};
 use serde::{Deserialize, Serialize};
 
 use super::Disclosure;
 use crate::{
+    analysis::{Analysis, Area, Notice, Stored, Study},
     figure::Graph,
-    job::JobKind,
+    import::Item,
     network::{Answer, Evidence, Network, QueryError, asia},
+    packed::fingerprint,
 };
 
 /// A network, and where it came from.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "NetworkModel")]
-pub struct Model {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NamedNetwork {
     /// The name of its file, or of the table that it was fitted to.
     pub name: String,
     /// The SHA-256 of that file, in hex, if there was one.
@@ -26,24 +29,30 @@ pub struct Model {
     /// How its tables were made, as a sentence, if not by its file's author.
     pub note: String,
     /// Whether its states are values from the cells of the user's table.
-    #[serde(default)]
     pub has_cell_values: bool,
     /// The network.
     pub network: Network,
+    /// A fingerprint of that, which would take too long to work out on each redraw.
+    pub digest: u64,
 }
 
-impl Model {
+impl NamedNetwork {
+    /// A network without a name.
+    pub fn new(network: Network) -> Self {
+        let (name, sha256, note) = Default::default();
+        Self { name, sha256, note, has_cell_values: false, digest: fingerprint(&network), network }
+    }
+
     /// The chest clinic.
     pub fn asia() -> Self {
         let note = "The made-up chest clinic of Lauritzen and Spiegelhalter (1988).".to_owned();
-        Self { name: "Asia".to_owned(), sha256: String::new(), note, has_cell_values: false, network: asia::network() }
+        Self { name: "Asia".to_owned(), note, ..Self::new(asia::network()) }
     }
 }
 
 /// The result of a query.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "NetworkOutcome")]
-pub struct Outcome {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct QueryResult {
     /// What was asked.
     pub evidence: Evidence,
     /// The answer, or why there is none.
@@ -51,31 +60,20 @@ pub struct Outcome {
 }
 
 /// A network under query.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "NetworkStudy")]
-pub struct Study {
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct NetworkStudy {
     /// The network.
-    pub model: Option<Arc<Model>>,
+    pub model: Option<Arc<NamedNetwork>>,
     /// The evidence as it stands.
     pub evidence: Evidence,
     /// The last result for this network.
-    pub result: Option<Arc<Outcome>>,
+    pub result: Option<Stored<QueryResult>>,
 }
 
-impl Study {
+impl NetworkStudy {
     /// A study of a network, with no evidence.
-    pub fn of(model: Model) -> Self {
+    pub fn new(model: NamedNetwork) -> Self {
         Self { model: Some(Arc::new(model)), ..Self::default() }
-    }
-
-    /// Whether nothing is loaded.
-    pub fn is_empty(&self) -> bool {
-        self.model.is_none()
-    }
-
-    /// Whether there is a result, current or not.
-    pub fn has_result(&self) -> bool {
-        self.result.is_some()
     }
 
     /// The network.
@@ -85,14 +83,7 @@ impl Study {
 
     /// The result, if it is that of the evidence as it stands.
     pub fn current(&self) -> Option<&Result<Answer, QueryError>> {
-        self.result.as_ref().filter(|result| result.evidence == self.evidence).map(|result| &result.answer)
-    }
-
-    /// Stores the output of a [`Query`] on `model`, unless the network has been replaced since.
-    pub fn record(&mut self, model: &Arc<Model>, outcome: Outcome) {
-        if self.model.as_ref().is_some_and(|own| Arc::ptr_eq(own, model)) {
-            self.result = Some(Arc::new(outcome));
-        }
+        self.result.as_ref().filter(|_| self.is_current()).map(|result| &result.answer)
     }
 
     /// The network with the last result's evidence and probabilities in its nodes.
@@ -101,32 +92,80 @@ impl Study {
         let evidence = result.map_or(&self.evidence, |result| &result.evidence);
         Some(self.network()?.graph(evidence, result.and_then(|result| result.answer.as_ref().ok())))
     }
+}
 
-    /// The network and the query. The file's name goes only with `names`, and states from cells only with `values`.
-    pub fn for_sharing(&self, disclosure: &Disclosure) -> Self {
-        let Some(Model { name, sha256, note, has_cell_values, network }) = self.model.as_deref() else {
-            return Self::default();
-        };
-        let withholds = *has_cell_values && !disclosure.values;
-        let model = Model {
-            name: if disclosure.names || sha256.is_empty() { name.clone() } else { sha256.chars().take(12).collect() },
-            sha256: sha256.clone(),
-            note: note.clone(),
-            has_cell_values: *has_cell_values && !withholds,
-            network: if withholds { network.with_numbered_states() } else { network.clone() },
-        };
-        let result = self.result.as_ref().map(|result| match &result.answer {
-            // The refusal quotes the states that conflict.
-            Err(QueryError::Impossible(_)) if withholds => {
-                Arc::new(Outcome { evidence: result.evidence.clone(), answer: model.network.query(&result.evidence) })
-            }
-            _ => result.clone(),
-        });
-        Self { model: Some(Arc::new(model)), evidence: self.evidence.clone(), result }
+impl Study for NetworkStudy {
+    const AREA: Area = Area::Network;
+    type Edit = Edit;
+    type Error = Error;
+    type Result = QueryResult;
+    type Run = Query;
+
+    fn of(analysis: &Analysis) -> &Arc<Self> {
+        &analysis.network
     }
 
-    /// Checks a study read from a file, so that no index in it is out of range.
-    pub fn validate(&self) -> Result<(), String> {
+    fn slot(analysis: &mut Analysis) -> &mut Arc<Self> {
+        &mut analysis.network
+    }
+
+    fn is_empty(&self) -> bool {
+        self.model.is_none()
+    }
+
+    /// The network itself can be shown and exported.
+    fn has_result(&self) -> bool {
+        !self.is_empty()
+    }
+
+    fn title(&self) -> String {
+        self.model.as_ref().map(|model| model.name.clone()).unwrap_or_default()
+    }
+
+    fn threshold(&mut self) -> Option<&mut f64> {
+        None
+    }
+
+    fn subject(&self) -> Option<u64> {
+        self.model.as_ref().map(|model| model.digest)
+    }
+
+    fn basis(&self) -> u64 {
+        fingerprint(&(self.subject(), &self.evidence))
+    }
+
+    fn job(&self) -> Query {
+        Query {
+            model: self.model.clone().expect("a study that can run has a network"),
+            evidence: self.evidence.clone(),
+        }
+    }
+
+    fn is_quick(&self, _before: &Self) -> bool {
+        true
+    }
+
+    fn apply(&mut self, edit: Edit) -> Result<Option<Notice>, Error> {
+        edit::apply(self, edit)
+    }
+
+    fn receive(&mut self, items: Vec<Item>) -> Vec<Notice> {
+        edit::receive(self, items)
+    }
+
+    fn for_sharing(&self, disclosure: &Disclosure) -> Self {
+        sharing::copy(self, disclosure).current_if(self.is_current())
+    }
+
+    fn stored(&self) -> Option<&Stored<Self::Result>> {
+        self.result.as_ref()
+    }
+
+    fn store(&mut self, result: Option<Stored<QueryResult>>) {
+        self.result = result;
+    }
+
+    fn validate(&self) -> Result<(), String> {
         let fits = |network: &Network| {
             let sizes = || network.variables().iter().map(|variable| variable.states.len());
             let sound = |answer: &Answer| {
@@ -141,9 +180,4 @@ impl Study {
             false => Err("its evidence or its answer does not fit its network".to_owned()),
         }
     }
-}
-
-/// The kinds of job in this module.
-pub fn jobs() -> Vec<JobKind> {
-    vec![JobKind::of::<Query>(), JobKind::of::<Fit>(), JobKind::of::<SimulateStudy>(), JobKind::of::<SimulateCsv>()]
 }

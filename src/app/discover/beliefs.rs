@@ -3,9 +3,9 @@
 use std::{rc::Rc, sync::Arc};
 
 use stemma::{
+    analysis::discover::Edit,
     import::priors::{self, Format},
     table::Names,
-    workspace::discover::Edit,
 };
 use yew::prelude::*;
 

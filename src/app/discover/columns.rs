@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use stemma::{
+    analysis::discover::Edit,
     table::{Choices, ColumnKind, DecimalMark, Gaps, Treatment, parse_list, spell_list},
-    workspace::discover::Edit,
 };
 use yew::prelude::*;
 

@@ -3,13 +3,16 @@
 use std::rc::Rc;
 
 use stemma::{
-    analysis::discover::{Study, SweepStrengths, Verdict, WithoutBeliefs},
+    analysis::{
+        Study,
+        discover::{DiscoverStudy, SweepStrengths, Verdict, WithoutBeliefs},
+    },
     figure::Plot,
 };
 use yew::prelude::*;
 
 use super::{
-    PairProps, Shared, is_quick, recording,
+    PairProps, Shared, recording,
     result::{naming, positions},
 };
 use crate::{
@@ -22,11 +25,11 @@ const SCATTER: &str = "The beliefs raise the edges above the diagonal, and lower
 const LINES: &str = "A flat line is an edge that the data settles. Choose a pair to follow its two edges.";
 
 fn contrast(session: &Session) {
-    session.run(WithoutBeliefs::new(&session.analysis().discover), recording(Study::record_baseline));
+    session.run(WithoutBeliefs::new(&session.analysis().discover), recording(DiscoverStudy::record_baseline));
 }
 
 fn sweep(session: &Session) {
-    session.run(SweepStrengths::new(&session.analysis().discover), recording(Study::record_sweep));
+    session.run(SweepStrengths::new(&session.analysis().discover), recording(DiscoverStudy::record_sweep));
 }
 
 #[component]
@@ -34,15 +37,15 @@ pub(super) fn Effect(PairProps { pair, on_pair }: &PairProps) -> Html {
     let session = use_session();
     let analysis = session.analysis();
     let study = analysis.discover.clone();
-    let result = || Shared(study.result.clone());
+    let result = || Shared::result(&study.result);
     let is_ready = !analysis.read_only && study.is_current() && !study.setup.priors.is_empty();
     {
         let (session, study) = (session.clone(), study.clone());
         use_effect_with((result(), is_ready, study.needs_inspection()), move |_| {
-            if is_ready && study.matching_baseline().is_none() && is_quick(&study, 1) {
+            if is_ready && study.matching_baseline().is_none() && study.are_quick(1) {
                 contrast(&session);
             }
-            if is_ready && study.matching_sweep().is_none() && is_quick(&study, SweepStrengths::STRENGTHS.len()) {
+            if is_ready && study.matching_sweep().is_none() && study.are_quick(SweepStrengths::STRENGTHS.len()) {
                 sweep(&session);
             }
         });

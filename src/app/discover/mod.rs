@@ -13,10 +13,10 @@ use std::sync::Arc;
 
 use stemma::{
     analysis::{
-        Analysis,
-        discover::{Discover, Inspect, Study},
+        Analysis, Area, Notice, Stored, Study,
+        discover::{DiscoverStudy, Edit},
     },
-    workspace::{self, Notice, discover::Edit},
+    workspace,
 };
 use yew::prelude::*;
 
@@ -24,9 +24,6 @@ use crate::{
     session::{Session, use_session},
     widgets::{FileButton, Tabs},
 };
-
-/// A run that is estimated at no more than this starts by itself.
-const QUICK_SECONDS: f64 = 2.0;
 
 /// Two variables, by name, so that the choice survives a change of columns.
 type Pair = (String, String);
@@ -51,6 +48,10 @@ enum Tab {
 struct Shared<T>(Option<Arc<T>>);
 
 impl<T> Shared<T> {
+    fn result(result: &Option<Stored<T>>) -> Self {
+        Self(result.as_ref().map(Stored::shared))
+    }
+
     fn of(value: &Arc<T>) -> Self {
         Self(Some(Arc::clone(value)))
     }
@@ -69,14 +70,8 @@ pub fn View() -> Html {
     let (chosen_tab, pair) = (use_state_eq(|| None), use_state_eq(|| None::<Pair>));
     let table = study.source.as_ref().map(|source| source.sha256.clone());
     {
-        let (session, chosen_tab, needed) = (session.clone(), chosen_tab.setter(), study.needs_inspection());
-        // A saved analysis opens without a preview.
-        use_effect_with(table, move |_| {
-            chosen_tab.set(None);
-            if needed && !session.is_running::<Inspect>() {
-                inspect(&session, |_| ());
-            }
-        });
+        let chosen_tab = chosen_tab.setter();
+        use_effect_with(table, move |_| chosen_tab.set(None));
     }
     let plan = use_memo((study.setup.clone(), study.variables(), study.needs_inspection()), |_| study.plan());
     let Some(source) = &study.source else { return html! { <Empty /> } };
@@ -145,7 +140,7 @@ fn Empty() -> Html {
             }
             <div class="row">
                 <FileButton label="Open a table" />
-                <button onclick={session.callback(|session, _| load_demo(session))}>
+                <button onclick={session.callback(|session, _| session.edit(workspace::Edit::Demo(Area::Discover)))}>
                     { "Load Asia, with the paper's prior" }
                 </button>
             </div>
@@ -154,51 +149,13 @@ fn Empty() -> Html {
 }
 
 /// A callback that makes an edit, from its value and the study as it then stands.
-fn editing<T>(session: &Session, edit: impl Fn(&Study, T) -> Edit + 'static) -> Callback<T> {
+fn editing<T>(session: &Session, edit: impl Fn(&DiscoverStudy, T) -> Edit + 'static) -> Callback<T> {
     session.callback(move |session, value| {
         session.edit(workspace::Edit::Discover(edit(&session.analysis().discover, value)))
     })
 }
 
 /// Stores a job's output in the study.
-fn recording<T>(store: fn(&mut Study, T)) -> impl Fn(&Session, T) + Copy {
-    move |session, output| session.record(|analysis| store(Arc::make_mut(&mut analysis.discover), output))
-}
-
-/// Whether so many runs would be over in a moment.
-fn is_quick(study: &Study, runs: usize) -> bool {
-    study.plan().and_then(Result::ok).is_some_and(|plan| plan.seconds * runs as f64 <= QUICK_SECONDS)
-}
-
-fn inspect(session: &Session, then: fn(&Session)) {
-    session.run(Inspect::new(&session.analysis().discover), move |session, inspection| {
-        recording(Study::record_inspection)(session, inspection);
-        then(session);
-    });
-}
-
-/// Whether Run has what it needs.
-pub fn can_run(analysis: &Analysis) -> bool {
-    analysis.discover.sheets().is_some()
-}
-
-/// What Run does.
-pub fn run(session: &Session) {
-    let record = recording(Study::record);
-    session.run_live(Discover::new(&session.analysis().discover), record, record);
-}
-
-/// After an edit, a drop or an undo: runs again if the result is out of date and the run is quick.
-pub fn refresh(session: &Session) {
-    let study = session.analysis().discover;
-    if study.needs_inspection() {
-        inspect(session, refresh);
-    } else if !study.is_current() && is_quick(&study, 1) {
-        run(session);
-    }
-}
-
-/// Loads the demo of the first screen.
-pub fn load_demo(session: &Session) {
-    session.edit(workspace::Edit::Discover(Edit::Load(Box::new(Study::asia()))));
+fn recording<T>(store: fn(&mut DiscoverStudy, T)) -> impl Fn(&Session, T) + Copy {
+    move |session, output| session.annotate(|analysis| store(analysis.study_mut(), output))
 }

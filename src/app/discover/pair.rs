@@ -1,10 +1,9 @@
 //! One pair of variables: what the result says of it, and what the user believes.
 
 use stemma::{
-    analysis::discover::{Odds, Setup},
+    analysis::discover::{Edit, Setup},
+    beliefs::{Claim, Odds, Statement},
     discovery::Posterior,
-    import::priors::{Claim, Statement},
-    workspace::discover::Edit,
 };
 use yew::prelude::*;
 
@@ -113,7 +112,7 @@ fn order(session: &Session, setup: &Setup, one: &str, other: &str) -> Html {
         option(other, one, true),
     ];
     let value = said.and_then(|said| option(from, to, said == Claim::Before).0);
-    let unsay = Edit::UnsayOrder(one.to_owned(), other.to_owned());
+    let unsay = Edit::RetractOrder(one.to_owned(), other.to_owned());
     let onchange = editing(session, move |_, chosen: Option<Statement>| chosen.map_or(unsay.clone(), Edit::State));
     html! {
         <>
@@ -140,7 +139,7 @@ fn edge(session: &Session, setup: &Setup, from: &str, to: &str) -> Html {
     let ends = (from.to_owned(), to.to_owned());
     let onchange = editing(session, move |_, chosen: Option<Claim>| match chosen {
         Some(claim) => Edit::State(Statement::new(&ends.0, &ends.1, claim)),
-        None => Edit::UnsayEdge(ends.0.clone(), ends.1.clone()),
+        None => Edit::RetractEdge(ends.0.clone(), ends.1.clone()),
     });
     html! {
         <>

@@ -3,17 +3,20 @@
 use std::rc::Rc;
 
 use stemma::{
-    analysis::discover::{
-        Discover, NOT_CAUSE, Outcome, Study, estimate,
-        figures::{FAINTEST, Relation, adjacent_pairs},
+    analysis::{
+        Area, Study,
+        discover::{
+            Discover, DiscoverStudy, Discovery, Edit, NOT_CAUSE, estimate,
+            figures::{FAINTEST, Relation, adjacent_pairs},
+        },
     },
     discovery::{Estimate, Method, Plan},
     figure::{Selection, percent},
-    workspace::discover::Edit,
+    workspace::Destination,
 };
 use yew::prelude::*;
 
-use super::{Pair, PairProps, Shared, editing, is_quick, recording};
+use super::{Pair, PairProps, Shared, editing, recording};
 use crate::{
     figures::{GraphFigure, MatrixFigure},
     session::use_session,
@@ -49,35 +52,27 @@ pub(super) fn Status(PlanProps { plan }: &PlanProps) -> Html {
     let session = use_session();
     let study = session.analysis().discover;
     let is_running = session.is_running::<Discover>();
-    let next = plan.as_ref().filter(|_| !session.is_busy() && !study.is_current()).map(|plan| {
-        let start = if study.has_result() {
-            "This result is from before your last change. Press Run to update it"
-        } else {
-            "Press Run to start"
-        };
-        format!("{start}, by the {} method. {}", plan.method, estimate(plan))
-    });
+    let next = plan.as_ref().filter(|_| !session.is_busy() && !study.has_result());
+    let next = next.map(|plan| format!("Press Run to start, by the {} method. {}", plan.method, estimate(plan)));
     let name = study.source.as_ref().map(|source| source.name.as_str());
     let status = study.result.as_ref().map(|result| match (result.posterior.converged, is_running) {
         (true, _) => html! { <p class="muted"><strong>{ name }</strong>{ " · " }{ result.summary() }</p> },
         (false, true) => html! {
             <div class="notice warn row">
                 <p class="grow">{ result.summary() }</p>
-                <button onclick={session.callback(|session, _| session.cancel())}>{ "Stop and keep this" }</button>
+                <button onclick={session.callback(|session, _| session.cancel(true))}>{ "Stop and keep this" }</button>
             </div>
         },
         (false, false) => html! {
             <p class="notice warn">
                 { result.summary() }
-                if result.posterior.method != Method::Exact { { " Let it run to its end, or allow more samples." } }
+                if result.posterior.method != Method::Exact && session.can_run(Area::Discover) { { " Let it run to its end, or allow more samples." } }
             </p>
         },
     });
-    let is_behind = is_running && study.has_result() && !study.is_current() && !is_quick(&study, 1);
     html! {
         <>
             if let Some(next) = next { <p class="notice" role="status">{ next }</p> }
-            if is_behind { <p class="notice">{ "This result is from before your last change. A new one is on its way." }</p> }
             { status }
         </>
     }
@@ -116,16 +111,16 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
         let (compares, is_dropped) = (compares.setter(), study.source.as_ref().is_some_and(|source| !source.simulated));
         use_effect_with(known, move |known| compares.set(known.0.is_some() && is_dropped));
     }
-    let graph = use_memo((Shared(study.result.clone()), *shown), |(result, shown)| {
+    let graph = use_memo((Shared::result(&study.result), *shown), |(result, shown)| {
         let draw = match shown {
-            Shown::Edges => Outcome::edge_graph,
-            Shown::Adjacencies => Outcome::adjacency_graph,
-            Shown::Best => Outcome::best_graph,
+            Shown::Edges => Discovery::edge_graph,
+            Shown::Adjacencies => Discovery::adjacency_graph,
+            Shown::Best => Discovery::best_graph,
         };
         Rc::new(result.0.as_deref().map(draw).unwrap_or_default())
     });
     let threshold = if *shown == Shown::Best { 0.0 } else { study.threshold };
-    let key = (Shared(study.result.clone()), Shared(study.known_graph.clone()), *shown, threshold);
+    let key = (Shared::result(&study.result), Shared(study.known_graph.clone()), *shown, threshold);
     let remarks = use_memo(key, |(result, _, shown, threshold)| {
         let marked = study.marked(&graph, *threshold).filter(|_| *shown != Shown::Adjacencies);
         let cycle =
@@ -160,7 +155,7 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
         (Shown::Adjacencies, "Edges in either direction"),
         (Shown::Best, "Best single graph"),
     ];
-    let set_threshold = recording(|study: &mut Study, threshold| study.threshold = threshold);
+    let set_threshold = recording(|study: &mut DiscoverStudy, threshold| study.threshold = threshold);
     let drawn = marked.as_ref().filter(|_| *compares).map_or(&*graph, |(graph, _)| graph);
     html! {
         <>
@@ -171,7 +166,7 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
                     disabled={is_best} onchange={session.callback(set_threshold)} />
                 <span class="grow" />
                 if !analysis.read_only {
-                    if study.known_graph.is_none() { <FileButton label="Compare with a known graph" /> }
+                    if study.known_graph.is_none() { <FileButton label="Compare with a known graph" destination={Destination::Study(Area::Discover)} /> }
                     <button disabled={!study.is_current() || *shown == Shown::Adjacencies} onclick={on_use}
                         title="Fit the conditional tables of the graph in view, and query them">{ "Use this network" }</button>
                 }
@@ -201,7 +196,7 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
 pub(super) fn MatrixView(PairProps { pair, on_pair }: &PairProps) -> Html {
     let result = use_session().analysis().discover.result.clone();
     let relation = use_state_eq(Relation::default);
-    let matrix = use_memo((Shared(result.clone()), *relation), |(result, relation)| {
+    let matrix = use_memo((Shared::result(&result), *relation), |(result, relation)| {
         result.0.as_ref().map(|result| result.matrix(*relation)).unwrap_or_default()
     });
     let Some(result) = result else { return Html::default() };
@@ -233,8 +228,8 @@ pub(super) fn MatrixView(PairProps { pair, on_pair }: &PairProps) -> Html {
 #[component]
 pub(super) fn PairList(PairProps { on_pair, .. }: &PairProps) -> Html {
     let result = use_session().analysis().discover.result.clone();
-    let pairs = use_memo(Shared(result.clone()), |result| {
-        let Some(Outcome { posterior, .. }) = result.0.as_deref() else { return Vec::new() };
+    let pairs = use_memo(Shared::result(&result), |result| {
+        let Some(Discovery { posterior, .. }) = result.0.as_deref() else { return Vec::new() };
         adjacent_pairs(posterior)
             .into_iter()
             .take_while(|&(from, to)| posterior.adjacency(from, to).probability >= FAINTEST)

@@ -1,10 +1,9 @@
 //! The strength of the beliefs, the method and the score.
 
 use stemma::{
-    analysis::discover::{Odds, estimate},
+    analysis::discover::{Edit, estimate},
+    beliefs::{Claim, Odds},
     discovery::{MOST_PARENTS, Method, ParentPrior, Score, Settings},
-    import::priors::Claim,
-    workspace::discover::Edit,
 };
 use yew::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stemma::{analysis::discover::Odds, workspace::discover::Edit};
+use stemma::{analysis::discover::Edit, beliefs::Odds};
 use web_sys::HtmlElement;
 use yew::prelude::*;
 

@@ -2,23 +2,31 @@
 
 use std::rc::Rc;
 
-use stemma::{export::text::printable, figure::Figure};
+use itertools::Itertools;
+use stemma::{
+    analysis::Caution,
+    figure::{Figure, with_caption},
+    text::printable,
+};
 use yew::prelude::*;
 
 use super::png;
-use crate::browser::download;
+use crate::{
+    browser::download,
+    session::{Page, use_session},
+};
 
 const PAGE: usize = 100;
 
 /// Makes a figure's file and table when they are asked for.
 #[derive(Clone, PartialEq)]
-pub struct Source {
+pub struct Renderers {
     pub svg: Callback<(), String>,
     /// The headings, then up to so many rows.
     pub table: Callback<usize, Vec<Vec<String>>>,
 }
 
-impl Source {
+impl Renderers {
     pub fn of(figure: &Rc<impl Figure + 'static>) -> Self {
         let (drawn, listed) = (figure.clone(), figure.clone());
         Self {
@@ -33,7 +41,7 @@ pub struct Props {
     /// The stem of the saved files' names.
     pub name: AttrValue,
     pub title: AttrValue,
-    pub source: Source,
+    pub source: Renderers,
     /// What is under the pointer or the keyboard's cursor.
     #[prop_or_default]
     pub status: AttrValue,
@@ -44,12 +52,18 @@ pub struct Props {
 pub fn Frame(Props { name, title, source, status, children }: &Props) -> Html {
     let rows = use_state(|| 0);
     let failed = use_state(|| false);
+    // A saved figure keeps the cautions of the result that it shows.
+    let (session, plain) = (use_session(), source.svg.clone());
+    let svg = Callback::from(move |()| {
+        let cautions = Page::current().area().map(|area| session.analysis().cautions(area)).unwrap_or_default();
+        with_caption(&plain.emit(()), &cautions.into_iter().map(Caution::title).join(", "))
+    });
     let save_svg = {
-        let (name, svg) = (name.clone(), source.svg.clone());
+        let (name, svg) = (name.clone(), svg.clone());
         move |_| download(&format!("{name}.svg"), "image/svg+xml", svg.emit(()).as_bytes())
     };
     let save_png = {
-        let (name, svg, failed) = (name.clone(), source.svg.clone(), failed.setter());
+        let (name, svg, failed) = (name.clone(), svg.clone(), failed.setter());
         move |_| {
             let (name, svg, failed) = (name.clone(), svg.emit(()), failed.clone());
             wasm_bindgen_futures::spawn_local(async move {

@@ -3,17 +3,18 @@
 use std::rc::Rc;
 
 use stemma::{
-    export::text::printable,
-    figure::{Arrangement, Drawing, Figure, Graph, Layout, Selection},
+    figure::{Arrange, Arrangement, Drawing, Figure, Graph, Layout, Rectangle, Selection},
+    text::printable,
 };
 use web_sys::{Element, HtmlInputElement};
 use yew::prelude::*;
 
 use super::{
     Same, embed,
-    frame::{Frame, Source},
+    frame::{Frame, Renderers},
     viewport::{Viewport, arrow, outline},
 };
+use crate::session::use_session;
 
 #[derive(Clone, Properties, PartialEq)]
 pub struct Props {
@@ -109,17 +110,59 @@ impl Figure for Scene {
     }
 }
 
+/// A graph with more nodes than this is laid out in a worker, and only the part in view is drawn.
+const LARGE: usize = 150;
+/// That part reaches this far past the window, so that a little scrolling draws nothing anew.
+const MARGIN: f64 = 300.0;
+
 #[component]
 pub fn GraphFigure(props: &Props) -> Html {
+    let session = use_session();
+    let shaping =
+        props.layout_of.as_ref().filter(|other| other.nodes.len() == props.graph.nodes.len()).unwrap_or(&props.graph);
+    let at_once =
+        use_memo(Same(shaping.clone()), |Same(graph)| (graph.nodes.len() <= LARGE).then(|| Rc::new(Layout::of(graph))));
+    let arranged = use_state(|| None::<Rc<Layout>>);
+    {
+        let arranged = arranged.setter();
+        use_effect_with(Same(shaping.clone()), move |Same(graph)| {
+            if graph.nodes.len() > LARGE {
+                session.run(Arrange(graph.clone()), move |_, layout| arranged.set(Some(Rc::new(layout))));
+            }
+        });
+    }
+    // An earlier layout of as many nodes serves until the new one comes, and keeps the user's place and zoom.
+    let fitting = arranged.as_ref().filter(|layout| layout.boxes().len() == props.graph.nodes.len());
+    match (*at_once).clone().or(fitting.cloned()) {
+        Some(layout) => html! { <Arranged props={props.clone()} layout={Same(layout)} /> },
+        None => html! { <p class="empty">{ "Arranging the graph." }</p> },
+    }
+}
+
+#[derive(Properties, PartialEq)]
+struct ArrangedProps {
+    props: Props,
+    layout: Same<Layout>,
+}
+
+#[component]
+fn Arranged(ArrangedProps { props, layout: Same(layout) }: &ArrangedProps) -> Html {
     let Props { graph, name, threshold, selected, .. } = props;
-    let shaping = props.layout_of.as_ref().filter(|other| other.nodes.len() == graph.nodes.len()).unwrap_or(graph);
-    let layout = use_memo(Same(shaping.clone()), |Same(graph)| Layout::of(graph));
+    let drawn_part = use_state_eq(Rectangle::default);
+    let window = (graph.nodes.len() > LARGE).then_some(*drawn_part);
+    let on_view = Callback::from(move |view: Rectangle| {
+        let is_covered = drawn_part.covers(view) && drawn_part.width < view.width + 3.0 * MARGIN;
+        if window.is_some() && !is_covered {
+            drawn_part.set(view.grown(MARGIN));
+        }
+    });
     let scene = Rc::new(Scene { props: props.clone(), layout: layout.clone() });
     let (query, moved) = (use_state_eq(String::new), use_state_eq(|| None::<usize>));
     let found = graph.search(&query);
-    let svg = use_memo((Same(graph.clone()), Same(layout.clone()), *threshold, *selected, found.clone()), |_| {
-        embed(Drawing { selected: *selected, found: &found, ..scene.drawing() }.svg())
-    });
+    let svg =
+        use_memo((Same(graph.clone()), Same(layout.clone()), *threshold, *selected, found.clone(), window), |_| {
+            embed(Drawing { selected: *selected, found: &found, window, ..scene.drawing() }.svg())
+        });
 
     let exists = |node: &usize| *node < graph.nodes.len();
     let chosen = selected.map(|(Selection::Node(node) | Selection::Edge(_, node))| node).filter(exists);
@@ -140,7 +183,7 @@ pub fn GraphFigure(props: &Props) -> Html {
     };
     let status = scene.status(cursor);
     let frame = |content: Html| {
-        html! { <Frame {name} title={graph.title.clone()} source={Source::of(&scene)} {status}>{content}</Frame> }
+        html! { <Frame {name} title={graph.title.clone()} source={Renderers::of(&scene)} {status}>{content}</Frame> }
     };
     // A lesson's small graph fills its column, and leaves the arrow keys to the lesson.
     if matches!(graph.arrangement, Arrangement::Fixed(_)) {
@@ -183,7 +226,7 @@ pub fn GraphFigure(props: &Props) -> Html {
         format!("{}. Arrow keys move between nodes, Enter selects one, and E steps through its edges.", graph.title);
     let reveal = cursor.or(layout.first()).map(|node| layout.boxes()[node]);
     frame(html! {
-        <Viewport key={graph.nodes.len()} size={scene.drawing().size()} {label} {reveal} {tools} {on_key} on_click={move |(event, _)| on_click(event)}>
+        <Viewport key={graph.nodes.len()} size={scene.drawing().size()} {label} {reveal} {tools} {on_view} {on_key} on_click={move |(event, _)| on_click(event)}>
             {(*svg).clone()}
             <g>{for cursor.map(|node| outline("figure-cursor", layout.boxes()[node].grown(5.0)))}</g>
         </Viewport>

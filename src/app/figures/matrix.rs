@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 use stemma::{
-    export::text::printable,
     figure::{Figure, Matrix, Rectangle},
+    text::printable,
 };
 use yew::prelude::*;
 
 use super::{
     Same, embed,
-    frame::{Frame, Source},
+    frame::{Frame, Renderers},
     viewport::{Viewport, arrow, outline},
 };
 
@@ -79,7 +79,7 @@ pub fn MatrixFigure(Props { matrix, name, selected, on_select }: &Props) -> Html
     let status = read.and_then(|(row, column)| matrix.describe(row, column)).unwrap_or_default();
     let label = format!("{}. Arrow keys move between cells, and Enter chooses one.", matrix.title);
     html! {
-        <Frame {name} title={matrix.title.clone()} source={Source::of(matrix)} status={printable(&status).into_owned()}>
+        <Frame {name} title={matrix.title.clone()} source={Renderers::of(matrix)} status={printable(&status).into_owned()}>
             <Viewport {size} {label} reveal={at.or(selected).map(frame)} {on_click} {on_hover} {on_key}>
                 {svg}
                 <g>

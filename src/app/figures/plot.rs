@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use super::{
     embed,
-    frame::{Frame, Source},
+    frame::{Frame, Renderers},
 };
 
 #[derive(Properties, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Props {
 #[component]
 pub fn PlotFigure(Props { plot, name }: &Props) -> Html {
     html! {
-        <Frame {name} title={plot.title.clone()} source={Source::of(plot)}>
+        <Frame {name} title={plot.title.clone()} source={Renderers::of(plot)}>
             <div class="figure-still">{embed(plot.svg())}</div>
         </Frame>
     }

@@ -26,6 +26,9 @@ pub struct Props {
     pub on_click: Callback<(MouseEvent, (f64, f64))>,
     #[prop_or_default]
     pub on_hover: Callback<Option<(f64, f64)>>,
+    /// Gets the part of the figure that is in view, whenever that may have changed.
+    #[prop_or_default]
+    pub on_view: Callback<Rectangle>,
     pub on_key: Callback<KeyboardEvent>,
     /// Controls to go beside those for zoom.
     #[prop_or_default]
@@ -39,6 +42,7 @@ pub enum Message {
     /// By a factor, about a point of the window, or else about the middle.
     Zoom(f64, Option<(f64, f64)>),
     Fit,
+    Scroll,
     Press(PointerEvent),
     Move(PointerEvent),
     Click(MouseEvent),
@@ -87,6 +91,13 @@ impl Viewport {
         ((x - sheet.x) / scale, (y - sheet.y) / scale)
     }
 
+    /// The part of the figure that the pane shows.
+    fn window(&self, scale: f64) -> Rectangle {
+        let pane = bounds(&self.pane);
+        let (x, y) = self.in_figure((pane.x, pane.y), scale);
+        Rectangle { x, y, width: pane.width / scale, height: pane.height / scale }
+    }
+
     /// Scrolls a point of the figure to a point of the window.
     fn hold(&self, point: (f64, f64), at: (f64, f64), scale: f64) {
         let there = self.in_figure(at, scale);
@@ -117,6 +128,10 @@ impl Component for Viewport {
         let scale = self.scale(props.size);
         match message {
             Message::Measure => self.room = self.measure(),
+            Message::Scroll => {
+                props.on_view.emit(self.window(scale));
+                return false;
+            }
             Message::Fit => self.zoom = Some(self.whole(props.size)),
             Message::Zoom(factor, about) => {
                 let about = about.unwrap_or_else(|| bounds(&self.pane).centre());
@@ -166,14 +181,11 @@ impl Component for Viewport {
         }
         if std::mem::replace(&mut self.revealed, props.reveal) != props.reveal
             && let Some(part) = props.reveal
+            && !self.window(scale).covers(part)
         {
-            let pane = bounds(&self.pane);
-            let (left, top) = self.in_figure((pane.x, pane.y), scale);
-            let (right, bottom) = self.in_figure((pane.right(), pane.bottom()), scale);
-            if part.x < left || part.y < top || part.right() > right || part.bottom() > bottom {
-                self.hold(part.centre(), pane.centre(), scale);
-            }
+            self.hold(part.centre(), bounds(&self.pane).centre(), scale);
         }
+        props.on_view.emit(self.window(scale));
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
@@ -207,7 +219,7 @@ impl Component for Viewport {
                 </div>
                 <div
                     class="figure-viewport" ref={&self.pane} tabindex="0" role="application" aria-label={&props.label}
-                    {onkeydown} {onwheel}
+                    {onkeydown} {onwheel} onscroll={link.callback(|_| Message::Scroll)}
                     onpointerdown={link.callback(Message::Press)}
                     onpointermove={link.callback(Message::Move)}
                     onpointerleave={props.on_hover.reform(|_| None)}

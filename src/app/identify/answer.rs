@@ -1,14 +1,13 @@
 //! One sample's answer, with the reasons.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use stemma::{
+    analysis::identify::{Edit, Shelf},
     figure::percent,
-    identify::{Answer, Familiarity, Outcome, PAPER_TASKS},
-    packed::Packed,
-    sample::Features,
-    workspace::{Shelf, identify::Edit},
+    identify::{Answer, Familiarity, Identification, PAPER_TASKS},
+    sample::StoredFeatures,
 };
 use yew::prelude::*;
 
@@ -103,7 +102,7 @@ fn table<T: 'static>(
     html! { <Table {label} columns={columns(titles)} {rows} row={Callback::from(move |index: usize| row(&items[index]))} page_size=12 /> }
 }
 
-fn tasks(outcome: &Outcome, answer: &Answer, threshold: f64) -> Html {
+fn tasks(outcome: &Identification, answer: &Answer, threshold: f64) -> Html {
     let ranked =
         outcome.tasks.iter().cloned().zip(answer.tasks.iter().copied().zip(outcome.base_rates.iter().copied()));
     let ranked = ranked.sorted_by(|(_, (a, _)), (_, (b, _))| b.total_cmp(a)).collect_vec();
@@ -128,7 +127,7 @@ fn tasks(outcome: &Outcome, answer: &Answer, threshold: f64) -> Html {
     }
 }
 
-fn families(outcome: &Outcome, answer: &Answer) -> Html {
+fn families(outcome: &Identification, answer: &Answer) -> Html {
     let ranked = outcome.ranked_families(answer).into_iter().map(|(family, p)| (family.to_owned(), p)).collect();
     let row = |(family, probability): &(String, f64)| html! { <><td>{ family }</td><td><Meter value={*probability} /></td></> };
     html! { <div class="stack"><h3>{ "Families" }</h3>{ table("Families", &["Family", "Probability"], ranked, row) }</div> }
@@ -145,7 +144,7 @@ fn stated(answer: &Answer) -> Html {
     }
 }
 
-fn reasons(outcome: &Arc<Outcome>, position: usize, family: &str) -> Html {
+fn reasons(outcome: &Identification, position: usize, family: &str) -> Html {
     let answer = &outcome.answers[position];
     let evidence = table(
         "Attributes behind the answer",
@@ -192,7 +191,7 @@ fn reasons(outcome: &Arc<Outcome>, position: usize, family: &str) -> Html {
 
 #[derive(PartialEq, Properties)]
 struct AttributesProps {
-    features: Packed<Features>,
+    features: StoredFeatures,
     is_open: bool,
 }
 

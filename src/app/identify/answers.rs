@@ -1,8 +1,9 @@
-//! The samples in question, and the answer for the chosen one.
+//! The new samples, and the answer for the chosen one.
 
 use stemma::{
+    analysis::identify::{Edit, Placement, Shelf},
     identify::{Answer, Familiarity},
-    workspace::{Destination, Shelf, identify::Edit},
+    workspace::Destination,
 };
 use yew::prelude::*;
 
@@ -36,7 +37,7 @@ pub fn Answers(props: &AnswersProps) -> Html {
                     <p>{ "This analysis has no answers." }</p>
                 } else if study.queries.is_empty() {
                     <p>{ "Drop a new sample's report anywhere on the page, to see its likely family and tasks." }</p>
-                    <FileButton label="Choose a new sample" destination={Destination::Shelf(Shelf::Queries)} />
+                    <FileButton label="Choose a new sample" destination={Destination::Identify(Placement::On(Shelf::Queries))} />
                 } else {
                     <p>{ if session.is_busy() { "Working…" } else { "Press Run to identify the new samples." } }</p>
                 }
@@ -68,12 +69,9 @@ pub fn Answers(props: &AnswersProps) -> Html {
     };
     html! {
         <>
-            if study.result_is_stale && !session.is_busy() {
-                <p class="notice warn">{ "The samples or the settings have changed since these answers were given." }</p>
-            }
             if outcome.answers.len() > 1 {
-                <Card title="Samples in question" {actions}>
-                    <Table label="Samples in question" rows={outcome.answers.len()} {row} page_size=8
+                <Card title="New samples" {actions}>
+                    <Table label="New samples" rows={outcome.answers.len()} {row} page_size=8
                         columns={columns(&["Sample", "Most probable family", "Probability", "Likely tasks", "Against the library"])} />
                 </Card>
             }

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use stemma::{identify::PAPER_TASKS, import::labels::key};
+use stemma::{identify::PAPER_TASKS, unicode::key};
 use yew::prelude::*;
 
 use super::use_summary;
-use crate::widgets::{Check, Dialog, Select, Text};
+use crate::widgets::{Check, Dialog, Select, Text, when};
 
 /// More boxes than this are found by typing.
 const MOST_OFFERED: usize = 300;
@@ -45,9 +45,17 @@ fn TaskPicker(props: &PickerProps) -> Html {
         html! { <Check key={*task} {label} checked={props.chosen.contains(*task)} onchange={toggle(task)} /> }
     };
     let is_new = !wanted.is_empty() && !offered.iter().any(|task| task.to_lowercase() == wanted.to_lowercase());
+    let onenter = {
+        let known = offered.iter().find(|task| task.to_lowercase() == wanted.to_lowercase());
+        let (choose, typed, is_empty) = (toggle(known.copied().unwrap_or(&wanted)), typed.setter(), wanted.is_empty());
+        when(&choose, move |()| {
+            typed.set(String::new());
+            (!is_empty).then_some(true)
+        })
+    };
     html! {
         <>
-            <Text label="Find or add a task" value={(*typed).clone()} live=true onchange={{ let typed = typed.clone(); move |text| typed.set(text) }} />
+            <Text label="Find or add a task" {onenter} value={(*typed).clone()} live=true onchange={{ let typed = typed.clone(); move |text| typed.set(text) }} />
             if is_new {
                 <div class="row"><button onclick={toggle(&wanted).reform(|_| true)}>{ format!("Add “{wanted}”") }</button></div>
             }

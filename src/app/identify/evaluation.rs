@@ -1,16 +1,15 @@
 //! How well each model does on the user's own library.
 
-use std::{rc::Rc, sync::Arc};
+use std::rc::Rc;
 
 use itertools::Itertools;
 use stemma::{
-    analysis::identify::Evaluate,
+    analysis::identify::{Edit, Evaluate, IdentifyStudy},
     figure::percent,
     identify::{
-        Model,
+        TaskModel,
         evaluation::{self, Plan, Protocol, Score, TTest, title},
     },
-    workspace::identify::Edit,
 };
 use yew::prelude::*;
 
@@ -35,9 +34,10 @@ fn describe(protocol: Protocol) -> (&'static str, &'static str) {
 }
 
 fn evaluate(session: &Session) {
-    let asked = session.analysis().identify;
-    session.run(Evaluate::new(&asked, None), move |session, evaluation| {
-        session.record(|analysis| Arc::make_mut(&mut analysis.identify).record_evaluation(evaluation, &asked));
+    let study = session.analysis().identify;
+    let basis = study.evaluation_basis();
+    session.run(Evaluate::new(&study, None), move |session, evaluation| {
+        session.annotate(|analysis| analysis.study_mut::<IdentifyStudy>().record_evaluation(evaluation, basis));
     });
 }
 
@@ -46,11 +46,11 @@ pub fn Evaluation() -> Html {
     let session = use_session();
     let analysis = session.analysis();
     let study = &analysis.identify;
-    let check = |model: Model| {
+    let check = |model: TaskModel| {
         let plan = study.plan.clone();
         let onchange = editing(&session, move |is_on| {
-            let is_chosen = |other: &Model| if *other == model { is_on } else { plan.models.contains(other) };
-            Edit::Plan(Plan { models: Model::ALL.into_iter().filter(is_chosen).collect(), ..plan.clone() })
+            let is_chosen = |other: &TaskModel| if *other == model { is_on } else { plan.models.contains(other) };
+            Edit::Plan(Plan { models: TaskModel::ALL.into_iter().filter(is_chosen).collect(), ..plan.clone() })
         });
         html! { <Check label={model.title()} checked={study.plan.models.contains(&model)} {onchange} /> }
     };
@@ -65,7 +65,7 @@ pub fn Evaluation() -> Html {
                         options={Protocol::ALL.map(|protocol| (protocol, AttrValue::from(describe(protocol).0))).to_vec()}
                         onchange={editing(&session, move |protocol| Edit::Plan(Plan { protocol, ..plan.clone() }))} />
                     <div class="row choices" role="group" aria-label="What to measure">
-                        { for Model::ALL.map(check) }
+                        { for TaskModel::ALL.map(check) }
                         <Check label="Learning curve" checked={study.plan.learning_curve} onchange={set_curve} />
                     </div>
                     <div class="row">
@@ -74,10 +74,10 @@ pub fn Evaluation() -> Html {
                 </Card>
             }
             if let Some(evaluation) = &study.evaluation {
-                if study.evaluation_is_stale {
-                    <p class="notice warn">{ "The library or the settings have changed since this evaluation." }</p>
-                }
-                <Results evaluation={Same(evaluation.clone())} />
+                { for study.evaluation_cautions().into_iter().map(|caution| html! {
+                    <p class="notice warn">{ format!("This evaluation is {}.", caution.title()) }</p>
+                }) }
+                <Results evaluation={Same(evaluation.shared())} />
             } else if analysis.read_only {
                 <div class="empty"><p>{ "This analysis has no evaluation." }</p></div>
             }

@@ -1,17 +1,16 @@
 //! The library's families and samples, and the editing of both.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, rc::Rc};
 
 use itertools::Itertools;
 use stemma::{
-    analysis::identify::Family,
-    sample::Sample,
-    workspace::{Shelf, identify::Edit},
+    analysis::identify::{Edit, Family, Search, Shelf},
+    sample::{Sample, SampleList},
 };
 use yew::prelude::*;
 
 use super::{
-    LibraryButtons, Same, columns, editing,
+    LibraryButtons, columns, editing,
     editors::{FamilyEditor, SampleEditor},
     use_summary,
 };
@@ -84,14 +83,21 @@ fn Samples() -> Html {
     let library = session.analysis().identify.library.clone();
     let search = use_state(String::new);
     let edited = use_state(|| None::<Sample>);
-    let found = use_memo((Same(library.clone()), search.to_lowercase()), |(library, wanted)| {
-        let fits = |text: &String| wanted.is_empty() || text.to_lowercase().contains(wanted);
-        let found = library.0.iter().positions(|sample| fits(&sample.id) || sample.family.iter().any(fits));
-        found.sorted_by_key(|&position| library.0[position].family.is_some()).collect_vec()
-    });
+    // A large library takes too long to go through here. Until the search ends, the last one's rows stay.
+    let latest = use_state(|| None::<(SampleList, Rc<Vec<usize>>)>);
+    {
+        let (session, latest) = (session.clone(), latest.setter());
+        use_effect_with((library.clone(), (*search).clone()), move |(library, text)| {
+            let library = library.clone();
+            session.run(Search(library.clone(), text.clone()), move |_, found| {
+                latest.set(Some((library, Rc::new(found))))
+            });
+        });
+    }
+    let (library, found) = (*latest).clone().unwrap_or_default();
     let (rows, open, acting) = (found.len(), edited.clone(), session.clone());
     let row = Callback::from(move |index: usize| {
-        let sample = &library[found[index]];
+        let Some(sample) = &library.get(found[index]) else { return Html::default() };
         let (open, opened) = (open.clone(), sample.clone());
         let button = |title: &'static str, edit: fn(String) -> Edit| {
             let id = sample.id.clone();
@@ -108,7 +114,7 @@ fn Samples() -> Html {
                 <td class="number">{ sample.sizes.values().copied().map(u64::from).sum::<u64>() }</td>
                 <td class="actions">
                     <button aria-label={format!("Edit: {}", sample.id)} onclick={move |_| open.set(Some(opened.clone()))}>{ "Edit" }</button>
-                    { button("Put in question", |id| Edit::Move(Shelf::Library, vec![id])) }
+                    { button("Make it a new sample", |id| Edit::Move(Shelf::Library, vec![id])) }
                     { button("Remove", |id| Edit::Remove(Shelf::Library, id)) }
                 </td>
             </>

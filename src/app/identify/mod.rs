@@ -11,10 +11,10 @@ use std::{rc::Rc, sync::Arc};
 
 use stemma::{
     analysis::{
-        Analysis,
-        identify::{DISCLAIMER, Demo, Identify, Summary},
+        Area, Study,
+        identify::{DISCLAIMER, Edit, Placement, Shelf, Summary},
     },
-    workspace::{self, Destination, Shelf, identify::Edit},
+    workspace::{self, Destination},
 };
 use yew::prelude::*;
 
@@ -22,9 +22,6 @@ use crate::{
     session::{Session, use_session},
     widgets::{FileButton, Tabs},
 };
-
-/// A larger library takes seconds to index, so a change to it waits for Run.
-const QUICK_LIBRARY: usize = 3_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Tab {
@@ -68,7 +65,7 @@ pub fn View() -> Html {
         <div class="workbench identify">
             <settings::Sidebar />
             <div class="stack">
-                if study.made_up {
+                if analysis.demos.contains(&Area::Identify) {
                     <p class="notice">{ "This demo is made up: its families and samples describe no real programs." }</p>
                 }
                 { for summary.gaps().into_iter().map(|gap| html! { <p class="notice warn">{ gap }</p> }) }
@@ -97,8 +94,8 @@ fn Welcome() -> Html {
                   Tasks come from a table with the columns family and task, or from ATT&CK's STIX bundle." }</p>
             <div class="row">
                 <LibraryButtons />
-                <FileButton label="Add new samples" destination={Destination::Shelf(Shelf::Queries)} />
-                <button class="primary" onclick={session.callback(|session, _| load_demo(session))}>{ "Try a made-up library" }</button>
+                <FileButton label="Add new samples" destination={Destination::Identify(Placement::On(Shelf::Queries))} />
+                <button class="primary" onclick={session.callback(|session, _| session.edit(workspace::Edit::Demo(Area::Identify)))}>{ "Try a made-up library" }</button>
             </div>
             <p class="muted">{ DISCLAIMER }</p>
         </div>
@@ -107,11 +104,10 @@ fn Welcome() -> Html {
 
 #[component]
 fn LibraryButtons() -> Html {
-    let destination = Destination::Shelf(Shelf::Library);
     html! {
         <>
-            <FileButton label="Add library files" {destination} />
-            <FileButton label="Add a library folder" {destination} folder=true />
+            <FileButton label="Add library files" destination={Destination::Identify(Placement::On(Shelf::Library))} />
+            <FileButton label="Add a library folder" destination={Destination::Identify(Placement::LibraryFolder)} folder=true />
         </>
     }
 }
@@ -128,7 +124,7 @@ impl<T> PartialEq for Same<T> {
 #[hook]
 fn use_summary() -> Rc<Summary> {
     let study = use_session().analysis().identify;
-    use_memo((Same(study.library.clone()), Same(study.tasks.clone())), |_| study.summary())
+    use_memo((study.library.clone(), Same(study.tasks.clone())), |_| study.summary())
 }
 
 /// A callback that makes an edit to this study.
@@ -138,44 +134,4 @@ fn editing<T>(session: &Session, edit: impl Fn(T) -> Edit + 'static) -> Callback
 
 fn columns(titles: &[&'static str]) -> Vec<AttrValue> {
     titles.iter().copied().map(AttrValue::Static).collect()
-}
-
-/// Whether Run has what it needs.
-pub fn can_run(analysis: &Analysis) -> bool {
-    !analysis.identify.queries.is_empty()
-}
-
-/// What Run does.
-pub fn run(session: &Session) {
-    ask(session, true);
-}
-
-/// After an edit, a drop or an undo: runs again if the result is out of date and the run is quick.
-pub fn refresh(session: &Session) {
-    let analysis = session.analysis();
-    if can_run(&analysis) && !analysis.identify.is_current() {
-        ask(session, analysis.identify.library.len() <= QUICK_LIBRARY || session.is_running::<Identify>());
-    }
-}
-
-/// Asks the worker that may still have the library, and sends it only if that fails and `may_load`.
-fn ask(session: &Session, may_load: bool) {
-    let asked = session.analysis().identify;
-    session.run(Identify::again(&asked), move |session, outcome| {
-        let job = (outcome.is_none() && may_load).then(|| Identify::new(&asked));
-        let record = move |session: &Session, outcome: Option<_>| {
-            if let Some(outcome) = outcome {
-                session.record(|analysis| Arc::make_mut(&mut analysis.identify).record(outcome, &asked));
-            }
-        };
-        match job {
-            Some(job) => session.run(job, record),
-            None => record(session, outcome),
-        }
-    });
-}
-
-/// Loads the demo of the first screen.
-pub fn load_demo(session: &Session) {
-    session.run(Demo, |session, items| session.edit(workspace::Edit::Identify(Edit::Demo(items))));
 }

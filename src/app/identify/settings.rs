@@ -3,8 +3,12 @@
 use std::ops::RangeInclusive;
 
 use stemma::{
-    identify::{Model, Settings},
-    workspace::{Destination, Shelf, identify::Edit},
+    analysis::{
+        Area,
+        identify::{Edit, Placement, Shelf},
+    },
+    identify::{Settings, TaskModel},
+    workspace::Destination,
 };
 use yew::prelude::*;
 
@@ -15,13 +19,13 @@ use crate::{
     widgets::{Card, Check, FileButton, Number, Select, Slider},
 };
 
-fn explanation(model: Model) -> &'static str {
+fn explanation(model: TaskModel) -> &'static str {
     match model {
-        Model::Calibrated => "Blends similar samples, and tunes its confidence on your library.",
-        Model::Instance => "The paper's best: recalls similar samples, then samples of similar families.",
-        Model::Rule => "From the paper: attributes activate the families that they go with.",
-        Model::Tree => "From the paper: asks about one attribute at a time.",
-        Model::Bayes => "From the paper: takes attributes as independent.",
+        TaskModel::Calibrated => "Blends similar samples, and tunes its confidence on your library.",
+        TaskModel::Instance => "The paper's best: recalls similar samples, then samples of similar families.",
+        TaskModel::Rule => "From the paper: attributes activate the families that they go with.",
+        TaskModel::Tree => "From the paper: asks about one attribute at a time.",
+        TaskModel::Bayes => "From the paper: takes attributes as independent.",
     }
 }
 
@@ -49,31 +53,31 @@ pub fn Sidebar() -> Html {
                     <ul class="plain">
                         <li>{ format!("Known samples: {}", study.library.len()) }</li>
                         <li>{ format!("Families: {}", summary.families.len()) }</li>
-                        <li>{ format!("Samples in question: {}", study.queries.len()) }</li>
+                        <li>{ format!("New samples: {}", study.queries.len()) }</li>
                     </ul>
                     <div class="row">
-                        <FileButton label="Add new samples" destination={Destination::Shelf(Shelf::Queries)} />
+                        <FileButton label="Add new samples" destination={Destination::Identify(Placement::On(Shelf::Queries))} />
                         <LibraryButtons />
                     </div>
                 </Card>
             }
             <Card title="Settings">
-                <Select<Model> label="Model" options={Model::ALL.map(|model| (model, AttrValue::from(model.title()))).to_vec()}
+                <Select<TaskModel> label="Model" options={TaskModel::ALL.map(|model| (model, AttrValue::from(model.title()))).to_vec()}
                     value={settings.model} hint={explanation(settings.model)} {disabled}
                     onchange={editing(&session, move |model| Edit::Settings(Settings { model, ..settings }))} />
-                if settings.model == Model::Instance {
+                if settings.model == TaskModel::Instance {
                     { number("Mismatch penalty", "What a known sample loses by differing from the new one.",
                         settings.mismatch_penalty, Settings::WEIGHT, |settings, value| settings.mismatch_penalty = value) }
                     { number("Noise", noise_hint, settings.instance_noise, Settings::NOISE, |settings, value| settings.instance_noise = value) }
                 }
-                if settings.model == Model::Rule {
+                if settings.model == TaskModel::Rule {
                     { number("Focus", "How much the attributes count against a family's frequency.",
                         settings.focus, Settings::WEIGHT, |settings, value| settings.focus = value) }
                     { number("Noise", noise_hint, settings.rule_noise, Settings::NOISE, |settings, value| settings.rule_noise = value) }
                 }
                 <Slider label="Task threshold" value={settings.threshold} min=0.0 max=1.0 step=0.05 {disabled}
                     shown={format!("{:.2}", settings.threshold)} hint="Tasks from this probability up count as likely."
-                    onchange={editing(&session, move |threshold| Edit::Settings(Settings { threshold, ..settings }))} />
+                    onchange={session.callback(|session, value| session.annotate(|analysis| analysis.set_threshold(Area::Identify, value)))} />
                 <Check label="Favour recently seen samples" checked={settings.recency.is_some()} {disabled}
                     onchange={editing(&session, move |on: bool| Edit::Settings(Settings { recency: on.then(now), ..settings }))} />
                 if let Some(day) = settings.recency {

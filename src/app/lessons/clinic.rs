@@ -3,7 +3,7 @@
 use std::{rc::Rc, sync::Arc};
 
 use stemma::{
-    analysis::network::Model,
+    analysis::network::NamedNetwork,
     figure::Selection,
     lessons::pictures,
     network::{asia, observe},
@@ -19,7 +19,7 @@ use crate::{
 
 #[component]
 pub fn Clinic(props: &Props) -> Html {
-    let model = (*use_memo((), |()| Arc::new(Model::asia()))).clone();
+    let model = (*use_memo((), |()| Arc::new(NamedNetwork::asia()))).clone();
     let variable = use_state_eq(|| model.network.variables().len() - 1);
     let evidence = &props.place.evidence;
     // Asia takes microseconds, so it needs no worker.

@@ -4,8 +4,8 @@ use std::{cell::RefCell, rc::Rc};
 
 use stemma::{
     discovery::Score,
-    export::text::printable,
     lessons::{self, Count, Experiment, Lesson, Prior, SHARES},
+    text::printable,
 };
 use yew::prelude::*;
 
@@ -24,7 +24,7 @@ thread_local! {
 fn keep(session: &Session, curves: lessons::Curves) {
     LATEST.set(Some(Rc::new(curves)));
     // They are no part of the analysis, so this only draws the page again.
-    session.record(|_| ());
+    session.changed();
 }
 
 fn duration(seconds: f64) -> String {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use stemma::{
-    analysis::Area,
+    analysis::{Area, Study},
     discovery::Posterior,
     figure::{Edge, Graph},
     lessons::{Beliefs, Learn, Lesson, Place, ROWS, family, pictures},
@@ -14,7 +14,6 @@ use yew::prelude::*;
 use super::{Props, controls};
 use crate::{
     figures::{GraphFigure, MatrixFigure, PlotFigure},
-    lineage,
     session::{Page, use_session},
     widgets::Select,
 };
@@ -49,7 +48,7 @@ pub fn Learning(props: &Props) -> Html {
     let beliefs: Vec<_> = Beliefs::ALL.map(|(beliefs, name)| (beliefs, name.into())).into();
     let analysis = session.analysis();
     let real_family = session.callback(|session, _| {
-        lineage::load_demo(session);
+        session.edit(stemma::workspace::Edit::Demo(Area::Lineage));
         session.show(Page::Study(Area::Lineage));
     });
     html! {

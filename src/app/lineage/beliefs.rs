@@ -1,12 +1,9 @@
 //! What the user knows of order and edges.
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 use stemma::{
-    analysis::Analysis,
-    import::priors::{Claim, Statement},
-    workspace::lineage::Edit,
+    analysis::{Analysis, lineage::Edit},
+    beliefs::{Claim, Statement},
 };
 use yew::prelude::*;
 
@@ -20,19 +17,23 @@ use crate::{
 pub fn Beliefs() -> Html {
     let session = use_session();
     let Analysis { lineage: study, read_only, .. } = session.analysis();
-    let (first, second, claim) = (use_state_eq(|| 0), use_state_eq(|| 1), use_state_eq(|| Claim::Before));
-    let names = study
-        .result
-        .iter()
-        .flat_map(|result| result.order.iter().map(|&node| result.nodes[node].name.as_str()))
-        .collect_vec();
-    let options =
-        names.iter().enumerate().map(|(index, name)| (index, AttrValue::from(name.to_string()))).collect_vec();
+    // By key, so that the form keeps its samples when a new result puts them in another order.
+    let (first, second, claim) = (use_state_eq(|| None), use_state_eq(|| None), use_state_eq(|| Claim::Before));
+    let versions = study.result.iter().flat_map(|result| result.order.iter().map(move |&version| (result, version)));
+    let options = versions.map(|(result, version)| {
+        (Some(result.key_of(version).to_owned()), AttrValue::from(result.versions[version].name.clone()))
+    });
+    let options = options.collect_vec();
+    for (state, default) in [(&first, options.first()), (&second, options.get(1))] {
+        if let Some((key, _)) = default.filter(|_| options.iter().all(|(key, _)| *key != **state)) {
+            state.set(key.clone());
+        }
+    }
     let claims =
         [(Claim::Before, "comes before"), (Claim::Require, "is a parent of"), (Claim::Forbid, "is not a parent of")];
-    let statement = names.get(*first).zip(names.get(*second)).filter(|(from, to)| from != to);
+    let statement = first.as_ref().zip(second.as_ref()).filter(|(from, to)| from != to);
     let statement = statement.map(|(from, to)| Statement::new(from, to, *claim));
-    let priors = Arc::clone(&study.setup.priors);
+    let priors = study.setup.priors.renamed(study.namer());
     let (rows, tiers) = (priors.statements.len(), priors.tiers.len());
     let row = {
         let session = session.clone();
@@ -47,13 +48,13 @@ pub fn Beliefs() -> Html {
     };
     html! {
         <>
-            if !read_only && names.len() > 1 {
+            if !read_only && options.len() > 1 {
                 <Card title="State what you know">
                     <p class="muted">{ "Unlike a date, a statement is hard: no graph may break it." }</p>
                     <div class="row statement">
-                        <Select<usize> label="This sample" options={options.clone()} value={*first} onchange={first.setter().to_callback()} />
+                        <Select<Option<String>> label="This sample" options={options.clone()} value={(*first).clone()} onchange={first.setter().to_callback()} />
                         <Select<Claim> label="Relation" options={claims.map(|(claim, words)| (claim, words.into())).to_vec()} value={*claim} onchange={claim.setter().to_callback()} />
-                        <Select<usize> label="That sample" {options} value={*second} onchange={second.setter().to_callback()} />
+                        <Select<Option<String>> label="That sample" {options} value={(*second).clone()} onchange={second.setter().to_callback()} />
                         { statement.map(|statement| edit_button(&session, "State it", Edit::State(statement))) }
                     </div>
                 </Card>

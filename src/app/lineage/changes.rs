@@ -33,7 +33,7 @@ pub fn Changes(props: &Props) -> Html {
         });
     }
     let Some(Selection::Edge(parent, child)) = props.selected else { return Html::default() };
-    let nodes = &props.result.0.nodes;
+    let nodes = &props.result.0.versions;
     let title = format!("From {} to {}", nodes[parent].name, nodes[child].name);
     if study.samples.is_empty() {
         return html! { <Card {title}><p class="muted">{ "This analysis was shared without its evidence." }</p></Card> };

@@ -1,10 +1,10 @@
 //! The selected version or edge.
 
 use stemma::{
+    analysis::lineage::Edit,
+    beliefs::{Claim, Statement},
     figure::{Selection, number},
-    import::priors::{Claim, Statement},
     sample::Mark,
-    workspace::lineage::Edit,
 };
 use yew::prelude::*;
 
@@ -36,7 +36,7 @@ pub fn Detail(props: &Props) -> Html {
 
 fn version(session: &Session, props: &Props, index: usize) -> Html {
     let (study, result) = (session.analysis().lineage, &props.result.0);
-    let node = &result.nodes[index];
+    let node = &result.versions[index];
     let files = node.files.iter().take(MOST_LISTED).map(|&file| &result.files[file]);
     let tasks = study.tasks.get(index);
     html! {
@@ -89,7 +89,7 @@ fn parents(props: &Props, child: usize) -> Html {
             <h3>{ "Likely parents" }</h3>
             <ul class="plain">
                 { for likely.map(|edge| html! {
-                    <li>{ props.link(&result.nodes[edge.from].name, Selection::Edge(edge.from, child)) }<Meter value={edge.probability} /></li>
+                    <li>{ props.link(&result.versions[edge.from].name, Selection::Edge(edge.from, child)) }<Meter value={edge.probability} /></li>
                 }) }
                 <li>{ "None among these samples" }<Meter value={result.estimate.no_parent[child]} /></li>
             </ul>
@@ -108,7 +108,7 @@ fn edge(session: &Session, props: &Props, from: usize, to: usize) -> Html {
     let (probability, error) = result.estimate.edge(from, to).map_or((0.0, 0.0), |edge| (edge.probability, edge.error));
     let without =
         result.without_prior.as_ref().map(|estimate| estimate.edge(from, to).map_or(0.0, |edge| edge.probability));
-    let say = |claim| Statement::new(&result.nodes[from].name, &result.nodes[to].name, claim);
+    let say = |claim| Statement::new(result.key_of(from), result.key_of(to), claim);
     let statements = &analysis.lineage.setup.priors.statements;
     let said = |claim| {
         let Statement { from, to, .. } = say(claim);
@@ -125,6 +125,9 @@ fn edge(session: &Session, props: &Props, from: usize, to: usize) -> Html {
                 { (error >= 0.005).then(|| format!(" ± {}", number(error))) }
                 { without.map(|without| format!(", and {} without the prior", number(without))) }
             </p>
+            if let Some(note) = result.reading_note(from, to) {
+                <p class="notice">{ note }</p>
+            }
             if !new_tasks.is_empty() {
                 <p>{ format!("Tasks that appear here: {}", new_tasks.join(", ")) }</p>
             }

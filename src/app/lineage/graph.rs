@@ -4,34 +4,27 @@ use std::{rc::Rc, sync::Arc};
 
 use stemma::{
     analysis::{
-        Analysis,
-        lineage::{Look, MEANING, Study},
+        Area,
+        lineage::{LineageStudy, Look, MEANING},
     },
     figure::{Selection, number},
-    workspace::lineage::Edit,
 };
 use yew::prelude::*;
 
-use super::{Props, editing};
+use super::Props;
 use crate::{
     figures::GraphFigure,
     session::{Session, use_session},
-    widgets::{Check, Slider},
+    widgets::{Slider, field_check},
 };
 
 /// More newcomers than this are only marked in the graph.
 const MOST_NEWCOMERS: usize = 5;
 
-/// The slider for the threshold. In a shared analysis it changes what is shown, and is no edit.
 pub fn threshold_slider(session: &Session) -> Html {
-    let Analysis { lineage, read_only, .. } = session.analysis();
-    let onchange = if read_only {
-        session.callback(|session, value| {
-            session.record(|analysis| Arc::make_mut(&mut analysis.lineage).threshold = value)
-        })
-    } else {
-        editing(session, Edit::Threshold)
-    };
+    let lineage = session.analysis().lineage;
+    let onchange =
+        session.callback(|session, value| session.annotate(|analysis| analysis.set_threshold(Area::Lineage, value)));
     html! { <Slider label="Threshold" value={lineage.threshold} min={0.05} max={1.0} step={0.05} {onchange} /> }
 }
 
@@ -40,7 +33,7 @@ pub fn Picture(props: &Props) -> Html {
     let session = use_session();
     let (study, result) = (session.analysis().lineage, &props.result.0);
     let chosen = use_state_eq(|| Look { judged: true, ..Look::default() });
-    let has_dates = result.nodes.iter().any(|node| node.date.is_some());
+    let has_dates = result.versions.iter().any(|node| node.date.is_some());
     let look = Look {
         without_prior: chosen.without_prior && result.without_prior.is_some(),
         timeline: chosen.timeline && has_dates,
@@ -52,22 +45,16 @@ pub fn Picture(props: &Props) -> Html {
     let inputs = (props.result.clone(), look, marks, Arc::clone(&study.tasks), study.newcomers.clone());
     let graphs = use_memo(inputs, |_| {
         let draw = |look| study.graph(look).map(Rc::new);
-        (draw(look), draw(Look { timeline: look.timeline, ..Look::default() }))
+        let (plain, graph) = (Look { timeline: look.timeline, ..Look::default() }, draw(look));
+        (graph.clone(), if look == plain { graph } else { draw(plain) })
     });
     let (Some(graph), layout_of) = (*graphs).clone() else { return Html::default() };
-    let toggle = |label: &'static str, offered: bool, field: fn(&mut Look) -> &mut bool| {
-        let chosen = chosen.clone();
-        let onchange = Callback::from(move |wanted| {
-            let mut next = *chosen;
-            *field(&mut next) = wanted;
-            chosen.set(next);
-        });
-        offered.then(|| html! { <Check {label} checked={*field(&mut { look })} {onchange} /> })
-    };
+    let toggle =
+        |label, offered: bool, field: fn(&mut Look) -> &mut bool| offered.then(|| field_check(label, &chosen, field));
     html! {
         <>
             <p>{ result.summary() }</p>
-            { for result.cautions().into_iter().map(|caution| html! { <p class="notice warn">{ caution }</p> }) }
+            { for result.limitations().into_iter().map(|caution| html! { <p class="notice warn">{ caution }</p> }) }
             { newcomers(&study, props) }
             <div class="row looks">
                 { threshold_slider(&session) }
@@ -83,22 +70,22 @@ pub fn Picture(props: &Props) -> Html {
 }
 
 /// Where the samples that were last added attach.
-fn newcomers(study: &Study, props: &Props) -> Html {
+fn newcomers(study: &LineageStudy, props: &Props) -> Html {
     let result = &props.result.0;
     if study.newcomers.is_empty() || study.newcomers.len() > MOST_NEWCOMERS {
         return Html::default();
     }
-    let nodes = result.nodes_by_id();
-    let place = |id: &String| {
-        let node = *nodes.get(id.as_str())?;
+    let nodes = result.versions_by_name();
+    let place = |key: &String| {
+        let (node, id) = (*nodes.get(key.as_str())?, &study.namer()(key));
         let place = match result.estimate.parents(node).first() {
-            _ if result.nodes[node].name != *id => html! { <>{ " belongs to the version " }{ props.name(node) }</> },
-            _ if result.nodes[node].family.is_none() => {
+            _ if result.versions[node].name != *id => html! { <>{ " belongs to the version " }{ props.name(node) }</> },
+            _ if result.versions[node].family.is_none() => {
                 html! { " cannot be placed: no chosen view tells anything of it" }
             }
             Some(edge) if edge.probability > result.estimate.no_parent[node] => html! {
                 <>
-                    { " descends from " }{ props.link(&result.nodes[edge.from].name, Selection::Edge(edge.from, node)) }
+                    { " descends from " }{ props.link(&result.versions[edge.from].name, Selection::Edge(edge.from, node)) }
                     { format!(" with probability {}", number(edge.probability)) }
                 </>
             },

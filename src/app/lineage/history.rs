@@ -2,7 +2,10 @@
 
 use std::rc::Rc;
 
-use stemma::{analysis::Analysis, figure::number, workspace::lineage::Edit};
+use stemma::{
+    analysis::{Analysis, lineage::Edit},
+    figure::number,
+};
 use yew::prelude::*;
 
 use super::{Props, edit_button, graph::threshold_slider};

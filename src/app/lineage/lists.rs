@@ -3,12 +3,17 @@
 use std::{rc::Rc, sync::Arc};
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use stemma::{
-    analysis::{Analysis, lineage::Status},
+    analysis::{
+        Analysis,
+        lineage::{Edit, File, Lineage, Status},
+    },
     figure::{Selection, number},
     import::timestamp,
     lineage::pairing::is_record,
-    workspace::{self, lineage::Edit},
+    sample::Sample,
+    workspace,
 };
 use yew::prelude::*;
 
@@ -32,10 +37,19 @@ pub fn Samples(props: &Props) -> Html {
     let (session, search) = (use_session(), use_state_eq(String::new));
     let (result, wanted) = (&props.result.0, search.trim().to_lowercase());
     let is_wanted = |node: &usize| {
-        let mut files = result.nodes[*node].files.iter().map(|&file| &result.files[file]);
+        let mut files = result.versions[*node].files.iter().map(|&file| &result.files[file]);
         files.any(|file| file.id.to_lowercase().contains(&wanted) || file.hash.starts_with(&wanted))
     };
-    let nodes = result.order.iter().copied().filter(is_wanted).collect_vec();
+    // A new date changes the order, which must not move the box that the user is typing in. So each version keeps the
+    // row that it had when this list was opened.
+    let places = use_mut_ref(FxHashMap::<String, usize>::default);
+    let place = |&version: &usize| {
+        let (mut places, key) = (places.borrow_mut(), result.key_of(version));
+        let next = places.len();
+        *places.entry(key.to_owned()).or_insert(next)
+    };
+    let nodes = result.order.iter().map(|version| (place(version), *version)).sorted().map(|(_, version)| version);
+    let nodes = nodes.filter(is_wanted).collect_vec();
     let (rows, props) = (nodes.len(), props.clone());
     let row = Callback::from(move |row: usize| sample_row(&session, &props, nodes[row]));
     let columns =
@@ -51,10 +65,14 @@ pub fn Samples(props: &Props) -> Html {
 
 fn sample_row(session: &Session, props: &Props, index: usize) -> Html {
     let (Analysis { lineage: study, read_only, .. }, result) = (session.analysis(), &props.result.0);
-    let node = &result.nodes[index];
-    let (name, date) = (node.name.clone(), node.date.map(|date| date.text()).unwrap_or_default());
+    let node = &result.versions[index];
+    let (name, key) = (node.name.clone(), result.key_of(index).to_owned());
+    // What was typed is in force before the run that follows it has ended.
+    let typed = node.files.iter().find_map(|&file| study.setup.edited_dates.get(&result.files[file].key));
+    let date =
+        typed.copied().unwrap_or(node.date.map(|date| date.period())).map(|date| date.to_string()).unwrap_or_default();
     let onchange = session.callback(move |session, text: String| match timestamp::parse_typed(&text, now()) {
-        Ok(date) => session.edit(workspace::Edit::Lineage(Edit::Date(name.clone(), date))),
+        Ok(date) => session.edit(workspace::Edit::Lineage(Edit::Date(key.clone(), date))),
         Err(error) => session.fail(format!("The date of {name}: {error}")),
     });
     let parent = result.estimate.parents(index).into_iter().next().filter(|edge| edge.probability >= 0.05);
@@ -63,18 +81,18 @@ fn sample_row(session: &Session, props: &Props, index: usize) -> Html {
             <td>{ node.family.map(|family| family + 1) }</td>
             <td>{ props.name(index) }</td>
             <td class="date">
-                <Text key={node.name.clone()} label={format!("Date of {}", node.name)} value={date} {onchange} disabled={read_only || !study.setup.use_dates} />
+                <Text key={result.key_of(index)} label={format!("Date of {}", node.name)} value={date} {onchange} disabled={read_only || !study.setup.use_dates} />
             </td>
             <td>
-                if study.setup.edited_dates.contains_key(&node.name) && !read_only {
-                    { "edited " }{ edit_button(session, "Restore", Edit::RestoreDate(node.name.clone())) }
+                if typed.is_some() && !read_only {
+                    { "edited " }{ edit_button(session, "Restore", Edit::RestoreDate(result.key_of(index).to_owned())) }
                 } else {
                     { node.date.map(|date| date.source.title()) }
                 }
             </td>
             <td>
                 if let Some(edge) = parent {
-                    { props.link(&result.nodes[edge.from].name, Selection::Edge(edge.from, index)) }<Meter value={edge.probability} />
+                    { props.link(&result.versions[edge.from].name, Selection::Edge(edge.from, index)) }<Meter value={edge.probability} />
                 }
             </td>
             <td class="number">{ number(result.estimate.no_parent[index]) }</td>
@@ -89,7 +107,8 @@ struct Entry {
     format: String,
     status: &'static str,
     detail: String,
-    can_pair: bool,
+    /// Its key, if it is a report or a trace.
+    record: Option<String>,
     is_read: bool,
 }
 
@@ -101,39 +120,52 @@ fn entries(session: &Session) -> Vec<Entry> {
         format: String::new(),
         status: "refused",
         detail: file.cause.clone(),
-        can_pair: false,
+        record: None,
         is_read: false,
     });
-    let records: Vec<&str> =
-        study.samples.iter().filter(|sample| is_record(sample)).map(|sample| sample.id.as_str()).sorted().collect();
-    let records = &records;
-    let read = study.result.iter().flat_map(|result| {
-        let (files, labels) =
-            (result.files.iter().sorted_by_key(|file| file.status != Status::Unpaired), result.labels());
-        files.map(move |file| {
-            let node = &result.nodes[file.node];
-            let detail = match file.status {
-                Status::Read => node.marks.iter().map(|mark| mark.title()).join(", "),
-                Status::Flagged => node.flag_titles().join(", "),
-                Status::Duplicate => format!("of {}", node.name),
-                Status::Variant => format!("of {}; differs in {}", node.name, file.difference.iter().join("")),
-                Status::Paired => format!("with {}", node.name),
-                Status::Unpaired => "no binary has its hash or its name".to_owned(),
-            };
-            let label = labels.get(file.id.as_str()).map(|family| format!("labelled {family}"));
-            let detail = [detail].into_iter().filter(|detail| !detail.is_empty()).chain(label).join("; ");
-            let can_pair = records.binary_search(&file.id.as_str()).is_ok();
-            Entry {
-                id: file.id.clone(),
-                format: file.format.clone(),
-                status: file.status.title(),
-                detail,
-                can_pair,
-                is_read: true,
+    let result = study.result.as_deref();
+    let labels = result.map(Lineage::labels).unwrap_or_default();
+    let describe = |result: &Lineage, file: &File| {
+        let version = &result.versions[file.version];
+        let detail = match file.status {
+            Status::Read => version.marks.iter().map(|mark| mark.title()).join(", "),
+            Status::Flagged => version.flag_titles().join(", "),
+            Status::Duplicate => format!("of {}", version.name),
+            Status::Variant => {
+                format!("of {}{}", version.name, file.difference.iter().map(|it| format!("; differs in {it}")).join(""))
             }
-        })
-    });
-    refused.chain(read).collect()
+            Status::Paired => format!("with {}", version.name),
+            Status::Unpaired => "no binary has its hash or its name".to_owned(),
+        };
+        let label = labels.get(file.key.as_str()).map(|family| format!("labelled {family}"));
+        let detail = [detail].into_iter().filter(|detail| !detail.is_empty()).chain(label).join("; ");
+        Entry {
+            id: file.id.clone(),
+            format: file.format.clone(),
+            status: file.status.title(),
+            detail,
+            record: None,
+            is_read: true,
+        }
+    };
+    let of_result =
+        result.into_iter().flat_map(|result| result.files.iter().map(move |file| (file, describe(result, file))));
+    // The result may be outdated, and a shared copy has nothing else.
+    let read = if study.samples.is_empty() {
+        of_result.map(|(_, entry)| entry).collect_vec()
+    } else {
+        let mut known: FxHashMap<_, _> = of_result.map(|(file, entry)| ((&file.key, &file.id), entry)).collect();
+        let entry = |sample: &'_ Sample| {
+            let (id, format) = (sample.id.clone(), sample.format.clone());
+            Entry { id, format, status: "not compared yet", detail: String::new(), record: None, is_read: true }
+        };
+        let entries = study.samples.iter().map(|sample| Entry {
+            record: is_record(sample).then(|| sample.key.clone()),
+            ..known.remove(&(&sample.key, &sample.id)).unwrap_or_else(|| entry(sample))
+        });
+        entries.collect()
+    };
+    refused.chain(read.into_iter().sorted_by_key(|entry| entry.status != Status::Unpaired.title())).collect()
 }
 
 #[component]
@@ -152,23 +184,24 @@ pub fn Files() -> Html {
     entries.retain(|entry| entry.id.to_lowercase().contains(&wanted));
     let (rows, entries, study) = (entries.len(), Rc::new(entries), Arc::clone(&study));
     let row = Callback::from(move |row: usize| {
-        let Entry { id, format, status, detail, can_pair, is_read } = &entries[row];
-        let record = id.clone();
-        let onchange = super::editing(&session, move |owner: String| {
-            Edit::Pair(record.clone(), Some(owner.trim().to_owned()).filter(|owner| !owner.is_empty()))
+        let Entry { id, format, status, detail, record, is_read } = &entries[row];
+        let pairing = record.as_ref().filter(|_| !read_only).map(|key| {
+            let (record, value) =
+                (key.clone(), study.setup.pairs.get(key).map(|owner| study.namer()(owner)).unwrap_or_default());
+            let onchange = super::editing(&session, move |owner: String| {
+                Edit::Pair(record.clone(), Some(owner.trim().to_owned()).filter(|owner| !owner.is_empty()))
+            });
+            html! { <Text key={id.clone()} label="Pair with the binary named" {value} {onchange} /> }
         });
+        let removal = if *is_read { Edit::Remove(id.clone()) } else { Edit::Dismiss(id.clone()) };
         html! {
             <>
                 <td class="attribute">{ id }</td>
                 <td>{ format }</td>
                 <td><span class={classes!("badge", (!is_read).then_some("bad"))}>{ status }</span>{ " " }{ detail }</td>
                 <td>
-                    if *can_pair && !read_only {
-                        <Text key={id.clone()} label="Pair with the binary named" value={study.setup.pairs.get(id).cloned().unwrap_or_default()} {onchange} />
-                    }
-                    if *is_read && !read_only {
-                        { edit_button(&session, "Remove", Edit::Remove(id.clone())) }
-                    }
+                    { pairing }
+                    { (!read_only).then(|| edit_button(&session, "Remove", removal)) }
                 </td>
             </>
         }

@@ -12,12 +12,11 @@ use std::sync::Arc;
 
 use stemma::{
     analysis::{
-        Analysis,
-        lineage::{Infer, LoadDemo, Outcome},
+        Area, Stored, Study,
+        lineage::{Edit, Lineage},
     },
     figure::Selection,
-    lineage::Model,
-    workspace::{self, lineage::Edit},
+    workspace,
 };
 use yew::prelude::*;
 
@@ -37,7 +36,7 @@ enum Tab {
 
 /// A result that compares by address, so that an unchanged one costs nothing however large it is.
 #[derive(Clone)]
-pub struct Shown(Arc<Outcome>);
+pub struct Shown(Arc<Lineage>);
 
 impl PartialEq for Shown {
     fn eq(&self, other: &Self) -> bool {
@@ -60,21 +59,21 @@ impl Props {
 
     /// A node's name, which selects it.
     fn name(&self, node: usize) -> Html {
-        self.link(&self.result.0.nodes[node].name, Selection::Node(node))
+        self.link(&self.result.0.versions[node].name, Selection::Node(node))
     }
 }
 
 #[component]
 pub fn View() -> Html {
     let session = use_session();
-    let Analysis { lineage: study, read_only, .. } = session.analysis();
-    // By name, so that the choice survives a run with more samples.
+    let study = session.analysis().lineage;
+    // By key, so that the choice survives a run with more samples.
     let (tab, chosen) = (use_state_eq(|| Tab::Graph), use_state_eq(Vec::<String>::new));
     if study.samples.is_empty() && !study.has_result() {
         return html! { <Empty /> };
     }
-    let props = study.result.clone().map(|result| {
-        let node = |name: &String| result.nodes.iter().position(|node| node.name == *name);
+    let props = study.result.as_ref().map(Stored::shared).map(|result| {
+        let node = |key: &String| result.files.iter().find(|file| file.key == *key).map(|file| file.version);
         let selected = match chosen.iter().map(node).collect::<Vec<_>>()[..] {
             [Some(node)] => Some(Selection::Node(node)),
             [Some(from), Some(to)] => Some(Selection::Edge(from, to)),
@@ -87,7 +86,7 @@ pub fn View() -> Html {
                 Some(Selection::Edge(from, to)) => vec![from, to],
                 None => Vec::new(),
             };
-            chosen.set(nodes.into_iter().map(|node| names.nodes[node].name.clone()).collect());
+            chosen.set(nodes.into_iter().map(|node| names.key_of(node).to_owned()).collect());
         });
         Props { result: Shown(result), selected, on_select }
     });
@@ -98,15 +97,10 @@ pub fn View() -> Html {
         (Tab::Beliefs, "Beliefs"),
         (Tab::History, "Known history"),
     ];
-    let status = match (session.is_running::<Infer>(), study.has_result()) {
-        _ if read_only || study.is_current() => None,
-        (true, true) => Some("This is the last result. The new one is on its way.".to_owned()),
-        (true, false) => Some(format!("Comparing {} samples.", study.samples.len())),
-        (false, true) => {
-            Some("The samples or settings have changed since this result. Press Run to bring it up to date.".to_owned())
-        }
-        (false, false) => Some(format!("{} samples are loaded. Press Run to find their lineage.", study.samples.len())),
-    };
+    let status = (!study.has_result()).then(|| match session.is_study_running(Area::Lineage) {
+        true => format!("Comparing {} samples.", study.samples.len()),
+        false => format!("{} samples are loaded. Press Run to find their lineage.", study.samples.len()),
+    });
     html! {
         <div class="workbench lineage">
             <div class="stack">
@@ -150,7 +144,7 @@ fn Empty() -> Html {
             <div class="row">
                 <FileButton label="Open samples" />
                 <FileButton label="Open a folder" folder=true />
-                <button onclick={session.callback(|session, _| load_demo(session))}>{ "Load releases of a real library" }</button>
+                <button onclick={session.callback(|session, _| session.edit(workspace::Edit::Demo(Area::Lineage)))}>{ "Load releases of a real library" }</button>
             </div>
         </div>
     }
@@ -164,46 +158,4 @@ fn editing<T>(session: &Session, edit: impl Fn(T) -> Edit + 'static) -> Callback
 /// A button that makes an edit.
 fn edit_button(session: &Session, text: &str, edit: Edit) -> Html {
     html! { <button onclick={editing(session, move |_| edit.clone())}>{ text }</button> }
-}
-
-/// Whether Run has what it needs.
-pub fn can_run(analysis: &Analysis) -> bool {
-    !analysis.lineage.samples.is_empty()
-}
-
-/// What Run does.
-pub fn run(session: &Session) {
-    session.run(Infer::new(&session.analysis().lineage, true), |session, outcome| {
-        let had_tasks = !session.analysis().lineage.tasks.is_empty();
-        session.record(|analysis| Arc::make_mut(&mut analysis.lineage).record(outcome));
-        if had_tasks && session.analysis().lineage.tasks.is_empty() {
-            find_tasks(session);
-        }
-    });
-}
-
-/// Asks the library of the identify study what each version does.
-fn find_tasks(session: &Session) {
-    let Analysis { lineage, identify, .. } = session.analysis();
-    let (Some(job), threshold) = (lineage.tasks_job(&identify), identify.settings.threshold) else { return };
-    session.run(job, move |session, answers| {
-        session.record(|analysis| Arc::make_mut(&mut analysis.lineage).record_tasks(&answers, threshold));
-        if let unfamiliar @ 1.. = answers.answers.iter().filter(|answer| answer.is_unfamiliar()).count() {
-            let all = answers.answers.len();
-            session.note(format!("Versions that are unfamiliar to the library get no tasks: {unfamiliar} of {all}."));
-        }
-    });
-}
-
-/// After an edit, a drop or an undo: runs again if the result is out of date. The paper's ten folds wait for Run.
-pub fn refresh(session: &Session) {
-    let analysis = session.analysis();
-    if can_run(&analysis) && !analysis.lineage.is_current() && analysis.lineage.setup.model != Model::Paper {
-        run(session);
-    }
-}
-
-/// Loads the demo of the first screen.
-pub fn load_demo(session: &Session) {
-    session.run(LoadDemo, |session, study| session.edit(workspace::Edit::Lineage(Edit::Load(Box::new(study)))));
 }

@@ -1,42 +1,51 @@
 //! The model, the views, and more files.
 
 use itertools::Itertools;
-use stemma::{analysis::Analysis, lineage::Model, sample::View, workspace::lineage::Edit};
+use stemma::{
+    analysis::{Analysis, Area, Study, lineage::Edit},
+    lineage::LineageModel,
+    sample::View,
+};
 use yew::prelude::*;
 
-use super::{editing, find_tasks};
+use super::editing;
 use crate::{
     session::use_session,
     widgets::{Card, Check, FileButton, Number, Select},
 };
 
-fn hint(model: Model) -> &'static str {
+fn hint(model: LineageModel) -> &'static str {
     match model {
-        Model::Inheritance => "Descent with merges. Any date may be wrong.",
-        Model::Paper => "The Bayesian network of Oyen et al., in ten folds. It can take minutes, so it waits for Run.",
-        Model::Nearest => "The most similar earlier sample.",
-        Model::SpanningTree => "The minimum spanning tree, directed by the dates.",
-        Model::Lasso => "The graphical lasso, with learned view weights and clustering.",
-        Model::Pruning => "Gupta's pruning of shared attributes.",
+        LineageModel::Inheritance => "Descent with merges. Any date may be wrong.",
+        LineageModel::Paper => {
+            "The Bayesian network of Oyen et al., in ten folds. It can take minutes, so it waits for Run."
+        }
+        LineageModel::Nearest => "The most similar earlier sample.",
+        LineageModel::SpanningTree => "The minimum spanning tree, directed by the dates.",
+        LineageModel::Lasso => "The graphical lasso, with learned view weights and clustering.",
+        LineageModel::Pruning => "Gupta's pruning of shared attributes.",
     }
 }
 
 #[component]
 pub fn Settings() -> Html {
     let session = use_session();
-    let Analysis { lineage: study, identify, read_only, .. } = session.analysis();
+    let Analysis { lineage: study, identify, read_only, demos, .. } = session.analysis();
     let setup = &study.setup;
     let holders = study.samples.iter().flat_map(|sample| sample.sizes.keys()).counts();
     let view = |view: View| {
         let label = format!("{} ({})", view.title(), holders.get(&view)?);
-        let onchange = editing(&session, move |wanted| Edit::View(view, wanted));
+        let views = setup.views.clone();
+        let onchange = editing(&session, move |wanted: bool| {
+            Edit::Views(views.iter().copied().filter(|&other| other != view).chain(wanted.then_some(view)).collect())
+        });
         Some(html! { <Check {label} checked={setup.views.contains(&view)} {onchange} disabled={read_only} /> })
     };
-    let models = Model::ALL.map(|model| (model, model.to_string().into())).to_vec();
+    let models = LineageModel::ALL.map(|model| (model, model.to_string().into())).to_vec();
     html! {
         <>
             <Card title="Method">
-                <Select<Model> label="Model" options={models} value={setup.model} hint={hint(setup.model)} onchange={editing(&session, Edit::Model)} disabled={read_only} />
+                <Select<LineageModel> label="Model" options={models} value={setup.model} hint={hint(setup.model)} onchange={editing(&session, Edit::Model)} disabled={read_only} />
                 <Check label="Use dates" checked={setup.use_dates} onchange={editing(&session, Edit::UseDates)} disabled={read_only} />
                 if !holders.is_empty() {
                     <fieldset>
@@ -55,13 +64,13 @@ pub fn Settings() -> Html {
                         <FileButton label="Samples or dates" />
                         <FileButton label="A folder" folder=true />
                     </div>
-                    if study.is_demo {
+                    if demos.contains(&Area::Lineage) {
                         <p class="muted">{ "These are releases of the Windows module of protobuf for Python (Google, BSD-3-Clause). Samples that you add replace them." }</p>
                     }
                     if identify.library.is_empty() {
                         <p class="muted">{ "With a library and its tasks on the Tasks page, the graph can show what each version does." }</p>
                     } else {
-                        <button disabled={!study.is_current()} onclick={session.callback(|session, _| find_tasks(session))}>{ "Show tasks from the library" }</button>
+                        <button disabled={!study.is_current()} onclick={session.callback(|session, _| session.find_tasks())}>{ "Show tasks from the library" }</button>
                     }
                 </Card>
             }

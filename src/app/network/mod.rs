@@ -3,17 +3,18 @@
 mod simulation;
 mod variable;
 
-use std::{rc::Rc, sync::Arc};
+use std::rc::Rc;
 
 use stemma::{
     analysis::{
-        Area, Disclosure,
-        network::{Fit, Model, Query, Study},
+        Area, Disclosure, Study,
+        network::{Edit, Fit, NetworkStudy},
     },
-    export::{Export, Exported, Format, text::printable},
+    export::{Export, Exported, Format},
     figure::Selection,
     network::Network,
-    workspace::{self, network::Edit},
+    text::printable,
+    workspace,
 };
 pub use variable::ConditionalTable;
 use yew::prelude::*;
@@ -35,16 +36,6 @@ pub fn fit(session: &Session, parents: Vec<Vec<usize>>) {
         edit(session, Edit::Load(Box::new(model)));
         session.show(Page::Study(Area::Network));
     });
-}
-
-/// Answers the query, unless that has been done.
-pub fn refresh(session: &Session) {
-    let study = session.analysis().network;
-    if let Some(model) = study.model.clone().filter(|_| study.current().is_none()) {
-        session.run(Query { model: model.clone(), evidence: study.evidence.clone() }, move |session, outcome| {
-            session.record(|analysis| Arc::make_mut(&mut analysis.network).record(&model, outcome));
-        });
-    }
 }
 
 fn save_bif(session: &Session) {
@@ -105,7 +96,8 @@ pub fn View() -> Html {
 
 fn invitation(session: &Session) -> Html {
     let analysis = session.analysis();
-    let asia = session.callback(|session, _| edit(session, Edit::Load(Box::new(Model::asia()))));
+    let asia = session.callback(|session, _| session.edit(workspace::Edit::Demo(Area::Network)));
+    let is_outdated = !analysis.discover.is_current();
     let found = analysis.discover.result.clone().map(|result| {
         let threshold = analysis.discover.threshold;
         session.callback(move |session, _| fit(session, result.dag_at(threshold).0))
@@ -120,15 +112,18 @@ fn invitation(session: &Session) -> Html {
                       every other probability follows, exactly." }</p>
                 <div class="row">
                     <button class="primary" onclick={asia}>{ "Try the Asia network" }</button>
-                    if let Some(onclick) = found { <button {onclick}>{ "Fit the discovered graph" }</button> }
+                    if let Some(onclick) = found.clone() { <button {onclick} disabled={is_outdated}>{ "Fit the discovered graph" }</button> }
                     <FileButton label="Choose a network" />
                 </div>
+                if found.is_some() && is_outdated {
+                    <p class="notice warn">{ "The discovered graph is outdated. Run the discovery again before you fit it." }</p>
+                }
             }
         </div>
     }
 }
 
-fn evidence(session: &Session, study: &Study, network: &Network) -> Html {
+fn evidence(session: &Session, study: &NetworkStudy, network: &Network) -> Html {
     let read_only = session.analysis().read_only;
     let observations = study.evidence.iter().zip(network.observations(&study.evidence)).map(|((&variable, &state), words)| {
         let words = printable(&words).into_owned();
@@ -153,12 +148,6 @@ fn evidence(session: &Session, study: &Study, network: &Network) -> Html {
                 if let Some(Ok(answer)) = study.current() {
                     <p class="muted">{ format!("The chance of seeing this is {}.", answer.likelihood()) }</p>
                 }
-            }
-            if study.current().is_none() && !session.is_running::<Query>() {
-                <p class="notice warn">
-                    { "The bars do not show this evidence yet. " }
-                    <button class="link" onclick={session.callback(|session, _| refresh(session))}>{ "Update them" }</button>
-                </p>
             }
             <small>{ "These are the effects of seeing a state, not of causing it." }</small>
         </Card>

@@ -6,7 +6,7 @@ use stemma::{
         network::{SimulateCsv, SimulateStudy, Simulation},
     },
     limits,
-    workspace::{Edit, discover},
+    workspace::Edit,
 };
 use yew::prelude::*;
 
@@ -33,12 +33,8 @@ pub fn Simulate() -> Html {
     });
     let learn = start(|session, simulation| {
         session.run(SimulateStudy(simulation), |session, study| {
-            let replaces = !session.analysis().discover.is_empty();
-            session.edit(Edit::Discover(discover::Edit::Load(Box::new(study))));
+            session.edit(Edit::Simulated(Box::new(study)));
             session.show(Page::Study(Area::Discover));
-            if replaces {
-                session.note("The simulated rows replaced the table and its beliefs. Undo brings them back.");
-            }
         });
     });
     let (set_rows, set_seed) = (rows.setter(), seed.setter());

@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use stemma::{analysis::network::Model, export::text::printable, figure::percent, workspace::network::Edit};
+use stemma::{
+    analysis::network::{Edit, NamedNetwork},
+    figure::percent,
+    text::printable,
+};
 use yew::prelude::*;
 
 use super::edit;
@@ -54,7 +58,7 @@ pub fn Distribution(&DistributionProps { variable, ref onchoose }: &Distribution
 
 #[derive(Properties)]
 pub struct TableProps {
-    pub model: Arc<Model>,
+    pub model: Arc<NamedNetwork>,
     pub variable: usize,
 }
 

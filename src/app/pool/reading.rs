@@ -2,26 +2,56 @@
 
 use std::cell::RefCell;
 
-use futures_util::future::join_all;
+use futures_util::future::try_join_all;
 use itertools::Itertools;
+use js_sys::Uint8Array;
 use stemma::{
     crew::Progress,
-    import::{Item, Options, ReadError, archive::Reading},
-    job::Request,
-    packed::decode,
+    import::{Item, Options, ReadError, archive::Reading, binary},
+    limits::{self, OverLimit},
+    packed::Packed,
+    registry::Request,
 };
+use wasm_bindgen_futures::JsFuture;
 
-use super::{Failure, Team, hands};
+use super::{Failure, Pool, worker_count};
 use crate::browser::GivenFile;
 
 /// Every reader of a zip holds all of it, so a larger one gets a single reader.
 const SHARED_ZIP_BYTES: f64 = 128e6;
 
-/// Reads files in parallel. A file that crashes its reader is refused, and the rest go on.
-pub async fn read_files(files: &[GivenFile], options: &Options, progress: impl Fn(Progress)) -> Vec<Item> {
+/// Why none of the files of a drop was taken.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error(
+        "Nothing was added: {0}. Your open work is unchanged. To make room, save it, reload the page and open it again."
+    )]
+    Full(OverLimit),
+    #[error("No sample was added: {0}. To make a library of these binaries, drop them on Tasks.")]
+    TooManyBinaries(OverLimit),
+}
+
+/// Refuses more binaries than a lineage takes, by their first bytes alone.
+pub async fn check_lineage_size(files: &[GivenFile]) -> Result<(), Refusal> {
+    let mut binaries = 0;
+    for given in files.iter().filter(|_| limits::LINEAGE_DROP.check(files.len()).is_err()) {
+        let Ok(start) = given.file.slice_with_i32_and_i32(0, binary::TELLING_BYTES as i32) else { continue };
+        let Ok(start) = JsFuture::from(start.array_buffer()).await else { continue };
+        binaries += usize::from(binary::is_executable(&Uint8Array::new(&start).to_vec()));
+        limits::LINEAGE_DROP.check(binaries).map_err(Refusal::TooManyBinaries)?;
+    }
+    Ok(())
+}
+
+/// Reads files in parallel, and gives them in any order. A file that crashes its reader is refused, and the rest go on.
+pub async fn read_files(
+    files: &[GivenFile],
+    options: &Options,
+    progress: impl Fn(Progress),
+) -> Result<Vec<Packed<Item>>, Refusal> {
     let parts = files.iter().flat_map(|given| {
         let is_shared = given.path.to_lowercase().ends_with(".zip") && given.file.size() < SHARED_ZIP_BYTES;
-        let readers = if is_shared { hands() } else { 1 };
+        let readers = if is_shared { worker_count() } else { 1 };
         (0..readers).map(move |reader| (given, (reader, readers)))
     });
     let parts = parts.collect_vec();
@@ -29,40 +59,43 @@ pub async fn read_files(files: &[GivenFile], options: &Options, progress: impl F
     let next = || queue.borrow_mut().next();
     let results = RefCell::new(Vec::new());
     let reader = async |_| {
-        let mut team = Team::default();
+        let mut pool = new_reader();
         while let Some(&(given, share)) = next() {
             let fraction = results.borrow().len() as f64 / parts.len() as f64;
             progress(Progress { stage: format!("Reading {}", given.path), fraction });
-            let items = read_file(&mut team, given, Options { share, ..options.clone() }).await;
+            let items = read_file(&mut pool, given, Options { share, ..options.clone() }).await?;
             results.borrow_mut().push(items);
         }
+        Ok(())
     };
-    join_all((0..hands()).map(reader)).await;
-    // Workers finish in any order, and each reader of a refused zip says so.
-    let items =
-        results.into_inner().into_iter().flatten().sorted_by(|a, b| (&a.path, &a.sha256).cmp(&(&b.path, &b.sha256)));
-    items.dedup_by(|a, b| a.path == b.path && a.sha256 == b.sha256).collect()
+    try_join_all((0..worker_count()).map(reader)).await?;
+    Ok(results.into_inner().concat())
 }
 
-/// Replaces the team each time that it fails, and goes on after the member at fault.
-async fn read_file(team: &mut Team, given: &GivenFile, options: Options) -> Vec<Item> {
+fn new_reader() -> Pool {
+    Pool { is_reader: true, ..Pool::default() }
+}
+
+/// Replaces the pool each time that it fails, and goes on after the member at fault.
+async fn read_file(pool: &mut Pool, given: &GivenFile, options: Options) -> Result<Vec<Packed<Item>>, Refusal> {
     let reading = RefCell::new(Reading::new(&given.path));
     let mut after = None;
     loop {
         let request = Request::Read { path: given.path.clone(), options: options.clone(), after };
-        let error = match team.ask(request, &given.file, |_| (), |step| reading.borrow_mut().record(decode(step))).await
-        {
-            Ok(_) => break,
-            Err(Failure::Refused(cause)) => ReadError::Unusable(cause),
-            Err(failure) => {
-                *team = Team::default();
-                ReadError::Crashed(failure.to_string())
-            }
-        };
+        let error =
+            match pool.ask(request, &given.file, |_| (), |step| reading.borrow_mut().record(step.unpack())).await {
+                Ok(_) => break,
+                Err(Failure::Full(limit)) => return Err(Refusal::Full(limit)),
+                Err(Failure::Refused(cause)) => ReadError::Unusable(cause),
+                Err(failure) => {
+                    *pool = new_reader();
+                    ReadError::Crashed(failure.to_string())
+                }
+            };
         after = reading.borrow_mut().fail(error);
         if after.is_none() {
             break;
         }
     }
-    reading.into_inner().into_items()
+    Ok(reading.into_inner().into_items())
 }

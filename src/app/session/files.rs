@@ -1,115 +1,177 @@
-//! Opening dropped files, and saving the analysis.
+//! Opening dropped files, edits that are left to a worker, and saving the analysis.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, convert::Infallible};
 
 use futures_util::{FutureExt, future::LocalBoxFuture};
+use js_sys::{Array, Uint8Array};
+use serde_bytes::ByteBuf;
 use stemma::{
-    analysis::{Analysis, Area, Save},
-    import::{Item, Options, ReadError, timestamp::Order},
-    workspace::{Destination, Notice},
+    analysis::{Analysis, Area},
+    crew::Progress,
+    import::{self, Item, Options, ReadError, timestamp::Order},
+    job::Job,
+    packed::{Blob, Packed},
+    saved::Save,
+    workspace::{Change, Destination, Dropped, Edit, Kind, Receipt, Role, Taken, Workspace},
 };
 
-use super::{Page, Session};
+use super::{Page, Session, jobs};
 use crate::{
-    browser::{Dropped, GivenFile, download, now},
-    pool::read_files,
+    browser::{GivenFile, Listed, download_blob, now},
+    pool::{Failure, Pool, check_lineage_size, read_files},
 };
 
-const READING: &str = "reading";
-
-type Listing = LocalBoxFuture<'static, Dropped>;
+const CHANGING: jobs::Kind = (Change::NAME, Change::GROUP);
 
 #[derive(Default)]
 pub(super) struct Drops {
-    /// Drops that came while another was being read.
-    waiting: VecDeque<(Listing, Destination)>,
+    /// Drops and slow edits that came while another was being made.
+    waiting: VecDeque<LocalBoxFuture<'static, ()>>,
     /// The last drop, if an archive in it needs a password.
-    locked: Option<(Dropped, Destination)>,
+    locked: Option<(Listed, Destination)>,
     /// Those typed so far. They are never stored.
     passwords: Vec<String>,
     /// The files of the last drop whose dates are ambiguous.
     undated: Option<(Vec<GivenFile>, Destination)>,
+    last: Option<LastDrop>,
+    /// What its files were taken for, and the view that it led to.
+    taken: Option<(Vec<Taken>, Page)>,
+}
+
+/// What it takes to take the last drop for something else.
+struct LastDrop {
+    dropped: Dropped,
+    /// The workspace's revision after it.
+    revision: u64,
+    /// Whether it changed anything, and so made a step of undo.
+    is_step: bool,
 }
 
 impl Session {
+    /// Does work after the drops and slow edits that came before it.
+    pub(super) fn queue(&self, work: impl Future<Output = ()> + 'static) {
+        if self.is_doing(CHANGING.0) {
+            return self.store.drops.borrow_mut().waiting.push_back(work.boxed_local());
+        }
+        self.store.drops.borrow_mut().waiting = [work.boxed_local()].into();
+        let session = self.clone();
+        let all = async move {
+            let next = || session.store.drops.borrow_mut().waiting.pop_front();
+            while let Some(work) = next() {
+                work.await;
+            }
+        };
+        self.start(CHANGING, all.boxed_local());
+    }
+
+    pub(super) fn edit_in_worker(&self, edit: Edit) {
+        let session = self.clone();
+        self.queue(async move { _ = session.make(edit).await });
+    }
+
+    /// Makes an edit in a worker, and again if the user has made another meanwhile.
+    async fn make(&self, edit: Edit) -> Option<Receipt> {
+        loop {
+            let revision = self.revision_of_work();
+            let job = Blob::pack(&Change(self.finished(), edit.clone()));
+            let changed = self.call(CHANGING, job, drop).await.map_err(|failure| self.tell_of(failure)).ok()?;
+            if self.revision_of_work() == revision {
+                let Ok(receipt) = self.change(|workspace| Ok::<_, Infallible>(workspace.commit(changed.unpack())));
+                return Some(receipt);
+            }
+        }
+    }
+
+    fn revision_of_work(&self) -> u64 {
+        self.store.workspace.borrow().revision()
+    }
+
     /// Reads files in workers, and gives them to the studies they are for.
     pub fn open(&self, files: Vec<GivenFile>, destination: Destination) {
         if !files.is_empty() {
-            self.open_when_listed(async { Dropped { files, ..Dropped::default() } }.boxed_local(), destination);
+            self.open_when_listed(async { Listed { files, ..Listed::default() } }, destination);
         }
     }
 
     /// As [`Self::open`], for a drop whose folders are still being listed.
-    pub fn open_when_listed(&self, listing: Listing, destination: Destination) {
-        if self.is_doing(READING) {
-            return self.store.drops.borrow_mut().waiting.push_back((listing, destination));
+    pub fn open_when_listed(&self, listing: impl Future<Output = Listed> + 'static, destination: Destination) {
+        if !self.is_doing(CHANGING.0) {
+            self.clear_notices();
         }
-        self.store.drops.borrow_mut().waiting = [(listing, destination)].into();
-        self.clear_notices();
         let session = self.clone();
-        let work = async move {
-            let next = || session.store.drops.borrow_mut().waiting.pop_front();
-            while let Some((listing, destination)) = next() {
-                session.read(listing.await, destination).await;
-            }
-        };
-        self.start(READING, work.boxed_local());
+        self.queue(async move { _ = session.read(listing.await, destination).await });
     }
 
-    /// Opens one saved analysis, and tells whether it opened.
-    pub(super) async fn open_and_wait(&self, file: GivenFile) -> bool {
-        let (ended, end) = futures_channel::oneshot::channel();
-        let session = self.clone();
-        let work = async move {
-            session.read(Dropped { files: vec![file], ..Dropped::default() }, Destination::Page(None)).await;
-            ended.send(()).ok();
-        };
-        self.start("restoring", work.boxed_local());
-        end.await.is_ok() && self.analysis() != Analysis::default()
-    }
-
-    async fn read(&self, dropped: Dropped, destination: Destination) {
+    pub(super) async fn read(&self, listed: Listed, destination: Destination) -> Option<Receipt> {
         let passwords = self.store.drops.borrow().passwords.clone();
-        let options = Options { passwords, date_order: dropped.date_order, ..Options::at(now()) };
-        let mut items = read_files(&dropped.files, &options, |progress| self.report(progress)).await;
+        let options = Options { passwords, date_order: listed.date_order, ..Options::at(now()) };
+        let reading = async {
+            if matches!(destination, Destination::Page(area) if area != Some(Area::Identify)) {
+                check_lineage_size(&listed.files).await?;
+            }
+            read_files(&listed.files, &options, |progress| self.report(progress)).await
+        };
+        let mut items = reading.await.map_err(|refusal| self.fail(refusal)).ok()?;
         let cause = "the browser would not open this; choose it with Open folder, or put it in an archive";
-        items.extend(dropped.unreadable.iter().map(|path| Item::refused(path, ReadError::Unusable(cause.into()))));
+        let unreadable = listed.unreadable.iter().map(|path| Item::refused(path, ReadError::Unusable(cause.into())));
+        items.extend(unreadable.map(|item| Packed::new(&item)));
         if items.is_empty() {
-            return self.fail("There are no files in what you dropped.");
+            self.fail("There are no files in what you dropped.");
+            return None;
         }
-        let ambiguous = items.iter().filter(|item| matches!(item.content, Err(ReadError::DateOrder { .. })));
-        let ambiguous: Vec<&Item> = ambiguous.collect();
-        let holds_one = |given: &&GivenFile| ambiguous.iter().any(|item| item.is_from(&given.path));
-        let undated: Vec<GivenFile> = dropped.files.iter().filter(holds_one).cloned().collect();
-        self.store.drops.borrow_mut().undated = (!undated.is_empty()).then_some((undated, destination));
-        let is_locked = items.iter().any(|item| item.content == Err(ReadError::Password));
-        self.store.drops.borrow_mut().locked = is_locked.then_some((dropped, destination));
-        self.receive(items, destination);
+        let receipt = self.take(Dropped { items, is_unordered: true, destination, choices: Vec::new() }).await?;
+        let holds_one = |given: &&GivenFile| receipt.undated.iter().any(|path| import::is_within(path, &given.path));
+        let undated: Vec<GivenFile> = listed.files.iter().filter(holds_one).cloned().collect();
+        let mut drops = self.store.drops.borrow_mut();
+        drops.undated = (!undated.is_empty()).then_some((undated, destination));
+        drops.locked = receipt.is_locked.then_some((listed, destination));
+        Some(receipt)
     }
 
-    fn receive(&self, items: Vec<Item>, destination: Destination) {
-        let before = self.analysis();
-        let receipt = self.store.workspace.borrow_mut().receive(items, destination);
-        self.store.notices.borrow_mut().extend(receipt.notices);
-        for &area in &receipt.areas {
-            self.cancel_study(area);
-        }
+    async fn take(&self, dropped: Dropped) -> Option<Receipt> {
+        let receipt = self.make(Edit::Drop(dropped.clone())).await?;
+        let (revision, is_step) = (self.revision_of_work(), receipt.is_step);
+        let last = LastDrop { dropped, revision, is_step };
+        self.store.drops.borrow_mut().last = (!receipt.taken.is_empty()).then_some(last);
         if receipt.opened {
-            self.cancel_studies();
-            self.store.saved.replace(self.analysis());
-            if !before.areas().is_empty() {
-                self.tell(Notice::Note(
-                    "The opened analysis replaced the one before it. Undo brings that one back.".into(),
-                ));
-            }
-        } else {
-            self.refresh_since(&before);
+            self.store.saved.replace(self.finished());
         }
         self.show(match (Page::current(), &receipt.areas[..]) {
             // The experiment of the lessons runs on any network.
             (page, []) | (page @ Page::Lessons, [Area::Network]) => page,
             (_, [.., area]) => Page::Study(*area),
         });
+        self.store.drops.borrow_mut().taken = Some((receipt.taken.clone(), Page::current()));
+        Some(receipt)
+    }
+
+    /// What the files of the last drop were taken for, until the user leaves its view. After the next edit it is too
+    /// late to take them for something else.
+    pub fn taken(&self) -> Vec<Taken> {
+        let drops = &mut *self.store.drops.borrow_mut();
+        drops.taken.take_if(|(_, page)| *page != Page::current());
+        drops.last.take_if(|last| last.revision != self.revision_of_work() || drops.taken.is_none());
+        let mut taken = drops.taken.as_ref().map(|(taken, _)| taken.clone()).unwrap_or_default();
+        taken.iter_mut().filter(|_| drops.last.is_none()).for_each(|taken| taken.alternatives.clear());
+        taken
+    }
+
+    /// Stops showing that, and lets the files go.
+    pub fn forget_drop(&self) {
+        self.store.drops.borrow_mut().taken = None;
+        self.changed();
+    }
+
+    /// Undoes the last drop, and takes it in again with one kind of file in another role.
+    pub fn take_as(&self, kind: Kind, role: Role) {
+        let Some(LastDrop { mut dropped, is_step, .. }) = self.store.drops.borrow_mut().last.take() else { return };
+        if is_step {
+            self.travel(Workspace::undo);
+        }
+        self.clear_notices();
+        dropped.choices.push((kind, role));
+        let session = self.clone();
+        self.queue(async move { _ = session.take(dropped).await });
     }
 
     /// Whether the last drop held an archive that no known password opens.
@@ -120,9 +182,9 @@ impl Session {
     /// Reads that drop again with one more password, or gives it up.
     pub fn unlock(&self, password: Option<String>) {
         let locked = self.store.drops.borrow_mut().locked.take();
-        if let Some(((dropped, destination), password)) = locked.zip(password) {
+        if let Some(((listed, destination), password)) = locked.zip(password) {
             self.store.drops.borrow_mut().passwords.push(password);
-            self.open_when_listed(async { dropped }.boxed_local(), destination);
+            self.open_when_listed(async { listed }, destination);
         }
         self.changed();
     }
@@ -136,18 +198,35 @@ impl Session {
     pub fn state_date_order(&self, date_order: Option<Order>) {
         let undated = self.store.drops.borrow_mut().undated.take();
         if let Some((files, destination)) = undated.filter(|_| date_order.is_some()) {
-            let dropped = Dropped { files, date_order, ..Dropped::default() };
-            self.open_when_listed(async { dropped }.boxed_local(), destination);
+            self.open_when_listed(async move { Listed { files, date_order, ..Listed::default() } }, destination);
         }
         self.changed();
     }
 
     /// Offers the whole analysis as a file.
     pub fn save(&self) {
-        let analysis = self.analysis();
-        self.run(Save(analysis.clone()), move |session, json| {
-            download("analysis.stemma.json", "application/json", &json);
-            session.store.saved.replace(analysis);
-        });
+        let (session, analysis) = (self.clone(), self.finished());
+        let work = async move {
+            match to_file(analysis.clone(), |progress| session.report(progress)).await {
+                Ok(file) => {
+                    download_blob("analysis.stemma.json", file.into());
+                    session.store.saved.replace(analysis);
+                }
+                Err(failure) => session.tell_of(failure),
+            }
+        };
+        self.start((Save::NAME, Save::GROUP), work.boxed_local());
     }
+}
+
+/// An analysis as JSON. Each stretch goes to the browser as it arrives, so the main thread never holds the whole.
+pub(super) async fn to_file(analysis: Analysis, progress: impl Fn(Progress)) -> Result<web_sys::Blob, Failure> {
+    let (parts, options) = (Array::new(), web_sys::BlobPropertyBag::new());
+    let keep = |stretch: Blob| {
+        let bytes = Uint8Array::from(stretch.unpack::<ByteBuf>().as_slice());
+        parts.push(&web_sys::Blob::new_with_u8_array_sequence(&Array::of1(&bytes)).expect("bytes make a blob"));
+    };
+    Pool::default().run(Save::NAME, Blob::pack(&Save(analysis)), progress, keep).await?;
+    options.set_type("application/json");
+    Ok(web_sys::Blob::new_with_blob_sequence_and_options(&parts, &options).expect("blobs make a blob"))
 }

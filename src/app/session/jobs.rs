@@ -9,32 +9,34 @@ use futures_util::{
 };
 use gloo::timers::callback::Timeout;
 use js_sys::Date;
-use stemma::{
-    analysis::Area,
-    crew::Progress,
-    job::{Job, JobKind},
-    packed::{decode, encode},
-};
+use stemma::{analysis::Area, crew::Progress, job::Job, packed::Blob};
 use wasm_bindgen_futures::spawn_local;
 use yew::Callback;
 
 use super::Session;
-use crate::pool::{Failure, Team};
+use crate::pool::{Failure, Pool};
 
 /// How long an outdated job may run on. Ending it loses its worker's cache, so a quick one is left to finish.
 const GRACE_MS: f64 = 700.0;
-/// A team that has grown past this is ended with its job, to give the memory back.
-const IDLE_TEAM_BYTES: f64 = 1.1e9;
+/// A pool that has grown past this is ended with its job, to give the memory back.
+const IDLE_POOL_BYTES: f64 = 1.1e9;
+
+/// The same for jobs that keep no cache, where an idle pool saves only the time to start one.
+const IDLE_UNCACHED_BYTES: f64 = 64e6;
+
+/// The [`Job::NAME`] and [`Job::GROUP`] of some work.
+pub(super) type Kind = (&'static str, &'static str);
 
 #[derive(Default)]
 pub(super) struct Jobs {
     running: BTreeMap<&'static str, Running>,
-    /// By the module of their last job, whose cache they hold.
-    idle: BTreeMap<&'static str, Team>,
+    /// By the group of their last job, whose cache they hold.
+    idle: BTreeMap<&'static str, Pool>,
     on_progress: Callback<Progress>,
 }
 
 struct Running {
+    group: &'static str,
     abort: AbortHandle,
     started: f64,
     next: Option<(LocalBoxFuture<'static, ()>, Timeout)>,
@@ -46,56 +48,59 @@ impl Session {
         self.run_live(job, |_, _| (), done);
     }
 
-    /// As [`Self::run`], and passes each result so far to `partial`. After Cancel, the last of those is what there is.
+    /// As [`Self::run`], and passes each result so far to `partial`.
     pub fn run_live<J: Job>(
         &self,
         job: J,
         partial: impl Fn(&Self, J::Output) + 'static,
         done: impl FnOnce(&Self, J::Output) + 'static,
     ) {
-        self.run_encoded(
-            JobKind::name_of::<J>(),
-            Box::new(move || encode(&job)),
-            Box::new(move |session, output| partial(session, decode(output))),
-            Box::new(move |session, output| done(session, decode(output))),
+        self.run_packed(
+            (J::NAME, J::GROUP),
+            Box::new(move || Blob::pack(&job)),
+            Box::new(move |session, output| partial(session, output.unpack())),
+            Box::new(move |session, output| done(session, output.unpack())),
         );
     }
 
-    fn run_encoded(
-        &self,
-        kind: &'static str,
-        job: Box<dyn FnOnce() -> Vec<u8>>,
-        partial: Box<OnPartial>,
-        done: Box<OnDone>,
-    ) {
+    fn run_packed(&self, kind: Kind, job: Box<dyn FnOnce() -> Blob>, partial: Box<OnPartial>, done: Box<OnDone>) {
         let session = self.clone();
-        let module = kind.split("::").nth(2).unwrap_or(kind);
         let work = async move {
-            let mut team = session.store.jobs.borrow_mut().idle.remove(module).unwrap_or_default();
-            let is_latest = || session.store.jobs.borrow().running.get(kind).is_some_and(|job| job.next.is_none());
-            let show_partial = |output: &[u8]| {
+            let is_latest = || session.store.jobs.borrow().running.get(kind.0).is_some_and(|job| job.next.is_none());
+            let show_partial = |output| {
                 if is_latest() {
                     partial(&session, output);
                 }
             };
-            let reply = team.run(kind, job(), |progress| session.report(progress), show_partial).await;
-            if matches!(reply, Ok(_) | Err(Failure::Refused(_))) && team.memory() < IDLE_TEAM_BYTES {
-                session.store.jobs.borrow_mut().idle.insert(module, team);
-            }
-            match reply {
+            match session.call(kind, job(), show_partial).await {
                 _ if !is_latest() => {}
-                Ok(output) => done(&session, &output),
-                Err(Failure::Refused(message)) => session.fail(message),
-                Err(failure) => {
-                    session.fail(format!("The work stopped: {failure}. The worker was replaced, and nothing is lost."))
-                }
+                Ok(output) => done(&session, output),
+                Err(failure) => session.tell_of(failure),
             }
         };
         self.start(kind, work.boxed_local());
     }
 
+    /// Runs a packed job in the idle pool of its group, or in a new one.
+    pub(super) async fn call(&self, (name, group): Kind, job: Blob, partial: impl Fn(Blob)) -> Result<Blob, Failure> {
+        let mut pool = self.store.jobs.borrow_mut().idle.remove(group).unwrap_or_default();
+        let reply = pool.run(name, job, |progress| self.report(progress), partial).await;
+        let most = if Area::ALL.map(Area::name).contains(&group) { IDLE_POOL_BYTES } else { IDLE_UNCACHED_BYTES };
+        if matches!(reply, Ok(_) | Err(Failure::Refused(_))) && pool.memory() < most {
+            self.store.jobs.borrow_mut().idle.insert(group, pool);
+        }
+        reply
+    }
+
+    pub(super) fn tell_of(&self, failure: Failure) {
+        match failure {
+            Failure::Refused(message) => self.fail(message),
+            failure => self.fail(format!("The work stopped: {failure}. The worker was replaced, and nothing is lost.")),
+        }
+    }
+
     /// Starts work that makes the page busy, after any running work of its kind has ended.
-    pub(super) fn start(&self, kind: &'static str, work: LocalBoxFuture<'static, ()>) {
+    pub(super) fn start(&self, (kind, group): Kind, work: LocalBoxFuture<'static, ()>) {
         let mut jobs = self.store.jobs.borrow_mut();
         if let Some(running) = jobs.running.get_mut(kind) {
             let (abort, grace) = (running.abort.clone(), (running.started + GRACE_MS - Date::now()).max(0.0));
@@ -104,38 +109,29 @@ impl Session {
         }
         let (work, abort) = abortable(work);
         let (session, started) = (self.clone(), Date::now());
-        jobs.running.insert(kind, Running { abort, started, next: None });
+        jobs.running.insert(kind, Running { group, abort, started, next: None });
         drop(jobs);
         spawn_local(async move {
             work.await.ok();
             let ended = session.store.jobs.borrow_mut().running.remove(kind);
             match ended.and_then(|ended| ended.next) {
-                Some((next, _grace)) => session.start(kind, next),
-                None => session.changed(),
+                Some((next, _grace)) => session.start((kind, group), next),
+                None => session.after_work(),
             }
         });
         self.report(Progress::default());
         self.changed();
     }
 
-    /// Ends all work at once.
-    pub fn cancel(&self) {
-        self.cancel_where(|_| true);
+    /// Ends the jobs of one group, and frees their workers.
+    pub(super) fn cancel_group(&self, group: &str) {
+        self.cancel_where(|(_, other)| other == group);
+        self.store.jobs.borrow_mut().idle.remove(group);
     }
 
-    /// Ends the work on an analysis that is about to be replaced. A file that the user asked for still arrives.
-    pub(super) fn cancel_studies(&self) {
-        Area::ALL.into_iter().for_each(|area| self.cancel_study(area));
-    }
-
-    /// Ends the jobs of one study, whose inputs have been replaced.
-    pub(super) fn cancel_study(&self, area: Area) {
-        let module = format!("::{}::", area.name());
-        self.cancel_where(|kind| kind.contains(&module));
-    }
-
-    fn cancel_where(&self, is_meant: impl Fn(&str) -> bool) {
-        for (_, running) in self.store.jobs.borrow_mut().running.iter_mut().filter(|(kind, _)| is_meant(kind)) {
+    pub(super) fn cancel_where(&self, is_meant: impl Fn(Kind) -> bool) {
+        let mut jobs = self.store.jobs.borrow_mut();
+        for (_, running) in jobs.running.iter_mut().filter(|(name, running)| is_meant((name, running.group))) {
             running.next = None;
             running.abort.abort();
         }
@@ -148,7 +144,7 @@ impl Session {
 
     /// Whether a job of this kind is going on.
     pub fn is_running<J: Job>(&self) -> bool {
-        self.is_doing(JobKind::name_of::<J>())
+        self.is_doing(J::NAME)
     }
 
     pub(super) fn is_doing(&self, kind: &str) -> bool {
@@ -166,5 +162,5 @@ impl Session {
     }
 }
 
-type OnPartial = dyn Fn(&Session, &[u8]);
-type OnDone = dyn FnOnce(&Session, &[u8]);
+type OnPartial = dyn Fn(&Session, Blob);
+type OnDone = dyn FnOnce(&Session, Blob);

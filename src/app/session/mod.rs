@@ -5,25 +5,27 @@ mod files;
 mod jobs;
 mod page;
 mod storage;
+mod studies;
 
 use std::{
     cell::{Cell, RefCell},
+    convert::Infallible,
     rc::Rc,
-    sync::Arc,
 };
 
 pub use page::Page;
 use stemma::{
-    analysis::Analysis,
-    workspace::{Edit, Notice, Workspace},
+    analysis::{Analysis, Notice},
+    workspace::{Change, Edit, Receipt, Workspace},
 };
 use yew::prelude::*;
-
-use crate::{discover, identify, lineage, network};
 
 #[derive(Default)]
 struct Store {
     workspace: RefCell<Workspace>,
+    /// Its [`Workspace::shown`], which views ask for many times in one redraw.
+    shown: RefCell<Analysis>,
+    runs: RefCell<studies::Runs>,
     /// The analysis as it was when it was last saved to a file, or opened from one.
     saved: RefCell<Analysis>,
     notices: RefCell<Vec<Notice>>,
@@ -67,9 +69,22 @@ pub fn use_new_session() -> Session {
 }
 
 impl Session {
-    /// The analysis as it stands. It is cheap: the studies are shared.
+    /// The analysis as it stands, with the results so far of any runs. It is cheap: the studies are shared.
     pub fn analysis(&self) -> Analysis {
+        self.store.shown.borrow().clone()
+    }
+
+    /// The same with finished results alone, as it is saved.
+    pub fn finished(&self) -> Analysis {
         self.store.workspace.borrow().analysis().clone()
+    }
+
+    fn update<T>(&self, change: impl FnOnce(&mut Workspace) -> T) -> T {
+        let outcome = change(&mut self.store.workspace.borrow_mut());
+        self.store.shown.replace(self.store.workspace.borrow().shown());
+        self.note_work();
+        self.changed();
+        outcome
     }
 
     /// A callback that acts on the session.
@@ -78,24 +93,36 @@ impl Session {
         Callback::from(move |value| act(&session, value))
     }
 
-    /// Makes an edit that can be undone, and lets its study refresh its result. A refusal is shown as an alert.
+    /// Makes an edit that can be undone, here or in a worker. A refusal is shown as an alert.
     pub fn edit(&self, edit: Edit) {
-        if matches!(edit, Edit::Replace(_)) {
-            self.cancel_studies();
-        }
-        let before = self.analysis();
-        let outcome = self.store.workspace.borrow_mut().edit(edit);
+        // A notice with Undo is about the last step alone.
         self.store.notices.borrow_mut().retain(|notice| matches!(notice, Notice::Note(_)));
-        match outcome {
-            Ok(()) => self.refresh_since(&before),
-            Err(error) => self.fail(error),
+        let change = Change(self.finished(), edit);
+        if change.is_slow() {
+            return self.edit_in_worker(change.1);
+        }
+        if let Err(error) = self.change(|workspace| change.make_at_once().map(|changed| workspace.commit(changed))) {
+            self.fail(error);
         }
     }
 
-    /// Stores a job's result in the analysis, as part of the last edit.
-    pub fn record(&self, store: impl FnOnce(&mut Analysis)) {
-        self.store.workspace.borrow_mut().record(store);
-        self.changed();
+    /// Changes the workspace, tells the user what there is to tell, and lets the runs follow.
+    fn change<E>(&self, change: impl FnOnce(&mut Workspace) -> Result<Receipt, E>) -> Result<Receipt, E> {
+        let before = studies::Before::of(&self.store.workspace.borrow());
+        let receipt = self.update(change)?;
+        self.store.notices.borrow_mut().extend(receipt.notices.iter().cloned());
+        self.follow(&before, !receipt.opened);
+        Ok(receipt)
+    }
+
+    /// While a slider is held or notes are typed, the edits make one step of undo.
+    pub fn hold(&self, is_held: bool) {
+        self.store.workspace.borrow_mut().hold(is_held);
+    }
+
+    /// Stores a job's output or a threshold, without a step of undo.
+    pub fn annotate(&self, store: impl FnOnce(&mut Analysis)) {
+        self.update(|workspace| workspace.annotate(store));
     }
 
     pub fn can_undo(&self) -> bool {
@@ -108,10 +135,12 @@ impl Session {
 
     /// Goes through history with [`Workspace::undo`] or [`Workspace::redo`].
     pub fn travel(&self, step: fn(&mut Workspace)) {
-        self.cancel_studies();
-        let before = self.analysis();
-        step(&mut self.store.workspace.borrow_mut());
-        self.refresh_since(&before);
+        self.store.notices.borrow_mut().retain(|notice| !matches!(notice, Notice::Removed(_) | Notice::Replaced(_)));
+        self.forget_drop();
+        let Ok(_) = self.change(|workspace| {
+            step(workspace);
+            Ok::<_, Infallible>(Receipt::default())
+        });
     }
 
     /// Shows an alert.
@@ -137,35 +166,17 @@ impl Session {
 
     pub fn clear_notices(&self) {
         self.store.notices.take();
-        self.changed();
+        self.forget_drop();
     }
 
     /// Whether closing the page would lose work.
     pub fn has_unsaved_work(&self) -> bool {
-        let analysis = self.analysis();
-        analysis != Analysis::default() && analysis != *self.store.saved.borrow() && !self.is_autosaved(&analysis)
+        let analysis = self.finished();
+        !analysis.is_empty() && analysis != *self.store.saved.borrow() && !self.is_autosaved()
     }
 
-    fn refresh_since(&self, before: &Analysis) {
-        let now = self.analysis();
-        if !now.read_only {
-            if !Arc::ptr_eq(&before.lineage, &now.lineage) {
-                lineage::refresh(self);
-            }
-            if !Arc::ptr_eq(&before.identify, &now.identify) {
-                identify::refresh(self);
-            }
-            if !Arc::ptr_eq(&before.discover, &now.discover) {
-                discover::refresh(self);
-            }
-            if !Arc::ptr_eq(&before.network, &now.network) {
-                network::refresh(self);
-            }
-        }
-        self.changed();
-    }
-
-    fn changed(&self) {
+    /// Draws the page again.
+    pub fn changed(&self) {
         self.store.revision.update(|revision| revision + 1);
         self.store.on_change.borrow().emit(());
     }

@@ -21,10 +21,7 @@ impl Page {
     pub fn title(self) -> &'static str {
         match self {
             Self::Home => "Home",
-            Self::Study(Area::Lineage) => "Lineage",
-            Self::Study(Area::Identify) => "Tasks",
-            Self::Study(Area::Discover) => "Discovery",
-            Self::Study(Area::Network) => "Network",
+            Self::Study(area) => area.title(),
             Self::Lessons => "Lessons",
         }
     }

@@ -18,10 +18,10 @@ pub enum StorageError {
     Refused,
 }
 
-/// One tab's latest work.
+/// The latest state of one piece of work.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
-    /// Names the tab that wrote it.
+    /// Random, so that no tab writes over another.
     pub key: String,
     /// When, in milliseconds since 1970.
     pub time: f64,
@@ -55,9 +55,9 @@ async fn with_store<T>(
 }
 
 /// Replaces the record with this key.
-pub async fn put(key: &str, summary: String, json: &[u8]) -> Result<(), StorageError> {
-    let parts = Array::of1(&js_sys::Uint8Array::from(json));
-    let file = File::new_with_u8_array_sequence(&parts, "autosaved analysis").map_err(|_| StorageError::Refused)?;
+pub async fn put(key: &str, summary: String, json: &web_sys::Blob) -> Result<(), StorageError> {
+    let file =
+        File::new_with_blob_sequence(&Array::of1(json), "autosaved analysis").map_err(|_| StorageError::Refused)?;
     let record = Record { key: key.to_owned(), time: js_sys::Date::now(), summary, file: file.unchecked_into() };
     let record = serde_wasm_bindgen::to_value(&record).expect("a record is plain data");
     with_store(TransactionMode::ReadWrite, async |store| store.put(&record, Some(&key.into()))?.await.map(drop)).await

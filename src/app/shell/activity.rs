@@ -1,33 +1,38 @@
 //! Run, Cancel and the progress bar.
 
 use stemma::{
-    analysis::{Analysis, Area},
+    analysis::{Area, Caution},
     crew::Progress,
     workspace::Workspace,
 };
 use yew::prelude::*;
 
-use crate::{
-    discover, identify, lineage,
-    session::{Page, Session, use_session},
-};
-
-/// What Run does in the open view, if it can do anything.
-fn runner(analysis: &Analysis) -> Option<fn(&Session)> {
-    match Page::current().area().filter(|_| !analysis.read_only)? {
-        Area::Lineage => lineage::can_run(analysis).then_some(lineage::run),
-        Area::Identify => identify::can_run(analysis).then_some(identify::run),
-        Area::Discover => discover::can_run(analysis).then_some(discover::run),
-        Area::Network => None,
-    }
-}
+use crate::session::{Page, Session, use_session};
 
 /// Runs the study in view.
 pub fn run(session: &Session) {
-    if let Some(run) = runner(&session.analysis()) {
+    if let Some(area) = Page::current().area().filter(|&area| session.can_run(area)) {
         session.clear_notices();
-        run(session);
+        session.run_study(area);
     }
+}
+
+/// What must be said of the result in view, whichever study's it is. Each view says itself if it has not converged.
+#[component]
+pub fn Standing() -> Html {
+    let session = use_session();
+    let Some(area) = Page::current().area() else { return Html::default() };
+    let notice = |caution: Caution| {
+        let advice = match caution {
+            Caution::NotConverged => return None,
+            // The bar above says it meanwhile, so that the view does not jump at each quick run.
+            Caution::Outdated if session.is_busy() => return None,
+            _ if session.can_run(area) => " Press Run to compute it again.",
+            _ => "",
+        };
+        Some(html! { <p class="notice warn" role="status">{ caution.sentence() }{ advice }</p> })
+    };
+    session.analysis().cautions(area).into_iter().filter_map(notice).collect()
 }
 
 #[component]
@@ -35,18 +40,25 @@ pub fn Activity() -> Html {
     let session = use_session();
     let analysis = session.analysis();
     let page = Page::current();
+    // A query runs by itself, so Run is offered only if that was cancelled, or the answer is an earlier release's.
+    let is_network_due = !session.is_busy()
+        && session.can_run(Area::Network)
+        && (analysis.network.result.is_none() || !analysis.cautions(Area::Network).is_empty());
     // Where nothing is run or edited, the bar floats over the page, and only while there is work to cancel.
     let floats = page.area().is_none();
     html! {
         <div class={classes!("activity", floats.then_some("floating"))} hidden={floats && !session.is_busy()}>
             if !floats {
                 <h1>{ page.title() }</h1>
-                <button class="primary" title="Ctrl+Enter" disabled={runner(&analysis).is_none()}
-                    hidden={page == Page::Study(Area::Network)} onclick={session.callback(|session, _| run(session))}>{ "Run" }</button>
+                <button class="primary" title="Ctrl+Enter" disabled={!page.area().is_some_and(|area| session.can_run(area))}
+                    hidden={page == Page::Study(Area::Network) && !is_network_due} onclick={session.callback(|session, _| run(session))}>{ "Run" }</button>
             }
-            <button disabled={!session.is_busy()} onclick={session.callback(|session, _| session.cancel())}>{ "Cancel" }</button>
+            <button disabled={!session.is_busy()} onclick={session.callback(|session, _| session.cancel(false))}>{ "Cancel" }</button>
             <ProgressBar />
             if !floats {
+                if let Some(area) = page.area().filter(|&area| session.is_busy() && analysis.cautions(area).contains(&Caution::Outdated)) {
+                    <span class="badge warn">{ if session.is_study_running(area) { "Outdated: a new result is on its way" } else { "Outdated" } }</span>
+                }
                 if analysis.read_only { <span class="badge">{ "Shared copy, read-only" }</span> }
                 <button title="Ctrl+Z" disabled={!session.can_undo()}
                     onclick={session.callback(|session, _| session.travel(Workspace::undo))}>{ "Undo" }</button>

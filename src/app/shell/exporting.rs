@@ -11,7 +11,7 @@ use crate::{
     browser::{download, now},
     figures::png,
     session::{Page, Session, use_session},
-    widgets::{Check, Dialog, Select},
+    widgets::{Check, Dialog, Select, field_check},
 };
 
 /// A format, and whether its SVG is then made a PNG.
@@ -37,15 +37,7 @@ fn export(session: &Session, (format, as_png): Choice, areas: Vec<Area>, disclos
 
 /// The tick boxes for what else a format can hold.
 fn choices(format: Format, areas: &[Area], disclosure: &UseStateHandle<Disclosure>) -> Html {
-    let check = |label: &'static str, field: fn(&mut Disclosure) -> &mut bool| {
-        let state = disclosure.clone();
-        let onchange = Callback::from(move |ticked| {
-            let mut next = *state;
-            *field(&mut next) = ticked;
-            state.set(next);
-        });
-        html! { <Check {label} checked={*field(&mut { **disclosure })} {onchange} /> }
-    };
+    let check = |label, field: fn(&mut Disclosure) -> &mut bool| field_check(label, disclosure, field);
     let has_values = |area: &Area| *area == Area::Network || (*area == Area::Discover && format == Format::Share);
     html! {
         <div class="stack" role="group" aria-label="What else to include">

@@ -1,10 +1,7 @@
 //! The views, and what is done to a whole analysis.
 
 use gloo::utils::{document_element, window};
-use stemma::{
-    analysis::{Analysis, Area},
-    workspace::Edit,
-};
+use stemma::{analysis::Area, workspace::Edit};
 use yew::prelude::*;
 
 use super::{
@@ -28,7 +25,7 @@ enum Open {
 pub fn Header() -> Html {
     let session = use_session();
     let analysis = session.analysis();
-    let is_empty = analysis == Analysis::default();
+    let is_empty = analysis.is_empty();
     let has_result = Area::ALL.into_iter().any(|area| analysis.has_result(area));
     let dialog = use_state(|| None);
     let set = |which: Option<Open>| {
@@ -41,12 +38,11 @@ pub fn Header() -> Html {
     };
     let start_afresh = session.callback(|session, _| {
         session.clear_notices();
-        session.edit(Edit::Replace(Box::default()));
-        session.note("This is a new analysis. Undo brings back the last one.");
+        session.edit(Edit::New);
     });
     let autosave = match autosave::is_on() {
         false => "Autosave: off",
-        true if is_empty || session.is_autosaved(&analysis) => "Autosave: on",
+        true if session.is_autosaved() => "Autosave: on",
         true => "Autosave: due",
     };
     html! {

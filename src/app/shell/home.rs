@@ -1,12 +1,11 @@
 //! The first screen.
 
-use stemma::analysis::Area;
+use stemma::{analysis::Area, workspace::Edit};
 use yew::prelude::*;
 
 use super::keeping::KeptWork;
 use crate::{
-    discover, identify, lineage,
-    session::{Page, Session, use_session},
+    session::{Page, use_session},
     widgets::FileButton,
 };
 
@@ -16,7 +15,6 @@ struct Offer {
     answer: &'static str,
     bring: &'static str,
     demo: &'static str,
-    load: fn(&Session),
     /// An SVG path of lines, and one of dots or bars.
     sketch: [&'static str; 2],
 }
@@ -28,7 +26,6 @@ const OFFERS: [Offer; 3] = [
         answer: "A family tree with a probability on every edge, the code behind it, and the dates that look forged.",
         bring: "Drop binaries, a folder or an archive, with any reports, traces and dates.",
         demo: "Try a real family",
-        load: lineage::load_demo,
         sketch: [
             "M20 40H70L120 18H170M70 40 120 62H170L220 40M170 18 220 40",
             "M20 40h0M70 40h0M120 18h0M170 18h0M120 62h0M170 62h0M220 40h0",
@@ -40,7 +37,6 @@ const OFFERS: [Offer; 3] = [
         answer: "Its likely family and tasks, the reasons, and a warning when it is unlike anything you have.",
         bring: "Drop sandbox reports of known families with their tasks, then the new report.",
         demo: "Try a made-up library",
-        load: identify::load_demo,
         sketch: ["M20 16H220M20 40H220M20 64H220", "M20 16H200M20 40H140M20 64H50"],
     },
     Offer {
@@ -49,7 +45,6 @@ const OFFERS: [Offer; 3] = [
         answer: "The probability of every edge of a Bayesian network, from data and what you believe comes first.",
         bring: "Drop a CSV or a spreadsheet, then state your beliefs.",
         demo: "Try Asia",
-        load: discover::load_demo,
         sketch: [
             "M20 14H85L150 30 220 14M20 62 85 42 150 30 220 62M20 62 85 70 220 62",
             "M20 14h0M85 14h0M150 30h0M220 14h0M20 62h0M85 42h0M85 70h0M220 62h0",
@@ -62,7 +57,7 @@ pub fn Home() -> Html {
     let session = use_session();
     let card = |offer: &'static Offer| {
         let onclick = session.callback(|session, _| {
-            (offer.load)(session);
+            session.edit(Edit::Demo(offer.area));
             session.show(Page::Study(offer.area));
         });
         html! {

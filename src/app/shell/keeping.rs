@@ -1,6 +1,6 @@
 //! The user's notes, and autosave.
 
-use stemma::workspace::Edit;
+use stemma::{text::printable, workspace::Edit};
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
@@ -18,6 +18,14 @@ pub struct Closable {
 pub fn NotesDialog(props: &Closable) -> Html {
     let session = use_session();
     let analysis = session.analysis();
+    {
+        // A paragraph must not push all else out of the history.
+        let session = session.clone();
+        use_effect_with((), move |()| {
+            session.hold(true);
+            move || session.hold(false)
+        });
+    }
     let oninput = session.callback(|session, event: InputEvent| {
         session.edit(Edit::Notes(event.target_unchecked_into::<HtmlTextAreaElement>().value()));
     });
@@ -26,6 +34,12 @@ pub fn NotesDialog(props: &Closable) -> Html {
             <p class="muted">{ "Notes are saved with the analysis. They go into an export only when you tick them." }</p>
             <textarea aria-label="Notes" rows="12" spellcheck="false" readonly={analysis.read_only} value={analysis.notes} {oninput} />
         </Dialog>
+    }
+}
+
+fn erase(session: &crate::session::Session) {
+    if gloo::dialogs::confirm("Erase all work that Stemma has stored in this browser? Undo cannot bring it back.") {
+        session.erase_storage();
     }
 }
 
@@ -53,13 +67,13 @@ pub fn AutosaveDialog(props: &Closable) -> Html {
                 if !autosave::is_on() {
                     <button class="primary" onclick={then_close(|session| session.start_autosave())}>{ "Turn autosave on" }</button>
                 }
-                <button onclick={then_close(|session| session.erase_storage())}>{ "Erase all stored work" }</button>
+                <button onclick={then_close(erase)}>{ "Erase all stored work" }</button>
             </div>
         </Dialog>
     }
 }
 
-/// Work kept by other tabs, open or closed.
+/// Kept work, of this tab and of others.
 #[component]
 pub fn KeptWork() -> Html {
     let session = use_session();
@@ -67,12 +81,18 @@ pub fn KeptWork() -> Html {
     let row = |record: autosave::Record| {
         let time =
             js_sys::Date::new(&record.time.into()).to_locale_string("default", &wasm_bindgen::JsValue::UNDEFINED);
-        let (key, title) = (record.key.clone(), format!("{}, {time}", record.summary));
+        let (key, title) = (record.key.clone(), format!("{} ({time})", printable(&record.summary)));
+        let question = format!("Discard this work? Undo cannot bring it back.\n\n{title}");
+        let discard = session.callback(move |session, _| {
+            if gloo::dialogs::confirm(&question) {
+                session.discard(key.clone());
+            }
+        });
         html! {
             <li class="row">
                 <span class="grow">{ title }</span>
                 <button onclick={session.callback(move |session, _| session.restore(&record))}>{ "Restore" }</button>
-                <button onclick={session.callback(move |session, _| session.discard(key.clone()))}>{ "Discard" }</button>
+                <button onclick={discard}>{ "Discard" }</button>
             </li>
         }
     };

@@ -7,7 +7,6 @@ mod home;
 mod keeping;
 mod notices;
 
-use futures_util::FutureExt;
 use gloo::{
     events::{EventListener, EventListenerOptions},
     utils::window,
@@ -57,6 +56,7 @@ pub fn App() -> Html {
             <main aria-busy={session.is_busy().to_string()}>
                 <activity::Activity />
                 <notices::Notices />
+                <activity::Standing />
                 { view }
             </main>
             if *is_dragging {
@@ -66,7 +66,7 @@ pub fn App() -> Html {
     }
 }
 
-fn listen(session: &Session, is_dragging: UseStateSetter<bool>) -> [EventListener; 6] {
+fn listen(session: &Session, is_dragging: UseStateSetter<bool>) -> [EventListener; 8] {
     let on = |name: &'static str, act: fn(&Session, &UseStateSetter<bool>, &Event)| {
         let (session, is_dragging) = (session.clone(), is_dragging.clone());
         let options = EventListenerOptions::enable_prevent_default();
@@ -74,6 +74,8 @@ fn listen(session: &Session, is_dragging: UseStateSetter<bool>) -> [EventListene
     };
     [
         on("hashchange", |session, _, _| session.show(Page::current())),
+        on("storage", |session, _, _| session.check_storage()),
+        on("focus", |session, _, _| session.check_storage()),
         on("dragover", |_, is_dragging, event| {
             // Left alone, the browser would navigate to a dropped file or link.
             event.prevent_default();
@@ -88,10 +90,7 @@ fn listen(session: &Session, is_dragging: UseStateSetter<bool>) -> [EventListene
             event.prevent_default();
             is_dragging.set(false);
             if let Some(transfer) = files_in(event) {
-                session.open_when_listed(
-                    dropped_files(&transfer).boxed_local(),
-                    Destination::Page(Page::current().area()),
-                );
+                session.open_when_listed(dropped_files(&transfer), Destination::Page(Page::current().area()));
             }
         }),
         on("keydown", |session, _, event| event.dyn_ref().into_iter().for_each(|key| shortcut(session, key))),

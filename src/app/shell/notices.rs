@@ -1,7 +1,11 @@
 //! Alerts, remarks, and the questions that a drop leaves open.
 
-use itertools::{Either, Itertools};
-use stemma::{export::text::printable, import::timestamp::Order, workspace::Notice};
+use stemma::{
+    analysis::Notice,
+    import::timestamp::Order,
+    text::printable,
+    workspace::{Role, Taken, Workspace},
+};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
@@ -13,10 +17,14 @@ const MOST_SHOWN: usize = 200;
 #[component]
 pub fn Notices() -> Html {
     let session = use_session();
-    let (failures, notes): (Vec<_>, Vec<_>) = session.notices().into_iter().partition_map(|notice| match notice {
-        Notice::Failure(message) => Either::Left(message),
-        Notice::Note(message) => Either::Right(message),
-    });
+    let (mut failures, mut notes, mut can_undo) = (Vec::new(), Vec::new(), false);
+    for notice in session.notices() {
+        can_undo |= matches!(notice, Notice::Removed(_) | Notice::Replaced(_));
+        match notice {
+            Notice::Failure(message) => failures.push(message),
+            Notice::Note(message) | Notice::Removed(message) | Notice::Replaced(message) => notes.push(message),
+        }
+    }
     let panel = |role: &'static str, messages: Vec<String>| {
         html! {
             if !messages.is_empty() {
@@ -25,6 +33,9 @@ pub fn Notices() -> Html {
                         { for messages.iter().take(MOST_SHOWN).map(|message| html! { <p>{ printable(message).into_owned() }</p> }) }
                         if messages.len() > MOST_SHOWN { <p>{ format!("and {} more", messages.len() - MOST_SHOWN) }</p> }
                     </div>
+                    if can_undo && role == "status" {
+                        <button onclick={session.callback(|session, _| session.travel(Workspace::undo))}>{ "Undo this" }</button>
+                    }
                     <button onclick={session.callback(|session, _| session.clear_notices())}>{ "Dismiss" }</button>
                 </div>
             }
@@ -36,7 +47,37 @@ pub fn Notices() -> Html {
             if session.needs_password() { <Password /> }
             if session.needs_date_order() { <DateOrder /> }
             { panel("status", notes) }
+            <Uses />
         </div>
+    }
+}
+
+/// What the files of the last drop were taken for, with a button for each other use.
+#[component]
+fn Uses() -> Html {
+    let session = use_session();
+    let taken = session.taken();
+    let line = |Taken { kind, text, alternatives }: Taken| {
+        let button = |role: Role| {
+            let onclick = session.callback(move |session, _| session.take_as(kind, role));
+            html! { <button class="link" {onclick}>{ role.describe(kind) }</button> }
+        };
+        html! {
+            <li>
+                { printable(&text).into_owned() }{ "." }
+                if !alternatives.is_empty() { <span class="muted">{ " Use instead as:" }</span> }
+                { for alternatives.into_iter().map(button) }
+            </li>
+        }
+    };
+    html! {
+        if !taken.is_empty() {
+            <div class="notice uses" role="group" aria-label="What the files were taken for">
+                <ul class="plain messages">{ for taken.into_iter().map(line) }</ul>
+                <button class="small" aria-label="Hide what the files were taken for"
+                    onclick={session.callback(|session, _| session.forget_drop())}>{ "Hide" }</button>
+            </div>
+        }
     }
 }
 

@@ -91,43 +91,54 @@ impl NumberProps {
     }
 }
 
-/// A typed number. One out of range or off its step is not passed on, and the browser says why.
+/// A typed number. One out of range or off its step is refused, and the box shows the value in force again.
 #[component]
 pub fn Number(props: &NumberProps) -> Html {
-    let onchange = when(&props.onchange, |event: Event| {
+    let (input, restore) = use_value(props.value.to_string());
+    let (label, report) = (props.label.clone(), props.onchange.clone());
+    let onchange = use_session().callback(move |session, event: Event| {
         let input = input_of(&event);
-        input.report_validity().then(|| input.value_as_number())
+        match input.check_validity() {
+            true => report.emit(input.value_as_number()),
+            false => session.fail(format!("{label}: {}", input.validation_message().unwrap_or_default())),
+        }
+        restore.emit(());
     });
-    let (min, max, value) = (props.min.to_string(), props.max.to_string(), props.value.to_string());
-    let input = use_value(value);
+    let (min, max) = (props.min.to_string(), props.max.to_string());
     let control = html! {
         <input ref={input} type="number" required=true {min} {max} step={props.step()} {onchange} disabled={props.disabled} />
     };
     field(&props.label, &props.hint, control)
 }
 
-/// Sets an input's value only when it changes, so that a redraw does not wipe what is being typed.
+/// Sets an input's value only when it changes, so that a redraw does not wipe what is being typed. The callback sets
+/// it again, as after an entry that may have been refused.
 #[hook]
-fn use_value(value: String) -> NodeRef {
-    let input = use_node_ref();
-    use_effect_with((input.clone(), value), |(input, value)| {
+fn use_value(value: String) -> (NodeRef, Callback<()>) {
+    let (input, entries) = (use_node_ref(), use_state(|| 0_u32));
+    use_effect_with((input.clone(), value, *entries), |(input, value, _)| {
         if let Some(input) = input.cast::<HtmlInputElement>() {
             input.set_value(value);
         }
     });
-    input
+    (input, Callback::from(move |()| entries.set(*entries + 1)))
 }
 
-/// A slider that reports while it moves.
+/// A slider that reports while it moves. One drag is one step of undo.
 #[component]
 pub fn Slider(props: &NumberProps) -> Html {
-    let oninput = props.onchange.reform(|event: InputEvent| input_of(&event).value_as_number());
+    let (session, report) = (use_session(), props.onchange.clone());
+    let oninput = session.callback(move |session, event: InputEvent| {
+        session.hold(true);
+        report.emit(input_of(&event).value_as_number());
+    });
+    let release = session.callback(|session, ()| session.hold(false));
     let shown = props.shown.clone().unwrap_or_else(|| props.value.to_string().into());
-    let (min, max, input) = (props.min.to_string(), props.max.to_string(), use_value(props.value.to_string()));
+    let (min, max, (input, _)) = (props.min.to_string(), props.max.to_string(), use_value(props.value.to_string()));
     let control = html! {
         <span class="slider">
             <input ref={input} type="range" aria-label={&props.label} aria-valuetext={&shown} {min} {max} step={props.step()}
-                {oninput} disabled={props.disabled} />
+                {oninput} onchange={release.reform(drop)} onblur={release.reform(drop)} disabled={props.disabled} />
             <span class="number" aria-hidden="true">{ shown }</span>
         </span>
     };
@@ -143,6 +154,8 @@ pub struct TextProps {
     #[prop_or_default]
     pub live: bool,
     #[prop_or_default]
+    pub onenter: Callback<()>,
+    #[prop_or_default]
     pub hint: Option<AttrValue>,
     #[prop_or_default]
     pub disabled: bool,
@@ -152,11 +165,18 @@ pub struct TextProps {
 #[component]
 pub fn Text(props: &TextProps) -> Html {
     let oninput = props.live.then(|| props.onchange.reform(|event: InputEvent| input_of(&event).value()));
-    let onchange = (!props.live).then(|| props.onchange.reform(|event: Event| input_of(&event).value()));
-    let input = use_value(props.value.to_string());
+    let (input, restore) = use_value(props.value.to_string());
+    let onchange = (!props.live).then(|| {
+        props.onchange.reform(move |event: Event| {
+            let text = input_of(&event).value();
+            restore.emit(());
+            text
+        })
+    });
+    let onkeydown = when(&props.onenter, |key: KeyboardEvent| (key.key() == "Enter").then_some(()));
     // Some browsers send what is typed to a spelling service.
     let control = html! {
-        <input ref={input} type="text" spellcheck="false" autocomplete="off" {oninput} {onchange} disabled={props.disabled} />
+        <input ref={input} type="text" spellcheck="false" autocomplete="off" {oninput} {onchange} {onkeydown} disabled={props.disabled} />
     };
     field(&props.label, &props.hint, control)
 }
@@ -180,6 +200,21 @@ pub fn Check(props: &CheckProps) -> Html {
             <span>{ &props.label }</span>
         </label>
     }
+}
+
+/// A tick box for one field of a view's state.
+pub fn field_check<T: Copy + 'static>(
+    label: &'static str,
+    state: &UseStateHandle<T>,
+    field: fn(&mut T) -> &mut bool,
+) -> Html {
+    let (mut value, state) = (**state, state.clone());
+    let onchange = Callback::from(move |ticked| {
+        let mut next = *state;
+        *field(&mut next) = ticked;
+        state.set(next);
+    });
+    html! { <Check {label} checked={*field(&mut value)} {onchange} /> }
 }
 
 #[derive(PartialEq, Properties)]

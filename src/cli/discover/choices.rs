@@ -2,11 +2,14 @@
 
 use itertools::Itertools;
 use stemma::{
-    analysis::discover::Study,
+    analysis::discover::DiscoverStudy,
     table::{Choices, ColumnChoices, DecimalMark, Gaps, Names, Treatment, parse_cuts, parse_list as list},
 };
 
-use crate::console::Refusal;
+use crate::{
+    console::Refusal,
+    work::{Typed, overrule},
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The table (options that name a column may be repeated)")]
@@ -50,22 +53,25 @@ pub struct TableOptions {
 }
 
 impl TableOptions {
-    pub fn choose_sheet(&self, study: &mut Study) -> Result<(), Refusal> {
-        let (Some(wanted), Some(sheets)) = (&self.sheet, study.sheets()) else { return Ok(()) };
+    /// The study's choices, with the sheet that is asked for.
+    pub fn with_sheet(&self, study: &DiscoverStudy) -> Result<Choices, Refusal> {
+        let mut choices = study.setup.choices.clone();
+        let (Some(wanted), Some(sheets)) = (&self.sheet, study.sheets()) else { return Ok(choices) };
         let names = sheets.outlines().iter().map(|outline| outline.name.clone()).collect_vec();
         let numbered = || wanted.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < names.len());
         let listed = || names.iter().map(|name| format!("\"{name}\"")).join(", ");
         let found = Names::new(&names).position(wanted).or_else(numbered);
-        study.setup.choices.sheet = found.ok_or_else(|| match names[0].as_str() {
+        choices.sheet = found.ok_or_else(|| match names[0].as_str() {
             "" => Refusal("--sheet is for spreadsheets, and this is delimited text".to_owned()),
             _ => Refusal(format!("there is no sheet \"{wanted}\" among those with a table: {}", listed())),
         })?;
-        Ok(())
+        Ok(choices)
     }
 
-    pub fn apply(&self, study: &mut Study) -> Result<(), Refusal> {
-        let names = study.columns().to_vec();
-        let mut editor = Editor { columns: Names::new(&names), choices: &mut study.setup.choices };
+    /// The study's choices, with the other options.
+    pub fn apply(&self, study: &DiscoverStudy, typed: &Typed) -> Result<Choices, Refusal> {
+        let mut choices = study.setup.choices.clone();
+        let mut editor = Editor { columns: Names::new(study.columns()), choices: &mut choices };
         editor.each("--states", &self.states, |column| column.treatment = Treatment::States)?;
         editor.each("--match-case", &self.match_case, |column| column.match_case = true)?;
         for text in &self.bins {
@@ -98,10 +104,11 @@ impl TableOptions {
             }
         }
         editor.each("--drop", &self.drop, |column| column.treatment = Treatment::Drop)?;
-        let choices = editor.choices;
+
         choices.real_states.extend(self.not_missing.iter().flat_map(|text| list(text)));
-        (choices.decimal_mark, choices.gaps, choices.imputations) = (self.decimal, self.gaps, self.imputations);
-        Ok(())
+        choices.decimal_mark = self.decimal.or(choices.decimal_mark);
+        overrule!(typed, self => choices; gaps, imputations);
+        Ok(choices)
     }
 }
 

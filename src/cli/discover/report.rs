@@ -3,9 +3,12 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 use stemma::{
-    analysis::discover::{
-        NOT_CAUSE, Outcome, Study, estimate,
-        figures::{FAINTEST, Relation, adjacent_pairs},
+    analysis::{
+        Study,
+        discover::{
+            DiscoverStudy, Discovery, NOT_CAUSE, estimate,
+            figures::{FAINTEST, Relation, adjacent_pairs},
+        },
     },
     discovery::{Estimate, Posterior},
     table::ColumnKind,
@@ -17,7 +20,7 @@ use crate::console::{Console, Refusal};
 const LEAST_LISTED: f64 = 0.05;
 
 /// Prints what became of each column, and what a run would take.
-pub fn preview(study: &Study, json: bool, console: &Console) -> Result<(), Refusal> {
+pub fn preview(study: &DiscoverStudy, json: bool, console: &Console) -> Result<(), Refusal> {
     let Some(preview) = study.preview() else { return Ok(()) };
     preview.notes().iter().chain(&preview.problem).for_each(|note| console.note(note));
     let plan = study.plan().transpose()?;
@@ -35,7 +38,7 @@ pub fn preview(study: &Study, json: bool, console: &Console) -> Result<(), Refus
 }
 
 /// Tells where each binned column is cut.
-pub fn cuts(study: &Study, console: &Console) {
+pub fn cuts(study: &DiscoverStudy, console: &Console) {
     let columns = study.preview().into_iter().flat_map(|preview| &preview.columns);
     for column in columns.filter(|column| matches!(column.kind, ColumnKind::Binned(_))) {
         console.note(format_args!("Bins of {}: {}", column.name, column.summary()));
@@ -43,12 +46,10 @@ pub fn cuts(study: &Study, console: &Console) {
 }
 
 /// Prints a study's stored result, for `run` and for `stemma show`.
-pub fn print(study: &Study, json: bool, console: &Console) -> Result<(), Refusal> {
+pub fn print(study: &DiscoverStudy, json: bool, console: &Console) -> Result<(), Refusal> {
     let result = study.result.as_ref().ok_or_else(|| Refusal("this analysis has no result of discovery".to_owned()))?;
     result.notes.iter().for_each(|note| console.note(note));
-    if !study.is_current() {
-        console.note("The beliefs or settings were changed after this result was computed.");
-    }
+    console.cautions(study.cautions());
     let others = study.matching_sweep().into_iter().flat_map(|sweep| sweep.runs.iter().map(|(_, run)| run));
     if others.chain(study.matching_baseline().map(|baseline| &baseline.posterior)).any(|run| !run.converged) {
         console.note("Not converged: a run without the beliefs, or at another strength, is not to be relied on.");
@@ -71,7 +72,7 @@ pub fn print(study: &Study, json: bool, console: &Console) -> Result<(), Refusal
     console.line(NOT_CAUSE)
 }
 
-fn print_edges(study: &Study, result: &Outcome, console: &Console) -> Result<(), Refusal> {
+fn print_edges(study: &DiscoverStudy, result: &Discovery, console: &Console) -> Result<(), Refusal> {
     let (posterior, least) = (&result.posterior, study.threshold.min(LEAST_LISTED));
     let spell = |Estimate { probability, error }| match error {
         0.0 => format!("{probability:.3}"),
@@ -94,7 +95,7 @@ fn print_edges(study: &Study, result: &Outcome, console: &Console) -> Result<(),
     Ok(())
 }
 
-fn print_beliefs(study: &Study, result: &Outcome, console: &Console) -> Result<(), Refusal> {
+fn print_beliefs(study: &DiscoverStudy, result: &Discovery, console: &Console) -> Result<(), Refusal> {
     let section = |header: &[&str], rows: Vec<Vec<String>>| match rows.len() {
         0 => Ok(()),
         _ => console.line("").and_then(|()| console.table(header, rows)),
@@ -125,7 +126,7 @@ fn print_beliefs(study: &Study, result: &Outcome, console: &Console) -> Result<(
     section(&["Edge"].into_iter().chain(strengths.iter().map(String::as_str)).collect_vec(), rows.sorted().collect())
 }
 
-fn as_json(study: &Study, result: &Outcome) -> Value {
+fn as_json(study: &DiscoverStudy, result: &Discovery) -> Value {
     let posterior = &result.posterior;
     let names = &posterior.names;
     let entry = |(from, to): (usize, usize), Estimate { probability, error }| {
@@ -178,6 +179,7 @@ fn as_json(study: &Study, result: &Outcome) -> Value {
         "method": posterior.method,
         "posterior_over": posterior.space,
         "converged": posterior.converged,
+        "cautions": study.cautions(),
         "samples": posterior.samples,
         "seed": result.setup.settings.seed,
         "adjacencies": adjacencies.collect_vec(),

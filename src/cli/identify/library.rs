@@ -5,21 +5,26 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use itertools::Itertools;
 use stemma::{
-    analysis::identify::Study,
-    identify::{Model, Settings},
-    import::{Content, Item, dates, grid::Grid, labels, timestamp},
+    analysis::{
+        Area,
+        identify::{Edit, Placement, Shelf},
+    },
+    identify::Settings,
+    import::{Content, Item, dates, labels, timestamp},
     period::Period,
-    workspace::{Shelf, identify::receive},
+    table::Grid,
+    workspace::{self, Destination},
 };
 
 use crate::{
     console::{Console, Refusal},
     files::{Inputs, Reading},
+    work::{Typed, Work, overrule},
 };
 
 #[derive(Args)]
 pub struct Library {
-    /// The known samples: a file, a folder or an archive. Without labels, folder names are families
+    /// The known samples: a file, a folder, an archive or a saved analysis. Without labels, folder names are families
     #[arg(long, value_name = "PATH")]
     pub library: Vec<PathBuf>,
     /// The known samples' families: a table with the columns sample and family
@@ -51,26 +56,29 @@ pub struct Library {
 }
 
 impl Library {
-    /// A study with the library in it. What it lacks is noted on standard error.
-    pub fn load(&self, model: Model, inputs: &mut Inputs, console: &Console) -> Result<Study, Refusal> {
-        let defaults = Settings::default();
-        let settings = Settings {
-            model,
-            instance_noise: self.noise.unwrap_or(defaults.instance_noise),
-            rule_noise: self.noise.unwrap_or(defaults.rule_noise),
-            mismatch_penalty: self.mismatch_penalty,
-            focus: self.focus,
-            threshold: self.threshold,
-            recency: self.recency.map(|day| day.start),
-        };
-        settings.check()?;
+    pub fn configure(&self, inputs: &mut Inputs) {
         self.reading.apply(inputs);
-        let mut study = Study { settings, ..Study::default() };
-        let Some(first) = self.library.first() else { return Ok(study) };
+    }
 
-        let mut items = samples(inputs, &self.library, console, |content| {
-            matches!(content, Content::Labels(_) | Content::Tasks(_) | Content::Dates(_))
-        })?;
+    /// Applies the settings and takes in the library. What it lacks is noted on standard error.
+    pub fn load(&self, work: &mut Work, typed: &Typed, inputs: &mut Inputs, console: &Console) -> Result<(), Refusal> {
+        let mut items = if self.library.is_empty() { Vec::new() } else { inputs.all(&self.library)? };
+        let is_saved = work.resume(&mut items, &self.library)?;
+        work.edit(workspace::Edit::Adopt(Area::Identify))?;
+        let mut settings = work.analysis().identify.settings;
+        overrule!(typed, self => settings; mismatch_penalty, focus, threshold);
+        settings.instance_noise = self.noise.unwrap_or(settings.instance_noise);
+        settings.rule_noise = self.noise.unwrap_or(settings.rule_noise);
+        settings.recency = self.recency.map(|day| day.start).or(settings.recency);
+        work.edit(workspace::Edit::Identify(Edit::Settings(settings)))?;
+        work.set_threshold(Area::Identify, settings.threshold)?;
+        let Some(first) = self.library.first() else { return Ok(()) };
+
+        if !(is_saved && items.is_empty()) {
+            items = samples(inputs, items, console, |content| {
+                matches!(content, Content::Labels(_) | Content::Tasks(_) | Content::Dates(_))
+            })?;
+        }
         for path in &self.tasks {
             let wanted = "a tasks file with the columns family and task, or ATT&CK's STIX bundle";
             items.push(inputs.one(path, wanted, |content| matches!(content, Content::Tasks(_)))?);
@@ -92,9 +100,9 @@ impl Library {
             let wanted = "a dates file with the columns sample and date";
             items.push(inputs.one(path, wanted, |content| matches!(content, Content::Dates(_)))?);
         }
-        inputs.accept(receive(&mut study, items, Some(Shelf::Library)))?;
+        work.give(items, Destination::Identify(Placement::On(Shelf::Library)))?;
 
-        let summary = study.summary();
+        let summary = work.analysis().identify.summary();
         if summary.families.is_empty() {
             let cause = "none of these samples has a family; give --labels, or put each family in a folder of its own";
             return Err(Refusal::of(first.display(), cause));
@@ -103,18 +111,17 @@ impl Library {
             console.note(format_args!("{} has the tasks of ATT&CK's {}", family.name, family.matches.join(" and ")));
         }
         summary.gaps().iter().for_each(|gap| console.note(gap));
-        Ok(study)
+        Ok(())
     }
 }
 
-/// The files of samples under the paths, and those that `go_with` them. The rest are noted and passed over.
+/// The files of samples, and those that `go_with` them. The rest are noted and passed over.
 pub fn samples(
     inputs: &Inputs,
-    paths: &[PathBuf],
+    items: Vec<Item>,
     console: &Console,
     go_with: fn(&Content) -> bool,
 ) -> Result<Vec<Item>, Refusal> {
-    let items = inputs.all(paths)?;
     inputs.note_refused(&items);
     let has_samples = items.iter().any(|item| matches!(item.content, Ok(Content::Samples(_))));
     let is_of_samples = |content: &Content| match content {

@@ -15,8 +15,8 @@ use self::{
     terms::Formula,
 };
 use super::{
-    Data, Error, Knowledge, MOST_PARENTS, ParentPrior, Settings, data::check_variables, families::Families, plan,
-    prior::ParentWeights, subsets::choose_up_to,
+    Data, Error, Knowledge, MOST_PARENTS, ParentPrior, Settings, families::Families, plan, prior::ParentWeights,
+    subsets::choose_up_to,
 };
 use crate::{
     crew::{Common, Crew, PieceKind},
@@ -24,15 +24,6 @@ use crate::{
 };
 
 const STAGE: &str = "Scoring families";
-
-/// A set of parents that the caller has scored.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Family {
-    /// The parents' indices.
-    pub parents: Vec<usize>,
-    /// The natural log of its weight, within ±10,000,000.
-    pub log_score: f64,
-}
 
 /// How much of a table's families can be scored.
 pub(super) struct Coverage {
@@ -58,17 +49,16 @@ impl Coverage {
     }
 }
 
-enum Source {
+enum Lists {
     Complete(Complete),
     Searched(Vec<Families>),
-    Given(Vec<Families>),
 }
 
 /// The family scores of every variable.
 pub struct Scores {
     names: Vec<String>,
     max_parents: usize,
-    source: Source,
+    source: Lists,
 }
 
 impl Scores {
@@ -80,7 +70,7 @@ impl Scores {
         let (rows, variables) = (Rows::new(data), data.names().len());
         let coverage = Coverage::of(variables, data.rows(), max_parents);
         let source = if coverage.complete {
-            Source::Complete(Complete::count(rows, formula, max_parents, crew).await)
+            Lists::Complete(Complete::count(rows, formula, max_parents, crew).await)
         } else {
             let priors = ParentWeights::all(knowledge, variables, settings.parent_prior, max_parents).into_iter();
             let mut searches =
@@ -90,7 +80,7 @@ impl Scores {
                 searches.iter_mut().for_each(|search| search.take_hints(&pairs));
             }
             let ground = Common::new(Ground { rows, formula, max_parents });
-            Source::Searched(crew.map("Searching for parents", &ground, searches).await)
+            Lists::Searched(crew.map("Searching for parents", &ground, searches).await)
         };
         Ok(Self { names: data.names().to_vec(), max_parents, source })
     }
@@ -107,29 +97,6 @@ impl Scores {
         fingerprint(&(data, settings.score, settings.ess, max_parents, steering))
     }
 
-    /// Takes each variable's possible parent sets from the caller.
-    ///
-    /// A set that is not listed is impossible. Knowledge applies to these scores, but the settings for scoring, the
-    /// most parents and the parent prior do not.
-    pub fn from_lists(names: Vec<String>, lists: Vec<Vec<Family>>) -> Result<Self, Error> {
-        check_variables(&names)?;
-        if lists.len() != names.len() {
-            return Err(Error::Data("each variable needs one list of parent sets".into()));
-        }
-        let max_parents = lists.iter().flatten().map(|family| family.parents.len()).max().unwrap_or(0);
-        let mut all = vec![Families::new(max_parents); names.len()];
-        for (child, list) in lists.iter().enumerate() {
-            for Family { parents, log_score } in list {
-                let known = parents.iter().all(|&parent| parent != child && parent < names.len());
-                if !(known && parents.len() <= MOST_PARENTS && parents.iter().all_unique() && log_score.abs() <= 1e7) {
-                    return Err(Error::Data(format!("a parent set of {} is malformed", names[child])));
-                }
-                all[child].push(parents.iter().copied(), *log_score);
-            }
-        }
-        Ok(Self { names, max_parents, source: Source::Given(all) })
-    }
-
     /// The variables' names.
     pub fn names(&self) -> &[String] {
         &self.names
@@ -142,8 +109,8 @@ impl Scores {
             return None;
         }
         match &self.source {
-            Source::Complete(complete) => Some(complete.get(child, parents)),
-            Source::Searched(lists) | Source::Given(lists) => {
+            Lists::Complete(complete) => Some(complete.get(child, parents)),
+            Lists::Searched(lists) => {
                 let same = |(listed, score)| Iterator::eq(listed, parents.iter().copied().sorted()).then_some(score);
                 lists[child].iter().find_map(same)
             }
@@ -155,16 +122,15 @@ impl Scores {
     }
 
     pub(super) fn is_complete(&self) -> bool {
-        matches!(self.source, Source::Complete(_))
+        matches!(self.source, Lists::Complete(_))
     }
 
     /// Each variable's families with their priors, heaviest first, thinned where a subset outweighs them by `margin`.
     pub(super) fn weigh(&self, knowledge: &Knowledge, prior: ParentPrior, margin: f64) -> Vec<Families> {
-        let prior = if matches!(self.source, Source::Given(_)) { ParentPrior::Uniform } else { prior };
         let priors = ParentWeights::all(knowledge, self.names.len(), prior, self.max_parents);
         let weigh = |(child, prior): (usize, &ParentWeights)| match &self.source {
-            Source::Complete(complete) => complete.families(child, prior, margin),
-            Source::Searched(lists) | Source::Given(lists) => {
+            Lists::Complete(complete) => complete.families(child, prior, margin),
+            Lists::Searched(lists) => {
                 let mut families = Families::new(self.max_parents);
                 for (parents, score) in lists[child].iter() {
                     let weight = score + prior.log_weight(parents.clone());

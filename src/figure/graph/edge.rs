@@ -1,5 +1,7 @@
 //! An edge's kinds and their looks.
 
+use serde::{Deserialize, Serialize};
+
 use super::route::Route;
 use crate::figure::{
     canvas::{Canvas, Colour, Font, Mark, Paint, Rectangle, shorten},
@@ -9,7 +11,7 @@ use crate::figure::{
 const LABEL: Font = Font::new(13.0, Colour::Ink).centred();
 
 /// What an edge stands for. Each kind has its own dashes, mark or head, beside its colour.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum EdgeKind {
     /// An edge that was found.
     #[default]
@@ -81,7 +83,7 @@ impl EdgeKind {
 }
 
 /// An arrow between two nodes.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Edge {
     /// The position of its tail among the nodes.
     pub from: usize,

@@ -9,20 +9,23 @@ use std::cmp::Reverse;
 pub use edge::{Edge, EdgeKind};
 use itertools::Itertools;
 pub use node::{Badge, Node, Share};
+use serde::{Deserialize, Serialize};
 
 use super::{
     Figure, Layout,
-    canvas::{Canvas, Colour, Font, Paint},
+    canvas::{Canvas, Colour, Font, Paint, Rectangle},
     legend::Legend,
     number,
 };
 
 /// More edges than this are a blot, and would stall the page. The strongest are drawn, and the figure says so.
 const MOST_EDGES: usize = 2500;
+/// A window with more nodes or edges than these gets a sketch, as their text would be too small to read.
+const MOST_IN_WINDOW: [usize; 2] = [150, 300];
 const NOTE: Font = Font::new(13.0, Colour::Muted);
 
 /// How nodes are placed.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Arrangement {
     /// Parents above children.
     #[default]
@@ -34,7 +37,7 @@ pub enum Arrangement {
 }
 
 /// Nodes and edges. It may have cycles, several components and lone nodes.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Graph {
     /// What it shows, for those who cannot see it.
     pub title: String,
@@ -128,12 +131,14 @@ pub struct Drawing<'a> {
     pub selected: Option<Selection>,
     /// The nodes that a search found.
     pub found: &'a [usize],
+    /// The part that is in view, if the rest need not be drawn.
+    pub window: Option<Rectangle>,
 }
 
 impl<'a> Drawing<'a> {
     /// Every edge, with nothing picked out.
     pub fn new(graph: &'a Graph, layout: &'a Layout) -> Self {
-        Self { graph, layout, threshold: 0.0, selected: None, found: &[] }
+        Self { graph, layout, threshold: 0.0, selected: None, found: &[], window: None }
     }
 
     /// The kinds of edge to explain. They do not follow the threshold, so neither does the figure's size.
@@ -156,7 +161,11 @@ impl<'a> Drawing<'a> {
         let Self { graph, layout, .. } = *self;
         let (width, height) = layout.size();
         let mut canvas = Canvas::default();
-        for row in layout.rows.iter().filter(|row| !row.label.is_empty()) {
+        let shows = |frame: Rectangle| self.window.is_none_or(|window| window.meets(frame));
+        let nodes = layout.boxes().iter().filter(|frame| shows(**frame)).count();
+        let is_sketch = self.window.is_some() && nodes > MOST_IN_WINDOW[0];
+        let rows = layout.rows.iter().filter(|row| shows(Rectangle::new(0.0, row.top, width, row.bottom - row.top)));
+        for row in rows.filter(|row| !row.label.is_empty() && !is_sketch) {
             let level = (row.top + row.bottom) / 2.0;
             let start = 24.0 + NOTE.width(&row.label);
             canvas.line((start, level), (width - 8.0, level), Paint::stroke(Colour::Line, 1.0).dashed("2 4"));
@@ -170,17 +179,36 @@ impl<'a> Drawing<'a> {
             edges.truncate(MOST_EDGES);
         }
         let routes = route::all(layout, &edges);
-        for (edge, route) in edges.iter().zip(&routes).rev() {
-            let (picked, near) = match self.selected {
-                Some(Selection::Edge(from, to)) => ((from, to) == (edge.from, edge.to), false),
-                Some(Selection::Node(node)) => (false, node == edge.from || node == edge.to),
-                None => (false, false),
-            };
+        let touches = |edge: &Edge, part| [edge.from, edge.to].iter().any(|&end| part == Some(Selection::Node(end)));
+        let is_crossing = |edge: &Edge| shows(layout.boxes()[edge.from].union(layout.boxes()[edge.to]));
+        let has_end_here = |edge: &Edge| shows(layout.boxes()[edge.from]) || shows(layout.boxes()[edge.to]);
+        let (mut drawn, mut sketched): (Vec<_>, Vec<_>) =
+            edges.iter().zip(&routes).filter(|(edge, _)| is_crossing(edge)).partition(|(edge, _)| {
+                Some(Selection::Edge(edge.from, edge.to)) == self.selected || (!is_sketch && has_end_here(edge))
+            });
+        if self.window.is_some() {
+            sketched.extend(drawn.drain(MOST_IN_WINDOW[1].min(drawn.len())..));
+        }
+        if !sketched.is_empty() {
+            canvas.path(sketched.iter().map(|(_, route)| route.path(0.0)).join(""), Paint::stroke(Colour::Muted, 2.0));
+        }
+        for (edge, route) in drawn.iter().rev() {
+            let (picked, near) =
+                (self.selected == Some(Selection::Edge(edge.from, edge.to)), touches(edge, self.selected));
             canvas.group(&edge.part(), &graph.describe(edge), |canvas| edge.draw(canvas, route, picked, near));
         }
         let mut taken = Vec::new();
-        edges.iter().zip(&routes).for_each(|(edge, route)| edge.annotate(&mut canvas, route, &mut taken));
-        for (index, (node, &frame)) in graph.nodes.iter().zip(layout.boxes()).enumerate() {
+        drawn.iter().for_each(|(edge, route)| edge.annotate(&mut canvas, route, &mut taken));
+        let frames =
+            || layout.boxes().iter().copied().enumerate().take(graph.nodes.len()).filter(|(_, frame)| shows(*frame));
+        if is_sketch {
+            let outline =
+                |(_, Rectangle { x, y, width, height })| format!("M{x:.0} {y:.0}h{width:.0}v{height:.0}h-{width:.0}z");
+            canvas.path(frames().map(outline).join(""), Paint::fill(Colour::Accent));
+        }
+        for (index, frame) in frames().filter(|(index, _)| !is_sketch || self.selected == Some(Selection::Node(*index)))
+        {
+            let node = &graph.nodes[index];
             canvas.group(&format!("node {index}"), &node.describe(), |canvas| {
                 if self.found.contains(&index) {
                     canvas.rectangle(frame.grown(7.0), 13.0, Paint::fill(Colour::Warn).faded(0.4));

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use crate::figure::{
     canvas::{Canvas, Colour, Font, Paint, Rectangle, shorten, widest},
@@ -20,7 +21,7 @@ const MOST_BADGES: usize = 3;
 const MOST_SHARES: usize = 12;
 
 /// A word or two in a pill.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Badge {
     /// What it says.
     pub text: String,
@@ -29,7 +30,7 @@ pub struct Badge {
 }
 
 /// One state of a variable, as a bar in its node.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Share {
     /// The state.
     pub label: String,
@@ -40,7 +41,7 @@ pub struct Share {
 }
 
 /// A box in a graph.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Node {
     /// Its name.
     pub label: String,

@@ -7,16 +7,18 @@ mod layers;
 mod rank;
 mod simplex;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, convert::Infallible, rc::Rc};
 
 use itertools::Itertools;
 use layers::Layers;
 use petgraph::unionfind::UnionFind;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Arrangement, Graph,
     canvas::{Rectangle, widest},
 };
+use crate::job::{Context, Job};
 
 const MARGIN: f64 = 24.0;
 /// The space between neighbours in a row.
@@ -29,7 +31,7 @@ const AXIS: f64 = 92.0;
 const CLEARANCE: f64 = 9.0;
 
 /// A strip across the whole figure, with nodes in it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Row {
     pub top: f64,
     pub bottom: f64,
@@ -40,7 +42,7 @@ pub(super) struct Row {
 }
 
 /// Where the nodes of a graph are.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
     boxes: Vec<Rectangle>,
     pub(super) rows: Vec<Row>,
@@ -48,6 +50,22 @@ pub struct Layout {
     /// From an upper node to a lower one, the places kept free in the rows between.
     lanes: BTreeMap<(usize, usize), Vec<f64>>,
     size: (f64, f64),
+}
+
+/// The job of [`Layout::of`], for a graph so large that it would stall the page.
+#[derive(Serialize, Deserialize)]
+pub struct Arrange(pub Rc<Graph>);
+
+impl Job for Arrange {
+    const NAME: &'static str = "arrange";
+    const GROUP: &'static str = "figure";
+    type Output = Layout;
+    type Error = Infallible;
+
+    async fn run(self, context: &Context, _partial: &dyn Fn(&Layout)) -> Result<Layout, Infallible> {
+        context.crew.report("Arranging the graph", 0.0);
+        Ok(Layout::of(&self.0))
+    }
 }
 
 /// Nodes placed across and in rows, before the rows have heights.

@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use petgraph::{
-    algo::{DfsSpace, has_path_connecting, toposort},
+    algo::toposort,
     graph::{DiGraph, NodeIndex},
     unionfind::UnionFind,
 };
 
 use super::simplex;
-use crate::figure::{EdgeKind, Graph};
+use crate::{
+    acyclic::Acyclic,
+    figure::{EdgeKind, Graph},
+};
 
 /// A pair whose two directions add up to this shapes the layout.
 const LIKELY: f64 = 0.4;
@@ -43,20 +46,12 @@ pub(super) fn skeleton(graph: &Graph) -> Vec<(usize, usize)> {
     }
     let pairs = pairs.into_iter().map(|((a, b), [on, back])| (if on >= back { (a, b) } else { (b, a) }, on + back));
     let count = graph.nodes.len();
-    let (mut acyclic, mut joined, mut space) = (empty(count), UnionFind::new(count), DfsSpace::default());
-    let mut links = Vec::new();
-    for ((mut from, mut to), weight) in pairs.sorted_by(|a, b| b.1.total_cmp(&a.1)) {
+    let (mut acyclic, mut joined, mut links) = (Acyclic::default(), UnionFind::new(count), Vec::new());
+    for ((from, to), weight) in pairs.sorted_by(|a, b| b.1.total_cmp(&a.1)) {
         let joins = weight >= POSSIBLE && joined.union(from, to);
-        if !joins {
-            if weight < LIKELY || links.len() >= DENSITY * count {
-                continue;
-            }
-            if has_path_connecting(&acyclic, NodeIndex::new(to), NodeIndex::new(from), Some(&mut space)) {
-                (from, to) = (to, from);
-            }
+        if joins || (weight >= LIKELY && links.len() < DENSITY * count) {
+            links.extend([(from, to), (to, from)].into_iter().find(|&(from, to)| acyclic.add(from, to)));
         }
-        acyclic.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
-        links.push((from, to));
     }
     links
 }

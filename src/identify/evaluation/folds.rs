@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::identify::library::Library;
@@ -10,7 +9,7 @@ use crate::identify::library::Library;
 const FOLDS: usize = 10;
 
 /// What is kept from a model when a sample is tested.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Protocol {

@@ -1,12 +1,11 @@
 //! Sums up how a model did, and whether it did better than another.
 
 use itertools::Itertools;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::trial::Verdict;
-use crate::identify::Model;
+use crate::identify::TaskModel;
 
 /// The calibration plot has a point for each tenth of probability.
 pub(super) const BINS: usize = 10;
@@ -14,8 +13,7 @@ pub(super) const BINS: usize = 10;
 const CONFIDENT: f64 = 0.9;
 
 /// Tasks that were given about the same probability.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "CalibrationBin")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bin {
     /// How many there were, over all samples.
     pub count: u32,
@@ -26,11 +24,10 @@ pub struct Bin {
 }
 
 /// How one model did. Each figure is a mean over the samples.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "ModelScore")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Score {
     /// The model, or none for the base rates.
-    pub model: Option<Model>,
+    pub model: Option<TaskModel>,
     /// The share of the tasks it named that were right, and 0 if it named none.
     pub precision: f64,
     /// The share of the true tasks that it named.
@@ -67,7 +64,7 @@ impl Score {
     }
 
     pub(super) fn new(
-        model: Option<Model>,
+        model: Option<TaskModel>,
         verdicts: &[Verdict],
         families: &[usize],
         learning_curve: Vec<(f64, f64)>,
@@ -100,7 +97,7 @@ impl Score {
 }
 
 /// A paired, two-sided t-test.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TTest {
     /// The mean of the differences.
     pub difference: f64,
@@ -132,11 +129,10 @@ impl TTest {
 }
 
 /// The first model's F1 minus the second's, sample by sample.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "ModelComparison")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
     /// The two. None stands for the base rates.
-    pub models: [Option<Model>; 2],
+    pub models: [Option<TaskModel>; 2],
     /// Over all samples.
     pub overall: TTest,
     /// Within each of the evaluation's families.
@@ -144,7 +140,7 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub(super) fn new(models: [Option<Model>; 2], [first, second]: [&[Verdict]; 2], families: &[usize]) -> Self {
+    pub(super) fn new(models: [Option<TaskModel>; 2], [first, second]: [&[Verdict]; 2], families: &[usize]) -> Self {
         let test = |family: Option<usize>| {
             let pairs =
                 first.iter().zip(second).filter(|(verdict, _)| family.is_none_or(|family| verdict.family == family));

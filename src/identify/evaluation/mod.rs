@@ -1,22 +1,20 @@
 //! Measures the models on the user's own library.
 
-mod figures;
 mod folds;
 mod metrics;
 mod similarity;
 mod trial;
 
-pub use folds::Protocol;
 use std::collections::BTreeMap;
 
+pub use folds::Protocol;
 use itertools::Itertools;
 pub use metrics::{Bin, Comparison, Score, TTest};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub(super) use trial::Trial;
 use trial::Verdict;
 
-use super::{Index, Model, Settings};
+use super::{Index, Settings, TaskModel};
 use crate::crew::{Common, Crew};
 
 /// Figures by family cover this many, the largest.
@@ -26,20 +24,19 @@ const CURVE_SHARES: [f64; 5] = [0.1, 0.2, 0.4, 0.7, 1.0];
 const CURVE_FOLDS: usize = 5;
 
 /// What to measure.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "EvaluationPlan")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     /// What is left out for each test.
     pub protocol: Protocol,
     /// The models. The base rates are always measured beside them.
-    pub models: Vec<Model>,
+    pub models: Vec<TaskModel>,
     /// Whether to measure the learning curve, which takes about as long as the rest.
     pub learning_curve: bool,
 }
 
 impl Default for Plan {
     fn default() -> Self {
-        Self { protocol: Protocol::default(), models: Model::ALL.to_vec(), learning_curve: true }
+        Self { protocol: Protocol::default(), models: TaskModel::ALL.to_vec(), learning_curve: true }
     }
 }
 
@@ -55,7 +52,7 @@ pub enum Error {
 }
 
 /// How the models did.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evaluation {
     /// What was left out for each test.
     pub protocol: Protocol,
@@ -190,6 +187,6 @@ impl Evaluation {
 }
 
 /// The name of a model, or of the answer that ignores the sample.
-pub fn title(model: Option<Model>) -> &'static str {
-    model.map_or("Base rates", Model::title)
+pub fn title(model: Option<TaskModel>) -> &'static str {
+    model.map_or("Base rates", TaskModel::title)
 }

@@ -8,7 +8,7 @@ use super::metrics::BINS;
 use crate::{
     crew::Piece,
     identify::{
-        Model, Settings,
+        Settings, TaskModel,
         library::Library,
         memory::{Memory, highest},
         models::{Fitted, Prediction},
@@ -25,7 +25,7 @@ pub(in crate::identify) struct Trial {
     /// The share of the others to learn from.
     pub(super) share: f64,
     /// `None` stands for the base rates.
-    pub(super) models: Vec<Option<Model>>,
+    pub(super) models: Vec<Option<TaskModel>>,
     pub(super) settings: Settings,
     /// Whether each is tested with the others back in memory. What is costly to fit is still fitted without them all.
     pub(super) one_by_one: bool,
@@ -69,10 +69,10 @@ impl Piece for Trial {
 }
 
 impl Trial {
-    fn test(&self, training: &Memory, model: Option<Model>) -> Vec<Verdict> {
+    fn test(&self, training: &Memory, model: Option<TaskModel>) -> Vec<Verdict> {
         let library = training.library;
         let fit = |memory: &Memory| model.map(|model| Fitted::new(memory, &Settings { model, ..self.settings }));
-        let refits = self.one_by_one && model != Some(Model::Calibrated) && library.members.len() <= MOST_REFITTED;
+        let refits = self.one_by_one && model != Some(TaskModel::Calibrated) && library.members.len() <= MOST_REFITTED;
         let mut fitted = if refits { None } else { fit(training) };
         let test = |&member: &usize| {
             let chunk = library.members[member].chunk;

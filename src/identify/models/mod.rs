@@ -10,7 +10,7 @@ mod tuning;
 
 pub(super) use tuning::Tuning;
 
-use super::{Model, Settings, library::Query, memory::Memory};
+use super::{Settings, TaskModel, library::Query, memory::Memory};
 
 /// What a model makes of a sample.
 pub(super) struct Prediction {
@@ -45,11 +45,11 @@ pub(super) enum Fitted {
 impl Fitted {
     pub fn new(memory: &Memory, settings: &Settings) -> Self {
         match settings.model {
-            Model::Calibrated => Self::Calibrated(Tuning::new(memory)),
-            Model::Instance => Self::Instance(instance::TwoStages::new(memory, settings)),
-            Model::Rule => Self::Rule(*settings),
-            Model::Tree => Self::Tree(tree::Tree::grow(memory)),
-            Model::Bayes => Self::Bayes(bayes::NaiveBayes::new(memory)),
+            TaskModel::Calibrated => Self::Calibrated(Tuning::new(memory)),
+            TaskModel::Instance => Self::Instance(instance::TwoStages::new(memory, settings)),
+            TaskModel::Rule => Self::Rule(*settings),
+            TaskModel::Tree => Self::Tree(tree::Tree::grow(memory)),
+            TaskModel::Bayes => Self::Bayes(bayes::NaiveBayes::new(memory)),
         }
     }
 

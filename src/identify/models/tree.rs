@@ -12,14 +12,14 @@ const MOST_TESTS: usize = 256;
 /// Gains that differ by less differ by rounding.
 const TOLERANCE: f64 = 1e-9;
 
-enum Node {
+enum Branch {
     /// The chunks that end here, with their counts.
     Leaf(Vec<(usize, u32)>),
     /// An attribute, and the nodes for samples that lack it and that have it.
-    Test(u32, Box<[Node; 2]>),
+    Test(u32, Box<[Branch; 2]>),
 }
 
-pub(in crate::identify) struct Tree(Node);
+pub(in crate::identify) struct Tree(Branch);
 
 impl Tree {
     pub fn grow(memory: &Memory) -> Self {
@@ -37,8 +37,8 @@ impl Tree {
         let (mut node, mut tests) = (&self.0, Vec::new());
         let leaf = loop {
             match node {
-                Node::Leaf(chunks) => break chunks,
-                Node::Test(attribute, branches) => {
+                Branch::Leaf(chunks) => break chunks,
+                Branch::Test(attribute, branches) => {
                     tests.push(*attribute);
                     node = &branches[usize::from(query.attributes.binary_search(attribute).is_ok())];
                 }
@@ -65,18 +65,18 @@ struct Grower<'a> {
 }
 
 impl Grower<'_> {
-    fn grow(&mut self, chunks: Vec<(usize, u32)>, depth: usize) -> Node {
+    fn grow(&mut self, chunks: Vec<(usize, u32)>, depth: usize) -> Branch {
         let library = self.memory.library;
         let may_split = depth < MOST_TESTS
             && size(&chunks) as f64 >= LEAST_SHARE * self.memory.members.len() as f64
             && !chunks.iter().map(|(chunk, _)| library.chunks[*chunk].family).all_equal();
         let Some(attribute) = may_split.then(|| self.best_attribute(&chunks)).flatten() else {
-            return Node::Leaf(chunks);
+            return Branch::Leaf(chunks);
         };
         let (having, lacking) = chunks
             .into_iter()
             .partition(|(chunk, _)| library.chunks[*chunk].attributes.binary_search(&attribute).is_ok());
-        Node::Test(attribute, Box::new([self.grow(lacking, depth + 1), self.grow(having, depth + 1)]))
+        Branch::Test(attribute, Box::new([self.grow(lacking, depth + 1), self.grow(having, depth + 1)]))
     }
 
     /// The attribute of most information gain, if any has some.

@@ -50,7 +50,7 @@ pub fn walk(
 }
 
 /// What a part of the walk comes to. Litter has no item, and nor has an archive, whose members have their own.
-type Outcome = Result<Option<Item>, ReadError>;
+type Walked = Result<Option<Item>, ReadError>;
 
 /// A walk, at one of its parts.
 #[derive(Clone)]
@@ -71,7 +71,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     /// Reads the bytes of this part, whatever they are.
-    fn open(&self, bytes: &[u8]) -> Outcome {
+    fn open(&self, bytes: &[u8]) -> Walked {
         if Litter::named(&self.path).is_some_and(|litter| litter.matches(bytes)) {
             return Ok(None);
         }
@@ -85,7 +85,7 @@ impl Walk<'_> {
         }
     }
 
-    fn read(&self, bytes: &[u8]) -> Outcome {
+    fn read(&self, bytes: &[u8]) -> Walked {
         Ok(Some((self.read)(&self.path, bytes, self.options)))
     }
 
@@ -97,7 +97,7 @@ impl Walk<'_> {
 
     /// Does the work on a part of this archive, such as a member. A failure is reported under `name`, or under the
     /// archive's own path if that is empty. Indices must rise, and be the same on every walk.
-    fn part(&self, index: usize, name: &str, work: impl FnOnce(&Self) -> Outcome) {
+    fn part(&self, index: usize, name: &str, work: impl FnOnce(&Self) -> Walked) {
         let mut part = self.clone();
         part.place.push(index);
         match self.after {
@@ -113,7 +113,7 @@ impl Walk<'_> {
         self.tell(part.attempt(work));
     }
 
-    fn attempt(&self, work: impl FnOnce(&Self) -> Outcome) -> Option<Item> {
+    fn attempt(&self, work: impl FnOnce(&Self) -> Walked) -> Option<Item> {
         let outcome = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
             Err(ReadError::Crashed(message.unwrap_or("a panic").to_owned()))

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use sevenz_rust2::{Archive, ArchiveEntry, BlockDecoder, EncoderMethod, Error, Password};
 
 use super::{
-    Outcome, Walk,
+    Walk, Walked,
     budget::{DECODER_KILOBYTES, check_size, refusal, unpack},
     unsupported_method,
 };
@@ -26,7 +26,7 @@ impl Key {
     const MOST_MISSES: usize = 3;
 }
 
-pub(super) fn walk(walk: &Walk, bytes: &[u8]) -> Outcome {
+pub(super) fn walk(walk: &Walk, bytes: &[u8]) -> Walked {
     let key = |password| Key { password: Password::new(password), has_opened: false, misses: 0 };
     let mut keys = walk.passwords().map(key).collect_vec();
     let archive = list(bytes, &mut keys)?;

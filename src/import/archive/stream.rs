@@ -7,7 +7,7 @@ use flate2::bufread::MultiGzDecoder;
 use lzma_rust2::XzReader;
 
 use super::{
-    Outcome, Walk,
+    Walk, Walked,
     budget::{DECODER_KILOBYTES, refusal, unpack},
     tar,
 };
@@ -20,7 +20,7 @@ pub(super) enum Compression {
     Bzip2,
 }
 
-pub(super) fn walk(walk: &Walk, bytes: &[u8], compression: Compression) -> Outcome {
+pub(super) fn walk(walk: &Walk, bytes: &[u8], compression: Compression) -> Walked {
     let (mut decoder, format, expected): (Box<dyn Read>, _, _) = match compression {
         Compression::Gzip => (Box::new(MultiGzDecoder::new(bytes)), "gzip file", gzip_size(bytes)),
         Compression::Xz => (Box::new(Xz(XzReader::new_mem_limit(bytes, true, DECODER_KILOBYTES))), "xz file", 0),

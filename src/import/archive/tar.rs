@@ -8,7 +8,7 @@ use std::{
 use tar::{Archive, Entry, EntryType, Header};
 
 use super::{
-    Outcome, Walk,
+    Walk, Walked,
     budget::{check_size, refusal, unpack},
 };
 use crate::import::ReadError;
@@ -27,9 +27,9 @@ pub(super) fn starts_with_header(bytes: &[u8]) -> bool {
 }
 
 /// `format` is what to call the file that `reader` unpacks.
-pub(super) fn walk(walk: &Walk, reader: impl Read, format: &str) -> Outcome {
+pub(super) fn walk(walk: &Walk, reader: impl Read, format: &str) -> Walked {
     let reader = RefCell::new(walk.budget.meter(reader, 0));
-    let source = Source { reader, format, allowance: Cell::new(0), end: OnceCell::new() };
+    let source = Tracked { reader, format, allowance: Cell::new(0), end: OnceCell::new() };
     let (mut parts, mut last) = (0, String::from("its start"));
     let (mut is_closed, mut is_lost) = (false, false);
     // An `Archive` stops at a block of zeros or a damaged header, and the next one tries the block after that.
@@ -96,7 +96,7 @@ fn content(walk: &Walk, entry: &mut Entry<impl Read>) -> Result<Vec<u8>, ReadErr
 }
 
 /// The stream under the archive. It records how it ended, which the errors of `Archive` do not tell.
-struct Source<'a, R> {
+struct Tracked<'a, R> {
     reader: RefCell<R>,
     format: &'a str,
     /// The bytes that may still be read before the next entry.
@@ -104,7 +104,7 @@ struct Source<'a, R> {
     end: OnceCell<Result<(), ReadError>>,
 }
 
-impl<R: Read> Read for &Source<'_, R> {
+impl<R: Read> Read for &Tracked<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if buffer.is_empty() || self.end.get().is_some() {
             return Ok(0);

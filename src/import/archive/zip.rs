@@ -12,7 +12,7 @@ use zip::{
 };
 
 use super::{
-    Outcome, Walk,
+    Walk, Walked,
     budget::{check_size, refusal, unpack},
     unsupported_method,
 };
@@ -20,7 +20,7 @@ use crate::import::ReadError;
 
 const ENTRY: &str = "zip entry";
 
-pub(super) fn walk(walk: &Walk, bytes: &[u8]) -> Outcome {
+pub(super) fn walk(walk: &Walk, bytes: &[u8]) -> Walked {
     let mut zip = Zip::new(bytes);
     let sizes = zip.entries.iter().map(|entry| entry.size).collect_vec();
     if zip.is_workbook() {

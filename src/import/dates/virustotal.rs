@@ -1,9 +1,11 @@
 //! VirusTotal's file objects (API v3), alone or in a list, for the date of each file's first submission.
 
-use super::Dated;
-use crate::import::{
-    json::{self, Json, Object},
-    timestamp,
+use crate::{
+    import::{
+        json::{Json, Object},
+        timestamp,
+    },
+    sample::{self, Dated},
 };
 
 /// Reads the objects in a JSON value that starts on `line`.
@@ -14,7 +16,7 @@ pub(in crate::import) fn read(value: Json, line: usize) -> Vec<Dated> {
         let attributes = object.object("attributes");
         let date = timestamp::parse(&attributes.text("first_submission_date")?).ok()?;
         let stated = ["sha256", "sha1", "md5"].into_iter().filter_map(|key| attributes.text(key));
-        let mut hashes = json::hashes(object.text("id").into_iter().chain(stated)).into_iter();
+        let mut hashes = sample::hashes(object.text("id").into_iter().chain(stated)).into_iter();
         let row = Dated::new(hashes.next()?, date, line as u32);
         Some(Dated { hashes: hashes.collect(), ..row })
     };

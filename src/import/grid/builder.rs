@@ -3,8 +3,11 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Column, Grid};
-use crate::{import::ReadError, limits};
+use crate::{
+    import::ReadError,
+    limits,
+    table::{Column, Grid},
+};
 
 /// How many rows are examined to find the separator and the header.
 pub(super) const OPENING_ROWS: usize = 100;

@@ -8,11 +8,8 @@ use std::{
 use csv::{ReaderBuilder, StringRecord};
 use itertools::Itertools;
 
-use super::{
-    Grid,
-    builder::{Builder, OPENING_ROWS, Row, find_header},
-};
-use crate::{import::ReadError, limits, unicode};
+use super::builder::{Builder, OPENING_ROWS, Row, find_header};
+use crate::{import::ReadError, limits, table::Grid, unicode};
 
 /// The last of equally good separators wins. A comma is the likeliest to stand inside a cell.
 const SEPARATORS: [u8; 4] = [b'|', b',', b';', b'\t'];

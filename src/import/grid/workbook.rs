@@ -5,11 +5,8 @@ use std::{fmt::Display, io::Cursor};
 use calamine::{Data, Reader, SheetType, SheetVisible, Sheets};
 use itertools::Itertools;
 
-use super::{
-    Grid,
-    builder::{Builder, OPENING_ROWS, Row},
-};
-use crate::{import::ReadError, limits, unicode};
+use super::builder::{Builder, OPENING_ROWS, Row};
+use crate::{import::ReadError, limits, table::Grid, unicode};
 
 /// Reads the visible sheets that hold a table, or gives `None` for another format.
 pub fn read_workbook(bytes: &[u8]) -> Result<Option<Vec<Grid>>, ReadError> {

@@ -2,8 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{Claim, Priors};
-use crate::{export::text::cell, import::tetrad};
+use crate::{
+    beliefs::{Claim, Priors},
+    import::tetrad,
+    text::cell,
+};
 
 /// A kind of priors file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,8 +2,11 @@
 
 use roxmltree::Node;
 
-use super::{Kind, Report, json, xml};
-use crate::{import::ReadError, sample::Sample};
+use super::{Kind, Report, xml};
+use crate::{
+    import::ReadError,
+    sample::{self, Sample},
+};
 
 const FORMAT: &str = "Anubis report";
 
@@ -21,7 +24,7 @@ pub fn read(text: &str) -> Result<Option<Sample>, ReadError> {
     let mut report = Report::new(FORMAT);
     if let Some(general) = document.descendants().find(|node| node.has_tag_name("general")) {
         let hashes = general.children().filter(|node| matches!(node.tag_name().name(), "md5" | "sha1"));
-        report.hashes = json::hashes(hashes.filter_map(|node| node.text()));
+        report.hashes = sample::hashes(hashes.filter_map(|node| node.text()));
         let path = general.children().find(|node| node.has_tag_name("virtual_path")).and_then(|node| node.text());
         report.attributes.mask_file(path.unwrap_or_default());
     }

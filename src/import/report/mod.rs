@@ -19,10 +19,10 @@ use signature::Verdicts;
 
 use super::{
     ReadError,
-    json::{self, Json, Object},
+    json::{Json, Object},
 };
 use crate::sample::{
-    Sample, Source,
+    self, Sample, SampleKind,
     vocabulary::{Collector, Kind},
 };
 
@@ -91,7 +91,7 @@ impl Report {
 
     /// Takes the program's hashes from the object that describes it.
     fn take_hashes(&mut self, file: &Object) {
-        self.hashes = json::hashes(["md5", "sha1", "sha256"].into_iter().filter_map(|key| file.text(key)));
+        self.hashes = sample::hashes(["md5", "sha1", "sha256"].into_iter().filter_map(|key| file.text(key)));
     }
 
     fn add_dropped(&mut self, path: &str) {
@@ -119,7 +119,7 @@ impl Report {
     }
 
     fn into_sample(self) -> Sample {
-        let mut sample = Sample::new(Source::Report, self.format, &self.attributes.finish());
+        let mut sample = Sample::new(SampleKind::Report, self.format, &self.attributes.finish());
         sample.hashes = self.hashes;
         sample.stated_tasks = self.tasks.iter().map(|(id, name)| format!("{id} {name}").trim().to_owned()).collect();
         sample

@@ -6,7 +6,7 @@
 
 use itertools::Itertools;
 
-use crate::import::grid::fold;
+use crate::unicode::fold;
 
 /// Scanners, feeds and extractors, as their words run together.
 const LOOKUPS: &str = "virustotal clamav irma yara suricata snort threatfox malwarebazaar urlhaus misp intelmq \

@@ -1,6 +1,7 @@
 //! VirusTotal's behaviour objects (API v3): one sandbox's, the list of all, or their summary.
 
-use super::{Json, Kind, Object, Report, capa, json};
+use super::{Json, Kind, Object, Report, capa};
+use crate::sample;
 
 const FIELDS: &[(&str, Kind)] = &[
     ("calls_highlighted", Kind::Api),
@@ -42,7 +43,7 @@ pub(super) fn read(root: &Object) -> Option<Report> {
     for (object, behaviour) in behaviours {
         // The id is the file's SHA-256, an underscore and the sandbox's name.
         if let Some(id) = object.text("id") {
-            report.hashes = json::hashes(id.split('_').next());
+            report.hashes = sample::hashes(id.split('_').next());
         }
         report.take(behaviour, FIELDS);
         behaviour.texts("files_dropped.path").for_each(|path| report.add_dropped(&path));

@@ -1,7 +1,5 @@
 //! One account of who descends from whom and which dates are wrong, and its posterior weight.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +7,7 @@ use super::{
     calendar::{self, Calendar, Entry},
     score::Scores,
 };
-use crate::lineage::Case;
+use crate::{beliefs::stances, lineage::Case};
 
 /// The log prior of a second child, which starts a branch.
 const BRANCH: f64 = -2.0;
@@ -87,13 +85,8 @@ impl Target {
         let knowledge = case.knowledge;
         let mut before = vec![Vec::new(); versions];
         knowledge.before.iter().for_each(|&(earlier, later)| before[later].push(earlier));
-        let stated: BTreeMap<_, _> =
-            knowledge.order.iter().map(|order| ((order.from, order.to), order.belief)).collect();
-        let disbeliefs = stated.iter().filter_map(|(&(from, to), &belief)| {
-            let reverse = stated.get(&(to, from));
-            let log_odds = 2.0 * knowledge.order_strength * (belief - reverse.copied().unwrap_or(1.0 - belief));
-            if log_odds > 0.0 { Some((to, from, log_odds)) } else { reverse.is_none().then_some((from, to, -log_odds)) }
-        });
+        let orders = stances(knowledge).into_iter().filter(|stance| stance.is_about_order);
+        let disbeliefs = orders.map(|stance| (stance.to, stance.from, stance.odds.0));
         let required = knowledge.require.clone();
         Self {
             scores: Scores::new(case),

@@ -3,10 +3,13 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::lineage::{
-    Case,
-    overlap::{Channel, Overlap},
-    views::witness,
+use crate::{
+    beliefs::Odds,
+    lineage::{
+        Case,
+        overlap::{Channel, Overlap},
+        views::witness,
+    },
 };
 
 // These constants are the model's only settings. They are tempered: one edit changes many attributes together, so a
@@ -153,7 +156,7 @@ impl Scores {
         let beliefs = knowledge.edges.iter().rev().unique_by(|belief| (belief.from, belief.to));
         for belief in beliefs.filter(|belief| inside(&(belief.from, belief.to))) {
             single[belief.to * versions + belief.from] +=
-                (knowledge.edge_strength * (2.0 * belief.belief - 1.0)) as f32;
+                Odds::of_edge(knowledge.edge_strength, belief.belief).0 as f32;
         }
         for (parent, child) in knowledge.require.iter().copied().filter(inside) {
             single[child * versions + parent] = single[child * versions + parent].max(root);
@@ -209,7 +212,7 @@ fn weigh(overlap: &Overlap, family: &[usize]) -> Vec<f64> {
         let known = family.iter().copied().filter(|&version| channel.sizes[version].is_some());
         known
             .tuple_windows()
-            .any(|(one, other)| channel.distance(one, other) != Some(0.0))
+            .any(|(one, other)| channel.distance(one, other).is_some_and(|distance| distance > 0.0))
             .then(|| witness(channel.view))
     };
     let witnesses: Vec<_> = overlap.channels.iter().map(varying).collect();

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use itertools::Itertools;
 use object::{LittleEndian as LE, pe};
 
-use super::{file::Pe, ordinals};
+use super::file::Pe;
 use crate::{
     import::binary::image::{MOST_ENTRIES, MOST_SECTIONS, Symbols, entries, name},
-    sample::vocabulary::Kind,
+    sample::{ordinals, vocabulary::Kind},
 };
 
 /// The bytes from the end of one name in the hint/name table to the next: a zero, any padding, and a hint.

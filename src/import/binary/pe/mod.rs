@@ -3,7 +3,7 @@
 mod dump;
 mod file;
 mod imports;
-mod ordinals;
+
 mod tables;
 
 use jiff::Timestamp;

@@ -1,0 +1,134 @@
+//! A known graph, and how a result compares with it.
+
+use std::{collections::BTreeSet, fmt};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+/// One true edge.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct KnownEdge {
+    /// Any one of these is the right parent, and a second one is a false edge. A file writes them as `a|b`.
+    pub parents: Vec<String>,
+    /// The child.
+    pub child: String,
+}
+
+/// A graph to compare a result with.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct KnownGraph {
+    /// Its edges.
+    pub edges: Vec<KnownEdge>,
+}
+
+impl KnownGraph {
+    /// A graph from `(parent, child)` pairs.
+    pub fn from_edges<'a>(edges: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let edge = |(parent, child): (&str, &str)| KnownEdge { parents: vec![parent.into()], child: child.into() };
+        Self { edges: edges.into_iter().map(edge).collect() }
+    }
+
+    /// Every name in the graph, once.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.edges.iter().flat_map(|edge| edge.parents.iter().chain([&edge.child])).map(String::as_str).unique()
+    }
+
+    /// The same graph with each name replaced.
+    pub fn renamed(&self, mut rename: impl FnMut(&str) -> String) -> Self {
+        let edges = self.edges.iter().map(|edge| KnownEdge {
+            parents: edge.parents.iter().map(|parent| rename(parent)).collect(),
+            child: rename(&edge.child),
+        });
+        Self { edges: edges.collect() }
+    }
+
+    /// Compares the `(parent, child)` edges of a result with this graph. Names must match exactly.
+    pub fn compare<'a>(&self, found: impl IntoIterator<Item = (&'a str, &'a str)>) -> Comparison {
+        let mut unclaimed: BTreeSet<(String, String)> =
+            found.into_iter().map(|(parent, child)| (parent.to_owned(), child.to_owned())).collect();
+        let mut claim = |edge: &KnownEdge, reversed: bool| {
+            edge.parents.iter().find_map(|parent| {
+                let (parent, child) = (parent.clone(), edge.child.clone());
+                unclaimed.take(&if reversed { (child, parent) } else { (parent, child) })
+            })
+        };
+        let mut comparison = Comparison::default();
+        let mut missed = Vec::new();
+        // Edges with one possible parent choose first, so that an edge with several cannot take theirs.
+        for edge in self.edges.iter().sorted_by_key(|edge| edge.parents.len()) {
+            match claim(edge, false) {
+                Some(found) => comparison.true_edges.push(found),
+                None => missed.push(edge),
+            }
+        }
+        for edge in missed {
+            match claim(edge, true) {
+                Some(found) => comparison.reversed_edges.push(found),
+                None => comparison.missing_edges.push((edge.parents.join("|"), edge.child.clone())),
+            }
+        }
+        comparison.false_edges = unclaimed.into_iter().collect();
+        comparison
+    }
+}
+
+/// A result's edges against a known graph, each as `(parent, child)`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Comparison {
+    /// Found, and known.
+    pub true_edges: Vec<(String, String)>,
+    /// Found, and known to point the other way. They are written as they were found.
+    pub reversed_edges: Vec<(String, String)>,
+    /// Found, and neither true nor reversed.
+    pub false_edges: Vec<(String, String)>,
+    /// Known, and found in neither direction.
+    pub missing_edges: Vec<(String, String)>,
+}
+
+impl Comparison {
+    fn found(&self) -> usize {
+        self.true_edges.len() + self.reversed_edges.len() + self.false_edges.len()
+    }
+
+    fn known(&self) -> usize {
+        self.true_edges.len() + self.reversed_edges.len() + self.missing_edges.len()
+    }
+
+    /// The share of found edges that are true.
+    pub fn precision(&self) -> f64 {
+        self.true_edges.len() as f64 / self.found().max(1) as f64
+    }
+
+    /// The share of known edges that were found, in the right direction.
+    pub fn recall(&self) -> f64 {
+        self.true_edges.len() as f64 / self.known().max(1) as f64
+    }
+
+    /// The harmonic mean of precision and recall.
+    pub fn f1(&self) -> f64 {
+        2.0 * self.true_edges.len() as f64 / (self.found() + self.known()).max(1) as f64
+    }
+
+    /// The edges to add, remove or reverse to turn the result into the known graph.
+    pub fn structural_hamming_distance(&self) -> usize {
+        self.reversed_edges.len() + self.false_edges.len() + self.missing_edges.len()
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} true, {} reversed, {} false and {} missed edges; \
+             precision {:.2}, recall {:.2}, F1 {:.2}, structural Hamming distance {}.",
+            self.true_edges.len(),
+            self.reversed_edges.len(),
+            self.false_edges.len(),
+            self.missing_edges.len(),
+            self.precision(),
+            self.recall(),
+            self.f1(),
+            self.structural_hamming_distance(),
+        )
+    }
+}

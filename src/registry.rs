@@ -1,0 +1,94 @@
+//! Every kind of job and piece that a worker can be asked for, and the messages between the page and a worker.
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::{
+    analysis::{discover, identify, lineage, network},
+    crew::{PieceKind, Progress},
+    export::Export,
+    figure::Arrange,
+    import::{Options, archive::Mark},
+    job::JobKind,
+    lessons,
+    saved::Save,
+    workspace::Change,
+};
+
+/// Every kind of job.
+pub fn jobs() -> Vec<JobKind> {
+    vec![
+        JobKind::of::<Change>(),
+        JobKind::of::<Save>(),
+        JobKind::of::<Export>(),
+        JobKind::of::<Arrange>(),
+        JobKind::of::<discover::Inspect>(),
+        JobKind::of::<discover::Discover>(),
+        JobKind::of::<discover::WithoutBeliefs>(),
+        JobKind::of::<discover::SweepStrengths>(),
+        JobKind::of::<lineage::Infer>(),
+        JobKind::of::<lineage::Compare>(),
+        JobKind::of::<identify::Identify>(),
+        JobKind::of::<identify::TasksOf>(),
+        JobKind::of::<identify::Evaluate>(),
+        JobKind::of::<identify::Search>(),
+        JobKind::of::<network::Query>(),
+        JobKind::of::<network::Fit>(),
+        JobKind::of::<network::SimulateStudy>(),
+        JobKind::of::<network::SimulateCsv>(),
+        JobKind::of::<lessons::Learn>(),
+        JobKind::of::<lessons::Experiment>(),
+    ]
+}
+
+/// Every kind of piece.
+pub fn pieces() -> Vec<PieceKind> {
+    let engines = [crate::discovery::pieces(), crate::lineage::pieces(), crate::identify::pieces(), lessons::pieces()];
+    engines.into_iter().flatten().collect()
+}
+
+/// What the page asks of a worker. Jobs and outputs travel as the packets of a [`crate::packed::Link`].
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// Take a packet that is not a job's last, and answer with [`Event::Alive`].
+    Packet(ByteBuf),
+    /// Run a job.
+    Job {
+        /// Its [`crate::job::Job::NAME`].
+        name: String,
+        /// Its last packet.
+        packet: ByteBuf,
+        /// How many other workers it may start.
+        workers: usize,
+    },
+    /// Read the file that comes with the message.
+    Read {
+        /// The file's path.
+        path: String,
+        /// How to read it.
+        options: Options,
+        /// The part of it that ended the last worker, after which this one goes on.
+        after: Option<Mark>,
+    },
+    /// Run the pieces that arrive at the port that comes with the message.
+    Serve,
+}
+
+/// What a worker tells the page.
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    /// How far the job has come.
+    Progress(Progress),
+    /// A packet that is not an output's last.
+    Packet(ByteBuf),
+    /// The last packet of a result so far or, of a read, of the next [`crate::import::archive::Step`].
+    Partial(ByteBuf),
+    /// The last packet of the output, or why there is none.
+    Done(Result<ByteBuf, String>),
+    /// Start another worker, to serve the port that comes with the message.
+    Start,
+    /// A piece is finished, or a packet has arrived.
+    Alive,
+    /// The worker has panicked, and is of no more use.
+    Crashed(String),
+}

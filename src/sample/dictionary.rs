@@ -1,0 +1,228 @@
+//! Related programs share nearly all their attributes and functions. A dictionary holds each once, and a sample holds
+//! their numbers.
+
+mod segment;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+pub(super) use segment::Segments;
+use serde::{Deserialize, Serialize};
+
+use super::{Features, Part, Sample, StoredFeatures, View, stored::Coded};
+use crate::packed::encode;
+
+/// A set of numbers, as pairs: how many to pass over, then how many to take. Attributes are numbered as they are first
+/// seen, so those of a relative form long runs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Runs(pub Vec<u32>);
+
+impl Runs {
+    fn new(numbers: impl Iterator<Item = u32>) -> Self {
+        let (mut runs, mut next) = (Vec::new(), 0);
+        for number in numbers.sorted_unstable().dedup() {
+            match runs.last_mut() {
+                Some(length) if number == next => *length += 1,
+                _ => runs.extend([number - next, 1]),
+            }
+            next = number + 1;
+        }
+        Self(runs)
+    }
+
+    /// Its numbers, in rising order.
+    pub fn iter(&self) -> impl Iterator<Item = u32> {
+        let ranges = self.0.as_chunks().0.iter().scan(0, |next, [gap, length]| {
+            *next += gap + length;
+            Some(*next - length..*next)
+        });
+        ranges.flatten()
+    }
+
+    /// How many they are.
+    pub fn count(&self) -> u32 {
+        self.0.iter().skip(1).step_by(2).fold(0, |sum, length| sum.saturating_add(*length))
+    }
+
+    fn is_below(&self, end: u32) -> bool {
+        self.0.len().is_multiple_of(2) && self.0.iter().copied().map(u64::from).sum::<u64>() <= u64::from(end)
+    }
+}
+
+/// All of a function that does not depend on where it lies.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Function {
+    /// The number of its attribute in [`View::Functions`].
+    pub attribute: u32,
+    /// Its symbol.
+    pub name: Option<String>,
+    /// As in [`super::Location`].
+    pub landmarks: Vec<u32>,
+    /// The numbers of the attributes of the functions that it calls, in rising order.
+    pub callees: Vec<u32>,
+}
+
+/// [`Features`], with numbers for attributes and functions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Numbered {
+    /// The attributes of each view.
+    pub views: BTreeMap<View, Runs>,
+    /// The functions, in the order of their addresses.
+    pub functions: Vec<u32>,
+    /// How far each of those lies after the one before it, or after address 0.
+    pub offsets: Vec<u64>,
+    /// The strings that have capital letters.
+    pub spellings: Runs,
+    /// The strings that only the overlay has.
+    pub overlay_strings: Runs,
+    /// The parts of the file.
+    pub parts: BTreeMap<String, Part>,
+}
+
+impl Numbered {
+    fn sets(&self) -> impl Iterator<Item = &Runs> {
+        self.views.values().chain([&self.spellings, &self.overlay_strings])
+    }
+}
+
+/// Numbers attributes and functions as it meets them.
+#[derive(Default)]
+pub struct Numbering {
+    attributes: IndexSet<Box<str>, FxBuildHasher>,
+    functions: IndexSet<Function, FxBuildHasher>,
+    /// For each segment of another dictionary, the number here of each entry that has been met.
+    met: FxHashMap<u128, Vec<Option<u32>>>,
+}
+
+impl Numbering {
+    fn attribute(&mut self, text: &str) -> u32 {
+        self.attributes.get_index_of(text).unwrap_or_else(|| self.attributes.insert_full(text.into()).0) as u32
+    }
+
+    /// Numbers the features of one sample.
+    pub fn number(&mut self, features: &Features) -> Numbered {
+        let mut set = |set: &BTreeSet<String>| Runs::new(set.iter().map(|text| self.attribute(text)));
+        let mut numbered = Numbered {
+            views: features.views.iter().map(|(view, attributes)| (*view, set(attributes))).collect(),
+            spellings: set(&features.spellings),
+            overlay_strings: set(&features.overlay_strings),
+            parts: features.parts.clone(),
+            ..Numbered::default()
+        };
+        let functions = features.locations.iter().map(|(text, location)| (self.attribute(text), location));
+        let functions = functions.sorted_by_key(|(_, location)| location.address).collect_vec();
+        let at: FxHashMap<_, _> =
+            functions.iter().map(|(attribute, location)| (location.address, *attribute)).collect();
+        let mut last = 0;
+        for (attribute, location) in functions {
+            let callees = location.callees.iter().filter_map(|address| at.get(address).copied()).sorted().collect();
+            let function =
+                Function { attribute, name: location.name.clone(), landmarks: location.landmarks.clone(), callees };
+            numbered.functions.push(self.functions.insert_full(function).0 as u32);
+            numbered.offsets.push(location.address - std::mem::replace(&mut last, location.address));
+        }
+        numbered
+    }
+
+    /// The same for stored features. Those that have numbers already are not spelt out, which is far quicker.
+    pub fn renumber(&mut self, features: &StoredFeatures) -> Numbered {
+        let coded = match features.coded() {
+            Some(coded) => coded,
+            None => return self.number(&features.unpack()),
+        };
+        let mut set = |runs: &Runs| Runs::new(runs.iter().map(|number| self.translate(&coded, number)));
+        let views = coded.numbered.views.iter().map(|(view, runs)| (*view, set(runs))).collect();
+        let (spellings, overlay_strings) = (set(&coded.numbered.spellings), set(&coded.numbered.overlay_strings));
+        let functions = coded.numbered.functions.iter().map(|&number| {
+            let function = coded.function(number);
+            let attribute = self.translate(&coded, function.attribute);
+            let callees = function.callees.iter().map(|&callee| self.translate(&coded, callee)).sorted().collect();
+            self.functions.insert_full(Function { attribute, callees, ..function }).0 as u32
+        });
+        Numbered { views, spellings, overlay_strings, functions: functions.collect(), ..coded.numbered }
+    }
+
+    fn translate(&mut self, coded: &Coded, number: u32) -> u32 {
+        let (segment, index, size) = coded.attributes.place(number);
+        if let Some(own) = self.met.entry(segment).or_insert_with(|| vec![None; size])[index] {
+            return own;
+        }
+        let own = self.attribute(coded.attribute(number));
+        self.met.entry(segment).and_modify(|numbers| numbers[index] = Some(own));
+        own
+    }
+
+    /// Its attributes and its functions, in the order of their numbers.
+    pub fn into_lists(self) -> (Vec<Box<str>>, Vec<Function>) {
+        (self.attributes.into_iter().collect(), self.functions.into_iter().collect())
+    }
+}
+
+/// Attributes and functions by number, in segments that samples share.
+#[derive(Default)]
+pub struct Dictionary {
+    attributes: Segments,
+    functions: Segments,
+    /// For each function, the attributes that it refers to.
+    references: Vec<Box<[u32]>>,
+}
+
+impl Dictionary {
+    /// Appends entries.
+    pub fn extend<'a>(
+        &mut self,
+        attributes: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        functions: impl IntoIterator<Item = &'a Function>,
+    ) {
+        self.attributes.extend(attributes);
+        self.functions.extend(functions.into_iter().map(|function| {
+            self.references.push(function.callees.iter().copied().chain([function.attribute]).collect());
+            encode(function)
+        }));
+    }
+
+    /// Stores features with the segments that they refer to, unless one of their numbers has no entry.
+    pub fn store(&self, numbered: Numbered) -> Option<StoredFeatures> {
+        let references = numbered.functions.iter().map(|&number| self.references.get(number as usize));
+        let references = references.collect::<Option<Vec<_>>>()?.into_iter().flatten().copied();
+        let end = self.attributes.end();
+        let is_sound = numbered.sets().all(|runs| runs.is_below(end))
+            && references.clone().all(|number| number < end)
+            && numbered.offsets.len() == numbered.functions.len();
+        is_sound.then(|| {
+            let attributes = self.attributes.holding(numbered.sets().flat_map(Runs::iter).chain(references));
+            let functions = self.functions.holding(numbered.functions.iter().copied());
+            StoredFeatures::of(Coded { attributes, functions, numbered })
+        })
+    }
+}
+
+/// Moves the features of samples into one growing dictionary, as their files are read.
+#[derive(Default)]
+pub struct Coder {
+    numbering: Numbering,
+    dictionary: Dictionary,
+}
+
+impl Coder {
+    /// Unrelated programs share little, so a dictionary this large is left behind to give its index's memory back.
+    const MOST_ATTRIBUTES: usize = 2_000_000;
+
+    /// Replaces each sample's features by the same in numbers.
+    pub fn code(&mut self, samples: &mut [Sample]) {
+        if self.numbering.attributes.len() > Self::MOST_ATTRIBUTES {
+            *self = Self::default();
+        }
+        let Self { numbering, dictionary } = self;
+        let numbered = samples.iter().map(|sample| numbering.renumber(&sample.features)).collect_vec();
+        dictionary.extend(
+            numbering.attributes[dictionary.attributes.end() as usize..].iter().map(|text| text.as_bytes()),
+            &numbering.functions[dictionary.functions.end() as usize..],
+        );
+        for (sample, numbered) in samples.iter_mut().zip(numbered) {
+            sample.features = dictionary.store(numbered).expect("every number was just given an entry");
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! What is read from a program: its attributes by view, its functions and the parts of its file.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+/// One way of looking at a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum View {
+    /// Pairs of mnemonics that can follow each other in the control-flow graph, written `a>b`.
+    ControlFlow,
+    /// Pairs of mnemonics that follow each other in an instruction trace, written `a>b`.
+    Instructions,
+    /// Pairs of system or API calls that follow each other in a run, written `a>b`.
+    Calls,
+    /// Hashes of basic blocks.
+    Blocks,
+    /// Hashes of functions.
+    Functions,
+    /// Imported libraries and symbols.
+    Imports,
+    /// Exported symbols.
+    Exports,
+    /// Printable strings.
+    Strings,
+    /// What a sandbox or an analyser saw it do, in the shared [`vocabulary`].
+    Behaviour,
+    /// Ready-made attributes that belong to no other view.
+    Given,
+}
+
+impl View {
+    /// Every view: those of a binary, then those of a run.
+    pub const ALL: [Self; 10] = [
+        Self::ControlFlow,
+        Self::Blocks,
+        Self::Functions,
+        Self::Imports,
+        Self::Exports,
+        Self::Strings,
+        Self::Instructions,
+        Self::Calls,
+        Self::Behaviour,
+        Self::Given,
+    ];
+
+    /// Its name in words.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::ControlFlow => "Control flow",
+            Self::Instructions => "Instruction traces",
+            Self::Calls => "Call traces",
+            Self::Blocks => "Basic blocks",
+            Self::Functions => "Functions",
+            Self::Imports => "Imports",
+            Self::Exports => "Exports",
+            Self::Strings => "Strings",
+            Self::Behaviour => "Behaviours",
+            Self::Given => "Other attributes",
+        }
+    }
+}
+
+/// Where a function lies in its binary.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    /// Its virtual address.
+    pub address: u64,
+    /// Its symbol, unless the binary is stripped.
+    pub name: Option<String>,
+    /// Hashes of a few blocks that no other function of the binary has, by which it is recognised after an edit.
+    pub landmarks: Vec<u32>,
+    /// The addresses of the functions that it calls.
+    pub callees: Vec<u64>,
+}
+
+/// A section of a binary, its overlay, or fields of one kind, such as its timestamps.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    /// A hash of its bytes, without the zeros at their end.
+    pub hash: String,
+    /// How many bytes it has.
+    pub size: u64,
+    /// Whether it holds code, data or an overlay, so that a file in which it differs is another version.
+    pub is_content: bool,
+}
+
+impl Part {
+    /// The name of the bytes that follow all that the headers describe.
+    pub const OVERLAY: &str = "overlay";
+}
+
+/// All that was read from a program.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Features {
+    /// The attributes of each view, prefixed with their kind as in `mutex:abc`. An absent view is unknown, not empty.
+    pub views: BTreeMap<View, BTreeSet<String>>,
+    /// Where each attribute of [`View::Functions`] lies.
+    pub locations: BTreeMap<String, Location>,
+    /// A binary's strings that have capital letters, as it writes them.
+    pub spellings: BTreeSet<String>,
+    /// The attributes of [`View::Strings`] that only a binary's overlay has.
+    pub overlay_strings: BTreeSet<String>,
+    /// The parts of a binary's file, by name. Reading 1 has none.
+    pub parts: BTreeMap<String, Part>,
+}
+
+impl Features {
+    /// Leaves out all that comes from the overlay, for a comparison with a file whose overlay is unknown.
+    pub fn forget_overlay(&mut self) {
+        let appended = std::mem::take(&mut self.overlay_strings);
+        self.views.entry(View::Strings).and_modify(|strings| strings.retain(|string| !appended.contains(string)));
+        self.parts.remove(Part::OVERLAY);
+    }
+}

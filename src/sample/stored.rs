@@ -1,0 +1,129 @@
+//! A sample's features as it holds them: packed, and mostly as numbers in a dictionary.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{Features, Function, Location, Numbered, Runs, View, dictionary::Segments};
+use crate::packed::{Packed, decode};
+
+/// Numbers, with the segments of a dictionary that spell them.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Coded {
+    pub attributes: Segments,
+    pub functions: Segments,
+    pub numbered: Numbered,
+}
+
+impl Coded {
+    pub fn attribute(&self, number: u32) -> &str {
+        str::from_utf8(self.attributes.get(number)).expect("the entry was text")
+    }
+
+    pub fn function(&self, number: u32) -> Function {
+        decode(self.functions.get(number))
+    }
+
+    fn set(&self, runs: &Runs) -> BTreeSet<String> {
+        runs.iter().map(|number| self.attribute(number).to_owned()).collect()
+    }
+
+    fn features(self, is_wanted: impl Fn(View) -> bool) -> Features {
+        let Numbered { views, functions, offsets, spellings, overlay_strings, .. } = &self.numbered;
+        let addresses = offsets.iter().scan(0_u64, |address, &offset| {
+            *address = address.wrapping_add(offset);
+            Some(*address)
+        });
+        let functions = functions.iter().map(|&number| self.function(number)).zip(addresses).collect_vec();
+        let address_of: FxHashMap<_, _> = functions.iter().map(|(function, at)| (function.attribute, *at)).collect();
+        let locations = functions.into_iter().map(|(Function { attribute, name, landmarks, callees }, address)| {
+            let callees = callees.iter().filter_map(|callee| address_of.get(callee).copied()).sorted().collect();
+            (self.attribute(attribute).to_owned(), Location { address, name, landmarks, callees })
+        });
+        let of_strings = |runs| if is_wanted(View::Strings) { self.set(runs) } else { BTreeSet::new() };
+        Features {
+            views: views
+                .iter()
+                .filter(|(view, _)| is_wanted(**view))
+                .map(|(view, runs)| (*view, self.set(runs)))
+                .collect(),
+            locations: locations.collect(),
+            spellings: of_strings(spellings),
+            overlay_strings: of_strings(overlay_strings),
+            parts: self.numbered.parts,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Form {
+    /// As a reader gave them.
+    Plain(Packed<Features>),
+    Coded(Packed<Coded>),
+}
+
+/// [`Features`] that are cheap to clone, compare and send.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StoredFeatures {
+    form: Form,
+    digest: u64,
+}
+
+/// A sum, so that it does not depend on the order that a dictionary gives.
+fn digest<'a>(views: impl Iterator<Item = (View, impl Iterator<Item = &'a str>)>) -> u64 {
+    let hashes =
+        views.flat_map(|(view, set)| set.chain([""]).map(move |text| xxh3_64_with_seed(text.as_bytes(), view as u64)));
+    hashes.fold(0, u64::wrapping_add)
+}
+
+impl StoredFeatures {
+    /// Packs features.
+    pub fn new(features: &Features) -> Self {
+        let digest = digest(features.views.iter().map(|(view, set)| (*view, set.iter().map(String::as_str))));
+        Self { form: Form::Plain(Packed::new(features)), digest }
+    }
+
+    pub(super) fn of(coded: Coded) -> Self {
+        let views = coded.numbered.views.iter();
+        let digest = digest(views.map(|(view, runs)| (*view, runs.iter().map(|number| coded.attribute(number)))));
+        Self { form: Form::Coded(Packed::new(&coded)), digest }
+    }
+
+    pub(super) fn coded(&self) -> Option<Coded> {
+        if let Form::Coded(coded) = &self.form { Some(coded.unpack()) } else { None }
+    }
+
+    /// The features, in time proportional to their size.
+    pub fn unpack(&self) -> Features {
+        self.unpack_views(|_| true)
+    }
+
+    /// The same with only some views. Spellings and the overlay's strings go with [`View::Strings`].
+    pub fn unpack_views(&self, is_wanted: impl Fn(View) -> bool) -> Features {
+        match &self.form {
+            Form::Coded(coded) => coded.unpack().features(is_wanted),
+            Form::Plain(plain) => {
+                let mut features = plain.unpack();
+                features.views.retain(|view, _| is_wanted(*view));
+                if !is_wanted(View::Strings) {
+                    (features.spellings, features.overlay_strings) = Default::default();
+                }
+                features
+            }
+        }
+    }
+
+    /// A hash of the attributes of every view.
+    pub fn digest(&self) -> u64 {
+        self.digest
+    }
+}
+
+impl PartialEq for StoredFeatures {
+    fn eq(&self, other: &Self) -> bool {
+        self.digest == other.digest
+    }
+}

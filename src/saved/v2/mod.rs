@@ -1,0 +1,49 @@
+//! Format version 2. Its types are plain, and serve nothing but the file.
+
+pub mod common;
+pub mod discover;
+pub mod identify;
+pub mod lineage;
+pub mod network;
+pub mod samples;
+pub mod table;
+
+use std::collections::BTreeSet;
+
+use super::convert::{choice, record};
+use crate::analysis;
+
+choice! {
+    /// One of the four studies.
+    #[derive(Eq, Ord)]
+    Area: analysis::Area {
+        /// Descent among programs.
+        Lineage,
+        /// The tasks of new samples.
+        Identify,
+        /// Edge probabilities from a table.
+        Discover,
+        /// A network and its query.
+        Network,
+    }
+}
+
+record! {
+    /// All that the user had open. Each study holds its inputs, its settings and its last result.
+    Analysis: analysis::Analysis {
+        /// Whether it was exported for sharing, and so holds results without the inputs to rerun them.
+        read_only: bool,
+        /// The user's own notes.
+        notes: String,
+        /// The studies whose samples or rows are not the user's own.
+        demos: BTreeSet<Area>,
+        /// Structure learning on a table.
+        discover: discover::DiscoverStudy,
+        /// Descent among programs.
+        lineage: lineage::LineageStudy,
+        /// The tasks of new samples.
+        identify: identify::IdentifyStudy,
+        /// A Bayesian network to query.
+        network: network::NetworkStudy,
+    }
+}

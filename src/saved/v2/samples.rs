@@ -1,0 +1,314 @@
+//! Samples, with one dictionary of attributes and functions for each collection.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::common::{Stretch, Time};
+use crate::{
+    sample::{self, Dictionary, Numbering, SampleList, vocabulary},
+    saved::convert::{Opened, Stores, choice, record},
+};
+
+choice! {
+    /// One way of looking at a program.
+    #[derive(Eq, Ord)]
+    View: sample::View {
+        /// Pairs of mnemonics that can follow each other in the control-flow graph, written `a>b`.
+        ControlFlow,
+        /// Pairs of mnemonics that follow each other in an instruction trace, written `a>b`.
+        Instructions,
+        /// Pairs of system or API calls that follow each other in a run, written `a>b`.
+        Calls,
+        /// Hashes of basic blocks.
+        Blocks,
+        /// Hashes of functions.
+        Functions,
+        /// Imported libraries and symbols.
+        Imports,
+        /// Exported symbols.
+        Exports,
+        /// Printable strings.
+        Strings,
+        /// What a sandbox or an analyser saw it do, in the shared `vocabulary`.
+        Behaviour,
+        /// Ready-made attributes that belong to no other view.
+        Given,
+    }
+}
+
+choice! {
+    /// The kind of file that a sample was read from.
+    SampleKind: sample::SampleKind {
+        /// An executable or a library.
+        Binary,
+        /// A sandbox's or an analyser's report.
+        Report,
+        /// A log of calls or instructions.
+        Trace,
+        /// Ready-made attributes.
+        List,
+    }
+}
+
+choice! {
+    /// Why a binary's code says little about the program inside it.
+    Flag: sample::Flag {
+        /// The code is an unpacking stub.
+        Packed,
+        /// The code is a loader for managed code.
+        DotNet,
+        /// The code is an installer's or a self-extractor's.
+        Installer,
+    }
+}
+
+choice! {
+    /// How a binary falls short of the whole file on disk. Unlike a `Flag`, it leaves the code in use.
+    Mark: sample::Mark {
+        /// It was copied from a process's memory.
+        Dump,
+        /// It ends before something that its headers describe.
+        CutShort,
+    }
+}
+
+record! {
+    /// A section of a binary, its overlay, or fields of one kind, such as its timestamps.
+    Part: sample::Part {
+        /// A hash of its bytes, without the zeros at their end.
+        hash: String,
+        /// How many bytes it has.
+        size: u64,
+        /// Whether it holds code, data or an overlay, so that a file in which it differs is another version.
+        is_content: bool,
+    }
+}
+
+record! {
+    /// All of a function that does not depend on where it lies.
+    Function: sample::Function {
+        /// The number of its attribute in `Functions`.
+        attribute: u32,
+        /// Its symbol.
+        name: Option<String>,
+        /// Hashes of a few blocks that no other function of its binary has.
+        landmarks: Vec<u32>,
+        /// The numbers of the attributes of the functions that it calls, in rising order.
+        callees: Vec<u32>,
+    }
+}
+
+record! {
+    /// All that was read from a program, as positions in the lists of its collection.
+    Features: sample::Numbered {
+        /// The attributes of each view.
+        views: BTreeMap<View, Runs>,
+        /// The functions, in the order of their addresses.
+        functions: Vec<u32>,
+        /// How far each of those lies after the one before it, or after address 0.
+        offsets: Vec<u64>,
+        /// The strings that have capital letters.
+        spellings: Runs,
+        /// The strings that only the overlay has.
+        overlay_strings: Runs,
+        /// The parts of the file.
+        parts: BTreeMap<String, Part>,
+    }
+}
+
+/// A set of positions, as pairs of counts: how many to pass over, then how many to take. `[2, 3, 1, 1]` is 2, 3, 4, 6.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Runs(Vec<u32>);
+
+impl Stores<sample::Runs> for Runs {
+    fn of(live: &sample::Runs) -> Self {
+        Self(live.0.clone())
+    }
+
+    fn open(self) -> Opened<sample::Runs> {
+        Ok(sample::Runs(self.0))
+    }
+}
+
+/// One program, or one record of it.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Sample {
+    /// What dates, beliefs and results call it by. Copies share it.
+    pub key: String,
+    /// Its name, lengthened until no other sample has it.
+    pub id: String,
+    /// Its file's name, or the id that its record gives.
+    pub name: String,
+    /// The file it came from, with `/` between folders and archives.
+    pub path: String,
+    /// The SHA-256 of that file, in lower-case hex.
+    pub sha256: String,
+    /// The MD5, SHA-1 and SHA-256 of the program itself, where known.
+    pub hashes: Vec<String>,
+    /// The kind of file.
+    pub source: SampleKind,
+    /// Its format in words.
+    pub format: String,
+    /// Why its code may mislead.
+    pub flags: Vec<Flag>,
+    /// How it falls short of the whole file on disk.
+    pub marks: Vec<Mark>,
+    /// For a binary, the number of the reading that gave its attributes.
+    pub reading: Option<u32>,
+    /// The time in the binary's header.
+    pub built: Option<Time>,
+    /// When it was first seen.
+    pub first_seen: Option<Stretch>,
+    /// Its family.
+    pub family: Option<String>,
+    /// Tasks given to this sample itself.
+    pub tasks: Vec<String>,
+    /// Tasks that its report states.
+    pub stated_tasks: Vec<String>,
+    /// Its attributes.
+    pub features: Features,
+}
+
+impl Sample {
+    fn of(live: sample::Sample, numbering: &mut Numbering) -> Self {
+        let sample::Sample {
+            key,
+            id,
+            name,
+            path,
+            sha256,
+            hashes,
+            source,
+            format,
+            flags,
+            marks,
+            reading,
+            built,
+            first_seen,
+            family,
+            tasks,
+            stated_tasks,
+            sizes: _,
+            features,
+        } = live;
+        Self {
+            key,
+            id,
+            name,
+            path,
+            sha256,
+            hashes,
+            format,
+            reading,
+            family,
+            tasks,
+            stated_tasks,
+            source: Stores::of(&source),
+            flags: Stores::of(&flags),
+            marks: Stores::of(&marks),
+            built: Stores::of(&built),
+            first_seen: Stores::of(&first_seen),
+            features: Stores::of(&numbering.renumber(&features)),
+        }
+    }
+
+    fn open(self, dictionary: &Dictionary) -> Opened<sample::Sample> {
+        let Self { key, id, name, path, sha256, hashes, format, reading, family, tasks, stated_tasks, .. } = self;
+        let numbered: sample::Numbered = self.features.open()?;
+        let sizes = numbered.views.iter().map(|(view, runs)| (*view, runs.count())).collect();
+        let features =
+            dictionary.store(numbered).ok_or_else(|| format!("the attributes of \"{id}\" are not in its list"))?;
+        Ok(sample::Sample {
+            key,
+            id,
+            name,
+            path,
+            sha256,
+            hashes,
+            format,
+            reading,
+            family,
+            tasks,
+            stated_tasks,
+            sizes,
+            features,
+            source: self.source.open()?,
+            flags: self.flags.open()?,
+            marks: self.marks.open()?,
+            built: self.built.open()?,
+            first_seen: self.first_seen.open()?,
+        })
+    }
+}
+
+/// Attributes that follow each other and start alike.
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Group {
+    /// What they start with, such as `mutex:`.
+    prefix: String,
+    /// The rest of each.
+    values: Vec<Box<str>>,
+}
+
+fn grouped(attributes: Vec<Box<str>>) -> Vec<Group> {
+    let mut groups = Vec::<Group>::new();
+    for attribute in attributes {
+        let (prefix, value) =
+            attribute.split_at(vocabulary::parse(&attribute).map_or(0, |(_, value)| attribute.len() - value.len()));
+        match groups.last_mut().filter(|group| group.prefix == prefix) {
+            Some(group) => group.values.push(value.into()),
+            None => groups.push(Group { prefix: prefix.to_owned(), values: vec![value.into()] }),
+        }
+    }
+    groups
+}
+
+/// Samples, and what they have between them.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct Collection {
+    /// Each attribute and each spelling of a string, once. Positions count on from one group to the next.
+    attributes: Vec<Group>,
+    /// Each function, once.
+    functions: Vec<Function>,
+    /// The samples.
+    pub samples: Vec<Sample>,
+}
+
+impl Collection {
+    pub fn new(numbering: Numbering, samples: Vec<Sample>) -> Self {
+        let (attributes, functions) = numbering.into_lists();
+        Self { attributes: grouped(attributes), functions: Stores::of(&functions), samples }
+    }
+
+    fn gather(samples: impl Iterator<Item = sample::Sample>) -> Self {
+        let mut numbering = Numbering::default();
+        let samples = samples.map(|sample| Sample::of(sample, &mut numbering)).collect();
+        Self::new(numbering, samples)
+    }
+}
+
+impl Stores<Vec<sample::Sample>> for Collection {
+    fn of(live: &Vec<sample::Sample>) -> Self {
+        Self::gather(live.iter().cloned())
+    }
+
+    fn open(self) -> Opened<Vec<sample::Sample>> {
+        let (mut dictionary, functions): (_, Vec<sample::Function>) = (Dictionary::default(), self.functions.open()?);
+        let spelt = |Group { prefix, values }| values.into_iter().map(move |value| [&prefix, &*value].concat());
+        dictionary.extend(self.attributes.into_iter().flat_map(spelt), &functions);
+        drop(functions);
+        self.samples.into_iter().map(|sample| sample.open(&dictionary)).collect()
+    }
+}
+
+impl Stores<SampleList> for Collection {
+    fn of(live: &SampleList) -> Self {
+        Self::gather(live.iter())
+    }
+
+    fn open(self) -> Opened<SampleList> {
+        Stores::<Vec<_>>::open(self).map(SampleList::from)
+    }
+}
