@@ -28,13 +28,16 @@ struct Rank {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Calendar(Vec<Option<Rank>>);
 
-/// What [`Calendar::log_likelihood`] finds out about one version.
+/// One version's part in the likelihood of the dates, which is the sum of all `term`s.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Entry {
     /// The nearest dated ancestor, and the one to go by if that date is wrong.
-    anchors: [Option<u16>; 2],
-    /// The likelihood of the descendants' dates if its own is right, and if it is wrong.
-    below: [f64; 2],
+    pub anchors: [Option<u16>; 2],
+    /// How much likelier the descendants' dates are if its own is wrong, as a log. It sums their `message`s.
+    pub below: f64,
+    /// The same for its own date and theirs, if its anchor's is wrong.
+    pub message: f64,
+    pub term: f64,
     /// The probability that its date is wrong, if its anchor's is right and if that is wrong.
     doubt: [f64; 2],
 }
@@ -80,54 +83,68 @@ impl Calendar {
         if parent == child { 0.0 } else { libm::log((1.0 - rate) * self.follows(Some(parent), child) + rate) }
     }
 
-    /// The log likelihood of all dates, by one pass from the last descendants up. `order` has parents first.
-    pub fn log_likelihood(&self, history: &History, order: &[usize], entries: &mut Vec<Entry>) -> f64 {
-        if self.0.iter().all(Option::is_none) {
-            return 0.0;
-        }
-        entries.resize(order.len(), Entry::default());
+    /// Whether there is no date to explain.
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().all(Option::is_none)
+    }
+
+    /// Whether a version has a date that counts.
+    pub fn is_dated(&self, version: usize) -> bool {
+        self.0[version].is_some()
+    }
+
+    /// A version's anchors, from those of its parents.
+    pub fn anchors(&self, history: &History, child: usize, entries: &[Entry]) -> [Option<u16>; 2] {
         let rank =
             |anchor: Option<u16>| anchor.and_then(|anchor| self.0[usize::from(anchor)]).map_or(0.0, |rank| rank.mean);
-        for &child in order {
-            let through = |parent: usize| match self.0[parent] {
-                _ if parent == child => [None, None],
-                Some(_) => [Some(parent as u16), entries[parent].anchors[0]],
-                None => entries[parent].anchors,
-            };
-            let mut anchors = through(history.first[child]);
-            // A merge follows the later of its parents.
-            if let Some(other) = history.second[child].map(through).filter(|other| other[0] != anchors[0]) {
-                let (later, earlier) =
-                    if rank(other[0]) > rank(anchors[0]) { (other, anchors) } else { (anchors, other) };
-                anchors = [later[0], if rank(earlier[0]) > rank(later[1]) { earlier[0] } else { later[1] }];
-            }
-            entries[child] = Entry { anchors, below: [1.0; 2], doubt: [0.0; 2] };
-        }
+        let through = |parent: usize| match self.0[parent] {
+            _ if parent == child => [None, None],
+            Some(_) => [Some(parent as u16), entries[parent].anchors[0]],
+            None => entries[parent].anchors,
+        };
+        let anchors = through(history.first[child]);
+        // A merge follows the later of its parents.
+        let Some(other) = history.second[child].map(through).filter(|other| other[0] != anchors[0]) else {
+            return anchors;
+        };
+        let (later, earlier) = if rank(other[0]) > rank(anchors[0]) { (other, anchors) } else { (anchors, other) };
+        [later[0], if rank(earlier[0]) > rank(later[1]) { earlier[0] } else { later[1] }]
+    }
 
-        let rate = ERROR_RATES[history.error_rate];
-        let (mut logarithm, mut product) = (0.0, 1.0);
-        for &child in order.iter().rev().filter(|&&child| self.0[child].is_some()) {
-            let Entry { anchors, below, .. } = entries[child];
-            let [anchor, fallback] = anchors.map(|anchor| anchor.map(usize::from));
-            let (right, wrong) = ((1.0 - rate) * below[0], rate * below[1] + f64::MIN_POSITIVE);
-            let fits = [self.follows(anchor, child), (1.0 - rate) * self.follows(fallback, child) + rate];
-            let message = fits.map(|fit| right * fit + wrong);
-            entries[child].doubt = message.map(|total| wrong / total);
-            product *= anchor.map_or(message[0], |anchor| {
-                let [right, wrong] = entries[anchor].below;
-                let (right, wrong) = (right * message[0], wrong * message[1]);
-                entries[anchor].below = [right / (right + wrong), wrong / (right + wrong)];
-                right + wrong
-            });
-            if !(1e-100..1e100).contains(&product) {
-                (logarithm, product) = (logarithm + libm::log(product), 1.0);
+    /// A dated version's entry, from its `anchors` and `below`.
+    pub fn weigh(&self, version: usize, Entry { anchors, below, .. }: Entry, error_rate: usize) -> Entry {
+        let (rate, [anchor, fallback]) = (ERROR_RATES[error_rate], anchors.map(|anchor| anchor.map(usize::from)));
+        // Both cases are divided by the likelier, so that neither overflows.
+        let lesser = if below == 0.0 { 1.0 } else { libm::exp(-below.abs()) };
+        let (right, wrong) = if below > 0.0 { (lesser, 1.0) } else { (1.0, lesser) };
+        let (right, wrong) = ((1.0 - rate) * right, rate * wrong + f64::MIN_POSITIVE);
+        let fits = [self.follows(anchor, version), (1.0 - rate) * self.follows(fallback, version) + rate];
+        let totals = fits.map(|fit| right * fit + wrong);
+        let logs = totals.map(libm::log);
+        Entry {
+            anchors,
+            below,
+            message: logs[1] - logs[0],
+            term: below.max(0.0) + logs[0],
+            doubt: totals.map(|total| wrong / total),
+        }
+    }
+
+    /// Every entry, by one pass from the last descendants up. `order` has parents first.
+    pub fn entries(&self, history: &History, order: &[usize]) -> Vec<Entry> {
+        let mut entries = vec![Entry::default(); order.len()];
+        order.iter().for_each(|&child| entries[child].anchors = self.anchors(history, child, &entries));
+        for &child in order.iter().rev().filter(|&&child| self.is_dated(child)) {
+            entries[child] = self.weigh(child, entries[child], history.error_rate);
+            if let Some(anchor) = entries[child].anchors[0] {
+                entries[usize::from(anchor)].below += entries[child].message;
             }
         }
-        logarithm + libm::log(product)
+        entries
     }
 }
 
-/// The probability that each date is wrong, from the entries of the last [`Calendar::log_likelihood`].
+/// The probability that each date is wrong.
 pub(super) fn doubts(order: &[usize], entries: &[Entry]) -> Vec<f64> {
     let mut doubts = vec![0.0; order.len()];
     for (&child, entry) in order.iter().filter_map(|child| Some((child, entries.get(*child)?))) {

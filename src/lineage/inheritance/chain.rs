@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     calendar::ERROR_RATES,
-    history::{History, Scratch, Target},
+    history::{History, Target},
+    ledger::{Ledger, Moved},
 };
 use crate::crew::Piece;
 
@@ -17,6 +18,9 @@ use crate::crew::Piece;
 const ROOT_SHARE: f64 = 0.05;
 /// About how far dates and shape can outweigh the family scores in one move.
 const UNFORESEEN: f64 = 2.5;
+
+/// Far more than rounding can add to a log weight in one sweep.
+const DRIFT: f64 = 0.01;
 
 /// What all chains read.
 #[derive(Serialize, Deserialize)]
@@ -84,33 +88,37 @@ impl Piece for Chain {
     type Output = Self;
 
     fn run(mut self, landscape: &Landscape) -> Self {
-        let mut scratch = Scratch::default();
-        let mut weight = landscape.target.weigh(&self.history, &mut scratch).unwrap_or(f64::NEG_INFINITY);
+        let mut ledger = Ledger::new(&landscape.target, &self.history);
         let movable = landscape.candidates.iter().positions(|parents| !parents.is_empty()).collect_vec();
         let mut undo = Vec::new();
         for (temperature, counted) in std::mem::take(&mut self.schedule) {
+            let mut weight = ledger.weight();
             for _ in &movable {
                 for kind in [Move::Regraft, Move::Regraft, Move::Turn, Move::Merge, Move::Swap] {
                     // Drawn, and not taken in turn: the way back from a move may start at another version.
                     let version = movable[self.random.random_range(0..movable.len() as u32) as usize];
-                    let mut step =
-                        Step { history: &mut self.history, random: &mut self.random, landscape, undo: &mut undo };
-                    match step.attempt(kind, version, weight, temperature, &mut scratch) {
-                        Some(proposed) => weight = proposed,
+                    let (history, random) = (&mut self.history, &mut self.random);
+                    let mut step = Step { history, random, landscape, ledger: &mut ledger, undo: &mut undo };
+                    match step.attempt(kind, version, temperature) {
+                        Some(gain) => {
+                            weight += gain;
+                            step.ledger.accept();
+                        }
                         None => step.revert(),
                     }
                     undo.clear();
                 }
             }
+            // Starting afresh keeps rounding errors from adding up, and checks the sum of the sweep's gains.
+            ledger = Ledger::new(&landscape.target, &self.history);
+            assert!(!weight.is_finite() || (ledger.weight() - weight).abs() < DRIFT, "the ledger has lost a term");
             let former = self.history.error_rate;
             self.history.error_rate = self.random.random_range(0..ERROR_RATES.len() as u32) as usize;
-            match landscape.target.weigh(&self.history, &mut scratch) {
-                Some(proposed) if self.random.random::<f64>() < libm::exp(proposed - weight) => weight = proposed,
-                _ => self.history.error_rate = former,
+            if !ledger.try_error_rate(&self.history, |gain| self.random.random::<f64>() < libm::exp(gain)) {
+                self.history.error_rate = former;
             }
             if counted {
-                landscape.target.weigh(&self.history, &mut scratch);
-                self.count(scratch.doubts());
+                self.count(ledger.doubts());
             }
         }
         self
@@ -143,27 +151,21 @@ enum Move {
 }
 
 /// One proposal, made in place.
-struct Step<'a> {
+struct Step<'a, 'b> {
+    ledger: &'a mut Ledger<'b>,
     history: &'a mut History,
     random: &'a mut ChaCha8Rng,
     landscape: &'a Landscape,
     /// The versions whose parents it changed, each once, with the parents that they had.
-    undo: &'a mut Vec<(usize, usize, Option<usize>)>,
+    undo: &'a mut Vec<Moved>,
 }
 
-impl Step<'_> {
-    /// Makes a proposal, and gives the new weight if it is accepted.
+impl Step<'_, '_> {
+    /// Makes a proposal, and gives its gain in log weight if it is accepted.
     ///
-    /// Weighing a history takes time in proportion to its size, so acceptance is delayed (Christen and Fox, 2005): a
+    /// Weighing a move takes far longer than making it, so acceptance is delayed (Christen and Fox, 2005): a
     /// first test on the changed parents alone turns most proposals away, and a second makes up for the first.
-    fn attempt(
-        &mut self,
-        kind: Move,
-        version: usize,
-        weight: f64,
-        temperature: f64,
-        scratch: &mut Scratch,
-    ) -> Option<f64> {
+    fn attempt(&mut self, kind: Move, version: usize, temperature: f64) -> Option<f64> {
         let ratio = self.propose(kind, version)?;
         let score = |child, first, second: Option<usize>| {
             let single = |parent| self.landscape.target.guess(parent, child);
@@ -184,8 +186,8 @@ impl Step<'_> {
         if self.history.parents(version).any(|parent| self.history.line(parent).take(8).contains(&version)) {
             return None;
         }
-        let proposed = self.landscape.target.weigh(self.history, scratch)?;
-        (self.random.random::<f64>() < ratio * libm::exp((proposed - weight - guess) / temperature)).then_some(proposed)
+        let gain = self.ledger.gain(self.history, self.undo)?;
+        (self.random.random::<f64>() < ratio * libm::exp((gain - guess) / temperature)).then_some(gain)
     }
 
     /// Changes the history, and gives the chance of the way back over that of the way there.
@@ -208,6 +210,7 @@ impl Step<'_> {
     }
 
     fn revert(&mut self) {
+        self.ledger.refuse();
         for &(version, first, second) in self.undo.iter() {
             (self.history.first[version], self.history.second[version]) = (first, second);
         }
@@ -267,12 +270,11 @@ impl Step<'_> {
                 name
             }
         };
-        for child in 0..self.history.first.len() {
-            if [child].into_iter().chain(self.history.parents(child)).any(|name| rename(name) != name) {
-                self.remember(child);
-                self.history.first[child] = rename(self.history.first[child]);
-                self.history.second[child] = self.history.second[child].map(rename);
-            }
+        let children = [version, other].into_iter().flat_map(|parent| self.ledger.children(parent)).copied();
+        for child in children.chain([version, other]).sorted_unstable().dedup() {
+            self.remember(child);
+            self.history.first[child] = rename(self.history.first[child]);
+            self.history.second[child] = self.history.second[child].map(rename);
         }
         self.history.first.swap(version, other);
         self.history.second.swap(version, other);

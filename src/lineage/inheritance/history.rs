@@ -1,12 +1,13 @@
-//! One account of who descends from whom and which dates are wrong, and its posterior weight.
+//! One account of who descends from whom, and the terms of its posterior weight.
 
 use itertools::Itertools;
+use petgraph::{
+    algo::toposort,
+    graph::{DiGraph, NodeIndex},
+};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    calendar::{self, Calendar, Entry},
-    score::Scores,
-};
+use super::{calendar::Calendar, score::Scores};
 use crate::{beliefs::stances, lineage::Case};
 
 /// The log prior of a second child, which starts a branch.
@@ -21,7 +22,7 @@ pub(super) struct History {
     pub first: Vec<usize>,
     /// The other parent of a merge.
     pub second: Vec<Option<usize>>,
-    /// An index into [`calendar::ERROR_RATES`].
+    /// An index into [`super::calendar::ERROR_RATES`].
     pub error_rate: usize,
 }
 
@@ -42,37 +43,14 @@ pub(super) struct Target {
     pub scores: Scores,
     pub calendar: Calendar,
     /// How many families have more than one version. They come first.
-    families: usize,
+    pub families: usize,
     /// The prior of one more child, for each count of children that its parent has already.
-    siblings: Vec<f64>,
+    pub siblings: Vec<f64>,
     /// For each version, those that the user has put before it.
     before: Vec<Vec<usize>>,
     required: Vec<(usize, usize)>,
     /// What it costs for the first to be an ancestor of the second, against a belief about their order.
     disbeliefs: Vec<(usize, usize, f64)>,
-}
-
-/// Room for [`Target::weigh`] to work in.
-#[derive(Default)]
-pub(super) struct Scratch {
-    /// Parents before children.
-    order: Vec<usize>,
-    former: Vec<usize>,
-    place: Vec<usize>,
-    stack: Vec<usize>,
-    entries: Vec<Entry>,
-    children: Vec<u16>,
-    /// The score for growth of each family.
-    grown: Vec<f64>,
-    marks: Vec<u8>,
-    ancestors: Vec<u64>,
-}
-
-impl Scratch {
-    /// The probability that each date is wrong, under the history that was last weighed.
-    pub fn doubts(&self) -> Vec<f64> {
-        calendar::doubts(&self.order, &self.entries)
-    }
 }
 
 impl Target {
@@ -118,101 +96,57 @@ impl Target {
         self.scores.single(parent, child) + self.calendar.guess(parent, child)
     }
 
-    fn predecessors(&self, history: &History, version: usize) -> impl Iterator<Item = usize> {
+    /// The versions that must come before one.
+    pub fn predecessors(&self, history: &History, version: usize) -> impl Iterator<Item = usize> {
         history.parents(version).chain(self.before[version].iter().copied())
     }
 
-    /// The log weight of a history, or `None` if it cannot be.
-    pub fn weigh(&self, history: &History, scratch: &mut Scratch) -> Option<f64> {
-        if !self.required.iter().all(|&(parent, child)| history.parents(child).contains(&parent)) {
-            return None;
-        }
-        self.sort(history, scratch)?;
-        let versions = self.before.len();
-        refill(&mut scratch.children, versions, 0);
-        refill(&mut scratch.grown, self.families, 0.0);
-        let mut weight = self.calendar.log_likelihood(history, &scratch.order, &mut scratch.entries);
-        for step in 0..versions {
-            let child = scratch.order[step];
-            let first = history.first[child];
-            let (score, near) = match history.second[child] {
-                None => (self.scores.single(first, child), first),
-                Some(second) if second == first || first == child => return None,
-                Some(second) => {
-                    let is_nearer = self.scores.single(first, child) >= self.scores.single(second, child);
-                    let [near, far] = if is_nearer { [first, second] } else { [second, first] };
-                    // The calendar goes by the later parent, but to be recent is no reason to be merged.
-                    let recency = (self.calendar.guess(far, child) - self.calendar.guess(near, child)).max(0.0);
-                    (self.scores.merge([near, far], base(history, [near, far], scratch), child) - recency, near)
-                }
-            };
-            weight += score;
-            if let Some(grown) = scratch.grown.get_mut(self.scores.family_of[child]) {
-                *grown += self.scores.grown(near, child);
-            }
-            for parent in history.parents(child) {
-                weight += self.siblings[usize::from(scratch.children[parent])];
-                scratch.children[parent] += 1;
-            }
-        }
-        // For a shrinking family the sign of that score is reversed, and the two cases are summed.
-        let reversal = scratch.grown.iter().map(|grown| SHRINKING - 2.0 * grown);
-        weight += reversal.map(|odds| odds.max(0.0) + libm::log1p(libm::exp(-odds.abs()))).sum::<f64>();
-        weight -= self.disbelief(history, scratch);
-        weight.is_finite().then_some(weight)
+    /// Whether a history has every confirmed edge.
+    pub fn has_required(&self, history: &History) -> bool {
+        self.required.iter().all(|&(parent, child)| history.parents(child).contains(&parent))
     }
 
-    /// Puts parents before children, or gives `None` for a cycle.
-    fn sort(&self, history: &History, scratch: &mut Scratch) -> Option<()> {
-        const UNSEEN: usize = usize::MAX;
-        const OPEN: usize = usize::MAX - 1;
-        let Scratch { order, former, place, stack, .. } = scratch;
-        refill(place, self.before.len(), UNSEEN);
-        // The last order is nearly right, so going through it seldom needs the stack.
-        if order.len() == place.len() {
-            std::mem::swap(order, former);
-        } else if former.is_empty() {
-            former.extend(0..place.len());
+    /// A version's parents, the one that explains it better alone first.
+    pub fn by_nearness(&self, child: usize, first: usize, second: usize) -> [usize; 2] {
+        if self.scores.single(first, child) >= self.scores.single(second, child) {
+            [first, second]
+        } else {
+            [second, first]
         }
-        order.clear();
-        stack.clear();
-        for &start in former.iter() {
-            if place[start] != UNSEEN {
-                continue;
-            }
-            let first = history.first[start];
-            if (first == start || place[first] < OPEN)
-                && history.second[start].is_none()
-                && self.before[start].is_empty()
-            {
-                place[start] = order.len();
-                order.push(start);
-                continue;
-            }
-            stack.push(start);
-            while let Some(&version) = stack.last() {
-                place[version] = OPEN;
-                match self.predecessors(history, version).find(|&other| place[other] >= OPEN) {
-                    Some(other) if place[other] == OPEN => return None,
-                    Some(other) => stack.push(other),
-                    None => {
-                        place[version] = order.len();
-                        order.extend(stack.pop());
-                    }
-                }
-            }
-        }
-        Some(())
     }
 
-    fn disbelief(&self, history: &History, scratch: &mut Scratch) -> f64 {
+    /// The score of a merge of two parents with this latest common ancestor.
+    pub fn merge(&self, [near, far]: [usize; 2], base: Option<usize>, child: usize) -> f64 {
+        // The calendar goes by the later parent, but to be recent is no reason to be merged.
+        let recency = (self.calendar.guess(far, child) - self.calendar.guess(near, child)).max(0.0);
+        self.scores.merge([near, far], base, child) - recency
+    }
+
+    /// What a family adds for its score of growth. For one that shrinks the sign of that score is reversed, and the
+    /// two cases are summed.
+    pub fn reversal(grown: f64) -> f64 {
+        let odds = SHRINKING - 2.0 * grown;
+        odds.max(0.0) + libm::log1p(libm::exp(-odds.abs()))
+    }
+
+    /// Every version, parents before children. The history must have no cycle.
+    pub fn order(&self, history: &History) -> Vec<usize> {
+        let edges = (0..self.before.len())
+            .flat_map(|child| history.parents(child).map(move |parent| (parent as u32, child as u32)));
+        let mut graph = DiGraph::<(), ()>::with_capacity(self.before.len(), self.before.len());
+        self.before.iter().for_each(|_| _ = graph.add_node(()));
+        graph.extend_with_edges(edges);
+        toposort(&graph, None).expect("a history has no cycle").into_iter().map(NodeIndex::index).collect()
+    }
+
+    /// What a history loses for going against beliefs about order.
+    pub fn disbelief(&self, history: &History) -> f64 {
         if self.disbeliefs.is_empty() {
             return 0.0;
         }
         let words = self.before.len().div_ceil(64);
-        let ancestors = &mut scratch.ancestors;
-        refill(ancestors, words * self.before.len(), 0);
-        for &child in &scratch.order {
+        let mut ancestors = vec![0_u64; words * self.before.len()];
+        for child in self.order(history) {
             for parent in history.parents(child) {
                 (0..words).for_each(|word| ancestors[child * words + word] |= ancestors[parent * words + word]);
                 ancestors[child * words + parent / 64] |= 1 << (parent % 64);
@@ -221,20 +155,4 @@ impl Target {
         let holds = |ancestor: usize, of: usize| ancestors[of * words + ancestor / 64] >> (ancestor % 64) & 1 == 1;
         self.disbeliefs.iter().filter(|entry| holds(entry.0, entry.1)).map(|entry| entry.2).sum()
     }
-}
-
-/// The latest common ancestor of two versions, which may be one of them.
-fn base(history: &History, pair: [usize; 2], scratch: &mut Scratch) -> Option<usize> {
-    let Scratch { order, place, marks, .. } = scratch;
-    refill(marks, order.len(), 0);
-    (marks[pair[0]], marks[pair[1]]) = (1, 2);
-    order[..=place[pair[0]].max(place[pair[1]])].iter().rev().copied().find(|&version| {
-        history.parents(version).for_each(|parent| marks[parent] |= marks[version]);
-        marks[version] == 3
-    })
-}
-
-fn refill<T: Clone>(items: &mut Vec<T>, length: usize, value: T) {
-    items.clear();
-    items.resize(length, value);
 }

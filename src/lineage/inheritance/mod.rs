@@ -3,7 +3,9 @@
 mod calendar;
 mod chain;
 mod history;
+mod ledger;
 mod score;
+mod walk;
 
 use itertools::Itertools;
 use rand::SeedableRng;
@@ -20,7 +22,7 @@ use crate::{
 };
 
 const CHAINS: u64 = 8;
-/// A sweep proposes a few changes for each version, and costs the square of their number. So large lineages get fewer.
+/// A sweep proposes a few changes for each version, each at the cost of its line of descent. Large lineages get fewer.
 const EFFORT: f64 = 4500.0;
 /// Any hotter, and a chain melts the good history that it starts from and sets as a worse one.
 const FIRST_TEMPERATURE: f64 = 1.6;
