@@ -51,7 +51,9 @@ async function run(name, drops, added) {
   await time(second, "reopen", () => drop(second, [saved]));
   await time(second, "add one", () => drop(second, [added]));
   await second.context().close();
-  console.log(`| ${name} | in all | ${total.toFixed(1)} s | a file of ${(statSync(saved).size / 1e6).toFixed(1)} MB | |`);
+  console.log(
+    `| ${name} | in all | ${total.toFixed(1)} s | a file of ${(statSync(saved).size / 1e6).toFixed(1)} MB | |`,
+  );
   return total;
 }
 
@@ -93,7 +95,10 @@ for (const argument of process.argv.slice(2)) {
   }
 }
 for (const [index, total] of totals.entries()) {
-  if (index > 0) console.log(`Folder ${index + 1} took ${(total / (totals[index - 1] ?? 0)).toFixed(1)} times as long as the one before.`);
+  if (index > 0)
+    console.log(
+      `Folder ${index + 1} took ${(total / (totals[index - 1] ?? 0)).toFixed(1)} times as long as the one before.`,
+    );
 }
 await browser.close();
 rmSync(scratch, { recursive: true });

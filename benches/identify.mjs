@@ -6,7 +6,6 @@ import { join } from "node:path";
 import { attributes, below, FAMILIES } from "./library.mjs";
 import { drop, launch, measure, openPage, press } from "./page.mjs";
 
-
 const ANSWERS = 9;
 const folder = mkdtempSync(join(tmpdir(), "stemma-bench-"));
 const browser = await launch();

@@ -105,8 +105,8 @@ export async function measure(page, action) {
     const main = /** @type {HTMLElement} */ (document.querySelector("main"));
     const seen = { busy: 0, since: 0, stall: 0 };
     new MutationObserver(() => {
-      if (main.ariaBusy === "true") seen.since = performance.now();
-      else if (seen.since) seen.busy += performance.now() - seen.since;
+      if (seen.since) seen.busy += performance.now() - seen.since;
+      seen.since = main.ariaBusy === "true" ? performance.now() : 0;
     }).observe(main, { attributeFilter: ["aria-busy"] });
     new PerformanceObserver((tasks) => {
       seen.stall = Math.max(seen.stall, ...tasks.getEntries().map((task) => task.duration));

@@ -3,7 +3,7 @@
 
 use libfuzzer_sys::fuzz_target;
 use stemma::{
-    import::{self, Options},
+    import::Options,
     workspace::{Destination, Workspace},
 };
 

@@ -54,6 +54,25 @@ export const file = (name, content) => ({ name, mimeType: "application/octet-str
 
 export const alerts = (page) => page.getByRole("alert").allInnerTexts();
 
+/** Presses Run, and does not wait. */
+export const run = (page) => page.getByRole("button", { name: "Run", exact: true }).click();
+
+/** Does `start`, keeps the job of this name from its worker, and gives the function that lets it through. */
+export async function holdJob(page, name, start) {
+  await page.evaluate((name) => {
+    const post = Worker.prototype.postMessage;
+    globalThis.release = null;
+    Worker.prototype.postMessage = function (message, transfer) {
+      if (message[0]?.Job?.name !== name) return post.call(this, message, transfer);
+      Worker.prototype.postMessage = post;
+      globalThis.release = () => post.call(this, message, transfer);
+    };
+  }, name);
+  await start(page);
+  await page.waitForFunction(() => globalThis.release !== null);
+  return () => page.evaluate(() => globalThis.release());
+}
+
 /** Runs the command, and gives its standard output. */
 export const stemma = (...words) =>
   execFileSync(command, words, { encoding: "utf8", maxBuffer: 1 << 28, stdio: "pipe" });

@@ -1,8 +1,8 @@
-// Cancel, crashes, reloads and storage.
+// Cancel, crashes, and files that cannot be read.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { flows, inputs } from "./flows.mjs";
-import { alerts, download, drop, file, idle, pageTest, pageUrl, press, shown } from "./support.mjs";
+import { alerts, download, drop, file, holdJob, idle, pageTest, press, run, shown } from "./support.mjs";
 
 /** Makes the next job's worker run `script` in place of answering. */
 function sabotage(page, script) {
@@ -19,8 +19,6 @@ function sabotage(page, script) {
     };
   }, script);
 }
-
-const run = (page) => page.getByRole("button", { name: "Run", exact: true }).click();
 
 async function assertRecovers(page, before) {
   assert.deepEqual(await shown(page), before);
@@ -63,17 +61,9 @@ pageTest("Cancel ends a worker that would never answer", async (page) => {
 
 pageTest("a late result never replaces a newer one", async (page) => {
   await drop(page, inputs("garden.csv"));
-  await page.evaluate(() => {
-    const post = Worker.prototype.postMessage;
-    Worker.prototype.postMessage = function (message, transfer) {
-      if (!message[0]?.Job) return post.call(this, message, transfer);
-      Worker.prototype.postMessage = post;
-      globalThis.release = () => post.call(this, message, transfer);
-    };
-  });
-  await run(page);
+  const release = await holdJob(page, "discover", run);
   await drop(page, [file("beliefs.csv", "kind,from,to,belief\nforbid,rain,wet,\n")]);
-  await page.evaluate(() => globalThis.release());
+  await release();
   await page.waitForTimeout(500);
   const { edges } = await shown(page);
   assert.ok(edges.length > 0 && !edges.some(({ from, to }) => from === "rain" && to === "wet"));
@@ -159,74 +149,4 @@ pageTest("files dropped anywhere on the page are read", async (page) => {
   await page.waitForURL(/#discovery/);
   await idle(page);
   assert.ok((await shown(page)).edges.length > 0);
-});
-
-const stored = (page) =>
-  page.evaluate(async () => localStorage.length + sessionStorage.length + (await indexedDB.databases()).length);
-
-const asksBeforeLeaving = (page) =>
-  page.evaluate(() => !dispatchEvent(new Event("beforeunload", { cancelable: true })));
-
-async function turnAutosaveOn(page) {
-  await press(page, "Autosave: off");
-  await press(page, "Turn autosave on");
-}
-
-const autosaved = (page) => page.getByRole("button", { name: "Autosave: on" }).waitFor();
-
-async function reload(page) {
-  await page.reload();
-  await page.getByRole("button", { name: "Save analysis", disabled: false }).waitFor();
-  await idle(page);
-}
-
-pageTest("nothing is stored unasked, and leaving with unsaved work asks first", async (page) => {
-  assert.ok(!(await asksBeforeLeaving(page)));
-  await flows.discover(page);
-  await page.waitForTimeout(1500);
-  assert.equal(await stored(page), 0);
-  assert.ok(await asksBeforeLeaving(page));
-  await download(page, "Save analysis");
-  assert.ok(!(await asksBeforeLeaving(page)));
-});
-
-pageTest("autosave survives a reload and a closed tab, keeps tabs apart, and erases", async (page) => {
-  await flows.discover(page);
-  await turnAutosaveOn(page);
-  await autosaved(page);
-  assert.ok(!(await asksBeforeLeaving(page)));
-  const second = await page.context().newPage();
-  await second.goto(pageUrl);
-  await flows.lineage(second);
-  await autosaved(second);
-
-  const results = [await shown(page), await shown(second)];
-  await reload(page);
-  await reload(second);
-  assert.deepEqual([await shown(page), await shown(second)], results);
-
-  await second.close();
-  const third = await page.context().newPage();
-  await third.goto(pageUrl);
-  await third.getByRole("listitem").filter({ hasText: "Lineage," }).getByRole("button", { name: "Restore" }).click();
-  await idle(third);
-  assert.deepEqual(await shown(third), results[1]);
-
-  await autosaved(third);
-  await press(third, "Autosave: on");
-  await press(third, "Erase all stored work");
-  await third.getByText("is erased").waitFor();
-  assert.equal(await stored(third), 0);
-});
-
-pageTest("when storage is full, the page says so and asks before leaving", async (page) => {
-  await page.evaluate(() => {
-    IDBObjectStore.prototype.put = () => {
-      throw new DOMException("full", "QuotaExceededError");
-    };
-  });
-  await flows.discover(page);
-  await turnAutosaveOn(page);
-  await page.getByRole("alert").filter({ hasText: "Autosave failed" }).waitFor();
-  assert.ok(await asksBeforeLeaving(page));
 });

@@ -138,7 +138,7 @@ pub fn Slider(props: &NumberProps) -> Html {
     let control = html! {
         <span class="slider">
             <input ref={input} type="range" aria-label={&props.label} aria-valuetext={&shown} {min} {max} step={props.step()}
-                {oninput} onchange={release.reform(drop)} onblur={release.reform(drop)} disabled={props.disabled} />
+                {oninput} onchange={release.reform(drop)} onpointerup={release.reform(drop)} disabled={props.disabled} />
             <span class="number" aria-hidden="true">{ shown }</span>
         </span>
     };
