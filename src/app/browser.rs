@@ -82,3 +82,16 @@ pub fn download_blob(name: &str, blob: gloo::file::Blob) {
     // The browser reads the URL some time after the click.
     Timeout::new(LIFETIME_MS, move || drop(url)).forget();
 }
+
+/// Does some work, and if that took long, lets the browser draw and take input before anything more is done.
+pub async fn then_pause<T>(work: impl FnOnce() -> T) -> T {
+    const LONG_MS: f64 = 8.0;
+    let start = js_sys::Date::now();
+    let outcome = work();
+    if js_sys::Date::now() - start > LONG_MS {
+        let (wake, pause) = futures_channel::oneshot::channel();
+        let _timer = Timeout::new(0, move || _ = wake.send(()));
+        pause.await.ok();
+    }
+    outcome
+}

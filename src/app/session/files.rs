@@ -17,7 +17,7 @@ use stemma::{
 
 use super::{Page, Session, jobs};
 use crate::{
-    browser::{GivenFile, Listed, download_blob, now},
+    browser::{GivenFile, Listed, download_blob, now, then_pause},
     pool::{Failure, Pool, check_lineage_size, read_files},
 };
 
@@ -73,10 +73,11 @@ impl Session {
     async fn make(&self, edit: Edit) -> Option<Receipt> {
         loop {
             let revision = self.revision_of_work();
-            let job = Blob::pack(&Change(self.finished(), edit.clone()));
+            let job = then_pause(|| Blob::pack(&Change(self.finished(), edit.clone()))).await;
             let changed = self.call(CHANGING, job, drop).await.map_err(|failure| self.tell_of(failure)).ok()?;
+            let changed = then_pause(|| changed.unpack()).await;
             if self.revision_of_work() == revision {
-                let Ok(receipt) = self.change(|workspace| Ok::<_, Infallible>(workspace.commit(changed.unpack())));
+                let Ok(receipt) = self.change(|workspace| Ok::<_, Infallible>(workspace.commit(changed)));
                 return Some(receipt);
             }
         }

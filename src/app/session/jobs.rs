@@ -14,7 +14,10 @@ use wasm_bindgen_futures::spawn_local;
 use yew::Callback;
 
 use super::Session;
-use crate::pool::{Failure, Pool};
+use crate::{
+    browser::then_pause,
+    pool::{Failure, Pool},
+};
 
 /// How long an outdated job may run on. Ending it loses its worker's cache, so a quick one is left to finish.
 const GRACE_MS: f64 = 700.0;
@@ -59,7 +62,10 @@ impl Session {
             (J::NAME, J::GROUP),
             Box::new(move || Blob::pack(&job)),
             Box::new(move |session, output| partial(session, output.unpack())),
-            Box::new(move |session, output| done(session, output.unpack())),
+            Box::new(move |output| {
+                let output = output.unpack();
+                Box::new(move |session| done(session, output))
+            }),
         );
     }
 
@@ -72,9 +78,10 @@ impl Session {
                     partial(&session, output);
                 }
             };
-            match session.call(kind, job(), show_partial).await {
+            let reply = session.call(kind, job(), show_partial).await;
+            match then_pause(|| reply.map(done)).await {
                 _ if !is_latest() => {}
-                Ok(output) => done(&session, output),
+                Ok(take_in) => take_in(&session),
                 Err(failure) => session.tell_of(failure),
             }
         };
@@ -163,4 +170,5 @@ impl Session {
 }
 
 type OnPartial = dyn Fn(&Session, Blob);
-type OnDone = dyn FnOnce(&Session, Blob);
+/// Unpacks an output, and gives what takes it in.
+type OnDone = dyn FnOnce(Blob) -> Box<dyn FnOnce(&Session)>;
