@@ -149,7 +149,7 @@ pageTest("the page says what it took a file for, and one click changes that", as
   await press(page, "new samples for Tasks");
   assert.equal(await page.getByRole("heading", { level: 1 }).innerText(), "Tasks");
   const { lineage, identify } = JSON.parse(await download(page, "Save analysis")).analysis;
-  assert.deepEqual([lineage, Boolean(identify)], [undefined, true]);
+  assert.deepEqual([lineage.samples.samples.length, identify.queries.samples.length], [0, 4]);
 });
 
 pageTest("a network given as the known graph is compared", async (page) => {

@@ -86,7 +86,8 @@ pageTest("a member that ends its worker is named, and the rest of its archive is
       const post = postMessage;
       postMessage = (message, transfer) => {
         post(message, transfer);
-        if (new TextDecoder().decode(Uint8Array.from(message[0].Partial ?? [])).includes("code.bin")) {
+        const text = new TextDecoder().decode(Uint8Array.from(message[0].Partial ?? []));
+        if (text.includes("code.bin") && !text.includes("stemma-analysis")) {
           postMessage = (message) => message[0].Crashed && post(message);
           throw new WebAssembly.RuntimeError("unreachable");
         }

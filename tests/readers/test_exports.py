@@ -81,7 +81,7 @@ def test_networkx_reads_graphml(lineage):
 def test_no_csv_cell_is_a_formula(lineage):
     rows = list(csv.DictReader(io.StringIO(export(lineage, "csv"))))
     assert "'" + HOSTILE[0] in {row["from"] for row in rows}
-    assert not [cell for row in rows for cell in row.values() if cell[0] in "=+-@"]
+    assert not [cell for row in rows for cell in row.values() if cell.startswith(tuple("=+-@"))]
 
 
 def test_svg_and_html_hold_no_script_and_no_link(lineage):
