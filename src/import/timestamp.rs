@@ -1,4 +1,6 @@
 //! Dates as people and programs write them. A time without a zone is taken as UTC.
+//!
+//! A date parser gives one instant. A column needs every day that each cell could mean, and how precise it is.
 
 use std::sync::LazyLock;
 

@@ -41,13 +41,12 @@ pub fn borrowings(case: &Case, estimate: &Estimate) -> Vec<Borrowing> {
         let views = VIEWS.iter().filter(|&&view| !case.survey.overlap.is_mixed(view));
         let sets = views.filter_map(|&view| Some((view, case.survey.catalogue.0.get(&(view, false))?)));
         let (view, sets) = { sets }.find(|(_, sets)| sets.members.contains_key(&child))?;
-        let mut gains = sets.blank();
-        sets.members[&child].paint(&mut gains, true);
+        let mut gains = sets.members[&child].clone();
         let parents = graph.neighbors_directed(child, petgraph::Incoming).collect_vec();
         for parent in &parents {
-            sets.members.get(parent)?.paint(&mut gains, false);
+            gains = gains.without(sets.members.get(parent)?);
         }
-        let gained = sets.members[&child].count_in(&gains);
+        let gained = Some(gains.len()).filter(|&gained| gained >= FEWEST)?;
         let mut in_line = vec![false; case.dates.len()];
         let ancestors = Dfs::new(Reversed(&graph), child).iter(Reversed(&graph));
         ancestors.chain(Dfs::new(&graph, child).iter(&graph)).for_each(|version| in_line[version] = true);
@@ -55,7 +54,7 @@ pub fn borrowings(case: &Case, estimate: &Estimate) -> Vec<Borrowing> {
         let is_earlier = |other: usize| case.is_dated_before(other, child);
         let sources =
             sets.members.iter().filter(|&(&other, _)| !parents.is_empty() && !in_line[other] && is_earlier(other));
-        let counts = sources.map(|(&other, set)| (set.count_in(&gains), Reverse(case.dates[other]), other));
+        let counts = sources.map(|(&other, set)| (gains.shared_with(set), Reverse(case.dates[other]), other));
         let (borrowed, _, from) = counts.max().filter(|&(count, ..)| count >= FEWEST && count * ONE_IN >= gained)?;
         Some(Borrowing { from, to: child, view, borrowed, gained })
     };

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// A set of small numbers, as the words of a bit set that are not zero.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Sparse(Vec<(u32, u64)>);
 
 impl Sparse {
@@ -27,6 +27,21 @@ impl Sparse {
 
     pub fn len(&self) -> u32 {
         self.0.iter().map(|(_, bits)| bits.count_ones()).sum()
+    }
+
+    fn word(&self, word: u32) -> u64 {
+        self.0.binary_search_by_key(&word, |entry| entry.0).map_or(0, |index| self.0[index].1)
+    }
+
+    /// Its members that another set lacks.
+    pub fn without(&self, other: &Self) -> Self {
+        let words = self.0.iter().map(|&(word, bits)| (word, bits & !other.word(word)));
+        Self(words.filter(|&(_, bits)| bits != 0).collect())
+    }
+
+    /// How many of its members another set has. That one may be far larger at little cost.
+    pub fn shared_with(&self, other: &Self) -> u32 {
+        self.0.iter().map(|&(word, bits)| (bits & other.word(word)).count_ones()).sum()
     }
 
     /// Sets its members in a dense bit set, or clears them.
@@ -51,10 +66,47 @@ pub(super) struct Sets {
     numbers: FxHashMap<u64, u32>,
 }
 
+/// A set, told by how it differs from an earlier version's or from the empty one.
+struct Difference {
+    version: usize,
+    earlier: Option<usize>,
+    gained: Sparse,
+    lost: Sparse,
+}
+
 impl Sets {
     /// A dense bit set with room for every attribute.
     pub fn blank(&self) -> Vec<u64> {
         vec![0; self.numbers.len().div_ceil(64)]
+    }
+
+    /// How many attributes each pair shares, as a lower triangle. Relatives differ in little, so each set is counted
+    /// by its difference from the nearest one before it.
+    fn count_pairs(&self, sizes: &[Option<u32>], on_row: impl Fn(usize)) -> Vec<u32> {
+        let mut shared = vec![0; sizes.len() * (sizes.len() + 1) / 2];
+        let mut dense = self.blank();
+        let mut differences = Vec::<Difference>::new();
+        for (&version, set) in &self.members {
+            on_row(version);
+            let row = &mut shared[version * (version + 1) / 2..];
+            set.paint(&mut dense, true);
+            for Difference { version: other, earlier, gained, lost } in &differences {
+                row[*other] =
+                    earlier.map_or(0, |earlier| row[earlier]) + gained.count_in(&dense) - lost.count_in(&dense);
+            }
+            set.paint(&mut dense, false);
+            row[version] = set.len();
+
+            // By how many attributes the difference from each is smaller than the set itself.
+            let savings = (0..version).filter_map(|other| Some(((2 * row[other]).checked_sub(sizes[other]?)?, other)));
+            let earlier = savings.max().map(|(_, other)| other);
+            let (gained, lost) = match earlier.map(|earlier| &self.members[&earlier]) {
+                Some(earlier) => (set.without(earlier), earlier.without(set)),
+                None => (set.clone(), Sparse::default()),
+            };
+            differences.push(Difference { version, earlier, gained, lost });
+        }
+        shared
     }
 }
 
@@ -130,20 +182,13 @@ impl Overlap {
         let versions = readings.len();
         let (oldest, newest) = readings.iter().flatten().copied().minmax().into_option().unzip();
         let channels = catalogue.0.iter().enumerate().map(|(step, (&(view, exact), sets))| {
-            let mut shared = vec![0; versions * (versions + 1) / 2];
-            let mut dense = sets.blank();
-            for (&high, set) in &sets.members {
-                if high % 64 == 0 {
-                    let fraction = (step as f64 + high as f64 / versions as f64) / catalogue.0.len() as f64;
+            let sizes = (0..versions).map(|version| sets.members.get(&version).map(Sparse::len)).collect_vec();
+            let shared = sets.count_pairs(&sizes, |version| {
+                if version % 64 == 0 {
+                    let fraction = (step as f64 + version as f64 / versions as f64) / catalogue.0.len() as f64;
                     crew.report("Comparing samples", fraction);
                 }
-                set.paint(&mut dense, true);
-                for (&low, other) in sets.members.range(..=high) {
-                    shared[high * (high + 1) / 2 + low] = other.count_in(&dense);
-                }
-                set.paint(&mut dense, false);
-            }
-            let sizes = (0..versions).map(|version| sets.members.get(&version).map(Sparse::len)).collect();
+            });
             let readings = if readings::agree(view, oldest, newest) { Vec::new() } else { readings.to_vec() };
             Channel { view, exact, sizes, readings, shared }
         });

@@ -1,6 +1,8 @@
 //! Places a graph's nodes in rows, after Sugiyama, Tagawa and Toda (1981).
 //!
-//! Only likely edges shape the layout, and the threshold plays no part, so nodes stay put while a slider moves.
+//! Only likely edges shape the layout, and the threshold plays no part, so nodes stay put while a slider moves. The
+//! other edges are routed later, through the rows and gaps that it keeps. A layout crate routes only the edges that it
+//! was given.
 
 mod align;
 mod layers;

@@ -1,4 +1,6 @@
 //! Text with commas, semicolons, tabs, bars or spaces between its fields.
+//!
+//! A CSV sniffer takes its input for a table. Here any dropped text may come, and prose must not become one.
 
 use std::{
     borrow::Cow,

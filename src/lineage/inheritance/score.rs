@@ -192,16 +192,28 @@ impl Scores {
 /// Where a pair has no count, the child's count to its second nearest relative stands in (the nearest may be its own
 /// child). So a sample of which little is known is no short cut between two others.
 fn charge(costs: &mut [f64], size: usize, weight: f64, count: impl Fn(usize, usize) -> Option<f64>) {
-    let second_nearest = |child: usize| {
-        let counts = (0..size).filter(|&other| other != child).filter_map(|other| count(other, child));
-        counts.k_smallest_by(2, f64::total_cmp).next_back()
-    };
-    let usual: Vec<Option<f64>> = (0..size).map(second_nearest).collect();
+    // Counts are symmetric, and are stored in the order of these loops.
+    let mut nearest = vec![[f64::INFINITY; 2]; size];
+    for high in 0..size {
+        for (low, count) in (0..high).filter_map(|low| Some((low, count(low, high)?))) {
+            for end in [low, high] {
+                let [first, second] = nearest[end];
+                if count < second {
+                    nearest[end] = [first.min(count), first.max(count)];
+                }
+            }
+        }
+    }
+    let usual = nearest.into_iter().map(|counts| counts.into_iter().rfind(|count| count.is_finite())).collect_vec();
     let typical =
         usual.iter().flatten().copied().map(libm::log1p).sum::<f64>() / usual.iter().flatten().count().max(1) as f64;
-    for (child, parent) in (0..size).cartesian_product(0..size) {
-        if let Some(count) = count(parent, child).or(usual[child]) {
-            costs[child * size + parent] += weight * (libm::log1p(count) - typical);
+    let cost = |count: f64| weight * (libm::log1p(count) - typical);
+    for high in 0..size {
+        for low in 0..high {
+            let known = count(low, high).map(cost);
+            for (child, parent) in [(high, low), (low, high)] {
+                costs[child * size + parent] += known.or_else(|| usual[child].map(cost)).unwrap_or(0.0);
+            }
         }
     }
 }
