@@ -62,12 +62,21 @@ export async function idle(page) {
 }
 
 /**
+ * Gives the page files, and does not wait.
+ * @param {Page} page
+ * @param {Files} files
+ */
+export function give(page, files) {
+  return page.locator("input[type=file]").first().setInputFiles(files);
+}
+
+/**
  * Gives the page files, and waits until it has read them and done any run that it starts by itself.
  * @param {Page} page
  * @param {Files} files
  */
 export async function drop(page, files) {
-  await page.locator("input[type=file]").first().setInputFiles(files);
+  await give(page, files);
   await idle(page);
 }
 

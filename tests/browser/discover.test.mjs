@@ -13,6 +13,7 @@ import {
   needsCorpus,
   pageTest,
   press,
+  run,
   scratch,
   shown,
   stemma,
@@ -167,7 +168,7 @@ pageTest("a long run waits for Run, fills in live, and can be stopped and kept",
   await page.getByText(/Press Run to start, by the order-mcmc method\. Expect/).waitFor();
   await page.locator("summary", { hasText: "Sampling" }).click();
   await type(page, "Error to reach", "0");
-  await page.getByRole("button", { name: "Run", exact: true }).click();
+  await run(page);
   await page.getByRole("button", { name: "Stop and keep this" }).click({ timeout: 300_000 });
   await idle(page);
   await page.getByText(/^Not converged/).waitFor();

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { flows } from "./flows.mjs";
-import { download, drop, idle, pageTest, pageUrl, press, root, shown, stemma } from "./support.mjs";
+import { download, drop, idle, pageTest, pageUrl, press, root, showFirstScreen, shown, stemma } from "./support.mjs";
 
 const stored = (page) =>
   page.evaluate(async () => localStorage.length + sessionStorage.length + (await indexedDB.databases()).length);
@@ -99,10 +99,6 @@ pageTest("when storage is full, the page says so and asks before leaving", async
 });
 
 const fixture = (name) => join(root, "tests/fixtures/saved", name);
-
-async function showFirstScreen(page) {
-  await page.getByRole("link", { name: "Stemma" }).click();
-}
 
 const replacements = {
   async "a demo"(page) {

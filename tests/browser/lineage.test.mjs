@@ -17,6 +17,7 @@ import {
   press,
   scratch,
   shown,
+  showView,
   stemma,
 } from "./support.mjs";
 
@@ -98,7 +99,7 @@ pageTest("a new sample attaches to a saved lineage, and tasks show where they ap
     file("library.jsonl", [...members("quiet", "mutex:a"), ...members("loud", "mutex:<b>evil</b>")].join("\n")),
     file("tasks.csv", "family,task\nquiet,beacon\nloud,beacon\nloud,wipe"),
   ]);
-  await page.getByRole("navigation").getByText("Lineage").click();
+  await showView(page, "Lineage");
   await press(page, "Show tasks from the library");
   await chooseEdge(page, "v2", "v3");
   await page.getByText("Tasks that appear here: wipe").waitFor();

@@ -9,26 +9,27 @@ import {
   download,
   drop,
   file,
+  give,
   holdJob,
   idle,
   pageTest,
   press,
   root,
   run,
+  showFirstScreen,
   shown,
+  showView,
 } from "./support.mjs";
 
-const go = (page, view) => page.getByRole("navigation").getByText(view).click();
 const uses = (page) => page.getByRole("group", { name: "What the files were taken for" });
 const forbidden = file("beliefs.csv", "kind,from,to,belief\nforbid,rain,wet,\n");
 
 pageTest("a run goes on through a known graph and a refused priors file", async (page) => {
   await drop(page, inputs("garden.csv"));
   const release = await holdJob(page, "discover", run);
-  const chooser = page.locator("input[type=file]").first();
-  await chooser.setInputFiles(inputs("known.csv"));
+  await give(page, inputs("known.csv"));
   await uses(page).getByText("a known graph for Discovery").waitFor();
-  await chooser.setInputFiles([file("priors.csv", "kind,from,to,belief\norder,rain,nothing,1\n")]);
+  await give(page, [file("priors.csv", "kind,from,to,belief\norder,rain,nothing,1\n")]);
   await page.getByRole("alert").waitFor();
   assert.equal(await page.locator("main").getAttribute("aria-busy"), "true");
   await release();
@@ -39,13 +40,13 @@ pageTest("a run goes on through a known graph and a refused priors file", async 
 pageTest("a cancelled rerun leaves the finished result, marked wherever it goes", async (page) => {
   await flows.discover(page);
   const { edges } = await shown(page);
-  await holdJob(page, "discover", () => page.locator("input[type=file]").first().setInputFiles([forbidden]));
+  await holdJob(page, "discover", () => give(page, [forbidden]));
   await page.getByText("a new result is on its way").waitFor();
   await press(page, "Cancel");
   await page.getByText("This result is outdated").waitFor();
   const result = await shown(page);
   assert.deepEqual([result.edges, result.cautions], [edges, ["outdated"]]);
-  await go(page, "Network");
+  await showView(page, "Network");
   assert.ok(await page.getByRole("button", { name: "Fit the discovered graph" }).isDisabled());
 });
 
@@ -105,7 +106,7 @@ pageTest("after a refused value, the box shows what is in force", async (page) =
     ["Network", "Rows", "5000000"],
     ["Lineage", "Date of v2b", "2023-02-30"],
   ]) {
-    await go(page, view);
+    await showView(page, view);
     if (view === "Lineage") await press(page, "Samples and dates");
     const box = page.getByLabel(label, { exact: true });
     const before = await box.inputValue();
@@ -133,7 +134,7 @@ pageTest("a task typed and entered is kept", async (page) => {
 pageTest("a demo over the user's work says so, and one click brings the work back", async (page) => {
   await flows.discover(page);
   const before = await shown(page);
-  await page.getByRole("link", { name: "Stemma" }).click();
+  await showFirstScreen(page);
   await press(page, "Try Asia");
   await press(page, "Undo this");
   assert.deepEqual(await shown(page), before);

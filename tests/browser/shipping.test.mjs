@@ -5,7 +5,17 @@ import { createServer } from "node:http";
 import { test } from "node:test";
 import puppeteer from "puppeteer-core";
 import { flows, inputs } from "./flows.mjs";
-import { assertAccessible, browser, idle, onPath, pageTest, pageUrl, press, shown } from "./support.mjs";
+import {
+  assertAccessible,
+  browser,
+  idle,
+  onPath,
+  pageTest,
+  pageUrl,
+  press,
+  showFirstScreen,
+  shown,
+} from "./support.mjs";
 
 const built = readFileSync(new URL(pageUrl));
 
@@ -53,7 +63,7 @@ for (const colorScheme of ["light", "dark"]) {
   pageTest(`axe finds nothing serious in the ${colorScheme} theme`, { context: { colorScheme } }, async (page) => {
     await assertAccessible(page);
     for (const demo of ["Try a real family", "Try a made-up library", "Try Asia"]) {
-      await page.getByRole("link", { name: "Stemma" }).click();
+      await showFirstScreen(page);
       await press(page, demo);
       await assertAccessible(page);
     }

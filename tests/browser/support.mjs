@@ -54,6 +54,10 @@ export const file = (name, content) => ({ name, mimeType: "application/octet-str
 
 export const alerts = (page) => page.getByRole("alert").allInnerTexts();
 
+export const showView = (page, view) => page.getByRole("navigation").getByText(view).click();
+
+export const showFirstScreen = (page) => page.getByRole("link", { name: "Stemma" }).click();
+
 /** Presses Run, and does not wait. */
 export const run = (page) => page.getByRole("button", { name: "Run", exact: true }).click();
 
