@@ -27,12 +27,12 @@ fn main() -> Result<(), Box<dyn Error>> {
             Ok(Content::Samples(samples)) => samples,
             _ => Vec::new(),
         });
-        let binary = { read }.find(|sample| sample.source == SampleKind::Binary).ok_or("a wheel holds no binary")?;
+        let binary = { read }.find(|sample| sample.format.starts_with("PE")).ok_or("a wheel holds no binary")?;
         let mut features = binary.features.unpack();
         features.views.retain(|view, _| VIEWS.contains(view));
-        for location in features.locations.values_mut() {
-            location.landmarks.truncate(2);
-            location.callees.clear();
+        for function in &mut features.functions {
+            function.landmarks.truncate(2);
+            function.callees.clear();
         }
         let Sample { sizes, features, .. } = Sample::new(SampleKind::Binary, &binary.format, &features);
         samples.push(Sample { id: version.clone(), name: version.clone(), sizes, features, ..binary });

@@ -35,6 +35,8 @@ impl Limit {
 
 /// The size of one file, as dropped or once unpacked.
 pub const FILE_MEGABYTES: Limit = Limit { what: "MB in one file", most: 512 };
+/// The text of a script, whose tokens take up to 60 times as much.
+pub const SCRIPT_MEGABYTES: Limit = Limit { what: "MB in a script", most: 24 };
 /// All that one archive unpacks to, archives within it included.
 pub const ARCHIVE_MEGABYTES: Limit = Limit { what: "MB unpacked from one archive", most: 4096 };
 /// The files in one archive, archives within it included.
@@ -69,6 +71,8 @@ pub const CLIQUE_ENTRIES: Limit = Limit { what: "entries in the tables of an exa
 pub const LINEAGE_DROP: Limit = Limit { what: "samples added to a lineage at once", most: 2_000 };
 /// The programs of one lineage. A case that began with a full drop still has room to grow.
 pub const LINEAGE_SAMPLES: Limit = Limit { what: "samples in a lineage", most: 2_500 };
+/// The known-clean files of one lineage.
+pub const CLEAN_FILES: Limit = Limit { what: "known-clean files", most: 500 };
 /// The packed tables and attributes on the page's main thread, those that Undo keeps included. Saving needs up to
 /// three times as much in a worker, whose memory ends at 4 GB.
 pub const PAGE_MEGABYTES: Limit = Limit { what: "MB of tables and attributes in the page", most: 768 };

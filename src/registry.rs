@@ -28,6 +28,7 @@ pub fn jobs() -> Vec<JobKind> {
         JobKind::of::<discover::SweepStrengths>(),
         JobKind::of::<lineage::Infer>(),
         JobKind::of::<lineage::Compare>(),
+        JobKind::of::<lineage::Dissect>(),
         JobKind::of::<identify::Identify>(),
         JobKind::of::<identify::TasksOf>(),
         JobKind::of::<identify::Evaluate>(),

@@ -17,11 +17,14 @@ use crate::{
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Binaries, reports, traces or JSON Lines: files, folders or archives
+    /// Programs, reports, traces or JSON Lines: files, folders or archives
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     reading: Reading,
+    /// List each program's functions and strings with their origins, in place of its attributes
+    #[arg(long)]
+    code: bool,
     /// Print one JSON object in place of a list
     #[arg(long)]
     json: bool,
@@ -47,6 +50,9 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     let mut samples = Vec::new();
     add_samples(&mut samples, found);
 
+    if arguments.code {
+        return crate::anatomy::print(samples, arguments.json, console);
+    }
     if arguments.json {
         let describe = |sample: &Sample| {
             json!({
@@ -56,6 +62,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
                 "flags": sample.flags,
                 "marks": sample.marks,
                 "reading": sample.reading,
+                "build": sample.build,
                 "stated_tasks": sample.stated_tasks,
                 "attributes": attributes(sample),
             })
@@ -72,6 +79,9 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
             sample.format,
             attributes.len()
         ))?;
+        for (title, text) in sample.build.iter().flat_map(|build| build.facts()) {
+            console.line(format_args!("  {title}: {text}"))?;
+        }
         for task in &sample.stated_tasks {
             console.line(format_args!("  states the task {task}"))?;
         }

@@ -11,7 +11,7 @@ use stemma::{
     },
     discovery::Edge,
     import::Content,
-    lineage::{Estimate, LineageModel, changes::Change},
+    lineage::{Estimate, LineageModel, Shared, changes::Change},
     sample::{Directory, View},
     workspace::{self, Destination},
 };
@@ -25,7 +25,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Binaries, reports, traces or JSON Lines: files, folders or archives. With a saved analysis, they are added to it
+    /// Programs, reports, traces or JSON Lines: files, folders or archives. With a saved analysis, they are added to it
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// A CSV of sample,date, MalwareBazaar's CSV, or VirusTotal's file objects
@@ -46,6 +46,15 @@ pub struct Arguments {
     /// Pair a report or a trace with a binary; may be repeated
     #[arg(long, num_args = 2, value_names = ["REPORT", "BINARY"])]
     pair: Vec<String>,
+    /// Known-clean programs, whose code then counts as a library; may be repeated
+    #[arg(long, value_name = "PATH")]
+    clean: Vec<PathBuf>,
+    /// Count a function, by name or attribute, or a string's attribute as a library's; may be repeated
+    #[arg(long, value_name = "WHAT")]
+    mark_library: Vec<String>,
+    /// Count one of those, or all of an origin, as the program's own; may be repeated
+    #[arg(long, value_name = "WHAT")]
+    mark_own: Vec<String>,
     #[command(flatten)]
     reading: Reading,
     /// Compare the result with a known history: a CSV of parent,child; may be repeated
@@ -122,8 +131,18 @@ fn load<'a>(arguments: &Arguments, console: &'a Console) -> Result<Work<'a>, Ref
     if !work.analysis().lineage.can_run() {
         return Err(Refusal::of(
             arguments.paths[0].display(),
-            "there is no binary, report, trace or JSON Lines file here",
+            "there is no program, report, trace or JSON Lines file here",
         ));
+    }
+    if !arguments.clean.is_empty() {
+        let items = inputs.all(&arguments.clean)?;
+        inputs.note_refused(&items);
+        work.give(items, Destination::Clean)?;
+    }
+    for (names, is_library) in [(&arguments.mark_library, true), (&arguments.mark_own, false)] {
+        names
+            .iter()
+            .try_for_each(|name| work.edit(workspace::Edit::Lineage(Edit::Mark(name.clone(), Some(is_library)))))?;
     }
     for (record, owner) in arguments.pair.iter().cloned().tuples() {
         work.edit(workspace::Edit::Lineage(Edit::Pair(record, Some(owner))))?;
@@ -150,6 +169,7 @@ pub fn print(study: &LineageStudy, json: bool, console: &Console) -> Result<(), 
     console.line(result.summary())?;
     console.line(MEANING)?;
     console.line("")?;
+    let has_platforms = result.has_platforms();
     let row = |&index: &usize| {
         let (node, parents) = (&result.versions[index], result.estimate.parents(index));
         // A doubtful parent is still worth seeing.
@@ -164,9 +184,15 @@ pub fn print(study: &LineageStudy, json: bool, console: &Console) -> Result<(), 
             node.family.map_or_else(|| "-".to_owned(), |family| (family + 1).to_string()),
             node.name.clone(),
             node.date.map(|date| format!("{} ({})", date.text(), date.source.title())).unwrap_or_default(),
-            shown.map(|edge| format!("{} {:.2}", result.versions[edge.from].name, edge.probability)).join(", "),
+            shown.map(|edge| parent_in_words(result, edge)).join(", "),
             format!("{:.2}", result.estimate.no_parent[index]),
-            result.remarks(index).into_iter().chain(borrowed).join(", "),
+            node.label
+                .iter()
+                .map(|label| format!("version {label}"))
+                .chain(node.platforms.iter().filter(|_| has_platforms).cloned())
+                .chain(result.remarks(index))
+                .chain(borrowed)
+                .join(", "),
         ]
     };
     console.table(&["Family", "Sample", "Date", "Parents", "No parent", "Remarks"], result.order.iter().map(row))?;
@@ -199,12 +225,30 @@ pub fn print(study: &LineageStudy, json: bool, console: &Console) -> Result<(), 
     Ok(())
 }
 
+fn parent_in_words(result: &Lineage, &Edge { from, to, probability, .. }: &Edge) -> String {
+    let Shared { code, text } = result.shared(from, to);
+    let share = code.map(|code| (code, "code")).or(text.map(|text| (text, "text")));
+    let share = share.map(|(share, what)| format!("{:.0}% of own {what}", (100.0 * share).floor()));
+    let notes = share.into_iter().chain(result.is_by_dates(from, to).then(|| "by date".to_owned())).join("; ");
+    let notes = if notes.is_empty() { notes } else { format!(" ({notes})") };
+    format!("{} {probability:.2}{notes}", result.versions[from].name)
+}
+
 fn as_json(study: &LineageStudy, result: &Lineage) -> Value {
     let name = |node: usize| &result.versions[node].name;
     let edges = |estimate: &Estimate| -> Value {
         let edges = estimate.edges.iter();
         let describe = |&Edge { from, to, probability, error }| {
-            let mut edge = json!({"from": name(from), "to": name(to), "probability": probability, "error": error});
+            let Shared { code, text } = result.shared(from, to);
+            let mut edge = json!({
+                "from": name(from),
+                "to": name(to),
+                "probability": probability,
+                "error": error,
+                "shared_code": code,
+                "shared_text": text,
+                "by_dates": result.is_by_dates(from, to),
+            });
             if let Some(note) = result.reading_note(from, to) {
                 edge["note"] = note.into();
             }
@@ -219,6 +263,10 @@ fn as_json(study: &LineageStudy, result: &Lineage) -> Value {
             "samples": node.files.iter().map(|&file| &result.files[file].id).collect_vec(),
             "family": node.family.map(|family| family + 1),
             "flags": node.flags,
+            "marks": node.marks,
+            "platforms": node.platforms,
+            "stated_version": node.label,
+            "hidden_views": node.hidden,
             "date": node.date.map(|date| date.time),
             "date_precision": node.date.map(|date| date.precision),
             "date_source": node.date.map(|date| date.source),
@@ -268,10 +316,12 @@ fn explain(study: &LineageStudy, name: &str, json: bool, console: &Console) -> R
         return console.json(&json!({"from": parent, "to": name, "probability": edge.probability, "changes": changes}));
     }
     console.line(format_args!("{parent} → {name}, with probability {:.2}", edge.probability))?;
+    result.grounds(edge.from, child).iter().try_for_each(|ground| console.line(ground))?;
     let address = |address: Option<u64>| address.map(|address| format!("{address:#x}")).unwrap_or_default();
     let row = |change: Change| {
         vec![change.fate.title().to_owned(), address(change.parent_address), address(change.child_address), change.text]
     };
-    let readable = changes.into_iter().filter(|(view, _)| !matches!(view, View::Blocks | View::ControlFlow));
+    let readable =
+        changes.into_iter().filter(|(view, _)| !matches!(view, View::Blocks | View::ControlFlow | View::Tokens));
     console.table(&["Change", "In parent", "In child", "Attribute"], readable.flat_map(|(_, changes)| changes).map(row))
 }

@@ -1,5 +1,6 @@
 //! The `stemma` command: the page's jobs, from a terminal.
 
+mod anatomy;
 mod attributes;
 mod console;
 mod discover;

@@ -77,6 +77,8 @@ fn of_lineage(study: lineage::LineageStudy, program_hashes: &BTreeMap<String, St
             sha256: files().find_map(|file| program_hashes.get(&file.hash).cloned()),
             remarks: date
                 .into_iter()
+                .chain(node.label.iter().map(|label| format!("states version {label}")))
+                .chain(node.platforms.iter().cloned())
                 .chain(result.remarks(index))
                 .chain([orphan])
                 .chain(others)
@@ -87,7 +89,11 @@ fn of_lineage(study: lineage::LineageStudy, program_hashes: &BTreeMap<String, St
         }
     };
     let edge = |edge: &discovery::Edge| Edge {
-        evidence: if edge.probability >= threshold { changes(&study, edge) } else { Vec::new() },
+        evidence: if edge.probability >= threshold {
+            [result.grounds(edge.from, edge.to), changes(&study, edge)].concat()
+        } else {
+            Vec::new()
+        },
         ..edge_of(edge)
     };
     let edges =

@@ -42,7 +42,7 @@ impl Facet {
             Kind::Capability => Self::Capabilities,
             Kind::Import => Self::Imports,
             Kind::Export => Self::Exports,
-            Kind::String => Self::Strings,
+            Kind::String | Kind::Name => Self::Strings,
             _ if kind.view() == View::Behaviour => Self::Events,
             _ => Self::Code,
         }
@@ -77,8 +77,10 @@ pub(super) fn telling_and_rest(sample: &Sample, reading: Option<u32>) -> (BTreeS
     let has_run = sample.source == SampleKind::Report && views.contains_key(&View::Behaviour);
     let is_telling = |view| match view {
         _ if sample.source == SampleKind::List => true,
-        View::ControlFlow | View::Instructions | View::Blocks | View::Functions => false,
-        View::Strings => !has_run,
+        View::ControlFlow | View::Instructions | View::Blocks | View::Functions | View::Arguments | View::Tokens => {
+            false
+        }
+        View::Strings | View::Names => !has_run,
         _ => true,
     };
     let (mut telling, mut rest) = (BTreeSet::new(), BTreeSet::new());

@@ -14,7 +14,7 @@ pub enum ReadError {
     #[error("the file is empty")]
     Empty,
     /// No reader knows it.
-    #[error("this is not a binary, report, trace, table, network or analysis that Stemma reads")]
+    #[error("this is not a binary, script, report, trace, table, network or analysis that Stemma reads")]
     Unknown,
     /// It is of a known format, but cut short or broken.
     #[error("this {format} is damaged or cut short: {cause}")]

@@ -6,6 +6,7 @@ pub mod archive;
 pub mod attribute_table;
 pub mod bif;
 pub mod binary;
+mod bytecode;
 pub mod dates;
 mod error;
 pub mod grid;
@@ -15,6 +16,7 @@ pub mod labels;
 mod litter;
 pub mod priors;
 pub mod report;
+mod script;
 pub mod tasks;
 pub mod tetrad;
 pub mod timestamp;
@@ -96,6 +98,14 @@ pub struct Item {
 }
 
 impl Item {
+    fn new(path: &str, bytes: &[u8], mut content: Result<Content, ReadError>, table: Option<Sheets>) -> Self {
+        let sha256 = hex::encode(Sha256::digest(bytes));
+        if let Ok(Content::Samples(samples)) = &mut content {
+            stamp(samples, path, &sha256);
+        }
+        Self { path: path.to_owned(), sha256, content, table }
+    }
+
     /// A file that was refused before its bytes were read.
     pub fn refused(path: &str, error: impl Into<ReadError>) -> Self {
         Self { path: path.nfc().collect(), sha256: String::new(), content: Err(error.into()), table: None }
@@ -152,13 +162,9 @@ pub fn load(path: &str, size: u64, mut file: impl Read) -> Result<Option<Vec<u8>
 
 /// Reads a file that is not an archive.
 pub fn read_member(path: &str, bytes: &[u8], options: &Options) -> Item {
-    let sha256 = hex::encode(Sha256::digest(bytes));
     let mut table = None;
-    let mut content = recognise(bytes, options, &mut table);
-    if let Ok(Content::Samples(samples)) = &mut content {
-        stamp(samples, path, &sha256);
-    }
-    Item { path: path.to_owned(), sha256, content, table }
+    let content = recognise(bytes, options, &mut table);
+    Item::new(path, bytes, content, table)
 }
 
 /// Returns from the enclosing function if a reader knows the input.
@@ -203,6 +209,7 @@ fn recognise(bytes: &[u8], options: &Options, table: &mut Option<Sheets>) -> Res
         offer!(bif::read(&text), Content::Network);
         offer!(tetrad::read(&text), Content::Priors);
         offer!(trace::read(&text), one);
+        offer!(script::read(&text, bytes), one);
     }
     recognise_sheets(vec![grid::read_delimited(&text)?.ok_or(ReadError::Unknown)?], options, table)
 }

@@ -9,7 +9,7 @@ use petgraph::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Estimate};
+use super::{Case, Estimate, overlap::Grain};
 use crate::sample::View;
 
 /// The views in which borrowing is looked for. The first that a version has is used.
@@ -39,7 +39,7 @@ pub fn borrowings(case: &Case, estimate: &Estimate) -> Vec<Borrowing> {
     let graph: DiGraphMap<usize, ()> = estimate.edges_at(0.5).map(|edge| (edge.from, edge.to)).collect();
     let of = |child: usize| {
         let views = VIEWS.iter().filter(|&&view| !case.survey.overlap.is_mixed(view));
-        let sets = views.filter_map(|&view| Some((view, case.survey.catalogue.0.get(&(view, false))?)));
+        let sets = views.filter_map(|&view| Some((view, case.survey.catalogue.sets.get(&(view, Grain::Plain))?)));
         let (view, sets) = { sets }.find(|(_, sets)| sets.members.contains_key(&child))?;
         let mut gains = sets.members[&child].clone();
         let parents = graph.neighbors_directed(child, petgraph::Incoming).collect_vec();

@@ -10,7 +10,7 @@ use crate::{beliefs::Knowledge, period::Period};
 
 /// Versions with their dates, and what the user knows of them.
 pub struct Case<'a> {
-    pub(super) survey: &'a Survey,
+    pub(super) survey: &'a Survey<'a>,
     pub(super) dates: &'a [Option<Period>],
     pub(super) knowledge: &'a Knowledge,
     /// The versions of each family, largest family first.
@@ -26,7 +26,7 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// `knowledge` must have passed [`Knowledge::check`].
-    pub fn new(survey: &'a Survey, dates: &'a [Option<Period>], knowledge: &'a Knowledge) -> Self {
+    pub fn new(survey: &'a Survey<'a>, dates: &'a [Option<Period>], knowledge: &'a Knowledge) -> Self {
         let families = survey.families(&knowledge.require);
         let mut family_of = vec![0; dates.len()];
         let middles = dates.iter().map(|date| date.map(Period::middle)).collect_vec();

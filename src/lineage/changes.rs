@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::sample::{Features, Location, Part, View, vocabulary::Kind};
+use crate::sample::{Features, Function, Part, View, vocabulary::Kind};
 
 /// What became of an attribute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -59,23 +59,27 @@ pub fn between(
     other_parents: &[Features],
     source: Option<&Features>,
 ) -> Vec<(View, Vec<Change>)> {
+    // Of the functions that have one shape, the first stands for all.
+    let [parent_functions, child_functions] = [parent, child].map(|features| {
+        features.functions.iter().rev().map(|function| (&function.attribute, function)).collect::<FxHashMap<_, _>>()
+    });
     let of = |view: View| {
         let (before, after) = (parent.views.get(&view)?, child.views.get(&view)?);
         let has = |features: &Features, attribute| features.views.get(&view).is_some_and(|set| set.contains(attribute));
         let lost: BTreeSet<&String> = before.difference(after).collect();
         // An edited function has a new hash, but keeps its name or some landmark.
-        let gone = lost.iter().filter_map(|&hash| Some((hash, parent.locations.get(hash)?)));
+        let gone = lost.iter().filter_map(|&hash| Some((hash, parent_functions.get(hash)?)));
         let by_name: FxHashMap<_, _> = gone.clone().filter_map(|(hash, at)| Some((at.name.as_ref()?, hash))).collect();
         let by_landmark: FxHashMap<_, _> =
             gone.flat_map(|(hash, at)| at.landmarks.iter().map(move |mark| (mark, hash))).collect();
-        let forerunner = |at: &Location| {
+        let forerunner = |at: &Function| {
             let named = at.name.as_ref().and_then(|name| by_name.get(name));
             named.or_else(|| at.landmarks.iter().find_map(|mark| by_landmark.get(mark))).copied()
         };
 
         let (mut changes, mut unmatched) = (Vec::new(), lost.clone());
         for attribute in after.difference(before) {
-            let at = child.locations.get(attribute);
+            let at = child_functions.get(attribute).copied();
             let was = at.and_then(forerunner).filter(|was| unmatched.remove(was));
             let fate = match was {
                 _ if other_parents.iter().any(|other| has(other, attribute)) => Fate::Merged,
@@ -83,9 +87,11 @@ pub fn between(
                 Some(_) => Fate::Edited,
                 None => Fate::Gained,
             };
-            changes.push(Change::new(fate, attribute, was.and_then(|was| parent.locations.get(was)), at));
+            changes.push(Change::new(fate, attribute, was.and_then(|was| parent_functions.get(was).copied()), at));
         }
-        changes.extend(unmatched.into_iter().map(|was| Change::new(Fate::Lost, was, parent.locations.get(was), None)));
+        changes.extend(
+            unmatched.into_iter().map(|was| Change::new(Fate::Lost, was, parent_functions.get(was).copied(), None)),
+        );
         if view == View::Strings {
             changes.extend(respellings(parent, child));
         }
@@ -93,7 +99,16 @@ pub fn between(
         Some((view, changes))
     };
     // Those that a person can read come first.
-    let readable = [View::Functions, View::Imports, View::Exports, View::Strings, View::Behaviour, View::Given];
+    let readable = [
+        View::Functions,
+        View::Imports,
+        View::Exports,
+        View::Strings,
+        View::Names,
+        View::Arguments,
+        View::Behaviour,
+        View::Given,
+    ];
     let mut found = readable.into_iter().chain(View::ALL).unique().filter_map(of).collect_vec();
     let parts = changed_parts(parent, child);
     match found.iter_mut().find(|(view, _)| *view == View::Given) {
@@ -147,7 +162,7 @@ fn changed_parts(parent: &Features, child: &Features) -> Vec<Change> {
 }
 
 impl Change {
-    fn new(fate: Fate, attribute: &str, before: Option<&Location>, after: Option<&Location>) -> Self {
+    fn new(fate: Fate, attribute: &str, before: Option<&Function>, after: Option<&Function>) -> Self {
         let name = after.into_iter().chain(before).find_map(|at| at.name.as_deref());
         let [parent_address, child_address] = [before, after].map(|at| at.map(|at| at.address));
         Self { fate, text: name.unwrap_or(attribute).to_owned(), parent_address, child_address }

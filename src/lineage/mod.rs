@@ -1,18 +1,26 @@
 //! Which program descends from which.
 //!
-//! A [`Survey`] pairs samples, collapses them into versions, compares those and parts them into families. A [`Case`]
+//! An [`Inventory`] pairs samples, collapses them into builds, compares those and parts them into families. A
+//! [`Survey`] takes the builds of one release together as a version. A [`Case`]
 //! adds dates and what the user knows, and [`estimate`] gives the probability of every edge under some [`LineageModel`].
 
 mod borrowing;
 mod case;
 pub mod changes;
+mod hidden;
 mod inheritance;
+mod inventory;
 mod kinship;
 mod lasso;
+pub mod libraries;
 mod overlap;
+mod own;
 pub mod pairing;
 mod paper;
 mod plain;
+mod portable;
+mod releases;
+mod sets;
 mod survey;
 pub mod versions;
 mod views;
@@ -25,12 +33,19 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     borrowing::{Borrowing, borrowings},
     case::Case,
+    inventory::Inventory,
+    libraries::Libraries,
+    own::Shared,
     survey::Survey,
+    views::is_code,
 };
 use crate::{
     crew::{Crew, PieceKind},
     discovery::{self, Edge},
 };
+
+/// Weaker edges are neither drawn nor explained.
+pub const LEAST_EXPLAINED: f64 = 0.02;
 
 /// A way to infer a lineage.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,6 +102,9 @@ pub struct Estimate {
     pub wrong_date: Vec<f64>,
     /// Whether the sampler's chains agree on every edge, if there was a sampler.
     pub converged: bool,
+    /// The edges, by parent and child, for which the code would serve another parent as well, so that the order of the
+    /// dates decides. Only `inheritance` tells.
+    pub by_dates: Vec<(usize, usize)>,
 }
 
 impl Estimate {
@@ -95,7 +113,7 @@ impl Estimate {
         edges.sort_by_key(|edge| (edge.from, edge.to));
         let mut no_parent = vec![1.0; versions];
         edges.iter().for_each(|edge| no_parent[edge.to] *= (1.0 - edge.probability).max(0.0));
-        Self { edges, no_parent, wrong_date: vec![0.0; versions], converged: true }
+        Self { edges, no_parent, wrong_date: vec![0.0; versions], converged: true, by_dates: Vec::new() }
     }
 
     /// The edge from one version to another, unless it is all but impossible.

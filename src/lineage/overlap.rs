@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::sets::{Numbers, Sets, Sparse};
 use crate::{
     crew::Crew,
     sample::{
@@ -15,123 +15,96 @@ use crate::{
     },
 };
 
-/// A set of small numbers, as the words of a bit set that are not zero.
+/// Which of a view's attributes a channel counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Grain {
+    /// Those that tell how alike two programs are.
+    Plain,
+    /// Exact blocks. A change of one register alters them, so they would drown those that are told by mnemonics alone.
+    Exact,
+    /// Each string that is passed with a number, and its least number. The distance of two programs counts the strings
+    /// that both pass, with different numbers. A call that one compiler has merged or left out is thus no difference.
+    Values,
+    /// Those that do not come and go with the platform, in a family that has several.
+    Portable,
+}
+
+pub(super) const VALUES: (View, Grain) = (View::Arguments, Grain::Values);
+
+/// The sets of every view.
 #[derive(Clone, Default)]
-pub(super) struct Sparse(Vec<(u32, u64)>);
-
-impl Sparse {
-    fn new(members: impl Iterator<Item = u32>) -> Self {
-        let words = members.sorted_unstable().map(|member| (member / 64, 1 << (member % 64)));
-        Self(words.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 | b.1)) } else { Err((a, b)) }).collect())
-    }
-
-    pub fn len(&self) -> u32 {
-        self.0.iter().map(|(_, bits)| bits.count_ones()).sum()
-    }
-
-    fn word(&self, word: u32) -> u64 {
-        self.0.binary_search_by_key(&word, |entry| entry.0).map_or(0, |index| self.0[index].1)
-    }
-
-    /// Its members that another set lacks.
-    pub fn without(&self, other: &Self) -> Self {
-        let words = self.0.iter().map(|&(word, bits)| (word, bits & !other.word(word)));
-        Self(words.filter(|&(_, bits)| bits != 0).collect())
-    }
-
-    /// How many of its members another set has. That one may be far larger at little cost.
-    pub fn shared_with(&self, other: &Self) -> u32 {
-        self.0.iter().map(|&(word, bits)| (bits & other.word(word)).count_ones()).sum()
-    }
-
-    /// Sets its members in a dense bit set, or clears them.
-    pub fn paint(&self, dense: &mut [u64], present: bool) {
-        for &(word, bits) in &self.0 {
-            let word = &mut dense[word as usize];
-            *word = if present { *word | bits } else { *word & !bits };
-        }
-    }
-
-    /// How many of its members a dense bit set has.
-    pub fn count_in(&self, dense: &[u64]) -> u32 {
-        self.0.iter().map(|&(word, bits)| (dense[word as usize] & bits).count_ones()).sum()
-    }
+pub(super) struct Catalogue {
+    pub sets: BTreeMap<(View, Grain), Sets>,
+    /// For each number of [`Grain::Values`], that of its string.
+    keys: Vec<u32>,
 }
 
-/// The attributes of one kind, numbered in order of first sight so that relatives fill the same words.
+/// Fills a [`Catalogue`].
 #[derive(Default)]
-pub(super) struct Sets {
-    /// By version. One that lacks the view has no entry.
-    pub members: BTreeMap<usize, Sparse>,
-    numbers: FxHashMap<u64, u32>,
+pub(super) struct Indexer {
+    numbers: BTreeMap<(View, Grain), Numbers>,
+    keys: Numbers,
+    pub catalogue: Catalogue,
 }
 
-/// A set, told by how it differs from an earlier version's or from the empty one.
-struct Difference {
-    version: usize,
-    earlier: Option<usize>,
-    gained: Sparse,
-    lost: Sparse,
-}
-
-impl Sets {
-    /// A dense bit set with room for every attribute.
-    pub fn blank(&self) -> Vec<u64> {
-        vec![0; self.numbers.len().div_ceil(64)]
-    }
-
-    /// How many attributes each pair shares, as a lower triangle. Relatives differ in little, so each set is counted
-    /// by its difference from the nearest one before it.
-    fn count_pairs(&self, sizes: &[Option<u32>], on_row: impl Fn(usize)) -> Vec<u32> {
-        let mut shared = vec![0; sizes.len() * (sizes.len() + 1) / 2];
-        let mut dense = self.blank();
-        let mut differences = Vec::<Difference>::new();
-        for (&version, set) in &self.members {
-            on_row(version);
-            let row = &mut shared[version * (version + 1) / 2..];
-            set.paint(&mut dense, true);
-            for Difference { version: other, earlier, gained, lost } in &differences {
-                row[*other] =
-                    earlier.map_or(0, |earlier| row[earlier]) + gained.count_in(&dense) - lost.count_in(&dense);
-            }
-            set.paint(&mut dense, false);
-            row[version] = set.len();
-
-            // By how many attributes the difference from each is smaller than the set itself.
-            let savings = (0..version).filter_map(|other| Some(((2 * row[other]).checked_sub(sizes[other]?)?, other)));
-            let earlier = savings.max().map(|(_, other)| other);
-            let (gained, lost) = match earlier.map(|earlier| &self.members[&earlier]) {
-                Some(earlier) => (set.without(earlier), earlier.without(set)),
-                None => (set.clone(), Sparse::default()),
-            };
-            differences.push(Difference { version, earlier, gained, lost });
-        }
-        shared
-    }
-}
-
-/// The sets of every view. Exact blocks are kept apart, under `true`: a change of one register alters them, so they
-/// would drown the blocks that are told by mnemonics alone.
-#[derive(Default)]
-pub(super) struct Catalogue(pub BTreeMap<(View, bool), Sets>);
-
-impl Catalogue {
+impl Indexer {
     pub fn add(&mut self, version: usize, features: &Features) {
         for (&view, attributes) in &features.views {
-            let is_exact = |attribute: &&String| prefix_of(attribute) == Kind::ExactBlock.prefix();
-            let (exact, plain): (Vec<_>, Vec<_>) = attributes.iter().partition(is_exact);
-            for (is_exact, attributes) in [(false, plain), (true, exact)] {
-                if is_exact && attributes.is_empty() {
-                    continue;
+            let attributes = attributes.iter().map(String::as_str);
+            if view == View::Arguments {
+                self.add_values(version, attributes);
+                continue;
+            }
+            let (exact, plain): (Vec<_>, Vec<_>) =
+                attributes.partition(|it| prefix_of(it) == Kind::ExactBlock.prefix());
+            for (grain, attributes) in [(Grain::Plain, plain), (Grain::Exact, exact)] {
+                if grain == Grain::Plain || !attributes.is_empty() {
+                    let set = self.numbers.entry((view, grain)).or_default().of(attributes);
+                    self.catalogue.sets.entry((view, grain)).or_default().members.insert(version, set);
                 }
-                let sets = self.0.entry((view, is_exact)).or_default();
-                let numbers = attributes.into_iter().map(|attribute| {
-                    let next = sets.numbers.len() as u32;
-                    *sets.numbers.entry(xxh3_64(attribute.as_bytes())).or_insert(next)
-                });
-                sets.members.insert(version, Sparse::new(numbers));
             }
         }
+    }
+
+    fn add_values<'a>(&mut self, version: usize, arguments: impl Iterator<Item = &'a str>) {
+        let pairs = arguments.filter_map(|pair| pair.rsplit_once(',').map(|(key, number)| (key, number.len(), pair)));
+        let (numbers, keys) = (self.numbers.entry(VALUES).or_default(), &mut self.catalogue.keys);
+        let values = pairs.sorted_unstable().dedup_by(|one, other| one.0 == other.0).map(|(key, _, pair)| {
+            let number = numbers.number(xxh3_64(pair.as_bytes()));
+            keys.extend((number as usize == keys.len()).then(|| self.keys.number(xxh3_64(key.as_bytes()))));
+            number
+        });
+        self.catalogue.sets.entry(VALUES).or_default().members.insert(version, Sparse::new(values));
+    }
+}
+
+impl Catalogue {
+    /// The sets of some versions, numbered anew in that order.
+    pub fn select(&self, versions: &[usize]) -> Self {
+        let select = |sets: &Sets| {
+            let members =
+                versions.iter().enumerate().filter_map(|(new, old)| Some((new, sets.members.get(old)?.clone())));
+            Sets { members: members.collect() }
+        };
+        Self { sets: self.sets.iter().map(|(key, sets)| (*key, select(sets))).collect(), keys: self.keys.clone() }
+    }
+
+    /// Counts some sets that are numbered as its own are. `readings` has an entry for each version.
+    pub fn channel(
+        &self,
+        kind: (View, Grain),
+        sets: &Sets,
+        readings: &[Option<u32>],
+        on_row: impl Fn(usize),
+    ) -> Channel {
+        let mut channel = Channel::count(kind, sets, readings, on_row);
+        if kind == VALUES {
+            let keys = |set: &Sparse| Sparse::new(set.iter().map(|number| self.keys[number as usize]));
+            let keys = Sets { members: sets.members.iter().map(|(version, set)| (*version, keys(set))).collect() };
+            let keys = Channel::count(kind, &keys, readings, |_| ());
+            channel.shared.iter_mut().zip(keys.shared).for_each(|(shared, keys)| *shared = keys - *shared);
+        }
+        channel
     }
 }
 
@@ -139,23 +112,56 @@ impl Catalogue {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Channel {
     pub view: View,
-    pub exact: bool,
+    pub grain: Grain,
     /// How many each version has, unless it lacks the view.
     pub sizes: Vec<Option<u32>>,
     /// Each version's reading, if they differ in this view. Otherwise it is empty.
     readings: Vec<Option<u32>>,
-    /// The lower triangle, row by row.
+    /// The lower triangle, row by row. For [`Grain::Values`] it counts the strings whose numbers differ.
     shared: Vec<u32>,
 }
 
+fn cell(one: usize, other: usize) -> usize {
+    let (high, low) = (one.max(other), one.min(other));
+    high * (high + 1) / 2 + low
+}
+
 impl Channel {
+    /// `readings` has an entry for each version.
+    pub fn count((view, grain): (View, Grain), sets: &Sets, readings: &[Option<u32>], on_row: impl Fn(usize)) -> Self {
+        let sizes = (0..readings.len()).map(|version| sets.members.get(&version).map(Sparse::len)).collect_vec();
+        let shared = sets.count_pairs(&sizes, on_row);
+        let agree =
+            readings.iter().unique().array_combinations().all(|[one, other]| readings::agree(view, *one, *other));
+        Self { view, grain, sizes, readings: if agree { Vec::new() } else { readings.to_vec() }, shared }
+    }
+
+    fn select(&self, versions: &[usize]) -> Self {
+        let rows = (0..versions.len()).flat_map(|high| (0..=high).map(move |low| cell(versions[high], versions[low])));
+        let pick =
+            |values: &[Option<u32>]| versions.iter().filter_map(|&version| values.get(version).copied()).collect();
+        let shared = rows.map(|cell| self.shared[cell]).collect();
+        Self { view: self.view, grain: self.grain, sizes: pick(&self.sizes), readings: pick(&self.readings), shared }
+    }
+
+    /// The share of their attributes that two versions have in common, by Dice's coefficient.
+    pub fn similarity(&self, one: usize, other: usize) -> Option<f64> {
+        self.counts(one, other)
+            .filter(|[first, second, _]| first + second > 0.0)
+            .map(|[first, second, shared]| 2.0 * shared / (first + second))
+    }
+
     /// The sizes of two versions and of what they share, if both have the view and their readings agree in it.
     pub fn counts(&self, one: usize, other: usize) -> Option<[f64; 3]> {
         if self.is_mixed() && !readings::agree(self.view, self.readings[one], self.readings[other]) {
             return None;
         }
-        let (high, low) = (one.max(other), one.min(other));
-        Some([self.sizes[one]?, self.sizes[other]?, self.shared[high * (high + 1) / 2 + low]].map(f64::from))
+        let [first, second, count] = [self.sizes[one]?, self.sizes[other]?, self.shared[cell(one, other)]];
+        let least = first.min(second);
+        Some(
+            if self.grain == Grain::Values { [least, least, least - count] } else { [first, second, count] }
+                .map(f64::from),
+        )
     }
 
     /// Whether some of its versions cannot be compared with each other.
@@ -180,24 +186,28 @@ impl Overlap {
     /// `readings` has an entry for each version.
     pub fn count(catalogue: &Catalogue, readings: &[Option<u32>], crew: &Crew) -> Self {
         let versions = readings.len();
-        let (oldest, newest) = readings.iter().flatten().copied().minmax().into_option().unzip();
-        let channels = catalogue.0.iter().enumerate().map(|(step, (&(view, exact), sets))| {
-            let sizes = (0..versions).map(|version| sets.members.get(&version).map(Sparse::len)).collect_vec();
-            let shared = sets.count_pairs(&sizes, |version| {
+        let channels = catalogue.sets.iter().enumerate().map(|(step, (&kind, sets))| {
+            catalogue.channel(kind, sets, readings, |version| {
                 if version % 64 == 0 {
-                    let fraction = (step as f64 + version as f64 / versions as f64) / catalogue.0.len() as f64;
+                    let fraction = (step as f64 + version as f64 / versions as f64) / catalogue.sets.len() as f64;
                     crew.report("Comparing samples", fraction);
                 }
-            });
-            let readings = if readings::agree(view, oldest, newest) { Vec::new() } else { readings.to_vec() };
-            Channel { view, exact, sizes, readings, shared }
+            })
         });
         Self { versions, channels: channels.collect() }
     }
 
-    /// The channels but that of exact blocks.
+    /// The counts of some versions, numbered anew in that order.
+    pub fn select(&self, versions: &[usize]) -> Self {
+        Self {
+            versions: versions.len(),
+            channels: self.channels.iter().map(|channel| channel.select(versions)).collect(),
+        }
+    }
+
+    /// The channels of [`Grain::Plain`].
     pub fn plain(&self) -> impl Iterator<Item = &Channel> {
-        self.channels.iter().filter(|channel| !channel.exact)
+        self.channels.iter().filter(|channel| channel.grain == Grain::Plain)
     }
 
     /// Whether some versions cannot be compared in a view.

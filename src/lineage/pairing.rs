@@ -90,7 +90,7 @@ pub fn reading<'a>(members: impl IntoIterator<Item = &'a Sample>) -> Option<u32>
 
 /// Whether a version's overlay is unknown, because its binary is a dump or cut short.
 pub fn lacks_overlay<'a>(members: impl IntoIterator<Item = &'a Sample>) -> bool {
-    binary(members).is_some_and(|binary| !binary.marks.is_empty())
+    binary(members).is_some_and(|binary| binary.marks.iter().any(|mark| mark.is_partial()))
 }
 
 /// What is known of one program in the chosen views, without anything that comes from a stub.
@@ -111,9 +111,11 @@ pub fn features<'a>(members: impl IntoIterator<Item = &'a Sample>, views: &BTree
             merged.views.entry(view).or_default().append(&mut attributes);
         }
         if flags.is_empty() {
-            merged.locations.append(&mut own.locations);
+            merged.functions.append(&mut own.functions);
+            merged.origins.append(&mut own.origins);
         }
         merged.spellings.append(&mut own.spellings);
+        merged.wide_strings.append(&mut own.wide_strings);
         merged.overlay_strings.append(&mut own.overlay_strings);
         merged.parts.append(&mut own.parts);
     }

@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Case, overlap::spanning_forest};
+use super::{
+    Case,
+    overlap::{Grain, spanning_forest},
+};
 
 /// Pruning keeps a further parent if it alone explains this share of the child's attributes.
 const LEAST_CONTRIBUTION: f64 = 0.005;
@@ -36,8 +39,12 @@ pub(super) fn tree(case: &Case, members: &[usize]) -> Vec<(usize, usize)> {
 /// After Gupta et al. (2009): of all edges from earlier to later, each version keeps the one that shares the most with
 /// it, the earliest of equals, and then those that explain enough of what is left.
 pub(super) fn pruning(case: &Case) -> Vec<(usize, usize)> {
-    let views =
-        case.survey.catalogue.0.iter().filter(|((view, exact), _)| !exact && !case.survey.overlap.is_mixed(*view));
+    let views = case
+        .survey
+        .catalogue
+        .sets
+        .iter()
+        .filter(|((view, grain), _)| *grain == Grain::Plain && !case.survey.overlap.is_mixed(*view));
     let views = views.map(|(_, sets)| sets).collect_vec();
     let mut unexplained = views.iter().map(|sets| sets.blank()).collect_vec();
     let mut edges = Vec::new();

@@ -1,81 +1,55 @@
-//! All that a lineage takes from its samples alone. It is kept while dates and beliefs change.
+//! The versions of a lineage: builds, with those of one release for several platforms taken together.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{cmp::Reverse, sync::Arc};
 
 use itertools::Itertools;
-use petgraph::unionfind::UnionFind;
 
 use super::{
-    kinship,
-    overlap::{Catalogue, Overlap, spanning_forest},
-    pairing, versions,
+    Inventory, Shared,
+    inventory::{Link, families},
+    overlap::{Catalogue, Overlap},
+    releases,
 };
 use crate::{
-    crew::Crew,
-    limits::{self, OverLimit},
-    sample::{Features, Sample, View},
+    period::Period,
+    sample::{Features, View},
 };
 
-/// Two versions that are each other's link to the rest of their family.
-pub(super) struct Link {
-    pub ends: [usize; 2],
-    /// The log odds that they are related.
-    pub log_odds: f64,
-}
-
 /// The distinct versions among some samples, and how alike they are.
-pub struct Survey {
-    /// The samples of each version. The first gives it its name. Versions are in order of a hash of their content, so
-    /// that no result depends on a name.
-    pub versions: Vec<Vec<usize>>,
-    samples: Vec<Sample>,
-    views: BTreeSet<View>,
-    pub(super) catalogue: Catalogue,
-    pub(super) overlap: Overlap,
-    /// A spanning tree of each family.
+pub struct Survey<'a> {
+    pub(super) inventory: &'a Inventory,
+    /// The builds of each version. The first, which is for the commonest platform, stands for it.
+    pub builds: Vec<Vec<usize>>,
+    pub(super) catalogue: Arc<Catalogue>,
+    pub(super) overlap: Arc<Overlap>,
+    /// Links that span each family.
     pub(super) links: Vec<Link>,
 }
 
-impl Survey {
-    /// Pairs, collapses and compares samples. `by_hand` maps a report or trace to its binary.
-    pub fn new(
-        samples: &[Sample],
-        by_hand: &BTreeMap<usize, usize>,
-        views: &BTreeSet<View>,
-        crew: &Crew,
-    ) -> Result<Self, OverLimit> {
-        let programs = pairing::programs(samples, by_hand);
-        limits::LINEAGE_SAMPLES.check(programs.len())?;
-        let versions = versions::collapse(samples, &programs, views, crew);
-        let members = |version: usize| versions[version].iter().map(|&index| &samples[index]);
-        let merged = |version: usize| pairing::features(members(version), views);
-
-        let is_any_overlay_unknown = (0..versions.len()).any(|version| pairing::lacks_overlay(members(version)));
-        let mut catalogue = Catalogue::default();
-        for version in 0..versions.len() {
-            crew.report("Indexing attributes", version as f64 / versions.len() as f64);
-            let mut features = merged(version);
-            // A dump has no overlay, which must not count as a loss of the overlay's strings.
-            if is_any_overlay_unknown {
-                features.forget_overlay();
-            }
-            catalogue.add(version, &features);
+impl<'a> Survey<'a> {
+    /// `dates` has an entry for each build.
+    pub fn new(inventory: &'a Inventory, dates: &[Option<Period>]) -> Self {
+        let mut builds = releases::group(inventory, dates);
+        let counts = (0..dates.len()).counts_by(|build| inventory.platform(build));
+        let mut version_of = vec![0; dates.len()];
+        for (version, members) in builds.iter_mut().enumerate() {
+            members.sort_by_key(|&build| (Reverse(counts[&inventory.platform(build)]), inventory.platform(build)));
+            members.iter().for_each(|&build| version_of[build] = version);
         }
-        let readings = (0..versions.len()).map(|version| pairing::reading(members(version))).collect_vec();
-        let overlap = Overlap::count(&catalogue, &readings, crew);
+        let links = inventory.links.iter().map(|link| Link { ends: link.ends.map(|end| version_of[end]), ..*link });
+        let links = links.filter(|link| link.ends[0] != link.ends[1]).collect();
+        let firsts = builds.iter().map(|members| members[0]).collect_vec();
+        let (catalogue, overlap) = if builds.len() == dates.len() {
+            (Arc::clone(&inventory.catalogue), Arc::clone(&inventory.overlap))
+        } else {
+            (inventory.catalogue.select(&firsts).into(), inventory.overlap.select(&firsts).into())
+        };
+        Self { inventory, builds, catalogue, overlap, links }
+    }
 
-        // Only nearest neighbours are put to the test: of all pairs, some strangers would pass it by chance.
-        let forest =
-            spanning_forest(&(0..versions.len()).collect_vec(), |one, other| overlap.dissimilarity(one, other));
-        let mut links = Vec::new();
-        for (step, (version, nearest)) in forest.into_iter().enumerate() {
-            crew.report("Finding families", step as f64 / versions.len() as f64);
-            let Some(ends) = nearest.map(|nearest| [nearest, version]) else { continue };
-            let functions = ends.map(|end| pairing::features(members(end), &BTreeSet::new()));
-            let log_odds = kinship::log_odds(&overlap, ends, functions.each_ref());
-            links.extend((log_odds > 0.0).then_some(Link { ends, log_odds }));
-        }
-        Ok(Self { versions, samples: samples.to_vec(), views: views.clone(), catalogue, overlap, links })
+    /// The samples of a version. The first gives it its name.
+    pub fn samples(&self, version: usize) -> impl Iterator<Item = usize> {
+        self.builds[version].iter().flat_map(|&build| &self.inventory.builds[build]).copied()
     }
 
     /// Whether anything is known of a version in the chosen views.
@@ -83,21 +57,32 @@ impl Survey {
         self.overlap.size(version) > 0
     }
 
+    /// The views that are left out of a version because it is out of line with its relatives in them.
+    pub fn hidden(&self, version: usize) -> &[View] {
+        &self.inventory.hidden[self.builds[version][0]]
+    }
+
+    /// How much of their own code and text two versions share, on a platform that both have if there is one.
+    pub fn shared(&self, one: usize, other: usize) -> Shared {
+        let mut pairs = self.builds[one].iter().cartesian_product(&self.builds[other]);
+        let alike = pairs.find(|(one, other)| self.inventory.platform(**one) == self.inventory.platform(**other));
+        let (one, other) = alike.unwrap_or((&self.builds[one][0], &self.builds[other][0]));
+        self.inventory.shared(*one, *other)
+    }
+
     /// The versions of each family, largest family first. Those in a pair of `joined` are of one family in any case.
     pub fn families(&self, joined: &[(usize, usize)]) -> Vec<Vec<usize>> {
-        let mut sets = UnionFind::new(self.versions.len());
-        for (one, other) in self.links.iter().map(|link| link.ends.into()).chain(joined.iter().copied()) {
-            sets.union(one, other);
-        }
-        let families = (0..self.versions.len()).into_group_map_by(|&version| sets.find(version)).into_values();
-        families.sorted_by_key(|family| (std::cmp::Reverse(family.len()), family[0])).collect()
+        families(
+            self.builds.len(),
+            self.links.iter().map(|link| link.ends).chain(joined.iter().map(|&pair| pair.into())),
+        )
     }
 
     pub(super) fn name(&self, version: usize) -> &str {
-        &self.samples[self.versions[version][0]].id
+        &self.inventory.samples[self.inventory.builds[self.builds[version][0]][0]].id
     }
 
     pub(super) fn features(&self, version: usize) -> Features {
-        pairing::features(self.versions[version].iter().map(|&index| &self.samples[index]), &self.views)
+        self.inventory.features(self.builds[version][0])
     }
 }

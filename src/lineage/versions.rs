@@ -23,7 +23,7 @@ struct Group {
     /// A hash of the views of its code, if it has any.
     code: Option<u64>,
     parts: BTreeMap<String, Part>,
-    /// Whether all its bytes are known: it is not a dump, cut short, or from reading 1.
+    /// Whether all its bytes are known: it is not a dump, cut short, unpacked, or from reading 1.
     is_whole: bool,
 }
 
@@ -50,7 +50,8 @@ pub(super) fn collapse(
         let own_file = is_hidden.then(|| (&samples[members[0]].sha256, index));
         let is_whole = !parts.is_empty() && binary.is_some_and(|binary| binary.marks.is_empty());
         // A running program changes its data, so the bytes of two dumps are no test.
-        let bytes = parts.values().filter(|part| is_whole && part.is_content).map(|part| &part.hash).sorted();
+        let has_bytes = binary.is_some_and(|binary| !binary.marks.iter().any(|mark| mark.is_partial()));
+        let bytes = parts.values().filter(|part| has_bytes && part.is_content).map(|part| &part.hash).sorted();
         let key = (fingerprint(&content), own_file, fingerprint(&(spellings, bytes.collect_vec())));
         let code = content.iter().filter(|(view, _)| witness(**view) == Witness::Code).collect_vec();
         let code = (!is_hidden && !code.is_empty()).then(|| fingerprint(&code));
@@ -125,6 +126,7 @@ pub fn difference(first: &Sample, other: &Sample) -> Option<String> {
         _ if first.marks == other.marks => None,
         Some(Mark::Dump) => Some(format!("being a {being}")),
         Some(Mark::CutShort) => Some(format!("being {being}")),
+        Some(Mark::Unpacked) => Some("being packed with UPX".to_owned()),
         None => None,
     };
     let names = ours.keys().merge(theirs.keys()).dedup().filter(differs).take(MOST_NAMED).cloned();

@@ -53,15 +53,21 @@ impl Runs {
 
 /// All of a function that does not depend on where it lies.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Function {
+pub struct FunctionEntry {
     /// The number of its attribute in [`View::Functions`].
     pub attribute: u32,
-    /// Its symbol.
+    /// How many bytes it has.
+    pub size: u32,
+    /// Its name.
     pub name: Option<String>,
-    /// As in [`super::Location`].
+    /// As in [`super::Function`].
     pub landmarks: Vec<u32>,
     /// The numbers of the attributes of the functions that it calls, in rising order.
     pub callees: Vec<u32>,
+    /// The numbers of the APIs and strings that it uses, in rising order.
+    pub uses: Vec<u32>,
+    /// Its constants.
+    pub constants: Vec<u64>,
 }
 
 /// [`Features`], with numbers for attributes and functions.
@@ -73,8 +79,12 @@ pub struct Numbered {
     pub functions: Vec<u32>,
     /// How far each of those lies after the one before it, or after address 0.
     pub offsets: Vec<u64>,
+    /// The attributes of each runtime or library.
+    pub origins: BTreeMap<String, Runs>,
     /// The strings that have capital letters.
     pub spellings: Runs,
+    /// The strings that occur only in UTF-16.
+    pub wide_strings: Runs,
     /// The strings that only the overlay has.
     pub overlay_strings: Runs,
     /// The parts of the file.
@@ -83,7 +93,11 @@ pub struct Numbered {
 
 impl Numbered {
     fn sets(&self) -> impl Iterator<Item = &Runs> {
-        self.views.values().chain([&self.spellings, &self.overlay_strings])
+        self.views.values().chain(self.origins.values()).chain([
+            &self.spellings,
+            &self.wide_strings,
+            &self.overlay_strings,
+        ])
     }
 }
 
@@ -91,7 +105,7 @@ impl Numbered {
 #[derive(Default)]
 pub struct Numbering {
     attributes: IndexSet<Box<str>, FxBuildHasher>,
-    functions: IndexSet<Function, FxBuildHasher>,
+    functions: IndexSet<FunctionEntry, FxBuildHasher>,
     /// For each segment of another dictionary, the number here of each entry that has been met.
     met: FxHashMap<u128, Vec<Option<u32>>>,
 }
@@ -105,23 +119,30 @@ impl Numbering {
     pub fn number(&mut self, features: &Features) -> Numbered {
         let mut set = |set: &BTreeSet<String>| Runs::new(set.iter().map(|text| self.attribute(text)));
         let mut numbered = Numbered {
+            // These come first, so that each library's attributes form a run.
+            origins: features.origins.iter().map(|(name, attributes)| (name.clone(), set(attributes))).collect(),
             views: features.views.iter().map(|(view, attributes)| (*view, set(attributes))).collect(),
             spellings: set(&features.spellings),
+            wide_strings: set(&features.wide_strings),
             overlay_strings: set(&features.overlay_strings),
             parts: features.parts.clone(),
             ..Numbered::default()
         };
-        let functions = features.locations.iter().map(|(text, location)| (self.attribute(text), location));
-        let functions = functions.sorted_by_key(|(_, location)| location.address).collect_vec();
         let at: FxHashMap<_, _> =
-            functions.iter().map(|(attribute, location)| (location.address, *attribute)).collect();
+            features.functions.iter().map(|function| (function.address, self.attribute(&function.attribute))).collect();
         let mut last = 0;
-        for (attribute, location) in functions {
-            let callees = location.callees.iter().filter_map(|address| at.get(address).copied()).sorted().collect();
-            let function =
-                Function { attribute, name: location.name.clone(), landmarks: location.landmarks.clone(), callees };
-            numbered.functions.push(self.functions.insert_full(function).0 as u32);
-            numbered.offsets.push(location.address - std::mem::replace(&mut last, location.address));
+        for function in &features.functions {
+            let entry = FunctionEntry {
+                attribute: self.attribute(&function.attribute),
+                size: function.size,
+                name: function.name.clone(),
+                landmarks: function.landmarks.clone(),
+                callees: function.callees.iter().filter_map(|address| at.get(address).copied()).sorted().collect(),
+                uses: function.uses.iter().map(|text| self.attribute(text)).sorted().collect(),
+                constants: function.constants.clone(),
+            };
+            numbered.functions.push(self.functions.insert_full(entry).0 as u32);
+            numbered.offsets.push(function.address.wrapping_sub(std::mem::replace(&mut last, function.address)));
         }
         numbered
     }
@@ -133,15 +154,20 @@ impl Numbering {
             None => return self.number(&features.unpack()),
         };
         let mut set = |runs: &Runs| Runs::new(runs.iter().map(|number| self.translate(&coded, number)));
-        let views = coded.numbered.views.iter().map(|(view, runs)| (*view, set(runs))).collect();
-        let (spellings, overlay_strings) = (set(&coded.numbered.spellings), set(&coded.numbered.overlay_strings));
-        let functions = coded.numbered.functions.iter().map(|&number| {
+        let old = &coded.numbered;
+        let origins = old.origins.iter().map(|(name, runs)| (name.clone(), set(runs))).collect();
+        let views = old.views.iter().map(|(view, runs)| (*view, set(runs))).collect();
+        let [spellings, wide_strings, overlay_strings] =
+            [&old.spellings, &old.wide_strings, &old.overlay_strings].map(set);
+        let functions = old.functions.iter().map(|&number| {
             let function = coded.function(number);
             let attribute = self.translate(&coded, function.attribute);
-            let callees = function.callees.iter().map(|&callee| self.translate(&coded, callee)).sorted().collect();
-            self.functions.insert_full(Function { attribute, callees, ..function }).0 as u32
+            let [callees, uses] = [&function.callees, &function.uses]
+                .map(|numbers| numbers.iter().map(|&number| self.translate(&coded, number)).sorted().collect());
+            self.functions.insert_full(FunctionEntry { attribute, callees, uses, ..function }).0 as u32
         });
-        Numbered { views, spellings, overlay_strings, functions: functions.collect(), ..coded.numbered }
+        let functions = functions.collect();
+        Numbered { views, origins, spellings, wide_strings, overlay_strings, functions, ..coded.numbered }
     }
 
     fn translate(&mut self, coded: &Coded, number: u32) -> u32 {
@@ -155,7 +181,7 @@ impl Numbering {
     }
 
     /// Its attributes and its functions, in the order of their numbers.
-    pub fn into_lists(self) -> (Vec<Box<str>>, Vec<Function>) {
+    pub fn into_lists(self) -> (Vec<Box<str>>, Vec<FunctionEntry>) {
         (self.attributes.into_iter().collect(), self.functions.into_iter().collect())
     }
 }
@@ -174,11 +200,12 @@ impl Dictionary {
     pub fn extend<'a>(
         &mut self,
         attributes: impl IntoIterator<Item = impl AsRef<[u8]>>,
-        functions: impl IntoIterator<Item = &'a Function>,
+        functions: impl IntoIterator<Item = &'a FunctionEntry>,
     ) {
         self.attributes.extend(attributes);
         self.functions.extend(functions.into_iter().map(|function| {
-            self.references.push(function.callees.iter().copied().chain([function.attribute]).collect());
+            self.references
+                .push(function.callees.iter().chain(&function.uses).copied().chain([function.attribute]).collect());
             encode(function)
         }));
     }

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::vocabulary::Kind;
+
 /// One way of looking at a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -25,6 +27,12 @@ pub enum View {
     Exports,
     /// Printable strings.
     Strings,
+    /// The names that a script or managed code gives to types, methods and members, or calls by.
+    Names,
+    /// Each string that code passes to a function together with a number, written `string,number`.
+    Arguments,
+    /// Hashes of short runs of a script's tokens.
+    Tokens,
     /// What a sandbox or an analyser saw it do, in the shared [`vocabulary`].
     Behaviour,
     /// Ready-made attributes that belong to no other view.
@@ -33,13 +41,16 @@ pub enum View {
 
 impl View {
     /// Every view: those of a binary, then those of a run.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 13] = [
         Self::ControlFlow,
         Self::Blocks,
         Self::Functions,
         Self::Imports,
         Self::Exports,
         Self::Strings,
+        Self::Names,
+        Self::Arguments,
+        Self::Tokens,
         Self::Instructions,
         Self::Calls,
         Self::Behaviour,
@@ -57,23 +68,34 @@ impl View {
             Self::Imports => "Imports",
             Self::Exports => "Exports",
             Self::Strings => "Strings",
+            Self::Names => "Names",
+            Self::Arguments => "Arguments",
+            Self::Tokens => "Tokens",
             Self::Behaviour => "Behaviours",
             Self::Given => "Other attributes",
         }
     }
 }
 
-/// Where a function lies in its binary.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Location {
-    /// Its virtual address.
+/// A function, or a method.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Function {
+    /// Its attribute in [`View::Functions`]. Functions of one shape share it.
+    pub attribute: String,
+    /// Its virtual address. In a script it is an offset, and in a JAR or an APK a count of the bytes of code before it.
     pub address: u64,
-    /// Its symbol, unless the binary is stripped.
+    /// How many bytes it has. Reading 1 gives 0.
+    pub size: u32,
+    /// Its name, demangled, if the file gives one.
     pub name: Option<String>,
-    /// Hashes of a few blocks that no other function of the binary has, by which it is recognised after an edit.
+    /// Hashes of a few blocks that no function of another shape has, by which it is recognised after an edit.
     pub landmarks: Vec<u32>,
-    /// The addresses of the functions that it calls.
+    /// The addresses of the functions that it calls. Of several that have one shape, the first stands for all.
     pub callees: Vec<u64>,
+    /// The attributes of the APIs that it calls and the strings that it refers to.
+    pub uses: BTreeSet<String>,
+    /// Its constants other than 0 and 1, in rising order.
+    pub constants: Vec<u64>,
 }
 
 /// A section of a binary, its overlay, or fields of one kind, such as its timestamps.
@@ -97,10 +119,14 @@ impl Part {
 pub struct Features {
     /// The attributes of each view, prefixed with their kind as in `mutex:abc`. An absent view is unknown, not empty.
     pub views: BTreeMap<View, BTreeSet<String>>,
-    /// Where each attribute of [`View::Functions`] lies.
-    pub locations: BTreeMap<String, Location>,
+    /// Its functions, in order of address.
+    pub functions: Vec<Function>,
+    /// The functions, strings and names of each runtime or library in it, as attributes. The rest is its own.
+    pub origins: BTreeMap<String, BTreeSet<String>>,
     /// A binary's strings that have capital letters, as it writes them.
     pub spellings: BTreeSet<String>,
+    /// The attributes of [`View::Strings`] that a binary has only in UTF-16.
+    pub wide_strings: BTreeSet<String>,
     /// The attributes of [`View::Strings`] that only a binary's overlay has.
     pub overlay_strings: BTreeSet<String>,
     /// The parts of a binary's file, by name. Reading 1 has none.
@@ -108,6 +134,21 @@ pub struct Features {
 }
 
 impl Features {
+    /// How each attribute of [`View::Strings`] is written, if it has capital letters.
+    pub fn spelt(&self) -> BTreeMap<String, &str> {
+        self.spellings.iter().filter_map(|text| Some((Kind::String.attribute(text)?, text.as_str()))).collect()
+    }
+
+    /// Adds strings as they are written.
+    pub fn add_strings<'a>(&mut self, texts: impl IntoIterator<Item = &'a str>) {
+        let strings = self.views.entry(View::Strings).or_default();
+        for text in texts {
+            let Some(attribute) = Kind::String.attribute(text) else { continue };
+            strings.insert(attribute);
+            self.spellings.extend(text.contains(char::is_uppercase).then(|| text.to_owned()));
+        }
+    }
+
     /// Leaves out all that comes from the overlay, for a comparison with a file whose overlay is unknown.
     pub fn forget_overlay(&mut self) {
         let appended = std::mem::take(&mut self.overlay_strings);

@@ -1,5 +1,6 @@
 //! A program as named sets of attributes. Its bytes are never kept.
 
+mod build;
 mod dates;
 mod dictionary;
 mod features;
@@ -14,11 +15,12 @@ mod stored;
 mod tasks;
 pub mod vocabulary;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
+pub use build::{Build, Component};
 pub use dates::{Dated, Dates};
-pub use dictionary::{Coder, Dictionary, Function, Numbered, Numbering, Runs};
-pub use features::{Features, Location, Part, View};
+pub use dictionary::{Coder, Dictionary, FunctionEntry, Numbered, Numbering, Runs};
+pub use features::{Features, Function, Part, View};
 pub use identity::{Added, add_samples, key_of, stamp, update};
 use jiff::Timestamp;
 pub use labels::{Label, Labels, UNLABELLED, family_of};
@@ -34,7 +36,7 @@ use crate::period::Period;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SampleKind {
-    /// An executable or a library.
+    /// The program itself: an executable, a library, a script, a JAR or an APK.
     Binary,
     /// A sandbox's or an analyser's report.
     Report,
@@ -50,7 +52,7 @@ pub enum SampleKind {
 pub enum Flag {
     /// The code is an unpacking stub.
     Packed,
-    /// The code is a loader for managed code.
+    /// The code is a loader for managed code that was not read.
     DotNet,
     /// The code is an installer's or a self-extractor's.
     Installer,
@@ -67,7 +69,7 @@ impl Flag {
     }
 }
 
-/// How a binary falls short of the whole file on disk. Unlike a [`Flag`], it leaves the code in use.
+/// How a binary differs from the file that its linker wrote. Unlike a [`Flag`], it leaves the code in use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mark {
@@ -75,6 +77,8 @@ pub enum Mark {
     Dump,
     /// It ends before something that its headers describe.
     CutShort,
+    /// It was packed with UPX, and is read as it would be once unpacked.
+    Unpacked,
 }
 
 impl Mark {
@@ -83,7 +87,13 @@ impl Mark {
         match self {
             Self::Dump => "dump",
             Self::CutShort => "cut short",
+            Self::Unpacked => "unpacked from UPX",
         }
+    }
+
+    /// Whether some of the program's bytes are missing or have been overwritten.
+    pub fn is_partial(self) -> bool {
+        self != Self::Unpacked
     }
 }
 
@@ -109,10 +119,12 @@ pub struct Sample {
     pub format: String,
     /// Why its code may mislead.
     pub flags: Vec<Flag>,
-    /// How it falls short of the whole file on disk.
+    /// How it differs from the file that its linker wrote.
     pub marks: Vec<Mark>,
     /// For a binary, the number of the reading that gave its attributes. Other readings may give others.
     pub reading: Option<u32>,
+    /// What it was built for and with. Only a program's own file tells, and not in reading 1.
+    pub build: Option<Arc<Build>>,
     /// The time in the binary's header, if it can be a real one.
     pub built: Option<Timestamp>,
     /// When it was first seen.
@@ -144,6 +156,7 @@ impl Sample {
             flags: Vec::new(),
             marks: Vec::new(),
             reading: None,
+            build: None,
             built: None,
             first_seen: None,
             family: None,

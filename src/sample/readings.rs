@@ -5,16 +5,22 @@
 
 use super::View;
 
-/// The reading of this release. Raise it, and add to [`CHANGES`], whenever some binary would be read differently.
+/// The reading of this release. Give it a new number, and add to [`CHANGES`], whenever some binary would be read
+/// differently.
 pub const LATEST: u32 = 2;
+/// The same for a Go, Rust or .NET program. Its number is apart because reading 1 gave only these other strings.
+pub const LATEST_WITH_LITERALS: u32 = 3;
 
-/// The views that each reading changed. Reading 2 added delay-loaded imports and the names of ordinals.
-const CHANGES: &[(u32, &[View])] = &[(2, &[View::Imports])];
+/// The views in which each pair of readings differs, the lower number first.
+const CHANGES: &[([u32; 2], &[View])] = &[
+    ([1, LATEST], &[View::Imports, View::Functions]),
+    ([1, LATEST_WITH_LITERALS], &[View::Imports, View::Functions, View::Strings]),
+];
 
 /// Whether two readings give a view the same attributes.
 pub fn agree(view: View, one: Option<u32>, other: Option<u32>) -> bool {
     let Some((one, other)) = one.zip(other) else { return true };
-    !CHANGES.iter().any(|(reading, views)| (one < *reading) != (other < *reading) && views.contains(&view))
+    !CHANGES.iter().any(|(pair, views)| *pair == [one.min(other), one.max(other)] && views.contains(&view))
 }
 
 /// The views in which two readings differ.

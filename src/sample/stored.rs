@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Features, Function, Location, Numbered, Runs, View, dictionary::Segments};
+use super::{Features, Function, FunctionEntry, Numbered, Runs, View, dictionary::Segments};
 use crate::packed::{Packed, decode};
 
 /// Numbers, with the segments of a dictionary that spell them.
@@ -23,7 +23,7 @@ impl Coded {
         str::from_utf8(self.attributes.get(number)).expect("the entry was text")
     }
 
-    pub fn function(&self, number: u32) -> Function {
+    pub fn function(&self, number: u32) -> FunctionEntry {
         decode(self.functions.get(number))
     }
 
@@ -31,18 +31,28 @@ impl Coded {
         runs.iter().map(|number| self.attribute(number).to_owned()).collect()
     }
 
-    fn features(self, is_wanted: impl Fn(View) -> bool) -> Features {
-        let Numbered { views, functions, offsets, spellings, overlay_strings, .. } = &self.numbered;
-        let addresses = offsets.iter().scan(0_u64, |address, &offset| {
+    fn functions(&self, with_uses: bool) -> Vec<Function> {
+        let addresses = self.numbered.offsets.iter().scan(0_u64, |address, &offset| {
             *address = address.wrapping_add(offset);
             Some(*address)
         });
-        let functions = functions.iter().map(|&number| self.function(number)).zip(addresses).collect_vec();
-        let address_of: FxHashMap<_, _> = functions.iter().map(|(function, at)| (function.attribute, *at)).collect();
-        let locations = functions.into_iter().map(|(Function { attribute, name, landmarks, callees }, address)| {
-            let callees = callees.iter().filter_map(|callee| address_of.get(callee).copied()).sorted().collect();
-            (self.attribute(attribute).to_owned(), Location { address, name, landmarks, callees })
-        });
+        let entries = self.numbered.functions.iter().map(|&number| self.function(number)).zip(addresses).collect_vec();
+        let first: FxHashMap<_, _> = entries.iter().rev().map(|(entry, address)| (entry.attribute, *address)).collect();
+        let function = |(entry, address): (FunctionEntry, u64)| Function {
+            attribute: self.attribute(entry.attribute).to_owned(),
+            address,
+            size: entry.size,
+            name: entry.name,
+            landmarks: entry.landmarks,
+            callees: entry.callees.iter().filter_map(|callee| first.get(callee).copied()).sorted().collect(),
+            uses: entry.uses.iter().filter(|_| with_uses).map(|&number| self.attribute(number).to_owned()).collect(),
+            constants: entry.constants,
+        };
+        entries.into_iter().map(function).collect()
+    }
+
+    fn features(self, is_wanted: impl Fn(View) -> bool) -> Features {
+        let Numbered { views, origins, spellings, wide_strings, overlay_strings, .. } = &self.numbered;
         let of_strings = |runs| if is_wanted(View::Strings) { self.set(runs) } else { BTreeSet::new() };
         Features {
             views: views
@@ -50,8 +60,10 @@ impl Coded {
                 .filter(|(view, _)| is_wanted(**view))
                 .map(|(view, runs)| (*view, self.set(runs)))
                 .collect(),
-            locations: locations.collect(),
+            functions: self.functions(is_wanted(View::Strings)),
+            origins: origins.iter().map(|(name, runs)| (name.clone(), self.set(runs))).collect(),
             spellings: of_strings(spellings),
+            wide_strings: of_strings(wide_strings),
             overlay_strings: of_strings(overlay_strings),
             parts: self.numbered.parts,
         }
@@ -101,7 +113,8 @@ impl StoredFeatures {
         self.unpack_views(|_| true)
     }
 
-    /// The same with only some views. Spellings and the overlay's strings go with [`View::Strings`].
+    /// The same with only some views. All else that is known of strings, and what each function uses, goes with
+    /// [`View::Strings`].
     pub fn unpack_views(&self, is_wanted: impl Fn(View) -> bool) -> Features {
         match &self.form {
             Form::Coded(coded) => coded.unpack().features(is_wanted),
@@ -109,7 +122,8 @@ impl StoredFeatures {
                 let mut features = plain.unpack();
                 features.views.retain(|view, _| is_wanted(*view));
                 if !is_wanted(View::Strings) {
-                    (features.spellings, features.overlay_strings) = Default::default();
+                    (features.spellings, features.wide_strings, features.overlay_strings) = Default::default();
+                    features.functions.iter_mut().for_each(|function| function.uses.clear());
                 }
                 features
             }

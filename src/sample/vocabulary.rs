@@ -94,6 +94,12 @@ kinds! {
     Export: Exports, "export";
     /// A printable string in it.
     String: Strings, "string";
+    /// The name of a type, a method, a member or a command.
+    Name: Names, "name";
+    /// A string and a number that are passed to one call, written `string,number`.
+    Argument: Arguments, "argument";
+    /// The hash of a run of tokens.
+    Tokens: Tokens, "tokens";
     /// The hash of a basic block.
     Block: Blocks, "block";
     /// The hash of a basic block with its operands.
@@ -113,10 +119,17 @@ impl Kind {
         (!value.is_empty()).then(|| [self.prefix(), ":", &value].concat())
     }
 
+    /// The attribute for a hash.
+    pub fn hashed(self, hash: u64) -> String {
+        format!("{}:{:012x}", self.prefix(), hash >> 16)
+    }
+
     fn spell(self, value: &str) -> String {
         let fold = || spelling::fold(value);
         match self {
-            Self::Block | Self::ExactBlock | Self::Function | Self::Flow | Self::Instructions => value.to_owned(),
+            Self::Block | Self::ExactBlock | Self::Function | Self::Tokens | Self::Flow | Self::Instructions => {
+                value.to_owned()
+            }
             Self::Api => spelling::api(&fold()),
             Self::Dll | Self::Library => spelling::library(&fold()),
             Self::RegistryOpen | Self::RegistryRead | Self::RegistryWrite | Self::RegistryDelete => {
@@ -163,6 +176,11 @@ pub fn parse(attribute: &str) -> Option<(Kind, &str)> {
 /// What stands before an attribute's first colon, or nothing if it has none.
 pub fn prefix_of(attribute: &str) -> &str {
     attribute.split_once(':').map_or("", |(prefix, _)| prefix)
+}
+
+/// What stands after an attribute's first colon, or all of it if it has none.
+pub fn value_of(attribute: &str) -> &str {
+    attribute.split_once(':').map_or(attribute, |(_, value)| value)
 }
 
 /// Gathers the attributes of one program.

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Changed, Destination, EditError, Kind, Role, analysis_in, routing::Router};
+use crate::analysis::lineage::LineageStudy;
 use crate::{
     analysis::{
         Analysis, Area, Notice, Study,
@@ -84,13 +85,15 @@ pub(super) fn receive(changed: &mut Changed, dropped: Dropped) {
             continue;
         }
         let has_data = |item: &Item| matches!(Kind::of(item), Some(Kind::Samples | Kind::Table));
-        let replaces_demo = changed.analysis.demos.contains(&area) && own.iter().any(has_data);
+        let replaces_demo =
+            changed.analysis.demos.contains(&area) && own.iter().any(has_data) && for_samples != Some(Role::Clean);
         let before = replaces_demo.then(|| (changed.analysis.clone(), changed.receipt.clone()));
         if replaces_demo {
             changed.replace_study(area, &Analysis::default(), "Your files");
         }
         let notices = match roles.into_iter().chain(for_samples).rfind(|role| role.area() == Some(area)) {
             Some(Role::Identify(placement)) => changed.analysis.study_mut::<IdentifyStudy>().receive_at(own, placement),
+            Some(Role::Clean) => changed.analysis.study_mut::<LineageStudy>().receive_clean(own),
             _ => with_study!(area, S => changed.analysis.study_mut::<S>().receive(own)),
         };
         // Files that were all refused must not cost the demo.

@@ -20,6 +20,8 @@ pub enum Destination {
     Page(Option<Area>),
     /// A control of the identification that says which samples are known.
     Identify(Placement),
+    /// The lineage's control for known-clean files.
+    Clean,
     /// A control of one study, or its subcommand, which takes every file.
     Study(Area),
 }
@@ -50,6 +52,8 @@ pub enum Kind {
 pub enum Role {
     /// It goes to the lineage.
     Lineage,
+    /// It is known to be clean, and its code counts as a library in the lineage.
+    Clean,
     /// It goes to the identification.
     Identify(Placement),
     /// It is the discovery's table.
@@ -98,7 +102,7 @@ impl Role {
     /// The study that gets the file.
     pub fn area(self) -> Option<Area> {
         match self {
-            Self::Lineage => Some(Area::Lineage),
+            Self::Lineage | Self::Clean => Some(Area::Lineage),
             Self::Identify(_) => Some(Area::Identify),
             Self::Table | Self::Discover => Some(Area::Discover),
             Self::Network => Some(Area::Network),
@@ -111,6 +115,7 @@ impl Role {
         let noun = match (self, kind) {
             (Self::Unused, _) => return "not used".to_owned(),
             (Self::Table, _) => "a table",
+            (Self::Clean, _) => "known-clean files",
             (Self::Identify(Placement::On(Shelf::Queries)), Kind::Samples | Kind::Table) => "new samples",
             (Self::Identify(Placement::On(_) | Placement::LibraryFolder), Kind::Samples | Kind::Table) => {
                 "known samples"
@@ -145,6 +150,7 @@ impl<'a> Router<'a> {
         let in_view = match destination {
             Destination::Page(area) => area,
             Destination::Identify(_) => Some(Area::Identify),
+            Destination::Clean => Some(Area::Lineage),
             Destination::Study(area) => Some(area),
         };
         let has_table = contents.iter().any(|content| matches!(content, Content::Table(_)));
@@ -165,6 +171,7 @@ impl<'a> Router<'a> {
         let clicked = self.choices.iter().rfind(|choice| choice.0 == kind).map(|choice| choice.1);
         clicked.or_else(|| match self.destination {
             Destination::Study(Area::Lineage) => Some(Role::Lineage),
+            Destination::Clean => Some(if kind == Kind::Samples { Role::Clean } else { Role::Unused }),
             Destination::Study(area) => kind.roles().iter().copied().find(|role| role.area() == Some(area)),
             Destination::Identify(placement) => (kind == Kind::Samples).then_some(Role::Identify(placement)),
             Destination::Page(_) => None,

@@ -28,7 +28,7 @@ fn control_flow_follows_branches_and_stops_at_returns() {
     let pairs = features.views[&View::ControlFlow].iter().join(" ");
     assert_eq!(pairs, "flow:dec>ret flow:inc>ret flow:je>dec flow:je>inc flow:test>je");
     assert_eq!(features.views[&View::Blocks].iter().filter(|block| block.starts_with("block:")).count(), 3);
-    assert_eq!(features.locations.values().map(|at| at.address).collect_vec(), [0x4010_0000]);
+    assert_eq!(features.functions.iter().map(|at| at.address).collect_vec(), [0x4010_0000]);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn hashes_survive_relocation() {
         let file = program.compile(&["-O1", "-fno-pie", "-no-pie", &format!("-Wl,-Ttext-segment={base}")]);
         sample(file).features.unpack()
     });
-    assert_ne!(low.locations, high.locations);
+    assert_ne!(low.functions, high.functions);
     assert!(low.views[&View::Functions].len() > 24);
     for view in [View::Blocks, View::Functions, View::ControlFlow, View::Imports] {
         assert_eq!(low.views[&view], high.views[&view], "{view:?}");

@@ -22,14 +22,14 @@ use crate::{
     support::{failure, run, sample, study},
 };
 
-fn samples(family: &Path) -> Vec<Item> {
+pub fn samples(family: &Path) -> Vec<Item> {
     if family.join("samples.jsonl.gz").exists() {
         return read(&family.join("samples.jsonl.gz"));
     }
     binaries(family).iter().flat_map(|(name, bytes)| items(name, bytes)).collect()
 }
 
-fn binaries(family: &Path) -> Vec<(String, Vec<u8>)> {
+pub fn binaries(family: &Path) -> Vec<(String, Vec<u8>)> {
     let folder = tempfile::tempdir().unwrap();
     assert!(
         Command::new("tar")
@@ -65,6 +65,7 @@ fn the_default_meets_its_targets_on_five_real_families() {
         let f1 = |dates, model| judged(&with(dates, model)).f1();
 
         let mut dated = with(Some("dates.csv"), LineageModel::Inheritance);
+        assert!(dated.result.as_ref().unwrap().estimate.converged, "{name}");
         assert!(judged(&dated).f1() >= f1(Some("dates.csv"), LineageModel::Nearest) - 0.03, "{name}");
         merges += judged(&dated).true_edges.iter().duplicates_by(|(_, child)| child).count();
         sums[0] += judged(&dated).f1();
@@ -77,7 +78,7 @@ fn the_default_meets_its_targets_on_five_real_families() {
         sure[2] += dated.known_history().unwrap().edges.len();
     }
     let means = sums.map(|sum| sum / 5.0);
-    assert!(means[0] >= 0.94 && means[1] >= 0.82 && means[2] >= 0.75, "{means:?}");
+    assert!(means[0] >= 0.955 && means[1] >= 0.89 && means[2] >= 0.85, "{means:?}");
     assert!(merges >= 2);
     let [right, given, all] = sure;
     assert!(10 * right >= 9 * given && 2 * right >= all, "{sure:?}");

@@ -74,9 +74,7 @@ fn programs_that_share_only_a_runtime_stay_apart() {
             [("a", 11), ("b", 12)].map(|(name, seed)| compiled(&Family::tree(seed, [0, 1, 1]), name, options));
         let tools = tools.iter().zip(["hello", "time"]).map(|(source, name)| items(name, compile(source, options)));
         let outcome = run(&mut study(families.into_iter().chain(tools)));
-        let families = outcome.versions.iter().into_group_map_by(|node| node.family).into_values();
-        let names = families.map(|family| family.iter().map(|node| &node.name).sorted().join(" ")).sorted().join(", ");
-        assert_eq!(names, "a0 a1 a2 a3, b0 b1 b2 b3, hello, time", "{options:?}");
+        assert_eq!(crate::support::families(&outcome), "a0 a1 a2 a3, b0 b1 b2 b3, hello, time", "{options:?}");
         assert_eq!(outcome.estimate.no_parent[node(&outcome, "hello")], 1.0);
     }
 }

@@ -10,7 +10,7 @@ use stemma::{
     },
     import::{Content, Item},
     job::Job,
-    sample::{Sample, View},
+    sample::{Features, Function, Sample, View},
 };
 
 use crate::common::{content, context, items};
@@ -117,3 +117,26 @@ pub fn portable_executable(stamp: u32, sections: &[(&str, &[u8])]) -> Vec<u8> {
 
 /// `xor eax, eax; inc eax; ret`
 pub const STUB: &[u8] = &[0x31, 0xc0, 0xff, 0xc0, 0xc3];
+
+/// A file of `tests/fixtures/programs`.
+pub fn program(path: &str) -> Vec<u8> {
+    std::fs::read(std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/programs").join(path)).unwrap()
+}
+
+/// The one function that uses an attribute.
+pub fn user<'a>(features: &'a Features, attribute: &str) -> &'a Function {
+    let users = features.functions.iter().filter(|function| function.uses.contains(attribute)).collect_vec();
+    assert_eq!(users.len(), 1, "{attribute}");
+    users[0]
+}
+
+/// The runtime or library of an attribute.
+pub fn origin<'a>(features: &'a Features, attribute: &str) -> Option<&'a str> {
+    features.origins.iter().find(|(_, attributes)| attributes.contains(attribute)).map(|(name, _)| name.as_str())
+}
+
+/// The names of each family's versions, with spaces between them and commas between families.
+pub fn families(outcome: &Lineage) -> String {
+    let families = outcome.versions.iter().into_group_map_by(|node| node.family).into_values();
+    families.map(|family| family.iter().map(|node| &node.name).sorted().join(" ")).sorted().join(", ")
+}

@@ -11,7 +11,7 @@ use stemma::{
     },
     packed::{Blob, Link, Packed},
     registry,
-    sample::{Coder, Features, Location, Sample, SampleKind, View},
+    sample::{Coder, Features, Function, Sample, SampleKind, View},
     saved,
     workspace::{Destination, Edit, Workspace},
 };
@@ -68,7 +68,11 @@ fn an_edit_to_a_large_library_leaves_nearly_all_of_it_shared() {
 fn features_come_back_from_a_dictionary_and_from_a_file_as_they_were() {
     let features = |shift: u64| {
         let name = |number: u64| format!("function:{number}");
-        let location = |number: u64| Location {
+        let location = |number: u64| Function {
+            attribute: name(number),
+            size: 9,
+            uses: ["string:text".to_owned()].into(),
+            constants: vec![2, u64::MAX - number],
             address: u64::MAX - 1000 + 7 * number + shift,
             name: number.is_multiple_of(3).then(|| format!("é{number}")),
             landmarks: vec![number as u32],
@@ -77,7 +81,9 @@ fn features_come_back_from_a_dictionary_and_from_a_file_as_they_were() {
         Features {
             views: [(View::Functions, (shift..shift + 40).map(name).collect()), (View::Imports, BTreeSet::new())]
                 .into(),
-            locations: (shift..shift + 40).map(|number| (name(number), location(number))).collect(),
+            functions: (shift..shift + 40).map(location).collect(),
+            origins: [("libc".to_owned(), [name(7)].into())].into(),
+            wide_strings: ["string:text".to_owned()].into(),
             spellings: ["Text".to_owned()].into(),
             ..Features::default()
         }

@@ -57,7 +57,13 @@ fn assert_holds(written: &Value, stored: &Value, ids: &BTreeMap<&str, &str>, pla
 fn assert_has_features(samples: &[Sample], stored: &Value) {
     assert_eq!(samples.len(), stored.as_array().unwrap().len());
     for (sample, stored) in samples.iter().zip(stored.as_array().unwrap()) {
-        let Features { views, locations, .. } = sample.features.unpack();
+        let Features { views, functions, .. } = sample.features.unpack();
+        let locations = functions.iter().map(|it| {
+            let location =
+                json!({"address": it.address, "name": it.name, "landmarks": it.landmarks, "callees": it.callees});
+            (it.attribute.clone(), location)
+        });
+        let locations: serde_json::Map<_, _> = locations.collect();
         assert_eq!(json!({ "views": views, "locations": locations }), stored["features"], "{}", sample.id);
         assert_eq!(json!(sample.sizes), stored["sizes"], "{}", sample.id);
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -69,7 +70,7 @@ pub(super) struct Given {
 }
 
 impl Given {
-    /// The earliest date of the best source among a version's samples.
+    /// The earliest date of the best source among a build's samples.
     pub fn date(&self, samples: &[Sample], members: &[usize]) -> Option<Date> {
         if members.iter().any(|member| self.edited.get(member) == Some(&None)) {
             return None;
@@ -87,4 +88,12 @@ impl Given {
         let is_after_first_seen = source == DateSource::Header && sightings.any(|seen| seen.is_before(period));
         Some(Date { time: period.start, precision: period.precision, source, is_after_first_seen })
     }
+}
+
+/// The date of a version, from those of its builds. It is the middle one of the best source, so that one forged date
+/// among three is outvoted.
+pub(super) fn of_version(dates: impl Iterator<Item = Date>) -> Option<Date> {
+    let mut best = dates.min_set_by_key(|date| date.source);
+    best.sort_by_key(Date::period);
+    best.get(best.len().saturating_sub(1) / 2).copied()
 }

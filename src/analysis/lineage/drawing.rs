@@ -4,10 +4,13 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Lineage, LineageStudy};
-use crate::figure::{Arrangement, Badge, Colour, Edge, EdgeKind, Graph, Node};
+use crate::{
+    figure::{Arrangement, Badge, Colour, Edge, EdgeKind, Graph, Node},
+    lineage::LEAST_EXPLAINED,
+};
 
-/// Weaker edges are left out of the figure, whatever the threshold.
-const LEAST_DRAWN: f64 = 0.02;
+/// A longer stated version is cut.
+const LONGEST_LABEL: usize = 16;
 /// More tasks than this on a node or an edge are counted, and not named.
 const MOST_TASKS: usize = 3;
 
@@ -49,11 +52,11 @@ impl LineageStudy {
                 kinds.extend(pairs.iter().filter_map(pair).map(|pair| (pair, kind)));
             }
             let unseen = comparison.missing_edges.iter().filter_map(pair);
-            let unseen =
-                unseen.filter(|&(from, to)| estimate.edge(from, to).is_none_or(|edge| edge.probability < LEAST_DRAWN));
+            let unseen = unseen
+                .filter(|&(from, to)| estimate.edge(from, to).is_none_or(|edge| edge.probability < LEAST_EXPLAINED));
             edges.extend(unseen.map(|(from, to)| Edge { kind: EdgeKind::Missing, ..Edge::new(from, to, 0.0) }));
         }
-        edges.extend(estimate.edges_at(LEAST_DRAWN).map(|edge| Edge {
+        edges.extend(estimate.edges_at(LEAST_EXPLAINED).map(|edge| Edge {
             kind: kinds.get(&(edge.from, edge.to)).copied().unwrap_or_default(),
             label: few(&self.new_tasks(edge.from, edge.to)).map(|task| format!("+ {task}")).join(", "),
             ..Edge::new(edge.from, edge.to, edge.probability)
@@ -62,24 +65,31 @@ impl LineageStudy {
             edges.retain(|edge| (edge.from, edge.to) != (borrowing.from, borrowing.to));
             edges.push(Edge { kind: EdgeKind::Borrowed, ..Edge::new(borrowing.from, borrowing.to, 1.0) });
         }
+        let has_platforms = result.has_platforms();
         Some(Graph {
             title: if look.without_prior { "Lineage without the prior" } else { "Lineage" }.to_owned(),
-            nodes: (0..result.versions.len()).map(|node| self.node(result, node)).collect(),
+            nodes: (0..result.versions.len()).map(|node| self.node(result, node, has_platforms)).collect(),
             edges,
             arrangement: if look.timeline { Arrangement::Timeline } else { Arrangement::Layered },
         })
     }
 
-    fn node(&self, result: &Lineage, index: usize) -> Node {
+    fn node(&self, result: &Lineage, index: usize, has_platforms: bool) -> Node {
         let node = &result.versions[index];
         let files = || node.files.iter().map(|&file| &result.files[file]);
         let tasks = self.found_tasks(index).into_iter().flatten().map(|(task, _)| task.as_str()).collect_vec();
         let is_new = files().any(|file| self.newcomers.contains(&file.key));
         let badges = (is_new.then(|| ("new".to_owned(), Colour::Good)).into_iter())
+            .chain(node.platforms.iter().filter(|_| has_platforms).map(|platform| (platform.clone(), Colour::Muted)))
             .chain(result.remarks(index).into_iter().map(|remark| (remark, Colour::Warn)))
             .chain(few(&tasks).map(|task| (task, Colour::Violet)));
         Node {
-            detail: node.date.map(|date| date.period().day()).unwrap_or_default(),
+            detail: node
+                .label
+                .iter()
+                .map(|label| label.chars().take(LONGEST_LABEL).collect())
+                .chain(node.date.map(|date| date.period().day()))
+                .join(" · "),
             badges: badges.map(|(text, colour)| Badge { text, colour }).collect(),
             tooltip: files()
                 .flat_map(|file| [file.id.as_str(), file.hash.as_str()])

@@ -39,6 +39,10 @@ pub enum Edit {
     Pair(String, Option<String>),
     /// Removes the sample with this id, and what was said of it unless another file of its version stays.
     Remove(String),
+    /// Says whether a function, a string or a whole origin is a library's, or takes that back.
+    Mark(String, Option<bool>),
+    /// Removes the known-clean file with this id.
+    RemoveClean(String),
     /// Takes the file at this path off the list of refused ones.
     Dismiss(String),
     /// Forgets the known history.
@@ -80,6 +84,12 @@ pub(super) fn apply(study: &mut LineageStudy, edit: Edit) -> Result<Option<Notic
                 samples.iter().position(|sample| sample.id == id).ok_or_else(|| Error::Unknown(id.clone()))?;
             remove(study, position);
             removed = Some(format!("{id} was removed."));
+        }
+        Edit::Mark(what, Some(is_library)) => _ = setup.marks.insert(what, is_library),
+        Edit::Mark(what, None) => _ = setup.marks.remove(&what),
+        Edit::RemoveClean(id) => {
+            Arc::make_mut(&mut study.clean).retain(|sample| sample.id != id);
+            removed = Some(format!("{id} is no longer a known-clean file."));
         }
         Edit::Dismiss(path) => Arc::make_mut(&mut study.refused).retain(|file| file.path != path),
         Edit::RemoveKnownGraph => {

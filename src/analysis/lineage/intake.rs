@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Error, LineageStudy, Refused, resolve::key_or_name};
@@ -13,7 +13,7 @@ use crate::{
     limits,
     lineage::pairing,
     period::Period,
-    sample::{Dated, Dates, Directory, Labels, Sample, add_samples},
+    sample::{Dated, Dates, Directory, Labels, Sample, SampleKind, add_samples},
     text::counted,
 };
 
@@ -53,6 +53,24 @@ pub(super) fn receive(study: &mut LineageStudy, items: Vec<Item>) -> Vec<Notice>
         }
     }
     notices
+}
+
+pub(super) fn receive_clean(study: &mut LineageStudy, items: Vec<Item>) -> Vec<Notice> {
+    let (samples, others): (Vec<_>, Vec<_>) = items.into_iter().partition_map(|item| match item.content {
+        Ok(Content::Samples(samples)) => Either::Left(samples),
+        _ => Either::Right(item),
+    });
+    let (programs, records): (Vec<_>, Vec<_>) =
+        samples.into_iter().flatten().partition(|it| it.source == SampleKind::Binary);
+    let mut clean = Vec::clone(&study.clean);
+    add_samples(&mut clean, programs);
+    if let Err(error) = limits::CLEAN_FILES.check(clean.len()) {
+        return vec![Notice::Failure(format!("No clean file was added: {error}"))];
+    }
+    study.clean = Arc::new(clean);
+    let unused =
+        records.first().map(|record| Notice::Note(format!("{}: only programs count as clean files", record.path)));
+    unused.into_iter().chain(receive(study, others)).collect()
 }
 
 /// A file that has now been read, or an archive that has now been opened, is no longer refused.

@@ -5,13 +5,17 @@ use std::{collections::BTreeSet, convert::Infallible, sync::Arc};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, File, Lineage, LineageStudy, Setup, Status, Version, resolve::by_key};
+use super::{
+    Error, File, Lineage, LineageStudy, Setup, Status, Version,
+    dating::{self, Given},
+    resolve::by_key,
+};
 use crate::{
     analysis::Area,
     beliefs::Knowledge,
     job::{Context, Job},
     lineage::{
-        self, Case, Estimate, Survey,
+        self, Case, Estimate, Inventory, LEAST_EXPLAINED, Libraries, Survey,
         changes::{self, Change},
         pairing, versions,
     },
@@ -23,6 +27,7 @@ use crate::{
 #[derive(Serialize, Deserialize)]
 pub struct Infer {
     samples: Arc<Vec<Sample>>,
+    clean: Arc<Vec<Sample>>,
     setup: Setup,
     contrast: bool,
 }
@@ -33,7 +38,12 @@ struct WithoutPrior(Estimate);
 impl Infer {
     /// With `contrast`, it infers the lineage without dates and beliefs too.
     pub fn new(study: &LineageStudy, contrast: bool) -> Self {
-        Self { samples: Arc::clone(&study.samples), setup: study.setup.clone(), contrast }
+        Self {
+            samples: Arc::clone(&study.samples),
+            clean: Arc::clone(&study.clean),
+            setup: study.setup.clone(),
+            contrast,
+        }
     }
 }
 
@@ -44,33 +54,46 @@ impl Job for Infer {
     type Error = Error;
 
     async fn run(self, Context { crew, cache }: &Context, _partial: &dyn Fn(&Lineage)) -> Result<Lineage, Error> {
-        let Self { samples, setup, contrast } = self;
+        let Self { samples, clean, setup, contrast } = self;
         if samples.is_empty() {
             return Err(Error::NoSamples);
         }
         let by_key = by_key(&samples);
         let (given, by_hand) = (setup.given_dates(&by_key), setup.pairs_by_hand(&samples, &by_key)?);
-        let key = fingerprint(&(identities(&samples), &by_hand, &setup.views));
-        let survey = match cache.get(key) {
-            Some(survey) => survey,
-            None => cache.put(key, Survey::new(&samples, &by_hand, &setup.views, crew)?),
+        let key = fingerprint(&(identities(&samples), identities(&clean), &by_hand, &setup.views, &setup.marks));
+        let inventory = match cache.get(key) {
+            Some(inventory) => inventory,
+            None => {
+                let libraries = Libraries::new(&clean, &setup.marks);
+                cache.put(key, Inventory::new(&samples, &by_hand, &setup.views, &libraries, crew)?)
+            }
         };
-
-        let files = files(&samples, &survey);
-        let names = survey.versions.iter().map(|members| samples[members[0]].id.clone()).collect_vec();
-        let knowledge = setup.knowledge(&names, |key| Some(files[by_key.get(key)?[0]].version))?;
-        let dates = survey
-            .versions
+        let built = inventory.builds.iter().map(|members| given.date(&samples, members).filter(|_| setup.use_dates));
+        let built = built.collect_vec();
+        // A date that is typed for a version must not part its builds.
+        let untyped = Given { edited: Default::default(), filed: given.filed.clone() };
+        let made = inventory
+            .builds
             .iter()
-            .map(|members| given.date(&samples, members).filter(|_| setup.use_dates))
-            .collect_vec();
+            .map(|members| Some(untyped.date(&samples, members)?.period()).filter(|_| setup.use_dates));
+        let survey = Survey::new(&inventory, &made.collect_vec());
+
+        let files = files(&samples, &inventory, &survey);
+        let members = (0..survey.builds.len()).map(|version| survey.samples(version).collect_vec()).collect_vec();
+        let names = members.iter().map(|members| samples[members[0]].id.clone()).collect_vec();
+        let knowledge = setup.knowledge(&names, |key| Some(files[by_key.get(key)?[0]].version))?;
+        let dates = survey.builds.iter().zip(&members).map(|(builds, members)| {
+            let is_taken_away = members.iter().any(|member| given.edited.get(member) == Some(&None));
+            dating::of_version(builds.iter().filter_map(|&build| built[build])).filter(|_| !is_taken_away)
+        });
+        let dates = dates.collect_vec();
         let times = dates.iter().map(|date| date.map(|date| date.period())).collect_vec();
         let case = Case::new(&survey, &times, &knowledge);
         let estimate = lineage::estimate(&case, setup.model, setup.seed, true, crew).await?;
 
         let mut without_prior = None;
         if contrast && (times.iter().any(Option::is_some) || !setup.priors.is_empty()) {
-            let key = fingerprint(&(key, setup.model, setup.seed));
+            let key = fingerprint(&(key, &survey.builds, setup.model, setup.seed));
             let kept = match cache.get(key) {
                 Some(kept) => kept,
                 None => {
@@ -84,14 +107,20 @@ impl Job for Infer {
         }
 
         let node = |(version, name): (usize, String)| {
-            let (members, family) = (&survey.versions[version], case.family_of[version]);
-            let binary = pairing::binary(members.iter().map(|&member| &samples[member]));
+            let (members, family) = (&members[version], case.family_of[version]);
+            let binaries = survey.builds[version]
+                .iter()
+                .filter_map(|&build| pairing::binary(inventory.builds[build].iter().map(|&member| &samples[member])));
+            let (binary, facts) = (binaries.clone().next(), binaries.filter_map(|binary| binary.build.as_ref()));
             Version {
                 name,
                 files: members.clone(),
                 flags: binary.map(|binary| binary.flags.clone()).unwrap_or_default(),
                 marks: binary.map(|binary| binary.marks.clone()).unwrap_or_default(),
                 reading: binary.and_then(|binary| binary.reading),
+                platforms: facts.clone().map(|facts| facts.platform.clone()).collect(),
+                label: facts.filter_map(|facts| facts.version.clone()).next(),
+                hidden: survey.hidden(version).to_vec(),
                 date: dates[version],
                 family: (survey.is_placeable(version) || case.families[family].len() > 1).then_some(family),
             }
@@ -100,6 +129,10 @@ impl Job for Infer {
             versions: names.into_iter().enumerate().map(node).collect(),
             order: case.sequence.iter().copied().sorted_by_key(|&version| case.family_of[version]).collect(),
             borrowings: lineage::borrowings(&case, &estimate),
+            shared: estimate
+                .edges_at(LEAST_EXPLAINED)
+                .map(|it| ((it.from, it.to), survey.shared(it.from, it.to)))
+                .collect(),
             setup,
             files,
             estimate,
@@ -115,10 +148,13 @@ pub(super) fn identities(samples: &[Sample]) -> impl Serialize {
     identities.collect_vec()
 }
 
-fn files(samples: &[Sample], survey: &Survey) -> Vec<File> {
+fn files(samples: &[Sample], inventory: &Inventory, survey: &Survey) -> Vec<File> {
     let has_programs = !samples.iter().all(pairing::is_record);
     let mut files = Vec::new();
-    for (node, members) in survey.versions.iter().enumerate() {
+    let builds =
+        survey.builds.iter().enumerate().flat_map(|(node, builds)| builds.iter().map(move |&build| (node, build)));
+    for (node, build) in builds {
+        let members = &inventory.builds[build];
         let is_stray = members.iter().all(|&member| pairing::is_record(&samples[member]));
         let first = &samples[members[0]];
         for (position, &member) in members.iter().enumerate() {
@@ -126,6 +162,7 @@ fn files(samples: &[Sample], survey: &Survey) -> Vec<File> {
             let mut difference = None;
             let status = match position {
                 _ if is_stray && has_programs => Status::Unpaired,
+                0 if build != survey.builds[node][0] => Status::OtherPlatform,
                 0 if first.flags.is_empty() => Status::Read,
                 0 => Status::Flagged,
                 _ if pairing::is_record(sample) && sample.format != first.format => Status::Paired,
@@ -170,14 +207,25 @@ impl Compare {
         let likely = result.estimate.edges_at(0.5).filter(|edge| edge.to == child).map(|edge| edge.from).collect_vec();
         let others = likely.iter().filter(|&&other| other != parent && likely.contains(&parent));
         let source = result.borrowings.iter().find(|borrowing| borrowing.to == child && borrowing.from != parent);
+        let [ours, theirs] = [child, parent].map(|version| &result.versions[version].platforms);
+        let platform = ours.iter().find(|platform| theirs.contains(platform));
+        let build = |version: usize| study.samples_of(version).map(|samples| on_platform(samples, platform));
         Some(Self {
-            parent: study.samples_of(parent)?,
-            child: study.samples_of(child)?,
-            other_parents: others.filter_map(|&other| study.samples_of(other)).collect(),
-            source: source.and_then(|borrowing| study.samples_of(borrowing.from)),
+            parent: build(parent)?,
+            child: build(child)?,
+            other_parents: others.filter_map(|&other| build(other)).collect(),
+            source: source.and_then(|borrowing| build(borrowing.from)),
             views: result.setup.views.clone(),
         })
     }
+}
+
+/// A version's samples without its builds for other platforms than this one, or than its first.
+fn on_platform(mut samples: Vec<Sample>, platform: Option<&String>) -> Vec<Sample> {
+    let platforms = samples.iter().filter_map(|sample| Some(sample.build.as_ref()?.platform.clone())).collect_vec();
+    let chosen = platform.filter(|platform| platforms.contains(platform)).or(platforms.first());
+    samples.retain(|sample| sample.build.as_ref().is_none_or(|build| Some(&build.platform) == chosen));
+    samples
 }
 
 impl Job for Compare {
@@ -188,9 +236,17 @@ impl Job for Compare {
 
     async fn run(self, _context: &Context, _partial: &dyn Fn(&Self::Output)) -> Result<Self::Output, Infallible> {
         let is_overlay_unknown = pairing::lacks_overlay(&self.parent) || pairing::lacks_overlay(&self.child);
+        let platform = |samples: &Vec<Sample>| Some(pairing::binary(samples)?.build.as_ref()?.platform.clone());
         let features = |samples: &Vec<Sample>| {
-            let agree = |view: &View| readings::agree(*view, pairing::reading(samples), pairing::reading(&self.child));
+            let is_ported = platform(samples).zip(platform(&self.child)).is_some_and(|(one, other)| one != other);
+            let agree = |view: &View| {
+                readings::agree(*view, pairing::reading(samples), pairing::reading(&self.child))
+                    && !(is_ported && lineage::is_code(*view))
+            };
             let mut features = pairing::features(samples, &self.views.iter().copied().filter(agree).collect());
+            if is_ported {
+                features.parts.clear();
+            }
             if is_overlay_unknown {
                 features.forget_overlay();
             }

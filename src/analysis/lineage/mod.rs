@@ -1,5 +1,6 @@
 //! The lineage study: samples, their dates, what the user knows of them, and the lineage that was inferred.
 
+mod anatomy;
 mod dating;
 mod drawing;
 mod edit;
@@ -19,6 +20,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 pub use self::{
+    anatomy::{Anatomy, Dissect, Origin, Piece, PieceKind},
     dating::{Date, DateSource},
     drawing::Look,
     edit::Edit,
@@ -65,6 +67,8 @@ pub struct Setup {
     pub priors: Arc<Priors>,
     /// Reports and traces, each with the sample that the user paired it with.
     pub pairs: BTreeMap<String, String>,
+    /// Whether each of these functions, strings and origins is a library's, as the user has marked it.
+    pub marks: BTreeMap<String, bool>,
 }
 
 impl Default for Setup {
@@ -78,6 +82,7 @@ impl Default for Setup {
             edited_dates: BTreeMap::new(),
             priors: Arc::default(),
             pairs: BTreeMap::new(),
+            marks: BTreeMap::new(),
         }
     }
 }
@@ -99,6 +104,8 @@ pub type VersionTasks = Option<Vec<(String, f64)>>;
 pub struct LineageStudy {
     /// What was read from each file.
     pub samples: Arc<Vec<Sample>>,
+    /// Known-clean files, whose code counts as a library.
+    pub clean: Arc<Vec<Sample>>,
     /// The files that could not be read.
     pub refused: Arc<Vec<Refused>>,
     /// The keys of the samples that were last added to a lineage that already had a result.
@@ -122,6 +129,7 @@ impl Default for LineageStudy {
     fn default() -> Self {
         Self {
             samples: Arc::default(),
+            clean: Arc::default(),
             refused: Arc::default(),
             newcomers: Vec::new(),
 
@@ -136,6 +144,11 @@ impl Default for LineageStudy {
 }
 
 impl LineageStudy {
+    /// Takes the samples in some files for known-clean ones.
+    pub fn receive_clean(&mut self, items: Vec<Item>) -> Vec<Notice> {
+        intake::receive_clean(self, items)
+    }
+
     /// The samples of a version of the result, unless some are gone.
     fn samples_of(&self, version: usize) -> Option<Vec<Sample>> {
         let result = self.result.as_ref()?;
@@ -165,6 +178,7 @@ impl Study for LineageStudy {
     fn is_empty(&self) -> bool {
         let Setup { dates, priors, .. } = &self.setup;
         self.samples.is_empty()
+            && self.clean.is_empty()
             && !self.has_result()
             && **dates == Dates::default()
             && priors.is_empty()
@@ -175,7 +189,7 @@ impl Study for LineageStudy {
         match (self.samples.first(), &self.result) {
             (Some(sample), _) => format!("{}, such as {}", counted(self.samples.len(), "sample", "samples"), sample.id),
             (None, Some(result)) => counted(result.files.len(), "sample", "samples"),
-            (None, None) => "dates or beliefs without samples".to_owned(),
+            (None, None) => "dates, beliefs or clean files without samples".to_owned(),
         }
     }
 
@@ -188,7 +202,7 @@ impl Study for LineageStudy {
     }
 
     fn basis(&self) -> u64 {
-        fingerprint(&(&self.setup, jobs::identities(&self.samples)))
+        fingerprint(&(&self.setup, jobs::identities(&self.samples), jobs::identities(&self.clean)))
     }
 
     fn job(&self) -> Infer {

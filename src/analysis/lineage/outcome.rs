@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Date, Setup};
 use crate::{
-    lineage::{Borrowing, Estimate, LineageModel},
-    sample::{Flag, Mark, readings},
+    lineage::{Borrowing, Estimate, LineageModel, Shared, is_code},
+    sample::{Flag, Mark, View, readings},
     text::counted,
 };
 
@@ -21,7 +21,9 @@ pub enum Status {
     Duplicate,
     /// It matches its version's first file in every chosen view, and differs in something else.
     Variant,
-    /// It is packed, a .NET assembly or an installer, so its machine code is left out.
+    /// It is its version's build for another platform.
+    OtherPlatform,
+    /// It is packed or an installer, or its managed code cannot be read, so its machine code is left out.
     Flagged,
     /// It is a report or a trace of another file.
     Paired,
@@ -36,6 +38,7 @@ impl Status {
             Self::Read => "read",
             Self::Duplicate => "duplicate",
             Self::Variant => "variant",
+            Self::OtherPlatform => "other platform",
             Self::Flagged => "flagged",
             Self::Paired => "paired",
             Self::Unpaired => "unpaired",
@@ -83,10 +86,16 @@ pub struct Version {
     pub files: Vec<usize>,
     /// Why its machine code is left out.
     pub flags: Vec<Flag>,
-    /// How its best binary falls short of the whole file on disk.
+    /// How its best binary differs from the file that its linker wrote.
     pub marks: Vec<Mark>,
     /// The reading of that binary.
     pub reading: Option<u32>,
+    /// The platforms of its builds.
+    pub platforms: Vec<String>,
+    /// The version that it gives itself.
+    pub label: Option<String>,
+    /// The views that are left out because it is out of line with its relatives in them.
+    pub hidden: Vec<View>,
     /// Its date, unless it has none or dates are ignored.
     pub date: Option<Date>,
     /// Its family, counted from 0 by size, or nothing if it is unplaced: no chosen view tells anything of it.
@@ -117,12 +126,19 @@ pub struct Lineage {
     pub without_prior: Option<Estimate>,
     /// Code that came from a version other than a parent.
     pub borrowings: Vec<Borrowing>,
+    /// What the ends of each likely edge share, by parent and then child.
+    pub shared: Vec<((usize, usize), Shared)>,
 }
 
 impl Lineage {
     /// How many families have more than one version.
     pub fn families(&self) -> usize {
         self.versions.iter().filter_map(|version| version.family).duplicates().count()
+    }
+
+    /// Whether its versions are for more than one platform.
+    pub fn has_platforms(&self) -> bool {
+        !self.versions.iter().flat_map(|version| &version.platforms).all_equal()
     }
 
     /// Why a version's date is suspect, if it is.
@@ -134,7 +150,7 @@ impl Lineage {
 
     /// What else there is to know of a version, in a few words each.
     pub fn remarks(&self, version: usize) -> Vec<String> {
-        let Version { files, family, marks, .. } = &self.versions[version];
+        let Version { files, family, marks, hidden, .. } = &self.versions[version];
         let alike = files
             .iter()
             .filter(|&&file| matches!(self.files[file].status, Status::Duplicate | Status::Variant))
@@ -142,6 +158,9 @@ impl Lineage {
         let remarks = [
             self.suspicion(version).map(|_| "suspect date".to_owned()),
             family.is_none().then(|| "unplaced".to_owned()),
+            hidden.first().map(|&view| {
+                format!("{} hidden", if is_code(view) { "code".to_owned() } else { view.title().to_lowercase() })
+            }),
             (alike > 0).then(|| format!("+{alike} alike")),
         ];
         let titles = self.versions[version].flag_titles().chain(marks.iter().map(|mark| mark.title()));
@@ -175,6 +194,38 @@ impl Lineage {
     pub(super) fn has_versions_of(&self, other: &Self) -> bool {
         let [own, theirs] = [self, other].map(|result| result.files.iter().map(|file| (&file.key, file.version)));
         own.eq(theirs)
+    }
+
+    /// How much of their own code and text the ends of an edge share, unless it is unlikely.
+    pub fn shared(&self, from: usize, to: usize) -> Shared {
+        let found = self.shared.binary_search_by_key(&(from, to), |(ends, _)| *ends);
+        found.map(|index| self.shared[index].1).unwrap_or_default()
+    }
+
+    /// Whether only the order of the dates picks an edge.
+    pub fn is_by_dates(&self, from: usize, to: usize) -> bool {
+        self.estimate.by_dates.binary_search(&(from, to)).is_ok()
+    }
+
+    /// What an edge rests on, in sentences.
+    pub fn grounds(&self, from: usize, to: usize) -> Vec<String> {
+        let Shared { code, text } = self.shared(from, to);
+        // Two versions differ, so no share is rounded up to all.
+        let shares = [(code, "code"), (text, "strings and names")].into_iter();
+        let shares = shares
+            .filter_map(|(share, what)| Some(format!("{:.0}% of their own {what}", (100.0 * share?).floor())))
+            .join(" and ");
+        let [ours, theirs] = [to, from].map(|version| &self.versions[version].platforms);
+        let is_ported =
+            !ours.is_empty() && !theirs.is_empty() && !ours.iter().any(|platform| theirs.contains(platform));
+        let sentences = [
+            (!shares.is_empty()).then(|| format!("They share {shares}.")),
+            is_ported.then(|| "They are for different platforms, so their code is not compared.".to_owned()),
+            self.is_by_dates(from, to).then(|| {
+                "The code fits another earlier version as well, so the order of the dates picks this parent.".to_owned()
+            }),
+        ];
+        sentences.into_iter().flatten().collect()
     }
 
     /// Tells of the views that an edge leaves out because its ends were read differently, if there are any.
@@ -242,7 +293,7 @@ impl Lineage {
             ),
             (
                 self.versions.iter().all(|version| version.date.is_none()),
-                "Without dates, the direction of an edge rests on the tendency of programs to grow.",
+                "Without dates, the direction of an edge rests on the versions of tools and dependencies, and on growth.",
             ),
         ];
         cautions.into_iter().filter_map(|(applies, caution)| applies.then_some(caution)).collect()

@@ -33,6 +33,8 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
     let rename = |name: &str| public.get(name).map_or_else(String::new, |id| (*id).clone());
     let mut setup = result.setup.renamed(&rename);
     setup.retain(|name| !name.is_empty());
+    // Marks quote functions and strings, or name clean files.
+    setup.marks.retain(|_, _| disclosure.evidence && disclosure.names);
     let rows = setup.dates.rows.iter().map(|row| Dated::new(row.sample.clone(), row.date, row.line)).collect();
     setup.dates = Arc::new(Dates { rows, ..Dates::default() });
 
@@ -53,6 +55,9 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
         flags: version.flags.clone(),
         marks: version.marks.clone(),
         reading: version.reading,
+        platforms: version.platforms.clone(),
+        label: version.label.clone().filter(|_| disclosure.evidence),
+        hidden: version.hidden.clone(),
         date: version.date,
         family: version.family,
     };
@@ -65,6 +70,7 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
         flags: sample.flags.clone(),
         marks: sample.marks.clone(),
         reading: sample.reading,
+        build: sample.build.clone(),
         sizes: sample.sizes.clone(),
         features: sample.features.clone(),
         ..Sample::new(sample.source, &sample.format, &Default::default())
@@ -86,6 +92,7 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
                 estimate: result.estimate.clone(),
                 without_prior: result.without_prior.clone(),
                 borrowings: result.borrowings.clone(),
+                shared: result.shared.clone(),
             },
             result.methods,
         )),

@@ -1,5 +1,6 @@
 //! The selected version or edge.
 
+use itertools::Itertools;
 use stemma::{
     analysis::lineage::Edit,
     beliefs::{Claim, Statement},
@@ -42,6 +43,12 @@ fn version(session: &Session, props: &Props, index: usize) -> Html {
     html! {
         <>
             <strong>{ &node.name }</strong>
+            if let Some(label) = &node.label {
+                <p>{ format!("It states version {label}.") }</p>
+            }
+            if !node.platforms.is_empty() {
+                <p>{ node.platforms.join(", ") }</p>
+            }
             if let Some(date) = node.date {
                 <p>{ format!("{} ({})", date.text(), date.source.title()) }</p>
             }
@@ -52,6 +59,9 @@ fn version(session: &Session, props: &Props, index: usize) -> Html {
                 <p class="notice warn">{ format!("Flagged as {flag}: its machine code is a stub, and is left out.") }</p>
             }
             { for node.marks.iter().map(|&mark| html! { <p class="notice">{ explanation(mark) }</p> }) }
+            if !node.hidden.is_empty() {
+                <p class="notice">{ format!("Hidden or scrambled, to judge by its relatives, and so left out: {}.", node.hidden.iter().map(|view| view.title().to_lowercase()).join(", ")) }</p>
+            }
             if node.family.is_none() {
                 <p>{ "No chosen view tells anything of it. A sandbox report or a trace can place it." }</p>
             } else {
@@ -77,6 +87,7 @@ fn explanation(mark: Mark) -> &'static str {
     match mark {
         Mark::Dump => "A dump from memory. It is read as the file on disk would be, but has no overlay.",
         Mark::CutShort => "This file is cut short. A view that is mostly missing counts as unknown.",
+        Mark::Unpacked => "It was packed with UPX. Stemma unpacked it without running it, and read the program inside.",
     }
 }
 
@@ -125,6 +136,7 @@ fn edge(session: &Session, props: &Props, from: usize, to: usize) -> Html {
                 { (error >= 0.005).then(|| format!(" ± {}", number(error))) }
                 { without.map(|without| format!(", and {} without the prior", number(without))) }
             </p>
+            { for result.grounds(from, to).into_iter().map(|ground| html! { <p>{ ground }</p> }) }
             if let Some(note) = result.reading_note(from, to) {
                 <p class="notice">{ note }</p>
             }

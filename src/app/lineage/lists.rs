@@ -93,10 +93,17 @@ fn sample_row(session: &Session, props: &Props, index: usize) -> Html {
             <td>
                 if let Some(edge) = parent {
                     { props.link(&result.versions[edge.from].name, Selection::Edge(edge.from, index)) }<Meter value={edge.probability} />
+                    if result.is_by_dates(edge.from, index) { <span class="muted">{ "by date" }</span> }
                 }
             </td>
             <td class="number">{ number(result.estimate.no_parent[index]) }</td>
-            <td>{ for result.remarks(index).into_iter().map(|remark| html! { <span class="badge warn">{ remark }</span> }) }</td>
+            <td>
+                { for node.label.iter().map(|label| html! { <span class="badge">{ format!("version {label}") }</span> }) }
+                if result.has_platforms() {
+                    { for node.platforms.iter().map(|platform| html! { <span class="badge">{ platform }</span> }) }
+                }
+                { for result.remarks(index).into_iter().map(|remark| html! { <span class="badge warn">{ remark }</span> }) }
+            </td>
         </>
     }
 }
@@ -130,7 +137,7 @@ fn entries(session: &Session) -> Vec<Entry> {
         let detail = match file.status {
             Status::Read => version.marks.iter().map(|mark| mark.title()).join(", "),
             Status::Flagged => version.flag_titles().join(", "),
-            Status::Duplicate => format!("of {}", version.name),
+            Status::Duplicate | Status::OtherPlatform => format!("of {}", version.name),
             Status::Variant => {
                 format!("of {}{}", version.name, file.difference.iter().map(|it| format!("; differs in {it}")).join(""))
             }

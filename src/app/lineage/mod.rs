@@ -2,6 +2,7 @@
 
 mod beliefs;
 mod changes;
+mod code;
 mod detail;
 mod graph;
 mod history;
@@ -30,6 +31,7 @@ enum Tab {
     Graph,
     Samples,
     Files,
+    Code,
     Beliefs,
     History,
 }
@@ -94,6 +96,7 @@ pub fn View() -> Html {
         (Tab::Graph, "Graph"),
         (Tab::Samples, "Samples and dates"),
         (Tab::Files, "Files"),
+        (Tab::Code, "Code"),
         (Tab::Beliefs, "Beliefs"),
         (Tab::History, "Known history"),
     ];
@@ -117,6 +120,7 @@ pub fn View() -> Html {
                 {match (*tab, props) {
                     (Tab::Beliefs, _) => html! { <beliefs::Beliefs /> },
                     (Tab::Files, _) => html! { <lists::Files /> },
+                    (Tab::Code, _) => html! { <code::Code selected={chosen.last().cloned()} /> },
                     (_, None) => Html::default(),
                     (Tab::Graph, Some(props)) => html! { <><graph::Picture ..props.clone() /><changes::Changes ..props /></> },
                     (Tab::Samples, Some(props)) => html! { <lists::Samples ..props /> },
@@ -137,9 +141,9 @@ fn Empty() -> Html {
     html! {
         <div class="empty">
             <h2>{ "Drop related programs" }</h2>
-            <p>{ "PE, ELF or Mach-O files, loose, in a folder or in an archive, with any sandbox reports, traces and a CSV of sample,date. They are read and never run, and their bytes are not kept." }</p>
+            <p>{ "PE, ELF or Mach-O files, .NET assemblies, JARs, APKs or scripts, loose, in a folder or in an archive, with any sandbox reports, traces and a CSV of sample,date. They are read and never run, and their bytes are not kept." }</p>
             if !analysis.lineage.is_empty() {
-                <p class="notice">{ "The dates, beliefs or history that you dropped will apply to those samples." }</p>
+                <p class="notice">{ "The dates, beliefs, history or clean files that you dropped will apply to those samples." }</p>
             }
             <div class="row">
                 <FileButton label="Open samples" />

@@ -16,7 +16,10 @@ use super::{
     budget::{check_size, refusal, unpack},
     unsupported_method,
 };
-use crate::import::ReadError;
+use crate::{
+    import::{Content, Item, ReadError, binary::Package},
+    sample::Mark,
+};
 
 const ENTRY: &str = "zip entry";
 
@@ -26,6 +29,9 @@ pub(super) fn walk(walk: &Walk, bytes: &[u8]) -> Walked {
     if zip.is_workbook() {
         check_size(sizes.into_iter().fold(0, u64::saturating_add))?;
         return if walk.share.0 == 0 { walk.read(bytes) } else { Ok(None) };
+    }
+    if let Some(package) = Package::of(&zip.entries.iter().map(|entry| entry.name.as_str()).collect_vec()) {
+        return if walk.share.0 == 0 { zip.read_package(walk, package, &sizes) } else { Ok(None) };
     }
     if zip.is_whole || !sizes.is_empty() {
         let inside = walk.inside()?;
@@ -97,6 +103,23 @@ impl<'a> Zip<'a> {
         let mut media_type = [0; ODS.len()];
         matches!(self.open(index, None, |reader, _| reader.read_exact(&mut media_type)), Ok(Ok(())))
             && media_type == ODS
+    }
+
+    /// An entry that cannot be read is left out, as loaders read only those that they need.
+    fn read_package(&mut self, walk: &Walk, mut package: Package, sizes: &[u64]) -> Walked {
+        check_size(sizes.iter().copied().fold(0, u64::saturating_add))?;
+        walk.budget.reserve(sizes)?;
+        let mut is_whole = self.is_whole;
+        for index in 0..sizes.len() {
+            match self.content(walk, index) {
+                Ok(bytes) => package.add(&self.entries[index].name, &bytes),
+                Err(error @ (ReadError::OverLimit(_) | ReadError::Password)) => return Err(error),
+                Err(_) => is_whole = false,
+            }
+        }
+        let mut sample = package.finish(self.bytes)?;
+        sample.marks.extend((!is_whole).then_some(Mark::CutShort));
+        Ok(Some(Item::new(&walk.path, self.bytes, Ok(Content::Samples(vec![sample])), None)))
     }
 
     fn content(&mut self, walk: &Walk, index: usize) -> Result<Vec<u8>, ReadError> {

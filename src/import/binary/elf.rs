@@ -1,18 +1,20 @@
 //! Executables and shared libraries of Linux and other Unix systems. Their headers hold no date.
 
+mod dynamic;
+mod frames;
+
 use itertools::Itertools;
 use object::{
     Endianness, elf,
-    read::elf::{Dyn, FileHeader, ProgramHeader, SectionHeader, Sym},
+    read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym},
 };
 
-use super::image::{
-    Field, Image, MOST_ENTRIES, MOST_SECTIONS, Machine, Role, clipped, entries, name, structure, table, tail,
-};
-use crate::{import::ReadError, sample::vocabulary::Kind};
+use super::image::{Field, Image, MOST_SECTIONS, Machine, Role, clipped, entries, name, structure, table, tail};
+use crate::{import::ReadError, sample::Build};
 
 /// How the names of the linker's own sections begin.
-const LINKAGE: [&str; 7] = [".plt", ".iplt", ".got", ".eh_frame", ".gcc_except_table", ".interp", ".data.rel.ro"];
+const LINKAGE: [&str; 9] =
+    [".ARM.ex", ".MIPS.stubs", ".plt", ".iplt", ".got", ".eh_frame", ".gcc_except_table", ".interp", ".data.rel.ro"];
 
 type Header32 = elf::FileHeader32<Endianness>;
 type Header64 = elf::FileHeader64<Endianness>;
@@ -22,15 +24,23 @@ pub(super) fn load(bytes: &[u8]) -> Result<Image<'_>, ReadError> {
     let short = || ReadError::damaged("ELF file", "it ends within its header");
     let header: &Header32 = structure(bytes, 0).ok_or_else(short)?;
     let stated = if header.is_big_endian() { Endianness::Big } else { Endianness::Little };
-    let known = [stated, Endianness::Little].into_iter().find_map(|endian| match header.e_machine(endian) {
-        elf::EM_386 => Some((endian, Machine::X86)),
-        elf::EM_X86_64 => Some((endian, Machine::X86_64)),
-        elf::EM_AARCH64 => Some((endian, Machine::AArch64)),
-        _ => None,
-    });
-    let (endian, machine) = known.ok_or_else(|| unsupported(header.e_machine(stated)))?;
-    let is_narrow = machine == Machine::X86 || (header.is_class_32() && header.e_ehsize(endian) == 52);
-    let mut image = Image::new(bytes, "ELF", machine);
+    let known =
+        [stated, Endianness::Little].into_iter().find_map(|endian| Some((endian, machine(header.e_machine(endian))?)));
+    let (endian, mut machine) = known.unwrap_or((stated, Machine::UNKNOWN));
+    let is_narrow =
+        matches!(machine, Machine::X86 | Machine::Arm) || header.e_ehsize(endian) == 52 && !header.is_class_64();
+    if machine == Machine::Mips && !is_narrow {
+        machine = Machine::Mips64;
+    }
+    let mut image = Image::new(bytes, "ELF", machine, endian, !is_narrow);
+    let system = match bytes[7] {
+        2 => "NetBSD",
+        6 => "Solaris",
+        9 => "FreeBSD",
+        12 => "OpenBSD",
+        _ => "Linux",
+    };
+    image.build = Build::on(&format!("{system} {}", image.processor()));
     if is_narrow {
         Elf::new(bytes, header, endian).describe(&mut image);
     } else {
@@ -39,19 +49,23 @@ pub(super) fn load(bytes: &[u8]) -> Result<Image<'_>, ReadError> {
     Ok(image)
 }
 
-fn unsupported(machine: elf::Machine) -> ReadError {
-    let name = match machine {
-        elf::EM_ARM => "ARM",
-        elf::EM_MIPS => "MIPS",
-        elf::EM_PPC | elf::EM_PPC64 => "PowerPC",
-        elf::EM_SPARC | elf::EM_SPARCV9 => "SPARC",
-        elf::EM_SH => "SuperH",
-        elf::EM_68K => "68000",
-        elf::EM_RISCV => "RISC-V",
-        elf::EM_S390 => "S/390",
-        other => &format!("machine type {}", other.0),
-    };
-    Machine::unsupported("ELF file", name)
+fn machine(number: elf::Machine) -> Option<Machine> {
+    Some(match number {
+        elf::EM_386 => Machine::X86,
+        elf::EM_X86_64 => Machine::X86_64,
+        elf::EM_AARCH64 => Machine::AArch64,
+        elf::EM_ARM => Machine::Arm,
+        elf::EM_MIPS | elf::EM_MIPS_RS3_LE => Machine::Mips,
+        elf::EM_PPC => Machine::Other("PowerPC"),
+        elf::EM_PPC64 => Machine::Other("PowerPC64"),
+        elf::EM_SPARC | elf::EM_SPARC32PLUS | elf::EM_SPARCV9 => Machine::Other("SPARC"),
+        elf::EM_SH => Machine::Other("SuperH"),
+        elf::EM_68K => Machine::Other("68000"),
+        elf::EM_RISCV => Machine::Other("RISC-V"),
+        elf::EM_S390 => Machine::Other("S/390"),
+        elf::EM_LOONGARCH => Machine::Other("LoongArch"),
+        _ => return None,
+    })
 }
 
 struct Elf<'a, H: FileHeader> {
@@ -111,20 +125,14 @@ impl<'a, H: FileHeader<Endian = Endianness>> Elf<'a, H> {
         image.span = spans.reduce(|all, span| all.start.min(span.start)..all.end.max(span.end)).unwrap_or(0..0);
         self.add_regions(image);
 
-        image.add_function(self.header.e_entry(endian).into(), None);
-        if let Some(index) = self.segments(elf::PT_GNU_EH_FRAME).next() {
-            let ((offset, size), address) = (index.file_range(endian), index.p_vaddr(endian).into());
-            for offset in unwound_functions(clipped(self.bytes, offset, size)).take(MOST_ENTRIES) {
-                image.add_function(u64::wrapping_add_signed(address, offset.into()), None);
-            }
-        }
+        let entry = self.header.e_entry(endian).into();
+        image.add_function(entry, None);
+        image.entry = Some(image.code_address(entry));
+        image.got = image.regions.iter().find(|region| region.name == ".got").map(|region| region.address);
         if self.is_object() {
             return;
         }
-        // Static executables have no such index.
-        let frames = image.regions.iter().filter(|region| region.name == ".eh_frame");
-        let starts = frames.flat_map(|region| described_functions(region.bytes, region.address)).take(MOST_ENTRIES);
-        starts.collect_vec().into_iter().for_each(|start| image.add_function(start, None));
+        self.unwound_functions(image).into_iter().for_each(|start| image.add_function(start, None));
 
         // Where there are frames, the symbols that stripping removes only name functions, so both copies read alike.
         let has_frames = image.functions.len() > 1;
@@ -134,9 +142,10 @@ impl<'a, H: FileHeader<Endian = Endianness>> Elf<'a, H> {
         let symbols = clipped(self.bytes, section.sh_offset(endian).into(), section.sh_size(endian).into());
         for symbol in entries::<H::Sym>(symbols).iter().filter(|symbol| symbol.st_type() == elf::STT_FUNC) {
             let address = symbol.st_value(endian).into();
-            if !has_frames || image.functions.contains_key(&address) {
-                image.add_function(address, name(names, symbol.st_name(endian).into()).as_deref());
+            if !has_frames {
+                image.add_function(address, None);
             }
+            name(names, symbol.st_name(endian).into()).into_iter().for_each(|name| image.add_name(address, &name));
         }
     }
 
@@ -184,64 +193,4 @@ impl<'a, H: FileHeader<Endian = Endianness>> Elf<'a, H> {
             }
         }
     }
-
-    /// Reads them as the loader does, from the dynamic segment.
-    fn add_dynamic_symbols(&self, image: &mut Image) {
-        let endian = self.endian;
-        let Some(segment) = self.segments(elf::PT_DYNAMIC).next() else { return };
-        let mapped = self.at(segment.p_vaddr(endian).into());
-        let bytes = if mapped.is_empty() { tail(self.bytes, segment.p_offset(endian).into()) } else { mapped };
-        let tags = entries::<H::Dyn>(bytes).iter().take_while(|entry| entry.d_tag(endian) != elf::DT_NULL);
-        let tags = tags.take(MOST_SECTIONS).collect_vec();
-        let values = |tag| tags.iter().filter(move |entry| entry.d_tag(endian) == tag).map(|entry| entry.val(endian));
-        let names = values(elf::DT_STRTAB).next().map(|address| self.at(address)).filter(|names| !names.is_empty());
-        let Some((names, start)) = names.zip(values(elf::DT_SYMTAB).next()) else {
-            image.imports.lose_table();
-            return image.exports.lose_table();
-        };
-        values(elf::DT_NEEDED).for_each(|offset| image.imports.add(Kind::Library, name(names, offset)));
-
-        // No tag gives the size of the table. It ends with its section, or else where another table starts.
-        let section = self.sections(elf::SHT_DYNSYM).find(|section| section.sh_addr(endian).into() == start);
-        let section_size = section.map(|section| section.sh_size(endian).into()).filter(|&size| size > 0);
-        let others = tags.iter().filter(|entry| entry.is_address(endian)).map(|entry| entry.val(endian));
-        let size = others.filter(|&other| other > start).map(|other| other - start).chain(section_size).min();
-        let symbols = entries::<H::Sym>(clipped(self.at(start), 0, size.unwrap_or(u64::MAX)));
-        if symbols.is_empty() {
-            image.imports.lose_table();
-            image.exports.lose_table();
-        }
-        for symbol in symbols {
-            let name = name(names, symbol.st_name(endian).into());
-            if symbol.st_type() == elf::STT_FUNC {
-                image.add_function(symbol.st_value(endian).into(), name.as_deref());
-            }
-            match symbol.st_shndx(endian) {
-                _ if symbol.st_bind() == elf::STB_LOCAL => {}
-                elf::SHN_UNDEF => image.imports.add(Kind::Import, name),
-                _ => image.exports.add(Kind::Export, name),
-            }
-        }
-    }
-}
-
-/// The starts of functions, relative to `.eh_frame_hdr`, which stripping leaves in place.
-fn unwound_functions(index: &[u8]) -> impl Iterator<Item = i32> {
-    // The version, and the encodings that all common linkers use.
-    let table = match index {
-        [1, 0x1b, 0x03, 0x3b, _, _, _, _, _, _, _, _, table @ ..] => table,
-        _ => &[],
-    };
-    table.as_chunks::<4>().0.iter().step_by(2).map(|offset| i32::from_le_bytes(*offset))
-}
-
-/// The starts of functions in `.eh_frame` itself, in the encoding that all common compilers use.
-fn described_functions(frames: &[u8], address: u64) -> impl Iterator<Item = u64> {
-    let word = |at: usize| Some(u32::from_le_bytes(*frames.get(at..)?.first_chunk()?));
-    let next = move |&at: &usize| at.checked_add(word(at).filter(|&length| length > 0)? as usize)?.checked_add(4);
-    let records = std::iter::successors(Some(0), next).take_while(|&at| at < frames.len());
-    // A record is its length, a word that is zero unless it describes a function, and the distance to that function.
-    let start =
-        move |at: usize| Some(address.wrapping_add(at as u64 + 8).wrapping_add_signed((word(at + 8)? as i32).into()));
-    records.filter(move |&at| word(at + 4).is_some_and(|common| common != 0)).filter_map(start)
 }

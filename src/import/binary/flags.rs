@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::{Image, Role};
+use super::image::{Image, Role};
 use crate::sample::Flag;
 
 /// How the names of packers' and protectors' sections begin, in lower case.

@@ -1,18 +1,14 @@
 //! What PE, ELF and Mach-O files have in common, and reads that stay within a file.
 
-use std::{
-    borrow::Cow,
-    collections::{BTreeMap, BTreeSet},
-    ops::Range,
-};
+use std::{borrow::Cow, collections::BTreeSet, ops::Range};
 
 use jiff::Timestamp;
-use object::Pod;
+use object::{Endian, Endianness, Pod};
+use rustc_hash::FxHashMap;
 
 use crate::{
-    import::ReadError,
     limits,
-    sample::{Part, vocabulary::Kind},
+    sample::{Build, Part, vocabulary::Kind},
 };
 
 /// No more entries of one table are read, whatever its header claims.
@@ -20,7 +16,7 @@ pub(super) const MOST_ENTRIES: usize = 1 << 21;
 /// No more sections, segments or libraries are read.
 pub(super) const MOST_SECTIONS: usize = 4096;
 /// Many symbols can point into one huge name.
-const LONGEST_NAME: usize = 256;
+pub(super) const LONGEST_NAME: usize = 256;
 /// All the names of one kind together take no more bytes than this.
 const MOST_NAME_BYTES: usize = 64 << 20;
 
@@ -30,19 +26,26 @@ pub(super) enum Machine {
     X86,
     X86_64,
     AArch64,
+    Arm,
+    Mips,
+    Mips64,
+    /// One that is not decoded, by its name.
+    Other(&'static str),
 }
 
 impl Machine {
+    pub const UNKNOWN: Self = Self::Other("unknown processor");
+
     pub fn name(self) -> &'static str {
         match self {
             Self::X86 => "x86",
             Self::X86_64 => "x86-64",
             Self::AArch64 => "AArch64",
+            Self::Arm => "ARM",
+            Self::Mips => "MIPS",
+            Self::Mips64 => "MIPS64",
+            Self::Other(name) => name,
         }
-    }
-
-    pub fn unsupported(format: &str, name: &str) -> ReadError {
-        ReadError::Unusable(format!("this {format} is for {name}, and Stemma reads x86, x86-64 and AArch64"))
     }
 }
 
@@ -119,6 +122,9 @@ pub(super) struct Image<'a> {
     pub file: &'a [u8],
     pub format: &'static str,
     pub machine: Machine,
+    pub endian: Endianness,
+    /// The size of an address in bytes.
+    pub word_size: usize,
     pub regions: Vec<Region<'a>>,
     /// How many bytes of each region lie past the end of the file.
     missing: Vec<(Role, u64)>,
@@ -126,9 +132,22 @@ pub(super) struct Image<'a> {
     pub fields: Vec<(Field, Range<usize>)>,
     /// The addresses that it asks to be loaded at.
     pub span: Range<u64>,
-    /// The functions that its tables tell of, with their names if it has any.
-    pub functions: BTreeMap<u64, Option<String>>,
+    /// The starts of the functions that its tables tell of.
+    pub functions: BTreeSet<u64>,
+    pub names: FxHashMap<u64, String>,
     name_bytes: usize,
+    /// The start of each later fragment of a function, with the start of that function.
+    pub fragments: FxHashMap<u64, u64>,
+    pub entry: Option<u64>,
+    /// The import whose address the loader writes at each of these addresses, or whose stub lies there.
+    pub slots: FxHashMap<u64, String>,
+    /// The address of the global offset table, from which position-independent 32-bit and MIPS code finds its data.
+    pub got: Option<u64>,
+    /// Pointers that only the relocations hold: where each lies, and where it points.
+    pub relocated: Vec<(u64, u64)>,
+    /// Whether its pointers have the loader's bits above the address, as Mach-O's chained fixups do.
+    pub has_chained_pointers: bool,
+    pub build: Build,
     pub imports: Symbols,
     pub exports: Symbols,
     pub built: Option<Timestamp>,
@@ -143,16 +162,26 @@ pub(super) struct Image<'a> {
 }
 
 impl<'a> Image<'a> {
-    pub fn new(file: &'a [u8], format: &'static str, machine: Machine) -> Self {
+    pub fn new(file: &'a [u8], format: &'static str, machine: Machine, endian: Endianness, is_wide: bool) -> Self {
         Self {
             file,
             format,
             machine,
+            endian,
+            word_size: if is_wide { 8 } else { 4 },
+            fragments: FxHashMap::default(),
+            entry: None,
+            slots: FxHashMap::default(),
+            got: None,
+            relocated: Vec::new(),
+            has_chained_pointers: false,
+            build: Build::default(),
             regions: Vec::new(),
             missing: Vec::new(),
             fields: Vec::new(),
             span: 0..0,
-            functions: BTreeMap::new(),
+            functions: BTreeSet::new(),
+            names: FxHashMap::default(),
             name_bytes: 0,
             imports: Symbols::default(),
             exports: Symbols::default(),
@@ -201,12 +230,40 @@ impl<'a> Image<'a> {
     }
 
     pub fn add_function(&mut self, address: u64, name: Option<&str>) {
-        let known = self.functions.entry(address).or_default();
-        if let Some(name) = name.filter(|name| known.is_none() && !name.is_empty() && self.name_bytes < MOST_NAME_BYTES)
-        {
+        self.functions.insert(self.code_address(address));
+        name.into_iter().for_each(|name| self.add_name(address, name));
+    }
+
+    /// Names the function at an address, should one be found there, unless it has a name.
+    pub fn add_name(&mut self, address: u64, name: &str) {
+        if !name.is_empty() && self.name_bytes < MOST_NAME_BYTES {
             self.name_bytes += name.len();
-            *known = Some(name.to_owned());
+            self.names.entry(self.code_address(address)).or_insert_with(|| name.to_owned());
         }
+    }
+
+    /// A pointer to Thumb code has its lowest bit set.
+    pub fn code_address(&self, pointer: u64) -> u64 {
+        if self.machine == Machine::Arm { pointer & !1 } else { pointer }
+    }
+
+    pub fn add_slot(&mut self, address: u64, name: Option<impl AsRef<str>>) {
+        if let Some(name) = name.filter(|_| self.name_bytes < MOST_NAME_BYTES) {
+            self.name_bytes += name.as_ref().len();
+            self.slots.extend(Kind::Import.attribute(name.as_ref()).map(|attribute| (address, attribute)));
+        }
+    }
+
+    /// The processor, with its byte order if that is not the usual one.
+    pub fn processor(&self) -> String {
+        let order = if self.endian.is_big_endian() { " big-endian" } else { "" };
+        format!("{}{order}", self.machine.name())
+    }
+
+    /// The number in the first `size` bytes.
+    pub fn number(&self, bytes: &[u8], size: usize) -> Option<u64> {
+        let (bytes, push) = (bytes.get(..size)?.iter(), |sum: u64, byte: &u8| sum << 8 | u64::from(*byte));
+        Some(if self.endian.is_big_endian() { bytes.fold(0, push) } else { bytes.rev().fold(0, push) })
     }
 
     pub fn regions(&self, role: Role) -> impl Iterator<Item = &Region<'a>> {

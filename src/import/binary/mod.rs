@@ -1,27 +1,41 @@
-//! Executables: PE, ELF and Mach-O, for x86, x86-64 and AArch64. They are decoded and never run.
+//! Compiled programs: PE, ELF and Mach-O files, .NET assemblies, JARs and APKs. They are decoded and never run.
 //!
 //! `object` supplies the formats' structures. Each table is read on its own, as far as the file holds it, because a
 //! loader runs many files that a validating parser refuses.
 
-mod aarch64;
 mod code;
 mod elf;
+pub mod fingerprints;
 mod flags;
+mod go;
 mod image;
 mod mach;
+mod machine;
+mod managed;
+mod memory;
+mod native;
+mod origins;
+mod package;
 mod parts;
 mod pe;
+mod rust;
 mod strings;
-mod x86;
+mod toolchain;
+mod upx;
+mod uses;
 
 use jiff::Timestamp;
 use md5::Md5;
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
-use self::image::{Image, Machine, Role};
-use super::ReadError;
-use crate::sample::{Features, Flag, Mark, Sample, SampleKind, View, readings};
+pub(super) use self::package::Package;
+use self::{
+    image::Image,
+    strings::{Cuts, Strings},
+};
+use super::{ReadError, bytecode::Module};
+use crate::sample::{Build, Features, Flag, Mark, Sample, SampleKind, View, readings};
 
 /// How many bytes [`is_executable`] needs.
 pub const TELLING_BYTES: usize = 66;
@@ -32,6 +46,8 @@ enum Container {
     Elf,
     MachO,
     Universal,
+    Class,
+    Dex,
 }
 
 fn container(start: &[u8]) -> Option<Container> {
@@ -39,9 +55,11 @@ fn container(start: &[u8]) -> Option<Container> {
         // Text can begin with these two letters too.
         [b'M', b'Z', ..] if start.iter().take(TELLING_BYTES).any(|&byte| byte == 0) => Some(Container::Pe),
         [0x7f, b'E', b'L', b'F', ..] => Some(Container::Elf),
-        [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] => Some(Container::MachO),
+        [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] | [0xfe, 0xed, 0xfa, 0xce | 0xcf, ..] => Some(Container::MachO),
         // A Java class has the same magic, then a version far above any count of architectures.
         [0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 1..=20, ..] => Some(Container::Universal),
+        [0xca, 0xfe, 0xba, 0xbe, _, _, 0, 45..=255, ..] => Some(Container::Class),
+        [b'd', b'e', b'x', b'\n', b'0', _, _, 0, ..] => Some(Container::Dex),
         _ => None,
     }
 }
@@ -53,37 +71,73 @@ pub fn is_executable(start: &[u8]) -> bool {
 
 /// Reads an executable, or gives `None` for another format. No header's date after `now` is believed.
 pub fn read(bytes: &[u8], now: Timestamp) -> Result<Option<Sample>, ReadError> {
-    let windows;
-    let image = match container(bytes) {
-        Some(Container::Pe) => {
-            windows = pe::open(bytes)?;
-            pe::load(&windows)
-        }
-        Some(Container::Elf) => elf::load(bytes)?,
-        Some(Container::MachO) => mach::load(bytes)?,
-        Some(Container::Universal) => mach::load_universal(bytes)?,
-        None => return Ok(None),
+    let Some(container) = container(bytes) else { return Ok(None) };
+    let unpacked = upx::unpack(bytes);
+    let file = unpacked.as_deref().unwrap_or(bytes);
+    let windows = matches!(container, Container::Pe).then(|| pe::open(file)).transpose()?;
+    let mut image = match (container, &windows) {
+        (_, Some(windows)) => pe::load(windows),
+        (Container::MachO, _) => mach::load(file)?,
+        (Container::Universal, _) => mach::load_universal(file)?,
+        (Container::Class, _) => return package::read_loose(file, false).map(Some),
+        (Container::Dex, _) => return package::read_loose(file, true).map(Some),
+        (Container::Elf | Container::Pe, _) => elf::load(file)?,
     };
     if !image.has_content() {
         return Err(ReadError::damaged(&format!("{} file", image.format), "it holds no code or data"));
     }
-    let flags = flags::of(&image, bytes);
+    let assembly = windows.as_ref().filter(|_| image.managed).and_then(pe::assembly);
+    let mut flags = flags::of(&image, file);
+    flags.retain(|flag| *flag != Flag::DotNet || assembly.is_none());
     let mut features = Features { parts: parts::of(&image), ..Features::default() };
-    if !image.managed && !image.lacks_most(Role::Code) {
-        code::describe(&image, &mut features);
-    }
-    strings::describe(&image, &mut features);
-    for (view, symbols) in [(View::Imports, image.imports), (View::Exports, image.exports)] {
-        features.views.extend(symbols.known().map(|attributes| (view, attributes)));
-    }
+    let reading = describe(&mut image, assembly, &mut features);
 
-    let mut sample = Sample::new(SampleKind::Binary, &format!("{} {}", image.format, image.machine.name()), &features);
-    sample.hashes =
-        vec![hex::encode(Md5::digest(bytes)), hex::encode(Sha1::digest(bytes)), hex::encode(Sha256::digest(bytes))];
+    let format = format!("{} {}", image.format, image.processor());
+    let mut sample = program(&format, &features, image.build, bytes, reading);
     sample.built = image.built.filter(|built| *built <= now && !flags.contains(&Flag::Installer));
     sample.flags = flags;
-    sample.marks.extend(image.dump.then_some(Mark::Dump));
-    sample.marks.extend(image.cut_short.then_some(Mark::CutShort));
-    sample.reading = Some(readings::LATEST);
+    let marks = [(image.dump, Mark::Dump), (image.cut_short, Mark::CutShort), (unpacked.is_some(), Mark::Unpacked)];
+    sample.marks = marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect();
     Ok(Some(sample))
+}
+
+/// Adds every view of an executable, and gives the number of the reading.
+fn describe(image: &mut Image, assembly: Option<Module>, features: &mut Features) -> u32 {
+    for (view, symbols) in [(View::Imports, &mut image.imports), (View::Exports, &mut image.exports)] {
+        features.views.extend(std::mem::take(symbols).known().map(|attributes| (view, attributes)));
+    }
+    let has_literals = match assembly {
+        Some(assembly) => {
+            image.build.module.clone_from(&assembly.name);
+            image.build.version = image.build.version.take().or_else(|| assembly.version.clone());
+            let package = assembly.name.clone();
+            managed::describe(&[assembly], package.as_deref(), features, &mut image.build);
+            features.wide_strings = features.views[&View::Strings].clone();
+            true
+        }
+        None if image.managed => {
+            Strings::find(image, &Cuts::default()).iter().for_each(|strings| strings.describe(features));
+            false
+        }
+        None => {
+            let tools = toolchain::of(image).collect::<Vec<_>>();
+            image.build.toolchain.extend(tools);
+            native::describe(image, features)
+        }
+    };
+    if has_literals { readings::LATEST_WITH_LITERALS } else { readings::LATEST }
+}
+
+/// The sample for a program's own file.
+pub(super) fn program(format: &str, features: &Features, build: Build, bytes: &[u8], reading: u32) -> Sample {
+    Sample {
+        hashes: vec![
+            hex::encode(Md5::digest(bytes)),
+            hex::encode(Sha1::digest(bytes)),
+            hex::encode(Sha256::digest(bytes)),
+        ],
+        build: Some(build.into()),
+        reading: Some(reading),
+        ..Sample::new(SampleKind::Binary, format, features)
+    }
 }

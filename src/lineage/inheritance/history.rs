@@ -11,7 +11,7 @@ use super::{calendar::Calendar, score::Scores};
 use crate::{beliefs::stances, lineage::Case};
 
 /// The log prior of a second child, which starts a branch.
-const BRANCH: f64 = -2.0;
+const BRANCH: f64 = -2.5;
 /// The log odds of a family that tends to shrink. Without it, steady shrinking would outvote any number of dates.
 const SHRINKING: f64 = -4.0;
 
@@ -32,7 +32,7 @@ impl History {
     }
 
     /// A version and its ancestors by first parents.
-    pub fn line(&self, version: usize) -> impl Iterator<Item = usize> {
+    pub fn line(&self, version: usize) -> impl Iterator<Item = usize> + Clone {
         std::iter::successors(Some(version), |&child| Some(self.first[child]).filter(|&parent| parent != child))
     }
 }
@@ -93,7 +93,12 @@ impl Target {
 
     /// About what one edge adds to the weight, whatever the rest of the history.
     pub fn guess(&self, parent: usize, child: usize) -> f64 {
-        self.scores.single(parent, child) + self.calendar.guess(parent, child)
+        self.by_code(parent, child) + self.calendar.guess(parent, child)
+    }
+
+    /// The part of that which is not for the dates.
+    pub fn by_code(&self, parent: usize, child: usize) -> f64 {
+        self.scores.single(parent, child) + self.scores.strands.guess(parent, child)
     }
 
     /// The versions that must come before one.

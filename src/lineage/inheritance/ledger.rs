@@ -23,6 +23,8 @@ struct Descent {
     grown: f64,
     /// For a merge, the latest common ancestor of its parents.
     base: Option<usize>,
+    /// The score of its code in its strands, in a family that has several.
+    stranded: f64,
 }
 
 /// A value to put back if the move is refused.
@@ -126,12 +128,13 @@ impl<'a> Ledger<'a> {
             gain += history.parents(child).map(|parent| self.link(parent, child, true)).sum::<f64>();
             gain += self.rescore(history, child, true);
         }
-        // The parents of a merge below may now have another common ancestor.
+        // The parents of a merge below may now have another common ancestor, and a build another in its strand.
         let below =
             self.walker.reach(moved.iter().map(|moved| moved.0), |version| self.children[version].iter().copied());
-        self.waiting.extend(below[moved.len()..].iter().filter(|&&version| history.second[version].is_some()));
-        while let Some(merge) = self.waiting.pop() {
-            gain += self.rescore(history, merge, false);
+        let depends = |&&version: &&usize| history.second[version].is_some() || target.scores.strands.has(version);
+        self.waiting.extend(below[moved.len()..].iter().filter(depends));
+        while let Some(version) = self.waiting.pop() {
+            gain += self.rescore(history, version, false);
         }
         if self.has_dates {
             gain += self.redate(history, moved);
@@ -159,19 +162,20 @@ impl<'a> Ledger<'a> {
 
     fn rescore(&mut self, history: &History, child: usize, has_moved: bool) -> f64 {
         let (target, first, former) = (self.target, history.first[child], self.descents[child]);
+        let stranded = target.scores.strands.score(history, child);
         let (score, near, base) = match history.second[child] {
             None => (target.scores.single(first, child), first, None),
             Some(second) => {
                 let parents = target.by_nearness(child, first, second);
                 let base = base(history, parents, &mut self.pair, |ancestor| target.scores.single(ancestor, child));
-                if base == former.base && !has_moved {
+                if base == former.base && stranded == former.stranded && !has_moved {
                     return 0.0;
                 }
                 (target.merge(parents, base, child), parents[0], base)
             }
         };
-        let grown = target.scores.grown(near, child);
-        self.descents[child] = Descent { score, grown, base };
+        let (score, grown) = (score + stranded, target.scores.grown(near, child));
+        self.descents[child] = Descent { score, grown, base, stranded };
         self.journal.push(Former::Descent(child, former));
         let family = target.scores.family_of[child];
         let Some(sum) = self.grown.get_mut(family).filter(|_| grown != former.grown) else {

@@ -2,9 +2,13 @@
 
 mod calendar;
 mod chain;
+mod clocks;
 mod history;
 mod ledger;
+
 mod score;
+mod steps;
+mod strands;
 mod walk;
 
 use itertools::Itertools;
@@ -15,7 +19,7 @@ use self::{
     chain::{Chain, Landscape, Tally},
     history::Target,
 };
-use super::{Case, Estimate};
+use super::{Case, Estimate, LEAST_EXPLAINED};
 use crate::{
     crew::{Common, Crew, PieceKind},
     discovery::Edge,
@@ -30,6 +34,12 @@ const FIRST_TEMPERATURE: f64 = 1.6;
 const LARGEST_ERROR: f64 = 0.1;
 /// The chains come back this many times, so that progress shows.
 const ROUNDS: usize = 10;
+/// Chains that disagree go on for half as long again, up to this many times.
+const MORE_ROUNDS: usize = 4;
+/// In a lineage of more versions, some edge stays in doubt however long they run.
+const MOST_FOR_MORE: usize = 150;
+/// Scores that differ by less than this do not tell two parents apart.
+const TIE: f64 = 1.0;
 
 pub(super) fn pieces() -> Vec<PieceKind> {
     vec![PieceKind::of::<Chain>()]
@@ -57,6 +67,31 @@ pub(super) async fn estimate(case: &Case<'_>, seed: u64, crew: &Crew) -> Estimat
         chains = crew.within("Sampling histories", round, ROUNDS).map("", &landscape, chains).await;
     }
 
+    let mut estimate = summarise(&chains, versions);
+    for round in (0..MORE_ROUNDS).filter(|_| versions <= MOST_FOR_MORE) {
+        if estimate.converged {
+            break;
+        }
+        chains.iter_mut().for_each(|chain| chain.schedule = vec![(1.0, true); sweeps / 2]);
+        chains = crew.within("Sampling until the chains agree", round, MORE_ROUNDS).map("", &landscape, chains).await;
+        estimate = summarise(&chains, versions);
+    }
+    let edges = estimate.edges_at(LEAST_EXPLAINED).map(|edge| (edge.from, edge.to));
+    let by_dates = edges.filter(|&(parent, child)| is_by_dates(case, &landscape.target, parent, child)).collect();
+    Estimate { by_dates, ..estimate }
+}
+
+/// Whether the dates put a parent before its child, and the code would serve another earlier version about as well.
+fn is_by_dates(case: &Case, target: &Target, parent: usize, child: usize) -> bool {
+    let mut rivals = case.families[case.family_of[child]]
+        .iter()
+        .filter(|&&other| other != parent && case.is_dated_before(other, child));
+    case.is_dated_before(parent, child)
+        && !case.required(child).contains(&parent)
+        && rivals.any(|&other| target.by_code(other, child) > target.by_code(parent, child) - TIE)
+}
+
+fn summarise(chains: &[Chain], versions: usize) -> Estimate {
     let share = |count: &dyn Fn(&Tally) -> f64| {
         mean_and_error(chains.iter().map(|chain| count(&chain.tally) / f64::from(chain.tally.sweeps)))
     };
@@ -71,6 +106,7 @@ pub(super) async fn estimate(case: &Case<'_>, seed: u64, crew: &Crew) -> Estimat
         edges,
         no_parent: (0..versions).map(|version| share(&|tally| tally.count(version, version)).0).collect(),
         wrong_date: (0..versions).map(|version| share(&|tally| tally.doubts[version]).0).collect(),
+        by_dates: Vec::new(),
     }
 }
 

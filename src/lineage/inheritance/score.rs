@@ -3,40 +3,37 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::{
+    clocks::Clocks,
+    steps::{Steps, Weights},
+    strands::{Strands, Variety},
+};
 use crate::{
     beliefs::Odds,
     lineage::{
-        Case,
-        overlap::{Channel, Overlap},
-        views::witness,
+        Case, Survey,
+        overlap::{Channel, Grain, Overlap},
+        views::is_static,
     },
 };
 
-// These constants are the model's only settings. They are tempered: one edit changes many attributes together, so a
-// likelihood that took attributes for independent would be far too sure of itself.
-
-/// An edit's probability falls with this power of its size.
-const SIZE: f64 = 7.0;
-/// The cost of an edge that passes over a version that lies exactly between its ends.
-const SKIP: f64 = 3.0;
-/// Programs mostly grow: this is the gain of an edge that clearly does, and the cost of one that clearly shrinks.
-const GROWTH: f64 = 1.5;
+/// The weight of code between neighbouring versions, in a family that several compilers have built.
+const ACROSS_COMPILERS: f64 = 0.125;
 /// The score of a second parent that contributes nothing.
 const IDLE_PARENT: f64 = -6.0;
 /// What it gains for contributing all that it changed.
 const CONTRIBUTION: f64 = 20.0;
 /// The most that a merge can score. Copying the other side's patch gives the same code, so the odds stay modest.
 const BEST_MERGE: f64 = 2.0;
-/// How many of a version's nearest relatives are looked at as lying between it and another.
-const NEIGHBOURS: usize = 12;
 /// The score of two parents that are no merge, which only confirmed edges can afford.
 const NO_MERGE: f64 = -30.0;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Scores {
     overlap: Overlap,
-    /// For each family, the weight of each channel. They sum to one.
-    weights: Vec<Vec<f64>>,
+    /// Those of each family.
+    weights: Vec<Weights>,
+    pub strands: Strands,
     pub family_of: Vec<usize>,
     /// By child and then parent. The diagonal holds the score of having no parent.
     single: Vec<f32>,
@@ -46,14 +43,17 @@ pub(super) struct Scores {
 
 impl Scores {
     pub fn new(case: &Case) -> Self {
-        let overlap = &case.survey.overlap;
-        let versions = overlap.versions;
-        let weights = case.families.iter().map(|family| weigh(overlap, family)).collect();
-        let single = vec![f32::NEG_INFINITY; versions * versions];
-        let grown = vec![0.0; versions * versions];
-        let mut scores = Self { overlap: overlap.clone(), weights, family_of: case.family_of.clone(), single, grown };
+        let (survey, versions) = (case.survey, case.dates.len());
+        let mut scores = Self {
+            overlap: Overlap::clone(&survey.overlap),
+            weights: Vec::new(),
+            strands: Strands::new(versions),
+            family_of: case.family_of.clone(),
+            single: vec![f32::NEG_INFINITY; versions * versions],
+            grown: vec![0.0; versions * versions],
+        };
         for family in &case.families {
-            scores.fill(family);
+            scores.fill(case, family);
             scores.finish(case, family);
         }
         scores
@@ -95,49 +95,26 @@ impl Scores {
 
     /// The weighted sum over the channels that give a value.
     fn sum(&self, member: usize, value: impl Fn(&Channel) -> Option<f64>) -> f64 {
-        let weighted = self.overlap.channels.iter().zip(&self.weights[self.family_of[member]]);
-        weighted
-            .filter(|(_, weight)| **weight > 0.0)
-            .filter_map(|(channel, weight)| Some(weight * value(channel)?))
-            .sum()
+        self.weights[self.family_of[member]].sum(&self.overlap, value)
     }
 
-    /// Scores each pair of a family.
-    fn fill(&mut self, family: &[usize]) {
-        let versions = self.overlap.versions;
-        let size = family.len();
-        let mut costs = vec![0.0; size * size];
-        for (channel, weight) in self.overlap.channels.iter().zip(&self.weights[self.family_of[family[0]]]) {
-            charge(&mut costs, size, SIZE * weight, |parent, child| channel.distance(family[parent], family[child]));
+    /// Scores each pair of a family. All that depends on a platform, if it has several, is left to its strands.
+    fn fill(&mut self, case: &Case, family: &[usize]) {
+        let Survey { builds, inventory, .. } = case.survey;
+        let variety = self.strands.add(case.survey, family);
+        let code = if variety == Variety::Compilers { ACROSS_COMPILERS } else { 1.0 };
+        let weights = Weights::new(&self.overlap, family, code, |channel| {
+            variety != Variety::Platforms
+                || !is_static(channel.view)
+                || matches!(channel.grain, Grain::Values | Grain::Portable)
+        });
+        let clocks = Clocks::new(family.iter().map(|&version| inventory.facts[builds[version][0]].as_deref()));
+        let steps = Steps::new(&self.overlap, &weights, family, Some(&clocks));
+        for ((row, child), (column, parent)) in family.iter().enumerate().cartesian_product(family.iter().enumerate()) {
+            let cell = child * self.overlap.versions + parent;
+            (self.single[cell], self.grown[cell]) = (steps.score(column, row), steps.grown(column, row));
         }
-        let mut single = std::mem::take(&mut self.single);
-        let mut nearest = vec![Vec::new(); versions];
-        for (position, &child) in family.iter().enumerate() {
-            let row = &mut single[child * versions..][..versions];
-            for (&parent, cost) in family.iter().zip(&costs[position * size..]) {
-                if parent != child && self.overlap.counts(parent, child).is_some() {
-                    row[parent] = -cost as f32;
-                }
-            }
-            let relatives = family.iter().copied().filter(|&parent| row[parent].is_finite());
-            nearest[child] = relatives.k_largest_by(NEIGHBOURS, |&a, &b| row[a].total_cmp(&row[b])).collect();
-        }
-        for [&one, &other] in family.iter().array_combinations() {
-            let is_close = nearest[one].contains(&other) || nearest[other].contains(&one);
-            let between = nearest[one].iter().chain(&nearest[other]).filter(|&&third| third != one && third != other);
-            let skip = if is_close {
-                between.map(|&third| self.betweenness(one, third, other)).fold(0.0, f64::max)
-            } else {
-                1.0
-            };
-            let growth = GROWTH * self.growth(one, other);
-            for (cell, growth) in [(other * versions + one, growth), (one * versions + other, -growth)] {
-                single[cell] += (growth - SKIP * skip) as f32;
-                self.grown[cell] = growth as f32;
-            }
-        }
-
-        self.single = single;
+        self.weights.push(weights);
     }
 
     /// Scores having no parent, and applies what the user has said of edges.
@@ -165,72 +142,4 @@ impl Scores {
             single[child * versions + parent] = f32::NEG_INFINITY;
         }
     }
-
-    /// One if `third` lies on the way from `one` to `other`, and zero or less if it lies aside, whatever the sizes of
-    /// the two steps. Only a step of an attribute or two counts for less, as it may be a backport.
-    fn betweenness(&self, one: usize, third: usize, other: usize) -> f64 {
-        let distance = |from, to| self.sum(one, |channel| channel.distance(one, other).and(channel.distance(from, to)));
-        let is_known = |channel: &Channel| channel.distance(one, other).is_none() || channel.sizes[third].is_some();
-        if !self.overlap.channels.iter().all(is_known) {
-            return 0.0;
-        }
-        let (first, second) = (distance(one, third), distance(third, other));
-        (distance(one, other) - first.max(second)) / (first.min(second) + 0.5)
-    }
-
-    /// From −1 if the child is clearly smaller than the parent, to 1 if it is clearly larger.
-    fn growth(&self, parent: usize, child: usize) -> f64 {
-        self.sum(child, |channel| {
-            let [before, after, _] = channel.counts(parent, child)?;
-            Some(libm::tanh((after - before) / (channel.distance(parent, child)? + 1.0).sqrt()))
-        })
-    }
-}
-
-/// Adds the cost of some count of attributes, less that of a typical edge, to a matrix by child and then parent.
-///
-/// Where a pair has no count, the child's count to its second nearest relative stands in (the nearest may be its own
-/// child). So a sample of which little is known is no short cut between two others.
-fn charge(costs: &mut [f64], size: usize, weight: f64, count: impl Fn(usize, usize) -> Option<f64>) {
-    // Counts are symmetric, and are stored in the order of these loops.
-    let mut nearest = vec![[f64::INFINITY; 2]; size];
-    for high in 0..size {
-        for (low, count) in (0..high).filter_map(|low| Some((low, count(low, high)?))) {
-            for end in [low, high] {
-                let [first, second] = nearest[end];
-                if count < second {
-                    nearest[end] = [first.min(count), first.max(count)];
-                }
-            }
-        }
-    }
-    let usual = nearest.into_iter().map(|counts| counts.into_iter().rfind(|count| count.is_finite())).collect_vec();
-    let typical =
-        usual.iter().flatten().copied().map(libm::log1p).sum::<f64>() / usual.iter().flatten().count().max(1) as f64;
-    let cost = |count: f64| weight * (libm::log1p(count) - typical);
-    for high in 0..size {
-        for low in 0..high {
-            let known = count(low, high).map(cost);
-            for (child, parent) in [(high, low), (low, high)] {
-                costs[child * size + parent] += known.or_else(|| usual[child].map(cost)).unwrap_or(0.0);
-            }
-        }
-    }
-}
-
-/// Each witness has an equal say, and shares it among those of its channels that vary within the family.
-fn weigh(overlap: &Overlap, family: &[usize]) -> Vec<f64> {
-    let varying = |channel: &Channel| {
-        let known = family.iter().copied().filter(|&version| channel.sizes[version].is_some());
-        known
-            .tuple_windows()
-            .any(|(one, other)| channel.distance(one, other).is_some_and(|distance| distance > 0.0))
-            .then(|| witness(channel.view))
-    };
-    let witnesses: Vec<_> = overlap.channels.iter().map(varying).collect();
-    let peers = witnesses.iter().flatten().counts();
-    witnesses
-        .iter()
-        .map(|witness| witness.map_or(0.0, |witness| 1.0 / (peers.len() * peers[&witness]) as f64))
-        .collect()
 }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use samples::Samples;
 use serde::{Deserialize, Serialize};
 
+use super::v2::samples::View;
 use super::{
     convert::{Opened, Stores},
     v2::{
@@ -116,7 +117,7 @@ impl LineageStudy {
             samples: Samples(mut samples),
             refused,
             newcomers,
-            setup,
+            mut setup,
             known_graph,
             threshold,
             mut result,
@@ -141,7 +142,15 @@ impl LineageStudy {
                 }
             }
         }
+        // Each view that version 1 lacked is chosen with the one that it is most like.
+        for (old, new) in [(View::Strings, View::Names), (View::Strings, View::Arguments), (View::Blocks, View::Tokens)]
+        {
+            if setup.views.contains(&old) {
+                setup.views.insert(new);
+            }
+        }
         lineage::LineageStudy {
+            clean: Default::default(),
             samples,
             refused,
             newcomers,

@@ -5,6 +5,7 @@ use std::{
     fmt,
 };
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{
     Deserialize, Deserializer,
@@ -14,7 +15,7 @@ use serde::{
 use crate::{
     sample::{self, Numbering, SampleKind, View, key_of, ordinals, vocabulary::Kind},
     saved::{
-        convert::{Opened, Stores, record},
+        convert::{Opened, Stores},
         v2::{
             common::{Stretch, Time},
             samples as v2,
@@ -22,14 +23,12 @@ use crate::{
     },
 };
 
-record! {
-    /// Where a function lies.
-    Location: sample::Location {
-        address: u64,
-        name: Option<String>,
-        landmarks: Vec<u32>,
-        callees: Vec<u64>,
-    }
+#[derive(Deserialize)]
+struct Location {
+    address: u64,
+    name: Option<String>,
+    landmarks: Vec<u32>,
+    callees: Vec<u64>,
 }
 
 #[derive(Deserialize)]
@@ -88,9 +87,14 @@ impl Migration {
         } = old;
         let kind: SampleKind = source.clone().open()?;
         let views = features.views.into_iter().map(|(view, attributes)| Ok((view.open()?, attributes)));
+        let functions =
+            features.locations.into_iter().map(|(attribute, Location { address, name, landmarks, callees })| {
+                sample::Function { attribute, address, name, landmarks, callees, ..Default::default() }
+            });
+        let build = (kind == SampleKind::Binary).then(|| v2::Build::of(&sample::Build::on(&platform(&format, &flags))));
         let mut features = sample::Features {
             views: views.collect::<Opened<_>>()?,
-            locations: features.locations.open()?,
+            functions: functions.sorted_by_key(|function| function.address).collect(),
             ..Default::default()
         };
         // A list has no reading, so it takes the spelling that its file would get today.
@@ -116,11 +120,23 @@ impl Migration {
             family,
             tasks,
             stated_tasks,
+            build,
             marks: Vec::new(),
             reading: (kind == SampleKind::Binary).then_some(1),
             features: Stores::of(&self.numbering.number(&features)),
         });
         Ok(())
+    }
+}
+
+/// Version 1 told the platform only by a binary's format, such as "PE32+ x86-64".
+fn platform(format: &str, flags: &[v2::Flag]) -> String {
+    let (container, processor) = format.rsplit_once(' ').unwrap_or_default();
+    match container {
+        _ if flags.contains(&v2::Flag::DotNet) => ".NET".to_owned(),
+        "PE32" | "PE32+" => format!("Windows {processor}"),
+        "ELF" => format!("Linux {processor}"),
+        _ => format!("macOS {processor}"),
     }
 }
 

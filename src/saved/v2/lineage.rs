@@ -83,6 +83,8 @@ record! {
         priors: Priors,
         /// Reports and traces, each with the sample that the user paired it with.
         pairs: BTreeMap<String, String>,
+        /// Whether each of these functions, strings and origins is a library's, as the user has marked it.
+        marks: BTreeMap<String, bool>,
     }
 }
 
@@ -154,7 +156,9 @@ choice! {
         Duplicate,
         /// It matches its version's first file in every chosen view, and differs in something else.
         Variant,
-        /// It is packed, a .NET assembly or an installer, so its machine code is left out.
+        /// It is its version's build for another platform.
+        OtherPlatform,
+        /// It is packed or an installer, or its managed code cannot be read, so its machine code is left out.
         Flagged,
         /// It is a report or a trace of another file.
         Paired,
@@ -196,11 +200,19 @@ record! {
         files: Vec<usize>,
         /// Why its machine code is left out.
         flags: Vec<Flag>,
-        /// How its best binary falls short of the whole file on disk.
+        /// How its best binary differs from the file that its linker wrote.
         #[serde(default)]
         marks: Vec<Mark>,
         /// The reading of that binary.
         reading: Option<u32>,
+        /// The platforms of its builds.
+        #[serde(default)]
+        platforms: Vec<String>,
+        /// The version that it gives itself.
+        label: Option<String>,
+        /// The views that are left out because it is out of line with its relatives in them.
+        #[serde(default)]
+        hidden: Vec<View>,
         /// Its date, unless it has none or dates are ignored.
         date: Option<Date>,
         /// Its family, counted from 0 by size, or nothing if it is unplaced: no chosen view tells anything of it.
@@ -219,6 +231,9 @@ record! {
         wrong_date: Vec<f64>,
         /// Whether the sampler's chains agree on every edge, if there was a sampler.
         converged: bool,
+        /// The edges, by parent and child, that only the order of the dates picks.
+        #[serde(default)]
+        by_dates: Vec<(usize, usize)>,
     }
 }
 
@@ -235,6 +250,16 @@ record! {
         borrowed: u32,
         /// How many it gained in all.
         gained: u32,
+    }
+}
+
+record! {
+    /// What two programs have in common, as a share of what is their own.
+    Shared: lineage::Shared {
+        /// Of their code, if it is for one platform.
+        code: Option<f64>,
+        /// Of their strings and names.
+        text: Option<f64>,
     }
 }
 
@@ -256,6 +281,9 @@ record! {
         without_prior: Option<Estimate>,
         /// Code that came from a version other than a parent.
         borrowings: Vec<Borrowing>,
+        /// What the ends of each likely edge share, by parent and then child.
+        #[serde(default)]
+        shared: Vec<((usize, usize), Shared)>,
     }
 }
 
@@ -264,6 +292,8 @@ record! {
 pub struct LineageStudy {
     /// What was read from each file.
     pub samples: Collection,
+    /// Known-clean files, whose code counts as a library.
+    pub clean: Collection,
     /// The files that could not be read.
     pub refused: Vec<Refused>,
     /// The keys of the samples that were last added to a lineage that already had a result.
@@ -286,6 +316,7 @@ impl Stores<live::LineageStudy> for LineageStudy {
     fn of(study: &live::LineageStudy) -> Self {
         let live::LineageStudy {
             samples,
+            clean,
             refused,
             newcomers,
             setup,
@@ -297,6 +328,7 @@ impl Stores<live::LineageStudy> for LineageStudy {
         } = study;
         Self {
             samples: Stores::of(samples),
+            clean: Stores::of(clean),
             refused: Stores::of(refused),
             newcomers: newcomers.clone(),
             setup: Stores::of(setup),
@@ -312,6 +344,7 @@ impl Stores<live::LineageStudy> for LineageStudy {
         let (result, is_current) = Stored::open(self.result)?;
         let study = live::LineageStudy {
             samples: self.samples.open()?,
+            clean: self.clean.open()?,
             refused: self.refused.open()?,
             newcomers: self.newcomers,
             setup: self.setup.open()?,

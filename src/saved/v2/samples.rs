@@ -1,7 +1,8 @@
 //! Samples, with one dictionary of attributes and functions for each collection.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +32,12 @@ choice! {
         Exports,
         /// Printable strings.
         Strings,
+        /// The names that a script or managed code gives to types, methods and members, or calls by.
+        Names,
+        /// Each string that code passes to a function together with a number, written `string,number`.
+        Arguments,
+        /// Hashes of short runs of a script's tokens.
+        Tokens,
         /// What a sandbox or an analyser saw it do, in the shared `vocabulary`.
         Behaviour,
         /// Ready-made attributes that belong to no other view.
@@ -41,7 +48,7 @@ choice! {
 choice! {
     /// The kind of file that a sample was read from.
     SampleKind: sample::SampleKind {
-        /// An executable or a library.
+        /// The program itself: an executable, a library, a script, a JAR or an APK.
         Binary,
         /// A sandbox's or an analyser's report.
         Report,
@@ -57,7 +64,7 @@ choice! {
     Flag: sample::Flag {
         /// The code is an unpacking stub.
         Packed,
-        /// The code is a loader for managed code.
+        /// The code is a loader for managed code that was not read.
         DotNet,
         /// The code is an installer's or a self-extractor's.
         Installer,
@@ -65,12 +72,14 @@ choice! {
 }
 
 choice! {
-    /// How a binary falls short of the whole file on disk. Unlike a `Flag`, it leaves the code in use.
+    /// How a binary differs from the file that its linker wrote. Unlike a `Flag`, it leaves the code in use.
     Mark: sample::Mark {
         /// It was copied from a process's memory.
         Dump,
         /// It ends before something that its headers describe.
         CutShort,
+        /// It was packed with UPX, and is read as it would be once unpacked.
+        Unpacked,
     }
 }
 
@@ -88,15 +97,81 @@ record! {
 
 record! {
     /// All of a function that does not depend on where it lies.
-    Function: sample::Function {
+    Function: sample::FunctionEntry {
         /// The number of its attribute in `Functions`.
         attribute: u32,
-        /// Its symbol.
+        /// How many bytes it has, or 0 if that is not known.
+        size: u32,
+        /// Its name.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
         name: Option<String>,
         /// Hashes of a few blocks that no other function of its binary has.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
         landmarks: Vec<u32>,
         /// The numbers of the attributes of the functions that it calls, in rising order.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
         callees: Vec<u32>,
+        /// The numbers of the APIs and strings that it uses, in rising order.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        uses: Vec<u32>,
+        /// Its constants other than 0 and 1.
+        #[serde(default, skip_serializing_if = "Constants::is_empty")]
+        constants: Constants,
+    }
+}
+
+/// Numbers in hex, with spaces between. Many readers of JSON would round those of 64 bits.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct Constants(String);
+
+impl Constants {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl Stores<Vec<u64>> for Constants {
+    fn of(live: &Vec<u64>) -> Self {
+        Self(format!("{:x}", live.iter().format(" ")))
+    }
+
+    fn open(self) -> Opened<Vec<u64>> {
+        let number = |text| u64::from_str_radix(text, 16).map_err(|_| "a function's constant is no number".to_owned());
+        self.0.split_whitespace().map(number).collect()
+    }
+}
+
+record! {
+    /// A tool or a dependency.
+    Component: sample::Component {
+        /// Its name.
+        name: String,
+        /// Its version, as the file writes it.
+        version: String,
+    }
+}
+
+record! {
+    /// The platform, the tools and the names that a file states.
+    Build: sample::Build {
+        /// What it runs on.
+        platform: String,
+        /// Its compilers, linker and runtime.
+        toolchain: Vec<Component>,
+        /// The modules, crates and assemblies that it was built with.
+        dependencies: Vec<Component>,
+        /// The version that it gives itself.
+        version: Option<String>,
+        /// The strings of its version resource or manifest.
+        resource: BTreeMap<String, String>,
+        /// The path of its symbols.
+        pdb_path: Option<String>,
+        /// Its Go module, .NET assembly or Android package.
+        module: Option<String>,
+        /// The MD5 of its imports.
+        imphash: Option<String>,
+        /// The MD5 of its decoded Rich header.
+        rich_hash: Option<String>,
     }
 }
 
@@ -109,8 +184,14 @@ record! {
         functions: Vec<u32>,
         /// How far each of those lies after the one before it, or after address 0.
         offsets: Vec<u64>,
+        /// The functions, strings and names of each runtime or library in it. The rest is its own.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        origins: BTreeMap<String, Runs>,
         /// The strings that have capital letters.
         spellings: Runs,
+        /// The strings that occur only in UTF-16.
+        #[serde(default, skip_serializing_if = "Runs::is_empty")]
+        wide_strings: Runs,
         /// The strings that only the overlay has.
         overlay_strings: Runs,
         /// The parts of the file.
@@ -119,8 +200,14 @@ record! {
 }
 
 /// A set of positions, as pairs of counts: how many to pass over, then how many to take. `[2, 3, 1, 1]` is 2, 3, 4, 6.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Runs(Vec<u32>);
+
+impl Runs {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
 
 impl Stores<sample::Runs> for Runs {
     fn of(live: &sample::Runs) -> Self {
@@ -153,10 +240,13 @@ pub struct Sample {
     pub format: String,
     /// Why its code may mislead.
     pub flags: Vec<Flag>,
-    /// How it falls short of the whole file on disk.
+    /// How it differs from the file that its linker wrote.
     pub marks: Vec<Mark>,
     /// For a binary, the number of the reading that gave its attributes.
     pub reading: Option<u32>,
+    /// What it was built for and with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build: Option<Build>,
     /// The time in the binary's header.
     pub built: Option<Time>,
     /// When it was first seen.
@@ -185,6 +275,7 @@ impl Sample {
             flags,
             marks,
             reading,
+            build,
             built,
             first_seen,
             family,
@@ -208,6 +299,7 @@ impl Sample {
             source: Stores::of(&source),
             flags: Stores::of(&flags),
             marks: Stores::of(&marks),
+            build: build.as_deref().map(Build::of),
             built: Stores::of(&built),
             first_seen: Stores::of(&first_seen),
             features: Stores::of(&numbering.renumber(&features)),
@@ -237,6 +329,7 @@ impl Sample {
             source: self.source.open()?,
             flags: self.flags.open()?,
             marks: self.marks.open()?,
+            build: self.build.map(Stores::<Arc<sample::Build>>::open).transpose()?,
             built: self.built.open()?,
             first_seen: self.first_seen.open()?,
         })
@@ -295,7 +388,8 @@ impl Stores<Vec<sample::Sample>> for Collection {
     }
 
     fn open(self) -> Opened<Vec<sample::Sample>> {
-        let (mut dictionary, functions): (_, Vec<sample::Function>) = (Dictionary::default(), self.functions.open()?);
+        let (mut dictionary, functions): (_, Vec<sample::FunctionEntry>) =
+            (Dictionary::default(), self.functions.open()?);
         let spelt = |Group { prefix, values }| values.into_iter().map(move |value| [&prefix, &*value].concat());
         dictionary.extend(self.attributes.into_iter().flat_map(spelt), &functions);
         drop(functions);

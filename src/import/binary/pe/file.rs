@@ -43,6 +43,8 @@ pub(in crate::import::binary) struct Pe<'a> {
     pub(super) section_alignment: u32,
     pub(super) entry: u32,
     pub(super) stamp: u32,
+    /// The major and minor version of its linker.
+    pub(super) linker: [u8; 2],
     pub(super) is_library: bool,
     /// Whether it asks for a random base.
     pub(super) has_aslr: bool,
@@ -76,16 +78,17 @@ impl<'a> Pe<'a> {
             // A program can wipe this field in memory.
             pe::IMAGE_FILE_MACHINE_UNKNOWN if magic == pe::IMAGE_NT_OPTIONAL_HDR64_MAGIC => Machine::X86_64,
             pe::IMAGE_FILE_MACHINE_UNKNOWN => Machine::X86,
-            pe::IMAGE_FILE_MACHINE_ARM | pe::IMAGE_FILE_MACHINE_THUMB | pe::IMAGE_FILE_MACHINE_ARMNT => {
-                return Err(Machine::unsupported("PE file", "ARM"));
+            pe::IMAGE_FILE_MACHINE_ARM | pe::IMAGE_FILE_MACHINE_THUMB | pe::IMAGE_FILE_MACHINE_ARMNT => Machine::Arm,
+            pe::IMAGE_FILE_MACHINE_R4000 | pe::IMAGE_FILE_MACHINE_WCEMIPSV2 | pe::IMAGE_FILE_MACHINE_MIPSFPU => {
+                Machine::Mips
             }
-            pe::IMAGE_FILE_MACHINE_IA64 => return Err(Machine::unsupported("PE file", "Itanium")),
-            other => return Err(Machine::unsupported("PE file", &format!("machine type {other:#x}"))),
+            pe::IMAGE_FILE_MACHINE_IA64 => Machine::Other("Itanium"),
+            _ => Machine::UNKNOWN,
         };
         let is_wide = match magic {
             pe::IMAGE_NT_OPTIONAL_HDR32_MAGIC => false,
             pe::IMAGE_NT_OPTIONAL_HDR64_MAGIC => true,
-            _ => machine != Machine::X86,
+            _ => matches!(machine, Machine::X86_64 | Machine::AArch64),
         };
         let parse =
             if is_wide { Self::parse_as::<pe::ImageNtHeaders64> } else { Self::parse_as::<pe::ImageNtHeaders32> };
@@ -109,6 +112,7 @@ impl<'a> Pe<'a> {
             section_alignment: optional.section_alignment(),
             entry: optional.address_of_entry_point(),
             stamp: coff.time_date_stamp.get(LE),
+            linker: [optional.major_linker_version(), optional.minor_linker_version()],
             is_library: coff.characteristics.get(LE).contains(pe::IMAGE_FILE_DLL),
             has_aslr: optional.dll_characteristics().contains(pe::IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE),
             sections: Vec::new(),

@@ -7,7 +7,7 @@ use object::{LittleEndian as LE, pe};
 
 use super::file::Pe;
 use crate::{
-    import::binary::image::{MOST_ENTRIES, MOST_SECTIONS, Symbols, entries, name},
+    import::binary::image::{Image, MOST_ENTRIES, MOST_SECTIONS, entries, name},
     sample::{ordinals, vocabulary::Kind},
 };
 
@@ -26,6 +26,7 @@ pub(super) struct Library {
     pub count: u32,
     /// Whether the file on disk has addresses in the slots, as it does for bound and for delayed imports.
     pub is_prefilled: bool,
+    pub is_delayed: bool,
     /// What to subtract from a thunk for a relative address.
     bias: u64,
 }
@@ -39,7 +40,7 @@ pub(super) fn libraries(file: &Pe) -> Vec<Library> {
         let count = file.words(thunks.unwrap_or(slots)).take_while(|&word| word != 0).take(room).count();
         room -= count;
         let name = printable(file.at(name_address)).map(Cow::into_owned);
-        Library { name, name_address, thunks, slots, count: count as u32, is_prefilled, bias }
+        Library { name, name_address, thunks, slots, count: count as u32, is_prefilled, is_delayed: false, bias }
     };
 
     let mut found = Vec::new();
@@ -65,7 +66,7 @@ pub(super) fn libraries(file: &Pe) -> Vec<Library> {
         if read.name.is_none() {
             break;
         }
-        found.push(read);
+        found.push(Library { is_delayed: true, ..read });
     }
     found
 }
@@ -80,6 +81,12 @@ impl Library {
         printable(file.at(hint.checked_add(2)?))
     }
 
+    /// The address of each slot, with the name of its symbol.
+    pub fn symbols<'a>(&self, file: &'a Pe) -> impl Iterator<Item = (u64, Option<Cow<'a, str>>)> {
+        let thunks = file.words(self.thunks.unwrap_or(self.slots)).take(self.count as usize);
+        (u64::from(self.slots)..).step_by(file.word_size as usize).zip(thunks.map(|thunk| self.symbol(file, thunk)))
+    }
+
     /// Whether its slots hold addresses outside the image, and no longer stand for symbols.
     pub fn is_filled(&self, file: &Pe) -> bool {
         let is_address =
@@ -92,27 +99,28 @@ fn printable(bytes: &[u8]) -> Option<Cow<'_, str>> {
     name(bytes, 0).filter(|name| !name.is_empty() && !name.contains(|c: char| c.is_control() || c == '\u{fffd}'))
 }
 
-pub(super) fn describe(file: &Pe, symbols: &mut Symbols) {
+pub(super) fn describe(file: &Pe, image: &mut Image) {
     let table = file.directory(pe::IMAGE_DIRECTORY_ENTRY_IMPORT);
     if table.is_some_and(|(address, _)| file.at(address).len() < size_of::<pe::ImageImportDescriptor>()) {
-        symbols.lose_table();
+        image.imports.lose_table();
     }
     let libraries = libraries(file);
     let mut overwritten = Vec::new();
     for library in &libraries {
-        symbols.add(Kind::Library, library.name.as_ref());
+        image.imports.add(Kind::Library, library.name.as_ref());
         if file.is_dump && library.thunks.is_none() && library.is_filled(file) {
             overwritten.push(library);
             continue;
         }
-        for thunk in file.words(library.thunks.unwrap_or(library.slots)).take(library.count as usize) {
-            symbols.add(Kind::Import, library.symbol(file, thunk));
+        for (slot, name) in library.symbols(file) {
+            image.add_slot(file.base.saturating_add(slot), name.as_ref());
+            image.imports.add(Kind::Import, name);
         }
     }
     let lost = overwritten.iter().map(|library| library.count as usize).sum();
     let all = libraries.iter().map(|library| library.count as usize).sum();
     let names = names_beside(file, &overwritten, all).unwrap_or_default();
-    names.into_iter().map(Some).pad_using(lost, |_| None).for_each(|name| symbols.add(Kind::Import, name));
+    names.into_iter().map(Some).pad_using(lost, |_| None).for_each(|name| image.imports.add(Kind::Import, name));
 }
 
 /// Finds the hint/name table once the loader has overwritten the only pointers into it. Linkers put it among, before

@@ -2,17 +2,20 @@
 
 mod dump;
 mod file;
+mod identity;
 mod imports;
-
 mod tables;
 
 use jiff::Timestamp;
-use object::{LittleEndian as LE, pe};
+use object::{Endianness, LittleEndian as LE, pe};
 
 use self::file::{Pe, Section};
 use super::image::{Field, Image, Role, clipped, unpadded};
 use crate::{
-    import::ReadError,
+    import::{
+        ReadError,
+        bytecode::{Module, dotnet},
+    },
     sample::{Part, vocabulary::Kind},
 };
 
@@ -25,15 +28,19 @@ pub(super) fn open(bytes: &[u8]) -> Result<Pe<'_>, ReadError> {
 }
 
 pub(super) fn load<'a>(file: &'a Pe) -> Image<'a> {
-    let mut image = Image::new(&file.bytes, if file.word_size == 8 { "PE32+" } else { "PE32" }, file.machine);
+    let is_wide = file.word_size == 8;
+    let mut image =
+        Image::new(&file.bytes, if is_wide { "PE32+" } else { "PE32" }, file.machine, Endianness::Little, is_wide);
     let at = |relative: u32| file.base.saturating_add(relative.into());
     image.span = at(0)..at(file.image_size);
-    image.managed = tables::is_managed(file);
+    image.managed = tables::metadata(file).is_some();
+    image.build = identity::of(file, image.managed);
     image.dump = file.is_dump;
     add_regions(file, &mut image);
     add_fields(file, &mut image);
 
     image.add_function(at(file.entry), None);
+    image.entry = Some(image.code_address(at(file.entry)));
     match tables::exports(file) {
         Some(exports) => exports.for_each(|(address, name)| {
             address.into_iter().for_each(|address| image.add_function(at(address), name.as_deref()));
@@ -41,14 +48,26 @@ pub(super) fn load<'a>(file: &'a Pe) -> Image<'a> {
         }),
         None => image.exports.lose_table(),
     }
-    tables::function_starts(file).for_each(|start| image.add_function(at(start), None));
-    imports::describe(file, &mut image.imports);
+    for (start, owner) in tables::function_starts(file) {
+        image.add_function(at(start), None);
+        image.fragments.extend((start != owner).then(|| (at(start), at(owner))));
+    }
+    for (address, name) in tables::symbols(file) {
+        // The compilers of 32-bit Windows put an underscore before each name.
+        image.add_name(at(address), name.strip_prefix('_').filter(|_| !is_wide).unwrap_or(&name));
+    }
+    imports::describe(file, &mut image);
 
     // A reproducible build puts a hash where the time would be.
     let reproducible = tables::debug_entries(file).any(|(_, entry)| entry.typ.get(LE) == pe::IMAGE_DEBUG_TYPE_REPRO);
     let is_real = file.stamp >= FIRST_REAL_STAMP && !reproducible;
     image.built = Timestamp::from_second(file.stamp.into()).ok().filter(|_| is_real);
     image
+}
+
+/// The classes of a .NET assembly, unless its metadata cannot be read.
+pub(super) fn assembly(file: &Pe) -> Option<Module> {
+    dotnet::read(tables::metadata(file)?, &|address| file.at(address))
 }
 
 fn add_regions(file: &Pe, image: &mut Image) {

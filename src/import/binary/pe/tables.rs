@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use object::{LittleEndian as LE, U16, U32, pe};
 
 use super::file::Pe;
-use crate::import::binary::image::{MOST_ENTRIES, Machine, clipped, entries, name, structure, table};
+use crate::import::binary::image::{MOST_ENTRIES, Machine, clipped, entries, name, structure, table, tail, unpadded};
 
 /// Linkers write a handful.
 const MOST_DEBUG_ENTRIES: usize = 64;
+/// Windows follows no longer chain of unwind records.
+const LONGEST_CHAIN: usize = 32;
 
 /// As much as the file has of a table of entries, unless its size is impossible.
 fn directory<'a>(file: &'a Pe, index: usize, entry_size: u32) -> &'a [u8] {
@@ -43,13 +45,48 @@ pub(super) fn exports<'a>(file: &'a Pe) -> Option<impl Iterator<Item = Export<'a
     }))
 }
 
-/// The starts of the functions in the exception table.
-pub(super) fn function_starts(file: &Pe) -> impl Iterator<Item = u32> {
-    let words = if file.machine == Machine::AArch64 { 2 } else { 3 };
+/// The start of each function or fragment in the exception table, and of the function that it belongs to.
+pub(super) fn function_starts(file: &Pe) -> impl Iterator<Item = (u32, u32)> {
+    let words = if matches!(file.machine, Machine::AArch64 | Machine::Arm) { 2 } else { 3 };
     let bytes = directory(file, pe::IMAGE_DIRECTORY_ENTRY_EXCEPTION, 4 * words);
-    let records =
-        bytes.chunks_exact(4 * words as usize).take(if file.machine == Machine::X86 { 0 } else { MOST_ENTRIES });
-    records.filter_map(|record| Some(u32::from_le_bytes(*record.first_chunk()?)))
+    let has_table = matches!(file.machine, Machine::X86_64 | Machine::AArch64 | Machine::Arm);
+    let records = bytes.chunks_exact(4 * words as usize).take(if has_table { MOST_ENTRIES } else { 0 });
+    let start = |record: &[u8]| Some(u32::from_le_bytes(*record.first_chunk()?));
+    records.filter_map(move |record| {
+        let chain = std::iter::successors(Some(record), |record| chained(file, record).filter(|_| words == 3));
+        start(record).zip(chain.take(LONGEST_CHAIN).filter_map(start).last())
+    })
+}
+
+/// The record that one of x86-64 continues. It follows the unwind codes, or an odd address leads straight to it.
+fn chained<'a>(file: &'a Pe, record: &[u8]) -> Option<&'a [u8]> {
+    const CHAIN_INFO: u8 = 4 << 3;
+    let address = structure::<U32<LE>>(record, 8)?.get(LE);
+    match file.at(address & !1) {
+        next if address & 1 == 1 => Some(next),
+        [flags, _, count, _, rest @ ..] if flags & CHAIN_INFO != 0 => {
+            rest.get(2 * usize::from(*count).next_multiple_of(2)..)
+        }
+        _ => None,
+    }
+}
+
+/// The functions that the symbols of a GNU linker name.
+pub(super) fn symbols<'a>(file: &'a Pe) -> impl Iterator<Item = (u32, Cow<'a, str>)> {
+    let (offset, size) = file.symbols;
+    let (all, names) =
+        (entries::<pe::ImageSymbol>(clipped(&file.bytes, offset, size)), tail(&file.bytes, offset + size));
+    let functions = all.iter().filter(move |symbol| offset != 0 && object::bytes_of(&symbol.typ) == [0x20, 0]);
+    functions.filter_map(move |symbol| {
+        let number = u16::from_le_bytes(*object::bytes_of(&symbol.section_number).first_chunk()?);
+        let address =
+            file.sections.get(usize::from(number).checked_sub(1)?)?.address.checked_add(symbol.value.get(LE))?;
+        let title = match symbol.name.as_chunks::<4>().0 {
+            [[0, 0, 0, 0], at] => name(names, u32::from_le_bytes(*at).into())?,
+            _ => String::from_utf8_lossy(unpadded(&symbol.name)),
+        };
+        Some((address, title))
+    })
 }
 
 /// The entries of the debug directory, with their addresses.
@@ -76,11 +113,11 @@ pub(super) fn relocations(file: &Pe) -> impl Iterator<Item = u32> {
     all.filter(move |(_, entry)| entry >> 12 == wanted).map(|(page, entry)| page + u32::from(entry & 0xfff))
 }
 
-/// Whether it has the header of a .NET assembly.
-pub(super) fn is_managed(file: &Pe) -> bool {
-    let address = file.directory(pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR).map(|(address, _)| address);
-    address.and_then(|address| structure::<pe::ImageCor20Header>(file.at(address), 0)).is_some_and(|header| {
-        (header.cb.get(LE), header.major_runtime_version.get(LE)) == (72, 2)
-            || file.at(header.meta_data.virtual_address.get(LE)).starts_with(b"BSJB")
-    })
+/// The metadata of a .NET assembly, or as much as the file has there, if it has the header of one.
+pub(super) fn metadata<'a>(file: &'a Pe) -> Option<&'a [u8]> {
+    let (address, _) = file.directory(pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR)?;
+    let header: &pe::ImageCor20Header = structure(file.at(address), 0)?;
+    let metadata = file.at(header.meta_data.virtual_address.get(LE));
+    ((header.cb.get(LE), header.major_runtime_version.get(LE)) == (72, 2) || metadata.starts_with(b"BSJB"))
+        .then_some(metadata)
 }

@@ -1,0 +1,81 @@
+//! The functions and strings of a program in machine code.
+
+use itertools::Itertools;
+
+use super::{
+    code::Code,
+    go::Go,
+    image::{Image, Role},
+    machine,
+    memory::Memory,
+    origins::Program,
+    rust::Rust,
+    strings::{Cuts, Strings},
+    uses,
+};
+use crate::sample::Features;
+
+/// A longer name is left mangled: templates can make it grow without bound.
+const LONGEST_DEMANGLED: usize = 1024;
+
+/// Adds the views of the code and of the strings. Tells whether the program is in Go or Rust.
+pub(super) fn describe(image: &mut Image, features: &mut Features) -> bool {
+    let go = Go::find(&Memory::of(image));
+    for (address, name) in go.iter().flat_map(|go| &go.functions) {
+        image.add_function(*address, None);
+        image.names.insert(*address, name.clone());
+    }
+    let memory = Memory::of(image);
+    let rust = Rust::find(&memory);
+
+    let mut code = if image.lacks_most(Role::Code) { Code::default() } else { machine::sweep(&memory) };
+    code.describe(features);
+    for function in &mut features.functions {
+        function.name = image.names.get(&function.address).map(|name| demangled(name));
+    }
+    let objects = uses::objects(&memory, &code);
+    let has_literals = go.is_some() || rust.is_some();
+    let mut cuts = Cuts { noise: go.as_ref().map_or(0..0, |go| go.noise.clone()), ..Cuts::default() };
+    if has_literals {
+        let ends = memory
+            .pointers
+            .iter()
+            .filter_map(|&(slot, start)| start.checked_add(memory.counted_text(slot)?.len() as u64));
+        (cuts.starts, cuts.ends) = (objects.clone(), ends.sorted_unstable().dedup().collect());
+    }
+    let strings = Strings::find(image, &cuts);
+    strings.iter().for_each(|strings| strings.describe(features));
+    let strings = strings.unwrap_or_default();
+    uses::describe(&memory, &mut code, &objects, &strings, features);
+    Program { image, routines: &code.routines, strings: &strings, go: go.as_ref(), rust: rust.as_ref() }
+        .describe(features);
+
+    go.iter().for_each(|go| go.describe(&mut image.build));
+    rust.iter().for_each(|rust| rust.describe(&mut image.build));
+    has_literals
+}
+
+fn demangled(symbol: &str) -> String {
+    let rust = || rustc_demangle::try_demangle(symbol).ok().map(|name| format!("{name:#}"));
+    let readable = match symbol.as_bytes() {
+        [b'?', ..] => msvc_demangler::demangle(symbol, msvc_demangler::DemangleFlags::NAME_ONLY).ok(),
+        [b'_', b'R', ..] => rust(),
+        [b'_', b'Z', ..] => rust().or_else(|| {
+            let (mut name, options) =
+                (Bounded(String::new()), cpp_demangle::DemangleOptions::new().no_params().no_return_type());
+            cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut name, &options).ok().map(|()| name.0)
+        }),
+        _ => None,
+    };
+    readable.filter(|name| name.len() <= LONGEST_DEMANGLED).unwrap_or_else(|| symbol.to_owned())
+}
+
+/// Text that refuses to grow past [`LONGEST_DEMANGLED`].
+struct Bounded(String);
+
+impl std::fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() <= LONGEST_DEMANGLED { Ok(()) } else { Err(std::fmt::Error) }
+    }
+}

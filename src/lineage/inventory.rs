@@ -1,0 +1,141 @@
+//! All that a lineage takes from its samples alone. It is kept while dates and beliefs change.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use itertools::Itertools;
+use petgraph::unionfind::UnionFind;
+
+use super::{
+    Libraries, Shared, hidden, kinship,
+    overlap::{Catalogue, Indexer, Overlap, spanning_forest},
+    own::Own,
+    pairing, portable, versions,
+};
+use crate::{
+    crew::Crew,
+    limits::{self, OverLimit},
+    sample::{Build, Features, Sample, View},
+};
+
+/// Two programs that are each other's link to the rest of their family.
+#[derive(Clone, Copy)]
+pub(super) struct Link {
+    pub ends: [usize; 2],
+    /// The log odds that they are related.
+    pub log_odds: f64,
+}
+
+/// The members of each family, largest family first.
+pub(super) fn families(count: usize, joined: impl Iterator<Item = [usize; 2]>) -> Vec<Vec<usize>> {
+    let mut sets = UnionFind::new(count);
+    joined.for_each(|[one, other]| _ = sets.union(one, other));
+    let families = (0..count).into_group_map_by(|&member| sets.find(member)).into_values();
+    families.sorted_by_key(|family| (std::cmp::Reverse(family.len()), family[0])).collect()
+}
+
+/// The distinct builds among some samples, and how alike they are. A build is one version for one platform.
+pub struct Inventory {
+    /// The samples of each build. The first gives it its name. Builds are in order of a hash of their content, so that
+    /// no result depends on a name.
+    pub builds: Vec<Vec<usize>>,
+    pub(super) samples: Vec<Sample>,
+    views: BTreeSet<View>,
+    /// What each build's file says of its making.
+    pub(super) facts: Vec<Option<Arc<Build>>>,
+    pub(super) catalogue: Arc<Catalogue>,
+    pub(super) overlap: Arc<Overlap>,
+    own: Own,
+    /// A spanning tree of each family.
+    pub(super) links: Vec<Link>,
+    /// For each build, the views in which it is out of line with its relatives, and that are left out.
+    pub(super) hidden: Vec<Vec<View>>,
+}
+
+impl Inventory {
+    /// Pairs, collapses and compares samples. `by_hand` maps a report or trace to its binary.
+    pub fn new(
+        samples: &[Sample],
+        by_hand: &BTreeMap<usize, usize>,
+        views: &BTreeSet<View>,
+        libraries: &Libraries,
+        crew: &Crew,
+    ) -> Result<Self, OverLimit> {
+        let programs = pairing::programs(samples, by_hand);
+        limits::LINEAGE_SAMPLES.check(programs.len())?;
+        let builds = versions::collapse(samples, &programs, views, crew);
+        let members = |build: usize| builds[build].iter().map(|&index| &samples[index]);
+        let count = builds.len();
+
+        // Kinship rests on these views, whichever are chosen for the history.
+        let read = views.iter().copied().chain([View::Strings, View::Names, View::Tokens, View::Imports]).collect();
+        let is_any_overlay_unknown = (0..count).any(|build| pairing::lacks_overlay(members(build)));
+        let (mut indexer, mut own, mut graphs) = (Indexer::default(), Own::default(), Vec::new());
+        for build in 0..count {
+            crew.report("Indexing attributes", build as f64 / count as f64);
+            let mut features = pairing::features(members(build), &read);
+            // A dump has no overlay, which must not count as a loss of the overlay's strings.
+            if is_any_overlay_unknown {
+                features.forget_overlay();
+            }
+            libraries.apply(&mut features);
+            if pairing::binary(members(build)).is_some() {
+                own.add(build, &features);
+            }
+            graphs.push(kinship::CallGraph::of(&features));
+            features.views.retain(|view, _| views.contains(view));
+            indexer.add(build, &features);
+        }
+        let catalogue = indexer.catalogue;
+        let readings = (0..count).map(|build| pairing::reading(members(build))).collect_vec();
+        let facts = (0..count).map(|build| pairing::binary(members(build))?.build.clone()).collect_vec();
+        let mut overlap = Overlap::count(&catalogue, &readings, crew);
+
+        // Only nearest neighbours are put to the test: of all pairs, some strangers would pass it by chance.
+        let channels = own.channels(&readings);
+        let forest = spanning_forest(&(0..count).collect_vec(), |one, other| {
+            let whole = overlap.dissimilarity(one, other)?;
+            let own = channels.iter().filter_map(|channel| channel.similarity(one, other)).reduce(f64::max);
+            Some(own.map_or(whole, |own| 1.0 - own))
+        });
+        let platforms = portable::platforms(&facts);
+        let judge = kinship::Judge {
+            overlap: &overlap,
+            own: &own,
+            graphs: &graphs,
+            platforms: &platforms,
+            readings: &readings,
+        };
+        let links = forest.into_iter().filter_map(|(build, nearest)| Some([nearest?, build]));
+        let links = links
+            .map(|ends| Link { ends, log_odds: judge.log_odds(ends) })
+            .filter(|link| link.log_odds > 0.0)
+            .collect_vec();
+
+        let families = families(count, links.iter().map(|link| link.ends));
+        let hidden = hidden::leave_out(&mut overlap, &channels[1], &families, &platforms);
+        portable::add_channels(&mut overlap, &catalogue, &families, &platforms, &readings);
+        let (samples, views, catalogue, overlap) = (samples.to_vec(), views.clone(), catalogue.into(), overlap.into());
+        Ok(Self { builds, samples, views, facts, catalogue, overlap, own, links, hidden })
+    }
+
+    /// How much of their own code and text two builds share.
+    pub(super) fn shared(&self, one: usize, other: usize) -> Shared {
+        let dice = |counts: Option<[f64; 3]>| {
+            counts.filter(|it| it[0] + it[1] > 0.0).map(|[a, b, shared]| 2.0 * shared / (a + b))
+        };
+        let [code, text] = self.own.counts(one, other).map(dice);
+        let is_hidden = [one, other].iter().any(|&build| self.hidden[build].contains(&View::Strings));
+        Shared { code: code.filter(|_| self.platform(one) == self.platform(other)), text: text.filter(|_| !is_hidden) }
+    }
+
+    pub(super) fn platform(&self, build: usize) -> Option<&str> {
+        self.facts[build].as_ref().map(|facts| facts.platform.as_str())
+    }
+
+    pub(super) fn features(&self, build: usize) -> Features {
+        pairing::features(self.builds[build].iter().map(|&index| &self.samples[index]), &self.views)
+    }
+}

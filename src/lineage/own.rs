@@ -1,0 +1,87 @@
+//! How much of their own code and text two programs share.
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    overlap::{Channel, Grain},
+    sets::{Numbers, Sets},
+};
+use crate::sample::{Features, View, vocabulary::value_of};
+
+/// Shorter strings and names are single words, which any program may have.
+const SHORTEST_TEXT: usize = 8;
+
+/// What two programs have in common, as a share of what is their own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Shared {
+    /// Of their code, if it is for one platform.
+    pub code: Option<f64>,
+    /// Of their strings and names.
+    pub text: Option<f64>,
+}
+
+/// One kind of attribute.
+#[derive(Default)]
+struct Stock {
+    numbers: Numbers,
+    own: Sets,
+    all: Sets,
+}
+
+impl Stock {
+    /// What is a library's in either counts for nothing, so one of two readings that recognises it suffices.
+    fn counts(&self, one: usize, other: usize) -> Option<[f64; 3]> {
+        let [own, all] = [&self.own, &self.all].map(|sets| sets.members.get(&one).zip(sets.members.get(&other)));
+        let ((first, second), (all_first, all_second)) = own.zip(all)?;
+        let shared = first.shared_with(second);
+        let sizes = [(first, all_second), (second, all_first)]
+            .map(|(own, theirs)| shared + own.len() - own.shared_with(theirs));
+        Some([sizes[0], sizes[1], shared].map(f64::from))
+    }
+}
+
+/// The landmarks or tokens, and the strings and names, of each program.
+#[derive(Default)]
+pub(super) struct Own {
+    code: Stock,
+    text: Stock,
+}
+
+impl Own {
+    pub fn add(&mut self, version: usize, features: &Features) {
+        let libraries: FxHashSet<&String> = features.origins.values().flatten().collect();
+        let Self { code, text } = self;
+        if let Some(tokens) = features.views.get(&View::Tokens) {
+            code.all.members.insert(version, code.numbers.of(tokens));
+            code.own.members.insert(version, code.numbers.of(tokens.iter().filter(|it| !libraries.contains(it))));
+        } else if !features.functions.is_empty() {
+            for (sets, is_all) in [(&mut code.all, true), (&mut code.own, false)] {
+                let functions = features.functions.iter().filter(|it| is_all || !libraries.contains(&it.attribute));
+                let landmarks = functions.flat_map(|function| &function.landmarks).map(|&mark| mark.into());
+                sets.members.insert(version, code.numbers.of_hashes(landmarks));
+            }
+        }
+        let views = [View::Strings, View::Names].map(|view| features.views.get(&view));
+        if views.iter().any(Option::is_some) {
+            // The tables of a PE file's imports lie among its strings.
+            let imports = features.views.get(&View::Imports).into_iter().flatten();
+            let imported: FxHashSet<&str> = imports.map(|import| value_of(import)).collect();
+            let all = views.into_iter().flatten().flatten().filter(|it| value_of(it).len() >= SHORTEST_TEXT);
+            let own = all.clone().filter(|it| !libraries.contains(it) && !imported.contains(value_of(it)));
+            text.all.members.insert(version, text.numbers.of(all));
+            text.own.members.insert(version, text.numbers.of(own));
+        }
+    }
+
+    /// How many attributes of its own each of two programs has and how many both have, in code and in text.
+    pub fn counts(&self, one: usize, other: usize) -> [Option<[f64; 3]>; 2] {
+        [&self.code, &self.text].map(|stock| stock.counts(one, other))
+    }
+
+    /// The plain counts for every pair, in code and in text.
+    pub fn channels(&self, readings: &[Option<u32>]) -> [Channel; 2] {
+        [(View::Blocks, &self.code), (View::Strings, &self.text)]
+            .map(|(view, stock)| Channel::count((view, Grain::Plain), &stock.own, readings, |_| ()))
+    }
+}

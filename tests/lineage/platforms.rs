@@ -1,0 +1,141 @@
+//! Builds for several platforms, hidden views, and what an edge rests on.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use stemma::{
+    analysis::{
+        Study,
+        lineage::{Compare, Edit, LineageStudy, Status},
+    },
+    job::Job,
+    sample::{Build, Component, Features, Sample, SampleKind, View, stamp},
+};
+
+use crate::{
+    common::{context, items},
+    support::{dated, edges, failure, node, probability, program, run, study},
+};
+
+/// Version `number` of a line in which each adds strings and code, and loses a few.
+fn features(number: usize, platform: &str) -> Features {
+    let numbers = || 2 * number..100 + 6 * number;
+    let strings = numbers().map(|it| format!("string:message {it}"));
+    let bound = (0..25).map(|it| format!("string:{platform} only {it}"));
+    let blocks = numbers().map(|it| format!("block:{platform}{it}"));
+    let views = [(View::Strings, strings.chain(bound).collect()), (View::Blocks, blocks.collect())];
+    Features { views: views.into(), ..Features::default() }
+}
+
+fn build(name: &str, features: &Features, build: Build) -> Sample {
+    let mut samples = [Sample { build: Some(build.into()), ..Sample::new(SampleKind::Binary, "PE", features) }];
+    stamp(&mut samples, name, name);
+    samples[0].clone()
+}
+
+fn of(samples: impl IntoIterator<Item = Sample>) -> LineageStudy {
+    LineageStudy { samples: Arc::new(samples.into_iter().collect()), ..LineageStudy::default() }
+}
+
+const CHAIN: &str = "v0>v1 v1>v2 v2>v3 v3>v4 v4>v5";
+
+#[test]
+fn a_change_of_platform_is_no_branch() {
+    let on = |number: usize| ["x86", "arm"][number % 2];
+    let mut study = of((0..6).map(|it| build(&format!("v{it}"), &features(it, on(it)), Build::on(on(it)))));
+    assert_eq!(edges(&run(&mut study)), CHAIN);
+    assert_eq!(failure(&mut study, dated(0..6)), None);
+    let outcome = run(&mut study);
+    assert_eq!(edges(&outcome), CHAIN);
+    let [from, to] = ["v2", "v3"].map(|name| node(&outcome, name));
+    assert!(outcome.grounds(from, to).join(" ").contains("different platforms"));
+    let Ok(changes) = Compare::new(&study, from, to).unwrap().finish(&context());
+    assert_eq!(changes.iter().map(|(view, _)| *view).collect_vec(), [View::Strings]);
+}
+
+#[test]
+fn builds_of_one_release_are_one_version_and_a_typed_date_keeps_them_so() {
+    let builds = (0..6).cartesian_product([("v", "arm"), ("w", "x86")]);
+    let mut study =
+        of(builds.map(|(it, (prefix, on))| build(&format!("{prefix}{it}"), &features(it, on), Build::on(on))));
+    for _ in 0..2 {
+        let outcome = run(&mut study);
+        assert_eq!(edges(&outcome), CHAIN);
+        assert!(outcome.versions.iter().all(|version| version.platforms == ["arm", "x86"]));
+        assert_eq!(outcome.files[1].status, Status::OtherPlatform);
+        study.apply(Edit::Date("v2".into(), Some(jiff::Timestamp::UNIX_EPOCH.into()))).unwrap();
+    }
+}
+
+#[test]
+fn one_source_for_six_processors_is_one_version() {
+    let names = ["arm", "mips", "mips64el", "aarch64", "x86", "powerpc"];
+    let files = names.map(|name| items(name, program(&format!("native/{name}.elf"))));
+    let dates = format!("sample,date\n{}", names.map(|name| format!("{name},2024-05-06")).join("\n"));
+    let outcome = run(&mut study(files.into_iter().chain([items("dates.csv", dates)])));
+    assert_eq!(outcome.versions.iter().map(|version| version.platforms.len()).collect_vec(), [6]);
+}
+
+#[test]
+fn scrambled_strings_do_not_outvote_the_code() {
+    let mut study = of((0..6).map(|number| {
+        let mut features = features(number, "x86");
+        if number % 3 == 1 {
+            features
+                .views
+                .entry(View::Strings)
+                .and_modify(|all| *all = all.iter().map(|it| format!("{it} xor")).collect());
+        }
+        let landmarks = (2 * number as u32..100 + 6 * number as u32).collect();
+        features.functions.push(stemma::sample::Function {
+            attribute: "function:0".into(),
+            landmarks,
+            ..Default::default()
+        });
+        build(&format!("v{number}"), &features, Build::on("x86"))
+    }));
+    assert_eq!(failure(&mut study, dated(0..6)), None);
+    let outcome = run(&mut study);
+    assert_eq!(edges(&outcome), CHAIN);
+    let hidden = outcome.versions.iter().filter(|version| version.hidden == [View::Strings]);
+    assert_eq!(hidden.map(|version| &version.name).sorted().join(" "), "v1 v4");
+    let shared = outcome.shared(node(&outcome, "v2"), node(&outcome, "v3"));
+    assert_eq!(shared.code, Some(2.0 * 106.0 / (108.0 + 112.0)));
+}
+
+#[test]
+fn tools_give_direction_and_a_stated_version_does_not() {
+    let shrinking = |with_tools: bool| {
+        let mut study = of((0..6).map(|number| {
+            let tools = with_tools.then(|| Component::new("Go", &format!("1.{}", 8 + number)));
+            let facts =
+                Build { toolchain: Vec::from_iter(tools), version: Some(format!("{number}.0")), ..Build::on("x86") };
+            build(&format!("v{number}"), &features(5 - number, "x86"), facts)
+        }));
+        run(&mut study)
+    };
+    assert_eq!(edges(&shrinking(true)), CHAIN);
+    let outcome = shrinking(false);
+    assert!(probability(&outcome, "v3", "v2") > 0.5);
+    assert_eq!(outcome.versions[node(&outcome, "v3")].label.as_deref(), Some("3.0"));
+}
+
+#[test]
+fn an_edge_that_only_dates_pick_says_so_and_is_not_sure() {
+    // Each has a key of its own in the same code, so that all are equally far apart.
+    let mut study = of((0..4).map(|number| {
+        let mut features = features(0, "x86");
+        features.add_strings([format!("campaign {number}").as_str()]);
+        build(&format!("v{number}"), &features, Build::on("x86"))
+    }));
+    assert_eq!(failure(&mut study, dated(0..4)), None);
+    let outcome = run(&mut study);
+    let [from, to] = ["v2", "v3"].map(|name| node(&outcome, name));
+    assert!(outcome.is_by_dates(from, to) && outcome.grounds(from, to).join(" ").contains("order of the dates"));
+    assert!((0.5..0.99).contains(&probability(&outcome, "v2", "v3")));
+
+    let mut study = of((0..4).map(|it| build(&format!("v{it}"), &features(it, "x86"), Build::on("x86"))));
+    assert_eq!(failure(&mut study, dated(0..4)), None);
+    let outcome = run(&mut study);
+    assert!(outcome.estimate.edges_at(0.5).all(|edge| !outcome.is_by_dates(edge.from, edge.to)));
+}
