@@ -9,7 +9,9 @@ use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
 use super::{
-    Libraries, Shared, hidden, kinship,
+    Libraries, Shared,
+    call_graph::CallGraph,
+    hidden, kinship,
     overlap::{Catalogue, Indexer, Overlap, spanning_forest},
     own::Own,
     pairing, portable, versions,
@@ -84,7 +86,7 @@ impl Inventory {
             if pairing::binary(members(build)).is_some() {
                 own.add(build, &features);
             }
-            graphs.push(kinship::CallGraph::of(&features));
+            graphs.push(CallGraph::of(&features));
             features.views.retain(|view, _| views.contains(view));
             indexer.add(build, &features);
         }

@@ -5,6 +5,7 @@
 //! adds dates and what the user knows, and [`estimate`] gives the probability of every edge under some [`LineageModel`].
 
 mod borrowing;
+mod call_graph;
 mod case;
 pub mod changes;
 mod hidden;

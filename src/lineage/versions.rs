@@ -4,10 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::{
-    changes, pairing,
-    views::{Witness, witness},
-};
+use super::{changes, pairing, views::is_code};
 use crate::{
     crew::Crew,
     packed::fingerprint,
@@ -53,7 +50,8 @@ pub(super) fn collapse(
         let has_bytes = binary.is_some_and(|binary| !binary.marks.iter().any(|mark| mark.is_partial()));
         let bytes = parts.values().filter(|part| has_bytes && part.is_content).map(|part| &part.hash).sorted();
         let key = (fingerprint(&content), own_file, fingerprint(&(spellings, bytes.collect_vec())));
-        let code = content.iter().filter(|(view, _)| witness(**view) == Witness::Code).collect_vec();
+        // Readings differ in where functions end.
+        let code = content.iter().filter(|(view, _)| is_code(**view) && **view != View::Functions).collect_vec();
         let code = (!is_hidden && !code.is_empty()).then(|| fingerprint(&code));
         let group = by_content.entry(key).or_insert(Group { members: Vec::new(), code, parts, is_whole });
         group.members.extend(members);
@@ -90,10 +88,11 @@ pub(super) fn collapse(
     groups.into_iter().filter(|group| !group.members.is_empty()).map(in_order).collect()
 }
 
-/// Whether a whole binary has every attribute of a copy, spelled the same.
+/// Whether a whole binary has every attribute of a copy, spelled the same. UPX changes the case of the names of
+/// libraries.
 fn is_within(copy: &Features, whole: &Features) -> bool {
     copy.views.iter().all(|(view, own)| whole.views.get(view).is_some_and(|theirs| own.is_subset(theirs)))
-        && changes::respellings(whole, copy).is_empty()
+        && changes::respellings(whole, copy).iter().all(|change| change.text.contains(".dll ("))
 }
 
 /// What sets a file apart from the first of its version, in words that follow "differs in". Nothing, if it is a copy.

@@ -13,8 +13,8 @@ pub const LATEST_WITH_LITERALS: u32 = 3;
 
 /// The views in which each pair of readings differs, the lower number first.
 const CHANGES: &[([u32; 2], &[View])] = &[
-    ([1, LATEST], &[View::Imports, View::Functions]),
-    ([1, LATEST_WITH_LITERALS], &[View::Imports, View::Functions, View::Strings]),
+    ([1, LATEST], &[View::Imports, View::Functions, View::Arguments]),
+    ([1, LATEST_WITH_LITERALS], &[View::Imports, View::Functions, View::Arguments, View::Strings, View::Names]),
 ];
 
 /// Whether two readings give a view the same attributes.

@@ -112,6 +112,6 @@ fn cut_and_corrupt_binaries_are_refused_or_read() {
 #[test]
 fn another_processor_is_named() {
     let mut file = portable_executable(STAMP, &[(".text", STUB)]);
-    file[0x44..0x46].copy_from_slice(&[0xc0, 0x01]);
-    assert!(content("arm", file).unwrap_err().to_string().contains("is for ARM"));
+    file[0x44..0x46].copy_from_slice(&[0x00, 0x02]);
+    assert_eq!(sample(file).format, "PE32+ Itanium");
 }

@@ -36,6 +36,6 @@ fn a_saved_lineage_shows_reruns_and_takes_a_new_sample() {
     assert_eq!(explained["from"], "b");
     assert_eq!(explained["changes"]["strings"].as_array().unwrap().len(), 6);
 
-    assert!(run("lineage dates.csv").unwrap_err().contains("dates.csv: there is no binary"));
+    assert!(run("lineage dates.csv").unwrap_err().contains("dates.csv: there is no program"));
     assert!(run("lineage a.jsonl --dates b.jsonl").unwrap_err().contains("b.jsonl: this reads as a file of samples"));
 }

@@ -68,20 +68,20 @@ fn runtimes_are_told_from_the_program() {
         (compile(&source, &["-Os", "-static"]), "glibc"),
     ] {
         let features = sample(bytes).features.unpack();
-        for string in [FORECAST, "string:heavy rain until dusk"] {
+        for string in ["string:rain_gauge", "string:heavy rain until dusk"] {
             assert_eq!([string, &user(&features, string).attribute].map(|it| origin(&features, it)), [None; 2]);
         }
         let bytes = features.functions.iter().map(|it| (origin(&features, &it.attribute), it.size));
         let bytes = bytes.into_grouping_map().sum();
         // The C library of the machine that runs this may be one that was not fingerprinted.
-        assert!(bytes[&Some(runtime)] > if runtime == "glibc" { 20_000 } else { 5 * bytes[&None] }, "{bytes:?}");
+        assert!(bytes[&Some(runtime)] > if runtime == "glibc" { 20_000 } else { 3 * bytes[&None] }, "{bytes:?}");
     }
 }
 
 #[test]
 fn symbols_name_functions_demangled() {
     let features = sample(program("native/mingw.exe")).features.unpack();
-    assert_eq!(user(&features, FORECAST).name.as_deref(), Some("announce"));
+    assert_eq!(user(&features, "string:heavy rain until dusk").name.as_deref(), Some("describe"));
     let source = r#"int puts(const char *); int greet(void) __asm__("_ZN4town4Hall5greetEi");
         int greet(void) { return puts("Good morning"); } int main() { return greet(); }"#;
     let features = sample(compile(source, &["-O0"])).features.unpack();

@@ -57,9 +57,9 @@ fn a_marked_function_takes_its_strings_along() {
         let Ok(anatomy) = job.finish(&context());
         anatomy.pieces.into_iter().exactly_one().unwrap().origin
     };
-    for (kind, search) in [(PieceKind::Functions, "8443"), (PieceKind::Strings, "forecast FROM")] {
+    for (kind, search) in [(PieceKind::Functions, "heavy rain"), (PieceKind::Strings, "UNTIL dusk")] {
         assert_eq!(origin(&[], kind, search), None);
-        assert_eq!(origin(&[("announce", true)], kind, search).unwrap(), "marked as library");
+        assert_eq!(origin(&[("describe", true)], kind, search).unwrap(), "marked as library");
     }
     let start = "__tmainCRTStartup";
     assert_eq!(origin(&[], PieceKind::Functions, start).unwrap(), "MinGW runtime");

@@ -42,8 +42,7 @@ fn a_packed_file_reads_as_its_original_and_is_one_version_with_it() {
 fn what_cannot_be_unpacked_stays_flagged() {
     for (_, packed) in PAIRS {
         let mut bytes = program(&format!("upx/{packed}"));
-        let third = bytes.len() / 3;
-        bytes[third..third + 64].iter_mut().for_each(|byte| *byte ^= 0x55);
+        bytes[1100..1164].iter_mut().for_each(|byte| *byte ^= 0x55);
         let read = sample(bytes);
         assert!(read.flags == [Flag::Packed] && !read.marks.contains(&Mark::Unpacked), "{packed}");
     }

@@ -21,6 +21,9 @@ fn imports(path: &Path) -> BTreeSet<String> {
     if path.is_dir() {
         return fs::read_dir(path).unwrap().flat_map(|entry| imports(&entry.unwrap().path())).collect();
     }
+    if path.extension().is_none_or(|extension| extension != "rs") {
+        return BTreeSet::new();
+    }
     let code = Regex::new("//.*").unwrap().replace_all(&fs::read_to_string(path).unwrap(), "").into_owned();
     let first_word =
         |path: &str| path.trim_start().split(|it: char| !it.is_alphanumeric() && it != '_').next().unwrap().to_owned();

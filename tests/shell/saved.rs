@@ -44,6 +44,12 @@ fn assert_holds(written: &Value, stored: &Value, ids: &BTreeMap<&str, &str>, pla
                 assert_holds(written, value, ids, &format!("{place}.{key}"));
             }
         }
+        // The views that came later are chosen with those that they are most like.
+        (Value::Array(written), Value::Array(stored)) if place.ends_with("lineage.setup.views") => {
+            let added = ["names", "arguments", "tokens"].map(Value::from);
+            assert_eq!(written.iter().filter(|view| !stored.contains(view)).cloned().collect::<Vec<_>>(), added);
+            assert!(stored.iter().all(|view| written.contains(view)), "{place}");
+        }
         (Value::Array(written), Value::Array(stored)) if written.len() == stored.len() => {
             written.iter().zip(stored).for_each(|(written, stored)| assert_holds(written, stored, ids, place));
         }

@@ -6,10 +6,12 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::jobs::identities;
 use crate::{
     analysis::Area,
     job::{Context, Job},
     lineage::Libraries,
+    packed::fingerprint,
     sample::{Sample, View, vocabulary::value_of},
 };
 
@@ -103,9 +105,10 @@ impl Job for Dissect {
     type Output = Anatomy;
     type Error = Infallible;
 
-    async fn run(self, _context: &Context, _partial: &dyn Fn(&Anatomy)) -> Result<Anatomy, Infallible> {
+    async fn run(self, Context { cache, .. }: &Context, _partial: &dyn Fn(&Anatomy)) -> Result<Anatomy, Infallible> {
         let mut features = self.sample.features.unpack_views(|view| matches!(view, View::Functions | View::Strings));
-        Libraries::new(&self.clean, &self.marks).apply(&mut features);
+        let key = fingerprint(&(identities(&self.clean), &self.marks));
+        cache.get(key).unwrap_or_else(|| cache.put(key, Libraries::new(&self.clean, &self.marks))).apply(&mut features);
         let origins =
             features.origins.iter().flat_map(|(name, attributes)| attributes.iter().map(move |it| (it, name)));
         let origins: FxHashMap<&String, &String> = origins.collect();

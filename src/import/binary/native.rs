@@ -13,7 +13,7 @@ use super::{
     strings::{Cuts, Strings},
     uses,
 };
-use crate::sample::Features;
+use crate::sample::{Features, View};
 
 /// A longer name is left mangled: templates can make it grow without bound.
 const LONGEST_DEMANGLED: usize = 1024;
@@ -45,8 +45,11 @@ pub(super) fn describe(image: &mut Image, features: &mut Features) -> bool {
     }
     let strings = Strings::find(image, &cuts);
     strings.iter().for_each(|strings| strings.describe(features));
-    let strings = strings.unwrap_or_default();
-    uses::describe(&memory, &mut code, &objects, &strings, features);
+    let (has_strings, strings) = (strings.is_some(), strings.unwrap_or_default());
+    let arguments = uses::describe(&memory, &mut code, &objects, &strings, &mut features.functions);
+    if has_strings && !code.routines.is_empty() {
+        features.views.insert(View::Arguments, arguments);
+    }
     Program { image, routines: &code.routines, strings: &strings, go: go.as_ref(), rust: rust.as_ref() }
         .describe(features);
 

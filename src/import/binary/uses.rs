@@ -11,7 +11,7 @@ use super::{
     memory::Memory,
     strings::{Literal, Strings},
 };
-use crate::sample::{Features, View, vocabulary::Kind};
+use crate::sample::{Function, vocabulary::Kind};
 
 /// A table of more pointers than this counts only for the first function that refers to it.
 const SHARED_TABLE: usize = 8;
@@ -46,11 +46,17 @@ impl<'a> Tables<'a> {
     }
 }
 
-/// Says what each function uses, and adds the view of arguments.
-pub(super) fn describe(memory: &Memory, code: &mut Code, objects: &[u64], strings: &Strings, features: &mut Features) {
+/// Says what each function uses, and gives the attributes of the view of arguments.
+pub(super) fn describe(
+    memory: &Memory,
+    code: &mut Code,
+    objects: &[u64],
+    strings: &Strings,
+    functions: &mut [Function],
+) -> BTreeSet<String> {
     let mut tables = Tables { memory, objects, strings, claimed: FxHashSet::default() };
     let (mut stubs, mut arguments) = (FxHashMap::default(), BTreeSet::new());
-    for (routine, function) in code.routines.iter().zip(&mut features.functions) {
+    for (routine, function) in code.routines.iter().zip(functions) {
         let mut literals = Vec::new();
         routine.taken.iter().for_each(|&address| tables.reach(address, 2, &mut literals));
         // A read of a pointer gives what it points to, and a read of text is a copy of it.
@@ -68,9 +74,7 @@ pub(super) fn describe(memory: &Memory, code: &mut Code, objects: &[u64], string
             arguments.extend(argument_attributes(texts, numbers));
         }
     }
-    if !code.routines.is_empty() {
-        features.views.insert(View::Arguments, arguments);
-    }
+    arguments
 }
 
 /// Pairs each number of a call with the one of its strings that is likeliest to be the same on every platform.

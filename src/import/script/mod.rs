@@ -41,10 +41,11 @@ pub fn read(text: &str, bytes: &[u8]) -> Result<Option<Sample>, ReadError> {
     if !features.functions.is_empty() {
         features.views.insert(View::Functions, features.functions.iter().map(|it| it.attribute.clone()).collect());
     }
+    let size = tokens.iter().filter(|token| token.kind != TokenKind::Own).map(|token| token.text.len()).sum();
     // A script that is only renamed or reformatted is the same version.
     let part =
         |hash: u64, size: usize, is_content| Part { hash: format!("{hash:016x}"), size: size as u64, is_content };
-    features.parts.insert("tokens".to_owned(), part(combined(&hashes), text.len(), true));
+    features.parts.insert("tokens".to_owned(), part(combined(&hashes), size, true));
     features.parts.insert("names, comments or layout".to_owned(), part(xxh3_64(bytes), bytes.len(), false));
     let format = format!("{} script", language.name());
     Ok(Some(binary::program(&format, &features, Build::on(language.name()), bytes, readings::LATEST)))

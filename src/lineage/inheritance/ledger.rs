@@ -164,6 +164,7 @@ impl<'a> Ledger<'a> {
         let (target, first, former) = (self.target, history.first[child], self.descents[child]);
         let stranded = target.scores.strands.score(history, child);
         let (score, near, base) = match history.second[child] {
+            None if stranded == former.stranded && !has_moved => return 0.0,
             None => (target.scores.single(first, child), first, None),
             Some(second) => {
                 let parents = target.by_nearness(child, first, second);
