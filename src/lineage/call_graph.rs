@@ -4,10 +4,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::sample::{
-    Features, Function,
-    vocabulary::{Kind, prefix_of},
-};
+use crate::sample::{Features, Function};
 
 /// Any two programs may each call a few of the same library functions from one place only.
 const CHANCE_HELPERS: usize = 2;
@@ -39,7 +36,7 @@ pub(super) struct CallGraph {
 }
 
 fn labels(function: &Function, libraries: &FxHashSet<&String>) -> Vec<u32> {
-    let strings = function.uses.iter().filter(|it| prefix_of(it) == Kind::String.prefix() && !libraries.contains(it));
+    let strings = function.strings().filter(|it| !libraries.contains(it));
     let texts = function.name.iter().filter(|name| name.len() >= SHORTEST_NAME).chain(strings.take(LABELS));
     texts.map(|text| xxh3_64(text.as_bytes()) as u32).collect()
 }

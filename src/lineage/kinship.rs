@@ -13,6 +13,8 @@ const EVEN_SHARE: f64 = 1.0 / 3.0;
 const STEEPNESS: f64 = 4.0;
 /// Strangers may share a few strings of a small library that was not recognised.
 const CHANCE_STRINGS: f64 = 8.0;
+/// They may share a few plain blocks too.
+const CHANCE_LANDMARKS: f64 = 4.0;
 /// A few changed functions are recognised by nothing, whatever the edit.
 const BENEFIT_OF_DOUBT: f64 = 2.0;
 /// That holds in full once two programs share this many landmarks. Tiny ones share their start-up code.
@@ -43,7 +45,7 @@ impl Judge<'_> {
     fn by_own_code(&self, [one, other]: [usize; 2]) -> Option<f64> {
         let [code, text] = self.own.counts(one, other);
         let doubt = code.map_or(0.0, |[.., shared]| (shared / LANDMARKS_FOR_DOUBT).min(1.0) * BENEFIT_OF_DOUBT);
-        let (code, text) = (code.map(|it| cosine(it, 1.0)), text.map(|it| cosine(it, CHANCE_STRINGS)));
+        let (code, text) = (code.map(|it| cosine(it, CHANCE_LANDMARKS)), text.map(|it| cosine(it, CHANCE_STRINGS)));
         let text = text.filter(|_| readings::agree(View::Strings, self.readings[one], self.readings[other]));
         let Some(code) = code.filter(|_| self.platforms[one] == self.platforms[other]) else { return text };
         let (text, [first, second]) = (text.unwrap_or(0.0), [one, other].map(|build| &self.graphs[build]));

@@ -51,7 +51,7 @@ impl Libraries {
         let mut marked: FxHashMap<&String, Option<bool>> = FxHashMap::default();
         for function in &features.functions {
             let mark = function.name.iter().chain([&function.attribute]).find_map(|key| self.marks.get(key)).copied();
-            for attribute in function.uses.iter().filter(|it| it.starts_with("string:")) {
+            for attribute in function.strings() {
                 marked.entry(attribute).and_modify(|it| *it = it.filter(|_| *it == mark)).or_insert(mark);
             }
             marked.extend(mark.map(|mark| (&function.attribute, Some(mark))));

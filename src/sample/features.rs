@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::vocabulary::Kind;
+use super::vocabulary::{Kind, prefix_of};
 
 /// One way of looking at a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -96,6 +96,13 @@ pub struct Function {
     pub uses: BTreeSet<String>,
     /// Its constants other than 0 and 1, in rising order.
     pub constants: Vec<u64>,
+}
+
+impl Function {
+    /// The attributes of the strings that it uses.
+    pub fn strings(&self) -> impl Iterator<Item = &String> {
+        self.uses.iter().filter(|attribute| prefix_of(attribute) == Kind::String.prefix())
+    }
 }
 
 /// A section of a binary, its overlay, or fields of one kind, such as its timestamps.

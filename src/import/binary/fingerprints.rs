@@ -2,9 +2,19 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
+
+use crate::sample::{Features, Function, View, vocabulary::Kind};
+
+/// Smaller functions of unrelated programs often have the same shape.
+const DISTINCT_BYTES: u32 = 48;
+/// Shorter strings are common words, and say nothing of the function that uses them.
+const DISTINCT_STRING: usize = 24;
+/// A runtime is there if this many of its larger functions or longer strings are.
+const FEWEST_MATCHES: usize = 3;
 
 /// One runtime, in all the builds of it that were read.
 #[derive(Serialize, Deserialize)]
@@ -36,8 +46,42 @@ static RUNTIMES: LazyLock<Vec<(Runtime, FxHashSet<u32>)>> = LazyLock::new(|| {
     runtimes.into_iter().map(with_hashes).collect()
 });
 
-/// The name and the hashes of each runtime that a file of this format can hold.
-pub(super) fn runtimes(format: &str) -> impl Iterator<Item = (&'static str, &'static FxHashSet<u32>)> {
-    let fitting = RUNTIMES.iter().filter(move |(runtime, _)| format.starts_with(&runtime.format));
-    fitting.map(|(runtime, hashes)| (runtime.name.as_str(), hashes))
+/// The runtimes that a program holds, the best matched first.
+pub(super) struct Runtimes(Vec<(&'static str, &'static FxHashSet<u32>)>);
+
+impl Runtimes {
+    pub fn of(format: &str, features: &Features) -> Self {
+        let functions = features.functions.iter().filter(|it| it.size >= DISTINCT_BYTES).map(|it| &it.attribute);
+        let strings = features.views.get(&View::Strings).into_iter().flatten().filter(|it| is_distinct_string(it));
+        let hashes = functions.chain(strings).map(|attribute| hash(attribute)).unique().collect_vec();
+        let counted = RUNTIMES
+            .iter()
+            .filter(|(runtime, _)| format.starts_with(&runtime.format))
+            .map(|(runtime, hashes)| (runtime.name.as_str(), hashes))
+            .map(|runtime| (hashes.iter().filter(|hash| runtime.1.contains(hash)).count(), runtime))
+            .filter(|(count, _)| *count >= FEWEST_MATCHES);
+        Self(counted.sorted_by_key(|(count, _)| std::cmp::Reverse(*count)).map(|(_, runtime)| runtime).collect())
+    }
+
+    pub fn having(&self, attribute: &str) -> Option<&'static str> {
+        let hash = hash(attribute);
+        self.0.iter().find(|(_, hashes)| hashes.contains(&hash)).map(|(name, _)| *name)
+    }
+
+    /// The runtime that has a function's shape, or else all its strings.
+    pub fn of_function(&self, function: &Function) -> Option<&'static str> {
+        let by_strings = || {
+            let name = self.having(function.strings().find(|string| is_distinct_string(string))?);
+            name.filter(|_| !self.has_other_strings(function))
+        };
+        self.having(&function.attribute).filter(|_| function.size >= DISTINCT_BYTES).or_else(by_strings)
+    }
+
+    pub fn has_other_strings(&self, function: &Function) -> bool {
+        function.strings().any(|string| self.having(string).is_none())
+    }
+}
+
+pub(super) fn is_distinct_string(attribute: &str) -> bool {
+    attribute.len() > Kind::String.prefix().len() + DISTINCT_STRING
 }

@@ -7,23 +7,25 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     code::Routine,
-    fingerprints,
+    fingerprints::{Runtimes, is_distinct_string},
     go::{self, Go},
     image::Image,
     rust::{self, Rust},
     strings::Strings,
 };
-use crate::sample::{
-    Features, Function, View,
-    vocabulary::{Kind, prefix_of},
-};
+use crate::sample::{Features, Function};
 
-/// Smaller functions of unrelated programs often have the same shape.
-const DISTINCT_BYTES: u32 = 48;
-/// Shorter strings are common words, and say nothing of the function that uses them.
-const DISTINCT_STRING: usize = 24;
-/// A runtime is there if this many of its larger functions or longer strings are.
-const FEWEST_MATCHES: usize = 3;
+/// The origin of what compilers add to every dynamically linked ELF file. It is too little to be fingerprinted.
+const START_UP: &str = "C start-up code";
+/// Only that code uses these.
+const START_UP_IMPORTS: [&str; 6] = [
+    "import:__libc_start_main",
+    "import:__uclibc_main",
+    "import:__gmon_start__",
+    "import:__cxa_finalize",
+    "import:_itm_registertmclonetable",
+    "import:_itm_deregistertmclonetable",
+];
 /// No longer stretch of unknown functions counts as part of the runtime around it.
 const LONGEST_GAP: usize = 24;
 /// The runtime calls `main` within this many calls of the entry point.
@@ -49,47 +51,6 @@ pub(super) struct Program<'a> {
     pub rust: Option<&'a Rust>,
 }
 
-/// The runtimes that a program holds, the best matched first.
-struct Runtimes(Vec<(&'static str, &'static FxHashSet<u32>)>);
-
-impl Runtimes {
-    fn of(format: &str, features: &Features) -> Self {
-        let functions = features.functions.iter().filter(|it| it.size >= DISTINCT_BYTES).map(|it| &it.attribute);
-        let strings = features.views.get(&View::Strings).into_iter().flatten().filter(|it| is_distinct_string(it));
-        let hashes = functions.chain(strings).map(|attribute| fingerprints::hash(attribute)).unique().collect_vec();
-        let counted = fingerprints::runtimes(format)
-            .map(|runtime| (hashes.iter().filter(|hash| runtime.1.contains(hash)).count(), runtime))
-            .filter(|(count, _)| *count >= FEWEST_MATCHES);
-        Self(counted.sorted_by_key(|(count, _)| std::cmp::Reverse(*count)).map(|(_, runtime)| runtime).collect())
-    }
-
-    fn having(&self, attribute: &str) -> Option<&'static str> {
-        let hash = fingerprints::hash(attribute);
-        self.0.iter().find(|(_, hashes)| hashes.contains(&hash)).map(|(name, _)| *name)
-    }
-
-    /// The runtime that has a function's shape, or else all its strings.
-    fn of_function(&self, function: &Function) -> Option<&'static str> {
-        let by_strings = || {
-            let name = self.having(strings_of(function).find(|string| is_distinct_string(string))?);
-            name.filter(|_| !self.has_other_strings(function))
-        };
-        self.having(&function.attribute).filter(|_| function.size >= DISTINCT_BYTES).or_else(by_strings)
-    }
-
-    fn has_other_strings(&self, function: &Function) -> bool {
-        strings_of(function).any(|string| self.having(string).is_none())
-    }
-}
-
-fn is_distinct_string(attribute: &str) -> bool {
-    attribute.len() > Kind::String.prefix().len() + DISTINCT_STRING
-}
-
-fn strings_of(function: &Function) -> impl Iterator<Item = &String> {
-    function.uses.iter().filter(|attribute| prefix_of(attribute) == Kind::String.prefix())
-}
-
 impl Program<'_> {
     pub fn describe(&self, features: &mut Features) {
         let runtimes = Runtimes::of(self.image.format, features);
@@ -102,7 +63,10 @@ impl Program<'_> {
         let direct = functions.iter().zip(self.routines).map(|(function, routine)| {
             let named = function.name.as_deref().and_then(|name| by_name.get(name).copied());
             let told = named.or_else(|| by_panics(self.rust?, function, routine));
-            told.or_else(|| runtimes.of_function(function).map(Origin::Library)).unwrap_or(Origin::Unknown)
+            let starts_up =
+                || START_UP_IMPORTS.iter().any(|import| function.uses.contains(*import)).then_some(START_UP);
+            told.or_else(|| runtimes.of_function(function).or_else(starts_up).map(Origin::Library))
+                .unwrap_or(Origin::Unknown)
         });
         let mut origins = direct.collect_vec();
         self.extend_runtimes(&mut origins, functions, &runtimes);
@@ -112,7 +76,7 @@ impl Program<'_> {
         };
         if self.go.is_some() || self.rust.is_some() {
             for (function, origin) in functions.iter().zip(&mut origins).filter(|(_, it)| **it == Origin::Unknown) {
-                let has_own_text = strings_of(function).any(|string| known.get(&**string) == Some(&Origin::Own));
+                let has_own_text = function.strings().any(|string| known.get(&**string) == Some(&Origin::Own));
                 *origin = if has_own_text && self.rust.is_some() { Origin::Own } else { *origin };
             }
             self.follow_neighbours(&mut origins);
@@ -161,7 +125,7 @@ impl Program<'_> {
         runtimes: &Runtimes,
     ) -> FxHashMap<&'a str, Origin<'a>> {
         let used = by_attribute(uses(functions, origins).filter(|(_, origin)| *origin != Origin::Unknown), false);
-        let referred: FxHashSet<&String> = functions.iter().flat_map(strings_of).collect();
+        let referred: FxHashSet<&String> = functions.iter().flat_map(Function::strings).collect();
         let literals = &self.strings.mapped;
         let direct = literals.iter().map(|literal| {
             let path =
@@ -240,7 +204,7 @@ impl Program<'_> {
 }
 
 fn uses<'a>(functions: &'a [Function], origins: &[Origin<'a>]) -> impl Iterator<Item = (&'a String, Origin<'a>)> {
-    functions.iter().zip(origins).flat_map(|(function, origin)| strings_of(function).map(|string| (string, *origin)))
+    functions.iter().zip(origins).flat_map(|(function, origin)| function.strings().map(|string| (string, *origin)))
 }
 
 /// One origin for each attribute. Where the program and a library both have it, `own_wins` decides.
