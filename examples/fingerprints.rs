@@ -16,7 +16,10 @@ use stemma::{
         self,
         fingerprints::{Runtime, hash},
     },
-    sample::vocabulary::prefix_of,
+    sample::{
+        Function,
+        vocabulary::{prefix_of, value_of},
+    },
 };
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
@@ -32,9 +35,10 @@ fn hashes(package: &Path, kinds: &str) -> Fallible<BTreeSet<u32>> {
         for file in children(&release)? {
             let sample = binary::read(&fs::read(&file)?, Timestamp::now())?;
             let features = sample.ok_or_else(|| format!("{} is no program", file.display()))?.features.unpack();
-            let used = features.functions.iter().flat_map(|function| &function.uses).filter(|_| kinds == "used");
+            let used = features.functions.iter().flat_map(Function::strings).filter(|_| kinds == "used");
             let listed = features.views.values().flatten().filter(|it| kinds.split(' ').contains(&prefix_of(it)));
-            found.extend(used.filter(|it| prefix_of(it) == "string").chain(listed).map(|it| hash(it)));
+            let imported = features.imported();
+            found.extend(used.chain(listed).filter(|it| !imported.contains(value_of(it))).map(|it| hash(it)));
         }
     }
     Ok(found)

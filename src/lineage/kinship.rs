@@ -17,8 +17,8 @@ const CHANCE_STRINGS: f64 = 8.0;
 const CHANCE_LANDMARKS: f64 = 4.0;
 /// A few changed functions are recognised by nothing, whatever the edit.
 const BENEFIT_OF_DOUBT: f64 = 2.0;
-/// That holds in full once two programs share this many landmarks. Tiny ones share their start-up code.
-const LANDMARKS_FOR_DOUBT: f64 = 50.0;
+/// That holds in full for programs with this many strings. In tiny ones, what seems their own is mostly not.
+const STRINGS_FOR_DOUBT: f64 = 20.0;
 
 /// All that the test reads, by build.
 pub(super) struct Judge<'a> {
@@ -37,14 +37,28 @@ fn cosine([first, second, shared]: [f64; 3], chance: f64) -> f64 {
 impl Judge<'_> {
     /// The log odds that two builds are related.
     pub fn log_odds(&self, ends: [usize; 2]) -> f64 {
-        let share = self.by_own_code(ends).unwrap_or_else(|| self.by_resemblance(ends));
+        let share = if self.have_one_code(ends) {
+            1.0
+        } else {
+            self.by_own_code(ends).unwrap_or_else(|| self.by_resemblance(ends))
+        };
         let logit = |share: f64| libm::log(share / (1.0 - share));
         STEEPNESS * (logit(share.clamp(0.01, 0.99)) - logit(EVEN_SHARE))
     }
 
+    /// Whether they differ only in data, however little of their code is their own.
+    fn have_one_code(&self, [one, other]: [usize; 2]) -> bool {
+        let distances = |view| {
+            self.overlap.channels.iter().filter(move |it| it.view == view).filter_map(|it| it.distance(one, other))
+        };
+        distances(View::Blocks).next().is_some()
+            && distances(View::Blocks).chain(distances(View::Imports)).all(|it| it == 0.0)
+    }
+
     fn by_own_code(&self, [one, other]: [usize; 2]) -> Option<f64> {
         let [code, text] = self.own.counts(one, other);
-        let doubt = code.map_or(0.0, |[.., shared]| (shared / LANDMARKS_FOR_DOUBT).min(1.0) * BENEFIT_OF_DOUBT);
+        let doubt =
+            text.map_or(0.0, |[first, second, _]| (first.min(second) / STRINGS_FOR_DOUBT).min(1.0) * BENEFIT_OF_DOUBT);
         let (code, text) = (code.map(|it| cosine(it, CHANCE_LANDMARKS)), text.map(|it| cosine(it, CHANCE_STRINGS)));
         let text = text.filter(|_| readings::agree(View::Strings, self.readings[one], self.readings[other]));
         let Some(code) = code.filter(|_| self.platforms[one] == self.platforms[other]) else { return text };

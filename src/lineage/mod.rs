@@ -134,17 +134,18 @@ impl Estimate {
     }
 }
 
-/// Infers the lineage of a case. Without `folds`, `paper` runs once on all rows and gives no standard errors.
+/// Infers the lineage of a case. Unless it `is_thorough`, `paper` runs once on all rows and gives no standard errors, and
+/// chains that disagree do not go on.
 pub async fn estimate(
     case: &Case<'_>,
     model: LineageModel,
     seed: u64,
-    folds: bool,
+    is_thorough: bool,
     crew: &Crew,
 ) -> Result<Estimate, discovery::Error> {
     let found = match model {
-        LineageModel::Inheritance => return Ok(inheritance::estimate(case, seed, crew).await),
-        LineageModel::Paper => return paper::estimate(case, seed, folds, crew).await,
+        LineageModel::Inheritance => return Ok(inheritance::estimate(case, seed, is_thorough, crew).await),
+        LineageModel::Paper => return paper::estimate(case, seed, is_thorough, crew).await,
         LineageModel::Nearest => plain::nearest(case),
         LineageModel::SpanningTree => plain::spanning_tree(case),
         LineageModel::Lasso => lasso::edges(case, crew),

@@ -64,9 +64,8 @@ impl Own {
         }
         let views = [View::Strings, View::Names].map(|view| features.views.get(&view));
         if views.iter().any(Option::is_some) {
-            // The tables of a PE file's imports lie among its strings.
-            let imports = features.views.get(&View::Imports).into_iter().flatten();
-            let imported: FxHashSet<&str> = imports.map(|import| value_of(import)).collect();
+            // Reading 1 gave the names of imports no origin.
+            let imported = features.imported();
             let all = views.into_iter().flatten().flatten().filter(|it| value_of(it).len() >= SHORTEST_TEXT);
             let own = all.clone().filter(|it| !libraries.contains(it) && !imported.contains(value_of(it)));
             text.all.members.insert(version, text.numbers.of(all));

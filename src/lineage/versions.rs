@@ -1,6 +1,9 @@
 //! Which programs are one version, and how the files of a version differ.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cell::OnceCell,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use itertools::Itertools;
 
@@ -18,10 +21,12 @@ const MOST_NAMED: usize = 8;
 struct Group {
     members: Vec<usize>,
     /// A hash of the views of its code, if it has any.
-    code: Option<u64>,
+    code: OnceCell<Option<u64>>,
     parts: BTreeMap<String, Part>,
     /// Whether all its bytes are known: it is not a dump, cut short, unpacked, or from reading 1.
     is_whole: bool,
+    /// Whether it is flagged, or nothing is known of it in the chosen views.
+    is_hidden: bool,
 }
 
 /// The samples of each version, in order of a hash of their content.
@@ -34,34 +39,51 @@ pub(super) fn collapse(
     views: &BTreeSet<View>,
     crew: &Crew,
 ) -> Vec<Vec<usize>> {
-    let compared = views.iter().copied().chain([View::Strings, View::Blocks]).collect();
+    let compared: BTreeSet<View> = views.iter().copied().chain([View::Strings, View::Blocks]).collect();
     let of = |members: &[usize]| members.iter().map(|&index| &samples[index]).collect_vec();
     let merged = |members: &[usize]| pairing::features(of(members), &compared);
     let mut by_content = BTreeMap::<_, Group>::new();
     for (index, members) in programs.iter().enumerate() {
         crew.report("Finding duplicates", index as f64 / programs.len() as f64);
-        let Features { views: content, spellings, parts, .. } = merged(members);
         let binary = pairing::binary(of(members));
-        let is_hidden = binary.is_some_and(|binary| !binary.flags.is_empty())
-            || !content.iter().any(|(view, set)| views.contains(view) && !set.is_empty());
-        let own_file = is_hidden.then(|| (&samples[members[0]].sha256, index));
+        let parts = binary.map(|binary| binary.features.parts()).unwrap_or_default();
         let is_whole = !parts.is_empty() && binary.is_some_and(|binary| binary.marks.is_empty());
+        let is_flagged = binary.is_some_and(|binary| !binary.flags.is_empty());
         // A running program changes its data, so the bytes of two dumps are no test.
         let has_bytes = binary.is_some_and(|binary| !binary.marks.iter().any(|mark| mark.is_partial()));
-        let bytes = parts.values().filter(|part| has_bytes && part.is_content).map(|part| &part.hash).sorted();
-        let key = (fingerprint(&content), own_file, fingerprint(&(spellings, bytes.collect_vec())));
-        // Readings differ in where functions end.
-        let code = content.iter().filter(|(view, _)| is_code(**view) && **view != View::Functions).collect_vec();
-        let code = (!is_hidden && !code.is_empty()).then(|| fingerprint(&code));
-        let group = by_content.entry(key).or_insert(Group { members: Vec::new(), code, parts, is_whole });
-        group.members.extend(members);
+        let bytes =
+            parts.values().filter(|part| has_bytes && part.is_content).map(|part| &part.hash).sorted().collect_vec();
+        // The digest of a whole file that stands alone tells as much as its views do, which then need no unpacking.
+        let digest = members.iter().map(|&member| samples[member].features.digest()).all_equal_value().ok();
+        let (content, spellings, is_empty) = match digest.filter(|_| is_whole && views.len() == View::ALL.len()) {
+            Some(digest) => (digest, BTreeSet::new(), samples[members[0]].sizes.values().all(|&size| size == 0)),
+            None => {
+                let Features { views: content, spellings, .. } = merged(members);
+                let is_empty = !content.iter().any(|(view, set)| views.contains(view) && !set.is_empty());
+                (fingerprint(&content), spellings, is_empty)
+            }
+        };
+        let own_file = (is_flagged || is_empty).then(|| (&samples[members[0]].sha256, index));
+        let key = (content, own_file, fingerprint(&(spellings, bytes)));
+        let group =
+            Group { members: Vec::new(), code: OnceCell::new(), parts, is_whole, is_hidden: own_file.is_some() };
+        by_content.entry(key).or_insert(group).members.extend(members);
     }
 
+    let code = |group: &Group| {
+        *group.code.get_or_init(|| {
+            // Readings differ in where functions end.
+            let wanted = compared.iter().copied().filter(|&view| is_code(view) && view != View::Functions).collect();
+            let code = pairing::features(of(&group.members), &wanted).views;
+            (!group.is_hidden && !code.is_empty()).then(|| fingerprint(&code))
+        })
+    };
     let mut groups = by_content.into_values().collect_vec();
     for index in 0..groups.len() {
         let copy = &groups[index];
         let Some(binary) = pairing::binary(of(&copy.members)).filter(|_| !copy.is_whole) else { continue };
-        let wholes = groups.iter().positions(|whole| whole.is_whole && whole.code.is_some() && whole.code == copy.code);
+        let wholes =
+            groups.iter().positions(|whole| whole.is_whole && code(whole).is_some() && code(whole) == code(copy));
         let is_shared = |whole: &Group, name: &String, part: &Part| {
             part.is_content && whole.parts.get(name).is_some_and(|theirs| theirs.hash == part.hash)
         };
@@ -111,7 +133,7 @@ pub fn difference(first: &Sample, other: &Sample) -> Option<String> {
             if is_alike { "bytes that give no attribute" } else { "attributes that are not compared" }.to_owned(),
         );
     }
-    let [ours, theirs] = [first, other].map(|sample| sample.features.unpack_views(|_| false).parts);
+    let [ours, theirs] = [first, other].map(|sample| sample.features.parts());
     if ours.is_empty() || theirs.is_empty() {
         return Some("bytes that an earlier Stemma did not record".to_owned());
     }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::vocabulary::{Kind, prefix_of};
+use super::vocabulary::{Kind, prefix_of, value_of};
 
 /// One way of looking at a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -125,6 +126,7 @@ impl Part {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Features {
     /// The attributes of each view, prefixed with their kind as in `mutex:abc`. An absent view is unknown, not empty.
+    #[serde(deserialize_with = "sorted_sets")]
     pub views: BTreeMap<View, BTreeSet<String>>,
     /// Its functions, in order of address.
     pub functions: Vec<Function>,
@@ -140,10 +142,21 @@ pub struct Features {
     pub parts: BTreeMap<String, Part>,
 }
 
+/// A set is built far faster from a sorted list than by the insertions that its own `deserialize` makes.
+fn sorted_sets<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<View, BTreeSet<String>>, D::Error> {
+    let lists = BTreeMap::<View, Vec<String>>::deserialize(deserializer)?;
+    Ok(lists.into_iter().map(|(view, list)| (view, list.into_iter().collect())).collect())
+}
+
 impl Features {
     /// How each attribute of [`View::Strings`] is written, if it has capital letters.
     pub fn spelt(&self) -> BTreeMap<String, &str> {
         self.spellings.iter().filter_map(|text| Some((Kind::String.attribute(text)?, text.as_str()))).collect()
+    }
+
+    /// The names of its imports, without their kind. Those of a PE file lie among its strings too.
+    pub fn imported(&self) -> FxHashSet<&str> {
+        self.views.get(&View::Imports).into_iter().flatten().map(|import| value_of(import)).collect()
     }
 
     /// Adds strings as they are written.

@@ -1,13 +1,13 @@
 //! A sample's features as it holds them: packed, and mostly as numbers in a dictionary.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Features, Function, FunctionEntry, Numbered, Runs, View, dictionary::Segments};
+use super::{Features, Function, FunctionEntry, Numbered, Part, Runs, View, dictionary::Segments};
 use crate::packed::{Packed, decode};
 
 /// Numbers, with the segments of a dictionary that spell them.
@@ -128,6 +128,11 @@ impl StoredFeatures {
                 features
             }
         }
+    }
+
+    /// The parts of its file alone, in far less time.
+    pub fn parts(&self) -> BTreeMap<String, Part> {
+        self.coded().map_or_else(|| self.unpack().parts, |coded| coded.numbered.parts)
     }
 
     /// A hash of the attributes of every view.

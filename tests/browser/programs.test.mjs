@@ -10,7 +10,10 @@ const table = (page, name) => page.getByRole("table", { name, exact: true });
 pageTest("packed files, packages, scripts and other processors are placed", async (page) => {
   const ledgers = ["jar", "apk", "exe"].flatMap((kind) => [1, 2].map((n) => `bytecode/ledger-v${n}.${kind}`));
   const others = ["upx/mips-nrv2d.elf", "upx/mips.elf", "native/thumb.elf", "scripts/ps1-plain.txt"];
-  await drop(page, [...ledgers, ...others].map((path) => program(path)));
+  await drop(
+    page,
+    [...ledgers, ...others].map((path) => program(path)),
+  );
   const { files, versions } = await shown(page);
   assert.deepEqual(
     files.filter(({ status }) => ["refused", "flagged"].includes(status)),

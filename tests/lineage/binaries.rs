@@ -8,7 +8,6 @@ use stemma::{
 };
 
 use crate::{
-    common::content,
     evolve::{Family, compile},
     support::{STUB, portable_executable, sample},
 };

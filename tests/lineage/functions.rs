@@ -84,7 +84,7 @@ fn symbols_name_functions_demangled() {
     assert_eq!(user(&features, "string:heavy rain until dusk").name.as_deref(), Some("describe"));
     let source = r#"int puts(const char *); int greet(void) __asm__("_ZN4town4Hall5greetEi");
         int greet(void) { return puts("Good morning"); } int main() { return greet(); }"#;
-    let features = sample(compile(source, &["-O0"])).features.unpack();
+    let features = sample(compile(source, &["-O0", "-rdynamic"])).features.unpack();
     assert_eq!(user(&features, "string:good morning").name.as_deref(), Some("town::Hall::greet"));
 }
 

@@ -198,8 +198,9 @@ impl Code {
             .pairs
             .iter()
             .map(|&(first, second)| format!("{}:{}>{}", Kind::Flow.prefix(), name(first), name(second)));
-        let blocks = self.blocks.iter().map(|&hash| Kind::Block.hashed(hash));
-        let exact_blocks = self.exact_blocks.iter().map(|&hash| Kind::ExactBlock.hashed(hash));
+        // Numbers sort faster than their text.
+        let blocks = self.blocks.iter().sorted_unstable().map(|&hash| Kind::Block.hashed(hash));
+        let exact_blocks = self.exact_blocks.iter().sorted_unstable().map(|&hash| Kind::ExactBlock.hashed(hash));
         features.views.insert(View::ControlFlow, pairs.collect());
         features.views.insert(View::Blocks, blocks.chain(exact_blocks).collect());
         features.views.insert(View::Functions, first.keys().map(|&hash| Kind::Function.hashed(hash)).collect());

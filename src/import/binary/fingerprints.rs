@@ -13,8 +13,10 @@ use crate::sample::{Features, Function, View, vocabulary::Kind};
 const DISTINCT_BYTES: u32 = 48;
 /// Shorter strings are common words, and say nothing of the function that uses them.
 const DISTINCT_STRING: usize = 24;
-/// A runtime is there if this many of its larger functions or longer strings are.
+/// A runtime is there if this many of its larger functions are.
 const FEWEST_MATCHES: usize = 3;
+/// This many of its longer strings count as one function.
+const STRINGS_A_FUNCTION: usize = 3;
 
 /// One runtime, in all the builds of it that were read.
 #[derive(Serialize, Deserialize)]
@@ -53,13 +55,18 @@ impl Runtimes {
     pub fn of(format: &str, features: &Features) -> Self {
         let functions = features.functions.iter().filter(|it| it.size >= DISTINCT_BYTES).map(|it| &it.attribute);
         let strings = features.views.get(&View::Strings).into_iter().flatten().filter(|it| is_distinct_string(it));
-        let hashes = functions.chain(strings).map(|attribute| hash(attribute)).unique().collect_vec();
-        let counted = RUNTIMES
-            .iter()
-            .filter(|(runtime, _)| format.starts_with(&runtime.format))
-            .map(|(runtime, hashes)| (runtime.name.as_str(), hashes))
-            .map(|runtime| (hashes.iter().filter(|hash| runtime.1.contains(hash)).count(), runtime))
-            .filter(|(count, _)| *count >= FEWEST_MATCHES);
+        let weighted = functions
+            .map(|it| (hash(it), STRINGS_A_FUNCTION))
+            .chain(strings.map(|it| (hash(it), 1)))
+            .unique()
+            .collect_vec();
+        let counted =
+            RUNTIMES.iter().filter(|(runtime, _)| format.starts_with(&runtime.format)).map(|(runtime, hashes)| {
+                let count: usize =
+                    weighted.iter().filter(|(hash, _)| hashes.contains(hash)).map(|(_, weight)| weight).sum();
+                (count, (runtime.name.as_str(), hashes))
+            });
+        let counted = counted.filter(|(count, _)| *count >= FEWEST_MATCHES * STRINGS_A_FUNCTION);
         Self(counted.sorted_by_key(|(count, _)| std::cmp::Reverse(*count)).map(|(_, runtime)| runtime).collect())
     }
 

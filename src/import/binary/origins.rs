@@ -13,8 +13,10 @@ use super::{
     rust::{self, Rust},
     strings::Strings,
 };
-use crate::sample::{Features, Function};
+use crate::sample::{Features, Function, vocabulary::value_of};
 
+/// The origin of the strings that name imports.
+const IMPORTS: &str = "import table";
 /// The origin of what compilers add to every dynamically linked ELF file. It is too little to be fingerprinted.
 const START_UP: &str = "C start-up code";
 /// Only that code uses these.
@@ -83,6 +85,11 @@ impl Program<'_> {
         }
         known.extend(by_attribute(functions.iter().map(|it| &it.attribute).zip(origins), true));
 
+        let imported = features.imported();
+        known
+            .iter_mut()
+            .filter(|(it, _)| imported.contains(value_of(it)))
+            .for_each(|(_, it)| *it = Origin::Library(IMPORTS));
         let libraries = known.into_iter().filter_map(|(attribute, origin)| match origin {
             Origin::Library(name) => Some((name, attribute.to_owned())),
             _ => None,

@@ -45,7 +45,7 @@ pub(super) fn pieces() -> Vec<PieceKind> {
     vec![PieceKind::of::<Chain>()]
 }
 
-pub(super) async fn estimate(case: &Case<'_>, seed: u64, crew: &Crew) -> Estimate {
+pub(super) async fn estimate(case: &Case<'_>, seed: u64, is_thorough: bool, crew: &Crew) -> Estimate {
     let target = Target::new(case);
     let start = target.start(case);
     let landscape = Common::new(Landscape::new(target));
@@ -68,7 +68,7 @@ pub(super) async fn estimate(case: &Case<'_>, seed: u64, crew: &Crew) -> Estimat
     }
 
     let mut estimate = summarise(&chains, versions);
-    for round in (0..MORE_ROUNDS).filter(|_| versions <= MOST_FOR_MORE) {
+    for round in (0..MORE_ROUNDS).filter(|_| is_thorough && versions <= MOST_FOR_MORE) {
         if estimate.converged {
             break;
         }

@@ -95,13 +95,16 @@ impl Strands {
 
     /// The mean score of a version's builds, given its ancestors from the nearest on.
     fn given(&self, child: usize, ancestors: impl Iterator<Item = usize> + Clone) -> f64 {
+        if !self.has(child) {
+            return 0.0;
+        }
         let score = |own: &Place| {
             let mut places = ancestors.clone().flat_map(|ancestor| &self.places[ancestor]);
             let nearest = places.find(|place| place.strand == own.strand);
             let score = nearest.map(|place| self.steps[own.strand].score(place.position, own.position));
             f64::from(score.filter(|score| score.is_finite()).unwrap_or(own.first))
         };
-        SHARE * self.places[child].iter().map(score).sum::<f64>() / self.places[child].len().max(1) as f64
+        SHARE * self.places[child].iter().map(score).sum::<f64>() / self.places[child].len() as f64
     }
 
     /// A version's score in a history.

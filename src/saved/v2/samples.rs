@@ -95,49 +95,29 @@ record! {
     }
 }
 
-record! {
-    /// All of a function that does not depend on where it lies.
-    Function: sample::FunctionEntry {
-        /// The number of its attribute in `Functions`.
-        attribute: u32,
-        /// How many bytes it has, or 0 if that is not known.
-        size: u32,
-        /// Its name.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        name: Option<String>,
-        /// Hashes of a few blocks that no other function of its binary has.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        landmarks: Vec<u32>,
-        /// The numbers of the attributes of the functions that it calls, in rising order.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        callees: Vec<u32>,
-        /// The numbers of the APIs and strings that it uses, in rising order.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        uses: Vec<u32>,
-        /// Its constants other than 0 and 1.
-        #[serde(default, skip_serializing_if = "Constants::is_empty")]
-        constants: Constants,
-    }
-}
+/// All of a function that does not depend on where it lies. A case has very many, so its fields go by position:
+///
+/// 1. the number of its attribute in `Functions`;
+/// 2. how many bytes it has, or 0 if that is not known;
+/// 3. its name;
+/// 4. hashes of a few blocks that no other function of its binary has;
+/// 5. the numbers of the attributes of the functions that it calls, in rising order;
+/// 6. the numbers of the APIs and strings that it uses, likewise;
+/// 7. its constants other than 0 and 1, in hex with spaces between, as many readers of JSON round those of 64 bits.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Function(u32, u32, Option<String>, Vec<u32>, Vec<u32>, Vec<u32>, String);
 
-/// Numbers in hex, with spaces between. Many readers of JSON would round those of 64 bits.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
-pub struct Constants(String);
-
-impl Constants {
-    fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
-impl Stores<Vec<u64>> for Constants {
-    fn of(live: &Vec<u64>) -> Self {
-        Self(format!("{:x}", live.iter().format(" ")))
+impl Stores<sample::FunctionEntry> for Function {
+    fn of(live: &sample::FunctionEntry) -> Self {
+        let sample::FunctionEntry { attribute, size, name, landmarks, callees, uses, constants } = live.clone();
+        Self(attribute, size, name, landmarks, callees, uses, format!("{:x}", constants.iter().format(" ")))
     }
 
-    fn open(self) -> Opened<Vec<u64>> {
-        let number = |text| u64::from_str_radix(text, 16).map_err(|_| "a function's constant is no number".to_owned());
-        self.0.split_whitespace().map(number).collect()
+    fn open(self) -> Opened<sample::FunctionEntry> {
+        let Self(attribute, size, name, landmarks, callees, uses, constants) = self;
+        let constants = constants.split_whitespace().map(|text| u64::from_str_radix(text, 16)).try_collect();
+        let constants = constants.map_err(|_| "a function's constant is no number")?;
+        Ok(sample::FunctionEntry { attribute, size, name, landmarks, callees, uses, constants })
     }
 }
 
