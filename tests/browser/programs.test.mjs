@@ -23,9 +23,9 @@ pageTest("packed files, packages, scripts and other processors are placed", asyn
   assert.ok(versions.every(({ family }) => family !== null));
 
   await press(page, "Code");
-  await page.getByLabel("Sample").selectOption({ label: "mips-nrv2d.elf" });
+  await page.getByRole("combobox", { name: "Sample" }).selectOption({ label: "mips-nrv2d.elf" });
   await page.getByText("ELF MIPS big-endian, unpacked from UPX").waitFor();
-  await page.getByLabel("Sample").selectOption({ label: "thumb.elf" });
+  await page.getByRole("combobox", { name: "Sample" }).selectOption({ label: "thumb.elf" });
   await page.getByLabel("Find by name, API").fill("8443");
   await table(page, "Functions").getByText('printf, "forecast from %s on port %d"').waitFor();
   await assertAccessible(page);
