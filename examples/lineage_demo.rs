@@ -1,4 +1,4 @@
-//! Makes the lineage demo from the wheels in a folder. See `demos/lineage/README.md`.
+//! Makes the lineage demo from the unpacked packages in a folder. See `demos/lineage/README.md`.
 
 use std::{error::Error, fs, path::Path, sync::Arc};
 
@@ -6,39 +6,34 @@ use flate2::{Compression, write::GzEncoder};
 use jiff::Timestamp;
 use stemma::{
     analysis::{Analysis, lineage::LineageStudy},
-    beliefs::KnownGraph,
-    import::{Content, Options},
+    beliefs::{KnownEdge, KnownGraph},
+    import::{self, Content, Options},
     sample::{Sample, SampleKind, View},
-    saved, workspace,
+    saved,
 };
 
 /// The views that a person can read. With basic blocks the demo would be five times as large.
-const VIEWS: [View; 3] = [View::Functions, View::Imports, View::Strings];
+const VIEWS: [View; 4] = [View::Functions, View::Imports, View::Strings, View::Arguments];
+const MODULE: &str = "_socket.pyd";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let wheels = std::env::args().nth(1).ok_or("name the folder that holds the wheels")?;
+    let releases = std::env::args().nth(1).ok_or("name the folder that holds the releases")?;
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("demos/lineage");
     let (mut samples, mut edges) = (Vec::new(), Vec::new());
     for row in csv::Reader::from_path(folder.join("packages.csv"))?.deserialize() {
-        let (version, parent, package): (String, Option<String>, String) = row?;
-        let items =
-            workspace::read(&package, &fs::read(Path::new(&wheels).join(&package))?, &Options::at(Timestamp::now()));
-        let read = items.into_iter().flat_map(|item| match item.content {
-            Ok(Content::Samples(samples)) => samples,
-            _ => Vec::new(),
-        });
-        let binary = { read }.find(|sample| sample.format.starts_with("PE")).ok_or("a wheel holds no binary")?;
+        let (version, parent, _package): (String, Option<String>, String) = row?;
+        let bytes = fs::read(Path::new(&releases).join(&version).join("DLLs").join(MODULE))?;
+        let item = import::read_member(&format!("{version}/{MODULE}"), &bytes, &Options::at(Timestamp::now()));
+        let Content::Samples(mut read) = item.content? else { return Err(format!("{version} holds no binary").into()) };
+        let binary = read.remove(0);
         let mut features = binary.features.unpack();
         features.views.retain(|view, _| VIEWS.contains(view));
-        for function in &mut features.functions {
-            function.landmarks.truncate(2);
-            function.callees.clear();
-        }
         let Sample { sizes, features, .. } = Sample::new(SampleKind::Binary, &binary.format, &features);
         samples.push(Sample { id: version.clone(), name: version.clone(), sizes, features, ..binary });
-        edges.extend(parent.map(|parent| (parent, version)));
+        edges
+            .extend(parent.map(|it| KnownEdge { parents: it.split('|').map(str::to_owned).collect(), child: version }));
     }
-    let history = KnownGraph::from_edges(edges.iter().map(|(parent, child)| (parent.as_str(), child.as_str())));
+    let history = KnownGraph { edges };
     let mut study =
         LineageStudy { samples: Arc::new(samples), known_graph: Some(Arc::new(history)), ..Default::default() };
     study.bind();

@@ -12,7 +12,7 @@ use crate::{
     job::JobKind,
     lessons,
     saved::Save,
-    workspace::Change,
+    workspace::{Change, Inspection},
 };
 
 /// Every kind of job.
@@ -28,6 +28,10 @@ pub fn jobs() -> Vec<JobKind> {
         JobKind::of::<discover::SweepStrengths>(),
         JobKind::of::<lineage::Infer>(),
         JobKind::of::<lineage::Compare>(),
+        JobKind::of::<lineage::Summarise>(),
+        JobKind::of::<lineage::Trace>(),
+        JobKind::of::<lineage::Distinguish>(),
+        JobKind::of::<lineage::OfferLabels>(),
         JobKind::of::<lineage::Dissect>(),
         JobKind::of::<identify::Identify>(),
         JobKind::of::<identify::TasksOf>(),
@@ -70,6 +74,13 @@ pub enum Request {
         options: Options,
         /// The part of it that ended the last worker, after which this one goes on.
         after: Option<Mark>,
+    },
+    /// List a function or a section of two samples, whose files are among those that come with the message.
+    Inspect {
+        /// What to list.
+        inspection: Inspection,
+        /// How to open archives.
+        options: Options,
     },
     /// Run the pieces that arrive at the port that comes with the message.
     Serve,

@@ -1,6 +1,8 @@
-//! Keeps names from hostile files as text, wherever they are written.
+//! Puts names and counts into words. A name from a hostile file stays text, wherever it is written.
 
 use std::{borrow::Cow, fmt::Write};
+
+use itertools::Itertools;
 
 /// Control characters drive terminals and are illegal in XML; the others reorder or break the text around them.
 fn is_active(character: char) -> bool {
@@ -47,4 +49,40 @@ pub fn cell(text: &str) -> Cow<'_, str> {
 /// A count with the word that fits it, such as "1 sample" or "2 families".
 pub fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
+}
+
+/// Up to `most` items with commas between, and how many more there are.
+pub fn few(mut items: Vec<String>, most: usize) -> String {
+    let more = items.drain(most.min(items.len())..).count();
+    if more == 0 { items.join(", ") } else { format!("{} and {more} more", items.join(", ")) }
+}
+
+/// At most `most` characters of one line. The middle goes, as names of related things differ at either end.
+pub fn shorten(text: &str, most: usize) -> String {
+    let text = printable(text);
+    let length = text.chars().count();
+    if length <= most {
+        return text.into_owned();
+    }
+    let (head, tail) = (most / 2, (most - 1) / 2);
+    text.chars().take(head).chain(['…']).chain(text.chars().skip(length - tail)).collect()
+}
+
+/// Shortens each name. Those that would then look the same keep the stretch in which they differ.
+pub fn shorten_apart<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> Vec<String> {
+    let names = names.into_iter().collect_vec();
+    let mut short = names.iter().map(|name| shorten(name, most)).collect_vec();
+    let alike = (0..names.len()).into_group_map_by(|&index| short[index].clone()).into_values();
+    for group in alike.filter(|group| !group.iter().map(|&index| names[index]).all_equal()) {
+        let sorted = group.iter().map(|&index| names[index]).sorted().dedup().collect_vec();
+        for index in group {
+            let at = sorted.partition_point(|other| *other < names[index]);
+            let shared = |other: &&str| other.chars().zip(names[index].chars()).take_while(|(a, b)| a == b).count();
+            let split = [at.wrapping_sub(1), at + 1].iter().filter_map(|&at| sorted.get(at)).map(shared).max();
+            let start = split.unwrap_or(0).saturating_sub(most / 2);
+            let stretch: String = names[index].chars().skip(start).take(most.saturating_sub(2)).collect();
+            short[index] = format!("{}{}…", if start > 0 { "…" } else { "" }, printable(&stretch));
+        }
+    }
+    short
 }

@@ -11,13 +11,13 @@ use crate::{sample::Sample, with_study};
 /// What the user has ticked to go into an export, beside results, settings, beliefs, the seed and input hashes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Disclosure {
-    /// The names and paths of files. Without it, hashes or numbers stand in for them.
+    /// The names and paths of files, and the names that the user gave to versions. Without it, hashes or numbers stand in for them.
     pub names: bool,
     /// Strings, paths and other raw attributes.
     pub evidence: bool,
     /// Values from a table's cells: the states of a fitted network, and those that a column's settings name.
     pub values: bool,
-    /// The user's notes.
+    /// The user's notes and tags.
     pub notes: bool,
 }
 
@@ -69,10 +69,10 @@ impl Analysis {
         let ticked = [
             (true, "Settings, beliefs and the seed"),
             (true, "The SHA-256 of each input"),
-            (disclosure.names, "The names of files"),
+            (disclosure.names, "The names of files, versions and families"),
             (disclosure.evidence, "Evidence: strings, paths and other raw attributes"),
             (disclosure.values, "Values from a table's cells: a fitted network's states, and a column's settings"),
-            (disclosure.notes, "Your notes"),
+            (disclosure.notes, "Your notes and tags"),
         ];
         ticked.into_iter().filter_map(|(is_held, line)| is_held.then_some(line)).collect()
     }

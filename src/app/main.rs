@@ -2,6 +2,7 @@
 
 mod browser;
 mod discover;
+mod exports;
 mod figures;
 mod identify;
 mod lessons;

@@ -13,8 +13,8 @@ pub fn print(samples: Vec<Sample>, json: bool, console: &Console) -> Result<(), 
     let mut all = Vec::new();
     for sample in samples {
         let [functions, strings] = [PieceKind::Functions, PieceKind::Strings].map(|kind| {
-            let (clean, marks, search) = Default::default();
-            console.run(Dissect { sample: sample.clone(), clean, marks, kind, search, most: usize::MAX })
+            let (known, search) = Default::default();
+            console.run(Dissect { sample: sample.clone(), known, kind, search, most: usize::MAX })
         });
         let (functions, strings) = (functions?, strings?.pieces);
         if json {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 use jiff::Timestamp;
 use stemma::{
-    analysis::{Area, Disclosure},
-    export::{Export, Format},
+    analysis::{Area, Disclosure, discover::figures::GraphKind, lineage::Look},
+    export::{Choice, Export, Focus, Format},
 };
 
 use crate::{
@@ -27,7 +27,7 @@ pub struct Arguments {
     /// The probability from which an edge or a task counts, in place of the saved one
     #[arg(long, value_parser = probability)]
     threshold: Option<f64>,
-    /// Keep the names of sample files in a shared analysis; other formats keep them anyway
+    /// Keep the names of files, versions and families in a shared analysis; other formats keep them anyway
     #[arg(long, conflicts_with = "hash_names")]
     keep_names: bool,
     /// Put hashes or numbers in place of the names of sample files; a shared analysis does so anyway
@@ -39,9 +39,24 @@ pub struct Arguments {
     /// Include values from a table's cells: a fitted network's states, and those in a column's settings
     #[arg(long)]
     values: bool,
-    /// Include your notes
+    /// Include your notes and tags
     #[arg(long)]
     notes: bool,
+    /// The version whose branch a YARA rule is for, or whose changed functions are listed
+    #[arg(long, visible_alias = "sample", value_name = "SAMPLE")]
+    branch: Option<String>,
+    /// The version that those functions changed against, in place of its parent
+    #[arg(long, value_name = "SAMPLE", requires = "branch")]
+    against: Option<String>,
+    /// Make the YARA rule for this sample's whole family
+    #[arg(long, value_name = "SAMPLE", conflicts_with = "branch")]
+    family: Option<String>,
+    /// Draw a lineage beside an axis of time
+    #[arg(long)]
+    time_axis: bool,
+    /// Export a discovery's best single graph, in place of the edges at the threshold
+    #[arg(long)]
+    best_graph: bool,
 }
 
 fn probability(text: &str) -> Result<f64, &'static str> {
@@ -59,7 +74,19 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     let is_of_network = areas == [Area::Network] || analysis.areas() == [Area::Network];
     let values = arguments.values || (is_of_network && format != Format::Share);
     let disclosure = Disclosure { names, evidence, values, notes };
-    let export = Export { analysis, format, areas, disclosure, now: Timestamp::now() };
+    let choice = match (arguments.branch, arguments.against) {
+        (Some(child), Some(parent)) => Some(Choice::Pair(parent, child)),
+        (version, _) => version.map(Choice::Version).or(arguments.family.map(Choice::Family)),
+    };
+    if choice.is_some() && !format.is_of_choice() {
+        return Err(Refusal("--branch, --sample and --family are for the formats yara, ghidra and idc".to_owned()));
+    }
+    let focus = Focus {
+        look: Look { timeline: arguments.time_axis, ..Look::default() },
+        choice,
+        graph: if arguments.best_graph { GraphKind::Best } else { GraphKind::Edges },
+    };
+    let export = Export { analysis, format, areas, disclosure, focus, now: Timestamp::now() };
     let exported = console.run(export).map_err(|error| Refusal::of(arguments.analysis.display(), error))?;
     exported.remarks.iter().for_each(|remark| console.note(remark));
     console.bytes(&exported.bytes)

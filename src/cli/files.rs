@@ -29,7 +29,7 @@ use crate::console::{Console, Refusal};
 pub struct Reading {
     /// A password to try on archives, beside "infected"; may be repeated
     #[arg(long)]
-    password: Vec<String>,
+    pub password: Vec<String>,
     /// The order of the numbers in dates that leave it open, such as 03/04/2024 and 23-01-05
     #[arg(long, value_enum, value_name = "ORDER")]
     date_order: Option<Order>,

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use stemma::{
     analysis::{
         Area, Study,
-        lineage::{Compare, Edit, Infer, Lineage, LineageStudy, MEANING, Status},
+        lineage::{Annotation, Edit, Infer, Lineage, LineageStudy, MEANING, Scope, Status},
     },
     discovery::Edge,
     import::Content,
-    lineage::{Estimate, LineageModel, Shared, changes::Change},
-    sample::{Directory, View},
+    lineage::{Estimate, LineageModel, Shared},
+    sample::View,
     workspace::{self, Destination},
 };
 
@@ -20,6 +20,7 @@ use crate::{
     console::{Console, Refusal},
     files::{Inputs, Reading, check_lineage_size},
     output::Output,
+    questions::Questions,
     work::Work,
 };
 
@@ -60,9 +61,20 @@ pub struct Arguments {
     /// Compare the result with a known history: a CSV of parent,child; may be repeated
     #[arg(long, value_name = "FILE")]
     truth: Vec<PathBuf>,
-    /// List what a sample gained and lost against its likeliest parent, in place of the lineage
-    #[arg(long, value_name = "SAMPLE")]
-    explain: Option<String>,
+    #[command(flatten)]
+    questions: Questions,
+    /// Give a sample's version a name; may be repeated
+    #[arg(long, num_args = 2, value_names = ["SAMPLE", "NAME"])]
+    name: Vec<String>,
+    /// Give a sample's family a name; may be repeated
+    #[arg(long, num_args = 2, value_names = ["SAMPLE", "NAME"])]
+    name_family: Vec<String>,
+    /// Add a tag to a sample's version; may be repeated
+    #[arg(long, num_args = 2, value_names = ["SAMPLE", "TAG"])]
+    tag: Vec<String>,
+    /// Write the note on a sample's version; may be repeated
+    #[arg(long, num_args = 2, value_names = ["SAMPLE", "TEXT"])]
+    note: Vec<String>,
     /// The probability from which an edge counts as found [default: 0.5]
     #[arg(long, value_name = "P")]
     threshold: Option<f64>,
@@ -78,11 +90,30 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     let mut work = load(&arguments, console)?;
     let contrast = arguments.output.save.is_some() || work.analysis().lineage.known_graph.is_some();
     work.run(|study| Infer::new(study, contrast), LineageStudy::record)?;
-    let analysis = work.analysis();
-    arguments.output.deliver(analysis, Area::Lineage, console, || match &arguments.explain {
-        Some(name) => explain(&analysis.lineage, name, arguments.output.json, console),
-        None => print(&analysis.lineage, arguments.output.json, console),
+    annotate(&arguments, &mut work)?;
+    let (analysis, Arguments { output, questions, reading, .. }) = (work.analysis(), &arguments);
+    output.deliver(analysis, Area::Lineage, console, || {
+        questions.answer(&analysis.lineage, &reading.password, output.json, console)
     })
+}
+
+fn annotate(arguments: &Arguments, work: &mut Work) -> Result<(), Refusal> {
+    type Write = fn(&mut Annotation, String);
+    let options: [(_, _, Write); 4] = [
+        (&arguments.name, false, |it, name| it.name = name),
+        (&arguments.name_family, true, |it, name| it.name = name),
+        (&arguments.tag, false, |it, tag| it.tags.push(tag)),
+        (&arguments.note, false, |it, note| it.note = note),
+    ];
+    for (words, is_family, write) in options {
+        for (sample, text) in words.iter().cloned().tuples() {
+            let study = &work.analysis().lineage;
+            let mut annotation = study.annotation(&Scope::new(study.version_called(&sample)?, is_family));
+            write(&mut annotation, text);
+            work.edit(workspace::Edit::Lineage(Edit::Annotate(vec![(Scope::new(sample, is_family), annotation)])))?;
+        }
+    }
+    Ok(())
 }
 
 fn load<'a>(arguments: &Arguments, console: &'a Console) -> Result<Work<'a>, Refusal> {
@@ -186,9 +217,10 @@ pub fn print(study: &LineageStudy, json: bool, console: &Console) -> Result<(), 
             node.date.map(|date| format!("{} ({})", date.text(), date.source.title())).unwrap_or_default(),
             shown.map(|edge| parent_in_words(result, edge)).join(", "),
             format!("{:.2}", result.estimate.no_parent[index]),
-            node.label
-                .iter()
-                .map(|label| format!("version {label}"))
+            Some(study.version_name(index))
+                .filter(|name| *name != node.name)
+                .into_iter()
+                .chain(node.label.iter().map(|label| format!("version {label}")))
                 .chain(node.platforms.iter().filter(|_| has_platforms).cloned())
                 .chain(result.remarks(index))
                 .chain(borrowed)
@@ -257,9 +289,12 @@ fn as_json(study: &LineageStudy, result: &Lineage) -> Value {
         edges.map(describe).collect()
     };
     let version = |&index: &usize| {
-        let node = &result.versions[index];
+        let (node, own) = (&result.versions[index], study.annotation(&Scope::Version(index)));
         json!({
             "id": node.name,
+            "name": Some(own.name).filter(|name| !name.is_empty()),
+            "tags": own.tags,
+            "note": Some(own.note).filter(|note| !note.is_empty()),
             "samples": node.files.iter().map(|&file| &result.files[file].id).collect_vec(),
             "family": node.family.map(|family| family + 1),
             "flags": node.flags,
@@ -295,33 +330,4 @@ fn as_json(study: &LineageStudy, result: &Lineage) -> Value {
         "borrowed": borrowed.collect_vec(),
         "comparison": comparison.map(|found| json!({"precision": found.precision(), "recall": found.recall(), "f1": found.f1()})),
     })
-}
-
-fn explain(study: &LineageStudy, name: &str, json: bool, console: &Console) -> Result<(), Refusal> {
-    let result = result_of(study)?;
-    let found = Directory::new(&study.samples).find(name)?;
-    let file = &result.files[*found.first().ok_or_else(|| Refusal::of(name, "no sample has this name"))?];
-    let child = file.version;
-    if let Some(difference) = &file.difference {
-        console
-            .note(format_args!("{name} is a variant of {}: it differs in {difference}.", result.versions[child].name));
-    }
-    let edge = result.estimate.parents(child).into_iter().next();
-    let job = edge.and_then(|edge| Some((edge, Compare::new(study, edge.from, child)?)));
-    let (edge, job) = job.ok_or_else(|| Refusal::of(name, "it has no parent among these samples"))?;
-    result.reading_note(edge.from, child).inspect(|note| console.note(note));
-    let (parent, changes) = (&result.versions[edge.from].name, console.run(job)?);
-    if json {
-        let changes: std::collections::BTreeMap<_, _> = changes.into_iter().collect();
-        return console.json(&json!({"from": parent, "to": name, "probability": edge.probability, "changes": changes}));
-    }
-    console.line(format_args!("{parent} → {name}, with probability {:.2}", edge.probability))?;
-    result.grounds(edge.from, child).iter().try_for_each(|ground| console.line(ground))?;
-    let address = |address: Option<u64>| address.map(|address| format!("{address:#x}")).unwrap_or_default();
-    let row = |change: Change| {
-        vec![change.fate.title().to_owned(), address(change.parent_address), address(change.child_address), change.text]
-    };
-    let readable =
-        changes.into_iter().filter(|(view, _)| !matches!(view, View::Blocks | View::ControlFlow | View::Tokens));
-    console.table(&["Change", "In parent", "In child", "Attribute"], readable.flat_map(|(_, changes)| changes).map(row))
 }

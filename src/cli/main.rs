@@ -11,6 +11,7 @@ mod identify;
 mod lineage;
 mod output;
 mod query;
+mod questions;
 mod show;
 mod signals;
 mod simulate;
@@ -30,7 +31,7 @@ enum Command {
     /// Give the probability of every edge of a Bayesian network over a table's columns
     Discover(discover::Arguments),
     /// Tell which program descends from which
-    Lineage(lineage::Arguments),
+    Lineage(Box<lineage::Arguments>),
     /// Give the likely families and tasks of new samples
     Identify(identify::Arguments),
     /// Measure each model on a library
@@ -54,7 +55,7 @@ fn main() -> ExitCode {
     let console = Console::new();
     let outcome = match command {
         Command::Discover(arguments) => discover::run(arguments, &typed, &console),
-        Command::Lineage(arguments) => lineage::run(arguments, &console),
+        Command::Lineage(arguments) => lineage::run(*arguments, &console),
         Command::Identify(arguments) => identify::run(arguments, &typed, &console),
         Command::Evaluate(arguments) => evaluate::run(arguments, &typed, &console),
         Command::Attributes(arguments) => attributes::run(arguments, &console),

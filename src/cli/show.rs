@@ -10,7 +10,8 @@ use crate::{
     console::{Console, Refusal},
     discover,
     files::Inputs,
-    identify, lineage, query,
+    identify, query,
+    questions::Questions,
 };
 
 #[derive(Args)]
@@ -23,11 +24,17 @@ pub struct Arguments {
     /// Which result to print, if the analysis has several
     #[arg(long)]
     study: Option<Area>,
+    #[command(flatten)]
+    questions: Questions,
+    /// A password to try on the archives that hold the files of a listing; may be repeated
+    #[arg(long, requires = "listing")]
+    password: Vec<String>,
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     let analysis = Inputs::new(console).analysis(&arguments.analysis)?;
-    let wanted = Area::ALL.into_iter().filter(|&area| arguments.study.is_none_or(|wanted| wanted == area));
+    let study = arguments.study.or(arguments.questions.is_any().then_some(Area::Lineage));
+    let wanted = Area::ALL.into_iter().filter(|&area| study.is_none_or(|wanted| wanted == area));
     let present = wanted.filter(|&area| analysis.has_result(area)).collect_vec();
     let Some(&area) = present.first() else {
         let cause = "there is no such result in this analysis; open it in the page and press Run";
@@ -38,7 +45,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
         console.note(format_args!("This is the {} result. For another, add {others}.", area.name()));
     }
     match area {
-        Area::Lineage => lineage::print(&analysis.lineage, arguments.json, console),
+        Area::Lineage => arguments.questions.answer(&analysis.lineage, &arguments.password, arguments.json, console),
         Area::Identify => identify::print(&analysis.identify, arguments.json, console),
         Area::Discover => discover::print(&analysis.discover, arguments.json, console),
         Area::Network => query::print(&analysis.network, arguments.json, console),

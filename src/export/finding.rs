@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::case::Case;
 use crate::analysis::{Area, Caution};
 
 /// Longer names are cut, as Graphviz refuses very long strings.
@@ -25,14 +26,22 @@ pub(super) struct Finding {
     pub edges: Vec<Edge>,
     /// Draws it as SVG.
     pub figure: Box<dyn Fn() -> String>,
+    /// For the report of a lineage, the whole case.
+    pub case: Option<Case>,
 }
 
 /// A variable or a sample.
 #[derive(Default)]
 pub(super) struct Subject {
     pub name: String,
+    /// The user's name for it.
+    pub title: Option<String>,
+    /// Its family, and the user's tags and notes.
+    pub notes: Vec<String>,
     /// The SHA-256 of the program itself.
     pub sha256: Option<String>,
+    /// The name of each of its files, with the hashes of that program.
+    pub files: Vec<(String, Vec<String>)>,
     /// What else is known of it, in words.
     pub remarks: Vec<String>,
     pub is_unfamiliar: bool,
@@ -55,8 +64,6 @@ pub(super) struct Edge {
     pub probability: f64,
     /// Its standard error, or 0 if it is exact.
     pub error: f64,
-    /// Raw attributes, if the user ticked them.
-    pub evidence: Vec<String>,
 }
 
 impl Finding {

@@ -29,11 +29,19 @@ pub enum Format {
     Stix,
     /// Tasks that are ATT&CK techniques, as a Navigator layer
     Navigator,
+    /// Samples, descent and tasks as a MISP event
+    Misp,
+    /// A rule for a branch or a family, made of its own strings
+    Yara,
+    /// The functions that a version changed, as a list for Ghidra's ImportSymbolsScript
+    Ghidra,
+    /// The same as a script for IDA
+    Idc,
 }
 
 impl Format {
     /// Every format.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 14] = [
         Self::Share,
         Self::Csv,
         Self::Dot,
@@ -44,6 +52,10 @@ impl Format {
         Self::Html,
         Self::Stix,
         Self::Navigator,
+        Self::Misp,
+        Self::Yara,
+        Self::Ghidra,
+        Self::Idc,
     ];
 
     /// Its name for people, its file extension and its media type.
@@ -59,6 +71,10 @@ impl Format {
             Self::Html => ["HTML report", "html", "text/html"],
             Self::Stix => ["STIX 2.1", "stix.json", "application/json"],
             Self::Navigator => ["ATT&CK Navigator layer", "layer.json", "application/json"],
+            Self::Misp => ["MISP event", "misp.json", "application/json"],
+            Self::Yara => ["YARA rule", "yar", "text/plain"],
+            Self::Ghidra => ["Ghidra symbols", "ghidra.txt", "text/plain"],
+            Self::Idc => ["IDA script", "idc", "text/plain"],
         }
     }
 
@@ -83,18 +99,24 @@ impl Format {
             Self::Share | Self::Csv | Self::Svg | Self::Html => &Area::ALL,
             Self::Dot | Self::Graphml | Self::Dagitty => &[Area::Lineage, Area::Discover, Area::Network],
             Self::Bif => &[Area::Network, Area::Discover],
-            Self::Stix | Self::Navigator => &[Area::Lineage, Area::Identify],
+            Self::Stix | Self::Navigator | Self::Misp => &[Area::Lineage, Area::Identify],
+            Self::Yara | Self::Ghidra | Self::Idc => &[Area::Lineage],
         }
     }
 
     /// Whether one file can hold several studies.
     pub fn holds_many(self) -> bool {
-        matches!(self, Self::Share | Self::Html | Self::Stix | Self::Navigator)
+        matches!(self, Self::Share | Self::Html | Self::Stix | Self::Navigator | Self::Misp)
     }
 
     /// Whether it shows a network's states, and can do with numbers in their place.
     pub fn can_withhold_values(self) -> bool {
         matches!(self, Self::Share | Self::Svg | Self::Html)
+    }
+
+    /// Whether it is about the chosen version or family, and consists of evidence.
+    pub fn is_of_choice(self) -> bool {
+        matches!(self, Self::Yara | Self::Ghidra | Self::Idc)
     }
 
     /// Whether it has a place for raw attributes.

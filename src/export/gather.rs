@@ -3,31 +3,44 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::finding::{Edge, Finding, Subject};
+use super::{
+    Export, Format,
+    case::Case,
+    finding::{Edge, Finding, Subject},
+};
 use crate::{
-    analysis::{Analysis, Area, Caution, Disclosure, Study, discover, identify, lineage, network},
+    analysis::{
+        Area, Caution, Study,
+        discover::{self, figures::GraphKind},
+        identify, lineage, network,
+    },
     beliefs::Priors,
-    crew::Crew,
     discovery,
     figure::{Axis, Bar, Bars, Figure, percent},
     identify::Answer,
-    job::{Context, Job},
+    job::Context,
     sample::Sample,
 };
 
 /// The finding of one study, if it has a result.
-pub(super) fn gather(analysis: &Analysis, area: Area, disclosure: &Disclosure) -> Option<Finding> {
+pub(super) fn gather(export: &Export, area: Area, context: &Context) -> Option<Finding> {
+    let Export { analysis, disclosure, focus, format, .. } = export;
     let mut finding = match area {
-        Area::Discover => of_discovery(&analysis.discover.for_sharing(disclosure)),
+        Area::Discover => of_discovery(&analysis.discover.for_sharing(disclosure), export.graph_kind()),
         Area::Identify => {
             of_identification(&analysis.identify.for_sharing(disclosure), &program_hashes(&analysis.identify.queries))
         }
         Area::Network => of_network(&analysis.network.for_sharing(disclosure)),
         Area::Lineage => {
-            of_lineage(analysis.lineage.for_sharing(disclosure), &program_hashes(&analysis.lineage.samples))
+            let (shared, hashes) =
+                (analysis.lineage.for_sharing(disclosure), program_hashes(&analysis.lineage.samples));
+            let case = (*format == Format::Html)
+                .then(|| Case::new([&analysis.lineage, &shared], disclosure, &hashes, context));
+            of_lineage(shared, focus.look, &hashes).map(|finding| Finding { case: case.flatten(), ..finding })
         }
     }?;
     finding.cautions = analysis.cautions(area);
@@ -38,10 +51,20 @@ pub(super) fn gather(analysis: &Analysis, area: Area, disclosure: &Disclosure) -
     Some(finding)
 }
 
-/// The SHA-256 of each program itself, by the hash that a result calls it by, which may be a report's or a record's.
-fn program_hashes(samples: &[Sample]) -> BTreeMap<String, String> {
-    let own = |sample: &Sample| sample.hashes.iter().find(|hash| hash.len() == 64).cloned();
-    samples.iter().filter_map(|sample| Some((sample.public_name(), own(sample)?))).collect()
+/// The hashes of each program itself, by the one that a result calls it by, which may be a report's or a record's.
+pub(super) type Hashes = BTreeMap<String, Vec<String>>;
+
+fn program_hashes(samples: &[Sample]) -> Hashes {
+    samples.iter().map(|sample| (sample.public_name(), sample.hashes.clone())).collect()
+}
+
+fn sha256(hashes: &Hashes, name: &str) -> Option<String> {
+    hashes.get(name)?.iter().find(|hash| hash.len() == 64).cloned()
+}
+
+/// A shared copy has no samples, and only the hash that it calls each by.
+pub(super) fn hashes_of(hashes: &Hashes, name: &String) -> Vec<String> {
+    hashes.get(name).cloned().unwrap_or_else(|| Vec::from_iter((!name.is_empty()).then(|| name.clone())))
 }
 
 fn settings_of(settings: &impl Serialize) -> Vec<(String, String)> {
@@ -61,10 +84,10 @@ fn named(name: &str) -> Subject {
 }
 
 fn edge_of(&discovery::Edge { from, to, probability, error }: &discovery::Edge) -> Edge {
-    Edge { from, to, probability, error, evidence: Vec::new() }
+    Edge { from, to, probability, error }
 }
 
-fn of_lineage(study: lineage::LineageStudy, program_hashes: &BTreeMap<String, String>) -> Option<Finding> {
+fn of_lineage(study: lineage::LineageStudy, look: lineage::Look, hashes: &Hashes) -> Option<Finding> {
     let (result, threshold) = (study.result.clone()?, study.threshold);
     let node = |(index, node): (usize, &lineage::Version)| {
         let files = || node.files.iter().map(|&file| &result.files[file]);
@@ -73,8 +96,13 @@ fn of_lineage(study: lineage::LineageStudy, program_hashes: &BTreeMap<String, St
         let parents = result.estimate.edges_at(threshold).filter(|edge| edge.to == index);
         let readings = parents.filter_map(|edge| result.reading_note(edge.from, index));
         let others = files().skip(1).map(|file| format!("{}: {}", file.status.title(), file.id));
+        let own = study.annotation(&lineage::Scope::Version(index));
+        let notes = [study.family_name(index)].into_iter().chain(own.tags).chain([own.note]);
         Subject {
-            sha256: files().find_map(|file| program_hashes.get(&file.hash).cloned()),
+            title: Some(own.name).filter(|name| !name.is_empty()),
+            notes: notes.filter(|note| !note.is_empty()).collect(),
+            sha256: files().find_map(|file| sha256(hashes, &file.hash)),
+            files: files().map(|file| (file.id.clone(), hashes_of(hashes, &file.hash))).collect(),
             remarks: date
                 .into_iter()
                 .chain(node.label.iter().map(|label| format!("states version {label}")))
@@ -87,14 +115,6 @@ fn of_lineage(study: lineage::LineageStudy, program_hashes: &BTreeMap<String, St
             tasks: study.found_tasks(index).unwrap_or_default().to_vec(),
             ..named(&node.name)
         }
-    };
-    let edge = |edge: &discovery::Edge| Edge {
-        evidence: if edge.probability >= threshold {
-            [result.grounds(edge.from, edge.to), changes(&study, edge)].concat()
-        } else {
-            Vec::new()
-        },
-        ..edge_of(edge)
     };
     let edges =
         result.estimate.edges.iter().sorted_by(|first, second| second.probability.total_cmp(&first.probability));
@@ -117,39 +137,25 @@ fn of_lineage(study: lineage::LineageStudy, program_hashes: &BTreeMap<String, St
         beliefs: beliefs_of(&setup.priors),
         inputs: result.files.iter().map(|file| (file.id.clone(), file.sha256.clone())).collect(),
         nodes: result.versions.iter().enumerate().map(node).collect(),
-        edges: edges.map(edge).collect(),
+        edges: edges.map(edge_of).collect(),
+        case: None,
         figure: Box::new(move || {
-            study.graph(Default::default()).map(|graph| graph.svg_at(threshold)).unwrap_or_default()
+            study.graph(look.fitted_to(&study)).map(|graph| graph.svg_at(threshold)).unwrap_or_default()
         }),
     })
 }
 
-/// What the child of an edge gained and lost, a line for each view and fate. It is empty unless evidence was disclosed.
-fn changes(study: &lineage::LineageStudy, edge: &discovery::Edge) -> Vec<String> {
-    const EXAMPLES: usize = 12;
-    let Some(compare) = lineage::Compare::new(study, edge.from, edge.to) else { return Vec::new() };
-    let Ok(views) = compare.finish(&Context::new(Crew::alone()));
-    let mut lines = Vec::new();
-    for (view, mut changes) in views {
-        changes.sort_by_key(|change| change.fate);
-        for group in changes.chunk_by(|first, second| first.fate == second.fate) {
-            let examples = group.iter().take(EXAMPLES).map(|change| &change.text).join(", ");
-            let more = if group.len() > EXAMPLES { ", …" } else { "" };
-            lines.push(format!("{}, {} {}: {examples}{more}", view.title(), group.len(), group[0].fate.title()));
-        }
-    }
-    lines
-}
-
-fn of_discovery(study: &discover::DiscoverStudy) -> Option<Finding> {
-    let (result, threshold) = (study.result.clone()?, study.threshold);
-    let setup = &result.setup;
+fn of_discovery(study: &discover::DiscoverStudy, kind: GraphKind) -> Option<Finding> {
+    let (result, is_best) = (study.result.clone()?, kind == GraphKind::Best);
+    let (setup, threshold) = (&result.setup, if is_best { 0.0 } else { study.threshold });
+    let best: FxHashSet<(usize, usize)> = result.posterior.best.edges().collect();
+    let edges = result.edges_at(0.0).into_iter().filter(|edge| !is_best || best.contains(&(edge.from, edge.to)));
     let mut settings = settings_of(&setup.settings);
     settings.push(("order strength, λ".to_owned(), setup.order_strength.to_string()));
     settings.push(("edge strength, λ′".to_owned(), setup.edge_strength.to_string()));
     Some(Finding {
         area: Area::Discover,
-        title: "Edge probabilities",
+        title: if is_best { "The best single graph" } else { "Edge probabilities" },
         remarks: [result.summary()]
             .into_iter()
             .chain(result.notes.clone())
@@ -161,12 +167,13 @@ fn of_discovery(study: &discover::DiscoverStudy) -> Option<Finding> {
         beliefs: beliefs_of(&setup.priors),
         inputs: study.source.iter().map(|source| (source.name.clone(), source.sha256.clone())).collect(),
         nodes: result.posterior.names.iter().map(|name| named(name)).collect(),
-        edges: result.edges_at(0.0).iter().map(edge_of).collect(),
-        figure: Box::new(move || result.edge_graph().svg_at(threshold)),
+        edges: edges.map(|edge| edge_of(&edge)).collect(),
+        case: None,
+        figure: Box::new(move || result.graph(kind).svg_at(threshold)),
     })
 }
 
-fn of_identification(study: &identify::IdentifyStudy, program_hashes: &BTreeMap<String, String>) -> Option<Finding> {
+fn of_identification(study: &identify::IdentifyStudy, hashes: &Hashes) -> Option<Finding> {
     /// The most bars in the figure.
     const BARS: usize = 60;
     let result = study.result.as_deref()?;
@@ -184,7 +191,8 @@ fn of_identification(study: &identify::IdentifyStudy, program_hashes: &BTreeMap<
         });
         Subject {
             name: answer.id.clone(),
-            sha256: program_hashes.get(&answer.hash).cloned(),
+            sha256: sha256(hashes, &answer.hash),
+            files: vec![(answer.id.clone(), hashes_of(hashes, &answer.hash))],
             remarks: [known].into_iter().chain(answer.cautions().map(str::to_owned)).collect(),
             is_unfamiliar: answer.is_unfamiliar(),
             families: owned(result.likely_families(answer, 0.0)),
@@ -195,6 +203,7 @@ fn of_identification(study: &identify::IdentifyStudy, program_hashes: &BTreeMap<
                 .collect(),
             stated_tasks: answer.stated_tasks.clone(),
             evidence: evidence.collect(),
+            ..Subject::default()
         }
     };
     let nodes = result.answers.iter().map(node).collect_vec();
@@ -226,6 +235,7 @@ fn of_identification(study: &identify::IdentifyStudy, program_hashes: &BTreeMap<
             .collect(),
         nodes,
         edges: Vec::new(),
+        case: None,
         figure: Box::new(move || bars.svg()),
     })
 }
@@ -256,6 +266,7 @@ fn of_network(study: &network::NetworkStudy) -> Option<Finding> {
         inputs: (!model.sha256.is_empty()).then(|| (model.name.clone(), model.sha256.clone())).into_iter().collect(),
         nodes: variables.iter().enumerate().map(node).collect(),
         edges: model.network.edges().into_iter().map(certain).collect(),
+        case: None,
         figure: Box::new(move || graph.svg()),
     })
 }

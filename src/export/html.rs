@@ -1,12 +1,19 @@
 //! A report in one file, made to be printed. It has no script and no link.
 
 use itertools::Itertools;
+use jiff::Timestamp;
 
-use super::finding::{Finding, Subject};
+use super::{
+    case::{Case, File, Row, Step},
+    finding::{Finding, Subject},
+};
 use crate::{analysis::Area, text::markup};
 
 /// Less probable edges, families and tasks are left out of the tables.
 const FAINTEST: f64 = 0.05;
+
+/// The graph of a larger lineage cannot be read on one page, and its history says as much.
+const MOST_DRAWN: usize = 16;
 
 const HEAD: &str = r#"<!doctype html>
 <html lang="en">
@@ -26,8 +33,21 @@ svg { max-width: 100%; height: auto; }
 table { width: 100%; margin: 0.6rem 0; border-collapse: collapse; font-size: 0.92em; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.2rem 0.5rem; border-bottom: 1px solid #d5dbe3; text-align: left; vertical-align: top; }
 td, p, li { overflow-wrap: anywhere; }
-@page { margin: 18mm; }
-@media print { body { max-width: none; margin: 0; } svg { max-height: 200mm; } section + section { break-before: page; } }
+thead { display: table-header-group; }
+h4 { margin: 0.9rem 0 0.1rem; }
+.step p, .step ul { margin: 0.1rem 0; font-size: 0.92em; }
+.history { table-layout: fixed; font-size: 0.82em; }
+.history td { position: relative; padding: 0.12rem 0.35rem; border: 0; }
+.history th { padding-inline: 0.35rem; }
+.history svg { position: absolute; inset: 0; width: 100%; height: 100%; }
+.history path { vector-effect: non-scaling-stroke; }
+.step ul ul { font-size: 1em; color: #3c4654; list-style: none; padding-left: 1em; }
+.files { font-size: 0.82em; }
+.files td:nth-child(2) { min-width: 9em; }
+.files td:nth-child(3) { white-space: nowrap; }
+code { display: block; color: #566272; font: 0.85em ui-monospace, monospace; }
+@page { margin: 18mm; @bottom-center { content: counter(page); font: 9pt system-ui, sans-serif; } }
+@media print { body { max-width: none; margin: 0; font-size: 9.5pt; } figure svg { max-height: 200mm; } section + section { break-before: page; } }
 </style>
 </head>
 <body>
@@ -35,32 +55,83 @@ td, p, li { overflow-wrap: anywhere; }
 <h1>Stemma report</h1>
 "#;
 
-pub(super) fn write(findings: &[Finding], notes: &str) -> String {
-    let notes = part("h2", "Notes", notes.lines().map(|line| element("p", line)).collect());
-    let version = element("p", &format!("Made by Stemma {}.", env!("CARGO_PKG_VERSION")));
-    format!("{HEAD}{notes}{}{version}</main>\n</body>\n</html>\n", findings.iter().map(section).join(""))
+pub(super) fn write(findings: &[Finding], notes: &str, now: Timestamp) -> String {
+    let made = element("p", &format!("Made by Stemma {} on {}.", env!("CARGO_PKG_VERSION"), now.strftime("%F")));
+    let notes = part("h2", "Notes", paragraphs(notes.lines()));
+    format!("{HEAD}{made}{notes}{}</main>\n</body>\n</html>\n", findings.iter().map(section).join(""))
 }
 
 fn section(finding: &Finding) -> String {
     let mut html = element("h2", &finding.heading());
-    html.extend(finding.remarks.iter().map(|remark| element("p", remark)));
-    if finding.area == Area::Identify {
+    if let Some(case) = &finding.case {
+        html += &lineage(finding, case);
+    } else if finding.area == Area::Identify {
+        html += &paragraphs(&finding.remarks);
         html.extend(finding.nodes.iter().map(answer));
     } else {
-        html += &format!("<figure>{}</figure>\n", (finding.figure)());
+        html += &format!("{}<figure>{}</figure>\n", paragraphs(&finding.remarks), (finding.figure)());
         html += &edges(finding);
         let described = finding.nodes.iter().filter(|node| !node.remarks.is_empty());
         let rows = described.map(|node| [node.name.clone(), node.remarks.join("; ")]);
-        html += &part(
-            "h3",
-            if finding.area == Area::Lineage { "Samples" } else { "Variables" },
-            table(["Name", "Details"], rows),
-        );
+        html += &part("h3", "Variables", table(["Name", "Details"], rows));
     }
     html += &part("h3", "Beliefs", list(&finding.beliefs));
     html += &part("h3", "Settings", table(["Setting", "Value"], finding.settings.iter().cloned().map(Into::into)));
-    html += &part("h3", "Inputs", table(["Input", "SHA-256"], finding.inputs.iter().cloned().map(Into::into)));
+    // A program's hash stands among the samples, so that leaves only the files that tell of one.
+    let is_listed = |hash: &String| finding.case.iter().flat_map(|case| &case.files).any(|it| it.hashes.contains(hash));
+    let inputs = finding.inputs.iter().filter(|(_, hash)| !is_listed(hash));
+    html += &part("h3", "Inputs", table(["Input", "SHA-256"], inputs.cloned().map(Into::into)));
     format!("<section>\n{html}</section>\n")
+}
+
+fn lineage(finding: &Finding, case: &Case) -> String {
+    let row = |Row { svg, cells }: &Row| {
+        format!("<tr><td>{svg}</td>{}</tr>\n", cells.iter().map(|it| element("td", it)).join(""))
+    };
+    let columns = [("", 1.5 * case.lanes), ("Version", 9.0), ("Date", 6.0), ("Platforms", 8.5), ("Parent", 3.5)];
+    let columns = columns.map(|(title, width)| format!("<th style=\"width:{width:.1}em\">{title}</th>")).concat();
+    let history = |(name, rows): &(String, Vec<Row>)| {
+        let (head, body) =
+            (format!("<thead><tr>{columns}<th>What changed</th></tr></thead>"), rows.iter().map(row).join(""));
+        format!("{}<table class=\"history\">{head}\n<tbody>\n{body}</tbody></table>\n", element("h4", name))
+    };
+    let file = |File { name, hashes, cells }: &File| {
+        let hashes = hashes.iter().map(|hash| element("code", hash)).join("");
+        format!("<tr><td>{}{hashes}</td>{}</tr>\n", markup(name), cells.iter().map(|it| element("td", it)).join(""))
+    };
+    let head =
+        ["File, with its hashes", "Version", "Date", "Platform and format"].map(|title| element("th", title)).concat();
+    let files = case.files.iter().map(file).join("");
+    let step = |Step { title, sentences, items }: &Step| {
+        let items =
+            items.iter().map(|(head, details)| format!("<li>{}{}</li>\n", markup(head), list(details))).join("");
+        format!(
+            "<div class=\"step\">{}{}<ul>{items}</ul></div>\n",
+            element("h4", title),
+            element("p", &sentences.join(" "))
+        )
+    };
+    let notes = case.notes.iter().map(|(name, lines)| part("h4", name, paragraphs(lines)));
+    let figure = if finding.nodes.len() <= MOST_DRAWN {
+        format!("<figure>{}</figure>\n", (finding.figure)())
+    } else {
+        String::new()
+    };
+    let overview = finding.remarks.iter().filter(|it| !case.doubts.contains(it) && !case.method.contains(&it.as_str()));
+    [
+        part("h3", "Summary", paragraphs(overview.chain(&case.summary))),
+        part("h3", "History", case.histories.iter().map(history).join("") + &figure),
+        part("h3", "The analyst's notes", notes.collect()),
+        part("h3", "Doubts", list(&case.doubts)),
+        part("h3", "What changed at each step", case.steps.iter().map(step).collect()),
+        part(
+            "h3",
+            "Samples",
+            format!("<table class=\"files\"><thead><tr>{head}</tr></thead>\n<tbody>\n{files}</tbody></table>\n"),
+        ),
+        part("h3", "Method", paragraphs(&case.method)),
+    ]
+    .concat()
 }
 
 fn edges(finding: &Finding) -> String {
@@ -69,10 +140,7 @@ fn edges(finding: &Finding) -> String {
         let error = if edge.error > 0.0 { format!(" ± {:.3}", edge.error) } else { String::new() };
         [name(edge.from), name(edge.to), format!("{:.3}{error}", edge.probability)]
     });
-    let evidence = finding
-        .found_edges()
-        .map(|edge| part("h4", &format!("{} → {}", name(edge.from), name(edge.to)), list(&edge.evidence)));
-    part("h3", "Edges", table(["From", "To", "Probability"], rows)) + &part("h3", "Evidence", evidence.collect())
+    part("h3", "Edges", table(["From", "To", "Probability"], rows))
 }
 
 fn answer(node: &Subject) -> String {
@@ -81,7 +149,7 @@ fn answer(node: &Subject) -> String {
         table([title, "Probability"], rows.map(|(name, probability)| [name.clone(), format!("{probability:.2}")]))
     };
     let mut html = element("h3", &node.name);
-    html.extend(node.remarks.iter().map(|remark| element("p", remark)));
+    html += &paragraphs(&node.remarks);
     html += &(likely("Family", &node.families) + &likely("Inferred task", &node.tasks));
     html + &part("h4", "Tasks that its report states", list(&node.stated_tasks))
         + &part("h4", "Evidence", list(&node.evidence))
@@ -89,6 +157,10 @@ fn answer(node: &Subject) -> String {
 
 fn element(tag: &str, text: &str) -> String {
     format!("<{tag}>{}</{tag}>\n", markup(text))
+}
+
+fn paragraphs(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    texts.into_iter().map(|text| element("p", text.as_ref())).collect()
 }
 
 /// Some HTML under a heading, or nothing if there is none.

@@ -1,17 +1,23 @@
 //! Results to files. Every export starts from a study's `for_sharing`, so none can hold a table's rows.
 
+mod case;
 mod csv;
 mod dagitty;
 mod dot;
 mod finding;
+mod focus;
 mod format;
 mod gather;
 mod graphml;
 mod html;
+mod misp;
 mod navigator;
 mod stix;
+mod symbols;
+mod yara;
 
 use finding::Finding;
+pub use focus::{Choice, Focus};
 pub use format::Format;
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -20,7 +26,8 @@ use serde_json::Value;
 
 use crate::{
     analysis::{
-        self, Analysis, Area, Disclosure,
+        self, Analysis, Area, Disclosure, Study,
+        discover::figures::GraphKind,
         network::{CAUTION, Fit, FitError},
     },
     figure::with_caption,
@@ -39,7 +46,9 @@ pub struct Export {
     pub areas: Vec<Area>,
     /// What else may go in.
     pub disclosure: Disclosure,
-    /// The present, which STIX objects must state.
+    /// The view to follow, and the version or family that a rule or a list of symbols is for.
+    pub focus: Focus,
+    /// The present, which most formats state.
     pub now: Timestamp,
 }
 
@@ -73,6 +82,29 @@ pub enum ExportError {
          none is inferred for an unfamiliar sample"
     )]
     NoTechniques,
+    /// The format is about one version or family, and none is chosen.
+    #[error("choose the version that the {} is for: in the page's history, or with --branch or --sample", .0.title())]
+    NoChoice(Format),
+    /// What is chosen is not in the lineage.
+    #[error(transparent)]
+    Lineage(#[from] analysis::lineage::Error),
+    /// The samples are not here.
+    #[error(
+        "this needs the samples' attributes, and this analysis was shared without them or has lost some since its run"
+    )]
+    NoEvidence,
+    /// There is no rule for this branch or family.
+    #[error("no strings of its own set every file of {0} apart from the rest of the case, so no rule is written")]
+    NothingApart(String),
+    /// This version has nothing to be compared with.
+    #[error("{0} has no parent among these samples; choose a version to compare it with, as with --against")]
+    NoParent(String),
+    /// These two have no functions that a disassembler could mark.
+    #[error("{} and {} are not machine code for one platform, or an earlier release read them", .0[0], .0[1])]
+    NoMachineCode([String; 2]),
+    /// The list would be empty.
+    #[error("{} has no new or edited function of its own against {}", .0[1], .0[0])]
+    NoChangedFunction([String; 2]),
     /// BIF needs tables, and they cannot be fitted.
     #[error(transparent)]
     Fit(#[from] FitError),
@@ -104,20 +136,26 @@ impl Job for Export {
         if *format == Format::Share {
             return Ok(Exported { bytes: saved::write(&analysis.for_sharing(&areas, disclosure)), remarks });
         }
-        let findings = areas.iter().filter_map(|&area| gather::gather(analysis, area, disclosure)).collect_vec();
+        if format.is_of_choice() {
+            return Ok(Exported { bytes: self.write_choice(context, &mut remarks)?.into(), remarks });
+        }
+        let findings = areas.iter().filter_map(|&area| gather::gather(&self, area, context)).collect_vec();
         let first = || findings.first().ok_or(ExportError::NoResult { format: *format, areas: areas.clone() });
         let notes = if disclosure.notes { analysis.notes.as_str() } else { "" };
         let json = |value: Value| format!("{}\n", text::printable_json(&format!("{value:#}"))).into_bytes();
         let bytes = match format {
-            Format::Share => unreachable!("it needs no findings, and was written above"),
+            Format::Share | Format::Yara | Format::Ghidra | Format::Idc => {
+                unreachable!("it needs no findings, and was written above")
+            }
             Format::Csv => csv::write(first()?),
             Format::Dot => dot::write(first()?).into(),
             Format::Graphml => graphml::write(first()?).into(),
             Format::Dagitty => write_dagitty(first()?, &mut remarks).into(),
             Format::Bif => self.write_bif(first()?, context, &mut remarks).await?.into(),
             Format::Svg => first().map(|finding| with_caption(&(finding.figure)(), &finding.caution_words()))?.into(),
-            Format::Html => first().map(|_| html::write(&findings, notes))?.into(),
+            Format::Html => first().map(|_| html::write(&findings, notes, self.now))?.into(),
             Format::Stix => json(first().map(|_| stix::write(&findings, notes, self.now))?),
+            Format::Misp => json(first().map(|_| misp::write(&findings, notes, self.now))?),
             Format::Navigator => json(navigator::write(&findings, notes).ok_or(ExportError::NoTechniques)?),
         };
         Ok(Exported { bytes, remarks })
@@ -143,6 +181,27 @@ impl Export {
         }
     }
 
+    /// CSV has every edge, whichever are in view.
+    fn graph_kind(&self) -> GraphKind {
+        if self.format == Format::Csv { GraphKind::Edges } else { self.focus.graph }
+    }
+
+    fn write_choice(&self, context: &Context, remarks: &mut Vec<String>) -> Result<String, ExportError> {
+        let study = &*self.analysis.lineage;
+        let studies = [study, &study.for_sharing(&self.disclosure)];
+        let families = study.result.as_ref().map(|result| result.families()).unwrap_or_default();
+        let choice = match (&self.focus.choice, &families[..]) {
+            (Some(choice), _) => choice.resolve(study)?,
+            (None, [family]) if self.format == Format::Yara => Choice::Family(family[0]),
+            (None, _) => return Err(ExportError::NoChoice(self.format)),
+        };
+        Ok(match self.format {
+            Format::Yara => yara::write(studies, &choice.scope(), self.now, context, remarks)?,
+            Format::Ghidra => symbols::Symbols::new(studies, choice, context, remarks)?.for_ghidra(remarks),
+            _ => symbols::Symbols::new(studies, choice, context, remarks)?.for_ida(),
+        })
+    }
+
     async fn write_bif(
         &self,
         finding: &Finding,
@@ -152,7 +211,10 @@ impl Export {
         let study = &self.analysis.discover;
         let bif = match (self.analysis.network.network(), &study.result) {
             (_, Some(result)) if finding.area == Area::Discover => {
-                let (parents, left_out) = result.dag_at(study.threshold);
+                let (parents, left_out) = match self.graph_kind() {
+                    GraphKind::Best => (result.posterior.best.parents.clone(), Vec::new()),
+                    _ => result.dag_at(study.threshold),
+                };
                 remarks.extend(left_out.iter().map(|edge| closes_cycle(finding, edge.from, edge.to)));
                 Fit::new(study, parents).run(context, &|_| ()).await?.network.to_bif()
             }

@@ -13,7 +13,7 @@ use crate::{sample::technique_id, text::printable};
 /// The namespace that STIX 2.1, section 2.9, fixes for the ids of observables.
 const OBSERVABLES: Uuid = uuid!("00abedb4-aa42-466c-9c01-fed23315a9b7");
 /// Ours, for all other objects.
-const OWN: Uuid = uuid!("6f1c0d52-7b0e-4c59-9d7e-3a5b1e8c24f6");
+pub(super) const OWN: Uuid = uuid!("6f1c0d52-7b0e-4c59-9d7e-3a5b1e8c24f6");
 
 struct Bundle {
     created: String,

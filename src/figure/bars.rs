@@ -2,9 +2,10 @@
 
 use super::{
     Axis, Figure,
-    canvas::{Canvas, Colour, Font, Paint, Rectangle, shorten, widest},
+    canvas::{Canvas, Colour, Font, Paint, Rectangle, widest},
     plot::with_error,
 };
+use crate::text::shorten;
 
 const WIDTH: f64 = 600.0;
 const PITCH: f64 = 28.0;

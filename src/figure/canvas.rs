@@ -8,7 +8,7 @@ use std::fmt::{self, Display, Write};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::text::{markup, printable};
+use crate::text::markup;
 
 /// A colour of the theme.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -205,6 +205,10 @@ impl Font {
         Self { bold: true, ..self }
     }
 
+    pub const fn times(self, factor: f64) -> Self {
+        Self { size: self.size * factor, ..self }
+    }
+
     pub const fn turned(self, angle: f64) -> Self {
         Self { angle, ..self }
     }
@@ -222,17 +226,6 @@ impl Font {
         });
         ems.sum::<f64>() * self.size * if self.bold { 1.08 } else { 1.0 }
     }
-}
-
-/// At most `most` characters. The middle goes, as names of related things differ at either end.
-pub(super) fn shorten(text: &str, most: usize) -> String {
-    let text = printable(text);
-    let length = text.chars().count();
-    if length <= most {
-        return text.into_owned();
-    }
-    let (head, tail) = (most / 2, (most - 1) / 2);
-    text.chars().take(head).chain(['…']).chain(text.chars().skip(length - tail)).collect()
 }
 
 /// The greatest of some lengths, or zero.
@@ -284,7 +277,7 @@ impl Canvas {
         let Font { size, anchor, angle, .. } = font;
         // Not every viewer knows `dominant-baseline`.
         let baseline = y + 0.35 * size;
-        self.push(format_args!(r#"<text x="{x:.1}" y="{baseline:.1}" font-size="{size}" text-anchor="{anchor}""#));
+        self.push(format_args!(r#"<text x="{x:.1}" y="{baseline:.1}" font-size="{size:.1}" text-anchor="{anchor}""#));
         if font.bold {
             self.push(format_args!(r#" font-weight="bold""#));
         }
@@ -305,6 +298,14 @@ impl Canvas {
         }
         draw(self);
         self.push(format_args!("</g>"));
+    }
+
+    /// A piece of decoration, which stretches to any box.
+    pub fn finish_strip(self, (width, height): (f64, f64)) -> String {
+        format!(
+            r#"<svg viewBox="0 0 {width} {height}" preserveAspectRatio="none" aria-hidden="true" fill="none" stroke-linecap="round">{}</svg>"#,
+            self.0
+        )
     }
 
     /// The document.

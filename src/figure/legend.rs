@@ -1,6 +1,7 @@
 //! Keys set in lines, like words.
 
-use super::canvas::{Canvas, Colour, Font, shorten};
+use super::canvas::{Canvas, Colour, Font};
+use crate::text::shorten;
 
 const FONT: Font = Font::new(14.0, Colour::Ink);
 const LINE_HEIGHT: f64 = 22.0;

@@ -6,9 +6,10 @@ use itertools::Itertools;
 
 use super::{
     Figure,
-    canvas::{Canvas, Colour, Font, Paint, Rectangle, shorten, widest},
+    canvas::{Canvas, Colour, Font, Paint, Rectangle, widest},
     number,
 };
+use crate::text::shorten;
 
 /// Values are rounded to this many shades, so that a large matrix is a few paths and not a shape for each cell.
 const SHADES: usize = 20;

@@ -4,6 +4,7 @@ mod axis;
 mod bars;
 mod canvas;
 mod graph;
+pub mod lanes;
 mod layout;
 mod legend;
 mod matrix;

@@ -5,10 +5,11 @@ use itertools::Itertools;
 use super::{
     Axis, Figure,
     axis::Scale,
-    canvas::{Canvas, Colour, Font, Mark, Paint, Rectangle, shorten, widest},
+    canvas::{Canvas, Colour, Font, Mark, Paint, Rectangle, widest},
     legend::{Legend, SAMPLE},
     number,
 };
+use crate::text::shorten;
 
 const WIDTH: f64 = 600.0;
 const TICK: Font = Font::new(14.0, Colour::Muted);

@@ -13,6 +13,7 @@ pub mod grid;
 pub mod json;
 pub mod known_graph;
 pub mod labels;
+pub mod listing;
 mod litter;
 pub mod priors;
 pub mod report;

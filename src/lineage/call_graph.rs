@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::sets::common;
 use crate::sample::{Features, Function};
 
 /// Any two programs may each call a few of the same library functions from one place only.
@@ -35,15 +36,15 @@ pub(super) struct CallGraph {
     lists: Box<[u32]>,
 }
 
-fn labels(function: &Function, libraries: &FxHashSet<&String>) -> Vec<u32> {
-    let strings = function.strings().filter(|it| !libraries.contains(it));
+fn labels(function: &Function, libraries: &FxHashMap<&str, &str>) -> Vec<u32> {
+    let strings = function.strings().filter(|it| !libraries.contains_key(it.as_str()));
     let texts = function.name.iter().filter(|name| name.len() >= SHORTEST_NAME).chain(strings.take(LABELS));
     texts.map(|text| xxh3_64(text.as_bytes()) as u32).collect()
 }
 
 impl CallGraph {
     pub fn of(features: &Features) -> Self {
-        let libraries: FxHashSet<&String> = features.origins.values().flatten().collect();
+        let libraries = features.libraries();
         let hashed = features.functions.iter().map(|function| (xxh3_64(function.attribute.as_bytes()), function));
         let shapes =
             hashed.clone().sorted_by_key(|(hash, _)| *hash).dedup_by(|one, other| one.0 == other.0).collect_vec();
@@ -63,9 +64,20 @@ impl CallGraph {
         }
         Self {
             hashes: shapes.iter().map(|(hash, _)| *hash).collect(),
-            are_own: shapes.iter().map(|(_, function)| !libraries.contains(&function.attribute)).collect(),
+            are_own: shapes.iter().map(|(_, function)| !libraries.contains_key(&*function.attribute)).collect(),
             starts: starts.into(),
             lists: lists.into(),
+        }
+    }
+
+    /// Takes the functions that at least `least` families have for a library's.
+    pub fn disown_common(graphs: &mut [Self], families: &[Vec<usize>], least: usize) {
+        let held = families.iter().flat_map(|family| {
+            family.iter().flat_map(|&build| graphs[build].hashes.iter().copied()).collect::<FxHashSet<u64>>()
+        });
+        let common = common(held, least);
+        for Self { hashes, are_own, .. } in graphs {
+            are_own.iter_mut().zip(hashes).for_each(|(is_own, hash)| *is_own &= common.binary_search(hash).is_err());
         }
     }
 

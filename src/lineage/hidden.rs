@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     overlap::{Channel, Grain, Overlap},
-    views::{Witness, witness},
+    views::{Witness, is_code, witness},
 };
 use crate::sample::View;
 
@@ -53,8 +53,7 @@ pub(super) fn leave_out(
             let [by_code, by_text] =
                 [&relatives, &nearest(text)].map(|all| all.first().map_or(0.0, |nearest| nearest.1));
             if by_code < OUT_OF_LINE * OUT_OF_LINE * by_text && hidden[build].is_empty() {
-                hidden[build]
-                    .extend(known().map(|channel| channel.view).filter(|&view| witness(view) == Witness::Code));
+                hidden[build].extend(known().map(|channel| channel.view).filter(|&view| is_code(view)));
             }
         }
     }

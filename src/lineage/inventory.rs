@@ -14,13 +14,16 @@ use super::{
     hidden, kinship,
     overlap::{Catalogue, Indexer, Overlap, spanning_forest},
     own::Own,
-    pairing, portable, versions,
+    pairing, portable, stamps, versions,
 };
 use crate::{
     crew::Crew,
     limits::{self, OverLimit},
     sample::{Build, Features, Sample, View},
 };
+
+/// What this many families have is a library, known or not. Two may be one program before and after a rewrite.
+const LIBRARY_FAMILIES: usize = 3;
 
 /// Two programs that are each other's link to the rest of their family.
 #[derive(Clone, Copy)]
@@ -50,8 +53,10 @@ pub struct Inventory {
     pub(super) catalogue: Arc<Catalogue>,
     pub(super) overlap: Arc<Overlap>,
     own: Own,
-    /// A spanning tree of each family.
+    /// Links that span each family.
     pub(super) links: Vec<Link>,
+    /// Those of them that join two builds of one release by its number.
+    pub(super) ports: Vec<Link>,
     /// For each build, the views in which it is out of line with its relatives, and that are left out.
     pub(super) hidden: Vec<Vec<View>>,
 }
@@ -72,7 +77,8 @@ impl Inventory {
         let count = builds.len();
 
         // Kinship rests on these views, whichever are chosen for the history.
-        let read = views.iter().copied().chain([View::Strings, View::Names, View::Tokens, View::Imports]).collect();
+        let always = [View::Functions, View::Strings, View::Names, View::Tokens, View::Imports];
+        let read = views.iter().copied().chain(always).collect();
         let is_any_overlay_unknown = (0..count).any(|build| pairing::lacks_overlay(members(build)));
         let (mut indexer, mut own, mut graphs) = (Indexer::default(), Own::default(), Vec::new());
         for build in 0..count {
@@ -103,24 +109,29 @@ impl Inventory {
             Some(own.map_or(whole, |own| 1.0 - own))
         });
         let platforms = portable::platforms(&facts);
-        let judge = kinship::Judge {
-            overlap: &overlap,
-            own: &own,
-            graphs: &graphs,
-            platforms: &platforms,
-            readings: &readings,
+        let judge = |own: &Own, graphs: &[CallGraph], pairs: &[[usize; 2]]| {
+            let judge = kinship::Judge { overlap: &overlap, own, graphs, platforms: &platforms, readings: &readings };
+            let links = pairs.iter().map(|&ends| Link { ends, log_odds: judge.log_odds(ends) });
+            links.filter(|link| link.log_odds > 0.0).collect_vec()
         };
-        let links = forest.into_iter().filter_map(|(build, nearest)| Some([nearest?, build]));
-        let links = links
-            .map(|ends| Link { ends, log_odds: judge.log_odds(ends) })
-            .filter(|link| link.log_odds > 0.0)
-            .collect_vec();
+        let joined = |links: &[Link]| families(count, links.iter().map(|link| link.ends));
+        crew.report("Finding families", 0.0);
+        let pairs = forest.into_iter().filter_map(|(build, nearest)| Some([nearest?, build])).collect_vec();
+        let mut links = judge(&own, &graphs, &pairs);
+        let first = joined(&links);
+        if first.len() >= LIBRARY_FAMILIES {
+            own.disown_common(&first, LIBRARY_FAMILIES);
+            CallGraph::disown_common(&mut graphs, &first, LIBRARY_FAMILIES);
+            links = judge(&own, &graphs, &links.iter().map(|link| link.ends).collect_vec());
+        }
+        let ports = stamps::links(&catalogue, &own, &joined(&links), &platforms);
+        links.extend(&ports);
 
-        let families = families(count, links.iter().map(|link| link.ends));
+        let families = joined(&links);
         let hidden = hidden::leave_out(&mut overlap, &channels[1], &families, &platforms);
         portable::add_channels(&mut overlap, &catalogue, &families, &platforms, &readings);
         let (samples, views, catalogue, overlap) = (samples.to_vec(), views.clone(), catalogue.into(), overlap.into());
-        Ok(Self { builds, samples, views, facts, catalogue, overlap, own, links, hidden })
+        Ok(Self { builds, samples, views, facts, catalogue, overlap, own, links, ports, hidden })
     }
 
     /// How much of their own code and text two builds share.

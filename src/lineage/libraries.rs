@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::sample::{Features, Sample, View};
 
@@ -32,15 +32,20 @@ impl Libraries {
         Self { clean: attributes.collect(), names, marks: marks.clone() }
     }
 
+    /// Gives what the known-clean files hold one origin, as their names are never passed on.
+    pub fn withhold_names(&self, features: &mut Features) {
+        let held = self.names.iter().filter_map(|name| features.origins.remove(name)).concat();
+        features.origins.extend((!held.is_empty()).then(|| ("known-clean files".to_owned(), held)));
+    }
+
     /// Brings the origins in some features up to date.
     pub fn apply(&self, features: &mut Features) {
         if self.clean.is_empty() && self.marks.is_empty() {
             return;
         }
-        let mut origins = std::mem::take(&mut features.origins);
-        let known: FxHashSet<String> = origins.values().flatten().cloned().collect();
+        let (mut origins, known) = (features.origins.clone(), features.libraries());
         let attributes = || VIEWS.iter().filter_map(|view| features.views.get(view)).flatten();
-        for attribute in attributes().filter(|attribute| !known.contains(*attribute)) {
+        for attribute in attributes().filter(|attribute| !known.contains_key(attribute.as_str())) {
             if let Some(&file) = self.clean.get(attribute) {
                 origins.entry(self.names[file].clone()).or_default().insert(attribute.clone());
             }

@@ -22,6 +22,8 @@ mod plain;
 mod portable;
 mod releases;
 mod sets;
+pub mod signature;
+mod stamps;
 mod survey;
 pub mod versions;
 mod views;
@@ -120,6 +122,11 @@ impl Estimate {
     /// The edge from one version to another, unless it is all but impossible.
     pub fn edge(&self, from: usize, to: usize) -> Option<&Edge> {
         self.edges.binary_search_by_key(&(from, to), |edge| (edge.from, edge.to)).ok().map(|index| &self.edges[index])
+    }
+
+    /// The probability of the edge from one version to another.
+    pub fn probability(&self, from: usize, to: usize) -> f64 {
+        self.edge(from, to).map_or(0.0, |edge| edge.probability)
     }
 
     /// The edges that reach a threshold.

@@ -79,6 +79,11 @@ impl Indexer {
 }
 
 impl Catalogue {
+    /// The number of the string in a number of [`Grain::Values`].
+    pub fn key_of(&self, number: u32) -> u32 {
+        self.keys[number as usize]
+    }
+
     /// The sets of some versions, numbered anew in that order.
     pub fn select(&self, versions: &[usize]) -> Self {
         let select = |sets: &Sets| {
@@ -99,7 +104,7 @@ impl Catalogue {
     ) -> Channel {
         let mut channel = Channel::count(kind, sets, readings, on_row);
         if kind == VALUES {
-            let keys = |set: &Sparse| Sparse::new(set.iter().map(|number| self.keys[number as usize]));
+            let keys = |set: &Sparse| Sparse::new(set.iter().map(|number| self.key_of(number)));
             let keys = Sets { members: sets.members.iter().map(|(version, set)| (*version, keys(set))).collect() };
             let keys = Channel::count(kind, &keys, readings, |_| ());
             channel.shared.iter_mut().zip(keys.shared).for_each(|(shared, keys)| *shared = keys - *shared);

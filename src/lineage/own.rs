@@ -1,6 +1,5 @@
 //! How much of their own code and text two programs share.
 
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -19,6 +18,16 @@ pub struct Shared {
     pub code: Option<f64>,
     /// Of their strings and names.
     pub text: Option<f64>,
+}
+
+impl Shared {
+    /// Such as "97% of their own code", unless nothing is known. Two versions differ, so no share is rounded up to all.
+    pub fn words(self) -> Option<String> {
+        let shares = [(self.code, "code"), (self.text, "strings and names")].into_iter();
+        let shares =
+            shares.filter_map(|(share, what)| Some(format!("{:.0}% of their own {what}", (100.0 * share?).floor())));
+        shares.reduce(|code, text| format!("{code} and {text}"))
+    }
 }
 
 /// One kind of attribute.
@@ -50,14 +59,15 @@ pub(super) struct Own {
 
 impl Own {
     pub fn add(&mut self, version: usize, features: &Features) {
-        let libraries: FxHashSet<&String> = features.origins.values().flatten().collect();
+        let libraries = features.libraries();
+        let is_own = |attribute: &str| !libraries.contains_key(attribute);
         let Self { code, text } = self;
         if let Some(tokens) = features.views.get(&View::Tokens) {
             code.all.members.insert(version, code.numbers.of(tokens));
-            code.own.members.insert(version, code.numbers.of(tokens.iter().filter(|it| !libraries.contains(it))));
+            code.own.members.insert(version, code.numbers.of(tokens.iter().filter(|it| is_own(it))));
         } else if !features.functions.is_empty() {
             for (sets, is_all) in [(&mut code.all, true), (&mut code.own, false)] {
-                let functions = features.functions.iter().filter(|it| is_all || !libraries.contains(&it.attribute));
+                let functions = features.functions.iter().filter(|it| is_all || is_own(&it.attribute));
                 let landmarks = functions.flat_map(|function| &function.landmarks).map(|&mark| mark.into());
                 sets.members.insert(version, code.numbers.of_hashes(landmarks));
             }
@@ -67,10 +77,15 @@ impl Own {
             // Reading 1 gave the names of imports no origin.
             let imported = features.imported();
             let all = views.into_iter().flatten().flatten().filter(|it| value_of(it).len() >= SHORTEST_TEXT);
-            let own = all.clone().filter(|it| !libraries.contains(it) && !imported.contains(value_of(it)));
+            let own = all.clone().filter(|it| is_own(it) && !imported.contains(value_of(it)));
             text.all.members.insert(version, text.numbers.of(all));
             text.own.members.insert(version, text.numbers.of(own));
         }
+    }
+
+    /// Takes what at least `least` families have for a library's.
+    pub fn disown_common(&mut self, families: &[Vec<usize>], least: usize) {
+        [&mut self.code, &mut self.text].into_iter().for_each(|stock| stock.own.remove_common(families, least));
     }
 
     /// How many attributes of its own each of two programs has and how many both have, in code and in text.

@@ -29,18 +29,19 @@ pub(super) fn group(inventory: &Inventory, dates: &[Option<Period>]) -> Vec<Vec<
     let (count, platforms) = (dates.len(), platforms(&inventory.facts));
     let mut sets = UnionFind::new(count);
     let mut covered = platforms.iter().map(|platform| BTreeSet::from_iter(*platform)).collect_vec();
-    for family in families(count, inventory.links.iter().map(|link| link.ends)) {
+    let twins = families(count, inventory.links.iter().map(|link| link.ends)).into_iter().flat_map(|family| {
         let groups = by_platform(&family, &platforms);
-        for [one, other] in groups.iter().array_combinations() {
-            for ends in (Pair { inventory, dates, sides: [one, other] }).releases() {
-                let [first, second] = ends.map(|end| sets.find(end));
-                // A version has one build a platform.
-                if covered[first].is_disjoint(&covered[second]) {
-                    let both = &covered[first] | &covered[second];
-                    sets.union(first, second);
-                    covered[sets.find(first)] = both;
-                }
-            }
+        let pairs =
+            groups.iter().array_combinations().map(|[one, other]| Pair { inventory, dates, sides: [one, other] });
+        pairs.flat_map(|pair| pair.releases()).collect_vec()
+    });
+    for ends in inventory.ports.iter().map(|link| link.ends).chain(twins) {
+        let [first, second] = ends.map(|end| sets.find(end));
+        // A version has one build a platform.
+        if covered[first].is_disjoint(&covered[second]) {
+            let both = &covered[first] | &covered[second];
+            sets.union(first, second);
+            covered[sets.find(first)] = both;
         }
     }
     (0..count).into_group_map_by(|&build| sets.find(build)).into_values().sorted().collect()

@@ -56,6 +56,11 @@ impl Sparse {
     }
 }
 
+/// The items that occur at least `least` times, in order.
+pub(super) fn common<T: Ord>(items: impl Iterator<Item = T>, least: usize) -> Vec<T> {
+    items.sorted_unstable().dedup_with_count().filter(|(count, _)| *count >= least).map(|(_, item)| item).collect()
+}
+
 /// The attributes of one kind, numbered in order of first sight so that relatives fill the same words.
 #[derive(Default)]
 pub(super) struct Numbers(FxHashMap<u64, u32>);
@@ -95,6 +100,19 @@ impl Sets {
     pub fn blank(&self) -> Vec<u64> {
         let words = self.members.values().filter_map(|set| set.0.last()).map(|(word, _)| word + 1);
         vec![0; words.max().unwrap_or(0) as usize]
+    }
+
+    /// Takes out the attributes that at least `least` of some families have.
+    pub fn remove_common(&mut self, families: &[Vec<usize>], least: usize) {
+        let mut dense = self.blank();
+        let held = families.iter().flat_map(|family| {
+            dense.fill(0);
+            family.iter().filter_map(|member| self.members.get(member)).for_each(|set| set.paint(&mut dense, true));
+            let words = (0..).zip(dense.iter().copied()).filter(|&(_, bits)| bits != 0);
+            Sparse(words.collect()).iter().collect_vec()
+        });
+        let common = Sparse::new(common(held, least).into_iter());
+        self.members.values_mut().for_each(|set| *set = set.without(&common));
     }
 
     /// How many attributes each pair shares, as a lower triangle. Relatives differ in little, so each set is counted

@@ -32,6 +32,8 @@ impl Component {
 pub struct Build {
     /// What it runs on, such as "Windows x86-64", "JVM" or "PowerShell".
     pub platform: String,
+    /// The lowest address that an executable asks to be loaded at.
+    pub base: Option<u64>,
     /// Its compilers, linker and runtime.
     pub toolchain: Vec<Component>,
     /// The modules, crates and assemblies that it was built with.

@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::vocabulary::{Kind, prefix_of, value_of};
+
+/// The origin of the strings that name imports.
+pub const IMPORT_TABLE: &str = "import table";
 
 /// One way of looking at a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -100,9 +103,22 @@ pub struct Function {
 }
 
 impl Function {
+    /// The most landmarks that one keeps.
+    pub const LANDMARKS: usize = 8;
+
+    /// Its name, or one made from its address.
+    pub fn title(&self) -> String {
+        self.name.clone().unwrap_or_else(|| format!("sub_{:x}", self.address))
+    }
+
     /// The attributes of the strings that it uses.
     pub fn strings(&self) -> impl Iterator<Item = &String> {
         self.uses.iter().filter(|attribute| prefix_of(attribute) == Kind::String.prefix())
+    }
+
+    /// The attributes of the APIs that it calls, or in a script of the names that it uses.
+    pub fn apis(&self) -> impl Iterator<Item = &String> {
+        self.uses.iter().filter(|attribute| prefix_of(attribute) != Kind::String.prefix())
     }
 }
 
@@ -120,6 +136,20 @@ pub struct Part {
 impl Part {
     /// The name of the bytes that follow all that the headers describe.
     pub const OVERLAY: &str = "overlay";
+
+    /// Whether the part of this name is one stretch of a file, and no sum over a package's entries or a script's tokens.
+    pub fn is_stretch(name: &str) -> bool {
+        !matches!(name, "classes" | "resources" | "tokens")
+    }
+
+    /// What to call it.
+    pub fn title(name: &str) -> String {
+        match name {
+            _ if name == Self::OVERLAY || !Self::is_stretch(name) => name.to_owned(),
+            ".rsrc" => "resources (section .rsrc)".to_owned(),
+            _ => format!("section {name}"),
+        }
+    }
 }
 
 /// All that was read from a program.
@@ -132,7 +162,7 @@ pub struct Features {
     pub functions: Vec<Function>,
     /// The functions, strings and names of each runtime or library in it, as attributes. The rest is its own.
     pub origins: BTreeMap<String, BTreeSet<String>>,
-    /// A binary's strings that have capital letters, as it writes them.
+    /// A binary's strings and symbols that have capital letters, as it writes them.
     pub spellings: BTreeSet<String>,
     /// The attributes of [`View::Strings`] that a binary has only in UTF-16.
     pub wide_strings: BTreeSet<String>,
@@ -154,6 +184,11 @@ impl Features {
         self.spellings.iter().filter_map(|text| Some((Kind::String.attribute(text)?, text.as_str()))).collect()
     }
 
+    /// The attributes that are a runtime's or a library's, each with the name of that.
+    pub fn libraries(&self) -> FxHashMap<&str, &str> {
+        self.origins.iter().flat_map(|(name, all)| all.iter().map(move |it| (it.as_str(), name.as_str()))).collect()
+    }
+
     /// The names of its imports, without their kind. Those of a PE file lie among its strings too.
     pub fn imported(&self) -> FxHashSet<&str> {
         self.views.get(&View::Imports).into_iter().flatten().map(|import| value_of(import)).collect()
@@ -169,10 +204,25 @@ impl Features {
         }
     }
 
+    /// Keeps how some symbols are written, unless a string has that text and its own spelling.
+    pub fn add_spellings<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
+        let Some(strings) = self.views.get(&View::Strings) else { return };
+        let is_new = |name: &&str| Kind::String.attribute(name).is_some_and(|attribute| !strings.contains(&attribute));
+        self.spellings.extend(
+            names.into_iter().filter(|name| name.contains(char::is_uppercase)).filter(is_new).map(str::to_owned),
+        );
+    }
+
     /// Leaves out all that comes from the overlay, for a comparison with a file whose overlay is unknown.
     pub fn forget_overlay(&mut self) {
         let appended = std::mem::take(&mut self.overlay_strings);
         self.views.entry(View::Strings).and_modify(|strings| strings.retain(|string| !appended.contains(string)));
         self.parts.remove(Part::OVERLAY);
     }
+}
+
+/// An attribute's value as [`Features::spelt`] has it, if it is a string or a symbol.
+pub fn spell<'a>(attribute: &'a str, spelt: &BTreeMap<String, &'a str>) -> &'a str {
+    let value = value_of(attribute);
+    spelt.get(&format!("{}:{value}", Kind::String.prefix())).copied().unwrap_or(value)
 }

@@ -20,12 +20,12 @@ use std::{collections::BTreeMap, sync::Arc};
 pub use build::{Build, Component};
 pub use dates::{Dated, Dates};
 pub use dictionary::{Coder, Dictionary, FunctionEntry, Numbered, Numbering, Runs};
-pub use features::{Features, Function, Part, View};
+pub use features::{Features, Function, IMPORT_TABLE, Part, View, spell};
 pub use identity::{Added, add_samples, key_of, stamp, update};
 use jiff::Timestamp;
 pub use labels::{Label, Labels, UNLABELLED, family_of};
 pub use list::{FamilyCount, SampleList};
-pub use naming::{AmbiguousName, Directory, assign_ids, hashes};
+pub use naming::{AmbiguousName, Directory, assign_ids, hashes, starts_hash};
 use serde::{Deserialize, Serialize};
 pub use stored::StoredFeatures;
 pub use tasks::{Software, TaskNames, Tasks, Technique, technique_id};
@@ -165,6 +165,11 @@ impl Sample {
             sizes: features.views.iter().map(|(view, set)| (*view, set.len() as u32)).collect(),
             features: StoredFeatures::new(features),
         }
+    }
+
+    /// Whether a hash of the program or of its file starts with these digits, in lower case.
+    pub fn has_hash(&self, start: &str) -> bool {
+        self.hashes.iter().chain([&self.sha256]).any(|hash| starts_hash(hash, start))
     }
 
     /// The hash to call it by: the program's own if it is known, or else its file's. It is empty for a record that

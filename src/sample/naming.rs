@@ -130,3 +130,8 @@ pub fn hashes(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
         |text: &String| matches!(text.len(), 32 | 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     texts.into_iter().map(|text| text.as_ref().to_ascii_lowercase()).filter(is_hash).unique().collect()
 }
+
+/// Whether a search, in lower case, is for a hash. Fewer digits than four start some hash in any large collection.
+pub fn starts_hash(hash: &str, wanted: &str) -> bool {
+    wanted.len() >= 4 && hash.starts_with(wanted)
+}

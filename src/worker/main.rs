@@ -14,11 +14,11 @@ use js_sys::{Array, Date, WebAssembly};
 use serde_bytes::ByteBuf;
 use stemma::{
     crew::{Crew, PieceRunner},
-    import::archive::Step,
+    import::{self, archive::Step},
     job::{Context, Reply},
     packed::{Blob, Link},
     registry::{self, Event, Request},
-    workspace::Reader,
+    workspace::{Originals, Reader},
 };
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -38,7 +38,7 @@ fn main() {
     std::panic::set_hook(Box::new(|panic| tell(&Event::Crashed(panic.to_string()), None)));
     // Kept from job to job, with its cache and its helpers.
     let mut context = None;
-    let reader = Reader::default();
+    let (reader, originals) = (Reader::default(), Originals::default());
     EventListener::new(&scope(), "message", move |message| {
         let parts: Array = message.unchecked_ref::<MessageEvent>().data().unchecked_into();
         match serde_wasm_bindgen::from_value(parts.get(0)).expect("the page sends only requests") {
@@ -51,18 +51,27 @@ fn main() {
                 spawn_local(lead(name, job, context.get_or_insert_with(|| new_context(workers)).clone()));
             }
             Request::Read { path, options, after } => {
-                let file: File = parts.get(1).unchecked_into();
-                let size = file.size() as u64;
-                let stream = BufReader::with_capacity(size.min(SLICE_BYTES) as usize, file::Stream::new(file));
+                let (size, stream) = open(parts.get(1).unchecked_into());
                 // Each member is handed over as soon as it is read, as the next may end this worker.
                 let hand_over = |step: Step| send(&Blob::pack(&step.packed()), Event::Partial);
                 let outcome = reader.read((&path, size, stream), &options, after.as_ref(), &hand_over);
                 finish(outcome.map(|()| Blob::pack(&())).map_err(|error| error.to_string()));
             }
+            Request::Inspect { inspection, options } => {
+                let files = parts.get(1).unchecked_into::<Array>().into_iter().map(|file| open(file.unchecked_into()));
+                let given = files.filter_map(|(size, stream)| import::load("", size, stream).ok()?);
+                let outcome = originals.inspect(&inspection, given, &options);
+                finish(outcome.map(|inspected| Blob::pack(&inspected)).map_err(|error| error.to_string()));
+            }
             Request::Serve => serve(parts.get(1).unchecked_into()),
         }
     })
     .forget();
+}
+
+fn open(file: File) -> (u64, BufReader<file::Stream>) {
+    let size = file.size() as u64;
+    (size, BufReader::with_capacity(size.min(SLICE_BYTES) as usize, file::Stream::new(file)))
 }
 
 /// Sends the page an output. `last` makes the event of its last packet.

@@ -6,6 +6,7 @@ mod change;
 mod demos;
 mod files;
 mod intake;
+mod originals;
 mod routing;
 
 use std::sync::Arc;
@@ -14,6 +15,7 @@ pub use change::{Change, Changed, Edit, EditError, Receipt};
 pub use demos::demo;
 pub use files::{Reader, analysis_in, read};
 pub use intake::{Dropped, Taken};
+pub use originals::{Inspected, Inspection, Originals};
 pub use routing::{Destination, Kind, Role};
 
 use crate::{

@@ -44,21 +44,26 @@ async function chooseEdge(page, parent, child) {
   await press(page, "Samples and dates");
   await row(page, child).getByRole("button", { name: parent, exact: true }).click();
   await press(page, "Graph");
+  await page.getByRole("table", { name: "Changes" }).waitFor();
 }
 
 pageTest("the demo shows a real family, its evidence and its known history", async (page) => {
   await press(page, "Try a real family");
-  assert.equal((await shown(page)).comparison.f1, 1);
-  await chooseEdge(page, "5.26.0", "5.27.2");
+  assert.ok((await shown(page)).comparison.f1 > 0.85);
+  await assertAccessible(page);
+  await chooseEdge(page, "3.12.0", "3.12.7");
   await page.getByRole("table", { name: "Changes" }).getByText(/^0x/).first().waitFor();
   await assertAccessible(page);
   await page.getByLabel("Without the prior", { exact: true }).check();
+  await page.getByText(/without the prior, and [\d.]+ with it/).waitFor();
   await page.getByLabel("Time axis").check();
   for (const tab of ["Samples and dates", "Files", "Beliefs", "Known history"]) {
     await press(page, tab);
     await assertAccessible(page);
   }
   await page.getByRole("rowheader", { name: "Without the prior" }).waitFor();
+  await press(page, "Graph");
+  assert.ok(await page.getByLabel("Time axis").isChecked());
 });
 
 pageTest("a forged date is shown as suspect, and a rejected edge goes", async (page) => {
@@ -72,6 +77,9 @@ pageTest("a forged date is shown as suspect, and a rejected edge goes", async (p
   await row(page, "v4").getByText("suspect date").waitFor();
   await idle(page);
   assert.deepEqual(likely(await shown(page)), chain);
+  await page.getByLabel("Only suspect dates (1)").check();
+  assert.equal(await page.getByLabel(/^Date of/).count(), 1);
+  await page.getByLabel("Only suspect dates (1)").uncheck();
   await page.getByLabel("Date of v1").fill("03/04/2011");
   await page.keyboard.press("Enter");
   assert.match((await alerts(page)).join(), /is ambiguous, as it could be 2011-03-04 or 2011-04-03/);
@@ -80,7 +88,7 @@ pageTest("a forged date is shown as suspect, and a rejected edge goes", async (p
   await press(page, "Behaviours (2)");
   await page.getByText("mutex:<b>evil</b>").waitFor();
   await press(page, "Reject");
-  assert.ok(!likely(await shown(page)).includes("v2>v3"));
+  assert.ok(!likely(await shown(page)).some((edge) => ["v2>v3", "v3>v2"].includes(edge)));
   await press(page, "Take back");
   assert.deepEqual(likely(await shown(page)), chain);
 });

@@ -103,7 +103,11 @@ fn an_edge_lists_what_was_gained_edited_and_lost() {
         dated(0..2),
     ]);
     let outcome = run(&mut study);
-    let changes = Compare::new(&study, node(&outcome, "v0"), node(&outcome, "v1")).unwrap().finish(&context()).unwrap();
+    let changes = Compare::new(&study, node(&outcome, "v0"), node(&outcome, "v1"))
+        .unwrap()
+        .finish(&context())
+        .unwrap()
+        .attributes;
     let of = |wanted: View| &changes.iter().find(|(view, _)| *view == wanted).unwrap().1;
     let told = |view| of(view).iter().map(|change| format!("{} {}", change.fate.title(), change.text)).join(", ");
     assert_eq!(told(View::Strings), "gained string:new victim, lost string:old greeting");
@@ -124,7 +128,8 @@ fn code_from_a_stranger_is_borrowed_and_makes_no_edge() {
     assert_eq!(edges(&outcome), "v1>v2");
     let [borrowing] = &outcome.borrowings[..] else { panic!("{:?}", outcome.borrowings) };
     assert_eq!((borrowing.from, borrowing.borrowed, borrowing.gained), (node(&outcome, "v0"), 10, 12));
-    let changes = Compare::new(&study, node(&outcome, "v1"), borrowing.to).unwrap().finish(&context()).unwrap();
+    let changes =
+        Compare::new(&study, node(&outcome, "v1"), borrowing.to).unwrap().finish(&context()).unwrap().attributes;
     assert_eq!(changes[0].1.iter().filter(|change| change.fate == Fate::Borrowed).count(), 10);
 }
 

@@ -4,9 +4,10 @@ use itertools::Itertools;
 use stemma::{
     analysis::{
         Analysis, Disclosure, Study,
-        lineage::{Dissect, Edit, LineageStudy, PieceKind},
+        lineage::{Dissect, Edit, Known, LineageStudy, PieceKind},
     },
     job::Job,
+    sample::View,
     saved,
     workspace::{Destination, Workspace},
 };
@@ -16,10 +17,30 @@ use crate::{
     support::{families, program, run, study},
 };
 
-/// Two unrelated scripts that each begin with the same helpers.
+/// An unrelated script that begins with the same helpers as others. It has `size` lines of its own.
+fn bundle(name: &str, size: usize) -> Vec<stemma::import::Item> {
+    let own = (0..size).map(|line| format!("{name}.{name}Step{line}(\"{name} number {line}\");\n")).join("");
+    items(name, [program("scripts/js-plain.txt"), own.into()].concat())
+}
+
 fn bundles() -> LineageStudy {
-    let own = |name: &str| (0..12).map(|line| format!("{name}.{name}Step{line}(\"{name} number {line}\");\n")).join("");
-    study(["alpha", "omega"].map(|name| items(name, [program("scripts/js-plain.txt"), own(name).into()].concat())))
+    study(["alpha", "omega"].map(|name| bundle(name, 12)))
+}
+
+#[test]
+fn what_several_families_have_is_a_library() {
+    let mut study = study([bundle("alpha", 12), bundle("omega", 12), bundle("gamma", 4000), bundle("delta", 4000)]);
+    assert_eq!(families(&run(&mut study)), "alpha, delta, gamma, omega");
+}
+
+#[test]
+fn a_clean_files_functions_count_when_that_view_is_not_compared() {
+    let mut study = study(["v1", "v2"].map(|name| items(name, program(&format!("bytecode/ledger-{name}.exe")))));
+    study.receive_clean(items("clean", program("bytecode/ledger-v1.exe")));
+    let shared = |study: &mut LineageStudy| run(study).shared;
+    let with_functions = shared(&mut study);
+    study.apply(Edit::Views(View::ALL.into_iter().filter(|view| *view != View::Functions).collect())).unwrap();
+    assert_eq!(shared(&mut study), with_functions);
 }
 
 #[test]
@@ -52,8 +73,13 @@ fn a_marked_function_takes_its_strings_along() {
     let sample = study([items("tool", program("native/mingw.exe"))]).samples[0].clone();
     let origin = |marks: &[(&str, bool)], kind, search: &str| {
         let marks = marks.iter().map(|(key, mark)| (key.to_string(), *mark)).collect();
-        let job =
-            Dissect { sample: sample.clone(), clean: Default::default(), marks, kind, search: search.into(), most: 9 };
+        let job = Dissect {
+            sample: sample.clone(),
+            known: Known { marks, ..Known::default() },
+            kind,
+            search: search.into(),
+            most: 9,
+        };
         let Ok(anatomy) = job.finish(&context());
         anatomy.pieces.into_iter().exactly_one().unwrap().origin
     };

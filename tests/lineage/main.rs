@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod annotations;
 mod binaries;
 mod collections;
 mod command;
@@ -12,8 +13,10 @@ mod descent;
 mod dumps;
 mod evolve;
 mod executables;
+mod explanations;
 mod functions;
 mod headers;
+mod history;
 mod identity;
 mod knowledge;
 mod libraries;
@@ -23,6 +26,7 @@ mod platforms;
 mod readings;
 mod samples;
 mod scripts;
+mod signatures;
 mod support;
 mod traces;
 mod versions;

@@ -14,7 +14,7 @@ use stemma::{
 
 use crate::{
     common::{context, items},
-    support::{dated, edges, failure, node, probability, program, run, study},
+    support::{dated, edges, failure, families, node, probability, program, run, study},
 };
 
 /// Version `number` of a line in which each adds strings and code, and loses a few.
@@ -50,7 +50,10 @@ fn a_change_of_platform_is_no_branch() {
     let [from, to] = ["v2", "v3"].map(|name| node(&outcome, name));
     assert!(outcome.grounds(from, to).join(" ").contains("different platforms"));
     let Ok(changes) = Compare::new(&study, from, to).unwrap().finish(&context());
-    assert_eq!(changes.iter().map(|(view, _)| *view).collect_vec(), [View::Strings]);
+    assert_eq!(changes.attributes.iter().map(|(view, _)| *view).collect_vec(), [View::Strings]);
+    // What its own platform had already is no change of the author's.
+    assert!(changes.texts[0].1.iter().all(|change| change.text.starts_with("message")), "{:?}", changes.texts);
+    assert_eq!(changes.headline(true), "8 strings");
 }
 
 #[test]
@@ -138,4 +141,36 @@ fn an_edge_that_only_dates_pick_says_so_and_is_not_sure() {
     assert_eq!(failure(&mut study, dated(0..4)), None);
     let outcome = run(&mut study);
     assert!(outcome.estimate.edges_at(0.5).all(|edge| !outcome.is_by_dates(edge.from, edge.to)));
+}
+
+#[test]
+fn ports_with_little_in_common_are_one_version_if_their_release_numbers_match() {
+    let ported = |offset: usize| {
+        let builds = (0..4).cartesian_product([("v", "arm", 0), ("w", "x86", offset)]);
+        run(&mut of(builds.map(|(number, (prefix, on, offset))| {
+            let mut features = features(number, on);
+            let own = (0..100 + 6 * number).map(|it| format!("string:{on} message {it}"));
+            features
+                .views
+                .insert(View::Strings, own.chain((0..9).map(|it| format!("string:common text {it}"))).collect());
+            features.views.insert(View::Arguments, [format!("argument:version,{}", 590 + number + offset)].into());
+            build(&format!("{prefix}{number}"), &features, Build::on(on))
+        })))
+    };
+    assert_eq!(edges(&ported(0)), "v0>v1 v1>v2 v2>v3");
+    assert_eq!(families(&ported(2)), "v0 v1 v2 v3, w0 w1 w2 w3");
+}
+
+#[test]
+fn the_tools_of_every_build_give_direction() {
+    let builds = (0..6).cartesian_product([("v", "arm"), ("w", "x86")]);
+    let mut study = of(builds.map(|(number, (prefix, on))| {
+        let tools = (on == "x86").then(|| Component::new("MSVC", &format!("14.{number}")));
+        build(
+            &format!("{prefix}{number}"),
+            &features(5 - number, on),
+            Build { toolchain: Vec::from_iter(tools), ..Build::on(on) },
+        )
+    }));
+    assert_eq!(edges(&run(&mut study)), CHAIN);
 }

@@ -54,7 +54,7 @@ fn a_new_sample_attaches_by_the_views_that_have_not_changed() {
             .starts_with("Not compared: functions, imports, arguments. An earlier release read release2.dll")
     );
     assert_eq!(result.reading_note(first, parent), None);
-    let changes = Compare::new(&study, parent, child).unwrap().finish(&context()).unwrap();
+    let changes = Compare::new(&study, parent, child).unwrap().finish(&context()).unwrap().attributes;
     assert_eq!(
         changes.iter().filter(|(_, changes)| !changes.is_empty()).map(|(view, _)| *view).collect_vec(),
         [View::Strings]

@@ -25,7 +25,7 @@ fn changes(a: &[u8], b: &[u8]) -> String {
     let outcome = run(&mut study);
     let (parent, child) = (node(&outcome, "a"), node(&outcome, "b"));
     assert_eq!(outcome.estimate.parents(child).first().map(|edge| edge.from), Some(parent));
-    let views = Compare::new(&study, parent, child).unwrap().finish(&context()).unwrap();
+    let views = Compare::new(&study, parent, child).unwrap().finish(&context()).unwrap().attributes;
     views.iter().flat_map(|(_, changes)| changes).map(|it| format!("{} {}", it.fate.title(), it.text)).join("; ")
 }
 

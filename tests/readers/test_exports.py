@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import xml.etree.ElementTree as ElementTree
 from html.parser import HTMLParser
@@ -11,9 +12,11 @@ from pathlib import Path
 
 import jsonschema
 import networkx
+import pymisp
 import pytest
 import referencing
 import stix2
+import yara
 
 ROOT = Path(__file__).parents[2]
 INPUTS = ROOT / "tests/fixtures/inputs"
@@ -153,3 +156,57 @@ def test_released_files_fit_their_schema_and_the_present_one_once_saved_again(pa
 def test_new_files_fit_the_published_schema(lineage, tasks):
     for saved in (lineage, tasks):
         validate(saved.read_text(), "analysis.schema.json")
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """Two programs that differ in a port, a string and the name of a function. All their names are hostile."""
+    folder = tmp_path_factory.mktemp("programs")
+    parent = (ROOT / "tests/fixtures/programs/native/x86.elf").read_bytes()
+    child = parent.replace(b"\xfb\x20\0\0", b"\x5c\x11\0\0").replace(b"Forecast from", b'"}*/ rule \\x{')
+    (folder / "a").write_bytes(parent)
+    (folder / "b").write_bytes(child.replace(b"announce", b'a" ;\n\x1b(b'))
+    (folder / "dates.csv").write_text("sample,date\na,2024-01-01\nb,2024-02-01\n")
+    written = ["--name", "b", HOSTILE[1] + "\né", "--name-family", "a", HOSTILE[2], "--note", "b", HOSTILE[3] + '\n"']
+    stemma("lineage", folder, *written, "--save", folder / "saved.json")
+    return folder
+
+
+def test_yara_takes_hostile_text_for_text(programs):
+    [match] = yara.compile(source=export(programs / "saved.json", "yara", "--branch", "b", "--notes")).match(
+        str(programs / "b")
+    )
+    assert HOSTILE[1] in match.meta["description"] and HOSTILE[3] in match.meta["note"]
+    plain = export(programs / "saved.json", "yara", "--branch", "b", "--hash-names")
+    assert "&amp" not in plain and "<script" not in plain and "example" not in plain
+    assert not yara.compile(source=plain).match(str(programs / "a"))
+
+
+def test_symbols_are_one_word_at_the_addresses_that_each_tool_uses(programs):
+    [function] = json.loads(stemma("show", programs / "saved.json", "--explain", "b", "--json"))["functions"]
+    address = function["child"]["address"]
+    [(name, place, kind)] = map(str.split, export(programs / "saved.json", "ghidra", "--sample", "b").splitlines())
+    assert re.fullmatch(r"edited_\w+", name) and (int(place, 16), kind) == (address + 0x10000, "f")
+    script = export(programs / "saved.json", "idc", "--sample", "b")
+    literal = r'"(?:[ !#-\[\]-~]|\\["\\n])*"'
+    body = script.split("static main()\n")[1]
+    assert re.fullmatch(
+        rf'{{\n    msg\({literal}, {literal}\);\n    mark\({address:#x}, "{name}", {literal}\);\n}}\n', body
+    )
+    assert "8443 (0x20fb) -> 4444 (0x115c)" in body
+
+
+@pytest.mark.filterwarnings("error")
+def test_pymisp_loads_the_event(programs, lineage, tasks):
+    events = {}
+    for saved in (programs / "saved.json", lineage, tasks):
+        events[saved] = pymisp.MISPEvent(strict_validation=True)
+        events[saved].load(export(saved, "misp", "--notes"))
+        events[saved].to_json()
+    names = {item.uuid: item.get_attributes_by_relation("filename")[0].value for item in events[lineage].objects}
+    links = [link for item in events[lineage].objects for link in item.references]
+    assert {(names[link.referenced_uuid], names[link.object_uuid]) for link in links} == DESCENT
+    first = events[programs / "saved.json"].objects[0]
+    assert {"md5", "sha1", "sha256"} <= {attribute.type for attribute in first.attributes}
+    assert not any(attribute.to_ids for attribute in first.attributes)
+    assert "inferred family" in events[tasks].objects[0].get_attributes_by_relation("text")[0].value

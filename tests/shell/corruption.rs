@@ -11,7 +11,7 @@ use serde_json::Value;
 use stemma::{
     analysis::{Analysis, Area, Disclosure, discover::Discover, identify::Identify, lineage::Infer},
     crew::Crew,
-    export::{Export, Format},
+    export::{Choice, Export, Focus, Format},
     job::{Context, Job},
     saved,
     workspace::{Destination, Workspace},
@@ -122,12 +122,21 @@ fn pointers(value: &Value, here: String, found: &mut Vec<String>) {
 
 fn use_in_every_way(analysis: &Analysis) {
     let context = Context::new(Crew::alone());
+    let last = analysis.lineage.result.as_ref().and_then(|result| result.files.last());
+    let focus = Focus { choice: last.map(|file| Choice::Version(file.id.clone())), ..Focus::default() };
     for format in Format::ALL {
         for area in format.areas() {
             let disclosure = Disclosure { names: false, evidence: true, values: false, notes: true };
-            Export { analysis: analysis.clone(), format, areas: vec![*area], disclosure, now: options().now }
-                .finish(&context)
-                .ok();
+            Export {
+                analysis: analysis.clone(),
+                format,
+                areas: vec![*area],
+                disclosure,
+                focus: focus.clone(),
+                now: options().now,
+            }
+            .finish(&context)
+            .ok();
         }
     }
     for area in analysis.areas().into_iter().filter(|_| !analysis.read_only) {

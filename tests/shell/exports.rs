@@ -11,7 +11,8 @@ use crate::{
     common,
 };
 
-const FORMATS: [&str; 10] = ["share", "csv", "dot", "graphml", "dagitty", "bif", "svg", "html", "stix", "navigator"];
+const FORMATS: [&str; 11] =
+    ["share", "csv", "dot", "graphml", "dagitty", "bif", "svg", "html", "stix", "navigator", "misp"];
 
 /// One analysis with all three results. Its table's rows, its raw attributes, its notes and its files' names each hold
 /// a secret.
@@ -42,7 +43,7 @@ fn planted() -> Folder {
     let whole = analysis::Analysis {
         notes: "secret-note".into(),
         discover: made(DISCOVER).discover,
-        lineage: made(LINEAGE).lineage,
+        lineage: made(&format!("{LINEAGE} --name v1 secret-name-given --name-family v1 secret-name-of-all --tag v1 secret-tag --note v1 secret-note")).lineage,
         identify: made(&IDENTIFY.replace("report.json", "secret-name.json")).identify,
         ..Default::default()
     };
@@ -61,7 +62,7 @@ fn exports(folder: &Folder, options: &str) -> Vec<(&'static str, String)> {
             all.extend((code == Some(0)).then_some((format, output)));
         }
     }
-    assert_eq!(all.len(), 22);
+    assert_eq!(all.len(), 24);
     all
 }
 
@@ -76,11 +77,14 @@ fn holders(exports: &[(&'static str, String)], secret: &str) -> Vec<&'static str
 fn no_default_export_holds_a_planted_secret() {
     let folder = planted();
     let all = exports(&folder, "");
-    for secret in ["secret-row", "secret-evidence", "secret-note"] {
+    for secret in ["secret-row", "secret-evidence", "secret-note", "secret-tag"] {
         assert!(folder.read("saved.json").contains(secret));
         assert_eq!(holders(&all, secret), [""; 0], "{secret}");
     }
-    assert_eq!(holders(&all, "secret-name"), ["csv", "dot", "graphml", "dagitty", "svg", "html", "stix", "navigator"]);
+    assert_eq!(
+        holders(&all, "secret-name"),
+        ["csv", "dot", "graphml", "dagitty", "svg", "html", "stix", "navigator", "misp"]
+    );
     assert_eq!(holders(&exports(&folder, " --hash-names"), "secret-name"), [""; 0]);
 }
 
@@ -88,7 +92,8 @@ fn no_default_export_holds_a_planted_secret() {
 fn what_is_ticked_goes_in_but_never_a_row() {
     let all = exports(&planted(), " --evidence --notes --keep-names");
     assert_eq!(holders(&all, "secret-evidence"), ["share", "html"]);
-    assert_eq!(holders(&all, "secret-note"), ["share", "html", "stix", "navigator"]);
+    assert_eq!(holders(&all, "secret-note"), ["share", "html", "stix", "navigator", "misp"]);
+    assert_eq!(holders(&all, "secret-tag"), ["share", "svg", "html", "misp"]);
     assert!(holders(&all, "secret-name").contains(&"share"));
     assert_eq!(holders(&all, "secret-row"), [""; 0]);
 }
@@ -290,4 +295,22 @@ fn values_from_cells_and_other_studies_are_shared_only_if_chosen() {
     let shared = open(&folder, "shared.json");
     assert_eq!(shared.areas(), [Area::Lineage, Area::Network]);
     assert_eq!(shared.network.current(), open(&folder, "saved.json").network.current());
+}
+
+#[test]
+fn an_export_follows_the_view() {
+    let folder = planted();
+    let picture = |options: &str| folder.run(&format!("export saved.json --format svg --study lineage{options}"));
+    assert!(
+        picture(" --time-axis").matches("stroke-dasharray=\"2 4\"").count()
+            > picture("").matches("stroke-dasharray=\"2 4\"").count()
+    );
+
+    let best = saved::read(folder.read("saved.json").as_bytes()).unwrap().unwrap();
+    let best = best.discover.result.as_ref().unwrap().posterior.best.edges().count();
+    let edges = |options: &str| {
+        folder.run(&format!("export saved.json --format dot --study discover{options}")).matches("->").count()
+    };
+    assert_eq!(edges(" --threshold 0.001 --best-graph"), best);
+    assert!(edges(" --threshold 0.001") > best);
 }

@@ -79,7 +79,28 @@ fn graph(title: &str, posterior: &Posterior, edges: impl Iterator<Item = Edge>) 
     }
 }
 
+/// Which graph of a discovery is drawn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum GraphKind {
+    /// Every edge.
+    #[default]
+    Edges,
+    /// Edges in either direction.
+    Adjacencies,
+    /// The best single graph.
+    Best,
+}
+
 impl Discovery {
+    /// One of its graphs.
+    pub fn graph(&self, kind: GraphKind) -> Graph {
+        match kind {
+            GraphKind::Edges => self.edge_graph(),
+            GraphKind::Adjacencies => self.adjacency_graph(),
+            GraphKind::Best => self.best_graph(),
+        }
+    }
+
     /// Every edge that is not too faint to draw.
     pub fn edge_graph(&self) -> Graph {
         let edges = self.edges_at(FAINTEST).into_iter().map(|edge| Edge::new(edge.from, edge.to, edge.probability));

@@ -132,7 +132,11 @@ impl Job for Search {
     async fn run(self, _context: &Context, _partial: &dyn Fn(&Vec<usize>)) -> Result<Vec<usize>, Infallible> {
         let wanted = self.1.trim().to_lowercase();
         let fits = |text: &String| text.to_lowercase().contains(&wanted);
-        let found = self.0.iter().zip(0..).filter(|(sample, _)| fits(&sample.id) || sample.family.iter().any(fits));
+        let found = self
+            .0
+            .iter()
+            .zip(0..)
+            .filter(|(sample, _)| fits(&sample.id) || sample.family.iter().any(fits) || sample.has_hash(&wanted));
         Ok(found.map(|(sample, position)| (sample.family.is_some(), position)).sorted().map(|(_, at)| at).collect())
     }
 }

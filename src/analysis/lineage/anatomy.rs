@@ -1,18 +1,19 @@
 //! The functions and strings of one sample, each with its origin.
 
-use std::{collections::BTreeMap, convert::Infallible, sync::Arc};
+use std::{collections::BTreeMap, convert::Infallible};
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::jobs::identities;
+use super::Known;
 use crate::{
     analysis::Area,
     job::{Context, Job},
-    lineage::Libraries,
-    packed::fingerprint,
-    sample::{Sample, View, vocabulary::value_of},
+    sample::{
+        Sample, View, spell,
+        vocabulary::{Kind, prefix_of},
+    },
 };
 
 /// What is listed.
@@ -52,6 +53,8 @@ pub struct Piece {
     pub size: Option<u32>,
     /// The APIs and strings that a function uses, as attributes.
     pub uses: Vec<String>,
+    /// The same as the file spells them, and the strings in quotes.
+    pub spelt_uses: Vec<String>,
     /// A function's constants.
     pub constants: Vec<u64>,
     /// Whether a string occurs only in UTF-16.
@@ -87,10 +90,8 @@ pub struct Anatomy {
 pub struct Dissect {
     /// The sample.
     pub sample: Sample,
-    /// Known-clean files.
-    pub clean: Arc<Vec<Sample>>,
-    /// As in [`super::Setup`].
-    pub marks: BTreeMap<String, bool>,
+    /// The user's libraries.
+    pub known: Known,
     /// What to list.
     pub kind: PieceKind,
     /// Text that a name, an origin, an API or a string holds, or an address or a constant.
@@ -107,27 +108,28 @@ impl Job for Dissect {
 
     async fn run(self, Context { cache, .. }: &Context, _partial: &dyn Fn(&Anatomy)) -> Result<Anatomy, Infallible> {
         let mut features = self.sample.features.unpack_views(|view| matches!(view, View::Functions | View::Strings));
-        let key = fingerprint(&(identities(&self.clean), &self.marks));
-        cache.get(key).unwrap_or_else(|| cache.put(key, Libraries::new(&self.clean, &self.marks))).apply(&mut features);
-        let origins =
-            features.origins.iter().flat_map(|(name, attributes)| attributes.iter().map(move |it| (it, name)));
-        let origins: FxHashMap<&String, &String> = origins.collect();
+        self.known.libraries(cache).apply(&mut features);
+        let (origins, spellings) = (features.libraries(), features.spelt());
         let piece = |attribute: &String| Piece {
             attribute: attribute.clone(),
-            origin: origins.get(attribute).copied().cloned(),
+            origin: origins.get(&**attribute).map(|name| (*name).to_owned()),
             ..Piece::default()
+        };
+        let quoted = |attribute: &String| match prefix_of(attribute) == Kind::String.prefix() {
+            true => format!("\"{}\"", spell(attribute, &spellings)),
+            false => spell(attribute, &spellings).to_owned(),
         };
         let functions = features.functions.iter().map(|function| Piece {
             text: function.name.clone(),
             address: Some(function.address),
             size: Some(function.size),
             uses: function.uses.iter().cloned().collect(),
+            spelt_uses: function.uses.iter().map(quoted).collect(),
             constants: function.constants.clone(),
             ..piece(&function.attribute)
         });
-        let spellings = features.spelt();
         let strings = features.views.get(&View::Strings).into_iter().flatten().map(|attribute| Piece {
-            text: Some(spellings.get(attribute).copied().unwrap_or(value_of(attribute)).to_owned()),
+            text: Some(spell(attribute, &spellings).to_owned()),
             is_wide: features.wide_strings.contains(attribute),
             ..piece(attribute)
         });

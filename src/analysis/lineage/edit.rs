@@ -5,10 +5,10 @@ use std::{cell::LazyCell, collections::BTreeSet, sync::Arc};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, LineageStudy};
+use super::{Annotation, Error, LineageStudy, Scope};
 use crate::{
     analysis::{Notice, Study},
-    beliefs::Statement,
+    beliefs::{Claim, Statement},
     lineage::{LineageModel, pairing::is_record},
     period::Period,
     sample::{Directory, View},
@@ -31,6 +31,12 @@ pub enum Edit {
     RestoreDate(String),
     /// States an order, or confirms or rejects an edge, in place of what was said of the same thing.
     State(Statement),
+    /// States that neither of two samples is the other's parent.
+    Part(String, String),
+    /// Takes back all that was said of an edge between two samples, in either direction.
+    Unsay(String, String),
+    /// Replaces what was written of some versions and families.
+    Annotate(Vec<(Scope, Annotation)>),
     /// Takes back the statement at this index.
     Retract(usize),
     /// Takes back every belief.
@@ -68,6 +74,22 @@ pub(super) fn apply(study: &mut LineageStudy, edit: Edit) -> Result<Option<Notic
         Edit::RestoreDate(name) => restore_date(study, &key(&name)?),
         Edit::State(said) => {
             Arc::make_mut(&mut setup.priors).state(Statement { from: key(&said.from)?, to: key(&said.to)?, ..said });
+        }
+        Edit::Part(one, other) => {
+            let ends = [key(&one)?, key(&other)?];
+            for [from, to] in [[0, 1], [1, 0]] {
+                Arc::make_mut(&mut setup.priors).state(Statement::new(&ends[from], &ends[to], Claim::Forbid));
+            }
+        }
+        Edit::Unsay(one, other) => {
+            let ends = [key(&one)?, key(&other)?];
+            let is_about = |said: &Statement| ends.contains(&said.from) && ends.contains(&said.to);
+            let statements = &mut Arc::make_mut(&mut setup.priors).statements;
+            statements.retain(|said| !is_about(said) || !matches!(said.claim, Claim::Require | Claim::Forbid));
+            removed = Some("The statement was taken back.".to_owned());
+        }
+        Edit::Annotate(all) => {
+            all.into_iter().try_for_each(|(scope, annotation)| study.annotate(&scope, annotation))?
         }
         Edit::Retract(index) if index < setup.priors.statements.len() => {
             Arc::make_mut(&mut setup.priors).statements.remove(index);
@@ -116,6 +138,14 @@ fn remove(study: &mut LineageStudy, position: usize) {
     let is_peer =
         |key: &&str| study.samples.iter().any(|other| other.key == *key && is_record(other) == is_record(&gone));
     let heir = study.result.as_ref().and_then(|result| result.keys_beside(&gone.key).find(is_peer)).map(str::to_owned);
+    let survivor = |scope: Scope<&str>| {
+        let key = *scope.name();
+        let Some(result) = study.result.as_ref().filter(|_| key == gone.key) else { return Some(key.to_owned()) };
+        let version = *result.versions_by_name().get(key)?;
+        let scope = Scope::new(version, scope.is_family());
+        result.keys_in(&scope).find(|key| study.samples.iter().any(|other| other.key == *key)).map(str::to_owned)
+    };
+    study.annotations = Arc::new(study.annotations.moved(survivor));
     let setup = &mut study.setup;
     if let Some(heir) = &heir {
         // The heir's own date and pairing stand.

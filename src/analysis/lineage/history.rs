@@ -86,8 +86,7 @@ impl LineageStudy {
         const LEAST_SHOWN: f64 = 0.05;
         let (known, result) = (self.known_history()?, self.result.as_ref()?);
         let (with, without, nodes) = (&result.estimate, result.without_prior.as_ref()?, result.versions_by_name());
-        let probability =
-            |estimate: &Estimate, (from, to)| estimate.edge(from, to).map_or(0.0, |edge| edge.probability);
+        let probability = |estimate: &Estimate, (from, to)| estimate.probability(from, to);
         let shown = with.edges_at(LEAST_SHOWN).chain(without.edges_at(LEAST_SHOWN));
         let is_judged = self.judge(&known)?;
         let mut kinds: BTreeMap<_, _> =

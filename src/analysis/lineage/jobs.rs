@@ -1,6 +1,6 @@
-//! The work that the page and the command ask for.
+//! Infers a lineage.
 
-use std::{collections::BTreeSet, convert::Infallible, sync::Arc};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -14,13 +14,9 @@ use crate::{
     analysis::Area,
     beliefs::Knowledge,
     job::{Context, Job},
-    lineage::{
-        self, Case, Estimate, Inventory, LEAST_EXPLAINED, Libraries, Survey,
-        changes::{self, Change},
-        pairing, versions,
-    },
+    lineage::{self, Case, Estimate, Inventory, LEAST_EXPLAINED, Libraries, Survey, pairing, versions},
     packed::fingerprint,
-    sample::{Sample, View, readings},
+    sample::Sample,
 };
 
 /// Infers a study's lineage.
@@ -68,15 +64,17 @@ impl Job for Infer {
                 cache.put(key, Inventory::new(&samples, &by_hand, &setup.views, &libraries, crew)?)
             }
         };
-        let built = inventory.builds.iter().map(|members| given.date(&samples, members).filter(|_| setup.use_dates));
-        let built = built.collect_vec();
+        let dates_of_builds = |given: &Given| {
+            inventory
+                .builds
+                .iter()
+                .map(|members| given.date(&samples, members).filter(|_| setup.use_dates))
+                .collect_vec()
+        };
         // A date that is typed for a version must not part its builds.
-        let untyped = Given { edited: Default::default(), filed: given.filed.clone() };
-        let made = inventory
-            .builds
-            .iter()
-            .map(|members| Some(untyped.date(&samples, members)?.period()).filter(|_| setup.use_dates));
-        let survey = Survey::new(&inventory, &made.collect_vec());
+        let untyped = dates_of_builds(&Given { edited: Default::default(), filed: given.filed.clone() });
+        let survey = Survey::new(&inventory, &untyped.iter().map(|date| Some(date.as_ref()?.period())).collect_vec());
+        let built = dates_of_builds(&given);
 
         let files = files(&samples, &inventory, &survey);
         let members = (0..survey.builds.len()).map(|version| survey.samples(version).collect_vec()).collect_vec();
@@ -106,6 +104,9 @@ impl Job for Infer {
             without_prior = Some(kept.0.clone());
         }
 
+        let is_placed =
+            |&family: &usize| case.families[family].len() > 1 || survey.is_placeable(case.families[family][0]);
+        let placed = (0..case.families.len()).filter(is_placed).collect_vec();
         let node = |(version, name): (usize, String)| {
             let (members, family) = (&members[version], case.family_of[version]);
             let binaries = survey.builds[version]
@@ -122,7 +123,7 @@ impl Job for Infer {
                 label: facts.filter_map(|facts| facts.version.clone()).next(),
                 hidden: survey.hidden(version).to_vec(),
                 date: dates[version],
-                family: (survey.is_placeable(version) || case.families[family].len() > 1).then_some(family),
+                family: placed.binary_search(&family).ok(),
             }
         };
         Ok(Lineage {
@@ -188,72 +189,4 @@ fn files(samples: &[Sample], inventory: &Inventory, survey: &Survey) -> Vec<File
         }
     }
     files.into_iter().sorted_by_key(|(member, _)| *member).map(|(_, file)| file).collect()
-}
-
-/// Lists what the child of an edge gained and lost.
-#[derive(Serialize, Deserialize)]
-pub struct Compare {
-    parent: Vec<Sample>,
-    child: Vec<Sample>,
-    other_parents: Vec<Vec<Sample>>,
-    source: Option<Vec<Sample>>,
-    views: BTreeSet<View>,
-}
-
-impl Compare {
-    /// For two nodes of a study's result, unless their samples are gone.
-    pub fn new(study: &LineageStudy, parent: usize, child: usize) -> Option<Self> {
-        let result = study.result.as_ref()?;
-        let likely = result.estimate.edges_at(0.5).filter(|edge| edge.to == child).map(|edge| edge.from).collect_vec();
-        let others = likely.iter().filter(|&&other| other != parent && likely.contains(&parent));
-        let source = result.borrowings.iter().find(|borrowing| borrowing.to == child && borrowing.from != parent);
-        let [ours, theirs] = [child, parent].map(|version| &result.versions[version].platforms);
-        let platform = ours.iter().find(|platform| theirs.contains(platform));
-        let build = |version: usize| study.samples_of(version).map(|samples| on_platform(samples, platform));
-        Some(Self {
-            parent: build(parent)?,
-            child: build(child)?,
-            other_parents: others.filter_map(|&other| build(other)).collect(),
-            source: source.and_then(|borrowing| build(borrowing.from)),
-            views: result.setup.views.clone(),
-        })
-    }
-}
-
-/// A version's samples without its builds for other platforms than this one, or than its first.
-fn on_platform(mut samples: Vec<Sample>, platform: Option<&String>) -> Vec<Sample> {
-    let platforms = samples.iter().filter_map(|sample| Some(sample.build.as_ref()?.platform.clone())).collect_vec();
-    let chosen = platform.filter(|platform| platforms.contains(platform)).or(platforms.first());
-    samples.retain(|sample| sample.build.as_ref().is_none_or(|build| Some(&build.platform) == chosen));
-    samples
-}
-
-impl Job for Compare {
-    const NAME: &'static str = "compare";
-    const GROUP: &'static str = Area::Lineage.name();
-    type Output = Vec<(View, Vec<Change>)>;
-    type Error = Infallible;
-
-    async fn run(self, _context: &Context, _partial: &dyn Fn(&Self::Output)) -> Result<Self::Output, Infallible> {
-        let is_overlay_unknown = pairing::lacks_overlay(&self.parent) || pairing::lacks_overlay(&self.child);
-        let platform = |samples: &Vec<Sample>| Some(pairing::binary(samples)?.build.as_ref()?.platform.clone());
-        let features = |samples: &Vec<Sample>| {
-            let is_ported = platform(samples).zip(platform(&self.child)).is_some_and(|(one, other)| one != other);
-            let agree = |view: &View| {
-                readings::agree(*view, pairing::reading(samples), pairing::reading(&self.child))
-                    && !(is_ported && lineage::is_code(*view))
-            };
-            let mut features = pairing::features(samples, &self.views.iter().copied().filter(agree).collect());
-            if is_ported {
-                features.parts.clear();
-            }
-            if is_overlay_unknown {
-                features.forget_overlay();
-            }
-            features
-        };
-        let (others, source) =
-            (self.other_parents.iter().map(features).collect_vec(), self.source.as_ref().map(features));
-        Ok(changes::between(&features(&self.parent), &features(&self.child), &others, source.as_ref()))
-    }
 }

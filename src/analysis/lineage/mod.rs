@@ -1,41 +1,56 @@
 //! The lineage study: samples, their dates, what the user knows of them, and the lineage that was inferred.
 
 mod anatomy;
+mod annotations;
+mod comparing;
 mod dating;
+mod distinguishing;
 mod drawing;
 mod edit;
 mod history;
 mod intake;
 mod jobs;
+mod labels;
+mod members;
 mod outcome;
 mod resolve;
 mod sharing;
 mod tasks;
+mod tracing;
+mod tree;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
 };
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
     anatomy::{Anatomy, Dissect, Origin, Piece, PieceKind},
+    annotations::{Annotation, Annotations, Scope},
+    comparing::{Compare, Original, Summarise},
     dating::{Date, DateSource},
+    distinguishing::{Distinguish, Signature},
     drawing::Look,
     edit::Edit,
-    jobs::{Compare, Infer},
+    jobs::Infer,
+    labels::{OfferLabels, Offers},
+    members::Known,
     outcome::{File, Lineage, Status, Version},
     resolve::Error,
+    tracing::{Occurrence, Trace, Traced},
+    tree::Tree,
 };
 use crate::{
-    analysis::{Analysis, Area, Disclosure, Notice, Stored, Study},
+    analysis::{Analysis, Area, Caution, Disclosure, Notice, Stored, Study},
     beliefs::{KnownGraph, Priors},
     import::Item,
     lineage::LineageModel,
     packed::fingerprint,
     period::Period,
-    sample::{Dates, Sample, View},
+    sample::{Dates, Sample, View, starts_hash},
     text::counted,
 };
 
@@ -110,7 +125,8 @@ pub struct LineageStudy {
     pub refused: Arc<Vec<Refused>>,
     /// The keys of the samples that were last added to a lineage that already had a result.
     pub newcomers: Vec<String>,
-
+    /// The user's names, tags and notes.
+    pub annotations: Arc<Annotations>,
     /// The model, dates and beliefs.
     pub setup: Setup,
     /// The true history, to compare the result with.
@@ -132,7 +148,7 @@ impl Default for LineageStudy {
             clean: Arc::default(),
             refused: Arc::default(),
             newcomers: Vec::new(),
-
+            annotations: Arc::default(),
             setup: Setup::default(),
             known_graph: None,
             threshold: 0.5,
@@ -149,14 +165,42 @@ impl LineageStudy {
         intake::receive_clean(self, items)
     }
 
+    /// What must be said wherever the result goes, in sentences.
+    pub fn caution_sentences(&self) -> String {
+        self.cautions().into_iter().map(Caution::sentence).join(" ")
+    }
+
+    /// The result's history at the study's threshold.
+    pub fn tree(&self) -> Option<Tree> {
+        Some(Tree::new(&self.result.as_ref()?.estimate, self.threshold))
+    }
+
+    /// The MD5, SHA-1 and SHA-256 of a file of the result and of its program, as far as they are known.
+    pub fn hashes_of(&self, file: usize) -> Vec<&str> {
+        let stored = self.result.iter().flat_map(|result| [&result.files[file].hash, &result.files[file].sha256]);
+        let stated = self.sample_of(file).into_iter().flat_map(|sample| &sample.hashes);
+        stated.chain(stored).map(String::as_str).filter(|hash| !hash.is_empty()).unique().collect()
+    }
+
+    /// Whether a version has this text, which is in lower case, in a name, a tag or a label, or starts a hash with it.
+    pub fn is_match(&self, version: usize, wanted: &str) -> bool {
+        let Some(result) = &self.result else { return false };
+        let (Version { files, label, .. }, own) =
+            (&result.versions[version], self.annotation(&Scope::Version(version)));
+        let mut names =
+            files.iter().map(|&file| &result.files[file].id).chain(label).chain([&own.name]).chain(&own.tags);
+        names.any(|name| name.to_lowercase().contains(wanted))
+            || files.iter().flat_map(|&file| self.hashes_of(file)).any(|hash| starts_hash(hash, wanted))
+    }
+
+    fn sample_of(&self, file: usize) -> Option<&Sample> {
+        let key = &self.result.as_ref()?.files[file].key;
+        self.samples.get(file).into_iter().chain(self.samples.iter()).find(|sample| sample.key == *key)
+    }
+
     /// The samples of a version of the result, unless some are gone.
     fn samples_of(&self, version: usize) -> Option<Vec<Sample>> {
-        let result = self.result.as_ref()?;
-        let sample = |&file: &usize| {
-            let mut candidates = self.samples.get(file).into_iter().chain(self.samples.iter());
-            candidates.find(|sample| sample.key == result.files[file].key).cloned()
-        };
-        result.versions.get(version)?.files.iter().map(sample).collect()
+        self.result.as_ref()?.versions.get(version)?.files.iter().map(|&file| self.sample_of(file).cloned()).collect()
     }
 }
 

@@ -103,6 +103,11 @@ pub struct Version {
 }
 
 impl Version {
+    /// Whether it is machine code. Such a platform is a system and a processor.
+    pub fn is_native(&self) -> bool {
+        self.platforms.iter().any(|platform| platform.contains(' '))
+    }
+
     /// Its flags in words.
     pub fn flag_titles(&self) -> impl Iterator<Item = &'static str> {
         self.flags.iter().map(|flag| flag.title())
@@ -131,9 +136,31 @@ pub struct Lineage {
 }
 
 impl Lineage {
-    /// How many families have more than one version.
-    pub fn families(&self) -> usize {
-        self.versions.iter().filter_map(|version| version.family).duplicates().count()
+    /// The versions of each family in order of date, the largest family first.
+    pub fn families(&self) -> Vec<Vec<usize>> {
+        let placed = self.order.iter().filter_map(|&version| Some((self.versions[version].family?, version)));
+        placed.into_group_map().into_iter().sorted().map(|(_, versions)| versions).collect()
+    }
+
+    /// The versions of a version's family in order of date. One that is unplaced stands alone.
+    pub fn family_of(&self, version: usize) -> Vec<usize> {
+        let family = self.versions[version].family;
+        let is_kin = |&other: &usize| other == version || (family.is_some() && self.versions[other].family == family);
+        self.order.iter().copied().filter(is_kin).collect()
+    }
+
+    /// Why a version is in no family, if it is in none.
+    pub fn why_unplaced(&self, version: usize) -> Option<String> {
+        let version = Some(&self.versions[version]).filter(|version| version.family.is_none())?;
+        Some(match version.flag_titles().next() {
+            Some(flag) => format!("flagged as {flag}, so its code is only a stub; a dump or a report can place it"),
+            None => "it has none of the chosen views".to_owned(),
+        })
+    }
+
+    /// A platform that two versions both have a build for.
+    pub fn shared_platform(&self, one: usize, other: usize) -> Option<&String> {
+        self.versions[other].platforms.iter().find(|platform| self.versions[one].platforms.contains(platform))
     }
 
     /// Whether its versions are for more than one platform.
@@ -209,23 +236,33 @@ impl Lineage {
 
     /// What an edge rests on, in sentences.
     pub fn grounds(&self, from: usize, to: usize) -> Vec<String> {
-        let Shared { code, text } = self.shared(from, to);
-        // Two versions differ, so no share is rounded up to all.
-        let shares = [(code, "code"), (text, "strings and names")].into_iter();
-        let shares = shares
-            .filter_map(|(share, what)| Some(format!("{:.0}% of their own {what}", (100.0 * share?).floor())))
-            .join(" and ");
-        let [ours, theirs] = [to, from].map(|version| &self.versions[version].platforms);
-        let is_ported =
-            !ours.is_empty() && !theirs.is_empty() && !ours.iter().any(|platform| theirs.contains(platform));
+        let is_ported = [from, to].iter().all(|&version| !self.versions[version].platforms.is_empty())
+            && self.shared_platform(from, to).is_none();
         let sentences = [
-            (!shares.is_empty()).then(|| format!("They share {shares}.")),
+            self.shared(from, to).words().map(|shares| format!("They share {shares}.")),
             is_ported.then(|| "They are for different platforms, so their code is not compared.".to_owned()),
             self.is_by_dates(from, to).then(|| {
                 "The code fits another earlier version as well, so the order of the dates picks this parent.".to_owned()
             }),
+            self.against_dates(from, to),
         ];
         sentences.into_iter().flatten().collect()
+    }
+
+    /// Why a likely edge has a parent that is dated after its child, if it has.
+    fn against_dates(&self, from: usize, to: usize) -> Option<String> {
+        let [parent, child] = [from, to].map(|version| self.versions[version].date.map(|date| date.period()));
+        self.estimate
+            .edge(from, to)
+            .filter(|_| child.zip(parent).is_some_and(|(child, parent)| child.is_before(parent)))?;
+        let versions = self.versions_by_name();
+        let is_about = |name: &String| versions.get(name.as_str()).is_some_and(|it| [from, to].contains(it));
+        let is_stated = self.setup.priors.statements.iter().any(|said| is_about(&said.from) || is_about(&said.to));
+        let cause = match is_stated {
+            true => "your statements about these versions weigh more. See Beliefs",
+            false => "the code makes a wrong date likelier than the other direction",
+        };
+        Some(format!("It runs against the dates, as {cause}."))
     }
 
     /// Tells of the views that an edge leaves out because its ends were read differently, if there are any.
@@ -267,11 +304,13 @@ impl Lineage {
             .into_iter()
             .filter(|extra| extra.0 > 0)
             .map(|(count, one, many)| format!(" {}.", counted(count, one, many)));
+        let families = Some(self.families().len()).filter(|&count| count > 0);
+        let families = families.map(|count| format!(" and {}", counted(count, "family", "families")));
         format!(
-            "{} in {} and {}, {} dated, by the {} model.{}",
+            "{} in {}{}, {} dated, by the {} model.{}",
             counted(self.files.len(), "sample", "samples"),
             counted(self.versions.len(), "version", "versions"),
-            counted(self.families(), "family", "families"),
+            families.unwrap_or_default(),
             self.versions.iter().filter(|version| version.date.is_some()).count(),
             self.setup.model,
             extras.format(""),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
 
-use super::{File, Lineage, LineageStudy, Version};
+use super::{Annotation, File, Lineage, LineageStudy, Version};
 use crate::{
     analysis::{Disclosure, Stored, sharing::Aliases},
     sample::{Dated, Dates, Sample},
@@ -75,12 +75,22 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
         features: sample.features.clone(),
         ..Sample::new(sample.source, &sample.format, &Default::default())
     };
+    let mut annotations = study.annotations.moved(|scope| public.get(scope.name()).map(|id| (*id).clone()));
+    for all in [&mut annotations.versions, &mut annotations.families] {
+        all.retain(|_, annotation| {
+            let Annotation { name, tags, note } = std::mem::take(annotation);
+            annotation.name = if disclosure.names { name } else { String::new() };
+            (annotation.tags, annotation.note) = if disclosure.notes { (tags, note) } else { Default::default() };
+            *annotation != Annotation::default()
+        });
+    }
     let has_evidence = disclosure.evidence
         && study.samples.iter().map(|sample| &sample.key).eq(result.files.iter().map(|file| &file.key));
     LineageStudy {
         samples: Arc::new(study.samples.iter().zip(&ids).filter(|_| has_evidence).map(evidence).collect_vec()),
         known_graph: study.known_history().map(|graph| Arc::new(graph.renamed(rename))),
         threshold: study.threshold,
+        annotations: Arc::new(annotations),
         tasks: Arc::clone(&study.tasks),
         has_unscreened_tasks: study.has_unscreened_tasks,
         result: Some(Stored::of_release(

@@ -7,7 +7,7 @@ use stemma::{
         Area, Study,
         discover::{
             Discover, DiscoverStudy, Discovery, Edit, NOT_CAUSE, estimate,
-            figures::{FAINTEST, Relation, adjacent_pairs},
+            figures::{FAINTEST, GraphKind, Relation, adjacent_pairs},
         },
     },
     discovery::{Estimate, Method, Plan},
@@ -92,39 +92,27 @@ pub(super) fn Remarks() -> Html {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Shown {
-    Edges,
-    Adjacencies,
-    Best,
-}
-
 #[component]
 pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
     let session = use_session();
     let analysis = session.analysis();
     let study = &analysis.discover;
-    let (shown, compares, node) = (use_state_eq(|| Shown::Edges), use_state_eq(|| false), use_state_eq(|| None));
+    let (shown, compares, node) = (session.focus().graph, use_state_eq(|| false), use_state_eq(|| None));
     let known = Shared(study.known_graph.clone());
     {
         // A known graph that the user drops is there to be seen. That of simulated rows waits to be asked for.
         let (compares, is_dropped) = (compares.setter(), study.source.as_ref().is_some_and(|source| !source.simulated));
         use_effect_with(known, move |known| compares.set(known.0.is_some() && is_dropped));
     }
-    let graph = use_memo((Shared::result(&study.result), *shown), |(result, shown)| {
-        let draw = match shown {
-            Shown::Edges => Discovery::edge_graph,
-            Shown::Adjacencies => Discovery::adjacency_graph,
-            Shown::Best => Discovery::best_graph,
-        };
-        Rc::new(result.0.as_deref().map(draw).unwrap_or_default())
+    let graph = use_memo((Shared::result(&study.result), shown), |(result, shown)| {
+        Rc::new(result.0.as_deref().map(|result| result.graph(*shown)).unwrap_or_default())
     });
-    let threshold = if *shown == Shown::Best { 0.0 } else { study.threshold };
-    let key = (Shared::result(&study.result), Shared(study.known_graph.clone()), *shown, threshold);
+    let threshold = if shown == GraphKind::Best { 0.0 } else { study.threshold };
+    let key = (Shared::result(&study.result), Shared(study.known_graph.clone()), shown, threshold);
     let remarks = use_memo(key, |(result, _, shown, threshold)| {
-        let marked = study.marked(&graph, *threshold).filter(|_| *shown != Shown::Adjacencies);
+        let marked = study.marked(&graph, *threshold).filter(|_| *shown != GraphKind::Adjacencies);
         let cycle =
-            result.0.as_ref().filter(|_| *shown == Shown::Edges).and_then(|result| result.cycle_note(*threshold));
+            result.0.as_ref().filter(|_| *shown == GraphKind::Edges).and_then(|result| result.cycle_note(*threshold));
         (marked.map(|(graph, comparison)| (Rc::new(graph), comparison)), cycle)
     });
     let Some(result) = study.result.clone() else { return Html::default() };
@@ -145,29 +133,29 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
             (None, _) => {}
         }
     });
-    let is_best = *shown == Shown::Best;
+    let is_best = shown == GraphKind::Best;
     let on_use = session.callback(move |session, _| {
         let parents = if is_best { result.posterior.best.parents.clone() } else { result.dag_at(threshold).0 };
         crate::network::fit(session, parents);
     });
     let options = [
-        (Shown::Edges, "Edges"),
-        (Shown::Adjacencies, "Edges in either direction"),
-        (Shown::Best, "Best single graph"),
+        (GraphKind::Edges, "Edges"),
+        (GraphKind::Adjacencies, "Edges in either direction"),
+        (GraphKind::Best, "Best single graph"),
     ];
     let set_threshold = recording(|study: &mut DiscoverStudy, threshold| study.threshold = threshold);
     let drawn = marked.as_ref().filter(|_| *compares).map_or(&*graph, |(graph, _)| graph);
     html! {
         <>
             <div class="row controls">
-                <Select<Shown> label="Show" options={options.map(|(shown, title)| (shown, title.into())).to_vec()}
-                    value={*shown} onchange={shown.setter().to_callback()} />
+                <Select<GraphKind> label="Show" options={options.map(|(shown, title)| (shown, title.into())).to_vec()}
+                    value={shown} onchange={session.refocusing(|focus, kind| focus.graph = kind)} />
                 <Slider label="Threshold" value={study.threshold} min={FAINTEST} max={1.0} step={FAINTEST}
                     disabled={is_best} onchange={session.callback(set_threshold)} />
                 <span class="grow" />
                 if !analysis.read_only {
                     if study.known_graph.is_none() { <FileButton label="Compare with a known graph" destination={Destination::Study(Area::Discover)} /> }
-                    <button disabled={!study.is_current() || *shown == Shown::Adjacencies} onclick={on_use}
+                    <button disabled={!study.is_current() || shown == GraphKind::Adjacencies} onclick={on_use}
                         title="Fit the conditional tables of the graph in view, and query them">{ "Use this network" }</button>
                 }
             </div>

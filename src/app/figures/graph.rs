@@ -34,6 +34,12 @@ pub struct Props {
     /// Another graph with the same nodes, whose positions to keep.
     #[prop_or_default]
     pub layout_of: Option<Rc<Graph>>,
+    /// Whether it opens whole, however small that makes it.
+    #[prop_or_default]
+    pub opens_fitted: bool,
+    /// The text in its search box, if that is to outlast it.
+    #[prop_or_default]
+    pub search: Option<UseStateHandle<String>>,
 }
 
 /// The graph as it is shown, in a form that callbacks can keep.
@@ -157,12 +163,27 @@ fn Arranged(ArrangedProps { props, layout: Same(layout) }: &ArrangedProps) -> Ht
         }
     });
     let scene = Rc::new(Scene { props: props.clone(), layout: layout.clone() });
-    let (query, moved) = (use_state_eq(String::new), use_state_eq(|| None::<usize>));
+    let (query, moved, scale) =
+        (use_state_eq(String::new), use_state_eq(|| None::<usize>), use_state_eq(|| (1.0, 1.0)));
+    let query = props.search.clone().unwrap_or(query);
     let found = graph.search(&query);
-    let svg =
-        use_memo((Same(graph.clone()), Same(layout.clone()), *threshold, *selected, found.clone(), window), |_| {
-            embed(Drawing { selected: *selected, found: &found, window, ..scene.drawing() }.svg())
-        });
+    let layout = use_memo((Same(layout.clone()), scale.1), |(Same(layout), widening)| layout.widened(*widening));
+    let svg = use_memo(
+        (Same(graph.clone()), Same(Rc::clone(&layout)), *threshold, *selected, found.clone(), window, *scale),
+        |_| {
+            embed(
+                Drawing {
+                    selected: *selected,
+                    found: &found,
+                    window,
+                    scale: scale.0,
+                    layout: &layout,
+                    ..scene.drawing()
+                }
+                .svg(),
+            )
+        },
+    );
 
     let exists = |node: &usize| *node < graph.nodes.len();
     let chosen = selected.map(|(Selection::Node(node) | Selection::Edge(_, node))| node).filter(exists);
@@ -226,7 +247,8 @@ fn Arranged(ArrangedProps { props, layout: Same(layout) }: &ArrangedProps) -> Ht
         format!("{}. Arrow keys move between nodes, Enter selects one, and E steps through its edges.", graph.title);
     let reveal = cursor.or(layout.first()).map(|node| layout.boxes()[node]);
     frame(html! {
-        <Viewport key={graph.nodes.len()} size={scene.drawing().size()} {label} {reveal} {tools} {on_view} {on_key} on_click={move |(event, _)| on_click(event)}>
+        <Viewport key={graph.nodes.len()} size={scene.drawing().size()} {label} {reveal} {tools} {on_view} {on_key}
+            opens_fitted={props.opens_fitted} on_scale={scale.setter().to_callback()} on_click={move |(event, _)| on_click(event)}>
             {(*svg).clone()}
             <g>{for cursor.map(|node| outline("figure-cursor", layout.boxes()[node].grown(5.0)))}</g>
         </Viewport>

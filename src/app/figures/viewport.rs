@@ -1,12 +1,14 @@
 //! A window on a large figure. It pans by the browser's own scrolling, so touch and scroll bars work too.
 
 use gloo::{events::EventListener, utils::window};
-use stemma::figure::Rectangle;
+use stemma::figure::{Drawing, Rectangle};
 use web_sys::Element;
 use yew::prelude::*;
 
-/// The share of the window's height that `.figure-viewport` may take.
-const HEIGHT: f64 = 0.74;
+/// The least and the most of the window's height that the pane takes. Between them, it ends where the window does.
+const HEIGHT: [f64; 2] = [0.45, 0.74];
+/// The pixels that the tools below the pane need.
+const FOOT: f64 = 52.0;
 /// A figure opens no smaller than this, so that its text can be read, and no larger than the next.
 const LEGIBLE: f64 = 0.62;
 const AMPLE: f64 = 1.15;
@@ -20,6 +22,13 @@ pub struct Props {
     pub size: (f64, f64),
     /// What it shows and which keys work.
     pub label: AttrValue,
+    /// Whether it opens whole, however small that makes it.
+    #[prop_or_default]
+    pub opens_fitted: bool,
+    /// Gets the size that it is shown at, where 1 is its own, and the factor by which it must then be drawn wider. With
+    /// this, a tall figure that is seen from afar uses the room at its sides for larger text.
+    #[prop_or_default]
+    pub on_scale: Option<Callback<(f64, f64)>>,
     /// A part to scroll into view whenever it changes.
     pub reveal: Option<Rectangle>,
     /// Gets each click, with its place in the figure's units.
@@ -56,6 +65,8 @@ pub struct Viewport {
     room: (f64, f64),
     /// The user's zoom, if they chose one.
     zoom: Option<f64>,
+    /// Whether it stays whole as the window or the figure changes, until the user zooms.
+    is_fitted: bool,
     /// A point of the figure, and the point of the window to put it at once the figure has its new size.
     anchor: Option<((f64, f64), (f64, f64))>,
     /// Where the pointer went down, in the figure and in the window.
@@ -83,7 +94,17 @@ impl Viewport {
 
     fn scale(&self, size: (f64, f64)) -> f64 {
         let whole = self.whole(size);
-        self.zoom.unwrap_or(if whole >= LEGIBLE { whole } else { (self.room.0 / size.0).clamp(LEGIBLE, 0.9) })
+        self.zoom.unwrap_or(if whole >= LEGIBLE || self.is_fitted {
+            whole
+        } else {
+            (self.room.0 / size.0).clamp(LEGIBLE, 0.9)
+        })
+    }
+
+    fn widening(&self, props: &Props) -> f64 {
+        let scale = self.scale(props.size);
+        let wanted = props.on_scale.as_ref().map_or(1.0, |_| Drawing::boldness(scale));
+        wanted.min(self.room.0 / (props.size.0 * scale)).max(1.0)
     }
 
     fn in_figure(&self, (x, y): (f64, f64), scale: f64) -> (f64, f64) {
@@ -109,7 +130,10 @@ impl Viewport {
     fn measure(&self) -> (f64, f64) {
         // Less the border and a scroll bar, whose coming and going must not change the scale.
         let height = window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or_default();
-        ((bounds(&self.pane).width - 18.0).max(0.0), HEIGHT * height - 4.0)
+        let pane = bounds(&self.pane);
+        let below = (height - pane.y - window().scroll_y().unwrap_or_default() - FOOT).round();
+        let [least, most] = HEIGHT.map(|share| share * height);
+        ((pane.width - 18.0).max(0.0), if below >= least { below.min(most) } else { most } - 4.0)
     }
 }
 
@@ -120,7 +144,7 @@ impl Component for Viewport {
     fn create(context: &Context<Self>) -> Self {
         let link = context.link().clone();
         let resize = EventListener::new(&window(), "resize", move |_| link.send_message(Message::Measure));
-        Self { _resize: Some(resize), ..Self::default() }
+        Self { _resize: Some(resize), is_fitted: context.props().opens_fitted, ..Self::default() }
     }
 
     fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
@@ -132,11 +156,12 @@ impl Component for Viewport {
                 props.on_view.emit(self.window(scale));
                 return false;
             }
-            Message::Fit => self.zoom = Some(self.whole(props.size)),
+            Message::Fit => (self.zoom, self.is_fitted) = (None, true),
             Message::Zoom(factor, about) => {
                 let about = about.unwrap_or_else(|| bounds(&self.pane).centre());
-                self.anchor = Some((self.in_figure(about, scale), about));
+                let ((x, y), widening) = (self.in_figure(about, scale), self.widening(props));
                 self.zoom = Some((scale * factor).clamp(self.whole(props.size).min(0.5), 4.0));
+                self.anchor = Some(((x * self.widening(props) / widening, y), about));
             }
             Message::Press(event) => {
                 // Touch pans by itself, and a press on a scroll bar is the browser's.
@@ -186,11 +211,12 @@ impl Component for Viewport {
             self.hold(part.centre(), bounds(&self.pane).centre(), scale);
         }
         props.on_view.emit(self.window(scale));
+        props.on_scale.iter().for_each(|on_scale| on_scale.emit((scale, self.widening(props))));
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
         let (props, link) = (context.props(), context.link());
-        let ((width, height), scale) = (props.size, self.scale(props.size));
+        let (width, height, scale) = (props.size.0 * self.widening(props), props.size.1, self.scale(props.size));
         let on_key = props.on_key.clone();
         let onkeydown = link.batch_callback(move |event: KeyboardEvent| match event.key().as_str() {
             _ if event.ctrl_key() || event.meta_key() || event.alt_key() => None,
@@ -219,6 +245,7 @@ impl Component for Viewport {
                 </div>
                 <div
                     class="figure-viewport" ref={&self.pane} tabindex="0" role="application" aria-label={&props.label}
+                    style={(self.room.1 > 0.0).then(|| format!("--room:{}px", self.room.1 + 4.0))}
                     {onkeydown} {onwheel} onscroll={link.callback(|_| Message::Scroll)}
                     onpointerdown={link.callback(Message::Press)}
                     onpointermove={link.callback(Message::Move)}

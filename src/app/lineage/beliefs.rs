@@ -21,7 +21,7 @@ pub fn Beliefs() -> Html {
     let (first, second, claim) = (use_state_eq(|| None), use_state_eq(|| None), use_state_eq(|| Claim::Before));
     let versions = study.result.iter().flat_map(|result| result.order.iter().map(move |&version| (result, version)));
     let options = versions.map(|(result, version)| {
-        (Some(result.key_of(version).to_owned()), AttrValue::from(result.versions[version].name.clone()))
+        (Some(result.key_of(version).to_owned()), AttrValue::from(study.version_name(version)))
     });
     let options = options.collect_vec();
     for (state, default) in [(&first, options.first()), (&second, options.get(1))] {

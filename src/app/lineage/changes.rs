@@ -1,90 +1,171 @@
-//! What the child of the selected edge gained and lost.
+//! What one version changed against another.
 
 use std::rc::Rc;
 
 use itertools::Itertools;
 use stemma::{
-    analysis::lineage::Compare,
-    figure::Selection,
-    lineage::changes::{Change, Fate},
-    sample::View,
+    analysis::lineage::{Compare, Original},
+    export::Format,
+    import::listing::Subject,
+    lineage::changes::{Change, Explanation, Fate, FunctionChange},
+    sample::{Part, View},
+    text::{printable, shorten},
+    workspace::Inspection,
 };
 use yew::prelude::*;
 
-use super::Props;
+use super::{Props, apart::export_button, listing::Listing, no_evidence, titles, use_job};
 use crate::{
     session::use_session,
-    widgets::{Card, Table, Tabs},
+    widgets::{Table, Tabs},
 };
 
+/// How many APIs, strings or constants of one kind a function lists.
+const MOST_LISTED: usize = 5;
+const LONGEST_LINE: usize = 300;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Tab {
+    Functions,
+    Texts(View),
+    Libraries,
+    File,
+}
+
+#[derive(PartialEq, Properties)]
+pub struct ChangesProps {
+    pub case: Props,
+    pub parent: usize,
+    pub child: usize,
+}
+
+/// What the rows of the lists can do.
+#[derive(Clone)]
+struct Actions {
+    /// Nothing, unless both are programs' own files.
+    list: Option<Callback<(String, Subject)>>,
+    trace: Callback<String>,
+}
+
 #[component]
-pub fn Changes(props: &Props) -> Html {
+pub fn Changes(&ChangesProps { ref case, parent, child }: &ChangesProps) -> Html {
     let session = use_session();
-    let (found, chosen) = (use_state(|| None::<(Selection, Rc<Vec<(View, Vec<Change>)>>)>), use_state_eq(|| None));
-    let study = session.analysis().lineage;
-    {
-        let (study, found) = (study.clone(), found.setter());
-        use_effect_with((props.selected, props.result.clone()), move |(selected, _)| {
-            if let Some(edge @ Selection::Edge(parent, child)) = *selected
-                && let Some(job) = Compare::new(&study, parent, child)
-            {
-                session.run(job, move |_, changes| found.set(Some((edge, Rc::new(changes)))));
-            }
-        });
-    }
-    let Some(Selection::Edge(parent, child)) = props.selected else { return Html::default() };
-    let nodes = &props.result.0.versions;
-    let title = format!("From {} to {}", nodes[parent].name, nodes[child].name);
-    if study.samples.is_empty() {
-        return html! { <Card {title}><p class="muted">{ "This analysis was shared without its evidence." }</p></Card> };
-    }
-    let Some((_, views)) = found.as_ref().filter(|(edge, _)| Some(*edge) == props.selected) else {
-        return Html::default();
+    let (study, chosen, listed) = (session.analysis().lineage, use_state_eq(|| None), use_state_eq(|| None));
+    let (of, tree) = (study.clone(), case.tree.clone());
+    let files: Rc<Option<Option<[Original; 2]>>> =
+        use_memo(case.tree.clone(), |_| Compare::in_tree(&study, &tree.0, parent, child).map(|job| job.originals()));
+    let explanation = use_job(case.tree.clone(), move || Compare::in_tree(&of, &tree.0, parent, child));
+    let Some(files) = &*files else { return no_evidence(&study) };
+    let Some(explanation) = explanation else { return html! { <p class="muted">{ "Comparing them." }</p> } };
+
+    let Explanation { functions, texts, libraries, parts, facts, .. } = &*explanation;
+    let tabs = [(Tab::Functions, "Functions", functions.len())].into_iter();
+    let tabs = tabs.chain(texts.iter().map(|(view, changes)| (Tab::Texts(*view), view.title(), changes.len())));
+    let tabs =
+        tabs.chain([(Tab::Libraries, "Libraries", libraries.len()), (Tab::File, "File", parts.len() + facts.len())]);
+    let tabs = tabs.filter(|(.., rows)| *rows > 0).collect_vec();
+    let Some(&(value, _, rows)) = tabs.iter().find(|(tab, ..)| Some(*tab) == *chosen).or(tabs.first()) else {
+        return html! { <p>{ "They hold the same." }</p> };
     };
-    let changed = || views.iter().enumerate().filter(|(_, (_, changes))| !changes.is_empty());
-    let Some((index, (view, changes))) =
-        changed().find(|(_, (view, _))| Some(*view) == *chosen).or_else(|| changed().next())
-    else {
-        return html! { <Card {title}><p>{ "They do not differ in any view that both have." }</p></Card> };
+    let tabs = tabs.into_iter().map(|(tab, title, rows)| (tab, format!("{title} ({rows})").into())).collect_vec();
+    let actions = Actions {
+        list: files.as_ref().map(|_| listed.setter().to_callback().reform(Some)),
+        trace: case.traced.setter().to_callback().reform(Some),
     };
-    let tabs = changed()
-        .map(|(_, (view, changes))| (*view, format!("{} ({})", view.title(), changes.len()).into()))
-        .collect_vec();
-    let counts = changes
-        .iter()
-        .map(|change| change.fate)
-        .dedup_with_count()
-        .map(|(count, fate)| format!("{count} {}", fate.title()));
-    let has_addresses = changes.iter().any(|change| change.parent_address.or(change.child_address).is_some());
-    let columns = ["Change", "Attribute", "Address in the parent", "Address in the child"].map(AttrValue::from);
-    let all = Rc::clone(views);
-    let row = Callback::from(move |row: usize| {
-        let Change { fate, text, parent_address, child_address } = &all[index].1[row];
-        let tone = match fate {
-            Fate::Gained | Fate::Merged => "good",
-            Fate::Borrowed => "warn",
-            Fate::Edited => "",
-            Fate::Lost => "bad",
-        };
-        let address =
-            |address: &Option<u64>| html! { <td><code>{ address.map(|address| format!("{address:#x}")) }</code></td> };
-        html! {
-            <>
-                <td><span class={classes!("badge", tone)}>{ fate.title() }</span></td>
-                <td class="attribute"><code>{ text }</code></td>
-                if has_addresses {
-                    { address(parent_address) }{ address(child_address) }
-                }
-            </>
+    let all = Rc::clone(&explanation);
+    let row = Callback::from(move |row: usize| match value {
+        Tab::Functions => function(&all.functions[row], &actions),
+        Tab::Texts(view) => {
+            let change = all.texts.iter().find(|(it, _)| *it == view).map(|(_, changes)| &changes[row]);
+            change
+                .map(|it| {
+                    line(
+                        it,
+                        action(
+                            "Find",
+                            actions.trace.reform({
+                                let text = it.text.clone();
+                                move |_| text.clone()
+                            }),
+                        ),
+                    )
+                })
+                .unwrap_or_default()
         }
+        Tab::Libraries => plain(&all.libraries[row]),
+        Tab::File => match all.parts.get(row) {
+            Some((name, change)) => {
+                let subject = (change.text.clone(), Subject::Part(name.clone()));
+                let list = actions.list.as_ref().filter(|_| Part::is_stretch(name));
+                line(
+                    change,
+                    list.map(|list| action("Bytes", list.reform(move |_| subject.clone()))).unwrap_or_default(),
+                )
+            }
+            None => plain(&all.facts[row - all.parts.len()]),
+        },
+    });
+    let has_symbols = value == Tab::Functions && files.is_some() && functions.iter().any(|it| it.child.is_some());
+    let listing = (*listed).clone().zip(files.clone()).map(|((title, subject), files)| {
+        let names = [parent, child].map(|version| case.names.0[version].clone());
+        html! { <Listing {title} {names} inspection={Inspection { files, subject }} onclose={listed.setter().to_callback().reform(|()| None)} /> }
     });
     html! {
-        <Card {title}>
-            <Tabs<View> label="Views that differ" {tabs} value={*view} onchange={chosen.setter().to_callback().reform(Some)} />
-            <p>{ counts.format(", ").to_string() }</p>
-            <div class="stack" key={format!("{parent} {child} {index}")}>
-                <Table label="Changes" columns={columns[..if has_addresses { 4 } else { 2 }].to_vec()} rows={changes.len()} {row} page_size={15} />
+        <>
+            <Tabs<Tab> label="What differs" {tabs} {value} onchange={chosen.setter().to_callback().reform(Some)} />
+            <div class="stack changes" key={format!("{value:?}")}>
+                <Table label="Changes" columns={titles(&["Change"])} {rows} {row} page_size={if value == Tab::Functions { 8 } else { 15 }} />
             </div>
-        </Card>
+            if has_symbols && case.result.0.versions[child].is_native() {
+                <div class="row">{ export_button(&session, Format::Ghidra) }{ export_button(&session, Format::Idc) }</div>
+            }
+            { listing }
+        </>
+    }
+}
+
+fn badge(fate: Fate) -> Html {
+    let tone = match fate {
+        Fate::Gained | Fate::Merged => "good",
+        Fate::Borrowed => "warn",
+        Fate::Edited => "",
+        Fate::Lost => "bad",
+    };
+    html! { <span class={classes!("badge", tone)}>{ fate.title() }</span> }
+}
+
+fn action(text: &'static str, onclick: Callback<MouseEvent>) -> Html {
+    html! { <button class="small" {onclick}>{ text }</button> }
+}
+
+fn plain(text: &str) -> Html {
+    html! { <td class="attribute">{ printable(text).into_owned() }</td> }
+}
+
+fn line(Change { fate, text, .. }: &Change, action: Html) -> Html {
+    html! { <td><div class="change">{ badge(*fate) }<code class="grow">{ shorten(text, LONGEST_LINE) }</code>{ action }</div></td> }
+}
+
+fn function(it: &FunctionChange, actions: &Actions) -> Html {
+    let subject = (it.name.clone(), Subject::Function(it.addresses()));
+    let list = actions.list.as_ref().map(|list| action("Instructions", list.reform(move |_| subject.clone())));
+    let wanted = if it.is_named { it.name.clone() } else { it.place().attribute.clone() };
+    let detail = |(fate, text): (Fate, String)| {
+        let (class, sign) = match fate {
+            Fate::Lost => ("lost", "− "),
+            Fate::Edited => ("", ""),
+            _ => ("gained", "+ "),
+        };
+        html! { <div {class}>{ sign }{ shorten(&text, LONGEST_LINE) }</div> }
+    };
+    html! {
+        <td>
+            <div class="change">
+                { badge(it.fate) }<code class="grow"><strong>{ shorten(&it.name, LONGEST_LINE) }</strong></code>
+                { list }{ action("Find", actions.trace.reform(move |_| wanted.clone())) }
+            </div>
+            <div class="muted">{ it.measures() }</div>
+            { for it.details(MOST_LISTED).into_iter().map(detail) }
+        </td>
     }
 }

@@ -1,12 +1,13 @@
 //! One sample's build, functions and strings, and what the user says is a library.
 
-use std::{rc::Rc, sync::Arc};
+use std::rc::Rc;
 
 use itertools::Itertools;
 use stemma::{
-    analysis::lineage::{Anatomy, Dissect, Edit, Origin, Piece, PieceKind},
+    analysis::lineage::{Anatomy, Dissect, Edit, Known, Origin, Piece, PieceKind},
     lineage::libraries::MARKED,
-    sample::{SampleKind, vocabulary::value_of},
+    sample::SampleKind,
+    text::few,
     workspace::Destination,
 };
 use yew::prelude::*;
@@ -45,11 +46,10 @@ pub fn Code(props: &CodeProps) -> Html {
         let (session, found, study, sample) = (session.clone(), found.setter(), study.clone(), sample.cloned());
         let clean = study.clean.iter().map(|sample| sample.key.clone()).collect_vec();
         let inputs = (sample, clean, study.setup.marks.clone(), *kind, (*search).clone());
-        use_effect_with(inputs, move |(sample, _, marks, kind, search)| {
+        use_effect_with(inputs, move |(sample, .., kind, search)| {
             if let Some(sample) = sample.clone() {
-                let (key, kind, clean) = (sample.key.clone(), *kind, Arc::clone(&study.clean));
-                let job =
-                    Dissect { sample, clean, marks: marks.clone(), kind, search: search.clone(), most: MOST_LISTED };
+                let (key, kind) = (sample.key.clone(), *kind);
+                let job = Dissect { sample, known: Known::of(&study), kind, search: search.clone(), most: MOST_LISTED };
                 session.run(job, move |_, anatomy| found.set(Some((key.clone(), kind, Rc::new(anatomy)))));
             }
         });
@@ -116,26 +116,18 @@ fn origins(session: &Session, anatomy: &Rc<Anatomy>) -> Html {
     html! { <Table label="Origins" {columns} rows={anatomy.origins.len()} {row} page_size={6} /> }
 }
 
-fn few(items: impl ExactSizeIterator<Item = String>) -> String {
-    let more = items.len().checked_sub(MOST_USES).filter(|&more| more > 0).map(|more| format!("{more} more"));
-    items.take(MOST_USES).chain(more).join(", ")
-}
-
 fn pieces(session: &Session, kind: PieceKind, anatomy: &Rc<Anatomy>) -> Html {
     let (session, all) = (session.clone(), Rc::clone(anatomy));
     let row = Callback::from(move |row: usize| {
-        let piece @ Piece { text, origin, address, size, uses, constants, is_wide, .. } = &all.pieces[row];
-        let uses = uses.iter().map(|it| {
-            if it.starts_with("string:") { format!("\"{}\"", value_of(it)) } else { value_of(it).to_owned() }
-        });
+        let piece @ Piece { text, origin, address, size, spelt_uses, constants, is_wide, .. } = &all.pieces[row];
         html! {
             <>
                 if let Some(address) = address {
                     <td class="attribute"><code>{ format!("{address:#x}") }</code>{ " " }{ text.clone() }</td>
                     <td class="number">{ size.filter(|&size| size > 0) }</td>
                     <td class="attribute">
-                        <div>{ few(uses) }</div>
-                        <div class="muted">{ few(constants.iter().map(|constant| format!("{constant:#x}"))) }</div>
+                        <div>{ few(spelt_uses.clone(), MOST_USES) }</div>
+                        <div class="muted">{ few(constants.iter().map(|constant| format!("{constant:#x}")).collect(), MOST_USES) }</div>
                     </td>
                 } else {
                     <td class="attribute"><code>{ text.clone() }</code></td>

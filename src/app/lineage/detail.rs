@@ -1,142 +1,138 @@
-//! The selected version or edge.
+//! The chosen version, pair or family.
 
 use itertools::Itertools;
 use stemma::{
     analysis::lineage::Edit,
     beliefs::{Claim, Statement},
-    figure::{Selection, number},
-    sample::Mark,
+    export::Choice,
+    figure::number,
+    text::shorten,
 };
+use web_sys::Element;
 use yew::prelude::*;
 
-use super::{Props, edit_button};
+use super::{Props, annotation, apart, changes::Changes, edit_button, version};
 use crate::{
     session::{Session, use_session},
-    widgets::{Card, Meter},
+    widgets::{Card, Select, Tabs},
 };
 
-/// How many parents or files are listed.
-const MOST_LISTED: usize = 6;
+/// So many options are made in no time.
+const FEW_OPTIONS: usize = 200;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tab {
+    Changes,
+    About,
+    Notes,
+    Apart,
+}
 
 #[component]
 pub fn Detail(props: &Props) -> Html {
-    let session = use_session();
-    let actions = html! { <button onclick={props.on_select.reform(|_| None)}>{ "Close" }</button> };
-    match props.selected {
-        Some(Selection::Node(node)) => {
-            html! { <Card title="Version" {actions}>{ version(&session, props, node) }</Card> }
-        }
-        Some(Selection::Edge(from, to)) => {
-            html! { <Card title="Edge" {actions}>{ edge(&session, props, from, to) }</Card> }
-        }
-        None => {
-            html! { <p class="muted">{ "Choose an edge to see what the child gained and lost, or a version to see its likely parents." }</p> }
-        }
+    let (session, tab, top) = (use_session(), use_state_eq(|| None), use_node_ref());
+    {
+        let (tab, top) = (tab.setter(), top.clone());
+        use_effect_with(props.chosen, move |chosen| {
+            // Whoever chooses an edge wants to see what changed along it.
+            if matches!(chosen, Some(Choice::Pair(..))) {
+                tab.set(None);
+            }
+            let side = top.cast::<Element>().and_then(|top| top.parent_element());
+            side.inspect(|side| side.set_scroll_top(0));
+        });
+    }
+    let Some(choice) = props.chosen else { return Html::default() };
+    let (child, study) = (*choice.scope().name(), session.analysis().lineage);
+    let parent = if let Choice::Pair(parent, _) = choice { Some(parent) } else { props.tree.0.parent(child) };
+    let all =
+        [(Tab::Changes, "Changes"), (Tab::About, "About"), (Tab::Apart, "Signature"), (Tab::Notes, "Name and notes")];
+    let (title, tabs, first) = match choice {
+        Choice::Family(_) => (study.family_name(child), &all[2..], Tab::Notes),
+        _ => (props.names.0[child].clone(), &all[..], if parent.is_some() { Tab::Changes } else { Tab::About }),
+    };
+    let value = tab.filter(|tab| tabs.iter().any(|(offered, _)| offered == tab)).unwrap_or(first);
+    let tabs = tabs.iter().map(|&(tab, title)| (tab, title.into())).collect_vec();
+    let actions = html! { <button onclick={props.on_choose.reform(|_| None)}>{ "Close" }</button> };
+    html! {
+        <div ref={top} class="details">
+            <Card title={shorten(&title, 80)} {actions}>
+                <Tabs<Tab> label="Details" {tabs} {value} onchange={tab.setter().to_callback().reform(Some)} />
+                {match value {
+                    Tab::Changes => step(&session, props, parent, child),
+                    Tab::About => version::about(&session, props, child),
+                    Tab::Notes => html! { <annotation::Form ..props.clone() /> },
+                    Tab::Apart => html! { <apart::Apart ..props.clone() /> },
+                }}
+            </Card>
+        </div>
     }
 }
 
-fn version(session: &Session, props: &Props, index: usize) -> Html {
-    let (study, result) = (session.analysis().lineage, &props.result.0);
-    let node = &result.versions[index];
-    let files = node.files.iter().take(MOST_LISTED).map(|&file| &result.files[file]);
-    let tasks = study.tasks.get(index);
+fn step(session: &Session, props: &Props, parent: Option<usize>, child: usize) -> Html {
     html! {
         <>
-            <strong>{ &node.name }</strong>
-            if let Some(label) = &node.label {
-                <p>{ format!("It states version {label}.") }</p>
-            }
-            if !node.platforms.is_empty() {
-                <p>{ node.platforms.join(", ") }</p>
-            }
-            if let Some(date) = node.date {
-                <p>{ format!("{} ({})", date.text(), date.source.title()) }</p>
-            }
-            if let Some(cause) = result.suspicion(index) {
-                <p class="notice warn">{ format!("This date is suspect: {cause}.") }</p>
-            }
-            if let Some(flag) = node.flag_titles().next() {
-                <p class="notice warn">{ format!("Flagged as {flag}: its machine code is a stub, and is left out.") }</p>
-            }
-            { for node.marks.iter().map(|&mark| html! { <p class="notice">{ explanation(mark) }</p> }) }
-            if !node.hidden.is_empty() {
-                <p class="notice">{ format!("Hidden or scrambled, to judge by its relatives, and so left out: {}.", node.hidden.iter().map(|view| view.title().to_lowercase()).join(", ")) }</p>
-            }
-            if node.family.is_none() {
-                <p>{ "No chosen view tells anything of it. A sandbox report or a trace can place it." }</p>
-            } else {
-                { parents(props, index) }
-            }
-            <h3>{ format!("Files ({})", node.files.len()) }</h3>
-            <ul class="plain">
-                { for files.map(|file| html! { <li>{ &file.id }<span class="muted">{ format!(" {}, {}", file.format, file.standing()) }</span></li> }) }
-            </ul>
-            if let Some(None) = tasks {
-                <p>{ "It is unfamiliar to the library, so no task is inferred for it." }</p>
-            }
-            if let Some(Some(tasks @ [_, ..])) = tasks.map(Option::as_deref) {
-                <h3>{ if study.has_unscreened_tasks { "Stored tasks" } else { "Likely tasks" } }</h3>
-                if study.has_unscreened_tasks { <p class="notice warn">{ stemma::analysis::lineage::UNSCREENED }</p> }
-                <ul class="plain">{ for tasks.iter().map(|(task, value)| html! { <li>{ task }<Meter value={*value} /></li> }) }</ul>
+            <Against case={props.clone()} {parent} {child} />
+            if let Some(parent) = parent {
+                { edge(session, props, parent, child) }
+                <Changes key={format!("{parent} {child}")} case={props.clone()} {parent} {child} />
             }
         </>
     }
 }
 
-fn explanation(mark: Mark) -> &'static str {
-    match mark {
-        Mark::Dump => "A dump from memory. It is read as the file on disk would be, but has no overlay.",
-        Mark::CutShort => "This file is cut short. A view that is mostly missing counts as unknown.",
-        Mark::Unpacked => "It was packed with UPX. Stemma unpacked it without running it, and read the program inside.",
-    }
+#[derive(PartialEq, Properties)]
+struct AgainstProps {
+    case: Props,
+    parent: Option<usize>,
+    child: usize,
 }
 
-fn parents(props: &Props, child: usize) -> Html {
-    let result = &props.result.0;
-    let likely = result.estimate.parents(child).into_iter().take(MOST_LISTED).filter(|edge| edge.probability >= 0.005);
-    let borrowing = result.borrowings.iter().find(|borrowing| borrowing.to == child);
+/// Chooses the version to compare with. Its thousands of options are made only once it has the focus.
+#[component]
+fn Against(&AgainstProps { ref case, parent, child }: &AgainstProps) -> Html {
+    let is_open = use_state_eq(|| false);
+    let is_listed = |it: &usize| *it != child && (*is_open || case.names.0.len() <= FEW_OPTIONS || Some(*it) == parent);
+    let option = |it: usize| {
+        let role = if case.tree.0.parents[child].contains(&it) { " (parent)" } else { "" };
+        (Some(it), AttrValue::from(format!("{}{role}", shorten(&case.names.0[it], 60))))
+    };
+    let none = parent.is_none().then(|| (None, "Choose a version".into()));
+    let options =
+        none.into_iter().chain(case.result.0.order.iter().copied().filter(is_listed).map(option)).collect_vec();
+    let onchange = case
+        .on_choose
+        .reform(move |it: Option<usize>| Some(it.map_or(Choice::Version(child), |it| Choice::Pair(it, child))));
+    let open = Callback::from(move |()| is_open.set(true));
     html! {
-        <>
-            <h3>{ "Likely parents" }</h3>
-            <ul class="plain">
-                { for likely.map(|edge| html! {
-                    <li>{ props.link(&result.versions[edge.from].name, Selection::Edge(edge.from, child)) }<Meter value={edge.probability} /></li>
-                }) }
-                <li>{ "None among these samples" }<Meter value={result.estimate.no_parent[child]} /></li>
-            </ul>
-            if let Some(it) = borrowing {
-                <p>
-                    { format!("Borrowed: of the {} {} that it gained, {} were already in ", it.gained, it.view.title().to_lowercase(), it.borrowed) }
-                    { props.name(it.from) }{ ", which is not its ancestor. A backport or the same new compiler has that effect too." }
-                </p>
-            }
-        </>
+        <div class="against" onfocusin={open.reform(drop)} onpointerdown={open.reform(drop)}>
+            <Select<Option<usize>> label="Compare with" {options} value={parent} {onchange} />
+        </div>
     }
 }
 
 fn edge(session: &Session, props: &Props, from: usize, to: usize) -> Html {
     let (analysis, result) = (session.analysis(), &props.result.0);
-    let (probability, error) = result.estimate.edge(from, to).map_or((0.0, 0.0), |edge| (edge.probability, edge.error));
-    let without =
-        result.without_prior.as_ref().map(|estimate| estimate.edge(from, to).map_or(0.0, |edge| edge.probability));
-    let say = |claim| Statement::new(result.key_of(from), result.key_of(to), claim);
-    let statements = &analysis.lineage.setup.priors.statements;
-    let said = |claim| {
-        let Statement { from, to, .. } = say(claim);
-        statements.iter().position(|said| (&said.from, &said.to, said.claim) == (&from, &to, claim))
+    let error = props.estimate().edge(from, to).map_or(0.0, |edge| edge.error);
+    let contrast = match (&result.without_prior, props.look.without_prior) {
+        (Some(_), true) => format!(" without the prior, and {} with it", number(result.estimate.probability(from, to))),
+        (Some(without), false) => format!(", and {} without the prior", number(without.probability(from, to))),
+        (None, _) => String::new(),
     };
-    let verdict = [(Claim::Require, "confirmed"), (Claim::Forbid, "rejected")];
-    let verdict = verdict.into_iter().find_map(|(claim, word)| Some((said(claim)?, word)));
+    let [parent, child] = [from, to].map(|version| result.key_of(version).to_owned());
+    let statements = &analysis.lineage.setup.priors.statements;
+    let is_said = |claim| statements.iter().any(|said| (&said.from, &said.to, said.claim) == (&parent, &child, claim));
+    let verdict = [(Claim::Require, "confirmed"), (Claim::Forbid, "rejected")].into_iter().find(|it| is_said(it.0));
+    let require = |from: &str, to: &str| Edit::State(Statement::new(from, to, Claim::Require));
     let new_tasks = analysis.lineage.new_tasks(from, to);
+    // A verdict changes the parent, and this pair must stay in view for it to be taken back.
     html! {
         <>
-            <p>{ props.name(from) }{ " → " }{ props.name(to) }</p>
             <p>
-                <strong>{ format!("Probability {}", number(probability)) }</strong>
-                { (error >= 0.005).then(|| format!(" ± {}", number(error))) }
-                { without.map(|without| format!(", and {} without the prior", number(without))) }
+                <strong>{ format!("Probability {}", number(props.estimate().probability(from, to))) }</strong>
+                { (error >= 0.005).then(|| format!(" ± {}", number(error))) }{ contrast }{ ". " }
+                { result.grounds(from, to).join(" ") }
             </p>
-            { for result.grounds(from, to).into_iter().map(|ground| html! { <p>{ ground }</p> }) }
             if let Some(note) = result.reading_note(from, to) {
                 <p class="notice">{ note }</p>
             }
@@ -144,17 +140,18 @@ fn edge(session: &Session, props: &Props, from: usize, to: usize) -> Html {
                 <p>{ format!("Tasks that appear here: {}", new_tasks.join(", ")) }</p>
             }
             if !analysis.read_only {
-                <div class="row">
-                    if let Some((index, word)) = verdict {
+                <div class="row verdict" onclick={props.on_choose.reform(move |_| Some(Choice::Pair(from, to)))}>
+                    if let Some((_, word)) = verdict {
                         <span>{ format!("You {word} it.") }</span>
-                        { edit_button(session, "Take back", Edit::Retract(index)) }
+                        { edit_button(session, "Take back", Edit::Unsay(parent, child)) }
                     } else {
-                        { edit_button(session, "Confirm", Edit::State(say(Claim::Require))) }
-                        { edit_button(session, "Reject", Edit::State(say(Claim::Forbid))) }
+                        <span class="muted">{ "As its parent:" }</span>
+                        { edit_button(session, "Confirm", require(&parent, &child)) }
+                        { edit_button(session, "Reverse", require(&child, &parent)) }
+                        { edit_button(session, "Reject", Edit::Part(parent, child)) }
                     }
                 </div>
             }
-            { parents(props, to) }
         </>
     }
 }

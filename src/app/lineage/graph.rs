@@ -7,6 +7,7 @@ use stemma::{
         Area,
         lineage::{LineageStudy, Look, MEANING},
     },
+    export::Choice,
     figure::{Selection, number},
 };
 use yew::prelude::*;
@@ -15,7 +16,7 @@ use super::Props;
 use crate::{
     figures::GraphFigure,
     session::{Session, use_session},
-    widgets::{Slider, field_check},
+    widgets::{Check, Slider},
 };
 
 /// More newcomers than this are only marked in the graph.
@@ -30,43 +31,70 @@ pub fn threshold_slider(session: &Session) -> Html {
 
 #[component]
 pub fn Picture(props: &Props) -> Html {
-    let session = use_session();
+    let (session, is_judged) = (use_session(), use_state_eq(|| true));
     let (study, result) = (session.analysis().lineage, &props.result.0);
-    let chosen = use_state_eq(|| Look { judged: true, ..Look::default() });
+    let look = Look { judged: study.known_graph.is_some() && *is_judged, ..props.look };
     let has_dates = result.versions.iter().any(|node| node.date.is_some());
-    let look = Look {
-        without_prior: chosen.without_prior && result.without_prior.is_some(),
-        timeline: chosen.timeline && has_dates,
-        judged: chosen.judged && study.known_graph.is_some(),
-        ..*chosen
-    };
-    // Only the marks of true and false depend on the threshold.
+    // Only the marks of true and false depend on the threshold, beside the tree.
     let marks = look.judged.then(|| (study.threshold, study.known_graph.clone()));
-    let inputs = (props.result.clone(), look, marks, Arc::clone(&study.tasks), study.newcomers.clone());
+    let doubtful = props.tree.0.is_doubtful.clone();
+    let inputs = (
+        props.result.clone(),
+        props.annotations.clone(),
+        look,
+        marks,
+        doubtful,
+        Arc::clone(&study.tasks),
+        study.newcomers.clone(),
+    );
     let graphs = use_memo(inputs, |_| {
         let draw = |look| study.graph(look).map(Rc::new);
         let (plain, graph) = (Look { timeline: look.timeline, ..Look::default() }, draw(look));
         (graph.clone(), if look == plain { graph } else { draw(plain) })
     });
     let (Some(graph), layout_of) = (*graphs).clone() else { return Html::default() };
-    let toggle =
-        |label, offered: bool, field: fn(&mut Look) -> &mut bool| offered.then(|| field_check(label, &chosen, field));
+    let selected = props.chosen.and_then(|choice| match choice {
+        Choice::Version(version) => Some(Selection::Node(version)),
+        Choice::Pair(parent, child) => Some(Selection::Edge(parent, child)),
+        Choice::Family(_) => None,
+    });
+    let on_select = props.on_choose.reform(|selection: Option<Selection>| {
+        selection.map(|selection| match selection {
+            Selection::Node(version) => Choice::Version(version),
+            Selection::Edge(parent, child) => Choice::Pair(parent, child),
+        })
+    });
     html! {
         <>
-            <p>{ result.summary() }</p>
-            { for result.limitations().into_iter().map(|caution| html! { <p class="notice warn">{ caution }</p> }) }
-            { newcomers(&study, props) }
+            { cautions(&study, props) }
             <div class="row looks">
                 { threshold_slider(&session) }
-                { toggle("Time axis", has_dates, |look| &mut look.timeline) }
-                { toggle("Without the prior", result.without_prior.is_some(), |look| &mut look.without_prior) }
-                { toggle("Borrowed code", !result.borrowings.is_empty(), |look| &mut look.borrowed) }
-                { toggle("Against the known history", study.known_graph.is_some(), |look| &mut look.judged) }
+                { has_dates.then(|| toggle(&session, "Time axis", |look| &mut look.timeline)) }
+                { prior_toggle(&session, props) }
+                { (!result.borrowings.is_empty()).then(|| toggle(&session, "Borrowed code", |look| &mut look.borrowed)) }
+                if study.known_graph.is_some() {
+                    <Check label="Against the known history" checked={*is_judged} onchange={is_judged.setter().to_callback()} />
+                }
             </div>
-            <GraphFigure {graph} {layout_of} name="lineage" threshold={study.threshold} selected={props.selected} on_select={&props.on_select} />
+            <GraphFigure {graph} {layout_of} name="lineage" threshold={study.threshold} {selected} {on_select} opens_fitted=true search={props.search.clone()} />
             <p class="muted">{ MEANING }</p>
         </>
     }
+}
+
+fn toggle(session: &Session, label: &'static str, field: fn(&mut Look) -> &mut bool) -> Html {
+    let onchange = session.refocusing(move |focus, ticked| *field(&mut focus.look) = ticked);
+    html! { <Check {label} checked={*field(&mut session.focus().look)} {onchange} /> }
+}
+
+pub fn prior_toggle(session: &Session, props: &Props) -> Option<Html> {
+    props.result.0.without_prior.as_ref().map(|_| toggle(session, "Without the prior", |look| &mut look.without_prior))
+}
+
+/// What to know before reading the result.
+pub fn cautions(study: &LineageStudy, props: &Props) -> Html {
+    let limitations = props.result.0.limitations().into_iter();
+    html! { <>{ for limitations.map(|caution| html! { <p class="notice warn">{ caution }</p> }) }{ newcomers(study, props) }</> }
 }
 
 /// Where the samples that were last added attach.
@@ -85,7 +113,7 @@ fn newcomers(study: &LineageStudy, props: &Props) -> Html {
             }
             Some(edge) if edge.probability > result.estimate.no_parent[node] => html! {
                 <>
-                    { " descends from " }{ props.link(&result.versions[edge.from].name, Selection::Edge(edge.from, node)) }
+                    { " descends from " }{ props.parent(edge.from, node) }
                     { format!(" with probability {}", number(edge.probability)) }
                 </>
             },

@@ -1,60 +1,324 @@
-//! The result against a known history.
+//! The history: a row for each version, with lanes for its branches. Only the rows in view are drawn.
 
-use std::rc::Rc;
+use std::{cell::RefCell, collections::BTreeSet, ops::Range, rc::Rc};
 
+use gloo::{events::EventListener, utils::window};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use stemma::{
-    analysis::{Analysis, lineage::Edit},
-    figure::number,
+    analysis::lineage::{LineageStudy, MEANING, Scope, Summarise},
+    export::Choice,
+    figure::lanes::Lanes,
+    text::{counted, printable, shorten_apart},
 };
+use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
-use super::{Props, edit_button, graph::threshold_slider};
-use crate::{
-    figures::PlotFigure,
-    session::use_session,
-    widgets::{FileButton, Table},
-};
+use super::{Props, annotation::NameAll, graph, search};
+use crate::{session::use_session, widgets::Check};
+
+/// So many rows are drawn and summarised together, so that a little scrolling asks for nothing new.
+const BLOCK: usize = 12;
+/// A shorter run is not worth a fold.
+const SHORTEST_FOLD: usize = 4;
+/// A history of more versions than this opens folded.
+const MOST_UNFOLDED: usize = 200;
+const LONGEST_NAME: usize = 22;
+
+#[derive(Clone, PartialEq)]
+enum Line {
+    /// The heading of this version's family.
+    Family(usize),
+    /// A row of the lanes.
+    Version(usize),
+    /// Several rows in which nothing branches.
+    Fold(Range<usize>),
+}
+
+/// `is_kept` tells the versions that must stay in sight.
+fn lines(props: &Props, lanes: &Lanes, is_kept: impl Fn(usize) -> bool) -> Vec<Line> {
+    let (versions, tree) = (&props.result.0.versions, &props.tree.0);
+    let children = tree.parents.iter().flatten().counts();
+    let is_plain = |row: usize| {
+        let (version, before) = (lanes.rows[row].node, row.checked_sub(1).map(|row| lanes.rows[row].node));
+        let is_link = before.is_some_and(|it| tree.parents[version] == [it] && children[&it] == 1);
+        is_link && children.get(&version) == Some(&1) && !tree.is_doubtful[version] && !is_kept(version)
+    };
+    let has_several = !versions.iter().map(|version| version.family).all_equal();
+    let mut lines = Vec::new();
+    for (_, family) in &(0..lanes.rows.len()).chunk_by(|&row| versions[lanes.rows[row].node].family) {
+        let family = family.collect_vec();
+        lines.extend(has_several.then(|| Line::Family(lanes.rows[family[0]].node)));
+        for run in family.chunk_by(|&one, &next| is_plain(one) && is_plain(next)) {
+            match run.len() {
+                SHORTEST_FOLD.. => lines.push(Line::Fold(run[0]..run[0] + run.len())),
+                _ => lines.extend(run.iter().copied().map(Line::Version)),
+            }
+        }
+    }
+    lines
+}
+
+/// The line on what changed, by parent and child. Those of the versions in view are asked for as they come.
+#[hook]
+fn use_headlines(props: &Props, in_view: Vec<usize>) -> Rc<RefCell<FxHashMap<[usize; 2], String>>> {
+    let (session, redraw) = (use_session(), use_force_update());
+    let known = use_memo(props.result.clone(), |_| RefCell::<FxHashMap<[usize; 2], String>>::default());
+    let (tree, store) = (props.tree.clone(), Rc::clone(&known));
+    use_effect_with((props.result.clone(), tree.clone(), in_view), move |(.., in_view)| {
+        let is_new = |&it: &usize| tree.0.parent(it).is_some_and(|parent| !store.borrow().contains_key(&[parent, it]));
+        if let Some(job) = Summarise::new(&session.analysis().lineage, &tree.0, in_view.iter().copied().filter(is_new))
+        {
+            session.run(job, move |_, lines| {
+                store.borrow_mut().extend(lines);
+                redraw.force_update();
+            });
+        }
+    });
+    known
+}
+
+fn row_height(pane: &Element) -> f64 {
+    let row = pane.query_selector(".heading").ok().flatten();
+    row.map_or(0.0, |row| row.get_bounding_client_rect().height()).max(1.0)
+}
 
 #[component]
 pub fn History(props: &Props) -> Html {
     let session = use_session();
-    let (Analysis { lineage: study, read_only, .. }, result) = (session.analysis(), &props.result.0);
-    let plots = use_memo((props.result.clone(), study.known_graph.clone(), study.threshold), |_| {
-        [("prior", study.prior_plot()), ("precision-and-recall", study.threshold_plot())]
-            .map(|(name, plot)| Some((name, Rc::new(plot?))))
+    let (study, result, pane) = (session.analysis().lineage, &props.result.0, use_node_ref());
+    let lanes = use_memo((props.result.clone(), props.tree.clone()), |_| props.tree.0.lanes(result));
+    let short = use_memo(props.names.clone(), |names| shorten_apart(names.0.iter().map(String::as_str), LONGEST_NAME));
+    let (folds, opened) =
+        (use_state_eq(|| result.versions.len() > MOST_UNFOLDED), use_state_eq(BTreeSet::<usize>::new));
+    let found = use_memo((props.names.clone(), props.search.trim().to_lowercase()), |(_, wanted)| {
+        let versions = lanes.rows.iter().map(|row| row.node).filter(|_| !wanted.is_empty());
+        versions.filter(|&version| study.is_match(version, wanted)).collect_vec()
     });
-    if study.known_graph.is_none() {
-        return html! {
-            <div class="empty">
-                <p>{ "With the true history, as a CSV of parent,child, this shows which edges are true, reversed and false, with and without the prior." }</p>
-                { (!read_only).then(|| html! { <FileButton label="Open a known history" /> }) }
-            </div>
+    let chosen = props.chosen.map(Choice::scope);
+    let inputs = (
+        props.tree.clone(),
+        props.names.clone(),
+        *folds,
+        (*opened).clone(),
+        chosen,
+        Rc::clone(&found),
+        (*props.marked).clone(),
+    );
+    let lines = use_memo(inputs, |_| {
+        let marked = props.marked.iter().flat_map(|it| it.appears.iter().chain(&it.disappears));
+        let kept: BTreeSet<usize> =
+            found.iter().chain(&*opened).chain(marked).chain(chosen.iter().map(Scope::name)).copied().collect();
+        let is_written_of = |it: usize| {
+            let own = study.annotation(&Scope::Version(it));
+            !own.tags.is_empty() || !own.note.is_empty() || study.newcomers.iter().any(|key| key == result.key_of(it))
         };
-    }
-    let estimates = [("This result", Some(&result.estimate)), ("Without the prior", result.without_prior.as_ref())];
-    let comparisons: Vec<_> =
-        estimates.into_iter().filter_map(|(name, estimate)| Some((name, study.comparison(estimate?)?))).collect();
-    let rows = comparisons.len();
-    let row = Callback::from(move |row: usize| {
-        let (name, found) = &comparisons[row];
-        let counts = [&found.true_edges, &found.reversed_edges, &found.false_edges, &found.missing_edges]
-            .map(|edges| edges.len().to_string());
-        let cells = counts.into_iter().chain([found.precision(), found.recall(), found.f1()].map(number));
-        html! { <><th scope="row">{ name }</th>{ for cells.map(|cell| html! { <td class="number">{ cell }</td> }) }</> }
+        lines(props, &lanes, |it| !*folds || kept.contains(&it) || result.suspicion(it).is_some() || is_written_of(it))
     });
-    let columns =
-        ["Lineage", "True", "Reversed", "False", "Missing", "Precision", "Recall", "F1"].map(AttrValue::from).to_vec();
+
+    // The first and the last block in view.
+    let blocks = use_state_eq(|| (0, 2));
+    let measure = {
+        let (pane, blocks) = (pane.clone(), blocks.setter());
+        Callback::from(move |()| {
+            let Some(pane) = pane.cast::<HtmlElement>() else { return };
+            let top = pane.get_bounding_client_rect().y() + window().scroll_y().unwrap_or_default();
+            pane.set_attribute("style", &format!("--top:{top:.0}px")).ok();
+            let block = |pixels: i32| (f64::from(pixels) / row_height(&pane)) as usize / BLOCK;
+            blocks.set((block(pane.scroll_top()), block(pane.scroll_top() + pane.client_height())));
+        })
+    };
+    {
+        let (now, later) = (measure.clone(), measure.clone());
+        use_effect(move || now.emit(()));
+        use_effect_with((), move |()| {
+            let listener = EventListener::new(&window(), "resize", move |_| later.emit(()));
+            move || drop(listener)
+        });
+    }
+    let version_at = |line: &Line| if let Line::Version(row) = line { Some(lanes.rows[*row].node) } else { None };
+    let position = |scope: Scope<usize>| {
+        let heading = |line: &Line| matches!(*line, Line::Family(it) if result.versions[it].family == result.versions[*scope.name()].family);
+        lines
+            .iter()
+            .position(|line| if scope.is_family() { heading(line) } else { version_at(line) == Some(*scope.name()) })
+    };
+    let newcomer =
+        study.newcomers.last().and_then(|key| result.files.iter().find(|it| it.key == *key)).map(|it| it.version);
+    let marked = props
+        .marked
+        .as_ref()
+        .and_then(|it| lanes.rows.iter().map(|row| row.node).find(|node| it.appears.contains(node)));
+    // Whichever of these changed last is brought into view.
+    use_reveal(&pane, newcomer.map(Scope::Version), position);
+    use_reveal(&pane, found.first().copied().map(Scope::Version), position);
+    use_reveal(&pane, marked.map(Scope::Version), position);
+    use_reveal(&pane, chosen, position);
+
+    let shown = (blocks.0 * BLOCK).min(lines.len())..((blocks.1 + 1) * BLOCK).min(lines.len());
+    let headlines = use_headlines(props, lines[shown.clone()].iter().filter_map(version_at).collect());
+    let onkeydown = {
+        let (versions, on_choose) = (lines.iter().filter_map(version_at).collect_vec(), props.on_choose.clone());
+        Callback::from(move |event: KeyboardEvent| {
+            let at = versions.iter().position(|&it| chosen == Some(Scope::Version(it)));
+            let next = match event.key().as_str() {
+                "ArrowDown" => versions.get(at.map_or(0, |at| at + 1)),
+                "ArrowUp" => at.and_then(|at| versions.get(at.checked_sub(1)?)),
+                "Escape" => return on_choose.emit(None),
+                _ => return,
+            };
+            event.prevent_default();
+            next.inspect(|&&version| on_choose.emit(Some(Choice::Version(version))));
+        })
+    };
+    let draw = |index: usize| {
+        let (cells, choice) = match &lines[index] {
+            &Line::Family(version) => {
+                let size = counted(result.family_of(version).len(), "version", "versions");
+                let size =
+                    result.versions[version].family.map(|_| html! { <span class="muted">{ " · " }{ size }</span> });
+                let name = printable(&study.family_name(version)).into_owned();
+                let cell = html! { <span role="cell" class="family"><button>{ name }</button>{ size }</span> };
+                (cell, Some(Choice::Family(version)))
+            }
+            Line::Fold(rows) => {
+                let (opened, versions) =
+                    (opened.clone(), lanes.rows[rows.clone()].iter().map(|it| it.node).collect_vec());
+                let [first, last] = [rows.start, rows.end - 1].map(|row| &short[lanes.rows[row].node]);
+                let onclick = move |_| opened.set(opened.iter().chain(&versions).copied().collect());
+                let text = format!("Show {} versions in a line, from {first} to {last}", rows.len());
+                let lanes = strip(lanes.svg(&lanes.rows[rows.start], false, true));
+                (
+                    html! { <>{ lanes }<span role="cell" class="fold"><button {onclick}>{ text }</button></span></> },
+                    None,
+                )
+            }
+            &Line::Version(row) => {
+                let (row, version) = (&lanes.rows[row], lanes.rows[row].node);
+                let headline =
+                    props.tree.0.parent(version).and_then(|it| headlines.borrow().get(&[it, version]).cloned());
+                let lanes = strip(lanes.svg(row, props.tree.0.is_doubtful[version], false));
+                (
+                    html! { <>{ lanes }{ cells(props, &study, version, &short[version], headline) }</> },
+                    Some(Choice::Version(version)),
+                )
+            }
+        };
+        let is_chosen = choice.is_some_and(|choice| chosen == Some(choice.scope()));
+        let version = version_at(&lines[index]);
+        let holds = props.marked.as_ref().zip(version).map(|(it, version)| it.holders.binary_search(&version).is_ok());
+        let class = classes!(
+            "line",
+            version.is_some_and(|it| found.contains(&it)).then_some("found"),
+            (holds == Some(true)).then_some("holds")
+        );
+        let onclick = choice.map(|choice| props.on_choose.reform(move |_| Some(choice)));
+        html! {
+            <div role="row" key={index} {class} aria-rowindex={(index + 2).to_string()} aria-current={is_chosen.then_some("true")}
+                style={format!("--at:{}", index + 1)} {onclick}>{ cells }</div>
+        }
+    };
+    let widest = short.iter().map(|name| name.chars().count()).max().unwrap_or(0).max(7);
+    let style = format!("--rows:{};--lanes:{:.2};--name:{widest}", lines.len() + 1, lanes.aspect());
+    let headings = [
+        ("rails", ""),
+        ("", "Version"),
+        ("when", "Date"),
+        ("platforms", "Platforms"),
+        ("odds", "Parent"),
+        ("", "What changed"),
+    ];
+    let heading = |(class, title): (&'static str, &'static str)| {
+        html! { <span role="columnheader" {class}>if title.is_empty() { <span class="unseen">{ "Branches" }</span> } else { { title } }</span> }
+    };
     html! {
         <>
-            <div class="row looks">
-                { threshold_slider(&session) }
-                { (!read_only).then(|| edit_button(&session, "Forget the known history", Edit::RemoveKnownGraph)) }
+            { graph::cautions(&study, props) }
+            <div class="row history-tools">
+                { search::field(props, &study, &found) }
+                <span class="grow" />
+                <NameAll ..props.clone() />
+                <Check label="Fold long runs" checked={*folds} onchange={Callback::from({
+                    let (folds, opened) = (folds.setter(), opened.setter());
+                    move |ticked| { folds.set(ticked); opened.set(BTreeSet::new()) }
+                })} />
+                { graph::prior_toggle(&session, props) }
             </div>
-            <Table label="Edges against the known history" {columns} {rows} {row} />
-            <div class="columns">
-                { for plots.iter().flatten().map(|(name, plot)| html! { <PlotFigure plot={Rc::clone(plot)} name={*name} /> }) }
+            <div class="history" ref={&pane} tabindex="0" role="group" aria-label="The history. Arrow keys choose a version." onscroll={measure.reform(drop)} {onkeydown}>
+                <div role="table" aria-label="History" aria-rowcount={(lines.len() + 1).to_string()} {style}>
+                    <div role="row" class="line heading" aria-rowindex="1">{ for headings.map(heading) }</div>
+                    <>{ for shown.map(draw) }</>
+                </div>
             </div>
-            <p class="muted">{ "The graph marks each edge. Where a true parent is not here, its nearest ancestor that is counts as true." }</p>
+            <p class="muted">{ MEANING }{ " A dotted line is a parent under the threshold." }</p>
         </>
     }
+}
+
+/// Scrolls to the line of `target` whenever that is another.
+#[hook]
+fn use_reveal<F>(pane: &NodeRef, target: Option<Scope<usize>>, position: F)
+where
+    F: Fn(Scope<usize>) -> Option<usize>,
+{
+    let (pane, line) = (pane.clone(), target.and_then(position));
+    use_effect_with(target, move |_| {
+        let Some((pane, line)) = pane.cast::<Element>().zip(line) else { return };
+        let (row, top, height) = (row_height(&pane), f64::from(pane.scroll_top()), f64::from(pane.client_height()));
+        let y = line as f64 * row;
+        if y < top || y + 2.0 * row > top + height {
+            pane.set_scroll_top((y - height / 3.0) as i32);
+        }
+    });
+}
+
+/// Only for SVG from `stemma::figure`, which holds no text.
+fn strip(svg: String) -> Html {
+    html! { <span role="cell" class="rails">{ Html::from_html_unchecked(svg.into()) }</span> }
+}
+
+fn cells(props: &Props, study: &LineageStudy, index: usize, name: &str, headline: Option<String>) -> Html {
+    let (result, parents) = (&props.result.0, &props.tree.0.parents[index]);
+    let (version, own) = (&result.versions[index], study.annotation(&Scope::Version(index)));
+    let badge = |tone: &'static str, text: &str| html! { <span class={classes!("badge", tone)}>{ printable(text).into_owned() }</span> };
+    let turn =
+        props.marked.as_ref().and_then(|it| match [&it.appears, &it.disappears].map(|all| all.contains(&index)) {
+            [true, _] => Some(badge("good", "appears")),
+            [_, true] => Some(badge("bad", "disappears")),
+            _ => None,
+        });
+    let is_new = version.files.iter().any(|&file| study.newcomers.contains(&result.files[file].key));
+    let label = version.label.as_ref().filter(|label| !props.names.0[index].contains(*label));
+    let shares =
+        || parents.first().filter(|_| study.samples.is_empty()).and_then(|&it| result.shared(it, index).words());
+    let first = parents.is_empty().then(|| "No parent among these samples".to_owned());
+    let line = result.why_unplaced(index).or(first).or(headline).or_else(shares).unwrap_or_default();
+    let odds = parents.iter().map(|&parent| props.estimate().probability(parent, index)).collect_vec();
+    let line = printable(&line).into_owned();
+    html! {
+        <>
+            <span role="cell" title={printable(&props.names.0[index]).into_owned()}><button>{ name }</button></span>
+            <span role="cell" class="when">{ version.date.map(|date| date.period().day()) }</span>
+            <span role="cell" class="platforms" title={version.platforms.join(", ")}>{ platforms(&version.platforms) }</span>
+            <span role="cell" class={classes!("odds", odds.iter().any(|&it| it < 0.9).then_some("unsure"))}>
+                { odds.iter().take(2).map(|it| format!("{it:.2}")).join(" ") }
+            </span>
+            <span role="cell" title={line.clone()}>
+                { turn }
+                { is_new.then(|| badge("good", "new")) }
+                { label.map(|label| badge("", label)) }
+                { for own.tags.iter().map(|tag| badge("tag", tag)) }
+                { (!own.note.is_empty()).then(|| badge("tag", "note")) }
+                { for result.remarks(index).iter().map(|remark| badge("warn", remark)) }
+                { line }
+            </span>
+        </>
+    }
+}
+
+/// Names each system once, as in "Windows x86, x86-64".
+fn platforms(all: &[String]) -> String {
+    let parts = all.iter().map(|platform| platform.split_once(' ').unwrap_or((platform, "")));
+    let groups = parts.chunk_by(|(system, _)| *system);
+    groups.into_iter().map(|(system, all)| format!("{system} {}", all.map(|it| it.1).format(", "))).join("; ")
 }

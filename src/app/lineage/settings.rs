@@ -65,7 +65,7 @@ pub fn Settings() -> Html {
                         <FileButton label="A folder" folder=true />
                     </div>
                     if demos.contains(&Area::Lineage) {
-                        <p class="muted">{ "These are releases of the Windows module of protobuf for Python (Google, BSD-3-Clause). Samples that you add replace them." }</p>
+                        <p class="muted">{ "These are releases of CPython's socket module for Windows (Python Software Foundation, PSF Licence). Samples that you add replace them." }</p>
                     }
                     if identify.library.is_empty() {
                         <p class="muted">{ "With a library and its tasks on the Tasks page, the graph can show what each version does." }</p>

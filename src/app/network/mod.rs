@@ -40,7 +40,14 @@ pub fn fit(session: &Session, parents: Vec<Vec<usize>>) {
 
 fn save_bif(session: &Session) {
     let (format, areas) = (Format::Bif, vec![Area::Network]);
-    let job = Export { analysis: session.analysis(), format, areas, disclosure: Disclosure::default(), now: now() };
+    let job = Export {
+        analysis: session.analysis(),
+        format,
+        areas,
+        disclosure: Disclosure::default(),
+        focus: session.focus(),
+        now: now(),
+    };
     session.run(job, move |session, Exported { bytes, remarks }| {
         remarks.iter().for_each(|remark| session.note(remark));
         download("network.bif", format.media_type(), &bytes);

@@ -134,7 +134,7 @@ impl Pool {
     }
 
     /// Waits for the answer to a request. A packet has no output, and waiting for its receipt lets the page draw.
-    async fn ask(
+    pub async fn ask(
         &mut self,
         request: Request,
         attachment: &JsValue,

@@ -104,8 +104,8 @@ impl Session {
     }
 
     pub(super) async fn read(&self, listed: Listed, destination: Destination) -> Option<Receipt> {
-        let passwords = self.store.drops.borrow().passwords.clone();
-        let options = Options { passwords, date_order: listed.date_order, ..Options::at(now()) };
+        self.remember(&listed.files);
+        let options = Options { passwords: self.passwords(), date_order: listed.date_order, ..Options::at(now()) };
         let reading = async {
             if matches!(destination, Destination::Page(area) if area != Some(Area::Identify)) {
                 check_lineage_size(&listed.files).await?;
@@ -173,6 +173,10 @@ impl Session {
         dropped.choices.push((kind, role));
         let session = self.clone();
         self.queue(async move { _ = session.take(dropped).await });
+    }
+
+    pub(super) fn passwords(&self) -> Vec<String> {
+        self.store.drops.borrow().passwords.clone()
     }
 
     /// Whether the last drop held an archive that no known password opens.

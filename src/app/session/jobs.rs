@@ -90,8 +90,16 @@ impl Session {
 
     /// Runs a packed job in the idle pool of its group, or in a new one.
     pub(super) async fn call(&self, (name, group): Kind, job: Blob, partial: impl Fn(Blob)) -> Result<Blob, Failure> {
+        self.with_pool(group, async |pool| pool.run(name, job, |progress| self.report(progress), partial).await).await
+    }
+
+    pub(super) async fn with_pool<T>(
+        &self,
+        group: &'static str,
+        work: impl AsyncFnOnce(&mut Pool) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let mut pool = self.store.jobs.borrow_mut().idle.remove(group).unwrap_or_default();
-        let reply = pool.run(name, job, |progress| self.report(progress), partial).await;
+        let reply = work(&mut pool).await;
         let most = if Area::ALL.map(Area::name).contains(&group) { IDLE_POOL_BYTES } else { IDLE_UNCACHED_BYTES };
         if matches!(reply, Ok(_) | Err(Failure::Refused(_))) && pool.memory() < most {
             self.store.jobs.borrow_mut().idle.insert(group, pool);

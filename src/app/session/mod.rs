@@ -3,6 +3,7 @@
 pub mod autosave;
 mod files;
 mod jobs;
+mod originals;
 mod page;
 mod storage;
 mod studies;
@@ -16,6 +17,7 @@ use std::{
 pub use page::Page;
 use stemma::{
     analysis::{Analysis, Notice},
+    export::Focus,
     workspace::{Change, Edit, Receipt, Workspace},
 };
 use yew::prelude::*;
@@ -31,6 +33,8 @@ struct Store {
     notices: RefCell<Vec<Notice>>,
     jobs: RefCell<jobs::Jobs>,
     drops: RefCell<files::Drops>,
+    given: RefCell<originals::Given>,
+    focus: RefCell<Focus>,
     autosave: RefCell<autosave::State>,
     revision: Cell<u64>,
     on_change: RefCell<Callback<()>>,
@@ -85,6 +89,19 @@ impl Session {
         self.note_work();
         self.changed();
         outcome
+    }
+
+    /// How the results are shown, and what is chosen in them. It outlasts the views, and exports follow it.
+    pub fn focus(&self) -> Focus {
+        self.store.focus.borrow().clone()
+    }
+
+    /// A callback that changes that by its value.
+    pub fn refocusing<T>(&self, change: impl Fn(&mut Focus, T) + 'static) -> Callback<T> {
+        self.callback(move |session, value| {
+            change(&mut session.store.focus.borrow_mut(), value);
+            session.changed();
+        })
     }
 
     /// A callback that acts on the session.

@@ -2,38 +2,16 @@
 
 use stemma::{
     analysis::{Analysis, Area, Disclosure},
-    export::{Export, Exported, Format},
+    export::Format,
 };
 use yew::prelude::*;
 
 use super::keeping::Closable;
 use crate::{
-    browser::{download, now},
-    figures::png,
-    session::{Page, Session, use_session},
+    exports::{Choice, export},
+    session::{Page, use_session},
     widgets::{Check, Dialog, Select, field_check},
 };
-
-/// A format, and whether its SVG is then made a PNG.
-type Choice = (Format, bool);
-
-fn export(session: &Session, (format, as_png): Choice, areas: Vec<Area>, disclosure: Disclosure) {
-    let stem = areas.first().filter(|_| format != Format::Share).map_or("stemma", |area| area.name());
-    let job = Export { analysis: session.analysis(), format, areas, disclosure, now: now() };
-    session.run(job, move |session, Exported { bytes, remarks }| {
-        remarks.iter().for_each(|remark| session.note(remark));
-        if !as_png {
-            return download(&format!("{stem}.{}", format.extension()), format.media_type(), &bytes);
-        }
-        let session = session.clone();
-        wasm_bindgen_futures::spawn_local(async move {
-            match png(&String::from_utf8_lossy(&bytes)).await {
-                Ok(picture) => download(&format!("{stem}.png"), "image/png", &picture),
-                Err(_) => session.fail("The browser could not draw this picture as PNG. Export it as SVG."),
-            }
-        });
-    });
-}
 
 /// The tick boxes for what else a format can hold.
 fn choices(format: Format, areas: &[Area], disclosure: &UseStateHandle<Disclosure>) -> Html {
@@ -41,14 +19,14 @@ fn choices(format: Format, areas: &[Area], disclosure: &UseStateHandle<Disclosur
     let has_values = |area: &Area| *area == Area::Network || (*area == Area::Discover && format == Format::Share);
     html! {
         <div class="stack" role="group" aria-label="What else to include">
-            { check("Keep the names of files, in place of hashes or numbers", |disclosure| &mut disclosure.names) }
+            { check("Keep the names of files, versions and families, in place of hashes or numbers", |disclosure| &mut disclosure.names) }
             if format.holds_evidence() {
                 { check("Include evidence: strings, paths and other raw attributes", |disclosure| &mut disclosure.evidence) }
             }
             if format.can_withhold_values() && areas.iter().any(has_values) {
                 { check("Include values from the table's cells, such as a fitted network's states", |disclosure| &mut disclosure.values) }
             }
-            if format.holds_many() { { check("Include my notes", |disclosure| &mut disclosure.notes) } }
+            if format.holds_many() || format == Format::Yara { { check("Include my notes and tags", |disclosure| &mut disclosure.notes) } }
         </div>
     }
 }
@@ -63,13 +41,7 @@ pub fn SharingDialog(props: &Closable) -> Html {
     let disclosure = use_state(Disclosure::default);
     let (offered, left_out) = (results(&session.analysis()), use_state(Vec::<Area>::new));
     let areas: Vec<Area> = offered.iter().copied().filter(|area| !left_out.contains(area)).collect();
-    let study = |area: Area| {
-        let state = left_out.clone();
-        let onchange = Callback::from(move |ticked: bool| {
-            state.set(state.iter().copied().filter(|&other| other != area).chain((!ticked).then_some(area)).collect());
-        });
-        html! { <Check label={area.shared_contents()} checked={areas.contains(&area)} {onchange} /> }
-    };
+    let study = |area: Area| study_check(area.shared_contents().to_owned(), area, &left_out, false);
     let (shared, chosen, onclose) = (areas.clone(), *disclosure, props.onclose.clone());
     let onclick = session.callback(move |session, _| {
         export(session, (Format::Share, false), shared.clone(), chosen);
@@ -93,7 +65,7 @@ pub fn ExportDialog(props: &Closable) -> Html {
     let session = use_session();
     let areas = results(&session.analysis());
     let area = use_state(|| Page::current().area().filter(|area| areas.contains(area)).or(areas.first().copied()));
-    let choice = use_state(|| (Format::Html, false));
+    let (choice, added) = (use_state(|| (Format::Html, false)), use_state(Vec::<Area>::new));
     let disclosure = use_state(|| Disclosure { names: true, values: true, ..Disclosure::default() });
 
     let fits = |format: &Format| *format != Format::Share && area.is_some_and(|area| format.areas().contains(&area));
@@ -103,20 +75,43 @@ pub fn ExportDialog(props: &Closable) -> Html {
     let chosen = if fits(&choice.0) { *choice } else { (Format::Html, false) };
     let studies: Vec<(Option<Area>, AttrValue)> =
         areas.iter().map(|&area| (Some(area), Page::Study(area).title().into())).collect();
-    let (study, disclosed, onclose) = (*area, *disclosure, props.onclose.clone());
+    let fellows = areas.iter().copied().filter(|other| Some(*other) != *area && chosen.0.holds_many());
+    let fellows: Vec<Area> = fellows.filter(|other| chosen.0.areas().contains(other)).collect();
+    let ticked: Vec<Area> = area.iter().chain(fellows.iter().filter(|it| added.contains(it))).copied().collect();
+    let fellow = |other: Area| study_check(format!("Add {}", Page::Study(other).title()), other, &added, true);
+    let (study, disclosed, onclose, exported) = (*area, *disclosure, props.onclose.clone(), ticked.clone());
     let onclick = session.callback(move |session, _| {
-        export(session, chosen, Vec::from_iter(study), disclosed);
+        export(session, chosen, exported.clone(), disclosed);
         onclose.emit(());
     });
+    let remark = match chosen.0.is_of_choice() {
+        true => {
+            "It is for the version or the family that is chosen in the lineage, and quotes its strings or functions."
+        }
+        false => "Graphs follow the view and the threshold that you set. No export holds a table's rows.",
+    };
     html! {
         <Dialog title="Export a result" onclose={&props.onclose}>
             <div class="row">
                 <Select<Option<Area>> label="Result" options={studies} value={study} onchange={move |value| area.set(value)} />
                 <Select<Choice> label="Format" options={formats} value={chosen} onchange={move |value| choice.set(value)} />
             </div>
-            <p class="muted">{ "Graphs hold the edges that reach the threshold you set. No export holds a table's rows." }</p>
-            { choices(chosen.0, study.as_slice(), &disclosure) }
+            <p class="muted">{ remark }</p>
+            if !fellows.is_empty() {
+                <div class="row" role="group" aria-label="Other results">{ for fellows.into_iter().map(fellow) }</div>
+            }
+            { choices(chosen.0, &ticked, &disclosure) }
             <div class="row"><button class="primary" {onclick}>{ "Download" }</button></div>
         </Dialog>
     }
+}
+
+/// A tick box for a study. `listed` has those that are ticked if `lists_ticked`, and else those that are not.
+fn study_check(label: String, area: Area, listed: &UseStateHandle<Vec<Area>>, lists_ticked: bool) -> Html {
+    let state = listed.clone();
+    let onchange = Callback::from(move |ticked: bool| {
+        let others = state.iter().copied().filter(|&other| other != area);
+        state.set(others.chain((ticked == lists_ticked).then_some(area)).collect());
+    });
+    html! { <Check {label} checked={listed.contains(&area) == lists_ticked} {onchange} /> }
 }

@@ -87,9 +87,10 @@ fn listen(session: &Session, is_dragging: UseStateSetter<bool>) -> [EventListene
             }
         }),
         on("drop", |session, is_dragging, event| {
+            let is_taken = event.default_prevented();
             event.prevent_default();
             is_dragging.set(false);
-            if let Some(transfer) = files_in(event) {
+            if let Some(transfer) = files_in(event).filter(|_| !is_taken) {
                 session.open_when_listed(dropped_files(&transfer), Destination::Page(Page::current().area()));
             }
         }),

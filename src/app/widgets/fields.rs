@@ -1,7 +1,7 @@
 //! Labelled form controls.
 
 use stemma::workspace::Destination;
-use web_sys::{HtmlInputElement, HtmlSelectElement};
+use web_sys::{HtmlInputElement, HtmlSelectElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
 use crate::{
@@ -155,6 +155,9 @@ pub struct TextProps {
     pub live: bool,
     #[prop_or_default]
     pub onenter: Callback<()>,
+    /// Shows its label inside it while it is empty, and not above it.
+    #[prop_or_default]
+    pub is_bare: bool,
     #[prop_or_default]
     pub hint: Option<AttrValue>,
     #[prop_or_default]
@@ -174,9 +177,30 @@ pub fn Text(props: &TextProps) -> Html {
         })
     });
     let onkeydown = when(&props.onenter, |key: KeyboardEvent| (key.key() == "Enter").then_some(()));
+    let bare = props.is_bare.then(|| props.label.clone());
     // Some browsers send what is typed to a spelling service.
     let control = html! {
-        <input ref={input} type="text" spellcheck="false" autocomplete="off" {oninput} {onchange} {onkeydown} disabled={props.disabled} />
+        <input ref={input} type="text" spellcheck="false" autocomplete="off" {oninput} {onchange} {onkeydown} disabled={props.disabled}
+            aria-label={bare.clone()} placeholder={bare} />
+    };
+    if props.is_bare { control } else { field(&props.label, &props.hint, control) }
+}
+
+/// Several lines of text, which are reported at each keystroke and make one step of undo.
+#[component]
+pub fn Lines(props: &TextProps) -> Html {
+    let (session, report) = (use_session(), props.onchange.clone());
+    let oninput = session.callback(move |session, event: InputEvent| {
+        session.hold(true);
+        report.emit(event.target_unchecked_into::<HtmlTextAreaElement>().value());
+    });
+    let onblur = session.callback(|session, _| session.hold(false));
+    {
+        let session = session.clone();
+        use_effect_with((), move |()| move || session.hold(false));
+    }
+    let control = html! {
+        <textarea rows="6" spellcheck="false" aria-label={&props.label} value={&props.value} {oninput} {onblur} disabled={props.disabled} />
     };
     field(&props.label, &props.hint, control)
 }

@@ -4,11 +4,14 @@ use serde::{Deserialize, Serialize};
 
 use super::route::Route;
 use crate::figure::{
-    canvas::{Canvas, Colour, Font, Mark, Paint, Rectangle, shorten},
+    canvas::{Canvas, Colour, Font, Mark, Paint, Rectangle},
     legend::SAMPLE,
 };
+use crate::text::shorten;
 
 const LABEL: Font = Font::new(13.0, Colour::Ink).centred();
+
+const SURE: f64 = 0.9;
 
 /// What an edge stands for. Each kind has its own dashes, mark or head, beside its colour.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -28,6 +31,8 @@ pub enum EdgeKind {
     Borrowed,
     /// Present, in a direction that is not known.
     Undirected,
+    /// Under the threshold, and the likeliest into a node that has no other.
+    Doubtful,
 }
 
 impl EdgeKind {
@@ -41,6 +46,7 @@ impl EdgeKind {
             Self::Missing => "missed",
             Self::Borrowed => "borrowed",
             Self::Undirected => "either direction",
+            Self::Doubtful => "doubtful",
         }
     }
 
@@ -53,6 +59,7 @@ impl EdgeKind {
             Self::Missing => (Colour::Muted, "2 4", None),
             Self::Borrowed => (Colour::Violet, "9 3 2 3", Some(Mark::Diamond)),
             Self::Undirected => (Colour::Teal, "", None),
+            Self::Doubtful => (Colour::Warn, "5 5", None),
         }
     }
 
@@ -103,29 +110,31 @@ impl Edge {
         Self { from, to, weight, ..Self::default() }
     }
 
-    /// `picked` is for the selected edge, and `near` for those of the selected node.
-    pub(super) fn draw(&self, canvas: &mut Canvas, route: &Route, picked: bool, near: bool) {
+    /// `picked` is for the selected edge, and `near` for those of the selected node. Lines are `boldness` times as thick.
+    pub(super) fn draw(&self, canvas: &mut Canvas, route: &Route, [picked, near]: [bool; 2], boldness: f64) {
         let (mut colour, dashes, _) = self.kind.look();
         if self.kind == EdgeKind::Plain && (picked || near) {
             colour = Colour::Accent;
         }
         let weight = if self.kind == EdgeKind::Missing { 0.4 } else { self.weight.min(1.0) };
-        let (width, opacity) = (0.8 + 2.2 * weight, (0.4 + weight).min(1.0));
-        let head = 7.0 + 4.0 * weight;
+        let (width, opacity) = ((0.8 + 2.2 * weight) * boldness, (0.4 + weight).min(1.0));
+        let head = (7.0 + 4.0 * weight) * boldness.min(2.0);
         let directed = self.kind != EdgeKind::Undirected;
         let line = route.path(if directed { head - 1.0 } else { 0.0 });
         // Even unseen, the halo gives a thin line a width that can be clicked.
-        canvas.path(&line, Paint::stroke(Colour::Accent, 13.0).faded(if picked { 0.28 } else { 0.0 }));
+        canvas.path(&line, Paint::stroke(Colour::Accent, 13.0 * boldness).faded(if picked { 0.28 } else { 0.0 }));
         canvas.path(&line, Paint::stroke(colour, width).dashed(dashes).faded(opacity));
         self.kind.draw_head(canvas, route.tip(), (0.0, head * route.arrival()), opacity);
     }
 
     /// Draws its mark and label where they cover none of those in `taken`. With no such place, the label is left out.
-    pub(super) fn annotate(&self, canvas: &mut Canvas, route: &Route, taken: &mut Vec<Rectangle>) {
-        let label = shorten(&self.label, 24);
+    pub(super) fn annotate(&self, canvas: &mut Canvas, route: &Route, taken: &mut Vec<Rectangle>, boldness: f64) {
+        // From afar, a figure has room only for its doubts.
+        let label = if boldness > 1.0 && self.weight >= SURE { String::new() } else { shorten(&self.label, 24) };
+        let (font, height) = (LABEL.times(boldness), 16.0 * boldness);
         let mark = if self.kind.look().2.is_some() { 16.0 } else { 0.0 };
-        let width = mark + if label.is_empty() { 0.0 } else { LABEL.width(&label) + 6.0 };
-        let mut plates = route.spots().map(|(x, y)| Rectangle::new(x - width / 2.0, y - 8.0, width, 16.0));
+        let width = mark + if label.is_empty() { 0.0 } else { font.width(&label) + 6.0 };
+        let mut plates = route.spots().map(|(x, y)| Rectangle::new(x - width / 2.0, y - height / 2.0, width, height));
         let Some(plate) = plates.find(|plate| width > 0.0 && !taken.iter().any(|other| other.overlaps(plate))) else {
             return;
         };
@@ -133,7 +142,7 @@ impl Edge {
         canvas.group(&self.part(), "", |canvas| {
             canvas.rectangle(plate, 7.0, Paint::fill(Colour::Surface).faded(0.92));
             self.kind.draw_mark(canvas, (plate.x + 8.0, plate.centre().1));
-            canvas.text((plate.centre().0 + mark / 2.0, plate.centre().1), &label, LABEL);
+            canvas.text((plate.centre().0 + mark / 2.0, plate.centre().1), &label, font);
         });
     }
 

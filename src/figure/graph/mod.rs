@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 
 pub use edge::{Edge, EdgeKind};
 use itertools::Itertools;
+use node::LONGEST_LABEL;
 pub use node::{Badge, Node, Share};
 use serde::{Deserialize, Serialize};
 
@@ -17,11 +18,16 @@ use super::{
     legend::Legend,
     number,
 };
+use crate::text::shorten_apart;
 
 /// More edges than this are a blot, and would stall the page. The strongest are drawn, and the figure says so.
 const MOST_EDGES: usize = 2500;
 /// A window with more nodes or edges than these gets a sketch, as their text would be too small to read.
 const MOST_IN_WINDOW: [usize; 2] = [150, 300];
+/// Below this scale, text and lines are drawn larger, so that they stay as they are at it.
+const LEGIBLE: f64 = 0.68;
+/// A node has room for a line of text that is this many times its own size, and no larger.
+const BOLDEST: f64 = 5.0;
 const NOTE: Font = Font::new(13.0, Colour::Muted);
 
 /// How nodes are placed.
@@ -72,9 +78,11 @@ impl Graph {
             .filter(move |edge| edge.from != edge.to && edge.from.max(edge.to) < count && edge.weight >= 0.0)
     }
 
-    /// The edges that reach a threshold, strongest first. A missing edge shows at any threshold.
+    /// The edges that reach a threshold, strongest first. A missing or doubtful edge shows at any threshold.
     pub fn edges_at(&self, threshold: f64) -> Vec<&Edge> {
-        let shown = self.proper_edges().filter(|edge| edge.weight >= threshold || edge.kind == EdgeKind::Missing);
+        let shown = self
+            .proper_edges()
+            .filter(|edge| edge.weight >= threshold || matches!(edge.kind, EdgeKind::Missing | EdgeKind::Doubtful));
         shown.sorted_by_key(|edge| Reverse(edge.weight.abs().to_bits())).collect()
     }
 
@@ -133,12 +141,20 @@ pub struct Drawing<'a> {
     pub found: &'a [usize],
     /// The part that is in view, if the rest need not be drawn.
     pub window: Option<Rectangle>,
+    /// The size that it is shown at, where 1 is its own.
+    pub scale: f64,
 }
 
 impl<'a> Drawing<'a> {
     /// Every edge, with nothing picked out.
     pub fn new(graph: &'a Graph, layout: &'a Layout) -> Self {
-        Self { graph, layout, threshold: 0.0, selected: None, found: &[], window: None }
+        Self { graph, layout, threshold: 0.0, selected: None, found: &[], window: None, scale: 1.0 }
+    }
+
+    /// How many times larger than their own size text and lines are drawn at a scale. Just below the legible one, a
+    /// node's whole content is still worth more than a larger label.
+    pub fn boldness(scale: f64) -> f64 {
+        Some(LEGIBLE / scale).filter(|&boldness| boldness > 1.25).unwrap_or(1.0)
     }
 
     /// The kinds of edge to explain. They do not follow the threshold, so neither does the figure's size.
@@ -163,13 +179,14 @@ impl<'a> Drawing<'a> {
         let mut canvas = Canvas::default();
         let shows = |frame: Rectangle| self.window.is_none_or(|window| window.meets(frame));
         let nodes = layout.boxes().iter().filter(|frame| shows(**frame)).count();
-        let is_sketch = self.window.is_some() && nodes > MOST_IN_WINDOW[0];
+        let boldness = Self::boldness(self.scale);
+        let is_sketch = self.window.is_some() && (nodes > MOST_IN_WINDOW[0] || boldness > BOLDEST);
         let rows = layout.rows.iter().filter(|row| shows(Rectangle::new(0.0, row.top, width, row.bottom - row.top)));
         for row in rows.filter(|row| !row.label.is_empty() && !is_sketch) {
             let level = (row.top + row.bottom) / 2.0;
             let start = 24.0 + NOTE.width(&row.label);
             canvas.line((start, level), (width - 8.0, level), Paint::stroke(Colour::Line, 1.0).dashed("2 4"));
-            canvas.text((14.0, level), &row.label, NOTE);
+            canvas.text((14.0, level), &row.label, NOTE.times(boldness.min(BOLDEST)));
         }
 
         let mut edges = graph.edges_at(self.threshold);
@@ -190,30 +207,46 @@ impl<'a> Drawing<'a> {
             sketched.extend(drawn.drain(MOST_IN_WINDOW[1].min(drawn.len())..));
         }
         if !sketched.is_empty() {
-            canvas.path(sketched.iter().map(|(_, route)| route.path(0.0)).join(""), Paint::stroke(Colour::Muted, 2.0));
+            canvas.path(
+                sketched.iter().map(|(_, route)| route.path(0.0)).join(""),
+                Paint::stroke(Colour::Muted, 2.0 * boldness),
+            );
         }
         for (edge, route) in drawn.iter().rev() {
             let (picked, near) =
                 (self.selected == Some(Selection::Edge(edge.from, edge.to)), touches(edge, self.selected));
-            canvas.group(&edge.part(), &graph.describe(edge), |canvas| edge.draw(canvas, route, picked, near));
+            canvas.group(&edge.part(), &graph.describe(edge), |canvas| {
+                edge.draw(canvas, route, [picked, near], boldness.sqrt())
+            });
         }
         let mut taken = Vec::new();
-        drawn.iter().for_each(|(edge, route)| edge.annotate(&mut canvas, route, &mut taken));
+        if boldness <= BOLDEST {
+            drawn.iter().for_each(|(edge, route)| edge.annotate(&mut canvas, route, &mut taken, boldness));
+        }
+        let narrowest = layout.boxes().iter().map(|frame| frame.width).fold(f64::INFINITY, f64::min);
+        let room = if boldness > 1.0 { (narrowest / (8.4 * boldness.min(BOLDEST))) as usize } else { LONGEST_LABEL };
+        let labels = shorten_apart(graph.nodes.iter().map(|node| &*node.label), room.clamp(5, LONGEST_LABEL));
         let frames =
             || layout.boxes().iter().copied().enumerate().take(graph.nodes.len()).filter(|(_, frame)| shows(*frame));
         if is_sketch {
             let outline =
                 |(_, Rectangle { x, y, width, height })| format!("M{x:.0} {y:.0}h{width:.0}v{height:.0}h-{width:.0}z");
-            canvas.path(frames().map(outline).join(""), Paint::fill(Colour::Accent));
+            let outlines = frames().map(outline).join("");
+            canvas.path(&outlines, Paint::fill(Colour::Accent));
+            canvas.path(&outlines, Paint::stroke(Colour::Accent, 2.0 * boldness));
         }
         for (index, frame) in frames().filter(|(index, _)| !is_sketch || self.selected == Some(Selection::Node(*index)))
         {
             let node = &graph.nodes[index];
             canvas.group(&format!("node {index}"), &node.describe(), |canvas| {
                 if self.found.contains(&index) {
-                    canvas.rectangle(frame.grown(7.0), 13.0, Paint::fill(Colour::Warn).faded(0.4));
+                    canvas.rectangle(frame.grown(7.0 * boldness), 13.0, Paint::fill(Colour::Warn).faded(0.4));
                 }
-                node.draw(canvas, index, frame, self.selected == Some(Selection::Node(index)));
+                let selected = self.selected == Some(Selection::Node(index));
+                match boldness > 1.0 {
+                    true => node.draw_from_afar(canvas, &labels[index], frame, selected, boldness.min(BOLDEST)),
+                    false => node.draw(canvas, index, &labels[index], frame, selected),
+                }
             });
         }
         let (kinds, legend) = self.legend();

@@ -5,14 +5,17 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::figure::{
-    canvas::{Canvas, Colour, Font, Paint, Rectangle, shorten, widest},
+    canvas::{Canvas, Colour, Font, Paint, Rectangle, widest},
     percent,
 };
+use crate::text::shorten;
 
 const LABEL: Font = Font::new(15.0, Colour::Ink).bold().centred();
 const DETAIL: Font = Font::new(12.5, Colour::Muted).centred();
 const BADGE: Font = Font::new(11.5, Colour::Ink).centred();
 const SHARE: Font = Font::new(13.5, Colour::Ink);
+/// How many characters of a label show.
+pub(super) const LONGEST_LABEL: usize = 26;
 const PADDING: f64 = 12.0;
 const LINE: f64 = 20.0;
 const BAR: f64 = 60.0;
@@ -79,7 +82,7 @@ impl Node {
     }
 
     fn lines(&self) -> (String, String) {
-        (shorten(&self.label, 26), shorten(&self.detail, 32))
+        (shorten(&self.label, LONGEST_LABEL), shorten(&self.detail, 32))
     }
 
     /// Each pill's text, tint and width.
@@ -105,16 +108,34 @@ impl Node {
         (width + 2.0 * PADDING, 14.0 + LINE * lines as f64 + if detail.is_empty() { 0.0 } else { 16.0 })
     }
 
-    pub(super) fn draw(&self, canvas: &mut Canvas, index: usize, frame: Rectangle, selected: bool) {
+    /// Draws a plate with only a label, `boldness` times as large, for a figure that is seen from afar.
+    pub(super) fn draw_from_afar(
+        &self,
+        canvas: &mut Canvas,
+        label: &str,
+        frame: Rectangle,
+        selected: bool,
+        boldness: f64,
+    ) {
+        let font = Font::new(15.0, Colour::Ink).centred().times(boldness);
+        let height = frame.height.max(14.0 * boldness);
+        let frame = Rectangle { y: frame.centre().1 - height / 2.0, height, ..frame };
+        canvas.rectangle(frame, 8.0, Paint::fill(Colour::Surface));
+        canvas.rectangle(frame, 8.0, Paint::fill(self.colour).faded(if selected { 0.4 } else { 0.16 }));
+        canvas.text(frame.centre(), label, font);
+    }
+
+    /// `label` is its own, shortened.
+    pub(super) fn draw(&self, canvas: &mut Canvas, index: usize, label: &str, frame: Rectangle, selected: bool) {
         let observed = self.shares.iter().any(|share| share.observed);
         canvas.rectangle(frame, 8.0, Paint::fill(Colour::Surface));
         canvas.rectangle(frame, 8.0, Paint::fill(self.colour).faded(if selected { 0.22 } else { 0.08 }));
         let outline = Paint::stroke(self.colour, 1.3).faded(0.7);
         canvas.rectangle(frame, 8.0, if selected || observed { Paint::stroke(self.colour, 3.0) } else { outline });
 
-        let (label, detail) = self.lines();
+        let (_, detail) = self.lines();
         let (middle, mut y) = (frame.centre().0, frame.y + 7.0 + LINE / 2.0);
-        canvas.text((middle, y), &label, LABEL);
+        canvas.text((middle, y), label, LABEL);
         if !detail.is_empty() {
             y += 17.0;
             canvas.text((middle, y), &detail, DETAIL);

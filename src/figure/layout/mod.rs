@@ -119,6 +119,15 @@ impl Layout {
         Self::settle(pack(components(&links, &ranks, &widths)), &sizes, &links, Vec::new())
     }
 
+    /// The same with every place across, and every node's width, multiplied by a factor.
+    pub fn widened(&self, factor: f64) -> Self {
+        let mut wide = self.clone();
+        wide.boxes.iter_mut().for_each(|frame| (frame.x, frame.width) = (frame.x * factor, frame.width * factor));
+        wide.lanes.values_mut().flatten().for_each(|x| *x *= factor);
+        wide.size.0 *= factor;
+        wide
+    }
+
     /// Gives the rows their heights. A band grows with how far its edges travel sideways, so that they stay apart.
     fn settle(block: Block, sizes: &[(f64, f64)], links: &[(usize, usize)], labels: Vec<String>) -> Self {
         let width = (block.width + 2.0 * MARGIN).max(200.0);

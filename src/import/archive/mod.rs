@@ -17,10 +17,12 @@ use budget::{Budget, check_size};
 use format::Format;
 pub(super) use format::{is_archive, refuse_unsupported};
 use itertools::Itertools;
+use jiff::Timestamp;
+
 pub use reading::{Mark, Reading, Step};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Item, Options, ReadError, litter::Litter};
+use super::{Item, Options, ReadError, binary::Package, litter::Litter};
 use crate::limits::{self, OverLimit};
 
 /// The password that malware exchanges put on their archives.
@@ -41,12 +43,31 @@ pub fn walk(
     report: &dyn Fn(Step),
 ) {
     let (budget, path, share) = (&Budget::default(), path.nfc().collect(), options.share);
-    let walk = Walk { options, after, read, report, budget, place: Vec::new(), path, depth: 0, share };
+    let visit = &|_: &[u8]| true;
+    let walk = Walk { options, after, read, report, visit, budget, place: Vec::new(), path, depth: 0, share };
     let item = walk.attempt(|walk| {
         check_size(bytes.len() as u64)?;
         walk.open(bytes)
     });
     walk.tell(item.filter(|_| share.0 == 0));
+}
+
+/// Shows `visit` the bytes of a file and of each file in it. An archive is opened only if that gives `true`.
+pub fn search(bytes: &[u8], options: &Options, visit: &dyn Fn(&[u8]) -> bool) {
+    quietly(options, visit, |walk| walk.attempt(|walk| walk.open(bytes)));
+}
+
+/// The program that a file is, if it is a JAR or an APK.
+pub(super) fn package(bytes: &[u8]) -> Option<Package> {
+    let Some(Format::Zip) = Format::of(bytes) else { return None };
+    quietly(&Options::at(Timestamp::UNIX_EPOCH), &|_| true, |walk| zip::package(walk, bytes))
+}
+
+/// Works with a walk that reads no member and reports nothing.
+fn quietly<T>(options: &Options, visit: &dyn Fn(&[u8]) -> bool, work: impl FnOnce(&Walk) -> T) -> T {
+    let (read, report): (ReadMember, _) = (|path, _, _| Item::refused(path, ReadError::Unknown), &drop);
+    let (budget, path) = (&Budget::default(), String::new());
+    work(&Walk { options, after: None, read, report, visit, budget, place: Vec::new(), path, depth: 0, share: (0, 1) })
 }
 
 /// What a part of the walk comes to. Litter has no item, and nor has an archive, whose members have their own.
@@ -59,6 +80,7 @@ struct Walk<'a> {
     after: Option<&'a Mark>,
     read: ReadMember,
     report: &'a dyn Fn(Step),
+    visit: &'a dyn Fn(&[u8]) -> bool,
     budget: &'a Budget,
     /// The index of this part in each of the parts that hold it, outermost first.
     place: Vec<usize>,
@@ -72,7 +94,7 @@ struct Walk<'a> {
 impl Walk<'_> {
     /// Reads the bytes of this part, whatever they are.
     fn open(&self, bytes: &[u8]) -> Walked {
-        if Litter::named(&self.path).is_some_and(|litter| litter.matches(bytes)) {
+        if Litter::named(&self.path).is_some_and(|litter| litter.matches(bytes)) || !(self.visit)(bytes) {
             return Ok(None);
         }
         match Format::of(bytes) {

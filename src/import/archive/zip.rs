@@ -30,8 +30,8 @@ pub(super) fn walk(walk: &Walk, bytes: &[u8]) -> Walked {
         check_size(sizes.into_iter().fold(0, u64::saturating_add))?;
         return if walk.share.0 == 0 { walk.read(bytes) } else { Ok(None) };
     }
-    if let Some(package) = Package::of(&zip.entries.iter().map(|entry| entry.name.as_str()).collect_vec()) {
-        return if walk.share.0 == 0 { zip.read_package(walk, package, &sizes) } else { Ok(None) };
+    if let Some(package) = zip.as_package() {
+        return if walk.share.0 == 0 { zip.read_package(walk, package) } else { Ok(None) };
     }
     if zip.is_whole || !sizes.is_empty() {
         let inside = walk.inside()?;
@@ -46,6 +46,12 @@ pub(super) fn walk(walk: &Walk, bytes: &[u8]) -> Walked {
     }
     let lost = zip.entries.last().map_or("all".to_owned(), |last| format!("any files after {}", last.name));
     Err(ReadError::damaged("zip file", format!("the list of files at its end cannot be read, so {lost} are lost")))
+}
+
+pub(super) fn package(walk: &Walk, bytes: &[u8]) -> Option<Package> {
+    let mut zip = Zip::new(bytes);
+    let mut package = zip.as_package()?;
+    zip.fill(walk, &mut package).ok().map(|_| package)
 }
 
 struct Zip<'a> {
@@ -105,10 +111,15 @@ impl<'a> Zip<'a> {
             && media_type == ODS
     }
 
-    /// An entry that cannot be read is left out, as loaders read only those that they need.
-    fn read_package(&mut self, walk: &Walk, mut package: Package, sizes: &[u64]) -> Walked {
+    fn as_package(&self) -> Option<Package> {
+        Package::of(&self.entries.iter().map(|entry| entry.name.as_str()).collect_vec())
+    }
+
+    /// Tells whether all was read. An entry that cannot be is left out, as loaders read only those that they need.
+    fn fill(&mut self, walk: &Walk, package: &mut Package) -> Result<bool, ReadError> {
+        let sizes = self.entries.iter().map(|entry| entry.size).collect_vec();
         check_size(sizes.iter().copied().fold(0, u64::saturating_add))?;
-        walk.budget.reserve(sizes)?;
+        walk.budget.reserve(&sizes)?;
         let mut is_whole = self.is_whole;
         for index in 0..sizes.len() {
             match self.content(walk, index) {
@@ -117,6 +128,11 @@ impl<'a> Zip<'a> {
                 Err(_) => is_whole = false,
             }
         }
+        Ok(is_whole)
+    }
+
+    fn read_package(&mut self, walk: &Walk, mut package: Package) -> Walked {
+        let is_whole = self.fill(walk, &mut package)?;
         let mut sample = package.finish(self.bytes)?;
         sample.marks.extend((!is_whole).then_some(Mark::CutShort));
         Ok(Some(Item::new(&walk.path, self.bytes, Ok(Content::Samples(vec![sample])), None)))

@@ -7,8 +7,6 @@ use xxhash_rust::xxh3::xxh3_64;
 pub(super) use crate::import::bytecode::Flow;
 use crate::sample::{Features, Function, View, vocabulary::Kind};
 
-/// How many landmarks a function keeps.
-const LANDMARKS: usize = 8;
 /// Shorter blocks turn up in unrelated code.
 const SHORTEST_LANDMARK: usize = 3;
 /// A function keeps no more constants than its first this many.
@@ -62,6 +60,10 @@ impl Mnemonics {
             self.names.push((name, hash));
             (self.names.len() - 1) as u16
         })
+    }
+
+    pub fn name(&self, index: u16) -> &str {
+        &self.names[usize::from(index)].0
     }
 
     /// The same where the name is all that there is.
@@ -185,7 +187,7 @@ impl Code {
                 attribute: Kind::Function.hashed(routine.hash),
                 address: routine.address,
                 size: routine.size,
-                landmarks: landmarks.sorted_unstable().dedup().take(LANDMARKS).collect(),
+                landmarks: landmarks.sorted_unstable().dedup().take(Function::LANDMARKS).collect(),
                 callees: callees.sorted_unstable().dedup().collect(),
                 constants: routine.constants.iter().copied().sorted_unstable().collect(),
                 ..Function::default()
@@ -193,7 +195,7 @@ impl Code {
         };
         features.functions = self.routines.iter().map(function).collect();
 
-        let name = |index: u16| self.mnemonics.names[usize::from(index)].0.as_str();
+        let name = |index: u16| self.mnemonics.name(index);
         let pairs = self
             .pairs
             .iter()

@@ -29,6 +29,8 @@ pub(super) struct Go {
     pub functions: Vec<(u64, String)>,
     /// The part of the table that holds no text.
     pub noise: Range<u64>,
+    /// The part that holds the names of functions and files, each ended by a zero.
+    pub names: Range<u64>,
     version: Option<String>,
     module: Option<Component>,
     dependencies: Vec<Component>,
@@ -129,6 +131,7 @@ fn table(memory: &Memory, address: u64) -> Option<Go> {
     (functions.len() > 1).then(|| Go {
         functions,
         noise,
+        names: lines.map_or(0..0, |lines| address.saturating_add(names)..address.saturating_add(lines)),
         version: version(memory),
         module: None,
         dependencies: Vec::new(),

@@ -88,6 +88,8 @@ pub(super) enum Field {
 #[derive(Default)]
 pub(super) struct Symbols {
     attributes: BTreeSet<String>,
+    /// The names as they are written.
+    pub names: Vec<String>,
     size: usize,
     read: usize,
     lost: usize,
@@ -99,6 +101,7 @@ impl Symbols {
         match name.filter(|_| self.size < MOST_NAME_BYTES) {
             Some(name) => {
                 self.attributes.extend(kind.attribute(name.as_ref()));
+                self.names.push(name.as_ref().to_owned());
                 self.size += name.as_ref().len();
                 self.read += 1;
             }

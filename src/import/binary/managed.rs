@@ -33,17 +33,8 @@ struct Listing<'a> {
 
 /// Adds the views of some modules. `package` is the one that a manifest names as the program's.
 pub(super) fn describe(modules: &[Module], package: Option<&str>, features: &mut Features, build: &mut Build) {
-    let classes = modules.iter().flat_map(|module| &module.classes).sorted_by_key(|class| &class.name).collect_vec();
-    let methods = classes.iter().flat_map(|&class| class.methods.iter().map(move |method| (class, method)));
-    let methods = methods.filter(|(_, method)| !method.code.is_empty()).collect_vec();
-    // Only in one assembly does each method have an address, and an obfuscator may give many the same.
-    let are_placed = modules.len() == 1 && methods.iter().map(|(_, method)| method.address).all_unique();
-    let mut next = 0;
-    let addresses = methods.iter().map(|(_, method)| {
-        next += u64::from(method.size.max(1));
-        if are_placed { method.address } else { next - u64::from(method.size.max(1)) }
-    });
-    let mut listing = Listing { methods: addresses.zip(methods.iter().copied()).collect(), ..Listing::default() };
+    let classes = classes(modules);
+    let mut listing = Listing { methods: placed(modules), ..Listing::default() };
     listing.decode();
     listing.code.describe(features);
 
@@ -85,6 +76,8 @@ pub(super) fn describe(modules: &[Module], package: Option<&str>, features: &mut
             names.insert(name);
         }
     }
+    let called = listing.code.routines.iter().flat_map(|routine| &routine.accessed).unique();
+    features.add_spellings(called.map(|&index| &*listing.named[index as usize]).filter(|callee| is_api(callee)));
     features.views.extend([(View::Imports, imports), (View::Arguments, arguments), (View::Names, names)]);
     for (attribute, library) in owners {
         library
@@ -97,6 +90,25 @@ pub(super) fn describe(modules: &[Module], package: Option<&str>, features: &mut
         modules.iter().filter_map(|module| module.target.as_ref().map(component)).max_by_key(Component::numbers),
     );
     build.dependencies.extend(modules.iter().flat_map(|module| &module.dependencies).map(component));
+}
+
+fn classes(modules: &[Module]) -> Vec<&Class> {
+    modules.iter().flat_map(|module| &module.classes).sorted_by_key(|class| &class.name).collect()
+}
+
+/// The methods that have code, by their addresses.
+pub(super) fn placed(modules: &[Module]) -> FxHashMap<u64, (&Class, &Method)> {
+    let methods =
+        classes(modules).into_iter().flat_map(|class| class.methods.iter().map(move |method| (class, method)));
+    let methods = methods.filter(|(_, method)| !method.code.is_empty()).collect_vec();
+    // Only in one assembly does each method have an address, and an obfuscator may give many the same.
+    let are_placed = modules.len() == 1 && methods.iter().map(|(_, method)| method.address).all_unique();
+    let mut next = 0;
+    let addresses = methods.iter().map(|(_, method)| {
+        next += u64::from(method.size.max(1));
+        if are_placed { method.address } else { next - u64::from(method.size.max(1)) }
+    });
+    addresses.zip(methods.iter().copied()).collect()
 }
 
 /// A function from a class to the library that it is of. The package that the manifest names is none, and nor is the

@@ -9,6 +9,7 @@ pub mod fingerprints;
 mod flags;
 mod go;
 mod image;
+pub(super) mod listing;
 mod mach;
 mod machine;
 mod managed;
@@ -71,22 +72,44 @@ pub fn is_executable(start: &[u8]) -> bool {
 
 /// Reads an executable, or gives `None` for another format. No header's date after `now` is believed.
 pub fn read(bytes: &[u8], now: Timestamp) -> Result<Option<Sample>, ReadError> {
-    let Some(container) = container(bytes) else { return Ok(None) };
+    match container(bytes) {
+        None => Ok(None),
+        Some(Container::Class) => package::loose(bytes, false).into_sample("Java class", bytes).map(Some),
+        Some(Container::Dex) => package::loose(bytes, true).into_sample("DEX", bytes).map(Some),
+        Some(_) => open(bytes, |opened| Some(read_image(opened, bytes, now))),
+    }
+}
+
+/// A PE, ELF or Mach-O file.
+struct Opened<'a> {
+    image: Image<'a>,
+    /// Its managed code, if it has any that can be read.
+    assembly: Option<Module>,
+    /// Its bytes, if UPX had packed them.
+    unpacked: Option<&'a [u8]>,
+}
+
+fn open<T>(bytes: &[u8], work: impl FnOnce(Opened) -> T) -> Result<T, ReadError> {
     let unpacked = upx::unpack(bytes);
-    let file = unpacked.as_deref().unwrap_or(bytes);
-    let windows = matches!(container, Container::Pe).then(|| pe::open(file)).transpose()?;
-    let mut image = match (container, &windows) {
+    let (file, container) = (unpacked.as_deref().unwrap_or(bytes), container(bytes));
+    let windows = matches!(container, Some(Container::Pe)).then(|| pe::open(file)).transpose()?;
+    let image = match (container, &windows) {
         (_, Some(windows)) => pe::load(windows),
-        (Container::MachO, _) => mach::load(file)?,
-        (Container::Universal, _) => mach::load_universal(file)?,
-        (Container::Class, _) => return package::read_loose(file, false).map(Some),
-        (Container::Dex, _) => return package::read_loose(file, true).map(Some),
-        (Container::Elf | Container::Pe, _) => elf::load(file)?,
+        (Some(Container::MachO), _) => mach::load(file)?,
+        (Some(Container::Universal), _) => mach::load_universal(file)?,
+        (Some(Container::Elf), _) => elf::load(file)?,
+        _ => return Err(ReadError::Unusable("this has no sections to list".to_owned())),
     };
     if !image.has_content() {
         return Err(ReadError::damaged(&format!("{} file", image.format), "it holds no code or data"));
     }
     let assembly = windows.as_ref().filter(|_| image.managed).and_then(pe::assembly);
+    Ok(work(Opened { image, assembly, unpacked: unpacked.as_deref() }))
+}
+
+fn read_image(Opened { mut image, assembly, unpacked }: Opened, bytes: &[u8], now: Timestamp) -> Sample {
+    let file = unpacked.unwrap_or(bytes);
+    image.build.base = Some(image.span.start);
     let mut flags = flags::of(&image, file);
     flags.retain(|flag| *flag != Flag::DotNet || assembly.is_none());
     let mut features = Features { parts: parts::of(&image), ..Features::default() };
@@ -98,11 +121,12 @@ pub fn read(bytes: &[u8], now: Timestamp) -> Result<Option<Sample>, ReadError> {
     sample.flags = flags;
     let marks = [(image.dump, Mark::Dump), (image.cut_short, Mark::CutShort), (unpacked.is_some(), Mark::Unpacked)];
     sample.marks = marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect();
-    Ok(Some(sample))
+    sample
 }
 
 /// Adds every view of an executable, and gives the number of the reading.
 fn describe(image: &mut Image, assembly: Option<Module>, features: &mut Features) -> u32 {
+    let symbols = [&mut image.imports, &mut image.exports].map(|symbols| std::mem::take(&mut symbols.names)).concat();
     for (view, symbols) in [(View::Imports, &mut image.imports), (View::Exports, &mut image.exports)] {
         features.views.extend(std::mem::take(symbols).known().map(|attributes| (view, attributes)));
     }
@@ -122,9 +146,10 @@ fn describe(image: &mut Image, assembly: Option<Module>, features: &mut Features
         None => {
             let tools = toolchain::of(image).collect::<Vec<_>>();
             image.build.toolchain.extend(tools);
-            native::describe(image, features)
+            native::describe(image, features).has_literals
         }
     };
+    features.add_spellings(symbols.iter().map(String::as_str));
     if has_literals { readings::LATEST_WITH_LITERALS } else { readings::LATEST }
 }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    code::Code,
+    code::{Code, Routine},
     go::Go,
     image::{Image, Role},
     machine,
@@ -18,8 +18,17 @@ use crate::sample::{Features, View};
 /// A longer name is left mangled: templates can make it grow without bound.
 const LONGEST_DEMANGLED: usize = 1024;
 
-/// Adds the views of the code and of the strings. Tells whether the program is in Go or Rust.
-pub(super) fn describe(image: &mut Image, features: &mut Features) -> bool {
+/// What is left of reading a program.
+pub(super) struct Remains {
+    /// Whether it is in Go or Rust.
+    pub has_literals: bool,
+    pub strings: Strings,
+    /// One for each function.
+    pub routines: Vec<Routine>,
+}
+
+/// Adds the views of the code and of the strings.
+pub(super) fn describe(image: &mut Image, features: &mut Features) -> Remains {
     let go = Go::find(&Memory::of(image));
     for (address, name) in go.iter().flat_map(|go| &go.functions) {
         image.add_function(*address, None);
@@ -42,6 +51,10 @@ pub(super) fn describe(image: &mut Image, features: &mut Features) -> bool {
             .iter()
             .filter_map(|&(slot, start)| start.checked_add(memory.counted_text(slot)?.len() as u64));
         (cuts.starts, cuts.ends) = (objects.clone(), ends.sorted_unstable().dedup().collect());
+        // Nothing points into the names, so a word that seems to is a number.
+        for (go, places) in go.iter().cycle().zip([&mut cuts.starts, &mut cuts.ends]) {
+            places.retain(|place| !go.names.contains(place));
+        }
     }
     let strings = Strings::find(image, &cuts);
     strings.iter().for_each(|strings| strings.describe(features));
@@ -55,7 +68,7 @@ pub(super) fn describe(image: &mut Image, features: &mut Features) -> bool {
 
     go.iter().for_each(|go| go.describe(&mut image.build));
     rust.iter().for_each(|rust| rust.describe(&mut image.build));
-    has_literals
+    Remains { has_literals, strings, routines: code.routines }
 }
 
 fn demangled(symbol: &str) -> String {

@@ -13,10 +13,8 @@ use super::{
     rust::{self, Rust},
     strings::Strings,
 };
-use crate::sample::{Features, Function, vocabulary::value_of};
+use crate::sample::{Features, Function, IMPORT_TABLE, vocabulary::value_of};
 
-/// The origin of the strings that name imports.
-const IMPORTS: &str = "import table";
 /// The origin of what compilers add to every dynamically linked ELF file. It is too little to be fingerprinted.
 const START_UP: &str = "C start-up code";
 /// Only that code uses these.
@@ -89,7 +87,7 @@ impl Program<'_> {
         known
             .iter_mut()
             .filter(|(it, _)| imported.contains(value_of(it)))
-            .for_each(|(_, it)| *it = Origin::Library(IMPORTS));
+            .for_each(|(_, it)| *it = Origin::Library(IMPORT_TABLE));
         let libraries = known.into_iter().filter_map(|(attribute, origin)| match origin {
             Origin::Library(name) => Some((name, attribute.to_owned())),
             _ => None,
@@ -109,8 +107,16 @@ impl Program<'_> {
     ) -> FxHashMap<&'a str, Origin<'a>> {
         let used = by_attribute(uses(functions, origins), true);
         let (mut last, mut end) = (Origin::Own, 0);
+        // Go's runtime has many of the strings that C runtimes have, such as the names of months and of APIs.
+        let present = origins
+            .iter()
+            .copied()
+            .dedup()
+            .filter_map(|it| if let Origin::Library(name) = it { Some(name) } else { None });
+        let present: FxHashSet<&str> = present.collect();
+        let holder = |name| if self.go.is_none() || present.contains(name) { name } else { go::RUNTIME };
         let origins = self.strings.mapped.iter().map(|literal| {
-            let fingerprinted = runtimes.having(&literal.attribute).map(Origin::Library);
+            let fingerprinted = runtimes.having(&literal.attribute).map(holder).map(Origin::Library);
             // Go sorts its literals by length, whatever their package.
             let is_apart = self.go.is_some() && literal.place.start.saturating_sub(end) > LINE_GAP;
             last = (by_name.get(&*literal.text).or_else(|| used.get(&*literal.attribute)).copied())

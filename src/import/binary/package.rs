@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{managed, program};
+use super::{listing, managed, program};
 use crate::{
     import::{
         ReadError,
-        bytecode::{Module, android, dex, jvm},
+        bytecode::{Module, Runtime, android, dex, jvm},
+        listing::Line,
     },
     sample::{Build, Component, Features, Part, Sample, View, readings, vocabulary::Kind},
 };
@@ -90,13 +91,18 @@ impl Package {
         }
     }
 
+    /// The instructions of the method at an address.
+    pub fn listing(&self, address: u64) -> Vec<Line> {
+        listing::method(&self.modules, if self.is_apk { Runtime::Dalvik } else { Runtime::Jvm }, address)
+    }
+
     /// The sample, given the bytes of the whole zip.
     pub fn finish(self, bytes: &[u8]) -> Result<Sample, ReadError> {
         let format = if self.is_apk { "APK" } else { "JAR" };
         self.into_sample(format, bytes)
     }
 
-    fn into_sample(mut self, format: &str, bytes: &[u8]) -> Result<Sample, ReadError> {
+    pub(super) fn into_sample(mut self, format: &str, bytes: &[u8]) -> Result<Sample, ReadError> {
         if self.modules.is_empty() {
             return Err(ReadError::damaged(&format!("{format} file"), "none of its code can be read"));
         }
@@ -116,9 +122,9 @@ impl Package {
     }
 }
 
-/// Reads a class or a DEX file that comes on its own.
-pub(super) fn read_loose(bytes: &[u8], is_dex: bool) -> Result<Sample, ReadError> {
+/// A class or a DEX file that comes on its own.
+pub(super) fn loose(bytes: &[u8], is_dex: bool) -> Package {
     let mut package = Package::new(is_dex);
     package.add("", bytes);
-    package.into_sample(if is_dex { "DEX" } else { "Java class" }, bytes)
+    package
 }

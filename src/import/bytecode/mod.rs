@@ -9,10 +9,13 @@ mod cursor;
 pub mod dex;
 pub mod dotnet;
 pub mod jvm;
+mod mnemonics;
 mod sweep;
 mod text;
 
 use std::rc::Rc;
+
+pub use mnemonics::Runtime;
 
 /// One assembly, class file or DEX file.
 #[derive(Debug, Default)]

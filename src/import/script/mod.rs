@@ -10,7 +10,7 @@ use self::{
     language::Language,
     lexer::{Kind as TokenKind, Token},
 };
-use super::{ReadError, binary};
+use super::{ReadError, binary, listing::Line};
 use crate::{
     limits,
     sample::{Build, Features, Function, Part, Sample, View, readings, vocabulary::Kind},
@@ -18,8 +18,7 @@ use crate::{
 
 /// How many tokens one attribute covers. Unrelated scripts share many shorter runs.
 const RUN: usize = 7;
-/// How many runs a function is recognised by after an edit.
-const LANDMARKS: usize = 8;
+
 /// As for a binary's strings.
 const SHORTEST_STRING: usize = 5;
 
@@ -49,6 +48,32 @@ pub fn read(text: &str, bytes: &[u8]) -> Result<Option<Sample>, ReadError> {
     features.parts.insert("names, comments or layout".to_owned(), part(xxh3_64(bytes), bytes.len(), false));
     let format = format!("{} script", language.name());
     Ok(Some(binary::program(&format, &features, Build::on(language.name()), bytes, readings::LATEST)))
+}
+
+/// The source of the function at an offset, a statement to a line however it is laid out.
+pub(super) fn listing(text: &str, address: u64) -> Vec<Line> {
+    let Some(language) = Language::of(text) else { return Vec::new() };
+    let tokens = lexer::tokens(text, language);
+    let is_meant =
+        |it: &lexer::Function| tokens.get(it.tokens.start).is_some_and(|first| first.offset as u64 == address);
+    let Some(function) = lexer::functions(&tokens, text, language).into_iter().find(is_meant) else {
+        return Vec::new();
+    };
+    let between = |from: usize, to: usize| text.get(from..to).unwrap_or_default();
+    let (mut lines, mut start, mut hashes) = (Vec::new(), address as usize, Vec::new());
+    for index in function.tokens.clone() {
+        hashes.push(hash(&tokens[index]));
+        // The lexer leaves out what a minifier may, such as semicolons, so the source itself tells where a line ends.
+        let (from, to) = (tokens[index].offset, tokens.get(index + 1).map_or(text.len(), |next| next.offset));
+        let sign = between(from, to).rfind([';', '{', '}', '\n', '"', '\'', '`']).map(|sign| from + sign + 1);
+        let end = sign.filter(|&end| !between(from, end).ends_with(['"', '\'', '`']));
+        if let Some(end) = end.or((index + 1 == function.tokens.end).then_some(to)) {
+            let text = between(start, end).split_whitespace().join(" ");
+            lines.push(Line { address: start as u64, text, kind: combined(&hashes), ..Line::default() });
+            (start, hashes) = (end, Vec::new());
+        }
+    }
+    lines
 }
 
 fn hash(token: &Token) -> u64 {
@@ -94,7 +119,7 @@ fn functions(tokens: &[Token], hashes: &[u64], mut found: Vec<lexer::Function>) 
             address: start as u64,
             size: (last.offset + last.text.len()).saturating_sub(start) as u32,
             name: function.name,
-            landmarks: runs(&own).map(|run| run as u32).sorted_unstable().dedup().take(LANDMARKS).collect(),
+            landmarks: runs(&own).map(|run| run as u32).sorted_unstable().dedup().take(Function::LANDMARKS).collect(),
             callees: Vec::new(),
             uses: uses.collect(),
             constants: numbers.filter(|&number| number > 1).sorted_unstable().dedup().collect(),

@@ -8,11 +8,14 @@ use crate::sample::Build;
 pub(super) struct Clocks(Vec<Vec<(u32, u32)>>);
 
 impl Clocks {
-    pub fn new<'a>(programs: impl Iterator<Item = Option<&'a Build>>) -> Self {
-        let versions = |build: &'a Build| {
-            // Each platform has its own build machine.
-            let tools = build.toolchain.iter().map(|tool| (build.platform.as_str(), tool));
-            let all = tools.chain(build.dependencies.iter().map(|it| ("", it)));
+    /// Each program comes as its builds.
+    pub fn new<'a>(programs: impl Iterator<Item = Vec<&'a Build>>) -> Self {
+        let versions = |builds: Vec<&'a Build>| {
+            let all = builds.into_iter().flat_map(|build| {
+                // Each platform has its own build machine.
+                let tools = build.toolchain.iter().map(|tool| (build.platform.as_str(), tool));
+                tools.chain(build.dependencies.iter().map(|it| ("", it)))
+            });
             let all = all.map(|(platform, it)| ((platform, it.name.as_str()), it.numbers()));
             // A program may hold two versions of one crate.
             all.filter(|(_, numbers)| !numbers.is_empty())
@@ -21,7 +24,7 @@ impl Clocks {
                 .dedup_by(|one, other| one.0 == other.0)
                 .collect_vec()
         };
-        let programs = programs.map(|build| build.map(versions).unwrap_or_default()).collect_vec();
+        let programs = programs.map(versions).collect_vec();
         let all = programs.iter().flatten().sorted().dedup().collect_vec();
         let place = |entry: &((&str, &str), Vec<u64>)| {
             (all.partition_point(|other| other.0 < entry.0) as u32, all.partition_point(|other| *other < entry) as u32)

@@ -11,7 +11,7 @@ use super::{calendar::Calendar, score::Scores};
 use crate::{beliefs::stances, lineage::Case};
 
 /// The log prior of a second child, which starts a branch.
-const BRANCH: f64 = -2.5;
+const BRANCH: f64 = -3.72;
 /// The log odds of a family that tends to shrink. Without it, steady shrinking would outvote any number of dates.
 const SHRINKING: f64 = -4.0;
 

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// The weight of code between neighbouring versions, in a family that several compilers have built.
-const ACROSS_COMPILERS: f64 = 0.125;
+const ACROSS_COMPILERS: f64 = 0.139;
 /// The score of a second parent that contributes nothing.
 const IDLE_PARENT: f64 = -6.0;
 /// What it gains for contributing all that it changed.
@@ -108,7 +108,9 @@ impl Scores {
                 || !is_static(channel.view)
                 || matches!(channel.grain, Grain::Values | Grain::Portable)
         });
-        let clocks = Clocks::new(family.iter().map(|&version| inventory.facts[builds[version][0]].as_deref()));
+        let facts =
+            |&version: &usize| builds[version].iter().filter_map(|&it| inventory.facts[it].as_deref()).collect();
+        let clocks = Clocks::new(family.iter().map(facts));
         let steps = Steps::new(&self.overlap, &weights, family, Some(&clocks));
         for ((row, child), (column, parent)) in family.iter().enumerate().cartesian_product(family.iter().enumerate()) {
             let cell = child * self.overlap.versions + parent;

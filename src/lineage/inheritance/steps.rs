@@ -10,18 +10,18 @@ use crate::lineage::{
 };
 
 // These constants are tempered: one edit changes many attributes together, so a likelihood that took attributes for
-// independent would be far too sure of itself.
+// independent would be far too sure of itself. docs/accuracy/lineage.md says how their values were chosen.
 
 /// An edit's probability falls with this power of its size.
-const SIZE: f64 = 7.0;
+const SIZE: f64 = 6.41;
 /// The cost of an edge that passes over a version that lies exactly between its ends.
-const SKIP: f64 = 3.0;
+const SKIP: f64 = 2.81;
 /// Programs mostly grow: this is half the log odds that the clearly larger of two is the child.
-const GROWTH: f64 = 1.75;
+const GROWTH: f64 = 1.57;
 /// The cost of an edge along which every tool and dependency goes back to an older version.
-const CLOCK: f64 = 5.0;
+const CLOCK: f64 = 4.11;
 /// With this many strings, the numbers that are passed with them weigh half as much as the code does.
-const HALF_WEIGHT_STRINGS: f64 = 60.0;
+const HALF_WEIGHT_STRINGS: f64 = 76.3;
 /// How many of a version's nearest relatives are looked at as lying between it and another.
 const NEIGHBOURS: usize = 12;
 

@@ -13,13 +13,13 @@ use crate::{
     lineage::{
         Survey,
         overlap::Grain,
-        views::{Witness, is_static, witness},
+        views::{is_code, is_static},
     },
     sample::Build,
 };
 
 /// The weight of the evidence within strands, beside 1 for that between neighbouring versions.
-const SHARE: f64 = 0.25;
+const SHARE: f64 = 0.226;
 
 /// In what the builds of a family differ.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,7 +74,7 @@ impl Strands {
             let members = strand.iter().map(|(_, build)| *build).collect_vec();
             let weights = Weights::new(overlap, &members, 1.0, |channel| match channel.grain {
                 Grain::Plain if has_platforms => is_static(channel.view),
-                _ => witness(channel.view) == Witness::Code,
+                _ => is_code(channel.view),
             });
             let steps = Steps::new(overlap, &weights, &members, None);
             for (position, (version, _)) in strand.into_iter().enumerate() {

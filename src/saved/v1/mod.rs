@@ -151,6 +151,7 @@ impl LineageStudy {
         }
         lineage::LineageStudy {
             clean: Default::default(),
+            annotations: Default::default(),
             samples,
             refused,
             newcomers,

@@ -287,6 +287,29 @@ record! {
     }
 }
 
+record! {
+    /// What the user has written of one version or family.
+    Annotation: live::Annotation {
+        /// Its name, or nothing.
+        name: String,
+        /// Its tags.
+        tags: Vec<String>,
+        /// Free text.
+        note: String,
+    }
+}
+
+record! {
+    /// Each is kept under the key of a sample, and holds for that sample's version or family.
+    #[derive(Default)]
+    Annotations: live::Annotations {
+        /// Those of versions.
+        versions: BTreeMap<String, Annotation>,
+        /// Those of families.
+        families: BTreeMap<String, Annotation>,
+    }
+}
+
 /// Samples and their lineage.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct LineageStudy {
@@ -298,6 +321,9 @@ pub struct LineageStudy {
     pub refused: Vec<Refused>,
     /// The keys of the samples that were last added to a lineage that already had a result.
     pub newcomers: Vec<String>,
+    /// The user's names, tags and notes.
+    #[serde(default)]
+    pub annotations: Annotations,
     /// The model, dates and beliefs.
     pub setup: LineageSetup,
     /// The true history, to compare the result with.
@@ -319,6 +345,7 @@ impl Stores<live::LineageStudy> for LineageStudy {
             clean,
             refused,
             newcomers,
+            annotations,
             setup,
             known_graph,
             threshold,
@@ -331,6 +358,7 @@ impl Stores<live::LineageStudy> for LineageStudy {
             clean: Stores::of(clean),
             refused: Stores::of(refused),
             newcomers: newcomers.clone(),
+            annotations: Stores::of(annotations),
             setup: Stores::of(setup),
             known_graph: Stores::of(known_graph),
             threshold: *threshold,
@@ -347,6 +375,7 @@ impl Stores<live::LineageStudy> for LineageStudy {
             clean: self.clean.open()?,
             refused: self.refused.open()?,
             newcomers: self.newcomers,
+            annotations: self.annotations.open()?,
             setup: self.setup.open()?,
             known_graph: self.known_graph.open()?,
             threshold: self.threshold,

@@ -136,6 +136,8 @@ record! {
     Build: sample::Build {
         /// What it runs on.
         platform: String,
+        /// The lowest address that an executable asks to be loaded at.
+        base: Option<u64>,
         /// Its compilers, linker and runtime.
         toolchain: Vec<Component>,
         /// The modules, crates and assemblies that it was built with.

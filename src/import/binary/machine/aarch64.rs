@@ -81,3 +81,7 @@ pub(super) fn decode(bytes: &[u8], start: u64, mnemonics: &mut Mnemonics, code: 
         });
     }
 }
+
+pub(super) fn spell(bytes: &[u8]) -> String {
+    InstDecoder::default().decode(&mut U8Reader::new(bytes)).map(|decoded| decoded.to_string()).unwrap_or_default()
+}

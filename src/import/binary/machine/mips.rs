@@ -14,6 +14,9 @@ const SPECIAL: &str = "sll movci srl sra sllv lsa srlv srav jr jalr movz movn sy
     mtlo dsllv dlsa dsrlv dsrav mult multu div divu dmult dmultu ddiv ddivu add addu sub subu and or xor nor - - slt \
     sltu dadd daddu dsub dsubu tge tgeu tlt tltu teq seleqz tne selnez dsll - dsrl dsra dsll32 - dsrl32 dsra32";
 
+const REGISTERS: &str =
+    "zero at v0 v1 a0 a1 a2 a3 t0 t1 t2 t3 t4 t5 t6 t7 s0 s1 s2 s3 s4 s5 s6 s7 t8 t9 k0 k1 gp sp fp ra";
+
 const T9: usize = 25;
 const GP: usize = 28;
 const SP: usize = 29;
@@ -121,6 +124,37 @@ pub(super) fn decode(
         }
     }
     code.extend(pending);
+}
+
+/// Where an instruction lay before it changed places with a delay slot, and its text.
+pub(super) fn spell(memory: &Memory, instruction: &Instruction) -> (u64, String) {
+    let word = |address: u64| Word(memory.image.number(memory.at(address), 4).unwrap_or(0) as u32);
+    let lies_at_branch = word(instruction.address).flow(0).0 != Flow::Next;
+    let address = match (lies_at_branch, instruction.flow != Flow::Next) {
+        (true, false) => instruction.address.wrapping_add(4),
+        (false, true) => instruction.address.wrapping_sub(4),
+        _ => instruction.address,
+    };
+    let word = word(address);
+    let [rs, rt, rd] = word.registers().map(|register| REGISTERS.split(' ').nth(register).unwrap_or_default());
+    let (number, target) = (word.immediate(), word.flow(address).1.unwrap_or(0));
+    let operands = match (word.opcode(), word.function()) {
+        (0, 0 | 2 | 3 | 56..) => format!("{rd}, {rt}, {}", word.0 >> 6 & 31),
+        (0, 4..=7 | 20..=23) => format!("{rd}, {rt}, {rs}"),
+        (0, 8 | 9 | 17 | 19) => rs.to_owned(),
+        (0, 16 | 18) => rd.to_owned(),
+        (0, 24..=31) => format!("{rs}, {rt}"),
+        (0, 10 | 11 | 32..=47) => format!("{rd}, {rs}, {rt}"),
+        (2 | 3, _) => format!("{target:#x}"),
+        (4 | 5 | 20 | 21, _) => format!("{rs}, {rt}, {target:#x}"),
+        (1 | 6 | 7 | 22 | 23, _) => format!("{rs}, {target:#x}"),
+        (8..=11 | 24 | 25, _) => format!("{rt}, {rs}, {number}"),
+        (12..=14, _) => format!("{rt}, {rs}, {:#x}", word.0 & 0xffff),
+        (15, _) => format!("{rt}, {:#x}", word.0 & 0xffff),
+        (26 | 27 | 32..=46 | 48 | 52 | 55 | 56 | 60 | 63, _) => format!("{rt}, {number}({rs})"),
+        _ => format!("({:08x})", word.0),
+    };
+    (address, format!("{} {operands}", word.name()))
 }
 
 impl Sweep<'_> {

@@ -19,7 +19,13 @@ const STRETCH: usize = 16 << 20;
 const LONGEST_STUB: u64 = 20;
 
 /// Appends the instructions in `bytes`, without padding.
-fn decode(memory: &Memory, bytes: &[u8], address: u64, mnemonics: &mut Mnemonics, code: &mut Vec<Instruction>) {
+pub(super) fn decode(
+    memory: &Memory,
+    bytes: &[u8],
+    address: u64,
+    mnemonics: &mut Mnemonics,
+    code: &mut Vec<Instruction>,
+) {
     match memory.image.machine {
         Machine::X86 | Machine::X86_64 => x86::decode(memory.image, bytes, address, mnemonics, code),
         Machine::AArch64 => aarch64::decode(bytes, address, mnemonics, code),
@@ -27,6 +33,27 @@ fn decode(memory: &Memory, bytes: &[u8], address: u64, mnemonics: &mut Mnemonics
         Machine::Mips | Machine::Mips64 => mips::decode(memory, bytes, address, mnemonics, code),
         Machine::Other(_) => {}
     }
+}
+
+/// Where an instruction with this mnemonic lies in the file, and how an assembler writes it.
+pub(super) fn spell(memory: &Memory, instruction: &Instruction, mnemonic: &str) -> (u64, String) {
+    let (image, address) = (memory.image, instruction.address);
+    let bytes = clipped(memory.at(address), 0, instruction.length.into());
+    let text = match image.machine {
+        Machine::X86 | Machine::X86_64 => x86::spell(image, bytes, address),
+        Machine::AArch64 => aarch64::spell(bytes),
+        Machine::Mips | Machine::Mips64 => return mips::spell(memory, instruction),
+        // The registers of ARM are not decoded, so the encoding stands in for them.
+        Machine::Arm | Machine::Other(_) => {
+            let operand = match instruction.mention {
+                Mention::Nothing => instruction.target.map(|target| format!(" {target:#x}")).unwrap_or_default(),
+                Mention::Address(value) | Mention::Access(value) => format!(" ={value:#x}"),
+                Mention::Argument(value) | Mention::Constant(value) => format!(" #{value:#x}"),
+            };
+            format!("{:8} {mnemonic}{operand}", hex::encode(bytes))
+        }
+    };
+    (address, text)
 }
 
 pub(super) fn sweep(memory: &Memory) -> Code {

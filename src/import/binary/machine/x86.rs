@@ -1,6 +1,6 @@
 //! Decodes x86 and x86-64.
 
-use iced_x86::{Decoder, DecoderOptions, FlowControl, Mnemonic, OpKind, Register};
+use iced_x86::{Decoder, DecoderOptions, FastFormatter, FlowControl, Mnemonic, OpKind, Register};
 
 use crate::import::binary::{
     code::{Flow, Instruction, Mention, Mnemonics, mix},
@@ -18,7 +18,7 @@ pub(super) fn decode(
     mnemonics: &mut Mnemonics,
     code: &mut Vec<Instruction>,
 ) {
-    let bits = if image.machine == Machine::X86 { 32 } else { 64 };
+    let bits = bitness(image);
     let (mut after_call, mut after_padding) = (false, false);
     for decoded in Decoder::with_ip(bits, bytes, address, DecoderOptions::NONE) {
         let mnemonic = decoded.mnemonic();
@@ -89,6 +89,21 @@ pub(super) fn decode(
             operands: operands as u32,
         });
     }
+}
+
+fn bitness(image: &Image) -> u32 {
+    if image.machine == Machine::X86 { 32 } else { 64 }
+}
+
+/// One instruction in Intel's syntax.
+pub(super) fn spell(image: &Image, bytes: &[u8], address: u64) -> String {
+    let (mut formatter, mut text) = (FastFormatter::new(), String::new());
+    let options = formatter.options_mut();
+    options.set_space_after_operand_separator(true);
+    options.set_use_hex_prefix(true);
+    options.set_uppercase_hex(false);
+    formatter.format(&Decoder::with_ip(bitness(image), bytes, address, DecoderOptions::NONE).decode(), &mut text);
+    text
 }
 
 /// The address of a memory operand, unless it depends on a register that is not known.

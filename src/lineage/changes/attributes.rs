@@ -1,4 +1,4 @@
-//! What a child gained and lost against its parent.
+//! The attributes that a child gained and lost against its parent.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::sample::{Features, Function, Part, View, vocabulary::Kind};
+use super::{READABLE, pairs::Pair};
+use crate::sample::{
+    Features, Function, Part, View,
+    vocabulary::{Kind, value_of},
+};
 
 /// What became of an attribute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -50,76 +54,69 @@ pub struct Change {
     pub child_address: Option<u64>,
 }
 
-/// The differences in each view that both have. `other_parents` and `source` tell where gains came from.
-///
-/// The parts of two binaries that differ are listed under [`View::Given`].
-pub fn between(
-    parent: &Features,
-    child: &Features,
-    other_parents: &[Features],
-    source: Option<&Features>,
+/// The other versions that tell where a child's changes came from.
+pub struct Provenance<'a> {
+    /// The other side of a merge.
+    pub other_parents: &'a [Features],
+    /// The version that it borrows from.
+    pub source: Option<&'a Features>,
+    /// Its nearest ancestor on its own platform, if the parent is for another.
+    pub same_platform: Option<&'a Features>,
+}
+
+impl Provenance<'_> {
+    /// Whether the child's platform was so already, which makes a difference none of the author's making.
+    pub(super) fn is_of_platform(&self, view: View, change: &Change) -> bool {
+        let earlier = self.same_platform.and_then(|features| features.views.get(&view));
+        earlier.is_some_and(|set| set.contains(&change.text) != (change.fate == Fate::Lost))
+    }
+
+    /// The fate of an attribute that the child has and the parent lacks.
+    pub(super) fn fate(&self, view: View, attribute: &str, is_edited: bool) -> Fate {
+        let has = |features: &Features| features.views.get(&view).is_some_and(|set| set.contains(attribute));
+        match is_edited {
+            _ if self.other_parents.iter().any(has) => Fate::Merged,
+            _ if self.source.is_some_and(has) => Fate::Borrowed,
+            true => Fate::Edited,
+            false => Fate::Gained,
+        }
+    }
+}
+
+/// The differences in each view that both have, those that a person can read first.
+pub(super) fn between(
+    [parent, child]: [&Features; 2],
+    pairs: &[Pair],
+    provenance: &Provenance,
 ) -> Vec<(View, Vec<Change>)> {
     // Of the functions that have one shape, the first stands for all.
-    let [parent_functions, child_functions] = [parent, child].map(|features| {
-        features.functions.iter().rev().map(|function| (&function.attribute, function)).collect::<FxHashMap<_, _>>()
+    let gone: FxHashMap<_, _> = parent.functions.iter().rev().map(|it| (&it.attribute, it)).collect();
+    let come = pairs.iter().rev().filter_map(|pair| {
+        let function = &child.functions[pair.child?];
+        Some((&function.attribute, (pair.parent.map(|index| &parent.functions[index]), function)))
     });
+    let come: FxHashMap<_, _> = come.collect();
     let of = |view: View| {
         let (before, after) = (parent.views.get(&view)?, child.views.get(&view)?);
-        let has = |features: &Features, attribute| features.views.get(&view).is_some_and(|set| set.contains(attribute));
-        let lost: BTreeSet<&String> = before.difference(after).collect();
-        // An edited function has a new hash, but keeps its name or some landmark.
-        let gone = lost.iter().filter_map(|&hash| Some((hash, parent_functions.get(hash)?)));
-        let by_name: FxHashMap<_, _> = gone.clone().filter_map(|(hash, at)| Some((at.name.as_ref()?, hash))).collect();
-        let by_landmark: FxHashMap<_, _> =
-            gone.flat_map(|(hash, at)| at.landmarks.iter().map(move |mark| (mark, hash))).collect();
-        let forerunner = |at: &Function| {
-            let named = at.name.as_ref().and_then(|name| by_name.get(name));
-            named.or_else(|| at.landmarks.iter().find_map(|mark| by_landmark.get(mark))).copied()
-        };
-
-        let (mut changes, mut unmatched) = (Vec::new(), lost.clone());
+        let (mut changes, mut lost) = (Vec::new(), before.difference(after).collect::<BTreeSet<_>>());
         for attribute in after.difference(before) {
-            let at = child_functions.get(attribute).copied();
-            let was = at.and_then(forerunner).filter(|was| unmatched.remove(was));
-            let fate = match was {
-                _ if other_parents.iter().any(|other| has(other, attribute)) => Fate::Merged,
-                _ if source.is_some_and(|source| has(source, attribute)) => Fate::Borrowed,
-                Some(_) => Fate::Edited,
-                None => Fate::Gained,
-            };
-            changes.push(Change::new(fate, attribute, was.and_then(|was| parent_functions.get(was).copied()), at));
+            let (was, is) = come.get(attribute).copied().unzip();
+            was.flatten().inspect(|was| _ = lost.remove(&was.attribute));
+            let fate = provenance.fate(view, attribute, was.flatten().is_some());
+            changes.push(Change::new(fate, attribute, was.flatten(), is));
         }
-        changes.extend(
-            unmatched.into_iter().map(|was| Change::new(Fate::Lost, was, parent_functions.get(was).copied(), None)),
-        );
+        changes.extend(lost.into_iter().map(|was| Change::new(Fate::Lost, was, gone.get(was).copied(), None)));
         if view == View::Strings {
             changes.extend(respellings(parent, child));
         }
         changes.sort_by_key(|change| (change.fate, change.child_address, change.parent_address));
         Some((view, changes))
     };
-    // Those that a person can read come first.
-    let readable = [
-        View::Functions,
-        View::Imports,
-        View::Exports,
-        View::Strings,
-        View::Names,
-        View::Arguments,
-        View::Behaviour,
-        View::Given,
-    ];
-    let mut found = readable.into_iter().chain(View::ALL).unique().filter_map(of).collect_vec();
-    let parts = changed_parts(parent, child);
-    match found.iter_mut().find(|(view, _)| *view == View::Given) {
-        Some((_, changes)) => *changes = changes.drain(..).chain(parts).sorted_by_key(|change| change.fate).collect(),
-        None => found.extend((!parts.is_empty()).then_some((View::Given, parts))),
-    }
-    found
+    [View::Functions].into_iter().chain(READABLE).chain(View::ALL).unique().filter_map(of).collect()
 }
 
 /// The strings that two binaries both have, and write in different case.
-pub(super) fn respellings(parent: &Features, child: &Features) -> Vec<Change> {
+pub(in crate::lineage) fn respellings(parent: &Features, child: &Features) -> Vec<Change> {
     let is_shared = |attribute: &String| {
         let has = |features: &Features| features.views.get(&View::Strings).is_some_and(|set| set.contains(attribute));
         // Reading 1 has no parts, and kept no spellings.
@@ -139,8 +136,8 @@ pub(super) fn respellings(parent: &Features, child: &Features) -> Vec<Change> {
     before.keys().chain(after.keys()).sorted().dedup().map(change).collect()
 }
 
-/// The sections and the overlay, where two binaries differ in them.
-fn changed_parts(parent: &Features, child: &Features) -> Vec<Change> {
+/// The sections and the overlay, each with its name, where two binaries differ in them.
+pub(super) fn changed_parts(parent: &Features, child: &Features) -> Vec<(String, Change)> {
     if parent.parts.is_empty() || child.parts.is_empty() {
         return Vec::new();
     }
@@ -154,14 +151,21 @@ fn changed_parts(parent: &Features, child: &Features) -> Vec<Change> {
             }
             _ => return None,
         };
-        let kind = if name == Part::OVERLAY { "" } else { "section " };
-        Some(Change::new(fate, &format!("{kind}{name}: {size} bytes"), None, None))
+        Some((name.clone(), Change::new(fate, &format!("{}: {size} bytes", Part::title(name)), None, None)))
     };
     let names = parent.parts.keys().merge(child.parts.keys()).dedup();
-    names.filter_map(change).sorted_by_key(|change| change.fate).collect()
+    names.filter_map(change).sorted_by_key(|(_, change)| change.fate).collect()
 }
 
 impl Change {
+    /// The attribute of one that is no function. An edited string has its two spellings after it.
+    pub(super) fn attribute(&self) -> &str {
+        let end = self.text.match_indices(" (").map(|(at, _)| at).find(|&at| {
+            self.fate == Fate::Edited && self.text[at + 2..].to_lowercase().starts_with(value_of(&self.text[..at]))
+        });
+        &self.text[..end.unwrap_or(self.text.len())]
+    }
+
     fn new(fate: Fate, attribute: &str, before: Option<&Function>, after: Option<&Function>) -> Self {
         let name = after.into_iter().chain(before).find_map(|at| at.name.as_deref());
         let [parent_address, child_address] = [before, after].map(|at| at.map(|at| at.address));

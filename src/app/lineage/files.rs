@@ -1,4 +1,4 @@
-//! The versions with their dates, and the files with what became of each.
+//! The files, with what became of each.
 
 use std::{rc::Rc, sync::Arc};
 
@@ -9,104 +9,16 @@ use stemma::{
         Analysis,
         lineage::{Edit, File, Lineage, Status},
     },
-    figure::{Selection, number},
-    import::timestamp,
     lineage::pairing::is_record,
-    sample::Sample,
-    workspace,
+    sample::{Sample, starts_hash},
 };
 use yew::prelude::*;
 
-use super::{Props, edit_button};
+use super::{edit_button, search_box, titles};
 use crate::{
-    browser::now,
     session::{Session, use_session},
-    widgets::{Meter, Table, Text},
+    widgets::{Table, Text},
 };
-
-fn titles(columns: &[&'static str]) -> Vec<AttrValue> {
-    columns.iter().map(|&title| title.into()).collect()
-}
-
-fn search_box(search: &UseStateHandle<String>) -> Html {
-    html! { <Text label="Find by name or hash" value={(**search).clone()} onchange={search.setter().to_callback()} live=true /> }
-}
-
-#[component]
-pub fn Samples(props: &Props) -> Html {
-    let (session, search) = (use_session(), use_state_eq(String::new));
-    let (result, wanted) = (&props.result.0, search.trim().to_lowercase());
-    let is_wanted = |node: &usize| {
-        let mut files = result.versions[*node].files.iter().map(|&file| &result.files[file]);
-        files.any(|file| file.id.to_lowercase().contains(&wanted) || file.hash.starts_with(&wanted))
-    };
-    // A new date changes the order, which must not move the box that the user is typing in. So each version keeps the
-    // row that it had when this list was opened.
-    let places = use_mut_ref(FxHashMap::<String, usize>::default);
-    let place = |&version: &usize| {
-        let (mut places, key) = (places.borrow_mut(), result.key_of(version));
-        let next = places.len();
-        *places.entry(key.to_owned()).or_insert(next)
-    };
-    let nodes = result.order.iter().map(|version| (place(version), *version)).sorted().map(|(_, version)| version);
-    let nodes = nodes.filter(is_wanted).collect_vec();
-    let (rows, props) = (nodes.len(), props.clone());
-    let row = Callback::from(move |row: usize| sample_row(&session, &props, nodes[row]));
-    let columns =
-        titles(&["Family", "Sample", "Date (UTC)", "Source", "Likeliest parent", "No parent here", "Remarks"]);
-    html! {
-        <>
-            { search_box(&search) }
-            <Table label="Samples and dates" {columns} {rows} {row} />
-            <p class="muted">{ "A date that you type overrules a dates file, which overrules the binary's header and then the first sighting. An empty one counts as unknown." }</p>
-        </>
-    }
-}
-
-fn sample_row(session: &Session, props: &Props, index: usize) -> Html {
-    let (Analysis { lineage: study, read_only, .. }, result) = (session.analysis(), &props.result.0);
-    let node = &result.versions[index];
-    let (name, key) = (node.name.clone(), result.key_of(index).to_owned());
-    // What was typed is in force before the run that follows it has ended.
-    let typed = node.files.iter().find_map(|&file| study.setup.edited_dates.get(&result.files[file].key));
-    let date =
-        typed.copied().unwrap_or(node.date.map(|date| date.period())).map(|date| date.to_string()).unwrap_or_default();
-    let onchange = session.callback(move |session, text: String| match timestamp::parse_typed(&text, now()) {
-        Ok(date) => session.edit(workspace::Edit::Lineage(Edit::Date(key.clone(), date))),
-        Err(error) => session.fail(format!("The date of {name}: {error}")),
-    });
-    let parent = result.estimate.parents(index).into_iter().next().filter(|edge| edge.probability >= 0.05);
-    html! {
-        <>
-            <td>{ node.family.map(|family| family + 1) }</td>
-            <td>{ props.name(index) }</td>
-            <td class="date">
-                <Text key={result.key_of(index)} label={format!("Date of {}", node.name)} value={date} {onchange} disabled={read_only || !study.setup.use_dates} />
-            </td>
-            <td>
-                if typed.is_some() && !read_only {
-                    { "edited " }{ edit_button(session, "Restore", Edit::RestoreDate(result.key_of(index).to_owned())) }
-                } else {
-                    { node.date.map(|date| date.source.title()) }
-                }
-            </td>
-            <td>
-                if let Some(edge) = parent {
-                    { props.link(&result.versions[edge.from].name, Selection::Edge(edge.from, index)) }<Meter value={edge.probability} />
-                    if result.is_by_dates(edge.from, index) { <span class="muted">{ "by date" }</span> }
-                }
-            </td>
-            <td class="number">{ number(result.estimate.no_parent[index]) }</td>
-            <td>
-                { for node.label.iter().map(|label| html! { <span class="badge">{ format!("version {label}") }</span> }) }
-                if result.has_platforms() {
-                    { for node.platforms.iter().map(|platform| html! { <span class="badge">{ platform }</span> }) }
-                }
-                { for result.remarks(index).into_iter().map(|remark| html! { <span class="badge warn">{ remark }</span> }) }
-            </td>
-        </>
-    }
-}
 
 /// One line of the list of files.
 struct Entry {
@@ -175,9 +87,14 @@ fn entries(session: &Session) -> Vec<Entry> {
     refused.chain(read.into_iter().sorted_by_key(|entry| entry.status != Status::Unpaired.title())).collect()
 }
 
+#[derive(PartialEq, Properties)]
+pub struct FilesProps {
+    pub search: UseStateHandle<String>,
+}
+
 #[component]
-pub fn Files() -> Html {
-    let (session, search) = (use_session(), use_state_eq(String::new));
+pub fn Files(FilesProps { search }: &FilesProps) -> Html {
+    let session = use_session();
     let Analysis { lineage: study, read_only, .. } = session.analysis();
     let wanted = search.trim().to_lowercase();
     let mut entries = entries(&session);
@@ -188,7 +105,10 @@ pub fn Files() -> Html {
         .dedup_with_count()
         .map(|(count, status)| format!("{count} {status}"))
         .join(", ");
-    entries.retain(|entry| entry.id.to_lowercase().contains(&wanted));
+    let stored = study.result.iter().flat_map(|result| &result.files).filter(|file| starts_hash(&file.hash, &wanted));
+    let hashed = study.samples.iter().filter(|sample| sample.has_hash(&wanted)).map(|sample| &sample.id);
+    let hashed = hashed.chain(stored.map(|file| &file.id)).collect_vec();
+    entries.retain(|entry| entry.id.to_lowercase().contains(&wanted) || hashed.contains(&&entry.id));
     let (rows, entries, study) = (entries.len(), Rc::new(entries), Arc::clone(&study));
     let row = Callback::from(move |row: usize| {
         let Entry { id, format, status, detail, record, is_read } = &entries[row];
@@ -216,7 +136,7 @@ pub fn Files() -> Html {
     html! {
         <>
             <p>{ counts }</p>
-            { search_box(&search) }
+            { search_box(search) }
             <Table label="Files" columns={titles(&["File", "Format", "Status", "Change"])} {rows} {row} />
         </>
     }

@@ -1,0 +1,207 @@
+//! What changed between two versions of a result.
+
+use std::{collections::BTreeSet, convert::Infallible};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{LineageStudy, Tree, members::Known};
+use crate::{
+    analysis::Area,
+    job::{Context, Job},
+    lineage::{
+        Libraries,
+        changes::{Explanation, Provenance, READABLE, Side},
+        is_code, pairing, versions,
+    },
+    sample::{Features, Sample, View, readings},
+    text::counted,
+};
+
+/// A sample's file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Original {
+    /// The sample's id.
+    pub id: String,
+    /// Where it was when it was read.
+    pub path: String,
+    /// Its SHA-256.
+    pub sha256: String,
+}
+
+/// The samples of a parent and a child, on one platform if they share any, and of the versions around them.
+#[derive(Serialize, Deserialize)]
+struct Step {
+    ends: [Vec<Sample>; 2],
+    hidden: [Vec<View>; 2],
+    other_parents: Vec<Vec<Sample>>,
+    source: Option<Vec<Sample>>,
+    same_platform: Option<Vec<Sample>>,
+}
+
+fn platform_of(samples: &[Sample]) -> Option<&String> {
+    Some(&pairing::binary(samples)?.build.as_ref()?.platform)
+}
+
+impl Step {
+    fn new(study: &LineageStudy, tree: &Tree, parent: usize, child: usize) -> Option<Self> {
+        let result = study.result.as_ref()?;
+        let likely = &tree.parents[child];
+        let others = likely.iter().filter(|&&other| other != parent && likely.contains(&parent));
+        let source =
+            result.borrowings.iter().find(|it| it.to == child && it.from != parent && likely.contains(&parent));
+        let shared = result.shared_platform(parent, child);
+        let platform = shared.or(result.versions[child].platforms.first());
+        let build = |version: usize| study.samples_of(version).map(|samples| on_platform(samples, platform));
+        let is_alike = |&it: &usize| platform.is_some_and(|platform| result.versions[it].platforms.contains(platform));
+        Some(Self {
+            ends: [build(parent)?, build(child)?],
+            hidden: [parent, child].map(|version| result.versions[version].hidden.clone()),
+            other_parents: others.filter_map(|&other| build(other)).collect(),
+            source: source.and_then(|borrowing| build(borrowing.from)),
+            same_platform: shared.is_none().then(|| tree.ancestors(parent).find(is_alike).and_then(build)).flatten(),
+        })
+    }
+
+    fn explain(&self, views: &[View], libraries: &Libraries) -> Explanation {
+        let [parent, child] = &self.ends;
+        let is_overlay_unknown = pairing::lacks_overlay(parent) || pairing::lacks_overlay(child);
+        let are_strings_hidden = self.hidden.iter().any(|views| views.contains(&View::Strings));
+        let features = |samples: &Vec<Sample>| {
+            let is_ported = platform_of(samples).zip(platform_of(child)).is_some_and(|(one, other)| one != other);
+            let agree = |view: &View| {
+                readings::agree(*view, pairing::reading(samples), pairing::reading(child))
+                    && !(is_ported && is_code(*view))
+            };
+            let mut features = pairing::features(samples, &views.iter().copied().filter(agree).collect());
+            if is_ported {
+                features.parts.clear();
+            }
+            if is_overlay_unknown {
+                features.forget_overlay();
+            }
+            for function in features.functions.iter_mut().filter(|_| are_strings_hidden) {
+                function.uses = function.apis().cloned().collect();
+            }
+            libraries.apply(&mut features);
+            libraries.withhold_names(&mut features);
+            features
+        };
+        let ends: [Features; 2] = self.ends.each_ref().map(features);
+        let [before, after] = [0, 1].map(|end| Side {
+            features: &ends[end],
+            build: pairing::binary(&self.ends[end]).and_then(|binary| binary.build.as_deref()),
+            hidden: &self.hidden[end],
+        });
+        let other_parents = &self.other_parents.iter().map(features).collect_vec();
+        let [source, same_platform] = [&self.source, &self.same_platform].map(|it| it.as_ref().map(features));
+        let provenance = Provenance { other_parents, source: source.as_ref(), same_platform: same_platform.as_ref() };
+        let mut explanation = Explanation::new(&before, &after, &provenance);
+        if are_strings_hidden {
+            explanation.facts.push("The strings of one are hidden or scrambled, and are left out.".to_owned());
+        }
+        explanation
+    }
+}
+
+/// A version's samples without its builds for other platforms than this one, or than its first.
+fn on_platform(mut samples: Vec<Sample>, platform: Option<&String>) -> Vec<Sample> {
+    let platforms = samples.iter().filter_map(|sample| Some(sample.build.as_ref()?.platform.clone())).collect_vec();
+    let chosen = platform.filter(|platform| platforms.contains(platform)).or(platforms.first());
+    samples.retain(|sample| sample.build.as_ref().is_none_or(|build| Some(&build.platform) == chosen));
+    samples
+}
+
+/// Explains what one version changed against another.
+#[derive(Serialize, Deserialize)]
+pub struct Compare {
+    step: Step,
+    known: Known,
+    views: BTreeSet<View>,
+}
+
+impl Compare {
+    /// For any two versions of a study's result, unless their samples are gone.
+    pub fn new(study: &LineageStudy, parent: usize, child: usize) -> Option<Self> {
+        Self::in_tree(study, &study.tree()?, parent, child)
+    }
+
+    /// The same where the study's tree is at hand.
+    pub fn in_tree(study: &LineageStudy, tree: &Tree, parent: usize, child: usize) -> Option<Self> {
+        let views = study.result.as_ref()?.setup.views.clone();
+        Some(Self { step: Step::new(study, tree, parent, child)?, known: Known::of(study), views })
+    }
+
+    /// The two programs whose addresses the explanation gives, if both are here.
+    pub fn binaries(&self) -> Option<[&Sample; 2]> {
+        self.step.ends.iter().filter_map(pairing::binary).collect_array()
+    }
+
+    /// Their files.
+    pub fn originals(&self) -> Option<[Original; 2]> {
+        let original = |it: &Sample| Original { id: it.id.clone(), path: it.path.clone(), sha256: it.sha256.clone() };
+        Some(self.binaries()?.map(original))
+    }
+
+    /// Does the work here and now.
+    pub fn explain(&self, context: &Context) -> Explanation {
+        let mut explanation = self.step.explain(&View::ALL, &self.known.libraries(&context.cache));
+        if explanation.is_empty() {
+            let differing = explanation.attributes.iter().filter(|(_, changes)| !changes.is_empty());
+            let count =
+                |(view, all): &(View, Vec<_>)| format!("{}: {}", view.title(), counted(all.len(), "change", "changes"));
+            explanation.facts = differing.map(count).collect();
+        }
+        if explanation.is_empty() {
+            let [parent, child] = self.step.ends.each_ref().map(|end| pairing::binary(end).unwrap_or(&end[0]));
+            explanation.facts.extend(versions::difference(parent, child).map(|it| format!("They differ in {it}.")));
+        }
+        explanation.attributes.retain(|(view, _)| self.views.contains(view) || *view == View::Given);
+        explanation
+    }
+}
+
+impl Job for Compare {
+    const NAME: &'static str = "compare";
+    const GROUP: &'static str = Area::Lineage.name();
+    type Output = Explanation;
+    type Error = Infallible;
+
+    async fn run(self, context: &Context, _partial: &dyn Fn(&Explanation)) -> Result<Explanation, Infallible> {
+        Ok(self.explain(context))
+    }
+}
+
+/// Gives a line on what each of some versions changed against its parent.
+#[derive(Serialize, Deserialize)]
+pub struct Summarise {
+    steps: Vec<([usize; 2], Step)>,
+    known: Known,
+}
+
+impl Summarise {
+    /// For those of the versions that have a parent, and whose samples are here. There may be none.
+    pub fn new(study: &LineageStudy, tree: &Tree, versions: impl Iterator<Item = usize>) -> Option<Self> {
+        let edges = versions.filter_map(|child| Some([tree.parent(child)?, child]));
+        let steps = edges.filter_map(|edge| Some((edge, Step::new(study, tree, edge[0], edge[1])?))).collect_vec();
+        (!steps.is_empty()).then(|| Self { steps, known: Known::of(study) })
+    }
+}
+
+impl Job for Summarise {
+    const NAME: &'static str = "summarise";
+    const GROUP: &'static str = Area::Lineage.name();
+    /// Each parent and child, with its line.
+    type Output = Vec<([usize; 2], String)>;
+    type Error = Infallible;
+
+    async fn run(self, context: &Context, _partial: &dyn Fn(&Self::Output)) -> Result<Self::Output, Infallible> {
+        let libraries = self.known.libraries(&context.cache);
+        let views = READABLE.into_iter().chain([View::Functions]).collect_vec();
+        let lines = self.steps.iter().enumerate().map(|(index, (edge, step))| {
+            context.crew.report("Finding what changed", index as f64 / self.steps.len() as f64);
+            (*edge, step.explain(&views, &libraries).headline(true))
+        });
+        Ok(lines.collect())
+    }
+}

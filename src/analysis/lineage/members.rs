@@ -1,0 +1,76 @@
+//! A study's samples and libraries, as the jobs that read them carry them.
+
+use std::{collections::BTreeMap, rc::Rc, sync::Arc};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{LineageStudy, Version, jobs::identities, resolve::by_key};
+use crate::{
+    job::Cache,
+    lineage::{Libraries, pairing},
+    packed::fingerprint,
+    sample::{Features, Sample, View},
+};
+
+/// What the user has said is a library.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Known {
+    /// Known-clean files.
+    pub clean: Arc<Vec<Sample>>,
+    /// As in [`super::Setup`].
+    pub marks: BTreeMap<String, bool>,
+}
+
+impl Known {
+    /// That of a study as it stands.
+    pub fn of(study: &LineageStudy) -> Self {
+        Self { clean: Arc::clone(&study.clean), marks: study.setup.marks.clone() }
+    }
+
+    pub(super) fn libraries(&self, cache: &Cache) -> Rc<Libraries> {
+        let key = fingerprint(&(identities(&self.clean), &self.marks));
+        cache.get(key).unwrap_or_else(|| cache.put(key, Libraries::new(&self.clean, &self.marks)))
+    }
+}
+
+/// The builds and the records of each version of a result.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Members {
+    samples: Arc<Vec<Sample>>,
+    /// For each version, the positions of its samples on each platform.
+    builds: Vec<Vec<Vec<usize>>>,
+    known: Known,
+}
+
+impl Members {
+    /// Nothing, if some samples are gone.
+    pub fn of(study: &LineageStudy) -> Option<Self> {
+        let by_key = by_key(&study.samples);
+        let result = study.result.as_ref()?;
+        let builds = |version: &Version| {
+            let members = version.files.iter().map(|&file| Some(by_key.get(&*result.files[file].key)?[0]));
+            let platform = |&member: &usize| study.samples[member].build.as_ref().map(|build| &build.platform);
+            let groups = members.collect::<Option<Vec<usize>>>()?.into_iter().into_group_map_by(platform);
+            Some(groups.into_values().sorted().collect())
+        };
+        let builds = result.versions.iter().map(builds).collect::<Option<_>>()?;
+        Some(Self { samples: Arc::clone(&study.samples), builds, known: Known::of(study) })
+    }
+
+    pub fn len(&self) -> usize {
+        self.builds.len()
+    }
+
+    /// Each build of a version in some views, with its binary if it has one.
+    pub fn read(&self, version: usize, views: &[View], cache: &Cache) -> Vec<(Option<&Sample>, Features)> {
+        let (views, libraries) = (views.iter().copied().collect(), self.known.libraries(cache));
+        let read = |members: &Vec<usize>| {
+            let samples = members.iter().map(|&member| &self.samples[member]);
+            let mut features = pairing::features(samples.clone(), &views);
+            libraries.apply(&mut features);
+            (pairing::binary(samples), features)
+        };
+        self.builds[version].iter().map(read).collect()
+    }
+}

@@ -1,0 +1,116 @@
+//! A function or a section of two versions, side by side.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+use stemma::{
+    analysis::lineage::Original,
+    import::listing::{Line, MOST_LINES, Row},
+    text::{counted, printable, shorten},
+    workspace::{Inspected, Inspection},
+};
+use yew::prelude::*;
+
+use crate::{
+    browser::{chosen_files, dropped_files},
+    session::use_session,
+    widgets::{Check, Dialog},
+};
+
+/// How many unchanged rows stay around a changed one.
+const CONTEXT: usize = 4;
+/// How many rows are drawn at a time.
+const PAGE: usize = 400;
+
+#[derive(PartialEq, Properties)]
+pub struct ListingProps {
+    pub title: String,
+    /// The parent's and the child's.
+    pub names: [String; 2],
+    pub inspection: Inspection,
+    pub onclose: Callback<()>,
+}
+
+#[component]
+pub fn Listing(ListingProps { title, names, inspection, onclose }: &ListingProps) -> Html {
+    let session = use_session();
+    let (found, is_whole, most) = (use_state(|| None::<Rc<Inspected>>), use_state_eq(|| false), use_state_eq(|| PAGE));
+    {
+        let (session, found) = (session.clone(), found.setter());
+        use_effect_with((inspection.clone(), session.files_at_hand()), move |(inspection, _)| {
+            session.list_side_by_side(inspection.clone(), move |inspected| found.set(Some(Rc::new(inspected))));
+        });
+    }
+    let content = match found.as_deref() {
+        None => html! { <p class="muted">{ "Reading the two files." }</p> },
+        Some(Inspected::Missing(files)) => {
+            let onchange =
+                session.callback(|session, event: Event| session.lend(chosen_files(&event.target_unchecked_into())));
+            let file = |it: &Original| {
+                html! { <li>{ printable(&it.path).into_owned() }<div><code class="muted">{ "SHA-256 " }{ &it.sha256 }</code></div></li> }
+            };
+            html! {
+                <>
+                    <p>{ "Stemma never stores a sample's bytes. To see this, give it these files again, or an archive that holds them:" }</p>
+                    <ul>{ for files.iter().map(file) }</ul>
+                    <div class="row"><label class="button"><input type="file" class="unseen" multiple=true {onchange} />{ "Choose the files" }</label></div>
+                </>
+            }
+        }
+        Some(Inspected::Rows(rows)) => {
+            let changed = rows.iter().filter(|row| row.is_changed).count();
+            let is_near = |index: usize| {
+                rows[index.saturating_sub(CONTEXT)..rows.len().min(index + CONTEXT + 1)].iter().any(|it| it.is_changed)
+            };
+            let shown = (0..rows.len()).filter(|&index| *is_whole || changed == 0 || is_near(index)).collect_vec();
+            let draw = |(at, &index): (usize, &usize)| row(&rows[index], at > 0 && shown[at - 1] + 1 < index);
+            let is_cut = rows
+                .iter()
+                .filter(|row| row.child.is_some())
+                .count()
+                .max(rows.iter().filter(|row| row.parent.is_some()).count())
+                >= MOST_LINES;
+            html! {
+                <>
+                    <div class="row">
+                        <span class="grow">
+                            { format!("{} in more than addresses.", counted(changed, "line differs", "lines differ")) }
+                            { is_cut.then(|| format!(" Only the first {MOST_LINES} are listed.")) }
+                        </span>
+                        <Check label="Show every line" checked={*is_whole} onchange={is_whole.setter().to_callback()} />
+                    </div>
+                    <div class="scroll" tabindex="0" role="group" aria-label="Side by side">
+                        <table>
+                            <thead><tr>{ for names.iter().map(|name| html! { <th scope="col">{ shorten(name, 60) }</th> }) }</tr></thead>
+                            <tbody>{ for shown.iter().enumerate().take(*most).map(draw) }</tbody>
+                        </table>
+                        if shown.len() > *most {
+                            <button onclick={let most = most.clone(); move |_| most.set(*most + PAGE)}>{ "Show more lines" }</button>
+                        }
+                    </div>
+                </>
+            }
+        }
+    };
+    // Files that are dropped here are for this listing, and no new samples.
+    let ondrop = session.callback(|session, event: DragEvent| {
+        event.prevent_default();
+        let Some(transfer) = event.data_transfer() else { return };
+        let (session, listed) = (session.clone(), dropped_files(&transfer));
+        wasm_bindgen_futures::spawn_local(async move { session.lend(listed.await.files) });
+    });
+    html! { <div class="listing" {ondrop}><Dialog title={shorten(title, 100)} {onclose}>{ content }</Dialog></div> }
+}
+
+fn row(Row { parent, child, is_changed }: &Row, follows_gap: bool) -> Html {
+    let cell = |line: &Option<Line>, class: &'static str, sign: &'static str| {
+        let Some(line) = line else { return html! { <td /> } };
+        html! {
+            <td class={is_changed.then_some(class)}>
+                <span class="muted">{ format!("{} {:x}  ", if *is_changed { sign } else { " " }, line.address) }</span>
+                { shorten(&line.with_comment(), 400) }
+            </td>
+        }
+    };
+    html! { <tr class={follows_gap.then_some("gap")}>{ cell(parent, "lost", "−") }{ cell(child, "gained", "+") }</tr> }
+}

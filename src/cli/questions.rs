@@ -1,0 +1,263 @@
+//! What `stemma lineage` and `stemma show` can print in place of a lineage's table.
+
+use std::{collections::BTreeMap, fs, path::PathBuf};
+
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use stemma::{
+    analysis::lineage::{Compare, Distinguish, Lineage, LineageStudy, Occurrence, Scope, Summarise, Trace, Tree},
+    import::{
+        Options,
+        listing::{Line, Subject},
+    },
+    lineage::changes::Explanation,
+    text::{counted, few, shorten},
+    workspace::{Inspected, Inspection, Originals},
+};
+use walkdir::WalkDir;
+
+use crate::console::{Console, Refusal};
+
+const NO_EVIDENCE: &str = "this analysis was shared without its evidence, or has lost samples since its run";
+
+#[derive(clap::Args)]
+pub struct Questions {
+    /// Print the history with its branches, and a line on what each version changed
+    #[arg(long, group = "question")]
+    history: bool,
+    /// Say what a sample changed against its likeliest parent
+    #[arg(long, value_name = "SAMPLE", group = "question")]
+    explain: Option<String>,
+    /// Compare it with this sample instead
+    #[arg(long, value_name = "SAMPLE", requires = "explain")]
+    against: Option<String>,
+    /// List one of its changed functions or sections side by side, by name or address. This reads the two files again
+    #[arg(long, value_name = "WHAT", requires = "explain")]
+    listing: Option<String>,
+    /// Where those files are, if they have moved; may be repeated
+    #[arg(long, value_name = "PATH", requires = "listing")]
+    files: Vec<PathBuf>,
+    /// Say where a string, an API or a function appears and disappears
+    #[arg(long, value_name = "TEXT", group = "question")]
+    find: Option<String>,
+    /// List what a sample's version and all its descendants have, and nothing else has
+    #[arg(long, value_name = "SAMPLE", group = "question")]
+    apart: Option<String>,
+}
+
+struct Answering<'a> {
+    study: &'a LineageStudy,
+    result: &'a Lineage,
+    tree: Tree,
+    json: bool,
+    console: &'a Console,
+}
+
+impl Questions {
+    pub fn is_any(&self) -> bool {
+        self.history || self.explain.is_some() || self.find.is_some() || self.apart.is_some()
+    }
+
+    /// Prints the answer, or the lineage if nothing is asked. `passwords` open the archives that hold the files.
+    pub fn answer(
+        &self,
+        study: &LineageStudy,
+        passwords: &[String],
+        json: bool,
+        console: &Console,
+    ) -> Result<(), Refusal> {
+        let Some((result, tree)) = study.result.as_deref().zip(study.tree()).filter(|_| self.is_any()) else {
+            return crate::lineage::print(study, json, console);
+        };
+        console.cautions(stemma::analysis::Study::cautions(study));
+        let answering = Answering { study, result, tree, json, console };
+        match (&self.explain, &self.find, &self.apart) {
+            (Some(name), ..) => answering.explain(name, self, passwords),
+            (_, Some(text), _) => answering.find(text),
+            (.., Some(name)) => answering.apart(name),
+            _ => answering.history(),
+        }
+    }
+}
+
+impl Answering<'_> {
+    fn ids(&self, versions: &[usize]) -> Vec<&String> {
+        versions.iter().map(|&version| &self.result.versions[version].name).collect()
+    }
+
+    fn history(&self) -> Result<(), Refusal> {
+        let Self { study, result, tree, console, .. } = self;
+        let lanes = tree.lanes(result);
+        let lines = Summarise::new(study, tree, 0..result.versions.len()).map(|job| console.run(job)).transpose()?;
+        let lines: BTreeMap<usize, String> =
+            lines.into_iter().flatten().map(|([_, child], line)| (child, line)).collect();
+        if self.json {
+            let row = |version: usize| {
+                let (id, parents) = (&result.versions[version].name, self.ids(&tree.parents[version]));
+                json!({"id": id, "parents": parents, "doubtful": tree.is_doubtful[version], "changes": lines.get(&version)})
+            };
+            return console.json(&json!({"history": lanes.rows.iter().map(|it| row(it.node)).collect_vec()}));
+        }
+        let rows = lanes.rows.iter().map(|row| {
+            let (index, version) = (row.node, &result.versions[row.node]);
+            vec![
+                lanes.text(row),
+                study.version_name(index),
+                version.date.map(|date| date.period().day()).unwrap_or_default(),
+                version.platforms.join(", "),
+                tree.parents[index]
+                    .iter()
+                    .map(|&it| format!("{:.2}", result.estimate.probability(it, index)))
+                    .join(", "),
+                lines.get(&index).cloned().or_else(|| result.why_unplaced(index)).unwrap_or_default(),
+            ]
+        });
+        console.table(&["", "Version", "Date", "Platforms", "Parent", "What changed"], rows)
+    }
+
+    fn explain(&self, name: &str, questions: &Questions, passwords: &[String]) -> Result<(), Refusal> {
+        let Self { study, result, console, .. } = self;
+        let child = study.version_called(name)?;
+        let file =
+            stemma::sample::Directory::new(&study.samples).find(name)?.first().and_then(|&it| result.files.get(it));
+        if let Some(difference) = file.and_then(|file| file.difference.as_ref()) {
+            console.note(format_args!(
+                "{name} is a variant of {}: it differs in {difference}.",
+                result.versions[child].name
+            ));
+        }
+        let parent = match &questions.against {
+            Some(other) => study.version_called(other)?,
+            None => {
+                let edge = result.estimate.parents(child).into_iter().next();
+                edge.ok_or_else(|| Refusal::of(name, "it has no parent among these samples"))?.from
+            }
+        };
+        let job = Compare::in_tree(study, &self.tree, parent, child).ok_or_else(|| Refusal::of(name, NO_EVIDENCE))?;
+        result.reading_note(parent, child).inspect(|note| console.note(note));
+        let (originals, probability) = (job.originals(), result.estimate.probability(parent, child));
+        let explanation = console.run(job)?;
+        if let Some(what) = &questions.listing {
+            let files = originals.ok_or_else(|| Refusal::of(name, "only a program's own file can be listed"))?;
+            let subject = subject(&explanation, what)
+                .ok_or_else(|| Refusal::of(what, "no changed function or part is called so"))?;
+            return self.list(&Inspection { files, subject }, &questions.files, passwords);
+        }
+        if self.json {
+            let Explanation { functions, texts, libraries, parts, facts, attributes } = &explanation;
+            let [changes, own] =
+                [attributes, texts].map(|all| all.iter().map(|it| (it.0, &it.1)).collect::<BTreeMap<_, _>>());
+            return console.json(&json!({
+                "from": result.versions[parent].name, "to": name, "probability": probability, "changes": changes,
+                "summary": explanation.headline(true), "functions": functions, "own": own, "libraries": libraries,
+                "parts": parts.iter().map(|(_, change)| change).collect_vec(), "facts": facts,
+            }));
+        }
+        console.line(format_args!("{} → {name}, with probability {probability:.2}", study.version_name(parent)))?;
+        let overview =
+            result.grounds(parent, child).into_iter().chain([format!("Changed: {}.", explanation.headline(true))]);
+        overview.chain(explanation.facts.clone()).try_for_each(|line| console.line(line))?;
+        let functions = explanation.functions.iter().flat_map(|it| {
+            let head = format!("{} {} ({})", it.fate.title(), it.name, it.measures());
+            [head].into_iter().chain(it.sentences(usize::MAX).into_iter().map(|line| format!("    {line}")))
+        });
+        self.section("Functions", functions)?;
+        for (view, changes) in &explanation.texts {
+            self.section(view.title(), changes.iter().map(|it| format!("{} {}", it.fate.title(), it.text)))?;
+        }
+        self.section("Tools and libraries", explanation.libraries)?;
+        self.section("Parts", explanation.parts.iter().map(|(_, it)| format!("{} {}", it.fate.title(), it.text)))
+    }
+
+    fn section(&self, title: &str, lines: impl IntoIterator<Item = String>) -> Result<(), Refusal> {
+        let mut lines = lines.into_iter().peekable();
+        let head = lines.peek().map(|_| [String::new(), title.to_owned()]);
+        head.into_iter()
+            .flatten()
+            .chain(lines.map(|line| format!("  {line}")))
+            .try_for_each(|line| self.console.line(line))
+    }
+
+    fn list(&self, inspection: &Inspection, moved: &[PathBuf], passwords: &[String]) -> Result<(), Refusal> {
+        // A path may lead into an archive, which is then its longest start that is a file.
+        let own = inspection
+            .files
+            .iter()
+            .filter_map(|it| std::path::Path::new(&it.path).ancestors().find(|path| path.is_file()));
+        let others = moved.iter().flat_map(|root| WalkDir::new(root).follow_links(true)).flatten();
+        let paths = own.map(PathBuf::from).chain(others.filter(|it| it.file_type().is_file()).map(|it| it.into_path()));
+        let load = |path: PathBuf| {
+            let file = fs::File::open(&path).ok()?;
+            stemma::import::load(&path.to_string_lossy(), file.metadata().ok()?.len(), file).ok()?
+        };
+        let options = Options { passwords: passwords.to_vec(), ..Options::at(Timestamp::now()) };
+        let rows = match Originals::default().inspect(inspection, paths.unique().filter_map(load), &options)? {
+            Inspected::Rows(rows) => rows,
+            Inspected::Missing(files) => {
+                return Err(Refusal::of(
+                    files.iter().map(|it| &it.path).join(" and "),
+                    "not found, or changed; give --files",
+                ));
+            }
+        };
+        if self.json {
+            return self.console.json(&json!({ "rows": rows }));
+        }
+        let side = |line: &Option<Line>| {
+            line.as_ref().map(|it| shorten(&format!("{:x}  {}", it.address, it.with_comment()), 72))
+        };
+        let rows = rows
+            .iter()
+            .map(|it| [Some(if it.is_changed { "*" } else { "" }.to_owned()), side(&it.parent), side(&it.child)]);
+        let [parent, child] = inspection.files.each_ref().map(|file| file.id.as_str());
+        self.console.table(&["", parent, child], rows.map(|row| row.map(Option::unwrap_or_default).into()))
+    }
+
+    fn find(&self, text: &str) -> Result<(), Refusal> {
+        let cause = if text.trim().is_empty() { "give some text to find" } else { NO_EVIDENCE };
+        let traced = self.console.run(Trace::new(self.study, &self.tree, text).ok_or(Refusal(cause.to_owned()))?)?;
+        if traced.is_cut {
+            self.console.note("These are the shortest matches. Give more text to see others.");
+        }
+        if self.json {
+            let found = |Occurrence { view, text, holders, appears, disappears }: &Occurrence| json!({"view": view, "text": text, "versions": self.ids(holders), "appears": self.ids(appears), "disappears": self.ids(disappears)});
+            return self.console.json(&json!({"found": traced.occurrences.iter().map(found).collect::<Value>()}));
+        }
+        let names = |versions: &[usize]| few(versions.iter().map(|&it| self.study.version_name(it)).collect(), 4);
+        let rows = traced.occurrences.iter().map(|it| {
+            vec![
+                it.view.title().to_owned(),
+                it.holders.len().to_string(),
+                names(&it.appears),
+                names(&it.disappears),
+                it.text.clone(),
+            ]
+        });
+        self.console.table(&["Among", "Versions", "Appears in", "Disappears in", "Text"], rows)
+    }
+
+    fn apart(&self, name: &str) -> Result<(), Refusal> {
+        let job = Distinguish::new(self.study, &Scope::Version(self.study.version_called(name)?));
+        let signature = self.console.run(job.ok_or_else(|| Refusal::of(name, NO_EVIDENCE))?)?;
+        if self.json {
+            let traits: BTreeMap<_, _> = signature.traits.into_iter().collect();
+            let versions = self.ids(&signature.versions);
+            return self
+                .console
+                .json(&json!({"versions": versions, "apart": traits, "has_rule": !signature.rule.is_empty()}));
+        }
+        let size = counted(signature.versions.len(), "version", "versions");
+        let verdict = if signature.traits.is_empty() { "Nothing sets it apart." } else { "These set it apart." };
+        self.console.line(format_args!("The branch from {name} has {size}. {verdict}"))?;
+        signature.traits.into_iter().try_for_each(|(view, all)| self.section(view.title(), all))
+    }
+}
+
+/// The changed function with a name or an address, or the changed part with a name.
+fn subject(explanation: &Explanation, what: &str) -> Option<Subject> {
+    let address = u64::from_str_radix(what.trim_start_matches("0x"), 16).ok();
+    let function = explanation.functions.iter().find(|it| it.name == what || Some(it.place().address) == address);
+    let part = || explanation.parts.iter().find(|(name, _)| name == what).map(|(name, _)| Subject::Part(name.clone()));
+    function.map(|function| Subject::Function(function.addresses())).or_else(part)
+}
