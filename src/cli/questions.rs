@@ -238,7 +238,7 @@ impl Answering<'_> {
     }
 
     fn apart(&self, name: &str) -> Result<(), Refusal> {
-        let job = Distinguish::new(self.study, &Scope::Version(self.study.version_called(name)?));
+        let job = Distinguish::new(self.study, &self.tree, &Scope::Version(self.study.version_called(name)?));
         let signature = self.console.run(job.ok_or_else(|| Refusal::of(name, NO_EVIDENCE))?)?;
         if self.json {
             let traits: BTreeMap<_, _> = signature.traits.into_iter().collect();

@@ -9,12 +9,10 @@ use crate::{
         lineage::{Compare, Lineage, LineageStudy, Scope, Status, Tree},
     },
     job::Context,
-    lineage::{LineageModel, changes::Explanation},
+    lineage::{LineageModel, SURE, changes::Explanation},
     text::{counted, few, shorten},
 };
 
-/// An edge that is less probable is listed among the doubts.
-const SURE: f64 = 0.9;
 /// How many functions a step lists, how many attributes of each kind, and how many characters of each.
 const MOST: [usize; 3] = [5, 6, 90];
 

@@ -119,6 +119,11 @@ impl Format {
         matches!(self, Self::Yara | Self::Ghidra | Self::Idc)
     }
 
+    /// Whether it has a place for the user's notes.
+    pub fn holds_notes(self) -> bool {
+        self.holds_many() || self == Self::Yara
+    }
+
     /// Whether it has a place for raw attributes.
     pub fn holds_evidence(self) -> bool {
         matches!(self, Self::Share | Self::Html)

@@ -28,6 +28,7 @@ use crate::{
     analysis::{
         self, Analysis, Area, Disclosure, Study,
         discover::figures::GraphKind,
+        lineage::Tree,
         network::{CAUTION, Fit, FitError},
     },
     figure::with_caption,
@@ -189,16 +190,17 @@ impl Export {
     fn write_choice(&self, context: &Context, remarks: &mut Vec<String>) -> Result<String, ExportError> {
         let study = &*self.analysis.lineage;
         let studies = [study, &study.for_sharing(&self.disclosure)];
-        let families = study.result.as_ref().map(|result| result.families()).unwrap_or_default();
+        let result = study.result.as_ref().expect("the study has a result");
+        let (families, tree) = (result.families(), &Tree::new(self.focus.look.estimate(result), study.threshold));
         let choice = match (&self.focus.choice, &families[..]) {
             (Some(choice), _) => choice.resolve(study)?,
             (None, [family]) if self.format == Format::Yara => Choice::Family(family[0]),
             (None, _) => return Err(ExportError::NoChoice(self.format)),
         };
         Ok(match self.format {
-            Format::Yara => yara::write(studies, &choice.scope(), self.now, context, remarks)?,
-            Format::Ghidra => symbols::Symbols::new(studies, choice, context, remarks)?.for_ghidra(remarks),
-            _ => symbols::Symbols::new(studies, choice, context, remarks)?.for_ida(),
+            Format::Yara => yara::write(studies, (tree, &choice.scope()), self.now, context, remarks)?,
+            Format::Ghidra => symbols::Symbols::new(studies, (tree, choice), context, remarks)?.for_ghidra(remarks),
+            _ => symbols::Symbols::new(studies, (tree, choice), context, remarks)?.for_ida(),
         })
     }
 

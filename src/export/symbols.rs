@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{ExportError, focus::Choice, yara::quoted};
 use crate::{
-    analysis::lineage::{Compare, LineageStudy},
+    analysis::lineage::{Compare, LineageStudy, Tree},
     job::Context,
     lineage::changes::FunctionChange,
     text::counted,
@@ -30,19 +30,18 @@ impl Symbols {
     /// `shared` is the copy of `study` that names may be taken from.
     pub fn new(
         [study, shared]: [&LineageStudy; 2],
-        choice: Choice<usize>,
+        (tree, choice): (&Tree, Choice<usize>),
         context: &Context,
         remarks: &mut Vec<String>,
     ) -> Result<Self, ExportError> {
         let ends = match choice {
             Choice::Pair(parent, child) => [parent, child],
             Choice::Version(child) | Choice::Family(child) => {
-                let parent = study.tree().and_then(|tree| tree.parent(child));
-                [parent.ok_or_else(|| ExportError::NoParent(shared.version_name(child)))?, child]
+                [tree.parent(child).ok_or_else(|| ExportError::NoParent(shared.version_name(child)))?, child]
             }
         };
         let names = ends.map(|version| shared.version_name(version));
-        let compare = Compare::new(study, ends[0], ends[1]).ok_or(ExportError::NoEvidence)?;
+        let compare = Compare::in_tree(study, tree, ends[0], ends[1]).ok_or(ExportError::NoEvidence)?;
         let builds =
             compare.binaries().and_then(|[parent, child]| Some((parent.build.as_ref()?, child, child.build.as_ref()?)));
         let native = builds.filter(|(theirs, _, build)| theirs.platform == build.platform && build.platform != ".NET");

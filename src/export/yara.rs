@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{ExportError, symbols::identifier};
 use crate::{
-    analysis::lineage::{Distinguish, LineageStudy, Scope},
+    analysis::lineage::{Distinguish, LineageStudy, Scope, Tree},
     job::Context,
     lineage::signature::Pattern,
     text::{counted, few},
@@ -21,12 +21,12 @@ const LONGEST_META: usize = 500;
 /// `shared` is the copy of `study` that names may be taken from.
 pub(super) fn write(
     [study, shared]: [&LineageStudy; 2],
-    scope: &Scope<usize>,
+    (tree, scope): (&Tree, &Scope<usize>),
     now: Timestamp,
     context: &Context,
     remarks: &mut Vec<String>,
 ) -> Result<String, ExportError> {
-    let signature = Distinguish::new(study, scope).ok_or(ExportError::NoEvidence)?.signature(context);
+    let signature = Distinguish::new(study, tree, scope).ok_or(ExportError::NoEvidence)?.signature(context);
     let root = *scope.name();
     let (family, first) = (shared.family_name(root), shared.version_name(root));
     let subject = if signature.is_family { family.clone() } else { format!("the branch from {first}") };

@@ -49,6 +49,8 @@ use crate::{
 
 /// Weaker edges are neither drawn nor explained.
 pub const LEAST_EXPLAINED: f64 = 0.02;
+/// Weaker edges are marked as doubts.
+pub const SURE: f64 = 0.9;
 
 /// A way to infer a lineage.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -32,7 +32,9 @@ fn case(own: [&[&str]; 3]) -> LineageStudy {
 }
 
 fn signature(study: &LineageStudy, name: &str) -> Signature {
-    Distinguish::new(study, &Scope::Version(study.version_called(name).unwrap())).unwrap().signature(&context())
+    Distinguish::new(study, &study.tree().unwrap(), &Scope::Version(study.version_called(name).unwrap()))
+        .unwrap()
+        .signature(&context())
 }
 
 fn texts(signature: &Signature) -> Vec<&str> {

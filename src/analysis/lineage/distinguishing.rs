@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{LineageStudy, Scope, members::Members};
+use super::{LineageStudy, Scope, Tree, members::Members};
 use crate::{
     analysis::Area,
     job::{Context, Job},
@@ -42,11 +42,11 @@ pub struct Distinguish {
 
 impl Distinguish {
     /// Nothing, if the samples are gone.
-    pub fn new(study: &LineageStudy, scope: &Scope<usize>) -> Option<Self> {
+    pub fn new(study: &LineageStudy, tree: &Tree, scope: &Scope<usize>) -> Option<Self> {
         let result = study.result.as_ref()?;
         let version = *scope.name();
         let family = result.family_of(version).into_iter().sorted().collect_vec();
-        let versions = if scope.is_family() { family.clone() } else { study.tree()?.branch(version) };
+        let versions = if scope.is_family() { family.clone() } else { tree.branch(version) };
         let hidden = result.versions.iter().map(|version| version.hidden.clone()).collect();
         Some(Self { members: Members::of(study)?, versions, family, hidden })
     }

@@ -245,7 +245,7 @@ fn Arranged(ArrangedProps { props, layout: Same(layout) }: &ArrangedProps) -> Ht
     };
     let label =
         format!("{}. Arrow keys move between nodes, Enter selects one, and E steps through its edges.", graph.title);
-    let reveal = cursor.or(layout.first()).map(|node| layout.boxes()[node]);
+    let reveal = cursor.or(layout.first().filter(|_| !props.opens_fitted)).map(|node| scene.layout.boxes()[node]);
     frame(html! {
         <Viewport key={graph.nodes.len()} size={scene.drawing().size()} {label} {reveal} {tools} {on_view} {on_key}
             opens_fitted={props.opens_fitted} on_scale={scale.setter().to_callback()} on_click={move |(event, _)| on_click(event)}>

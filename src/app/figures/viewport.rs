@@ -29,7 +29,7 @@ pub struct Props {
     /// this, a tall figure that is seen from afar uses the room at its sides for larger text.
     #[prop_or_default]
     pub on_scale: Option<Callback<(f64, f64)>>,
-    /// A part to scroll into view whenever it changes.
+    /// A part to scroll into view whenever it changes, before any widening.
     pub reveal: Option<Rectangle>,
     /// Gets each click, with its place in the figure's units.
     pub on_click: Callback<(MouseEvent, (f64, f64))>,
@@ -51,6 +51,8 @@ pub enum Message {
     /// By a factor, about a point of the window, or else about the middle.
     Zoom(f64, Option<(f64, f64)>),
     Fit,
+    /// Zooms in on a point, so that it can be read.
+    Approach((f64, f64)),
     Scroll,
     Press(PointerEvent),
     Move(PointerEvent),
@@ -89,7 +91,7 @@ fn bounds(element: &NodeRef) -> Rectangle {
 
 impl Viewport {
     fn whole(&self, (width, height): (f64, f64)) -> f64 {
-        (self.room.0 / width).min(self.room.1 / height).clamp(0.01, AMPLE)
+        (self.room.0 / width).min(self.room.1 / height).clamp(0.001, AMPLE)
     }
 
     fn scale(&self, size: (f64, f64)) -> f64 {
@@ -103,7 +105,7 @@ impl Viewport {
 
     fn widening(&self, props: &Props) -> f64 {
         let scale = self.scale(props.size);
-        let wanted = props.on_scale.as_ref().map_or(1.0, |_| Drawing::boldness(scale));
+        let wanted = props.on_scale.as_ref().map_or(1.0, |_| Drawing::widening(scale));
         wanted.min(self.room.0 / (props.size.0 * scale)).max(1.0)
     }
 
@@ -157,6 +159,9 @@ impl Component for Viewport {
                 return false;
             }
             Message::Fit => (self.zoom, self.is_fitted) = (None, true),
+            Message::Approach(point) => {
+                (self.zoom, self.anchor) = (Some(LEGIBLE), Some((point, bounds(&self.pane).centre())))
+            }
             Message::Zoom(factor, about) => {
                 let about = about.unwrap_or_else(|| bounds(&self.pane).centre());
                 let ((x, y), widening) = (self.in_figure(about, scale), self.widening(props));
@@ -206,9 +211,15 @@ impl Component for Viewport {
         }
         if std::mem::replace(&mut self.revealed, props.reveal) != props.reveal
             && let Some(part) = props.reveal
-            && !self.window(scale).covers(part)
         {
-            self.hold(part.centre(), bounds(&self.pane).centre(), scale);
+            if props.opens_fitted && !Drawing::has_labels(scale) {
+                return context.link().send_message(Message::Approach(part.centre()));
+            }
+            let widening = self.widening(props);
+            let part = Rectangle { x: part.x * widening, width: part.width * widening, ..part };
+            if !self.window(scale).covers(part) {
+                self.hold(part.centre(), bounds(&self.pane).centre(), scale);
+            }
         }
         props.on_view.emit(self.window(scale));
         props.on_scale.iter().for_each(|on_scale| on_scale.emit((scale, self.widening(props))));

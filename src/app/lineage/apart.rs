@@ -29,8 +29,8 @@ pub fn export_button(session: &Session, format: Format) -> Html {
 pub fn Apart(props: &Props) -> Html {
     let (session, view) = (use_session(), use_state_eq(|| View::Strings));
     let (study, scope) = (session.analysis().lineage, props.chosen.map(|choice| choice.scope()));
-    let of = study.clone();
-    let signature = use_job((scope, props.tree.clone()), move || Distinguish::new(&of, &scope?));
+    let (of, tree) = (study.clone(), props.tree.clone());
+    let signature = use_job((scope, props.tree.clone()), move || Distinguish::new(&of, &tree.0, &scope?));
     let Some(signature) = signature else {
         return if study.samples.is_empty() {
             no_evidence(&study)
@@ -45,7 +45,8 @@ pub fn Apart(props: &Props) -> Html {
         format!("With its descendants, it makes a branch of {size}.")
     };
     let verdict = match &signature.rule[..] {
-        [] => "No strings of its own set every file of it apart from the rest of the case, so there is no rule.".to_owned(),
+        [] => "No strings of its own set every file of it apart from the rest of the case, so there is no rule."
+            .to_owned(),
         [own, rest @ ..] => {
             let anchor =
                 rest.first().map(|it| format!(", and {} of {} that its family has", it.least, it.patterns.len()));

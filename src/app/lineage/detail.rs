@@ -121,8 +121,14 @@ fn edge(session: &Session, props: &Props, from: usize, to: usize) -> Html {
     };
     let [parent, child] = [from, to].map(|version| result.key_of(version).to_owned());
     let statements = &analysis.lineage.setup.priors.statements;
-    let is_said = |claim| statements.iter().any(|said| (&said.from, &said.to, said.claim) == (&parent, &child, claim));
-    let verdict = [(Claim::Require, "confirmed"), (Claim::Forbid, "rejected")].into_iter().find(|it| is_said(it.0));
+    let claims = [
+        ((&parent, &child, Claim::Require), "confirmed"),
+        ((&child, &parent, Claim::Require), "reversed"),
+        ((&parent, &child, Claim::Forbid), "rejected"),
+    ];
+    let verdict =
+        claims.into_iter().find(|(claim, _)| statements.iter().any(|it| (&it.from, &it.to, it.claim) == *claim));
+    let verdict = verdict.map(|(_, word)| word);
     let require = |from: &str, to: &str| Edit::State(Statement::new(from, to, Claim::Require));
     let new_tasks = analysis.lineage.new_tasks(from, to);
     // A verdict changes the parent, and this pair must stay in view for it to be taken back.
@@ -141,7 +147,7 @@ fn edge(session: &Session, props: &Props, from: usize, to: usize) -> Html {
             }
             if !analysis.read_only {
                 <div class="row verdict" onclick={props.on_choose.reform(move |_| Some(Choice::Pair(from, to)))}>
-                    if let Some((_, word)) = verdict {
+                    if let Some(word) = verdict {
                         <span>{ format!("You {word} it.") }</span>
                         { edit_button(session, "Take back", Edit::Unsay(parent, child)) }
                     } else {

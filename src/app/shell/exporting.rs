@@ -26,7 +26,7 @@ fn choices(format: Format, areas: &[Area], disclosure: &UseStateHandle<Disclosur
             if format.can_withhold_values() && areas.iter().any(has_values) {
                 { check("Include values from the table's cells, such as a fitted network's states", |disclosure| &mut disclosure.values) }
             }
-            if format.holds_many() || format == Format::Yara { { check("Include my notes and tags", |disclosure| &mut disclosure.notes) } }
+            if format.holds_notes() { { check("Include my notes and tags", |disclosure| &mut disclosure.notes) } }
         </div>
     }
 }
@@ -79,7 +79,11 @@ pub fn ExportDialog(props: &Closable) -> Html {
     let fellows: Vec<Area> = fellows.filter(|other| chosen.0.areas().contains(other)).collect();
     let ticked: Vec<Area> = area.iter().chain(fellows.iter().filter(|it| added.contains(it))).copied().collect();
     let fellow = |other: Area| study_check(format!("Add {}", Page::Study(other).title()), other, &added, true);
-    let (study, disclosed, onclose, exported) = (*area, *disclosure, props.onclose.clone(), ticked.clone());
+    // A tick that was made for another format, and is no longer shown, must let nothing in.
+    let (evidence, notes) =
+        (disclosure.evidence && chosen.0.holds_evidence(), disclosure.notes && chosen.0.holds_notes());
+    let (study, disclosed, onclose, exported) =
+        (*area, Disclosure { evidence, notes, ..*disclosure }, props.onclose.clone(), ticked.clone());
     let onclick = session.callback(move |session, _| {
         export(session, chosen, exported.clone(), disclosed);
         onclose.emit(());

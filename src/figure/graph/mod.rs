@@ -27,7 +27,7 @@ const MOST_IN_WINDOW: [usize; 2] = [150, 300];
 /// Below this scale, text and lines are drawn larger, so that they stay as they are at it.
 const LEGIBLE: f64 = 0.68;
 /// A node has room for a line of text that is this many times its own size, and no larger.
-const BOLDEST: f64 = 5.0;
+const BOLDEST: f64 = 5.5;
 const NOTE: Font = Font::new(13.0, Colour::Muted);
 
 /// How nodes are placed.
@@ -153,8 +153,18 @@ impl<'a> Drawing<'a> {
 
     /// How many times larger than their own size text and lines are drawn at a scale. Just below the legible one, a
     /// node's whole content is still worth more than a larger label.
-    pub fn boldness(scale: f64) -> f64 {
+    fn boldness(scale: f64) -> f64 {
         Some(LEGIBLE / scale).filter(|&boldness| boldness > 1.25).unwrap_or(1.0)
+    }
+
+    /// Whether its labels can be read at a scale.
+    pub fn has_labels(scale: f64) -> bool {
+        Self::boldness(scale) <= BOLDEST
+    }
+
+    /// How many times wider its layout must be at a scale, for its labels to fit.
+    pub fn widening(scale: f64) -> f64 {
+        Self::boldness(scale).min(2.0 * BOLDEST)
     }
 
     /// The kinds of edge to explain. They do not follow the threshold, so neither does the figure's size.
@@ -180,7 +190,7 @@ impl<'a> Drawing<'a> {
         let shows = |frame: Rectangle| self.window.is_none_or(|window| window.meets(frame));
         let nodes = layout.boxes().iter().filter(|frame| shows(**frame)).count();
         let boldness = Self::boldness(self.scale);
-        let is_sketch = self.window.is_some() && (nodes > MOST_IN_WINDOW[0] || boldness > BOLDEST);
+        let is_sketch = self.window.is_some() && (nodes > MOST_IN_WINDOW[0] || !Self::has_labels(self.scale));
         let rows = layout.rows.iter().filter(|row| shows(Rectangle::new(0.0, row.top, width, row.bottom - row.top)));
         for row in rows.filter(|row| !row.label.is_empty() && !is_sketch) {
             let level = (row.top + row.bottom) / 2.0;
@@ -219,8 +229,10 @@ impl<'a> Drawing<'a> {
                 edge.draw(canvas, route, [picked, near], boldness.sqrt())
             });
         }
-        let mut taken = Vec::new();
-        if boldness <= BOLDEST {
+        // From afar, a label has no room between two rows unless it lies aside.
+        let plates = layout.boxes().iter().filter(|frame| boldness > 1.0 && shows(**frame));
+        let mut taken = plates.map(|frame| node::plate(*frame, boldness)).collect();
+        if Self::has_labels(self.scale) {
             drawn.iter().for_each(|(edge, route)| edge.annotate(&mut canvas, route, &mut taken, boldness));
         }
         let narrowest = layout.boxes().iter().map(|frame| frame.width).fold(f64::INFINITY, f64::min);

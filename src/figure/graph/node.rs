@@ -118,8 +118,7 @@ impl Node {
         boldness: f64,
     ) {
         let font = Font::new(15.0, Colour::Ink).centred().times(boldness);
-        let height = frame.height.max(14.0 * boldness);
-        let frame = Rectangle { y: frame.centre().1 - height / 2.0, height, ..frame };
+        let frame = plate(frame, boldness);
         canvas.rectangle(frame, 8.0, Paint::fill(Colour::Surface));
         canvas.rectangle(frame, 8.0, Paint::fill(self.colour).faded(if selected { 0.4 } else { 0.16 }));
         canvas.text(frame.centre(), label, font);
@@ -172,4 +171,10 @@ impl Node {
             canvas.text((middle, y + LINE), &format!("{} more", self.shares.len() - MOST_SHARES), DETAIL);
         }
     }
+}
+
+/// A node's frame, with room for a line of text that is `boldness` times as large.
+pub(super) fn plate(frame: Rectangle, boldness: f64) -> Rectangle {
+    let height = frame.height.max(14.0 * boldness);
+    Rectangle { y: frame.centre().1 - height / 2.0, height, ..frame }
 }

@@ -41,15 +41,16 @@ impl Explanation {
         words.extend(counts.into_iter().filter_map(|(number, one, many)| count(number, one, many)));
 
         // Line numbers and offsets shift in many functions that no one has touched.
-        words.extend(match &renumbered[..] {
+        let numbers = match &renumbered[..] {
             [only] if may_quote && only.constants.gained.len() == 1 => {
                 Some(format!("{} in {}", only.sentences(1).join(", "), only.name))
             }
             all => count(all.len(), "function", "functions").map(|functions| format!("constants in {functions}")),
-        });
+        };
+        let is_bare = words.is_empty() && numbers.is_none();
 
         // Code and data change with any edit, so they are named only where nothing else is.
-        let parts = self.parts.iter().filter(|(name, _)| words.is_empty() || name == Part::OVERLAY);
+        let parts = self.parts.iter().filter(|(name, _)| is_bare || name == Part::OVERLAY);
         let parts = parts.map(|(name, _)| Part::title(name)).collect_vec();
         words.extend(match parts.len() {
             1.. if may_quote => Some(few(parts, MOST_NAMED)),
@@ -58,10 +59,11 @@ impl Explanation {
         let upgrades = self.libraries.iter().filter(|line| !line.starts_with(OTHER));
         let upgrades = upgrades.map(|line| line.split(" (").next().unwrap_or(line).to_owned()).collect_vec();
         words.extend(match upgrades.len() {
-            0 => (words.is_empty() && !self.libraries.is_empty()).then(|| "library code".to_owned()),
+            0 => (is_bare && !self.libraries.is_empty()).then(|| "library code".to_owned()),
             _ if may_quote => Some(few(upgrades, 1)),
             number => count(number, "tool or library", "tools or libraries"),
         });
+        words.extend(numbers);
         match self.facts.first().filter(|_| may_quote) {
             _ if !words.is_empty() => words.join(", "),
             Some(fact) => fact.clone(),

@@ -1,63 +1,34 @@
 //! The history: a row for each version, with lanes for its branches. Only the rows in view are drawn.
 
-use std::{cell::RefCell, collections::BTreeSet, ops::Range, rc::Rc};
+mod folding;
+mod row;
+
+use std::{cell::RefCell, collections::BTreeSet, rc::Rc};
 
 use gloo::{events::EventListener, utils::window};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use stemma::{
-    analysis::lineage::{LineageStudy, MEANING, Scope, Summarise},
+    analysis::lineage::{MEANING, Scope, Summarise},
     export::Choice,
-    figure::lanes::Lanes,
     text::{counted, printable, shorten_apart},
 };
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
+use self::{
+    folding::{Line, lines},
+    row::{cells, strip},
+};
 use super::{Props, annotation::NameAll, graph, search};
 use crate::{session::use_session, widgets::Check};
 
 /// So many rows are drawn and summarised together, so that a little scrolling asks for nothing new.
 const BLOCK: usize = 12;
-/// A shorter run is not worth a fold.
-const SHORTEST_FOLD: usize = 4;
+
 /// A history of more versions than this opens folded.
 const MOST_UNFOLDED: usize = 200;
 const LONGEST_NAME: usize = 22;
-
-#[derive(Clone, PartialEq)]
-enum Line {
-    /// The heading of this version's family.
-    Family(usize),
-    /// A row of the lanes.
-    Version(usize),
-    /// Several rows in which nothing branches.
-    Fold(Range<usize>),
-}
-
-/// `is_kept` tells the versions that must stay in sight.
-fn lines(props: &Props, lanes: &Lanes, is_kept: impl Fn(usize) -> bool) -> Vec<Line> {
-    let (versions, tree) = (&props.result.0.versions, &props.tree.0);
-    let children = tree.parents.iter().flatten().counts();
-    let is_plain = |row: usize| {
-        let (version, before) = (lanes.rows[row].node, row.checked_sub(1).map(|row| lanes.rows[row].node));
-        let is_link = before.is_some_and(|it| tree.parents[version] == [it] && children[&it] == 1);
-        is_link && children.get(&version) == Some(&1) && !tree.is_doubtful[version] && !is_kept(version)
-    };
-    let has_several = !versions.iter().map(|version| version.family).all_equal();
-    let mut lines = Vec::new();
-    for (_, family) in &(0..lanes.rows.len()).chunk_by(|&row| versions[lanes.rows[row].node].family) {
-        let family = family.collect_vec();
-        lines.extend(has_several.then(|| Line::Family(lanes.rows[family[0]].node)));
-        for run in family.chunk_by(|&one, &next| is_plain(one) && is_plain(next)) {
-            match run.len() {
-                SHORTEST_FOLD.. => lines.push(Line::Fold(run[0]..run[0] + run.len())),
-                _ => lines.extend(run.iter().copied().map(Line::Version)),
-            }
-        }
-    }
-    lines
-}
 
 /// The line on what changed, by parent and child. Those of the versions in view are asked for as they come.
 #[hook]
@@ -159,6 +130,7 @@ pub fn History(props: &Props) -> Html {
     let headlines = use_headlines(props, lines[shown.clone()].iter().filter_map(version_at).collect());
     let onkeydown = {
         let (versions, on_choose) = (lines.iter().filter_map(version_at).collect_vec(), props.on_choose.clone());
+        let pane = pane.clone();
         Callback::from(move |event: KeyboardEvent| {
             let at = versions.iter().position(|&it| chosen == Some(Scope::Version(it)));
             let next = match event.key().as_str() {
@@ -168,6 +140,8 @@ pub fn History(props: &Props) -> Html {
                 _ => return,
             };
             event.prevent_default();
+            // A row that has the focus takes it along when it leaves the view.
+            pane.cast::<HtmlElement>().map(|pane| pane.focus());
             next.inspect(|&&version| on_choose.emit(Some(Choice::Version(version))));
         })
     };
@@ -270,55 +244,4 @@ where
             pane.set_scroll_top((y - height / 3.0) as i32);
         }
     });
-}
-
-/// Only for SVG from `stemma::figure`, which holds no text.
-fn strip(svg: String) -> Html {
-    html! { <span role="cell" class="rails">{ Html::from_html_unchecked(svg.into()) }</span> }
-}
-
-fn cells(props: &Props, study: &LineageStudy, index: usize, name: &str, headline: Option<String>) -> Html {
-    let (result, parents) = (&props.result.0, &props.tree.0.parents[index]);
-    let (version, own) = (&result.versions[index], study.annotation(&Scope::Version(index)));
-    let badge = |tone: &'static str, text: &str| html! { <span class={classes!("badge", tone)}>{ printable(text).into_owned() }</span> };
-    let turn =
-        props.marked.as_ref().and_then(|it| match [&it.appears, &it.disappears].map(|all| all.contains(&index)) {
-            [true, _] => Some(badge("good", "appears")),
-            [_, true] => Some(badge("bad", "disappears")),
-            _ => None,
-        });
-    let is_new = version.files.iter().any(|&file| study.newcomers.contains(&result.files[file].key));
-    let label = version.label.as_ref().filter(|label| !props.names.0[index].contains(*label));
-    let shares =
-        || parents.first().filter(|_| study.samples.is_empty()).and_then(|&it| result.shared(it, index).words());
-    let first = parents.is_empty().then(|| "No parent among these samples".to_owned());
-    let line = result.why_unplaced(index).or(first).or(headline).or_else(shares).unwrap_or_default();
-    let odds = parents.iter().map(|&parent| props.estimate().probability(parent, index)).collect_vec();
-    let line = printable(&line).into_owned();
-    html! {
-        <>
-            <span role="cell" title={printable(&props.names.0[index]).into_owned()}><button>{ name }</button></span>
-            <span role="cell" class="when">{ version.date.map(|date| date.period().day()) }</span>
-            <span role="cell" class="platforms" title={version.platforms.join(", ")}>{ platforms(&version.platforms) }</span>
-            <span role="cell" class={classes!("odds", odds.iter().any(|&it| it < 0.9).then_some("unsure"))}>
-                { odds.iter().take(2).map(|it| format!("{it:.2}")).join(" ") }
-            </span>
-            <span role="cell" title={line.clone()}>
-                { turn }
-                { is_new.then(|| badge("good", "new")) }
-                { label.map(|label| badge("", label)) }
-                { for own.tags.iter().map(|tag| badge("tag", tag)) }
-                { (!own.note.is_empty()).then(|| badge("tag", "note")) }
-                { for result.remarks(index).iter().map(|remark| badge("warn", remark)) }
-                { line }
-            </span>
-        </>
-    }
-}
-
-/// Names each system once, as in "Windows x86, x86-64".
-fn platforms(all: &[String]) -> String {
-    let parts = all.iter().map(|platform| platform.split_once(' ').unwrap_or((platform, "")));
-    let groups = parts.chunk_by(|(system, _)| *system);
-    groups.into_iter().map(|(system, all)| format!("{system} {}", all.map(|it| it.1).format(", "))).join("; ")
 }
