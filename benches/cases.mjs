@@ -30,11 +30,7 @@ async function run(name, drops, added) {
    * @param {() => Promise<unknown>} action
    */
   async function time(page, step, action) {
-    const { seconds, stall, allBytes } = await measure(page, async () => {
-      await action();
-      // A large graph is arranged after its result has come.
-      await page.getByText("Arranging the graph.").waitFor({ state: "detached", timeout: 300_000 });
-    });
+    const { seconds, stall, allBytes } = await measure(page, action);
     const alerts = await page.getByRole("alert").allInnerTexts();
     if (alerts.length > 0) throw new Error(`${name}, ${step}: ${alerts.join()}`);
     total += seconds;

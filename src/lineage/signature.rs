@@ -8,7 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::sample::{Features, Function, View, spell, vocabulary::value_of};
+use crate::sample::{
+    Features, Function, View, spell,
+    vocabulary::{Kind, value_of},
+};
 
 /// How many strings a rule has for each member, if there are so many.
 const STRINGS: usize = 20;
@@ -18,6 +21,12 @@ const SHORTEST: usize = 6;
 const SHORTEST_HALVED: usize = 16;
 /// A longer string is no rarer, and is likelier to be edited.
 const AMPLE: usize = 32;
+/// Strings whose worth differs by fewer letters than this are equally good.
+const WORTH_STEP: usize = 8;
+/// Any more strings of one function are taken last.
+const MOST_OF_ONE: usize = 4;
+/// The shortest strings that meet a clause have this many characters together, if all of them have.
+const FEWEST_CHARACTERS: usize = 120;
 /// The views whose attributes a file holds as text.
 const WRITTEN: [View; 4] = [View::Strings, View::Names, View::Imports, View::Exports];
 /// The views that are listed.
@@ -29,6 +38,8 @@ pub const LISTED: [View; 6] =
 pub enum Medium {
     /// As the strings that were read from it.
     Plain,
+    /// The same, but end to end, so that they may have been cut in the wrong place. Go and Rust do so.
+    Joined,
     /// As source, in any encoding, and perhaps with escapes.
     Script,
     /// Compressed, but for the names of its entries.
@@ -130,12 +141,15 @@ impl Candidates {
     /// One function's strings may have been copied from elsewhere, as a table of errors often is. So functions take
     /// turns, and a file needs more strings than any one of them gives.
     pub fn clause(&self, taken: &[Pattern]) -> Option<Clause> {
-        let rank = |it: &Candidate| Reverse((it.holders.len(), is_wordy(&it.pattern.text), it.user.is_some()));
-        let ranked = self.all.iter().sorted_by_cached_key(|(text, it)| (rank(it), Reverse(weight(text))));
+        let rank = |it: &Candidate| Reverse(it.worth() / (self.versions.len() * WORTH_STEP));
+        // The hash spreads equals over the program, where the order of their text would pick neighbours.
+        let ranked = self.all.iter().sorted_by_cached_key(|(text, it)| (Reverse(it.worth()), xxh3_64(text.as_bytes())));
         let mut turns = FxHashMap::<_, usize>::default();
         let mut turn =
             |it: &Candidate| it.user.map_or(0, |user| *turns.entry(user).and_modify(|turn| *turn += 1).or_default());
-        let ranked = ranked.map(|(text, it)| (turn(it), text, it)).sorted_by_key(|(turn, _, it)| (rank(it), *turn));
+        let ranked = ranked
+            .map(|(text, it)| (turn(it), text, it))
+            .sorted_by_cached_key(|(turn, _, it)| (*turn >= MOST_OF_ONE, rank(it), *turn));
         let (mut held, mut chosen) = (vec![0_usize; self.versions.len()], Vec::<(&String, &Candidate)>::new());
         for (_, text, candidate) in ranked.filter(|(.., it)| !taken.contains(&it.pattern)) {
             // One within another would count twice.
@@ -145,28 +159,30 @@ impl Candidates {
                 chosen.push((text, candidate));
             }
         }
-        // Half may go in a later version, and three keep out a chance match.
+        // A third may go in a later version. Short strings must be more, as any program may have a few.
         let fewest = held.into_iter().min().filter(|&fewest| fewest > 0)?.min(STRINGS);
         let of_one = chosen.iter().filter_map(|(_, it)| it.user).counts().into_values().max().unwrap_or(0);
-        let least = fewest.div_ceil(2).max(3).max(of_one + 1).min(fewest);
+        let lengths = chosen
+            .iter()
+            .map(|(text, _)| text.len())
+            .sorted()
+            .scan(0, |sum, length| (std::mem::replace(sum, *sum + length) < FEWEST_CHARACTERS).then_some(()));
+        let least = (2 * fewest).div_ceil(3).max(3).max(of_one + 1).max(lengths.count()).min(fewest);
         Some(Clause { patterns: chosen.into_iter().map(|(_, it)| it.pattern.clone()).collect(), least })
     }
 }
 
-/// Words last longest. Versions, dates and the paths of a build change with each release.
-fn is_wordy(text: &str) -> bool {
-    let has_number =
-        text.bytes().tuple_windows().any(|(a, b, c)| a.is_ascii_digit() && b == b'.' && c.is_ascii_digit());
-    2 * letters(text) > text.len() && !has_number
-}
-
-/// The hash spreads equals over the program, where the order of their text would pick neighbours.
-fn weight(text: &str) -> (usize, u64) {
-    (letters(text).min(AMPLE), xxh3_64(text.as_bytes()))
-}
-
-fn letters(text: &str) -> usize {
-    text.bytes().filter(u8::is_ascii_alphabetic).count()
+impl Candidate {
+    /// Its letters, times the members that have it. Words that code refers to last longest, while versions, dates and
+    /// the paths of a build change with each release.
+    fn worth(&self) -> usize {
+        let text = self.pattern.text.as_bytes();
+        let letters = text.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
+        let has_number = text.windows(3).any(|it| it[0].is_ascii_digit() && it[1] == b'.' && it[2].is_ascii_digit());
+        let is_wordy = 2 * letters > text.len() && !has_number && !text.iter().all_equal();
+        let halvings = 2 * u32::from(!is_wordy) + u32::from(self.user.is_none());
+        (letters.min(AMPLE) * self.holders.len()) >> halvings
+    }
 }
 
 /// Takes out the candidates that other programs have.
@@ -180,9 +196,21 @@ pub struct Sieve<'a> {
 }
 
 impl Sieve<'_> {
-    /// Takes out each one that a program has, even within a longer text. If its strings `may_be_cut` in the wrong
-    /// place, as those of Go and Rust are, then one that ends or starts within a candidate is enough.
-    pub fn exclude(&mut self, features: &Features, may_be_cut: bool) {
+    /// Takes out each one that a program has, even within a longer text. Where its strings are joined, one that ends or
+    /// starts within a candidate is enough.
+    pub fn exclude(&mut self, features: &Features, medium: Medium) {
+        // A script can have as code what another has as a string, such as `Object.keys`.
+        if let Some(names) = features.views.get(&View::Names).filter(|_| medium == Medium::Script) {
+            let is_code = |text: &str| {
+                text.chars().all(|it| it.is_ascii_alphanumeric() || "._$".contains(it))
+                    && text
+                        .rsplit('.')
+                        .next()
+                        .and_then(|last| Kind::Name.attribute(last))
+                        .is_some_and(|it| names.contains(&it))
+            };
+            self.candidates.all.retain(|text, _| !is_code(text));
+        }
         let written = WRITTEN.iter().filter_map(|view| features.views.get(view)).flatten().map(|it| value_of(it));
         let names = features.functions.iter().filter_map(|it| Some(it.name.as_ref()?.to_lowercase())).collect_vec();
         for text in written.chain(names.iter().map(String::as_str)) {
@@ -191,7 +219,7 @@ impl Sieve<'_> {
                     let (index, is_first) = (found.pattern().as_usize() / 2, found.pattern().as_usize() % 2 == 0);
                     let (whole, [from, to]) = (&self.texts[index], [&text[found.start()..], &text[..found.end()]]);
                     let is_cut = if is_first { whole.starts_with(from) } else { whole.ends_with(to) };
-                    if from.starts_with(whole) || (may_be_cut && is_cut) {
+                    if from.starts_with(whole) || (medium == Medium::Joined && is_cut) {
                         self.candidates.all.remove(whole);
                     }
                 }

@@ -184,10 +184,9 @@ pageTest("a large graph is arranged in a worker, and drawn", async (page) => {
   const lines = Array.from({ length: 160 }, (_, n) => JSON.stringify({ id: `v${n}`, attributes: strings(n) }));
   await drop(page, [file("long.jsonl", lines.join("\n"))]);
   await press(page, "Run");
+  await press(page, "Graph");
   await page.getByText("Arranging the graph.").waitFor({ state: "detached" });
-  await page
-    .locator("svg")
-    .getByText(/^v\d+$/)
-    .first()
-    .waitFor();
+  // It opens whole and too small for names, and comes near what is found.
+  await page.getByLabel("Search the graph").fill("v77");
+  await page.locator("svg text").getByText("v77", { exact: true }).waitFor();
 });

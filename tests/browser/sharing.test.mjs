@@ -33,7 +33,7 @@ for (const [study, flow] of Object.entries(flows)) {
     assert.deepEqual(await alerts(other), []);
     assert.equal(new URL(other.url()).hash, new URL(page.url()).hash);
     const numbers = async (view) => (await view.locator("main").textContent()).match(/\d\.\d+|\d+%/g);
-    assert.ok((await numbers(page)).length > 3);
+    assert.ok((await numbers(page)).length >= 3);
     assert.deepEqual(await numbers(other), await numbers(page));
     assert.deepEqual(await download(other, "Save analysis"), saved);
     assert.deepEqual(

@@ -51,7 +51,7 @@ test("Firefox reads files and finds a lineage", async () => {
     const input = await page.waitForSelector("input[type=file]");
     await input.uploadFile(...inputs("versions.jsonl", "dates.csv"));
     await page.waitForFunction(() =>
-      [...document.querySelectorAll("main svg text")].some((text) => text.textContent === "v2b"),
+      [...document.querySelectorAll("main [role=row] button")].some((text) => text.textContent === "v2b"),
     );
     assert.equal(await page.$('[role="alert"]'), null);
   } finally {

@@ -12,7 +12,7 @@ use stemma::{
 
 use crate::{
     common::{context, items},
-    support::{STUB, portable_executable, run, study},
+    support::{STUB, portable_executable, program, run, study},
 };
 
 /// A root `a`, and its children `b` and `c`, each with these strings beside a dozen that all have.
@@ -48,7 +48,7 @@ fn a_rule_has_no_string_that_lies_within_an_outsiders_or_is_a_librarys() {
     study.apply(Edit::Mark("string:zlib inflate".into(), Some(true))).unwrap();
     let branch = signature(&study, "b");
     assert_eq!(texts(&branch), ["Beacon interval", "Upload finished", "Wiping the disk"]);
-    assert_eq!((branch.rule.len(), branch.rule[0].least), (1, 3));
+    assert_eq!((branch.rule.len(), branch.rule[0].least), (2, 3));
     assert_eq!(
         branch.traits[0],
         (
@@ -66,4 +66,16 @@ fn one_string_needs_its_family_and_none_gives_no_rule() {
     assert!(branch.rule[1].least >= 3 && !branch.rule[1].patterns.contains(&branch.rule[0].patterns[0]));
     assert_eq!(signature(&study, "c").rule, []);
     assert!(signature(&study, "a").is_family && !signature(&study, "a").rule.is_empty());
+}
+
+#[test]
+fn a_string_that_another_script_has_as_code_sets_nothing_apart() {
+    let script = |last: &str| [program("scripts/js-plain.txt"), format!("report({last});\n").into()].concat();
+    let mut study = study([
+        items("a", script("Object.freezeAll")),
+        items("b", script("\"Object.freezeAll\", \"gate.example.test\"")),
+    ]);
+    study.apply(Edit::State(Statement::new("a", "b", Claim::Require))).unwrap();
+    run(&mut study);
+    assert_eq!(texts(&signature(&study, "b")), ["gate.example.test"]);
 }

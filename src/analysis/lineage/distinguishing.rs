@@ -13,7 +13,7 @@ use crate::{
     sample::{Mark, Sample, View, readings},
 };
 
-/// A rule that needs fewer strings than this also needs some of its family's.
+/// Fewer strings than this turn up together by chance.
 const SAFE_COUNT: usize = 3;
 
 /// What tells some versions from the rest.
@@ -80,35 +80,32 @@ impl Distinguish {
         for (done, version) in others.enumerate() {
             report(versions.len() + done);
             for (binary, features) in members.read(version, &LISTED, cache) {
-                let may_be_cut = binary.is_some_and(has_joined_literals);
+                let medium = binary.map_or(Medium::Plain, medium);
                 traits.exclude(&features);
-                own.exclude(&features, may_be_cut);
+                own.exclude(&features, medium);
                 if family.binary_search(&version).is_err() {
-                    common.exclude(&features, may_be_cut);
+                    common.exclude(&features, medium);
                 }
             }
         }
-        let rule = match candidates.clause(&[]) {
-            Some(own) if own.least < SAFE_COUNT && !is_family => {
-                let anchor = of_family.clause(&own.patterns).filter(|anchor| anchor.least >= SAFE_COUNT);
-                anchor.map(|anchor| vec![own, anchor]).unwrap_or_default()
-            }
-            own => Vec::from_iter(own),
-        };
+        // What is new in a branch may be a library that other programs have too, so its rule also asks for its family.
+        let own = candidates.clause(&[]);
+        let anchor = own.as_ref().filter(|_| !is_family).and_then(|own| of_family.clause(&own.patterns));
+        let mut rule = own.into_iter().chain(anchor.filter(|anchor| anchor.least >= SAFE_COUNT)).collect_vec();
+        if !is_family && rule.iter().all(|clause| clause.least < SAFE_COUNT) {
+            rule.clear();
+        }
         Signature { versions, is_family, traits: traits.list(), rule, unmatched }
     }
 }
 
-/// Go and Rust lay their strings end to end. .NET shares their reading, and states the length of each.
-fn has_joined_literals(binary: &Sample) -> bool {
-    binary.reading == Some(readings::LATEST_WITH_LITERALS)
-        && binary.build.as_ref().is_some_and(|it| it.platform != ".NET")
-}
-
 fn medium(binary: &Sample) -> Medium {
+    let is_managed = binary.build.as_ref().is_some_and(|build| build.platform == ".NET");
     match binary.format.as_str() {
         "JAR" | "APK" => Medium::Package,
         format if format.ends_with(" script") => Medium::Script,
+        // .NET shares the reading of Go and Rust, and states the length of each string.
+        _ if binary.reading == Some(readings::LATEST_WITH_LITERALS) && !is_managed => Medium::Joined,
         _ => Medium::Plain,
     }
 }

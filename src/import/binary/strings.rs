@@ -59,6 +59,10 @@ impl Strings {
             match region.role {
                 // The literals of a .NET assembly are in UTF-16, unlike the framework's names that every assembly has.
                 Role::Code if image.managed => wide(region.bytes, region.address, found),
+                // Position-independent Go keeps its names among its relocated constants.
+                Role::Linkage if !cuts.noise.is_empty() && region.name.starts_with(".data.rel.ro") => {
+                    narrow(region.bytes, region.address, cuts, found);
+                }
                 Role::Code if !mixed => {}
                 Role::Code | Role::Data | Role::Overlay if !image.managed => {
                     narrow(region.bytes, region.address, cuts, found);
