@@ -9,6 +9,7 @@ mod lessons;
 mod lineage;
 mod network;
 mod pool;
+mod same;
 mod session;
 mod shell;
 mod widgets;

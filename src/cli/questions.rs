@@ -67,7 +67,8 @@ impl Questions {
         json: bool,
         console: &Console,
     ) -> Result<(), Refusal> {
-        let Some((result, tree)) = study.result.as_deref().zip(study.tree()).filter(|_| self.is_any()) else {
+        let tree = self.is_any().then(|| study.tree()).flatten();
+        let Some((result, tree)) = study.result.as_deref().zip(tree) else {
             return crate::lineage::print(study, json, console);
         };
         console.cautions(stemma::analysis::Study::cautions(study));

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use jiff::Timestamp;
+use rustc_hash::FxHashSet;
 
 use super::{
     case::{Case, File, Row, Step},
@@ -78,8 +79,8 @@ fn section(finding: &Finding) -> String {
     html += &part("h3", "Beliefs", list(&finding.beliefs));
     html += &part("h3", "Settings", table(["Setting", "Value"], finding.settings.iter().cloned().map(Into::into)));
     // A program's hash stands among the samples, so that leaves only the files that tell of one.
-    let is_listed = |hash: &String| finding.case.iter().flat_map(|case| &case.files).any(|it| it.hashes.contains(hash));
-    let inputs = finding.inputs.iter().filter(|(_, hash)| !is_listed(hash));
+    let listed: FxHashSet<_> = finding.case.iter().flat_map(|case| &case.files).flat_map(|it| &it.hashes).collect();
+    let inputs = finding.inputs.iter().filter(|(_, hash)| !listed.contains(hash));
     html += &part("h3", "Inputs", table(["Input", "SHA-256"], inputs.cloned().map(Into::into)));
     format!("<section>\n{html}</section>\n")
 }

@@ -13,9 +13,10 @@ use stemma::{
 };
 use yew::prelude::*;
 
-use super::{Same, columns, editing};
+use super::{columns, editing};
 use crate::{
     figures::{MatrixFigure, PlotFigure},
+    same::Same,
     session::{Session, use_session},
     widgets::{Card, Check, Select, Table},
 };

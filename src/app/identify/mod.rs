@@ -7,7 +7,7 @@ mod evaluation;
 mod library;
 mod settings;
 
-use std::{rc::Rc, sync::Arc};
+use std::rc::Rc;
 
 use stemma::{
     analysis::{
@@ -19,6 +19,7 @@ use stemma::{
 use yew::prelude::*;
 
 use crate::{
+    same::Same,
     session::{Session, use_session},
     widgets::{FileButton, Tabs},
 };
@@ -109,15 +110,6 @@ fn LibraryButtons() -> Html {
             <FileButton label="Add library files" destination={Destination::Identify(Placement::On(Shelf::Library))} />
             <FileButton label="Add a library folder" destination={Destination::Identify(Placement::LibraryFolder)} folder=true />
         </>
-    }
-}
-
-/// Compares by address, so that a redraw does not compare a whole library.
-struct Same<T>(Arc<T>);
-
-impl<T> PartialEq for Same<T> {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 

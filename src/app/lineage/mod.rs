@@ -33,6 +33,7 @@ use stemma::{
 use yew::prelude::*;
 
 use crate::{
+    same::Same,
     session::{Session, use_session},
     widgets::{FileButton, Tabs, Text},
 };
@@ -48,30 +49,15 @@ enum Tab {
     Truth,
 }
 
-/// Compares by address, so that an unchanged value costs nothing however large it is.
-pub struct Shown<T>(Arc<T>);
-
-impl<T> Clone for Shown<T> {
-    fn clone(&self) -> Self {
-        Self(Arc::clone(&self.0))
-    }
-}
-
-impl<T> PartialEq for Shown<T> {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
 /// A result as it is in view.
 #[derive(Clone, PartialEq, Properties)]
 pub struct Props {
-    result: Shown<Lineage>,
+    result: Same<Lineage>,
     look: Look,
-    tree: Shown<Tree>,
+    tree: Same<Tree>,
     /// What each version is called.
-    names: Shown<Vec<String>>,
-    annotations: Shown<Annotations>,
+    names: Same<Vec<String>>,
+    annotations: Same<Annotations>,
     chosen: Option<Choice<usize>>,
     on_choose: Callback<Option<Choice<usize>>>,
     /// One search serves every tab.
@@ -107,14 +93,14 @@ impl Props {
 #[hook]
 fn use_props(session: &Session, study: &LineageStudy, search: &UseStateHandle<String>) -> Option<Props> {
     let (traced, marked) = (use_state_eq(|| None), use_state_eq(|| None));
-    let (result, focus) = (study.result.as_ref().map(Stored::shared).map(Shown), session.focus());
-    let (look, annotations) = (focus.look.fitted_to(study), Shown(Arc::clone(&study.annotations)));
+    let (result, focus) = (study.result.as_ref().map(Stored::shared).map(Same), session.focus());
+    let (look, annotations) = (focus.look.fitted_to(study), Same(Arc::clone(&study.annotations)));
     let tree = use_memo((result.clone(), look.without_prior, study.threshold), |(result, _, threshold)| {
-        result.as_ref().map(|result| Shown(Arc::new(Tree::new(look.estimate(&result.0), *threshold))))
+        result.as_ref().map(|result| Same(Arc::new(Tree::new(look.estimate(&result.0), *threshold))))
     });
     let names = use_memo((result.clone(), annotations.clone()), |(result, _)| {
         let versions = 0..result.as_ref().map_or(0, |result| result.0.versions.len());
-        Shown(Arc::new(versions.map(|version| study.version_name(version)).collect()))
+        Same(Arc::new(versions.map(|version| study.version_name(version)).collect()))
     });
     let (result, keys) = result.clone().zip(result)?;
     // By key, so that the choice survives a run with more samples.

@@ -10,7 +10,7 @@ use stemma::{
         Area, Disclosure, Study,
         network::{Edit, Fit, NetworkStudy},
     },
-    export::{Export, Exported, Format},
+    export::Format,
     figure::Selection,
     network::Network,
     text::printable,
@@ -20,7 +20,7 @@ pub use variable::ConditionalTable;
 use yew::prelude::*;
 
 use crate::{
-    browser::{download, now},
+    exports::export,
     figures::GraphFigure,
     session::{Page, Session, use_session},
     widgets::{Card, FileButton},
@@ -39,19 +39,7 @@ pub fn fit(session: &Session, parents: Vec<Vec<usize>>) {
 }
 
 fn save_bif(session: &Session) {
-    let (format, areas) = (Format::Bif, vec![Area::Network]);
-    let job = Export {
-        analysis: session.analysis(),
-        format,
-        areas,
-        disclosure: Disclosure::default(),
-        focus: session.focus(),
-        now: now(),
-    };
-    session.run(job, move |session, Exported { bytes, remarks }| {
-        remarks.iter().for_each(|remark| session.note(remark));
-        download("network.bif", format.media_type(), &bytes);
-    });
+    export(session, (Format::Bif, false), vec![Area::Network], Disclosure::default());
 }
 
 #[component]

@@ -7,11 +7,9 @@ use crate::figure::{
     canvas::{Canvas, Colour, Font, Mark, Paint, Rectangle},
     legend::SAMPLE,
 };
-use crate::text::shorten;
+use crate::{lineage::SURE, text::shorten};
 
 const LABEL: Font = Font::new(13.0, Colour::Ink).centred();
-
-const SURE: f64 = 0.9;
 
 /// What an edge stands for. Each kind has its own dashes, mark or head, beside its colour.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
