@@ -49,7 +49,7 @@ async function chooseEdge(page, parent, child) {
 
 pageTest("the demo shows a real family, its evidence and its known history", async (page) => {
   await press(page, "Try a real family");
-  assert.ok((await shown(page)).comparison.f1 > 0.85);
+  assert.equal((await shown(page)).comparison.f1, 28 / 29);
   await assertAccessible(page);
   await chooseEdge(page, "3.12.0", "3.12.7");
   await page.getByRole("table", { name: "Changes" }).getByText(/^0x/).first().waitFor();

@@ -79,6 +79,14 @@ pageTest("the graph zooms, pans without selecting, and fits", network, async (pa
   assert.equal(await overflow(), 0);
 });
 
+pageTest("a network is saved as network.bif, with its variables", async (page) => {
+  const bif = "network n {} variable rain { type discrete [2] { a, b }; } probability (rain) { table 1, 0; }";
+  await drop(page, [file("weather.bif", bif)]);
+  const [offer, saved] = await Promise.all([page.waitForEvent("download"), download(page, "Save as BIF")]);
+  assert.equal(offer.suggestedFilename(), "network.bif");
+  assert.match(String(saved), /variable rain /);
+});
+
 pageTest("hostile names stay text in the page and in the saved figures", async (page) => {
   const name = "<img src=x onerror=a>";
   const bif = `network n {} variable "${name}" { type discrete [2] { a, b }; } probability ("${name}") { table 1, 0; }`;

@@ -33,9 +33,15 @@ for (const [study, flow] of Object.entries(flows)) {
     assert.deepEqual(await alerts(other), []);
     assert.equal(new URL(other.url()).hash, new URL(page.url()).hash);
     const numbers = async (view) => (await view.locator("main").textContent()).match(/\d\.\d+|\d+%/g);
-    assert.ok((await numbers(page)).length >= 3);
-    assert.deepEqual(await numbers(other), await numbers(page));
     assert.deepEqual(await download(other, "Save analysis"), saved);
+    if (study === "lineage") {
+      // It opens on its history, which has one number for each edge.
+      assert.equal((await numbers(page)).length, 3);
+      assert.deepEqual(await numbers(other), await numbers(page));
+      for (const view of [page, other]) await press(view, "Graph");
+    }
+    assert.ok((await numbers(page)).length > 3);
+    assert.deepEqual(await numbers(other), await numbers(page));
     assert.deepEqual(
       requests.filter((url) => !url.startsWith("blob:")),
       [],

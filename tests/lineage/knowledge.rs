@@ -129,7 +129,7 @@ fn a_damaged_result_is_noticed() {
 fn the_demo_finds_its_known_history() {
     let mut study = Arc::unwrap_or_clone(stemma::workspace::demo(Area::Lineage).lineage);
     let outcome = run(&mut study);
-    assert!(study.comparison(&outcome.estimate).unwrap().f1() > 0.9, "{}", edges(&outcome));
+    assert!(study.comparison(&outcome.estimate).unwrap().f1() == 28.0 / 29.0, "{}", edges(&outcome));
 }
 
 #[test]
