@@ -1,0 +1,251 @@
+# A trace begins with the execve of the traced program itself.
+rule:
+  meta:
+    name: start other programs
+    namespace: execution
+    scopes: {static: function, dynamic: call}
+    stemma/tasks: [createProc]
+    stemma/stated-by: [C0017]
+  features:
+    - and:
+      - match: process launch
+      - not:
+        - call: [api: execve]
+---
+rule:
+  meta:
+    name: start a process suspended
+    namespace: execution
+    scopes: {static: basic block, dynamic: call}
+    stemma/tasks: [createProc]
+    stemma/stated-by: [C0017.003]
+  features:
+    - match: suspended launch
+---
+rule:
+  meta:
+    name: run commands through cmd.exe
+    namespace: execution
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1059.003]
+    stemma/tasks: [createProc]
+    stemma/stated-by: [T1059.003]
+  features:
+    - or:
+      - and:
+        - match: process launch
+        - or:
+          - string: /(^|[\\" ])cmd(\.exe"?( |$)|"? +/[ckq])/i
+          - string: /^%?comspec%?$/i
+      - and:
+        - format: pe
+        - or: [api: system, api: _wsystem, api: _popen, api: _wpopen]
+---
+rule:
+  meta:
+    name: run commands through a Unix shell
+    namespace: execution
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1059.004]
+    stemma/tasks: [createProc]
+    stemma/stated-by: [T1059.004]
+  features:
+    - or:
+      - and:
+        - match: process launch
+        - string: /^(/usr)?/bin/(ba|da|a|z)?sh( |$)|^(ba)?sh -c /
+      - and:
+        - or:
+          - format: elf
+          - call: [os: linux]
+        - or: [api: system, api: popen]
+---
+rule:
+  meta:
+    name: run PowerShell
+    namespace: execution
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1059.001]
+    stemma/tasks: [createProc]
+    stemma/stated-by: [T1059.001]
+  features:
+    - or:
+      - and:
+        - or:
+          - string: /powershell(\.exe)?"? +[-/"$&(]/i
+          - string: /\bpwsh(\.exe)?"? +-/i
+        - not: [match: data call]
+      - function: [api: System.Management.Automation.PowerShell::Create]
+---
+rule:
+  meta:
+    name: run an encoded PowerShell command
+    namespace: execution
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1059.001, T1027.010]
+  features:
+    - and:
+      - string: /powershell.* [-/]e(c|n[a-z]*)? +("?[a-z0-9+/]{16}|%s|$)/i
+      - not: [match: data call]
+---
+rule:
+  meta:
+    name: run scripts through Windows Script Host
+    namespace: execution
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1059.005, T1059.007]
+  features:
+    - and:
+      - string: /[wc]script(\.exe)?"? .*(\.vb[se]|\.jse?\b|\.wsf|//[be])/i
+      - not: [match: data call]
+---
+rule:
+  meta:
+    name: run text as script code
+    namespace: execution
+    scopes: {static: instruction, dynamic: call}
+    att&ck: [T1059]
+  features:
+    - or:
+      - or: [api: Invoke-Expression, api: ExecuteGlobal]
+      - string: /(^|[|;(] *)iex( *[($]| *$)/i
+      - string: /\b(eval|exec) *\(.{0,30}(atob|unescape|b64decode|fromCharCode|decompress)/i
+---
+rule:
+  meta:
+    name: pipe a download into an interpreter
+    namespace: execution
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1059, T1105]
+    stemma/tasks: [download]
+  features:
+    - and:
+      - or:
+        - string: /(curl|wget) [^|]*\| *(sudo +)?(/bin/)?((ba|da)?sh|python3?|perl)\b/
+        - string: /(iex|invoke-expression)\b.*(downloadstring|invoke-webrequest|invoke-restmethod)/i
+        - string: /(downloadstring|invoke-webrequest|invoke-restmethod).*\| *(iex|invoke-expression)/i
+      - not: [match: data call]
+---
+# Sandboxes log LdrLoadDll and LdrGetProcedureAddress for Windows's own work in every process.
+rule:
+  meta:
+    name: look up library functions at run time
+    namespace: execution
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1129]
+  features:
+    - or:
+      - or: [api: GetProcAddress, api: dlopen, api: dlsym]
+      - instruction:
+        - or: [api: LoadLibrary, api: LoadLibraryEx, api: LdrLoadDll, api: LdrGetProcedureAddress]
+---
+rule:
+  meta:
+    name: use WMI
+    namespace: execution
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1047]
+    stemma/stated-by: [T1047]
+  features:
+    - or:
+      - or: [api: System.Management.ManagementObjectSearcher::ctor, api: System.Management.ManagementClass::ctor,
+          api: IWbemServices_ExecQuery, api: IWbemServices_ExecMethod, api: Get-WmiObject, api: Get-CimInstance,
+          api: Invoke-WmiMethod]
+      - bytes: 11 F8 90 45 3A 1D D0 11 89 1F 00 AA 00 4B 2E 24 = CLSID WbemLocator
+      - and:
+        - or:
+          - string: /^root\\+cimv2|winmgmts:|\bwmic(\.exe)?"? +[a-z/]/i
+          - string: /select .* from Win32_/i
+        - not: [match: data call]
+---
+rule:
+  meta:
+    name: start services
+    namespace: execution
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1569.002]
+    stemma/tasks: [serviceManip]
+    stemma/stated-by: [T1569.002]
+  features:
+    - or:
+      - or: [api: StartService, api: System.ServiceProcess.ServiceController::Start, api: Start-Service]
+      - and:
+        - or:
+          - string: /\b(sc|net1?)(\.exe)?"? +start +\S/i
+          - string: /systemctl (re)?start /
+        - not: [match: data call]
+---
+# Runtimes end their own process with TerminateProcess(GetCurrentProcess()).
+rule:
+  meta:
+    name: end processes
+    namespace: execution
+    scopes: {static: function, dynamic: span of calls}
+    stemma/tasks: [procTerm]
+  features:
+    - or:
+      - and:
+        - or: [api: TerminateProcess, api: NtTerminateProcess, api: ZwTerminateProcess]
+        - or:
+          - instruction: [api: OpenProcess]
+          - call:
+            - and:
+              - or: [api: OpenProcess, api: NtOpenProcess]
+              - number: 1 = PROCESS_TERMINATE
+      - and:
+        - api: TerminateProcess
+        - not:
+          - or: [api: GetCurrentProcess, match: own process]
+      - basic block:
+        - and:
+          - or: [api: kill, api: killpg]
+          - or: [number: 9 = SIGKILL, number: 15 = SIGTERM]
+      - call:
+        - and:
+          - or: [api: kill, api: pidfd_send_signal]
+          - or: [string: SIGKILL, string: SIGTERM]
+      - or: [api: System.Diagnostics.Process::Kill, api: os.Process::Kill, api: Stop-Process]
+      - and:
+        - string: /taskkill(\.exe)?"? +/|\b(pkill|killall) +[-\w]/i
+        - not: [match: data call]
+---
+rule:
+  meta:
+    name: capture the output of a program it starts
+    namespace: execution
+    scopes: {static: function, dynamic: span of calls}
+    stemma/tasks: [createProc]
+  features:
+    - or:
+      - and:
+        - or: [api: CreatePipe, api: NtCreateNamedPipeFile]
+        - match: process launch
+      - and:
+        - or: [api: pipe, api: pipe2]
+        - api: dup2
+        - match: process launch
+      - or: [api: popen, api: _popen, api: _wpopen,
+          property/write: System.Diagnostics.ProcessStartInfo::RedirectStandardOutput, api: os/exec.Cmd::Output,
+          api: os/exec.Cmd::CombinedOutput]
+---
+rule:
+  meta:
+    name: run code from memory that it allocated
+    namespace: execution
+    scopes: {static: function, dynamic: unsupported}
+    att&ck: [T1620]
+  features:
+    - and:
+      - match: make memory both writable and executable
+      - or: [api: VirtualAlloc, api: VirtualAllocExNuma, api: NtAllocateVirtualMemory, api: mmap, api: mmap64]
+      - or:
+        - api: CreateThread
+        - api: EnumSystemLocales
+        - api: EnumChildWindows
+        - api: CreateFiber
+        - api: CallWindowProc
+        - api: QueueUserAPC
+        - api: System.Runtime.InteropServices.Marshal::GetDelegateForFunctionPointer
+        - and:
+          - characteristic: indirect call
+          - or: [api: memcpy, api: memmove, api: RtlMoveMemory, mnemonic: movsb]
