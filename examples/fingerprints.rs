@@ -33,7 +33,7 @@ fn hashes(package: &Path, kinds: &str) -> Fallible<BTreeSet<u32>> {
     let mut found = BTreeSet::new();
     for release in children(package)? {
         for file in children(&release)? {
-            let sample = binary::read(&fs::read(&file)?, Timestamp::now())?;
+            let sample = binary::read(&fs::read(&file)?, &stemma::import::Options::at(Timestamp::now()))?;
             let features = sample.ok_or_else(|| format!("{} is no program", file.display()))?.features.unpack();
             let used = features.functions.iter().flat_map(Function::strings).filter(|_| kinds == "used");
             let listed = features.views.values().flatten().filter(|it| kinds.split(' ').contains(&prefix_of(it)));

@@ -54,6 +54,8 @@ pub use entry::{Answer, Edge, Error, File, Graph, discover_edges, find_lineage, 
 #[doc(hidden)]
 pub mod analysis;
 #[doc(hidden)]
+pub mod behaviour;
+#[doc(hidden)]
 pub mod beliefs;
 #[doc(hidden)]
 pub mod export;

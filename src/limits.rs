@@ -37,6 +37,8 @@ impl Limit {
 pub const FILE_MEGABYTES: Limit = Limit { what: "MB in one file", most: 512 };
 /// The text of a script, whose tokens take up to 60 times as much.
 pub const SCRIPT_MEGABYTES: Limit = Limit { what: "MB in a script", most: 24 };
+/// The user's rules, together. All of capa's are under 2 MB.
+pub const RULE_MEGABYTES: Limit = Limit { what: "MB of rules", most: 16 };
 /// All that one archive unpacks to, archives within it included.
 pub const ARCHIVE_MEGABYTES: Limit = Limit { what: "MB unpacked from one archive", most: 4096 };
 /// The files in one archive, archives within it included.

@@ -1,10 +1,13 @@
 //! Every kind of job and piece that a worker can be asked for, and the messages between the page and a worker.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::{
     analysis::{discover, identify, lineage, network},
+    behaviour::RuleFile,
     crew::{PieceKind, Progress},
     export::Export,
     figure::Arrange,
@@ -79,6 +82,15 @@ pub enum Request {
     Inspect {
         /// What to list.
         inspection: Inspection,
+        /// How to open archives.
+        options: Options,
+    },
+    /// Match the user's rules against samples, whose files are among those that come with the message.
+    Match {
+        /// The files of the rules.
+        rules: Vec<RuleFile>,
+        /// As in [`identify::Unmatched`].
+        files: BTreeMap<String, String>,
         /// How to open archives.
         options: Options,
     },

@@ -1,5 +1,5 @@
-// Starts the one-file page, whose built files are inlined as gzipped base64. `scripts/build` puts host.js before this,
-// in place of the import.
+// Starts the one-file page, whose built files are inlined as gzipped base 85. `scripts/build` puts host.js before
+// this, in place of the import.
 import { installHost } from "./host.js";
 
 /**
@@ -7,9 +7,17 @@ import { installHost } from "./host.js";
  * @returns {Promise<ArrayBuffer>}
  */
 function inlined(name) {
-  const text = atob(document.getElementById(name)?.textContent ?? "");
-  const bytes = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  const text = document.getElementById(name)?.textContent ?? "";
+  const words = new DataView(new ArrayBuffer(4 * Math.ceil(text.length / 5)));
+  for (let start = 0; start < text.length; start += 5) {
+    let value = 0;
+    for (let at = start; at < start + 5; at++) {
+      const code = at < text.length ? text.charCodeAt(at) : 119;
+      value = value * 85 + (code === 126 ? 25 : code - 35);
+    }
+    words.setUint32((start / 5) * 4, value);
+  }
+  const bytes = new Uint8Array(words.buffer, 0, Math.floor((text.length * 4) / 5));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
 }
 

@@ -82,8 +82,10 @@ impl Area {
     /// What [`Analysis::for_sharing`] holds of this study.
     pub fn shared_contents(self) -> &'static str {
         match self {
-            Self::Lineage => "The lineage: its edges, and each sample's hashes, format, dates and tasks",
-            Self::Identify => "Each new sample's families, tasks and nearest known samples, and any evaluation",
+            Self::Lineage => "The lineage: its edges, and each sample's hashes, format, dates, behaviours and tasks",
+            Self::Identify => {
+                "Each new sample's behaviours, roles, families, tasks and nearest known samples, and any evaluation"
+            }
             Self::Discover => "The edge probabilities, with the names of the table's columns and any known graph",
             Self::Network => "The network: its variables and tables, and the last query",
         }

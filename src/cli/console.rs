@@ -114,6 +114,11 @@ impl Console {
         self.bytes(text.as_bytes())
     }
 
+    /// Prints a table after an empty line, unless it has no rows.
+    pub fn section(&self, header: &[&str], rows: Vec<Vec<String>>) -> Result<(), Refusal> {
+        if rows.is_empty() { Ok(()) } else { self.line("").and_then(|()| self.table(header, rows)) }
+    }
+
     /// Prints one JSON value.
     pub fn json(&self, value: &impl Serialize) -> Result<(), Refusal> {
         self.bytes(format!("{}\n", printable_json(&serde_json::to_string(value)?)).as_bytes())

@@ -54,11 +54,10 @@ impl<'a> Inputs<'a> {
         Self { console, options: Options::at(Timestamp::now()) }
     }
 
-    /// Every file under the paths, in order of path, refused ones included. It is an error if none could be read.
-    pub fn all(&self, paths: &[PathBuf]) -> Result<Vec<Item>, Refusal> {
+    /// Every file under the paths, in order of path, refused ones included.
+    pub fn every(&self, paths: &[PathBuf]) -> Vec<Item> {
         let mut pieces = Vec::new();
         for root in paths {
-            fs::metadata(root).map_err(|error| Refusal::of(root.display(), error))?;
             for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
                 match entry {
                     Ok(entry) if entry.file_type().is_dir() => {}
@@ -77,7 +76,15 @@ impl<'a> Inputs<'a> {
             }
         }
         let options = Common::new(self.options.clone());
-        let mut items = pollster::block_on(self.console.crew().map("Reading", &options, pieces)).concat();
+        pollster::block_on(self.console.crew().map("Reading", &options, pieces)).concat()
+    }
+
+    /// The same, where it is an error if none could be read.
+    pub fn all(&self, paths: &[PathBuf]) -> Result<Vec<Item>, Refusal> {
+        for root in paths {
+            fs::metadata(root).map_err(|error| Refusal::of(root.display(), error))?;
+        }
+        let mut items = self.every(paths);
         if items.iter().any(|item| item.content.is_ok()) {
             return Ok(items);
         }

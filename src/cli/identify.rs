@@ -1,6 +1,8 @@
 //! `stemma identify`.
 
 pub mod library;
+mod observed;
+mod rules;
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -12,8 +14,9 @@ use stemma::{
         Area, Study,
         identify::{DISCLAIMER, Edit, IdentifyStudy, Placement, Shelf},
     },
+    behaviour::{attack, summary},
     figure::percent,
-    identify::{Answer, Familiarity, Identification, Settings, TaskModel},
+    identify::{Answer, Identification, NEEDS_FILE, Settings, TaskModel},
     workspace::{self, Destination},
 };
 
@@ -30,6 +33,9 @@ pub struct Arguments {
     /// The new samples: files, folders or archives. A saved analysis is run again, with any others added
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Rules in capa's format, beside the built-in ones: a file, a folder or an archive, such as capa-rules
+    #[arg(long, value_name = "PATH")]
+    rules: Vec<PathBuf>,
     /// The model
     #[arg(long, value_enum, default_value_t)]
     model: TaskModel,
@@ -43,6 +49,7 @@ pub fn run(arguments: Arguments, typed: &Typed, console: &Console) -> Result<(),
     arguments.output.check()?;
     let (mut inputs, mut work) = (Inputs::new(console), Work::new(console));
     arguments.library.configure(&mut inputs);
+    let rules = rules::read(&inputs, &arguments.rules)?;
     let mut items = inputs.all(&arguments.paths)?;
     let is_saved = work.resume(&mut items, &arguments.paths)?;
     arguments.library.load(&mut work, typed, &mut inputs, console)?;
@@ -57,6 +64,7 @@ pub fn run(arguments: Arguments, typed: &Typed, console: &Console) -> Result<(),
     if !work.analysis().identify.can_run() {
         return Err(Refusal::of(arguments.paths[0].display(), "this analysis holds no new samples to identify"));
     }
+    rules::apply(rules, &mut work, &inputs, &arguments.paths)?;
     work.run(IdentifyStudy::job, IdentifyStudy::record)?;
     let (analysis, output) = (work.analysis(), &arguments.output);
     output.deliver(analysis, Area::Identify, console, || print(&analysis.identify, output.json, console))
@@ -73,6 +81,7 @@ pub fn print(study: &IdentifyStudy, json: bool, console: &Console) -> Result<(),
         (None, None) => return Err(Refusal("this analysis has no answers yet; open it and press Run".to_owned())),
     };
     console.cautions(study.cautions());
+    outcome.answers.iter().for_each(|answer| observed::note_gaps(answer, console));
     if json {
         let samples = outcome.answers.iter().map(|answer| describe(outcome, answer)).collect_vec();
         return console
@@ -81,22 +90,32 @@ pub fn print(study: &IdentifyStudy, json: bool, console: &Console) -> Result<(),
     for answer in &outcome.answers {
         print_answer(study, outcome, answer, console)?;
     }
-    console.line(DISCLAIMER)
+    console.line(DISCLAIMER)?;
+    console.line(attack::NOTICE)
 }
 
 fn describe(outcome: &Identification, answer: &Answer) -> serde_json::Value {
+    let observed = answer.observations();
     json!({
-        "id": answer.id,
-        "families": BTreeMap::from_iter(outcome.ranked_families(answer)),
-        "tasks": BTreeMap::from_iter(outcome.ranked_tasks(answer)),
-        "unfamiliar": answer.is_unfamiliar(),
-        "familiarity": answer.familiarity,
-        "known_share": answer.known_share(),
-        "stated_tasks": answer.stated_tasks,
-        "cautions": answer.cautions().collect_vec(),
-        "evidence": answer.evidence,
-        "neighbours": answer.neighbours,
-    })
+    "id": answer.id,
+           "families": BTreeMap::from_iter(outcome.ranked_families(answer)),
+           "tasks": BTreeMap::from_iter(outcome.ranked_tasks(answer)),
+           "unfamiliar": answer.is_unfamiliar(),
+           "familiarity": answer.familiarity,
+           "known_share": answer.known_share(),
+           "stated_tasks": answer.stated_tasks,
+           "cautions": answer.cautions().chain(answer.needs_file.then_some(NEEDS_FILE)).collect_vec(),
+           "summary": answer.summary(),
+           "observed": observed.findings().collect_vec(),
+           "in_runtime": observed.in_runtime().collect_vec(),
+           "roles": BTreeMap::from_iter(answer.roles.iter().map(|role| (&role.name, role.probability))),
+           "role_reasons": BTreeMap::from_iter(answer.roles.iter().map(|role| (&role.name, &role.reasons))),
+           "digest": summary::digest(&observed),
+           "report_says": observed.claims,
+           "skipped_rules": observed.skipped,
+           "evidence": answer.evidence,
+           "neighbours": answer.neighbours,
+       })
 }
 
 fn print_answer(
@@ -107,13 +126,16 @@ fn print_answer(
 ) -> Result<(), Refusal> {
     /// Families and tasks below this are left to `--json`.
     const LEAST_SHOWN: f64 = 0.05;
-    let section = |header: &[&str], rows: Vec<Vec<String>>| {
-        if rows.is_empty() { Ok(()) } else { console.line("").and_then(|()| console.table(header, rows)) }
-    };
+    let section = |header: &[&str], rows| console.section(header, rows);
     let two = |value: f64| format!("{value:.2}");
+    console.line(format_args!("{} ({})", answer.id, answer.format))?;
+    observed::print(answer, console)?;
+    if !answer.has_library() {
+        return console.line("");
+    }
     let (count, share) = (answer.attributes, percent(answer.known_share()));
-    console
-        .line(format_args!("{} ({}): the library knows {share} of its {count} attributes", answer.id, answer.format))?;
+    console.line("")?;
+    console.line(format_args!("Inferred from the library, which knows {share} of the {count} attributes compared"))?;
     answer.cautions().try_for_each(|caution| console.line(caution))?;
 
     let families = outcome.likely_families(answer, LEAST_SHOWN).into_iter();
@@ -121,14 +143,14 @@ fn print_answer(
     let threshold = study.settings.threshold;
     let tasks = outcome.likely_tasks(answer, threshold.min(4.0 * LEAST_SHOWN)).into_iter().map(|(task, p)| {
         vec![
-            task.to_owned(),
+            attack::titled(task),
             two(p),
             two(outcome.base_rate(task)),
             if p >= threshold { "likely" } else { "" }.to_owned(),
         ]
     });
     section(&["Inferred task", "Probability", "Base rate", ""], tasks.collect())?;
-    section(&["Stated by the report"], answer.stated_tasks.iter().map(|task| vec![task.clone()]).collect())?;
+
     let evidence = answer.reasons().iter().map(|evidence| {
         let attribute = format!("{}{}", if evidence.present { "" } else { "lacks " }, evidence.attribute);
         vec![percent(evidence.in_family), percent(evidence.elsewhere), attribute]
@@ -139,10 +161,5 @@ fn print_answer(
         .iter()
         .map(|known| vec![known.id.clone(), known.family.clone(), two(known.similarity), two(known.weight)]);
     section(&["Known sample", "Family", "Similarity", "Weight"], neighbours.collect())?;
-    if answer.familiarity == Familiarity::NoLibrary {
-        let sample = study.queries.iter().filter(|sample| sample.id == answer.id);
-        let attributes = sample.flat_map(|sample| sample.features.unpack().views.into_values().flatten());
-        section(&["Attribute"], attributes.sorted().dedup().map(|attribute| vec![attribute]).collect())?;
-    }
     console.line("")
 }

@@ -229,6 +229,16 @@ pub fn print(study: &LineageStudy, json: bool, console: &Console) -> Result<(), 
     };
     console.table(&["Family", "Sample", "Date", "Parents", "No parent", "Remarks"], result.order.iter().map(row))?;
 
+    let tree = study.tree();
+    let turns = result.order.iter().zip(tree.iter().cycle()).flat_map(|(&version, tree)| {
+        result
+            .behaviours
+            .sentences(tree, version)
+            .into_iter()
+            .map(move |line| vec![result.versions[version].name.clone(), line])
+    });
+    console.section(&["Sample", "Behaviours"], turns.collect())?;
+
     let odd = result.files.iter().filter(|file| !matches!(file.status, Status::Read | Status::Flagged));
     let odd = odd
         .map(|file| vec![file.id.clone(), file.standing(), result.versions[file.version].name.clone()])
@@ -288,8 +298,14 @@ fn as_json(study: &LineageStudy, result: &Lineage) -> Value {
         };
         edges.map(describe).collect()
     };
+    let tree = study.tree();
+    let behaviours = |numbers: Vec<u32>| {
+        let named = numbers.into_iter().map(|number| &result.behaviours.names[number as usize]);
+        named.map(|(rule, basis)| json!({"rule": rule, "basis": basis})).collect_vec()
+    };
     let version = |&index: &usize| {
         let (node, own) = (&result.versions[index], study.annotation(&Scope::Version(index)));
+        let turn = tree.as_ref().and_then(|tree| result.behaviours.turn(tree, index)).unwrap_or_default();
         json!({
             "id": node.name,
             "name": Some(own.name).filter(|name| !name.is_empty()),
@@ -308,6 +324,9 @@ fn as_json(study: &LineageStudy, result: &Lineage) -> Value {
             "suspect_date": result.suspicion(index).is_some(),
             "wrong_date": result.estimate.wrong_date[index],
             "no_parent": result.estimate.no_parent[index],
+            "behaviours": behaviours(result.behaviours.of(index).into_iter().collect()),
+            "entering": behaviours(turn.entering),
+            "leaving": behaviours(turn.leaving),
         })
     };
     let labels = result.labels();

@@ -9,7 +9,7 @@ use stemma::{
     import::{Content, Item},
     job::Job,
     unicode,
-    workspace::{Destination, Edit, Workspace, analysis_in},
+    workspace::{Destination, Edit, Workspace, analysis_in, leave_out_furniture},
 };
 
 use crate::{
@@ -59,7 +59,8 @@ impl<'a> Work<'a> {
     }
 
     /// Takes in files. Those that could not be read have been noted already, and stop nothing.
-    pub fn give(&mut self, items: Vec<Item>, destination: Destination) -> Result<(), Refusal> {
+    pub fn give(&mut self, mut items: Vec<Item>, destination: Destination) -> Result<(), Refusal> {
+        leave_out_furniture(&mut items);
         let unread = items.iter().filter(|item| item.content.is_err()).count();
         let mut notices = self.workspace.receive(items, destination).notices;
         self.accept(notices.split_off(unread))
@@ -84,6 +85,11 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
+    /// Stores what was found for a study, without a job.
+    pub fn annotate<S: Study>(&mut self, store: impl FnOnce(&mut S)) {
+        self.workspace.annotate(|analysis| store(analysis.study_mut()));
+    }
+
     /// Runs a job for a study, and stores its output.
     pub fn run<S: Study, J: Job>(
         &mut self,
@@ -91,7 +97,7 @@ impl<'a> Work<'a> {
         store: impl FnOnce(&mut S, J::Output),
     ) -> Result<(), J::Error> {
         let output = self.console.run(job(S::of(self.analysis())))?;
-        self.workspace.annotate(|analysis| store(analysis.study_mut(), output));
+        self.annotate(|study| store(study, output));
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use super::gather::{Hashes, hashes_of};
 use crate::{
     analysis::{
         Disclosure,
-        lineage::{Compare, Lineage, LineageStudy, Scope, Status, Tree},
+        lineage::{Compare, Course, Lineage, LineageStudy, Scope, Status, Tree},
     },
     job::Context,
     lineage::{LineageModel, SURE, changes::Explanation},
@@ -25,6 +25,8 @@ pub(super) struct Case {
     pub lanes: f64,
     pub files: Vec<File>,
     pub steps: Vec<Step>,
+    /// For each family, its name and a row for each behaviour: its name, where it enters and where it leaves.
+    pub behaviours: Vec<(String, Vec<[String; 3]>)>,
     /// What is annotated, and the tags and the note.
     pub notes: Vec<(String, Vec<String>)>,
     pub doubts: Vec<String>,
@@ -74,6 +76,7 @@ impl Case {
                 let mut sentences = vec![format!("The probability of this parent is {probability:.2}.")];
                 sentences.extend(result.grounds(parent, child).into_iter().chain(result.reading_note(parent, child)));
                 sentences.extend(headline.iter().map(|headline| format!("Changed: {headline}.")));
+                sentences.extend(result.behaviours.sentences(&tree, child).into_iter().filter(|_| odds.is_empty()));
                 let tasks = shared.new_tasks(parent, child);
                 sentences.extend((!tasks.is_empty()).then(|| format!("Tasks that appear here: {}.", tasks.join(", "))));
                 let items = explanation.filter(|_| disclosure.evidence).map(|it| evidence(&it)).unwrap_or_default();
@@ -110,6 +113,7 @@ impl Case {
             lanes: lanes.aspect(),
             files: files.map(file).collect(),
             steps,
+            behaviours: result.families().iter().map(|family| courses(shared, result, &tree, family)).collect(),
             notes: notes(shared, result, &order),
             doubts: doubts(shared, result, &tree, &order),
             method: method(result.setup.model),
@@ -157,6 +161,17 @@ fn summary(study: &LineageStudy, result: &Lineage, tree: &Tree) -> Vec<String> {
     let alone = alone.iter().map(|family| study.version_name(family[0])).collect_vec();
     let alone = (!alone.is_empty()).then(|| format!("No relative was found for {}.", few(alone, 8)));
     families.iter().map(describe).chain(alone).collect()
+}
+
+fn courses(study: &LineageStudy, result: &Lineage, tree: &Tree, family: &[usize]) -> (String, Vec<[String; 3]>) {
+    let names =
+        |versions: &[usize]| few(versions.iter().map(|&version| study.version_name(version)).collect(), MOST[1]);
+    let row = |course: &Course| {
+        let first = (!course.first.is_empty()).then(|| format!("already in {}", names(&course.first)));
+        let entering = first.into_iter().chain((!course.entering.is_empty()).then(|| names(&course.entering)));
+        [result.behaviours.title(course.behaviour), entering.format("; ").to_string(), names(&course.leaving)]
+    };
+    (study.family_name(family[0]), result.behaviours.courses(tree, family).iter().map(row).collect())
 }
 
 fn evidence(explanation: &Explanation) -> Vec<(String, Vec<String>)> {

@@ -1,10 +1,17 @@
 //! One study's result, as the list of fields that an export may hold. The writers read nothing else.
 
+use std::{collections::BTreeMap, sync::Arc};
+
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::case::Case;
-use crate::analysis::{Area, Caution};
+use crate::{
+    analysis::{Area, Caution},
+    behaviour::roles::Role,
+    identify::{Neighbour, evaluation::Evaluation},
+    sample::Observed,
+};
 
 /// Longer names are cut, as Graphviz refuses very long strings.
 const LONGEST_NAME: usize = 500;
@@ -28,6 +35,9 @@ pub(super) struct Finding {
     pub figure: Box<dyn Fn() -> String>,
     /// For the report of a lineage, the whole case.
     pub case: Option<Case>,
+    /// For an identification, the share of the library that has each task.
+    pub base_rates: BTreeMap<String, f64>,
+    pub evaluation: Option<(Arc<Evaluation>, Vec<Caution>)>,
 }
 
 /// A variable or a sample.
@@ -55,6 +65,11 @@ pub(super) struct Subject {
     pub stated_tasks: Vec<String>,
     /// Raw attributes, if the user ticked them.
     pub evidence: Vec<String>,
+    /// What it does, in a few sentences.
+    pub summary: Vec<String>,
+    pub observed: Observed,
+    pub roles: Vec<Role>,
+    pub neighbours: Vec<Neighbour>,
 }
 
 #[derive(Default)]

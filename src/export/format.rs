@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::Area;
+use crate::analysis::{Analysis, Area, Study};
 
 /// A kind of export.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -11,7 +11,7 @@ pub enum Format {
     /// A read-only analysis that the page opens: results, settings, beliefs, seed and input hashes
     #[default]
     Share,
-    /// Every edge, or every family and task, with its probability
+    /// Every edge, or every behaviour, role, family and task
     Csv,
     /// The edges at the threshold, for Graphviz
     Dot,
@@ -27,7 +27,7 @@ pub enum Format {
     Html,
     /// Samples, descent and tasks as STIX 2.1
     Stix,
-    /// Tasks that are ATT&CK techniques, as a Navigator layer
+    /// Behaviours and tasks that are ATT&CK techniques, as a Navigator layer
     Navigator,
     /// Samples, descent and tasks as a MISP event
     Misp,
@@ -102,6 +102,19 @@ impl Format {
             Self::Stix | Self::Navigator | Self::Misp => &[Area::Lineage, Area::Identify],
             Self::Yara | Self::Ghidra | Self::Idc => &[Area::Lineage],
         }
+    }
+
+    /// Whether an analysis has what this format needs of one of its studies.
+    pub fn is_offered(self, analysis: &Analysis, area: Area) -> bool {
+        let Analysis { lineage, identify, discover, .. } = analysis;
+        let has_needs = match (self, area) {
+            (Self::Stix | Self::Misp | Self::Navigator, Area::Identify) => identify.result.is_some(),
+            (Self::Navigator, _) => !lineage.tasks.is_empty() && !lineage.has_unscreened_tasks,
+            (Self::Yara | Self::Ghidra | Self::Idc, _) => !lineage.samples.is_empty(),
+            (Self::Bif, Area::Discover) => discover.can_run(),
+            _ => true,
+        };
+        has_needs && self.areas().contains(&area) && analysis.has_result(area)
     }
 
     /// Whether one file can hold several studies.

@@ -11,17 +11,17 @@ use super::{
     Export, Format,
     case::Case,
     finding::{Edge, Finding, Subject},
+    identification,
 };
 use crate::{
     analysis::{
         Area, Caution, Study,
         discover::{self, figures::GraphKind},
-        identify, lineage, network,
+        lineage, network,
     },
     beliefs::Priors,
     discovery,
-    figure::{Axis, Bar, Bars, Figure, percent},
-    identify::Answer,
+    figure::{Figure, percent},
     job::Context,
     sample::Sample,
 };
@@ -31,9 +31,10 @@ pub(super) fn gather(export: &Export, area: Area, context: &Context) -> Option<F
     let Export { analysis, disclosure, focus, format, .. } = export;
     let mut finding = match area {
         Area::Discover => of_discovery(&analysis.discover.for_sharing(disclosure), export.graph_kind()),
-        Area::Identify => {
-            of_identification(&analysis.identify.for_sharing(disclosure), &program_hashes(&analysis.identify.queries))
-        }
+        Area::Identify => identification::gather(
+            &analysis.identify.for_sharing(disclosure),
+            &program_hashes(&analysis.identify.queries),
+        ),
         Area::Network => of_network(&analysis.network.for_sharing(disclosure)),
         Area::Lineage => {
             let (shared, hashes) =
@@ -44,10 +45,15 @@ pub(super) fn gather(export: &Export, area: Area, context: &Context) -> Option<F
         }
     }?;
     finding.cautions = analysis.cautions(area);
+    if let Some((_, cautions)) = &mut finding.evaluation {
+        *cautions = analysis.identify.evaluation_cautions();
+        finding.cautions.extend(cautions.iter().filter(|_| finding.nodes.is_empty()));
+        finding.cautions.dedup();
+    }
     let unsaid = finding.cautions.iter().filter(|caution| **caution != Caution::NotConverged);
     finding.remarks.splice(..0, unsaid.map(|caution| caution.sentence().to_owned()));
     let is_made_up = area == Area::Identify && analysis.demos.contains(&area);
-    finding.remarks.extend(is_made_up.then(|| "The library is made up, for the demo.".to_owned()));
+    finding.remarks.extend(is_made_up.then(|| "These samples are made up, for the demo.".to_owned()));
     Some(finding)
 }
 
@@ -58,7 +64,7 @@ fn program_hashes(samples: &[Sample]) -> Hashes {
     samples.iter().map(|sample| (sample.public_name(), sample.hashes.clone())).collect()
 }
 
-fn sha256(hashes: &Hashes, name: &str) -> Option<String> {
+pub(super) fn sha256(hashes: &Hashes, name: &str) -> Option<String> {
     hashes.get(name)?.iter().find(|hash| hash.len() == 64).cloned()
 }
 
@@ -67,7 +73,7 @@ pub(super) fn hashes_of(hashes: &Hashes, name: &String) -> Vec<String> {
     hashes.get(name).cloned().unwrap_or_else(|| Vec::from_iter((!name.is_empty()).then(|| name.clone())))
 }
 
-fn settings_of(settings: &impl Serialize) -> Vec<(String, String)> {
+pub(super) fn settings_of(settings: &impl Serialize) -> Vec<(String, String)> {
     let Ok(Value::Object(fields)) = serde_json::to_value(settings) else { return Vec::new() };
     let stated = fields.into_iter().filter(|(_, value)| !value.is_null());
     stated.map(|(name, value)| (name.replace('_', " "), value.to_string().replace('"', ""))).collect()
@@ -139,6 +145,8 @@ fn of_lineage(study: lineage::LineageStudy, look: lineage::Look, hashes: &Hashes
         nodes: result.versions.iter().enumerate().map(node).collect(),
         edges: edges.map(edge_of).collect(),
         case: None,
+        base_rates: BTreeMap::new(),
+        evaluation: None,
         figure: Box::new(move || {
             study.graph(look.fitted_to(&study)).map(|graph| graph.svg_at(threshold)).unwrap_or_default()
         }),
@@ -169,74 +177,9 @@ fn of_discovery(study: &discover::DiscoverStudy, kind: GraphKind) -> Option<Find
         nodes: result.posterior.names.iter().map(|name| named(name)).collect(),
         edges: edges.map(|edge| edge_of(&edge)).collect(),
         case: None,
+        base_rates: BTreeMap::new(),
+        evaluation: None,
         figure: Box::new(move || result.graph(kind).svg_at(threshold)),
-    })
-}
-
-fn of_identification(study: &identify::IdentifyStudy, hashes: &Hashes) -> Option<Finding> {
-    /// The most bars in the figure.
-    const BARS: usize = 60;
-    let result = study.result.as_deref()?;
-    let owned = |ranked: Vec<(&str, f64)>| ranked.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-    let node = |answer: &Answer| {
-        let known =
-            format!("{}. The library knows {} of its attributes.", answer.format, percent(answer.known_share()));
-        let evidence = answer.reasons().iter().map(|evidence| {
-            let (verb, attribute) = (if evidence.present { "Has" } else { "Lacks" }, &evidence.attribute);
-            format!(
-                "{verb} {attribute} ({} of the family, {} of the rest)",
-                percent(evidence.in_family),
-                percent(evidence.elsewhere)
-            )
-        });
-        Subject {
-            name: answer.id.clone(),
-            sha256: sha256(hashes, &answer.hash),
-            files: vec![(answer.id.clone(), hashes_of(hashes, &answer.hash))],
-            remarks: [known].into_iter().chain(answer.cautions().map(str::to_owned)).collect(),
-            is_unfamiliar: answer.is_unfamiliar(),
-            families: owned(result.likely_families(answer, 0.0)),
-            tasks: owned(result.likely_tasks(answer, 0.0)),
-            probabilities: [("family", result.ranked_families(answer)), ("task", result.ranked_tasks(answer))]
-                .into_iter()
-                .flat_map(|(kind, ranked)| ranked.into_iter().map(move |(name, value)| (kind, name.to_owned(), value)))
-                .collect(),
-            stated_tasks: answer.stated_tasks.clone(),
-            evidence: evidence.collect(),
-            ..Subject::default()
-        }
-    };
-    let nodes = result.answers.iter().map(node).collect_vec();
-    let threshold = study.settings.threshold;
-    let bars = nodes.iter().flat_map(|node| {
-        let prefix = if nodes.len() > 1 { format!("{:.16}: ", node.name) } else { String::new() };
-        let likely = node.tasks.iter().filter(move |(_, probability)| *probability >= threshold);
-        let found = node.families.first().into_iter().chain(likely).map(|(name, value)| (name.as_str(), *value));
-        let found = found.chain(node.is_unfamiliar.then_some(("unfamiliar", 0.0)));
-        found.map(move |(name, value)| Bar::new(format!("{prefix}{name}"), value))
-    });
-    let title = "The likeliest family, and the likely tasks".to_owned();
-    let bars = Bars { title, axis: Axis::unit("Probability"), bars: bars.take(BARS).collect() };
-    let size = format!("The library has {} samples of {} families.", result.library_size, result.families.len());
-    Some(Finding {
-        area: Area::Identify,
-        title: "Families and tasks",
-        remarks: [identify::DISCLAIMER.to_owned(), size].into_iter().collect(),
-        cautions: Vec::new(),
-        threshold,
-        settings: settings_of(&crate::identify::Settings { threshold, ..result.settings }),
-        beliefs: Vec::new(),
-        inputs: study
-            .input_hashes
-            .unpack()
-            .iter()
-            .zip(1..)
-            .map(|(hash, number)| (format!("File {number}"), hash.clone()))
-            .collect(),
-        nodes,
-        edges: Vec::new(),
-        case: None,
-        figure: Box::new(move || bars.svg()),
     })
 }
 
@@ -267,6 +210,8 @@ fn of_network(study: &network::NetworkStudy) -> Option<Finding> {
         nodes: variables.iter().enumerate().map(node).collect(),
         edges: model.network.edges().into_iter().map(certain).collect(),
         case: None,
+        base_rates: BTreeMap::new(),
+        evaluation: None,
         figure: Box::new(move || graph.svg()),
     })
 }

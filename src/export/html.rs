@@ -1,12 +1,14 @@
 //! A report in one file, made to be printed. It has no script and no link.
 
+mod answer;
+
 use itertools::Itertools;
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use super::{
     case::{Case, File, Row, Step},
-    finding::{Finding, Subject},
+    finding::Finding,
 };
 use crate::{analysis::Area, text::markup};
 
@@ -43,7 +45,10 @@ h4 { margin: 0.9rem 0 0.1rem; }
 .history svg { position: absolute; inset: 0; width: 100%; height: 100%; }
 .history path { vector-effect: non-scaling-stroke; }
 .step ul ul { font-size: 1em; color: #3c4654; list-style: none; padding-left: 1em; }
-.files { font-size: 0.82em; }
+.files, .behaviours { font-size: 0.82em; }
+.behaviours table { table-layout: fixed; }
+.behaviours th:nth-child(2) { width: 7.5em; }
+.behaviours th:nth-child(3) { width: 50%; }
 .files td:nth-child(2) { min-width: 9em; }
 .files td:nth-child(3) { white-space: nowrap; }
 code { display: block; color: #566272; font: 0.85em ui-monospace, monospace; }
@@ -68,7 +73,7 @@ fn section(finding: &Finding) -> String {
         html += &lineage(finding, case);
     } else if finding.area == Area::Identify {
         html += &paragraphs(&finding.remarks);
-        html.extend(finding.nodes.iter().map(answer));
+        html += &answer::all(finding);
     } else {
         html += &format!("{}<figure>{}</figure>\n", paragraphs(&finding.remarks), (finding.figure)());
         html += &edges(finding);
@@ -112,6 +117,9 @@ fn lineage(finding: &Finding, case: &Case) -> String {
             element("p", &sentences.join(" "))
         )
     };
+    let courses = |(family, rows): &(String, Vec<[String; 3]>)| {
+        part("h4", family, table(["Behaviour", "Enters at", "Leaves at"], rows.iter().cloned()))
+    };
     let notes = case.notes.iter().map(|(name, lines)| part("h4", name, paragraphs(lines)));
     let figure = if finding.nodes.len() <= MOST_DRAWN {
         format!("<figure>{}</figure>\n", (finding.figure)())
@@ -122,6 +130,7 @@ fn lineage(finding: &Finding, case: &Case) -> String {
     [
         part("h3", "Summary", paragraphs(overview.chain(&case.summary))),
         part("h3", "History", case.histories.iter().map(history).join("") + &figure),
+        part("h3", "Behaviours", case.behaviours.iter().map(courses).collect()),
         part("h3", "The analyst's notes", notes.collect()),
         part("h3", "Doubts", list(&case.doubts)),
         part("h3", "What changed at each step", case.steps.iter().map(step).collect()),
@@ -142,18 +151,6 @@ fn edges(finding: &Finding) -> String {
         [name(edge.from), name(edge.to), format!("{:.3}{error}", edge.probability)]
     });
     part("h3", "Edges", table(["From", "To", "Probability"], rows))
-}
-
-fn answer(node: &Subject) -> String {
-    let likely = |title: &str, entries: &[(String, f64)]| {
-        let rows = entries.iter().filter(|(_, probability)| *probability >= FAINTEST);
-        table([title, "Probability"], rows.map(|(name, probability)| [name.clone(), format!("{probability:.2}")]))
-    };
-    let mut html = element("h3", &node.name);
-    html += &paragraphs(&node.remarks);
-    html += &(likely("Family", &node.families) + &likely("Inferred task", &node.tasks));
-    html + &part("h4", "Tasks that its report states", list(&node.stated_tasks))
-        + &part("h4", "Evidence", list(&node.evidence))
 }
 
 fn element(tag: &str, text: &str) -> String {

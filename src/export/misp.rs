@@ -11,7 +11,7 @@ use super::{
     finding::{Finding, Subject},
     stix::OWN,
 };
-use crate::text::printable;
+use crate::{behaviour::summary, text::printable};
 
 /// MISP's template for a file, and a version of it that has every relation used here.
 const FILE_TEMPLATE: (&str, &str) = ("688c46fb-5edb-40a3-8273-1af7923e2215", "24");
@@ -83,5 +83,12 @@ fn describe(node: &Subject, threshold: f64) -> String {
         likely.map(move |(name, probability)| format!("inferred {kind}: {name} ({probability:.2})"))
     });
     let stated = node.stated_tasks.iter().map(|task| format!("its report states: {task}"));
-    printable(&node.remarks.iter().chain(&node.notes).cloned().chain(inferred).chain(stated).join("; ")).into_owned()
+    let observed = node.observed.findings().map(|it| {
+        format!("{}: {}{}", it.basis.title(), it.rule, it.techniques.iter().map(|id| format!(" [{id}]")).join(""))
+    });
+    let role =
+        summary::leading(&node.roles).map(|role| format!("likeliest role: {} ({:.2})", role.name, role.probability));
+    let named = node.observed.claims.families.iter().map(|family| format!("its report names the family: {family}"));
+    let all = node.remarks.iter().chain(&node.notes).cloned().chain(role).chain(observed).chain(inferred).chain(stated);
+    printable(&all.chain(named).join("; ")).into_owned()
 }

@@ -10,6 +10,7 @@ mod format;
 mod gather;
 mod graphml;
 mod html;
+mod identification;
 mod misp;
 mod navigator;
 mod stix;
@@ -79,8 +80,8 @@ pub enum ExportError {
     Unfit(Format, Area),
     /// A Navigator layer would be empty.
     #[error(
-        "no task here is an ATT&CK technique; a layer needs tasks whose names start with an id, such as T1059, and \
-         none is inferred for an unfamiliar sample"
+        "nothing here is an ATT&CK technique; a layer needs behaviours or tasks with an id, such as T1059, and \
+         no task is inferred for an unfamiliar sample"
     )]
     NoTechniques,
     /// The format is about one version or family, and none is chosen.
@@ -171,7 +172,13 @@ impl Export {
         }
         let wanted = if self.areas.is_empty() { format.areas() } else { &self.areas }.iter().copied().unique();
         let wanted = wanted.collect_vec();
-        let present = wanted.iter().copied().filter(|&area| self.analysis.has_result(area)).collect_vec();
+        // An evaluation alone tells of no sample.
+        let is_of_samples = matches!(format, Format::Stix | Format::Misp | Format::Navigator);
+        let has_result = |area| match area {
+            Area::Identify if is_of_samples => self.analysis.identify.result.is_some(),
+            _ => self.analysis.has_result(area),
+        };
+        let present = wanted.iter().copied().filter(|&area| has_result(area)).collect_vec();
         match present[..] {
             [] => Err(ExportError::NoResult { format, areas: wanted }),
             [first, _, ..] if !format.holds_many() => Ok((

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::finding::Finding;
-use crate::{sample::technique_id, text::printable};
+use crate::{behaviour::attack, sample::technique_id, text::printable};
 
 /// Gives `None` if no task is a technique.
 pub(super) fn write(findings: &[Finding], notes: &str) -> Option<Value> {
@@ -15,9 +15,15 @@ pub(super) fn write(findings: &[Finding], notes: &str) -> Option<Value> {
         let inferred =
             node.tasks.iter().map(|(task, probability)| (task, *probability, format!("inferred, {probability:.2}")));
         let stated = node.stated_tasks.iter().map(|task| (task, 1.0, "stated by its report".to_owned()));
-        for (task, probability, basis) in inferred.chain(stated) {
+        let seen = node.observed.seen().flat_map(|behaviour| {
+            behaviour
+                .techniques
+                .iter()
+                .map(|id| (id, 1.0, format!("{}: {}", behaviour.basis.title(), printable(&behaviour.rule))))
+        });
+        for (task, probability, basis) in inferred.chain(stated).chain(seen) {
             if let Some(id) = technique_id(task) {
-                techniques.entry(id).or_default().push((probability, &node.name, basis));
+                techniques.entry(attack::current(&id).to_owned()).or_default().push((probability, &node.name, basis));
             }
         }
     }
@@ -26,8 +32,8 @@ pub(super) fn write(findings: &[Finding], notes: &str) -> Option<Value> {
         let metadata = samples.iter().map(|(_, name, basis)| json!({ "name": printable(name), "value": basis }));
         json!({ "techniqueID": id, "score": (highest * 100.0).round() as u8, "metadata": metadata.collect_vec() })
     };
-    let meaning =
-        "A score is the highest probability among the samples, in percent, or 100 if a report states the technique.";
+    let meaning = "A score is the highest probability among the samples, in percent, or 100 if a rule found the technique or a \
+         report states it. Each technique's metadata says which.";
     (!techniques.is_empty()).then(|| {
         json!({
             "name": "Stemma",

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use uuid::{Uuid, uuid};
 
 use super::finding::{Finding, Subject};
-use crate::{sample::technique_id, text::printable};
+use crate::{behaviour::attack, sample::technique_id, text::printable};
 
 /// The namespace that STIX 2.1, section 2.9, fixes for the ids of observables.
 const OBSERVABLES: Uuid = uuid!("00abedb4-aa42-466c-9c01-fed23315a9b7");
@@ -100,6 +100,30 @@ impl Bundle {
             let task = self.task(task);
             self.relate(&id, "uses", &task, Some(*probability), inferred);
         }
+        for behaviour in node.observed.findings() {
+            let description = format!(
+                "Basis: {} ({}). Behaviour: {}.",
+                behaviour.basis.title(),
+                behaviour.basis.meaning(),
+                printable(&behaviour.rule)
+            );
+            let own = behaviour.techniques.is_empty().then_some(&behaviour.rule);
+            for task in behaviour.techniques.iter().chain(own) {
+                let task = self.task(task);
+                self.relate(&id, "uses", &task, None, &description);
+            }
+        }
+        for family in &node.observed.claims.families {
+            let family = self.add(
+                "malware",
+                &format!("family {family}"),
+                json!({ "name": printable(family), "is_family": true }),
+            );
+            self.relate(&id, "variant-of", &family, None, "Stated by the sample's own report.");
+        }
+        if !node.summary.is_empty() {
+            self.add("note", &id, json!({ "content": printable(&node.summary.join(" ")), "object_refs": [id] }));
+        }
         for task in &node.stated_tasks {
             let task = self.task(task);
             self.relate(&id, "uses", &task, None, "Stated by the sample's own report.");
@@ -108,6 +132,7 @@ impl Bundle {
     }
 
     fn task(&mut self, name: &str) -> String {
+        let name = &attack::titled(name);
         let mut object = json!({ "name": printable(name) });
         if let Some(id) = technique_id(name) {
             object["external_references"] = json!([{ "source_name": "mitre-attack", "external_id": id }]);

@@ -52,7 +52,7 @@ impl Bars {
 impl Figure for Bars {
     fn svg(&self) -> String {
         let scale = self.axis.scale(self.finite().flat_map(|bar| [0.0, bar.value - bar.error, bar.value + bar.error]));
-        let name = |bar: &Bar| shorten(&bar.label, 32);
+        let name = |bar: &Bar| shorten(&bar.label, 100);
         let value = |bar: &Bar| with_error(bar.value, bar.error);
         let left = 24.0 + widest(self.finite().map(|bar| FONT.width(&name(bar))));
         let right = 28.0 + widest(self.finite().map(|bar| FONT.width(&value(bar))));
@@ -62,7 +62,7 @@ impl Figure for Bars {
         let place = |value: f64| left + length * scale.share(value);
 
         let mut canvas = Canvas::default();
-        canvas.text((12.0, 22.0), &shorten(&self.title, 66), Font::TITLE);
+        canvas.text((12.0, 22.0), &shorten(&self.title, 72), Font::TITLE);
         for (value, label) in scale.ticks() {
             canvas.line((place(value), top), (place(value), bottom), Paint::stroke(Colour::Line, 1.0));
             canvas.text((place(value), bottom + 14.0), &label, TICK);

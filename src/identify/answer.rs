@@ -4,6 +4,15 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
+use crate::{
+    behaviour::{roles::Role, summary},
+    packed::Packed,
+    sample::{Flag, Observed},
+};
+
+/// What is said of an answer that [`Answer::needs_file`].
+pub const NEEDS_FILE: &str =
+    "Some rules have not seen this sample, as Stemma does not keep its file. Add the file again.";
 
 /// How a sample stands to the library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,7 +42,7 @@ impl Familiarity {
     /// What the user should know before trusting the answer.
     pub fn caution(self) -> Option<&'static str> {
         match self {
-            Self::Familiar => None,
+            Self::Familiar | Self::NoLibrary => None,
             Self::Unfamiliar => Some(
                 "Unfamiliar: this sample is unlike anything in the library. It may be of a family that you do not \
                  have, so no family or task is inferred for it.",
@@ -42,7 +51,6 @@ impl Familiarity {
                 "This library was made from another kind of source, so the two can hardly be compared. Give it a \
                  report from the tool that the library came from.",
             ),
-            Self::NoLibrary => Some("There is no library yet, so nothing is inferred."),
         }
     }
 }
@@ -104,9 +112,32 @@ pub struct Answer {
     pub evidence: Vec<Evidence>,
     /// The known samples that drove it, the weightiest first.
     pub neighbours: Vec<Neighbour>,
+    /// What rules found in it. An earlier release's answer has none.
+    pub observed: Option<Packed<Observed>>,
+    /// The roles that those behaviours suggest, the likeliest first.
+    pub roles: Vec<Role>,
+    /// Why its code may mislead.
+    pub flags: Vec<Flag>,
+    /// Whether some rules have not seen it, because its file is no longer at hand.
+    pub needs_file: bool,
 }
 
 impl Answer {
+    /// What rules found in it, which may be nothing.
+    pub fn observations(&self) -> Observed {
+        self.observed.as_ref().map(Packed::unpack).unwrap_or_default()
+    }
+
+    /// What it does, in a few sentences.
+    pub fn summary(&self) -> Vec<String> {
+        self.observed.iter().flat_map(|observed| summary::lines(&observed.unpack(), &self.roles, &self.flags)).collect()
+    }
+
+    /// Whether there was a library to compare it with.
+    pub fn has_library(&self) -> bool {
+        self.familiarity != Familiarity::NoLibrary
+    }
+
     /// Whether the library gives no grounds to trust it.
     pub fn is_unfamiliar(&self) -> bool {
         self.familiarity != Familiarity::Familiar
@@ -182,6 +213,7 @@ impl Identification {
             values.len() == names.len() && values.iter().all(|value| (0.0..=1.0).contains(value))
         };
         fits(&self.base_rates, &self.tasks)
+            && self.answers.iter().flat_map(|answer| &answer.roles).all(|role| (0.0..=1.0).contains(&role.probability))
             && self
                 .answers
                 .iter()

@@ -5,13 +5,17 @@
 
 use std::collections::BTreeSet;
 
+use super::observing;
 use crate::sample::{
     Sample, SampleKind, View, readings,
     vocabulary::{self, Kind},
 };
 
 /// How many facets there are.
-pub(super) const COUNT: usize = 12;
+pub(super) const COUNT: usize = 13;
+
+/// What the attribute of a behaviour starts with. It means the same for every source.
+const OBSERVED: &str = "behaviour:";
 
 /// Attributes that a source records all of, or none of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,10 +32,14 @@ pub(super) enum Facet {
     Strings,
     Code,
     Given,
+    Observed,
 }
 
 impl Facet {
     pub fn of(attribute: &str) -> Self {
+        if attribute.starts_with(OBSERVED) {
+            return Self::Observed;
+        }
         let Some((kind, _)) = vocabulary::parse(attribute) else { return Self::Given };
         match kind {
             Kind::Api => Self::Apis,
@@ -88,4 +96,10 @@ pub(super) fn telling_and_rest(sample: &Sample, reading: Option<u32>) -> (BTreeS
         if is_telling(view) { &mut telling } else { &mut rest }.append(&mut attributes);
     }
     if telling.is_empty() { (rest, telling) } else { (telling, rest) }
+}
+
+/// The attributes for the behaviours that were seen in a sample's code or run.
+pub(super) fn behaviours(sample: &Sample) -> Vec<String> {
+    let observed = observing::built_in(sample).unwrap_or_default();
+    observed.seen().map(|behaviour| format!("{OBSERVED}{}", behaviour.rule)).collect()
 }

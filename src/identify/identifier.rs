@@ -9,9 +9,10 @@ use super::{
     library::Query,
     memory::{Memory, highest},
     models::{Fitted, Prediction, Tuning},
+    observing,
     question::Question,
 };
-use crate::{crew::Crew, sample::Sample};
+use crate::{behaviour::roles, crew::Crew, packed::Packed, sample::Sample};
 
 const MOST_EVIDENCE: usize = 12;
 const MOST_NEIGHBOURS: usize = 5;
@@ -69,6 +70,8 @@ impl Identifier {
             Familiarity::Unfamiliar
         };
         let chunks = memory.library.chunks.iter().zip(&prediction.shares);
+        let observed = observing::built_in(sample);
+        let behaviours = observed.iter().flat_map(|it| it.findings()).map(|it| it.rule.as_str()).collect();
         Answer {
             id: sample.id.clone(),
             hash: sample.public_name(),
@@ -84,6 +87,10 @@ impl Identifier {
             neighbours: self.neighbours(memory, &question.query, &prediction),
             families: prediction.families,
             tasks: prediction.tasks,
+            roles: roles::rank(&behaviours),
+            flags: sample.flags.clone(),
+            needs_file: observed.is_none(),
+            observed: observed.as_ref().map(Packed::new),
         }
     }
 

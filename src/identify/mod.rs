@@ -15,13 +15,15 @@ mod library;
 mod memory;
 mod models;
 mod numbering;
+mod observing;
 mod question;
 mod selection;
 mod settings;
 
-pub use answer::{Answer, Evidence, Familiarity, Identification, Neighbour};
+pub use answer::{Answer, Evidence, Familiarity, Identification, NEEDS_FILE, Neighbour};
 pub use identifier::Identifier;
 pub use index::Index;
+pub use observing::observed_in;
 pub use settings::{InvalidSetting, PAPER_TASKS, Settings, TaskModel};
 
 use crate::crew::PieceKind;

@@ -69,10 +69,16 @@ pub(super) fn number<'a>(samples: &[&'a Sample], reading: Option<u32>, crew: &Cr
     let selection = Selection::find(&rows, &numbers.names, samples.len());
     if let Some(selection) = &selection {
         let is_selected = numbers.names.iter().map(|name| selection.has(name)).collect_vec();
-        for position in lists {
+        for &position in &lists {
             if sets[position].0.iter().all(|&number| is_selected[number as usize]) {
                 sets[position].1 = Origin::Selection;
             }
+        }
+    }
+    // A selection's rows lack most of what rules look for, and their few behaviours would make strangers look familiar.
+    for position in lists {
+        if let (set, Origin::List) = &mut sets[position] {
+            set.extend(numbers.of(facet::behaviours(samples[position])));
         }
     }
     for position in files {
@@ -80,7 +86,7 @@ pub(super) fn number<'a>(samples: &[&'a Sample], reading: Option<u32>, crew: &Cr
         sets[position] = match selection.as_ref().and_then(|selection| selection.row_of(sample, [&telling, &rest])) {
             Some(row) => (numbers.of(row), Origin::Selection),
             None => (
-                numbers.of(telling),
+                numbers.of(telling.into_iter().chain(facet::behaviours(sample))),
                 Origin::File(&sample.format, sample.sizes.contains_key(&View::Behaviour), sample.reading),
             ),
         };
@@ -89,6 +95,10 @@ pub(super) fn number<'a>(samples: &[&'a Sample], reading: Option<u32>, crew: &Cr
     let (attributes, first_numbers): (Vec<_>, Vec<_>) = numbers.by_name.into_iter().sorted_unstable().unzip();
     let mut ranks = vec![0; attributes.len()];
     (0..).zip(first_numbers).for_each(|(rank, number)| ranks[number as usize] = rank);
-    sets.iter_mut().flat_map(|(set, _)| set).for_each(|number| *number = ranks[*number as usize]);
+    for (set, _) in &mut sets {
+        set.iter_mut().for_each(|number| *number = ranks[*number as usize]);
+        set.sort_unstable();
+        set.dedup();
+    }
     Numbered { attributes, samples: sets, selection }
 }

@@ -29,7 +29,10 @@ pub(super) struct Question<'a> {
 impl<'a> Question<'a> {
     pub fn new(index: &'a Index, sample: &Sample) -> Self {
         let (library, selection) = (&index.library, index.selection.as_ref());
-        let (telling, rest) = facet::telling_and_rest(sample, index.reading);
+        let (mut telling, rest) = facet::telling_and_rest(sample, index.reading);
+        if index.facet_sizes[Facet::Observed as usize] > 0 {
+            telling.extend(facet::behaviours(sample));
+        }
         let is_usual = |attribute: &&String| index.usual_facets[Facet::of(attribute) as usize];
         let attributes: BTreeSet<&String> = telling.iter().chain(rest.iter().filter(is_usual)).collect();
         let is_recorded = |attribute: &&String| index.facet_sizes[Facet::of(attribute) as usize] > 0;

@@ -14,7 +14,7 @@ pub enum ReadError {
     #[error("the file is empty")]
     Empty,
     /// No reader knows it.
-    #[error("this is not a binary, script, report, trace, table, network or analysis that Stemma reads")]
+    #[error("this is not a binary, script, report, trace, table, rule, network or analysis that Stemma reads")]
     Unknown,
     /// It is of a known format, but cut short or broken.
     #[error("this {format} is damaged or cut short: {cause}")]
@@ -32,6 +32,9 @@ pub enum ReadError {
         /// What is wrong, and how to put it right.
         cause: String,
     },
+    /// It holds rules, and one is wrong. Holds the line and the cause.
+    #[error("{0}")]
+    Rule(String),
     /// Its dates do not tell the order of their numbers, which [`super::Options::date_order`] can.
     #[error("line {line}: {cause}, or state the order of day, month and year (--date-order, in the command)")]
     DateOrder {

@@ -7,15 +7,15 @@ mod value;
 use serde_json::Deserializer;
 pub(super) use value::{Json, Object};
 
-use super::{Content, ReadError, dates::virustotal, report, tasks, timestamp::Hints};
+use super::{Content, Options, ReadError, dates::virustotal, report, tasks};
 use crate::{limits, sample::Dates};
 
 /// Reads text that starts with a brace or a bracket, or gives `None` if it is not JSON.
-pub fn read(text: &str, hints: Hints) -> Result<Option<Content>, ReadError> {
+pub fn read(text: &str, options: &Options) -> Result<Option<Content>, ReadError> {
     if !starts_as_json(text) {
         return Ok(None);
     }
-    let content = recognise(&scan::without_non_finite(text), hints);
+    let content = recognise(&scan::without_non_finite(text), options);
     if content.is_err() {
         limits::DEPTH.check(scan::depth(text))?;
     }
@@ -31,8 +31,8 @@ fn starts_as_json(text: &str) -> bool {
     )
 }
 
-fn recognise(text: &str, hints: Hints) -> Result<Content, ReadError> {
-    let mut values = values(text);
+fn recognise(text: &str, options: &Options) -> Result<Content, ReadError> {
+    let (mut values, hints) = (values(text), options.hints());
     let (line, first) = values.next().ok_or(ReadError::Empty)??;
     let object = first.object();
     if lines::is_record(&object) {
@@ -47,7 +47,7 @@ fn recognise(text: &str, hints: Hints) -> Result<Content, ReadError> {
     if let Some(tasks) = tasks::attack::read(&object)? {
         return Ok(Content::Tasks(tasks));
     }
-    let Some(report) = report::read_json(first, &object)? else {
+    let Some(report) = report::read_json(first, &object, options)? else {
         let mut dates = Dates { rows: virustotal::read(first, line), ..Dates::default() };
         if dates.rows.is_empty() {
             return Err(ReadError::Unknown);
@@ -65,7 +65,9 @@ fn recognise(text: &str, hints: Hints) -> Result<Content, ReadError> {
             value => value?,
         };
         limits::LIBRARY_SAMPLES.check(reports.len() + 1)?;
-        reports.extend(report::read_json(value, &value.object()).map_err(|error| ReadError::at_line(line, error))?);
+        reports.extend(
+            report::read_json(value, &value.object(), options).map_err(|error| ReadError::at_line(line, error))?,
+        );
     }
     if reports.len() > 1 {
         reports.iter_mut().for_each(|report| report.name = report.hashes.last().cloned().unwrap_or_default());

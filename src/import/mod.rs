@@ -27,6 +27,7 @@ pub mod xdsl;
 use std::{
     borrow::Cow,
     io::{self, Read},
+    sync::Arc,
 };
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
@@ -37,6 +38,7 @@ use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
+    behaviour::{RuleFile, RuleSet},
     beliefs::{KnownGraph, Priors},
     limits,
     network::Network,
@@ -64,6 +66,8 @@ pub enum Content {
     KnownGraph(KnownGraph),
     /// A Bayesian network.
     Network(Network),
+    /// Rules in capa's format.
+    Rules(RuleFile),
     /// A saved analysis, packed. No reader here gives one: the workspace does.
     Analysis(Blob),
 }
@@ -80,6 +84,7 @@ impl Content {
             Self::Tasks(_) => "a tasks file",
             Self::KnownGraph(_) => "a known graph",
             Self::Network(_) => "a Bayesian network",
+            Self::Rules(_) => "a file of rules",
             Self::Analysis(_) => "a saved analysis",
         }
     }
@@ -119,7 +124,7 @@ pub fn is_within(path: &str, given: &str) -> bool {
 }
 
 /// What reading depends on, beside the bytes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Options {
     /// The present, after which no header's date can be real.
     pub now: Timestamp,
@@ -131,12 +136,20 @@ pub struct Options {
     pub as_table: bool,
     /// `(k, n)`: this is reader `k` of `n` that were given the same file, and it takes every `n`th member of a zip.
     pub share: (usize, usize),
+    /// The rules to match samples against, in place of the built-in ones.
+    #[serde(skip)]
+    pub rules: Option<Arc<RuleSet>>,
 }
 
 impl Options {
     /// Options for one reader, with no password.
     pub fn at(now: Timestamp) -> Self {
-        Self { now, passwords: Vec::new(), date_order: None, as_table: false, share: (0, 1) }
+        Self { now, passwords: Vec::new(), date_order: None, as_table: false, share: (0, 1), rules: None }
+    }
+
+    /// The rules that samples are matched against.
+    pub fn rules(&self) -> &RuleSet {
+        self.rules.as_ref().unwrap_or_else(|| RuleSet::built_in())
     }
 
     /// What they tell of dates.
@@ -182,7 +195,7 @@ fn one(sample: Sample) -> Content {
 }
 
 fn recognise(bytes: &[u8], options: &Options, table: &mut Option<Sheets>) -> Result<Content, ReadError> {
-    offer!(binary::read(bytes, options.now), one);
+    offer!(binary::read(bytes, options), one);
     archive::refuse_unsupported(bytes)?;
     if let Some(sheets) = grid::read_workbook(bytes)? {
         return recognise_sheets(sheets, options, table);
@@ -194,7 +207,7 @@ fn recognise(bytes: &[u8], options: &Options, table: &mut Option<Sheets>) -> Res
         return Err(ReadError::Empty);
     }
     if start.starts_with(['{', '[']) {
-        offer!(json::read(start, options.hints()), |content| content);
+        offer!(json::read(start, options), |content| content);
     }
     if unicode.chars().take(4096).any(|character| character == '\0') {
         return Err(ReadError::Unknown);
@@ -204,13 +217,16 @@ fn recognise(bytes: &[u8], options: &Options, table: &mut Option<Sheets>) -> Res
     let text = decode(bytes);
     if text.trim_start().starts_with('<') {
         offer!(xdsl::read(&text), Content::Network);
-        offer!(report::read_xml(&text), one);
+        offer!(report::read_xml(&text, options.rules()), one);
     }
     if !options.as_table {
+        if RuleFile::is_one(&text) {
+            return RuleFile::new(&text).map(Content::Rules).map_err(|error| ReadError::Rule(error.to_string()));
+        }
         offer!(bif::read(&text), Content::Network);
         offer!(tetrad::read(&text), Content::Priors);
-        offer!(trace::read(&text), one);
-        offer!(script::read(&text, bytes), one);
+        offer!(trace::read(&text, options.rules()), one);
+        offer!(script::read(&text, bytes, options.rules()), one);
     }
     recognise_sheets(vec![grid::read_delimited(&text)?.ok_or(ReadError::Unknown)?], options, table)
 }

@@ -1,5 +1,7 @@
 //! Logs of calls (strace, ltrace) and of instructions (objdump, or one instruction a line).
 
+mod facts;
+
 use std::{collections::BTreeMap, sync::LazyLock};
 
 use iced_x86::Mnemonic;
@@ -7,33 +9,35 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::ReadError;
-use crate::sample::{
-    Sample, SampleKind,
-    vocabulary::{Collector, Kind},
+use crate::{
+    behaviour::{RuleSet, Run},
+    sample::{
+        Observed, Sample, SampleKind,
+        vocabulary::{Collector, Kind},
+    },
 };
 
 /// How many lines are looked at to tell what a text is.
 const OPENING_LINES: usize = 200;
 
 /// Reads a trace, or gives `None` for other text.
-pub fn read(text: &str) -> Result<Option<Sample>, ReadError> {
+pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
     let lines = || text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
     let opening: Vec<&str> = lines().take(OPENING_LINES).collect();
     let count = |fits: fn(&str) -> bool| opening.iter().filter(|line| fits(line)).count();
     let mut collector = Collector::default();
-    let format = if opening.iter().take(3).any(|line| line.contains(":     file format "))
+    let (format, observed) = if opening.iter().take(3).any(|line| line.contains(":     file format "))
         || 2 * count(|line| listed_instruction(line).is_some_and(|name| is_known(&name))) > opening.len()
     {
         read_listing(lines(), &mut collector);
-        "objdump listing"
+        ("objdump listing", facts::of_listing(lines(), rules))
     } else if 2 * count(|line| call(line).is_some()) > opening.len() && count(|line| line.contains(" = ")) > 0 {
-        read_calls(lines(), &mut collector);
-        "call trace"
+        ("call trace", read_calls(lines(), &mut collector, rules))
     } else if opening.len() > 1
         && 5 * count(|line| mnemonic(line).is_some_and(|name| is_known(&name))) >= 4 * opening.len()
     {
         add_pairs(lines().filter_map(mnemonic), &mut collector);
-        "instruction trace"
+        ("instruction trace", facts::of_instructions(lines(), rules))
     } else {
         return Ok(None);
     };
@@ -41,13 +45,14 @@ pub fn read(text: &str) -> Result<Option<Sample>, ReadError> {
     if features.views.is_empty() {
         return Err(ReadError::Unusable(format!("this {format} has no instructions; make one with `objdump -d`")));
     }
-    Ok(Some(Sample::new(SampleKind::Trace, format, &features)))
+    Ok(Some(Sample::new(SampleKind::Trace, format, &features).observing(&observed)))
 }
 
-fn read_calls<'a>(lines: impl Iterator<Item = &'a str>, collector: &mut Collector) {
-    let mut processes = BTreeMap::<&str, Vec<&str>>::new();
+fn read_calls<'a>(lines: impl Iterator<Item = &'a str>, collector: &mut Collector, rules: &RuleSet) -> Observed {
+    let (mut processes, mut run) = (BTreeMap::<&str, Vec<(&str, &str)>>::new(), Run::new(rules, "linux"));
+    let mut launcher = None;
     for Call { process, name, arguments } in lines.filter_map(call) {
-        processes.entry(process).or_default().push(name);
+        processes.entry(process).or_default().push((name, arguments));
         let path = arguments.split('"').nth(1).unwrap_or_default();
         let writes = ["O_WRONLY", "O_RDWR", "\"w", "\"a\""].iter().any(|mode| arguments.contains(mode));
         let kind = match name {
@@ -61,13 +66,25 @@ fn read_calls<'a>(lines: impl Iterator<Item = &'a str>, collector: &mut Collecto
             // The first of them starts the sample itself, under whatever name it was given.
             "execve" => {
                 collector.mask_file(path.rsplit('/').next().unwrap_or(path));
+                launcher = Some(process);
                 continue;
             }
             _ => continue,
         };
         collector.add(kind, path);
+        match kind {
+            _ if facts::has_failed(arguments) && kind != Kind::Host => {}
+            Kind::Process => run.event(Kind::Command, &facts::command_line(arguments)),
+            _ => run.event(kind, path),
+        }
     }
-    processes.into_values().for_each(|calls| collector.add_calls(calls));
+    for (process, calls) in processes {
+        collector.add_calls(calls.iter().map(|(name, _)| *name));
+        let own = calls.into_iter().skip(usize::from(launcher == Some(process)));
+        let name = if process.is_empty() { "the first process".to_owned() } else { format!("process {process}") };
+        run.process(name, [own.map(|(name, arguments)| facts::of_call(name, arguments))]);
+    }
+    run.finish(&[])
 }
 
 struct Call<'a> {
@@ -103,12 +120,17 @@ fn read_listing<'a>(lines: impl Iterator<Item = &'a str> + Clone, collector: &mu
 
 /// The mnemonic in `address:<tab>bytes<tab>instruction`, where the bytes may be left out.
 fn listed_instruction(line: &str) -> Option<String> {
+    mnemonic(listed(line)?.1)
+}
+
+/// The address and the instruction in such a line.
+fn listed(line: &str) -> Option<(u64, &str)> {
     let (address, rest) = line.split_once(":\t")?;
-    u64::from_str_radix(address.trim(), 16).ok()?;
+    let address = u64::from_str_radix(address.trim(), 16).ok()?;
     let is_bytes = |field: &&str| {
         field.split_whitespace().all(|word| matches!(word.len(), 2 | 8) && u32::from_str_radix(word, 16).is_ok())
     };
-    mnemonic(rest.split('\t').find(|field| !is_bytes(field))?)
+    Some((address, rest.split('\t').find(|field| !is_bytes(field))?))
 }
 
 /// An instruction's mnemonic as Intel spells it, whichever syntax it is written in.

@@ -86,7 +86,8 @@ pub fn update(collection: &mut [Sample], read: &[Sample]) -> usize {
     let mut updated = 0;
     for old in collection {
         let Some(&new) = read.get(&old.key) else { continue };
-        let is_same = new.reading == old.reading && new.features.digest() == old.features.digest();
+        let is_same =
+            (new.reading, new.features.digest(), &new.observed) == (old.reading, old.features.digest(), &old.observed);
         // A Cuckoo 3 report that comes without the other files of its run has no hash, and is less than the stored one.
         if is_same || (new.hashes.is_empty() && !old.hashes.is_empty()) {
             continue;

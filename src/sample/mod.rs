@@ -8,6 +8,7 @@ mod identity;
 mod labels;
 mod list;
 mod naming;
+mod observed;
 pub mod ordinals;
 pub mod readings;
 pub mod runs;
@@ -26,11 +27,12 @@ use jiff::Timestamp;
 pub use labels::{Label, Labels, UNLABELLED, family_of};
 pub use list::{FamilyCount, SampleList};
 pub use naming::{AmbiguousName, Directory, assign_ids, hashes, starts_hash};
+pub use observed::{Basis, Behaviour, Claims, Indicator, Indicators, Observed, Site, Skipped};
 use serde::{Deserialize, Serialize};
 pub use stored::StoredFeatures;
 pub use tasks::{Software, TaskNames, Tasks, Technique, technique_id};
 
-use crate::period::Period;
+use crate::{packed::Packed, period::Period};
 
 /// The kind of file that a sample was read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -135,6 +137,8 @@ pub struct Sample {
     pub tasks: Vec<String>,
     /// Tasks that its report states, such as ATT&CK techniques.
     pub stated_tasks: Vec<String>,
+    /// What rules found in its file. Ready-made attributes have none, and nor has what an earlier release read.
+    pub observed: Option<Packed<Observed>>,
     /// How many attributes each view has.
     pub sizes: BTreeMap<View, u32>,
     /// Its attributes.
@@ -162,9 +166,15 @@ impl Sample {
             family: None,
             tasks: Vec::new(),
             stated_tasks: Vec::new(),
+            observed: None,
             sizes: features.views.iter().map(|(view, set)| (*view, set.len() as u32)).collect(),
             features: StoredFeatures::new(features),
         }
+    }
+
+    /// The same sample with what rules found in it.
+    pub fn observing(self, observed: &Observed) -> Self {
+        Self { observed: Some(Packed::new(observed)), ..self }
     }
 
     /// Whether a hash of the program or of its file starts with these digits, in lower case.

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Sample, SampleKind};
+use crate::packed::Packed;
 
 /// The format of a task's report.
 pub(crate) const TASK: &str = "Cuckoo 3 report";
@@ -45,5 +46,13 @@ fn absorb(sample: &mut Sample, side: &Sample) {
     (sample.sizes, sample.features) = (whole.sizes, whole.features);
     sample.hashes = sample.hashes.iter().chain(&side.hashes).unique().cloned().collect();
     sample.stated_tasks = sample.stated_tasks.iter().merge(&side.stated_tasks).dedup().cloned().collect();
+    if let Some((own, side)) = sample.observed.as_mut().zip(side.observed.as_ref()) {
+        let (mut all, side) = (own.unpack(), side.unpack());
+        let known = all.behaviours.iter().map(|behaviour| behaviour.rule.clone()).collect::<FxHashSet<_>>();
+        all.behaviours.extend(side.behaviours.into_iter().filter(|behaviour| !known.contains(&behaviour.rule)));
+        all.claims.families = all.claims.families.into_iter().chain(side.claims.families).unique().collect();
+        all.claims.signatures = all.claims.signatures.into_iter().chain(side.claims.signatures).unique().collect();
+        *own = Packed::new(&all);
+    }
     sample.family = sample.family.take().or_else(|| side.family.clone());
 }

@@ -17,7 +17,7 @@ use crate::unicode;
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident: $view:ident, $prefix:literal $(| $alias:literal)*;)*) => {
         /// What an attribute says about a program.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Kind { $($(#[$doc])* $kind,)* }
 
         impl Kind {

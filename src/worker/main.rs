@@ -13,12 +13,13 @@ use gloo::events::EventListener;
 use js_sys::{Array, Date, WebAssembly};
 use serde_bytes::ByteBuf;
 use stemma::{
+    analysis::identify::Unmatched,
     crew::{Crew, PieceRunner},
     import::{self, archive::Step},
     job::{Context, Reply},
-    packed::{Blob, Link},
+    packed::{Blob, Link, Packed},
     registry::{self, Event, Request},
-    workspace::{Originals, Reader},
+    workspace::{Originals, Reader, match_rules},
 };
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -58,10 +59,12 @@ fn main() {
                 finish(outcome.map(|()| Blob::pack(&())).map_err(|error| error.to_string()));
             }
             Request::Inspect { inspection, options } => {
-                let files = parts.get(1).unchecked_into::<Array>().into_iter().map(|file| open(file.unchecked_into()));
-                let given = files.filter_map(|(size, stream)| import::load("", size, stream).ok()?);
-                let outcome = originals.inspect(&inspection, given, &options);
+                let outcome = originals.inspect(&inspection, contents(parts.get(1).unchecked_into()), &options);
                 finish(outcome.map(|inspected| Blob::pack(&inspected)).map_err(|error| error.to_string()));
+            }
+            Request::Match { rules, files, options } => {
+                let unmatched = Unmatched { rules: Packed::new(&rules), files };
+                finish(Ok(Blob::pack(&match_rules(&unmatched, contents(parts.get(1).unchecked_into()), &options))));
             }
             Request::Serve => serve(parts.get(1).unchecked_into()),
         }
@@ -72,6 +75,12 @@ fn main() {
 fn open(file: File) -> (u64, BufReader<file::Stream>) {
     let size = file.size() as u64;
     (size, BufReader::with_capacity(size.min(SLICE_BYTES) as usize, file::Stream::new(file)))
+}
+
+/// The bytes of each file that can still be read.
+fn contents(files: Array) -> impl Iterator<Item = Vec<u8>> {
+    let files = files.into_iter().map(|file| open(file.unchecked_into()));
+    files.filter_map(|(size, stream)| import::load("", size, stream).ok()?)
 }
 
 /// Sends the page an output. `last` makes the event of its last packet.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Dropped, Taken, demo, intake};
+use super::{Dropped, Taken, demo, demo_report, intake};
 use crate::{
     analysis::{
         Analysis, Area, Notice, Study,
@@ -37,6 +37,8 @@ pub enum Edit {
     Drop(Dropped),
     /// Replaces one study with its demo.
     Demo(Area),
+    /// Replaces the identification with the demo that needs no library.
+    DemoReport,
     /// Replaces the discovery with one of simulated rows.
     Simulated(Box<DiscoverStudy>),
     /// Makes the samples of a demo the user's own, so that others can be added to them.
@@ -144,7 +146,7 @@ impl Change {
     /// Whether the page must leave it to a worker.
     pub fn is_slow(&self) -> bool {
         match &self.1 {
-            Edit::Drop(_) | Edit::Demo(_) => true,
+            Edit::Drop(_) | Edit::Demo(_) | Edit::DemoReport => true,
             Edit::Identify(edit) => edit.reads_library() && self.0.identify.library.len() > SMALL_LIBRARY,
             _ => false,
         }
@@ -154,7 +156,7 @@ impl Change {
     pub fn make_at_once(self) -> Result<Changed, EditError> {
         let mut changed = Changed { analysis: self.0, receipt: Receipt::default() };
         match self.1 {
-            Edit::Drop(_) | Edit::Demo(_) => unreachable!("this edit is slow"),
+            Edit::Drop(_) | Edit::Demo(_) | Edit::DemoReport => unreachable!("this edit is slow"),
             Edit::New => changed.replace_all(Analysis::default(), "A new analysis"),
             _ if changed.analysis.read_only => return Err(EditError::ReadOnly),
             Edit::Simulated(study) => {
@@ -175,6 +177,7 @@ impl Change {
         let mut changed = Changed { analysis: self.0, receipt: Receipt::default() };
         match self.1 {
             Edit::Demo(area) => changed.replace_study(area, &demo(area), "The demo"),
+            Edit::DemoReport => changed.replace_study(Area::Identify, &demo_report(), "The demo"),
             Edit::Drop(files) => intake::receive(&mut changed, files),
             edit => return Self(changed.analysis, edit).make_at_once(),
         }

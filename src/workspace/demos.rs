@@ -25,6 +25,12 @@ pub fn demo(area: Area) -> Analysis {
     Analysis { demos: [area].into(), ..analysis }
 }
 
+/// An analysis that holds one made-up report, and no library.
+pub fn demo_report() -> Analysis {
+    let study = study_of(&[("payroll-export.json", include_str!("../../demos/report/payroll-export.json"))]);
+    Analysis { demos: [Area::Identify].into(), ..Analysis::of(study) }
+}
+
 /// Releases of a real library, as `examples/lineage_demo.rs` read them.
 fn releases() -> Analysis {
     let packed: &[u8] = include_bytes!("../../demos/lineage/analysis.json.gz");
@@ -33,13 +39,16 @@ fn releases() -> Analysis {
 
 /// A made-up library, with two new reports to ask about.
 fn made_up_library() -> IdentifyStudy {
-    let files = [
+    study_of(&[
         ("samples.jsonl", include_str!("../../demos/library/samples.jsonl")),
         ("tasks.csv", include_str!("../../demos/library/tasks.csv")),
         ("invoice-viewer.json", include_str!("../../demos/library/invoice-viewer.json")),
         ("driver-update.json", include_str!("../../demos/library/driver-update.json")),
-    ];
+    ])
+}
+
+fn study_of(files: &[(&str, &str)]) -> IdentifyStudy {
     let (mut study, options) = (IdentifyStudy::default(), Options::at(Timestamp::UNIX_EPOCH));
-    study.receive(files.map(|(name, text)| import::read_member(name, text.as_bytes(), &options)).into());
+    study.receive(files.iter().map(|(name, text)| import::read_member(name, text.as_bytes(), &options)).collect());
     study
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Changed, Destination, EditError, Kind, Role, analysis_in, routing::Router};
+use super::{Changed, Destination, EditError, Kind, Role, analysis_in, leave_out_furniture, routing::Router};
 use crate::analysis::lineage::LineageStudy;
 use crate::{
     analysis::{
@@ -55,6 +55,7 @@ pub(super) fn receive(changed: &mut Changed, dropped: Dropped) {
         items.sort_by(|a, b| (&a.path, &a.sha256).cmp(&(&b.path, &b.sha256)));
         items.dedup_by(|a, b| (&a.path, &a.sha256) == (&b.path, &b.sha256));
     }
+    leave_out_furniture(&mut items);
     for Item { path, content, .. } in &items {
         let Err(error) = content else { continue };
         changed.receipt.notices.push(Notice::Failure(format!("{path}: {error}")));

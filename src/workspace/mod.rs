@@ -8,15 +8,17 @@ mod files;
 mod intake;
 mod originals;
 mod routing;
+mod rules;
 
 use std::sync::Arc;
 
 pub use change::{Change, Changed, Edit, EditError, Receipt};
-pub use demos::demo;
+pub use demos::{demo, demo_report};
 pub use files::{Reader, analysis_in, read};
 pub use intake::{Dropped, Taken};
 pub use originals::{Inspected, Inspection, Originals};
 pub use routing::{Destination, Kind, Role};
+pub use rules::{leave_out_furniture, match_rules};
 
 use crate::{
     analysis::{Analysis, Area, Stored, Study},

@@ -41,6 +41,8 @@ pub enum Kind {
     Labels,
     /// What families do.
     Tasks,
+    /// Rules of behaviour.
+    Rules,
     /// A graph to compare with.
     KnownGraph,
     /// A Bayesian network.
@@ -79,6 +81,7 @@ impl Kind {
             Content::Dates(_) => Self::Dates,
             Content::Labels(_) => Self::Labels,
             Content::Tasks(_) => Self::Tasks,
+            Content::Rules(_) => Self::Rules,
             Content::KnownGraph(_) => Self::KnownGraph,
             Content::Network(_) => Self::Network,
             Content::Analysis(_) => return None,
@@ -92,7 +95,7 @@ impl Kind {
             Self::Table => &[Role::Table, LIBRARY],
             Self::Priors | Self::KnownGraph => &[Role::Discover, Role::Lineage],
             Self::Dates | Self::Labels => &[Role::Lineage, TASKS],
-            Self::Tasks => &[TASKS],
+            Self::Tasks | Self::Rules => &[TASKS],
             Self::Network => &[Role::Network, Role::Discover],
         }
     }
@@ -125,6 +128,7 @@ impl Role {
             (_, Kind::Dates) => "dates",
             (_, Kind::Labels) => "families",
             (_, Kind::Tasks) => "tasks",
+            (_, Kind::Rules) => "rules",
             (Self::Network, _) => "a network",
             (_, Kind::KnownGraph | Kind::Network) => "a known graph",
         };
@@ -184,7 +188,7 @@ impl<'a> Router<'a> {
         let samples = samples.collect_vec();
         let has = |wanted: fn(&Content) -> bool| contents.iter().any(|content| wanted(content));
         match self.in_view {
-            _ if has(|content| matches!(content, Content::Tasks(_))) => TASKS,
+            _ if has(|content| matches!(content, Content::Tasks(_) | Content::Rules(_))) => TASKS,
             Some(Area::Lineage) => Role::Lineage,
             Some(Area::Identify) => TASKS,
             _ if has(|content| matches!(content, Content::Labels(_))) => TASKS,
@@ -193,7 +197,7 @@ impl<'a> Router<'a> {
             _ if samples.iter().any(|sample| sample.family.is_some()) => TASKS,
             _ if !self.analysis.lineage.is_empty() => Role::Lineage,
             _ if !self.analysis.identify.is_empty() => TASKS,
-            _ if samples.len() == 1 && samples[0].source != SampleKind::Binary => TASKS,
+            _ if samples.len() == 1 && (contents.len() == 1 || samples[0].source != SampleKind::Binary) => TASKS,
             _ if samples.iter().all(|sample| sample.source == SampleKind::Report) => TASKS,
             _ => Role::Lineage,
         }
@@ -230,7 +234,7 @@ impl<'a> Router<'a> {
                 }
                 _ => TASKS,
             },
-            (Content::Tasks(_), _) => library,
+            (Content::Tasks(_) | Content::Rules(_), _) => library,
             (Content::Table(_), _) if in_view == Some(Area::Discover) => Role::Table,
             // Notes and lists of hashes lie among samples.
             (Content::Table(_), Some(_)) => Role::Unused,

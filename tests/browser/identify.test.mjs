@@ -14,6 +14,7 @@ import {
   press,
   root,
   shown,
+  showView,
   stemma,
 } from "./support.mjs";
 
@@ -21,13 +22,16 @@ const demo = (name) => join(root, "demos/library", name);
 const rows = (page, name) => page.getByRole("table", { name, exact: true }).locator("tbody tr").allInnerTexts();
 
 pageTest("the demo says that it is made up, and answers with its reasons", async (page) => {
+  await showView(page, "Tasks");
   await press(page, "Try a made-up library");
   await page.getByText("This demo is made up").waitFor();
   await press(page, "invoice-viewer.json");
   assert.match((await rows(page, "Families"))[0], /^Magpie/);
   assert.match((await rows(page, "Inferred tasks")).join(), /sendPwdInfo\s+\(likely\)/);
   assert.match((await rows(page, "Attributes behind the answer")).join(), /mutex:shiny-things/);
-  assert.deepEqual(await rows(page, "Stated tasks"), ["T1555.003"]);
+  assert.deepEqual(await rows(page, "Stated tasks"), [
+    "T1555.003 Credentials from Password Stores: Credentials from Web Browsers",
+  ]);
   await assertAccessible(page);
   await press(page, "driver-update.json");
   await page.getByText("unlike anything in the library").waitFor();
@@ -60,6 +64,7 @@ pageTest("a correction is learned at once, and can be undone", async (page) => {
 pageTest("a report alone shows its attributes and what it states", async (page) => {
   await drop(page, [demo("driver-update.json")]);
   assert.deepEqual(await rows(page, "Stated tasks"), ["T1486 Data Encrypted for Impact"]);
+  await press(page, "Show");
   await page.getByLabel("Find an attribute").fill("mutex");
   assert.deepEqual(await rows(page, "Attributes"), ["mutex:thorn"]);
   await drop(page, [file("status.json", '{"id":"1","status":"pending"}')]);

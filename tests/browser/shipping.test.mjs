@@ -62,7 +62,7 @@ test("Firefox reads files and finds a lineage", async () => {
 for (const colorScheme of ["light", "dark"]) {
   pageTest(`axe finds nothing serious in the ${colorScheme} theme`, { context: { colorScheme } }, async (page) => {
     await assertAccessible(page);
-    for (const demo of ["Try a real family", "Try a made-up library", "Try Asia"]) {
+    for (const demo of ["Try a real family", "Try a made-up report", "Try Asia"]) {
       await showFirstScreen(page);
       await press(page, demo);
       await assertAccessible(page);

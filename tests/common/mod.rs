@@ -1,6 +1,8 @@
 //! What every test crate needs.
 #![allow(dead_code, reason = "each test crate uses a part")]
 
+pub mod compile;
+
 use std::path::{Path, PathBuf};
 
 use stemma::{

@@ -41,7 +41,7 @@ fn identify_prints_json_that_show_repeats() {
 #[test]
 fn without_a_library_a_report_shows_what_it_holds() {
     let output = stemma("identify driver-update.json", &[]);
-    for expected in ["no library", "T1486 Data Encrypted for Impact", "mutex:thorn", "does not judge"] {
+    for expected in ["it was seen to", "T1486 Data Encrypted for Impact", "Mutexes\nthorn", "does not judge"] {
         assert!(text(&output.stdout).contains(expected), "{expected}");
     }
 }

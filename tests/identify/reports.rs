@@ -360,7 +360,7 @@ fn what_is_no_report_is_refused_with_its_cause() {
     let nested = "<a b='/>'><!-- </a> -->/>".repeat(100_000);
     assert!(refusal(format!("<analysis><analysis_subject>{nested}")).contains("128 levels"));
     assert!(refusal("{\"attributes\":[]}\n\n{\"id\":2}").starts_with("line 3:"));
-    assert!(matches!(stemma::import::json::read("[pid 7] close(3) = 0", Default::default()), Ok(None)));
+    assert!(matches!(stemma::import::json::read("[pid 7] close(3) = 0", &crate::common::options()), Ok(None)));
 }
 
 proptest! {

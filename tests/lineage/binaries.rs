@@ -8,7 +8,8 @@ use stemma::{
 };
 
 use crate::{
-    evolve::{Family, compile},
+    common::compile::compile,
+    evolve::Family,
     support::{STUB, portable_executable, sample},
 };
 
@@ -103,7 +104,7 @@ fn cut_and_corrupt_binaries_are_refused_or_read() {
                 let reach = if random.random() { 0x400 } else { file.len() };
                 broken[random.random_range(0..reach)] = [0, 0xff, 0x80, random.random()][random.random_range(0..4)];
             }
-            binary::read(&broken, Timestamp::MAX).ok();
+            binary::read(&broken, &stemma::import::Options::at(Timestamp::MAX)).ok();
         }
     }
 }

@@ -12,8 +12,9 @@ use stemma::{
 };
 
 use crate::{
+    common::compile::compile,
     common::{context, items},
-    evolve::{Family, compile},
+    evolve::Family,
     support::{dated, edges, listed, node, probability, run, study},
 };
 

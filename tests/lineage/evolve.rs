@@ -1,14 +1,11 @@
 //! C programs with a known history: written at random, then edited, branched, merged and compiled.
 
-use std::{
-    collections::BTreeMap,
-    fmt::Write as _,
-    io::Write as _,
-    process::{Command, Stdio},
-};
+use std::{collections::BTreeMap, fmt::Write as _};
 
 use rand::{RngExt, SeedableRng, seq::IteratorRandom};
 use rand_chacha::ChaCha8Rng;
+
+use crate::common::compile::compile;
 
 /// The statements of each function, by a number that never changes.
 #[derive(Clone, Default)]
@@ -129,16 +126,4 @@ impl Program {
         writeln!(source, "int main(int count, char **words) {{ unsigned x = **words; {main} return x; }}").unwrap();
         compile(&source, options)
     }
-}
-
-/// The stripped executable that `cc` makes of some C.
-pub fn compile(source: &str, options: &[&str]) -> Vec<u8> {
-    let folder = tempfile::tempdir().unwrap();
-    let output = folder.path().join("program");
-    let mut command = Command::new("cc");
-    command.args(["-w", "-s", "-x", "c", "-"]).args(options).arg("-o").arg(&output).stdin(Stdio::piped());
-    let mut compiler = command.spawn().expect("these tests need a C compiler");
-    compiler.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
-    assert!(compiler.wait().unwrap().success());
-    std::fs::read(output).unwrap()
 }

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use stemma::sample::{Features, View};
 
 use crate::{
-    evolve::compile,
+    common::compile::compile,
     support::{origin, program, sample, user},
 };
 

@@ -96,7 +96,9 @@ fn a_library_compares_a_binary_in_the_views_that_their_readings_share() {
         study.job().finish(&context()).unwrap().answers[0].known_attributes as usize
     };
     let all = known_attributes(sample(release(0)));
-    assert_eq!(known_attributes(old.clone()), all - imports(&sample(release(0))).len());
+    // The earlier release had no rules either.
+    let behaviours = sample(release(0)).observed.unwrap().unpack().seen().count();
+    assert_eq!(known_attributes(old.clone()), all - imports(&sample(release(0))).len() - behaviours);
 
     // A list has no reading. It matches in every view, whichever way it spells an ordinal.
     let ordinal = imports(&old).into_iter().find(|import| import.contains("ws2_32.dll#")).unwrap();

@@ -232,7 +232,9 @@ fn libcurl_is_not_said_to_do_what_ransomware_does() {
     folder.run(&format!("lineage {samples} --save saved.json"));
     show_tasks(&folder, "saved.json");
     assert_eq!(open(&folder, "saved.json").lineage.tasks.len(), 30);
-    ["identify", "lineage"].iter().for_each(|study| assert_no_finding(&folder, study, &["T1486", "attack-pattern"]));
+    ["identify", "lineage"]
+        .iter()
+        .for_each(|study| assert_no_finding(&folder, study, &["T1486", "Inferred from a library", "inferred, "]));
 }
 
 #[test]

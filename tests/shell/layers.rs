@@ -6,9 +6,10 @@ use petgraph::{algo::toposort, graphmap::DiGraphMap};
 use regex_lite::Regex;
 
 /// From the bottom up.
-const LAYERS: [&str; 7] = [
+const LAYERS: [&str; 8] = [
     "acyclic crew job limits packed period text unicode",
     "beliefs sample table",
+    "behaviour",
     "discovery identify lineage network",
     "figure import",
     "analysis with_study",

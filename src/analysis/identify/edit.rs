@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{IdentifyStudy, Shelf};
+use super::{IdentifyStudy, Shelf, UserRules};
 use crate::{
     analysis::Notice,
     identify::{InvalidSetting, Settings, evaluation::Plan},
@@ -52,6 +52,8 @@ pub enum Edit {
     Remove(Shelf, String),
     /// Empties a collection. The library takes its tasks with it.
     Clear(Shelf),
+    /// Removes the user's rules.
+    ClearRules,
 }
 
 /// Why a change was refused.
@@ -80,6 +82,7 @@ impl Edit {
                 | Self::Plan(_)
                 | Self::FamilyTasks(..)
                 | Self::Clear(_)
+                | Self::ClearRules
                 | Self::Remove(Shelf::Queries, _)
         )
     }
@@ -130,10 +133,14 @@ pub(super) fn apply(study: &mut IdentifyStudy, edit: Edit) -> Result<Option<Noti
             study.queries = Arc::default();
             notice = Some(Notice::Removed("The new samples were removed.".to_owned()));
         }
+        Edit::ClearRules => {
+            study.rules = UserRules::default();
+            notice = Some(Notice::Removed("Your rules were removed.".to_owned()));
+        }
         Edit::Clear(Shelf::Library) => {
-            let IdentifyStudy { queries, settings, .. } = study.clone();
+            let IdentifyStudy { queries, rules, settings, .. } = study.clone();
             let input_hashes = Packed::new(&queries.iter().map(|sample| sample.sha256.clone()).collect());
-            *study = IdentifyStudy { queries, input_hashes, settings, ..IdentifyStudy::default() };
+            *study = IdentifyStudy { queries, rules, input_hashes, settings, ..IdentifyStudy::default() };
             notice = Some(Notice::Replaced("The library and its tasks were removed.".to_owned()));
         }
     }

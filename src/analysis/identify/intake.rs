@@ -54,6 +54,7 @@ pub(super) fn receive(study: &mut IdentifyStudy, items: Vec<Item>, placement: Pl
     let (before, shelf) = (study.clone(), placement.shelf());
     let (mut new, mut labels, mut dates, mut notices) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let mut hashes = BTreeSet::from_iter(study.input_hashes.unpack());
+    let (mut rules, mut rules_path) = (Vec::new(), String::new());
     for Item { path, sha256, content, .. } in items {
         match content.map(|content| as_samples(content, &path, &sha256)) {
             Ok(Ok(Content::Samples(found))) if new.is_empty() => new = found,
@@ -61,6 +62,11 @@ pub(super) fn receive(study: &mut IdentifyStudy, items: Vec<Item>, placement: Pl
             Ok(Ok(Content::Tasks(tasks))) => Arc::make_mut(&mut study.tasks).merge(tasks),
             Ok(Ok(Content::Labels(found))) => labels.push((path, found)),
             Ok(Ok(Content::Dates(found))) => dates.push((path, found)),
+            Ok(Ok(Content::Rules(file))) => {
+                rules.push(file);
+                rules_path = path;
+                continue;
+            }
             Ok(Err(error)) => {
                 notices.push(Notice::Failure(format!("{path}: {error}")));
                 continue;
@@ -68,6 +74,9 @@ pub(super) fn receive(study: &mut IdentifyStudy, items: Vec<Item>, placement: Pl
             _ => continue,
         }
         hashes.insert(sha256);
+    }
+    if !rules.is_empty() {
+        notices.extend(study.rules.add(rules).err().map(|error| Notice::Failure(format!("{rules_path}: {error}"))));
     }
     notices.extend(lost_tasks(&before.tasks, &study.tasks));
     // Labels name a run, and not its files.

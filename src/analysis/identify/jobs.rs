@@ -1,20 +1,22 @@
 //! The jobs of the identify study.
 
-use std::{convert::Infallible, rc::Rc, sync::Arc};
+use std::{cell::LazyCell, convert::Infallible, rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::IdentifyStudy;
+use super::{IdentifyStudy, UserRules};
 use crate::{
     analysis::Area,
+    behaviour::RuleSet,
     identify::{
         Identification, Identifier, Index, Settings,
         evaluation::{self, Evaluation, Plan},
+        observed_in,
     },
     job::{Context, Job},
-    packed::fingerprint,
-    sample::{Sample, SampleList, Tasks},
+    packed::{Packed, fingerprint},
+    sample::{Sample, SampleKind, SampleList, Tasks},
 };
 
 /// A library on its way to a worker.
@@ -48,12 +50,12 @@ impl Known {
 
 /// Answers for a study's new samples.
 #[derive(Serialize, Deserialize)]
-pub struct Identify(Known, Arc<Vec<Sample>>);
+pub struct Identify(Known, Arc<Vec<Sample>>, UserRules);
 
 impl Identify {
     /// The job for a study as it stands.
     pub fn new(study: &IdentifyStudy) -> Self {
-        Self(Known::of(study), study.queries.clone())
+        Self(Known::of(study), study.queries.clone(), study.rules.clone())
     }
 }
 
@@ -64,7 +66,21 @@ impl Job for Identify {
     type Error = Infallible;
 
     async fn run(self, context: &Context, _partial: &dyn Fn(&Identification)) -> Result<Identification, Infallible> {
-        Ok(self.0.identify(&self.1, context))
+        let Self(known, samples, rules) = self;
+        let (mut outcome, compiled) =
+            (known.identify(&samples, context), LazyCell::new(|| RuleSet::new(&rules.files.unpack())));
+        for (answer, sample) in outcome.answers.iter_mut().zip(samples.iter()).filter(|_| rules.count > 0) {
+            let listed = || (sample.source == SampleKind::List).then(|| observed_in(sample, &compiled));
+            let Some(found) = rules.matches.get(&sample.key).map(Packed::unpack).or_else(listed) else {
+                answer.needs_file = true;
+                continue;
+            };
+            let mut all = answer.observations();
+            all.behaviours.extend(found.behaviours);
+            all.skipped = found.skipped;
+            answer.observed = Some(Packed::new(&all));
+        }
+        Ok(outcome)
     }
 }
 

@@ -5,6 +5,7 @@ mod figures;
 mod folders;
 mod intake;
 mod jobs;
+mod rules;
 mod sharing;
 mod summary;
 
@@ -14,6 +15,7 @@ pub use edit::{Edit, Error};
 pub use intake::Placement;
 use itertools::Itertools;
 pub use jobs::{Evaluate, Identify, Search, TasksOf};
+pub use rules::{Matches, Unmatched, UserRules};
 use serde::{Deserialize, Serialize};
 pub use summary::{Family, Summary};
 
@@ -31,7 +33,7 @@ use crate::{
 
 /// What Stemma says wherever it shows an answer.
 pub const DISCLAIMER: &str =
-    "Stemma compares a sample with your library. It does not judge whether a file is malicious.";
+    "Stemma reports what rules and your library find in a sample. It does not judge whether a file is malicious.";
 
 /// A larger library takes seconds to index, so a change to it waits for Run.
 const QUICK_LIBRARY: usize = 3_000;
@@ -54,6 +56,8 @@ pub struct IdentifyStudy {
     pub queries: Arc<Vec<Sample>>,
     /// What the families do.
     pub tasks: Arc<Tasks>,
+    /// The user's own rules.
+    pub rules: UserRules,
     /// The rows of labels files whose samples have not come yet.
     pub waiting_labels: Arc<Labels>,
     /// The SHA-256 of each file that was taken in.
@@ -105,6 +109,9 @@ impl IdentifyStudy {
     fn drop_orphaned_results(&mut self) {
         self.result.take_if(|_| self.queries.is_empty());
         self.evaluation.take_if(|_| self.library.is_empty());
+        if !self.rules.matches.is_empty() {
+            self.record_matches(&self.rules.files.clone(), &Matches::new());
+        }
     }
 }
 
@@ -127,6 +134,7 @@ impl Study for IdentifyStudy {
         self.library.is_empty()
             && self.queries.is_empty()
             && self.tasks.is_empty()
+            && self.rules.count == 0
             && self.waiting_labels.rows.is_empty()
             && !self.has_result()
     }
@@ -138,6 +146,9 @@ impl Study for IdentifyStudy {
     fn title(&self) -> String {
         let library = counted(self.library.len(), "known sample", "known samples");
         match self.queries.last() {
+            Some(sample) if self.library.is_empty() => {
+                format!("{}, such as {}", counted(self.queries.len(), "sample", "samples"), sample.id)
+            }
             Some(sample) => format!("{library} and {} new, such as {}", self.queries.len(), sample.id),
             None => library,
         }
@@ -152,9 +163,17 @@ impl Study for IdentifyStudy {
     }
 
     fn basis(&self) -> u64 {
-        let queries =
-            self.queries.iter().map(|sample| (&sample.id, &sample.key, sample.reading, sample.features.digest()));
-        fingerprint(&(self.library_basis(), queries.collect_vec(), self.settings.of_model()))
+        let queries = self.queries.iter().map(|sample| {
+            (
+                &sample.id,
+                &sample.key,
+                sample.reading,
+                sample.features.digest(),
+                &sample.observed,
+                self.rules.matches.contains_key(&sample.key),
+            )
+        });
+        fingerprint(&(self.library_basis(), queries.collect_vec(), self.settings.of_model(), &self.rules.files))
     }
 
     fn job(&self) -> Identify {
@@ -186,6 +205,10 @@ impl Study for IdentifyStudy {
     }
 
     fn keep_side_results(&mut self, later: &Self) {
+        if later.rules.matches.keys().any(|key| !self.rules.matches.contains_key(key)) {
+            self.record_matches(&later.rules.files, &later.rules.matches);
+        }
+
         let is_better =
             |evaluation: &&Stored<Evaluation>| evaluation.outranks(self.evaluation.as_ref(), self.evaluation_basis());
         if let Some(evaluation) = later.evaluation.as_ref().filter(is_better).filter(|_| !self.library.is_empty()) {

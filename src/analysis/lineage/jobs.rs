@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Error, File, Lineage, LineageStudy, Setup, Status, Version,
+    Behaviours, Error, File, Lineage, LineageStudy, Setup, Status, Version,
     dating::{self, Given},
     resolve::by_key,
 };
@@ -126,8 +126,10 @@ impl Job for Infer {
                 family: placed.binary_search(&family).ok(),
             }
         };
+        let versions = names.into_iter().enumerate().map(node).collect_vec();
         Ok(Lineage {
-            versions: names.into_iter().enumerate().map(node).collect(),
+            behaviours: Behaviours::new(&samples, &versions),
+            versions,
             order: case.sequence.iter().copied().sorted_by_key(|&version| case.family_of[version]).collect(),
             borrowings: lineage::borrowings(&case, &estimate),
             shared: estimate
@@ -144,8 +146,9 @@ impl Job for Infer {
 
 /// What tells these samples from any others, and from another reading of them.
 pub(super) fn identities(samples: &[Sample]) -> impl Serialize {
-    let identities =
-        samples.iter().map(|it| (&it.key, &it.id, &it.path, it.reading, it.features.digest(), it.first_seen));
+    let identities = samples
+        .iter()
+        .map(|it| (&it.key, &it.id, &it.path, it.reading, it.features.digest(), it.first_seen, it.observed.is_some()));
     identities.collect_vec()
 }
 

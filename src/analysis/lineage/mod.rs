@@ -2,6 +2,7 @@
 
 mod anatomy;
 mod annotations;
+mod behaviours;
 mod comparing;
 mod dating;
 mod distinguishing;
@@ -53,6 +54,7 @@ use crate::{
     sample::{Dates, Sample, View, starts_hash},
     text::counted,
 };
+pub use behaviours::{Behaviours, Course, Sighting, Turn};
 
 /// What an edge means, for every place that shows one.
 pub const MEANING: &str =

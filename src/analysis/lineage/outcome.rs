@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Date, Setup};
+use super::{Behaviours, Date, Setup};
 use crate::{
     lineage::{Borrowing, Estimate, LineageModel, Shared, is_code},
     sample::{Flag, Mark, View, readings},
@@ -133,6 +133,8 @@ pub struct Lineage {
     pub borrowings: Vec<Borrowing>,
     /// What the ends of each likely edge share, by parent and then child.
     pub shared: Vec<((usize, usize), Shared)>,
+    /// What the built-in rules found in each version.
+    pub behaviours: Behaviours,
 }
 
 impl Lineage {
@@ -347,6 +349,7 @@ impl Lineage {
                 && probabilities.chain(&estimate.wrong_date).all(|probability| (0.0..=1.001).contains(probability))
         };
         fits(&self.estimate)
+            && self.behaviours.is_sound(count)
             && self.without_prior.iter().all(fits)
             && self.order.iter().copied().sorted().eq(0..count)
             && self.files.iter().all(|file| file.version < count)

@@ -103,6 +103,7 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
                 without_prior: result.without_prior.clone(),
                 borrowings: result.borrowings.clone(),
                 shared: result.shared.clone(),
+                behaviours: result.behaviours.clone(),
             },
             result.methods,
         )),

@@ -4,18 +4,20 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use stemma::{
-    analysis::identify::{Edit, Shelf},
+    analysis::identify::{Edit, Placement, Shelf},
+    behaviour::attack,
     figure::percent,
-    identify::{Answer, Familiarity, Identification, PAPER_TASKS},
-    sample::StoredFeatures,
+    identify::{Answer, Identification, NEEDS_FILE, PAPER_TASKS},
+    sample::{StoredFeatures, vocabulary::prefix_of},
+    workspace::Destination,
 };
 use yew::prelude::*;
 
-use super::{answers::badge, columns, editing, editors::SampleEditor};
+use super::{answers::badge, editing, editors::SampleEditor, observed, table};
 use crate::{
     browser::now,
     session::use_session,
-    widgets::{Card, Meter, Table, Text},
+    widgets::{Card, FileButton, Meter, Select, Text},
 };
 
 #[derive(PartialEq, Properties)]
@@ -36,7 +38,6 @@ pub fn Details(props: &DetailsProps) -> Html {
     let answer = &outcome.answers[props.position];
     let sample = study.queries.iter().find(|sample| sample.id == answer.id);
     let best = outcome.likely_families(answer, 0.0).first().map(|(family, _)| (*family).to_owned());
-    let has_library = answer.familiarity != Familiarity::NoLibrary;
 
     let id = answer.id.clone();
     let confirm = editing(&session, move |(family, tasks)| Edit::Confirm { id: id.clone(), family, tasks, now: now() });
@@ -57,13 +58,12 @@ pub fn Details(props: &DetailsProps) -> Html {
             <button onclick={remove}>{ "Remove" }</button>
         }
     };
-    html! {
+    let inferred = html! {
         <>
-            <Card title={answer.id.clone()} {actions}>
+            <Card title="Inferred from the library">
                 <p class="row">
                     { badge(answer) }
-                    <span>{ format!("{}, with {} attributes.", capitalised(&answer.format), answer.attributes) }</span>
-                    if has_library { <span>{ format!("The library knows {} of them.", percent(answer.known_share())) }</span> }
+                    <span>{ format!("The library knows {} of the {} attributes that were compared.", percent(answer.known_share()), answer.attributes) }</span>
                 </p>
                 { for answer.cautions().map(|caution| html! { <p class="notice warn">{ caution }</p> }) }
                 if !answer.is_unfamiliar() {
@@ -73,10 +73,32 @@ pub fn Details(props: &DetailsProps) -> Html {
                     </div>
                 }
             </Card>
-            { stated(answer) }
             { reasons(outcome, props.position, best.as_deref().unwrap_or_default()) }
+        </>
+    };
+    html! {
+        <>
+            <Card title={answer.id.clone()} {actions}>
+                <p class="muted">{ capitalised(&answer.format) }</p>
+                <div class="summary">{ for answer.summary().into_iter().map(|line| html! { <p>{ line }</p> }) }</div>
+                if answer.needs_file && sample.is_some() {
+                    <div class="notice warn row">
+                        <span class="grow">{ NEEDS_FILE }</span>
+                        <FileButton label="Choose its file" destination={Destination::Identify(Placement::On(Shelf::Queries))} />
+                    </div>
+                }
+                { observed::roles(answer) }
+            </Card>
+            // What was observed leads, unless the library knows the sample.
+            if !answer.is_unfamiliar() { { inferred.clone() } }
+            if let Some(observed) = answer.observed.clone() {
+                <observed::Findings {observed} stated={answer.stated_tasks.clone()} />
+            } else {
+                { observed::claims(&Default::default(), &answer.stated_tasks) }
+            }
+            if answer.is_unfamiliar() && answer.has_library() { { inferred } }
             if let Some(sample) = sample {
-                <Attributes features={sample.features.clone()} is_open={!has_library} />
+                <Attributes features={sample.features.clone()} />
             }
             if *is_correcting {
                 <SampleEditor title={format!("Add {} to the library", answer.id)} action="Add to the library"
@@ -91,17 +113,6 @@ fn capitalised(format: &str) -> String {
     format.strip_prefix("attribute").map_or_else(|| format.to_owned(), |rest| format!("Attribute{rest}"))
 }
 
-/// A paged table of rows that are drawn from `items`.
-fn table<T: 'static>(
-    label: &'static str,
-    titles: &[&'static str],
-    items: Vec<T>,
-    row: impl Fn(&T) -> Html + 'static,
-) -> Html {
-    let rows = items.len();
-    html! { <Table {label} columns={columns(titles)} {rows} row={Callback::from(move |index: usize| row(&items[index]))} page_size=12 /> }
-}
-
 fn tasks(outcome: &Identification, answer: &Answer, threshold: f64) -> Html {
     let ranked =
         outcome.tasks.iter().cloned().zip(answer.tasks.iter().copied().zip(outcome.base_rates.iter().copied()));
@@ -109,6 +120,7 @@ fn tasks(outcome: &Identification, answer: &Answer, threshold: f64) -> Html {
     let likely = ranked.iter().filter(|(_, (probability, _))| *probability >= threshold).count();
     let row = move |(task, (probability, base_rate)): &(String, (f64, f64))| {
         let meaning = PAPER_TASKS.iter().find(|(name, _)| name.eq_ignore_ascii_case(task)).map(|(_, meaning)| *meaning);
+        let task = &attack::titled(task);
         html! {
             <>
                 <td title={meaning}>
@@ -131,17 +143,6 @@ fn families(outcome: &Identification, answer: &Answer) -> Html {
     let ranked = outcome.ranked_families(answer).into_iter().map(|(family, p)| (family.to_owned(), p)).collect();
     let row = |(family, probability): &(String, f64)| html! { <><td>{ family }</td><td><Meter value={*probability} /></td></> };
     html! { <div class="stack"><h3>{ "Families" }</h3>{ table("Families", &["Family", "Probability"], ranked, row) }</div> }
-}
-
-fn stated(answer: &Answer) -> Html {
-    html! {
-        if !answer.stated_tasks.is_empty() {
-            <Card title="Stated by the report">
-                <p class="muted">{ "The report itself says these. They are not inferred, and do not change the probabilities." }</p>
-                { table("Stated tasks", &["Task"], answer.stated_tasks.clone(), |task| html! { <td>{ task }</td> }) }
-            </Card>
-        }
-    }
 }
 
 fn reasons(outcome: &Identification, position: usize, family: &str) -> Html {
@@ -192,29 +193,38 @@ fn reasons(outcome: &Identification, position: usize, family: &str) -> Html {
 #[derive(PartialEq, Properties)]
 struct AttributesProps {
     features: StoredFeatures,
-    is_open: bool,
 }
 
 /// A binary's attributes take a while to unpack, so that waits until they are asked for.
 #[component]
 fn Attributes(props: &AttributesProps) -> Html {
-    let toggled = use_state(|| false);
-    let search = use_state(String::new);
-    let is_open = props.is_open != *toggled;
-    let all = use_memo((props.features.clone(), is_open), |(features, is_open)| {
+    let (is_open, search, kind) = (use_state(|| false), use_state(String::new), use_state(|| None::<String>));
+    let all = use_memo((props.features.clone(), *is_open), |(features, is_open)| {
         let views = is_open.then(|| features.unpack().views).unwrap_or_default();
-        views.into_values().flatten().collect_vec()
+        let all = views.into_values().flatten().sorted_unstable().dedup().collect_vec();
+        let kinds = all.iter().map(|attribute| prefix_of(attribute)).counts().into_iter().sorted();
+        let kinds = kinds.map(|(kind, count)| {
+            (Some(kind.to_owned()), format!("{} ({count})", if kind.is_empty() { "other" } else { kind }).into())
+        });
+        ([(None, AttrValue::from(format!("All ({})", all.len())))].into_iter().chain(kinds).collect_vec(), all)
     });
     let wanted = search.to_lowercase();
-    let found = all.iter().positions(|attribute| attribute.contains(&wanted)).collect_vec();
+    let fits = |attribute: &String| {
+        kind.as_ref().is_none_or(|kind| kind == prefix_of(attribute)) && attribute.contains(&wanted)
+    };
+    let found = all.1.iter().positions(fits).collect_vec();
+    let (toggle, is_open) = (is_open.setter(), *is_open);
     let actions = html! {
-        <button aria-expanded={is_open.to_string()} onclick={move |_| toggled.set(!*toggled)}>{ if is_open { "Hide" } else { "Show" } }</button>
+        <button aria-expanded={is_open.to_string()} onclick={move |_| toggle.set(!is_open)}>{ if is_open { "Hide" } else { "Show" } }</button>
     };
     html! {
         <Card title="All its attributes" {actions}>
             if is_open {
-                <Text label="Find an attribute" value={(*search).clone()} live=true onchange={move |text| search.set(text)} />
-                { table("Attributes", &["Attribute"], found, move |&index| html! { <td><code>{ &all[index] }</code></td> }) }
+                <div class="row">
+                    <Select<Option<String>> label="Kind" options={all.0.clone()} value={(*kind).clone()} onchange={move |value| kind.set(value)} />
+                    <Text label="Find an attribute" value={(*search).clone()} live=true onchange={move |text| search.set(text)} />
+                </div>
+                { table("Attributes", &["Attribute"], found, move |&index| html! { <td><code>{ &all.1[index] }</code></td> }) }
             }
         </Card>
     }

@@ -110,14 +110,28 @@ pub fn SampleEditor(props: &SampleEditorProps) -> Html {
     let known = summary.families.iter().find(|known| key(&known.name) == key(&family));
     let options = summary.families.iter().map(|known| (known.name.clone(), AttrValue::from(known.name.clone())));
     let options = [(String::new(), AttrValue::from("A new family"))].into_iter().chain(options).collect_vec();
+    let tasks_of = {
+        let summary = summary.clone();
+        move |name: &str| {
+            let known = summary.families.iter().filter(|known| key(&known.name) == key(name));
+            known.flat_map(|known| known.tasks.clone()).collect::<BTreeSet<_>>()
+        }
+    };
+    let inherited = tasks_of(&family);
+    // The ticks that came with one family make way for those of the next, and the user's own changes stay.
     let set_family = {
-        let family = family.clone();
-        Callback::from(move |name| family.set(name))
+        let (family, chosen, old, has_own) = (family.clone(), chosen.clone(), inherited.clone(), *has_own);
+        Callback::from(move |name: String| {
+            if has_own {
+                chosen.set(&(&tasks_of(&name) - &(&old - &chosen)) | &(&*chosen - &old));
+            }
+            family.set(name);
+        })
     };
     // Its own tasks replace its family's, so those are where the user starts from.
     let set_has_own = {
         let (has_own, chosen) = (has_own.clone(), chosen.clone());
-        let inherited: BTreeSet<String> = known.iter().flat_map(|known| known.tasks.clone()).collect();
+
         move |is_on: bool| {
             has_own.set(is_on);
             chosen.set(if is_on { inherited.clone() } else { BTreeSet::new() });

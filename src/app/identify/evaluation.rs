@@ -103,13 +103,14 @@ fn test_cells(test: &TTest) -> Html {
 fn Results(props: &ResultsProps) -> Html {
     let evaluation = &props.evaluation.0;
     let wanted_pair = use_state(|| 0);
+    let pair = Some(*wanted_pair).filter(|&pair| pair < evaluation.comparisons.len()).unwrap_or(0);
     let drawn = use_memo(Same(evaluation.clone()), |Same(evaluation)| {
         let plots = [evaluation.learning_plot(), evaluation.calibration_plot()].map(Rc::new);
         (plots, [evaluation.task_matrix(), evaluation.attribute_matrix()].map(Rc::new))
     });
     let ([learning, calibration], [tasks, attributes]) = (*drawn).clone();
     let rows = |row: fn(&evaluation::Evaluation, usize, usize) -> Html| {
-        let (evaluation, pair) = (evaluation.clone(), *wanted_pair);
+        let evaluation = evaluation.clone();
         Callback::from(move |index| row(&evaluation, index, pair))
     };
     let score_row = rows(|evaluation, index, _| {
@@ -155,7 +156,7 @@ fn Results(props: &ResultsProps) -> Html {
                 <p class="muted">{ "Samples of one family are not independent, so these p-values are smaller than they should be." }</p>
             </Card>
             <Card title="F1 by family">
-                <Select<usize> label="Models to compare" options={pairs} value={*wanted_pair} onchange={move |pair| wanted_pair.set(pair)} />
+                <Select<usize> label="Models to compare" options={pairs} value={pair} onchange={move |pair| wanted_pair.set(pair)} />
                 <Table label="F1 by family" rows={evaluation.families.len()} row={family_row} columns={columns(&family_columns)} page_size=20 />
             </Card>
             <div class={if evaluation.families.len() > 12 { "stack" } else { "columns" }}>

@@ -5,6 +5,7 @@ mod answers;
 mod editors;
 mod evaluation;
 mod library;
+mod observed;
 mod settings;
 
 use std::rc::Rc;
@@ -14,6 +15,7 @@ use stemma::{
         Area, Study,
         identify::{DISCLAIMER, Edit, Placement, Shelf, Summary},
     },
+    behaviour::attack,
     workspace::{self, Destination},
 };
 use yew::prelude::*;
@@ -21,7 +23,7 @@ use yew::prelude::*;
 use crate::{
     same::Same,
     session::{Session, use_session},
-    widgets::{FileButton, Tabs},
+    widgets::{FileButton, Table, Tabs},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,13 +63,15 @@ pub fn View() -> Html {
         (Tab::Library, "Library".into()),
         (Tab::Evaluation, "Evaluation".into()),
     ];
-    tabs.retain(|(tab, _)| !analysis.read_only || *tab != Tab::Library);
+    tabs.retain(|(tab, _)| {
+        !analysis.read_only || *tab == Tab::Answers || (*tab == Tab::Evaluation && study.evaluation.is_some())
+    });
     html! {
         <div class="workbench identify">
             <settings::Sidebar />
             <div class="stack">
                 if analysis.demos.contains(&Area::Identify) {
-                    <p class="notice">{ "This demo is made up: its families and samples describe no real programs." }</p>
+                    <p class="notice">{ "This demo is made up: it describes no real program." }</p>
                 }
                 { for summary.gaps().into_iter().map(|gap| html! { <p class="notice warn">{ gap }</p> }) }
                 <Tabs<Tab> label="Parts of this study" {tabs} value={tab} onchange={move |tab| chosen.set(Some(tab))} />
@@ -77,6 +81,7 @@ pub fn View() -> Html {
                     Tab::Evaluation => html! { <evaluation::Evaluation /> },
                 } }
                 <p class="muted">{ DISCLAIMER }</p>
+                <small class="muted">{ attack::NOTICE }</small>
             </div>
         </div>
     }
@@ -87,16 +92,19 @@ fn Welcome() -> Html {
     let session = use_session();
     html! {
         <div class="empty">
-            <h2>{ "What does a new sample do?" }</h2>
-            <p>{ "Drop reports of samples whose families you know, and a table of what each family does. Then drop a new \
-                  report, to see its likely family and tasks, the reasons, and whether it is unlike anything you have." }</p>
-            <p class="muted">{ "Stemma reads CAPE, Cuckoo, capa, Anubis, Speakeasy, Triage and VirusTotal reports, binaries, \
-                  JSON Lines and tables. Families come from folder names or a table with the columns sample and family. \
-                  Tasks come from a table with the columns family and task, or from ATT&CK's STIX bundle." }</p>
+            <h2>{ "What does this do?" }</h2>
+            <p>{ "Drop a program, a script, a sandbox's report or a trace. Stemma lists its behaviours with the evidence for \
+                  each, its likely role, and the hosts, commands and files in it. It needs no library." }</p>
+            <div class="row">
+                <FileButton label="Add new samples" destination={Destination::Identify(Placement::On(Shelf::Queries))} />
+                <button class="primary" onclick={session.callback(|session, _| session.edit(workspace::Edit::DemoReport))}>{ "Try a made-up report" }</button>
+            </div>
+            <p class="muted">{ "With a library of samples whose families you know, it also infers a family and tasks. \
+                  Families come from folder names, or a table with the columns sample and family. Tasks come from a \
+                  table with the columns family and task, or from ATT&CK's STIX bundle." }</p>
             <div class="row">
                 <LibraryButtons />
-                <FileButton label="Add new samples" destination={Destination::Identify(Placement::On(Shelf::Queries))} />
-                <button class="primary" onclick={session.callback(|session, _| session.edit(workspace::Edit::Demo(Area::Identify)))}>{ "Try a made-up library" }</button>
+                <button onclick={session.callback(|session, _| session.edit(workspace::Edit::Demo(Area::Identify)))}>{ "Try a made-up library" }</button>
             </div>
             <p class="muted">{ DISCLAIMER }</p>
         </div>
@@ -126,4 +134,15 @@ fn editing<T>(session: &Session, edit: impl Fn(T) -> Edit + 'static) -> Callback
 
 fn columns(titles: &[&'static str]) -> Vec<AttrValue> {
     titles.iter().copied().map(AttrValue::Static).collect()
+}
+
+/// A paged table of rows that are drawn from `items`.
+fn table<T: 'static>(
+    label: &'static str,
+    titles: &[&'static str],
+    items: Vec<T>,
+    row: impl Fn(&T) -> Html + 'static,
+) -> Html {
+    let rows = items.len();
+    html! { <Table {label} columns={columns(titles)} {rows} row={Callback::from(move |index: usize| row(&items[index]))} page_size=12 /> }
 }

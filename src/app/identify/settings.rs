@@ -8,6 +8,7 @@ use stemma::{
         identify::{Edit, Placement, Shelf},
     },
     identify::{Settings, TaskModel},
+    text::counted,
     workspace::Destination,
 };
 use yew::prelude::*;
@@ -45,6 +46,7 @@ pub fn Sidebar() -> Html {
         let (label, hint) = (AttrValue::Static(label), AttrValue::Static(hint));
         html! { <Number {label} {hint} {value} min={*range.start()} max={*range.end()} {onchange} {disabled} /> }
     };
+    let has_library = !study.library.is_empty() || study.result.as_ref().is_some_and(|result| result.library_size > 0);
     let noise_hint = "More noise spreads the probability over more families.";
     html! {
         <div class="stack">
@@ -60,30 +62,43 @@ pub fn Sidebar() -> Html {
                         <LibraryButtons />
                     </div>
                 </Card>
+                <Card title="Your rules">
+                    if study.rules.count == 0 {
+                        <p class="muted">{ "Add rules in capa's format beside the built-in ones: a file, or the whole capa-rules archive." }</p>
+                    } else {
+                        <p>{ counted(study.rules.count, "rule is loaded.", "rules are loaded.") }</p>
+                    }
+                    <div class="row">
+                        <FileButton label="Add rules" />
+                        if study.rules.count > 0 { <button onclick={editing(&session, |_| Edit::ClearRules)}>{ "Remove rules" }</button> }
+                    </div>
+                </Card>
             }
-            <Card title="Settings">
-                <Select<TaskModel> label="Model" options={TaskModel::ALL.map(|model| (model, AttrValue::from(model.title()))).to_vec()}
-                    value={settings.model} hint={explanation(settings.model)} {disabled}
-                    onchange={editing(&session, move |model| Edit::Settings(Settings { model, ..settings }))} />
-                if settings.model == TaskModel::Instance {
-                    { number("Mismatch penalty", "What a known sample loses by differing from the new one.",
-                        settings.mismatch_penalty, Settings::WEIGHT, |settings, value| settings.mismatch_penalty = value) }
-                    { number("Noise", noise_hint, settings.instance_noise, Settings::NOISE, |settings, value| settings.instance_noise = value) }
-                }
-                if settings.model == TaskModel::Rule {
-                    { number("Focus", "How much the attributes count against a family's frequency.",
-                        settings.focus, Settings::WEIGHT, |settings, value| settings.focus = value) }
-                    { number("Noise", noise_hint, settings.rule_noise, Settings::NOISE, |settings, value| settings.rule_noise = value) }
-                }
-                <Slider label="Task threshold" value={settings.threshold} min=0.0 max=1.0 step=0.05 {disabled}
-                    shown={format!("{:.2}", settings.threshold)} hint="Tasks from this probability up count as likely."
-                    onchange={session.callback(|session, value| session.annotate(|analysis| analysis.set_threshold(Area::Identify, value)))} />
-                <Check label="Favour recently seen samples" checked={settings.recency.is_some()} {disabled}
-                    onchange={editing(&session, move |on: bool| Edit::Settings(Settings { recency: on.then(now), ..settings }))} />
-                if let Some(day) = settings.recency {
-                    <small>{ format!("Ages are counted from {}.", day.strftime("%Y-%m-%d")) }</small>
-                }
-            </Card>
+            if has_library {
+                <Card title="Settings">
+                    <Select<TaskModel> label="Model" options={TaskModel::ALL.map(|model| (model, AttrValue::from(model.title()))).to_vec()}
+                        value={settings.model} hint={explanation(settings.model)} {disabled}
+                        onchange={editing(&session, move |model| Edit::Settings(Settings { model, ..settings }))} />
+                    if settings.model == TaskModel::Instance {
+                        { number("Mismatch penalty", "What a known sample loses by differing from the new one.",
+                            settings.mismatch_penalty, Settings::WEIGHT, |settings, value| settings.mismatch_penalty = value) }
+                        { number("Noise", noise_hint, settings.instance_noise, Settings::NOISE, |settings, value| settings.instance_noise = value) }
+                    }
+                    if settings.model == TaskModel::Rule {
+                        { number("Focus", "How much the attributes count against a family's frequency.",
+                            settings.focus, Settings::WEIGHT, |settings, value| settings.focus = value) }
+                        { number("Noise", noise_hint, settings.rule_noise, Settings::NOISE, |settings, value| settings.rule_noise = value) }
+                    }
+                    <Slider label="Task threshold" value={settings.threshold} min=0.0 max=1.0 step=0.05 {disabled}
+                        shown={format!("{:.2}", settings.threshold)} hint="Tasks from this probability up count as likely."
+                        onchange={session.callback(|session, value| session.annotate(|analysis| analysis.set_threshold(Area::Identify, value)))} />
+                    <Check label="Favour recently seen samples" checked={settings.recency.is_some()} {disabled}
+                        onchange={editing(&session, move |on: bool| Edit::Settings(Settings { recency: on.then(now), ..settings }))} />
+                    if let Some(day) = settings.recency {
+                        <small>{ format!("Ages are counted from {}.", day.strftime("%Y-%m-%d")) }</small>
+                    }
+                </Card>
+            }
         </div>
     }
 }

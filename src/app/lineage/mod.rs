@@ -2,6 +2,7 @@
 
 mod annotation;
 mod apart;
+mod behaviours;
 mod beliefs;
 mod changes;
 mod code;
@@ -42,6 +43,7 @@ use crate::{
 enum Tab {
     History,
     Graph,
+    Behaviours,
     Samples,
     Files,
     Code,
@@ -125,6 +127,7 @@ pub fn View() -> Html {
     let tabs = [
         (Tab::History, "History"),
         (Tab::Graph, "Graph"),
+        (Tab::Behaviours, "Behaviours"),
         (Tab::Samples, "Samples and dates"),
         (Tab::Files, "Files"),
         (Tab::Code, "Code"),
@@ -152,6 +155,7 @@ pub fn View() -> Html {
                     (_, None) => Html::default(),
                     (Tab::History, Some(props)) => html! { <history::History ..props /> },
                     (Tab::Graph, Some(props)) => html! { <graph::Picture ..props /> },
+                    (Tab::Behaviours, Some(props)) => html! { <behaviours::Courses ..props /> },
                     (Tab::Samples, Some(props)) => html! { <samples::Samples ..props /> },
                     (Tab::Truth, Some(props)) => html! { <truth::Truth ..props /> },
                 }}

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use stemma::{analysis::lineage::UNSCREENED, sample::Mark};
 use yew::prelude::*;
 
-use super::Props;
+use super::{Props, behaviours};
 use crate::{session::Session, widgets::Meter};
 
 /// How many parents or files are listed.
@@ -50,6 +50,7 @@ pub fn about(session: &Session, props: &Props, index: usize) -> Html {
             } else {
                 { parents(props, index) }
             }
+            { behaviours::of_version(props, index) }
             <h3>{ format!("Files ({})", node.files.len()) }</h3>
             <ul class="plain">
                 { for node.files.iter().take(MOST_LISTED).map(file) }

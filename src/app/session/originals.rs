@@ -1,11 +1,16 @@
 //! The files that the user has given since the page was opened. Only the browser's handles on them are kept.
 
 use futures_util::FutureExt;
-use itertools::Itertools;
 use js_sys::Array;
+use rustc_hash::FxHashSet;
 use stemma::{
-    import::{self, Options},
+    analysis::{
+        Area,
+        identify::{IdentifyStudy, Matches, Unmatched},
+    },
+    import::Options,
     registry::Request,
+    unicode,
     workspace::{Inspected, Inspection},
 };
 
@@ -13,12 +18,15 @@ use super::{Session, jobs::Kind};
 use crate::browser::{GivenFile, now};
 
 const INSPECTING: Kind = ("inspect", "originals");
+const MATCHING: Kind = ("match-rules", Area::Identify.name());
 
 #[derive(Default)]
 pub(super) struct Given {
     dropped: Vec<GivenFile>,
     /// Those chosen for a listing, which may have any name.
     lent: Vec<GivenFile>,
+    /// The samples that were not among the files, and how many files there were.
+    missed: Option<(Unmatched, usize)>,
 }
 
 impl Session {
@@ -40,17 +48,7 @@ impl Session {
 
     /// Lists a function or a section of two samples in a worker, if their files are at hand.
     pub fn list_side_by_side(&self, inspection: Inspection, done: impl FnOnce(Inspected) + 'static) {
-        let given = self.store.given.borrow();
-        // A file that is dropped again may come from another folder.
-        let may_hold = |file: &&GivenFile| {
-            let name = file.file.name();
-            inspection
-                .files
-                .iter()
-                .any(|it| import::is_within(&it.path, &file.path) || it.path.split('/').contains(&*name))
-        };
-        let files = given.dropped.iter().rev().filter(may_hold).chain(given.lent.iter().rev());
-        let (files, session): (Array, _) = (files.map(|it| &it.file).collect(), self.clone());
+        let (files, session) = (self.files_for(inspection.files.iter().map(|file| &file.path)), self.clone());
         let options = Options { passwords: self.passwords(), ..Options::at(now()) };
         let work = async move {
             let request = Request::Inspect { inspection, options };
@@ -60,5 +58,39 @@ impl Session {
             }
         };
         self.start(INSPECTING, work.boxed_local());
+    }
+
+    /// The files that may hold those at some paths, the latest first.
+    fn files_for<'a>(&self, paths: impl Iterator<Item = &'a String>) -> Array {
+        let given = self.store.given.borrow();
+        // A file that is dropped again may come from another folder.
+        let names: FxHashSet<&str> = paths.flat_map(|path| path.split('/')).collect();
+        let may_hold = |file: &&GivenFile| names.contains(&*unicode::composed(file.file.name()));
+        given.dropped.iter().rev().filter(may_hold).chain(given.lent.iter().rev()).map(|it| &it.file).collect()
+    }
+
+    /// Reads the new samples' files again for the user's rules, unless that is done or has been tried.
+    pub(super) fn match_rules(&self) {
+        let attempt = self.finished().identify.unmatched().map(|unmatched| (unmatched, self.files_at_hand()));
+        let is_new = |attempt: &(Unmatched, usize)| self.store.given.borrow().missed.as_ref() != Some(attempt);
+        let Some((Unmatched { rules, files }, at_hand)) = attempt.filter(is_new) else { return };
+        let (handles, session) = (self.files_for(files.values()), self.clone());
+        let options = Options { passwords: self.passwords(), ..Options::at(now()) };
+        let work = async move {
+            let request = Request::Match { rules: rules.unpack(), files, options };
+            let reply =
+                session.with_pool(INSPECTING.1, async |pool| pool.ask(request, &handles, drop, drop).await).await;
+            let found: Matches = match reply {
+                Ok(reply) => reply.expect("a match ends with its output").unpack(),
+                Err(failure) => return session.tell_of(failure),
+            };
+            session.annotate(|analysis| analysis.study_mut::<IdentifyStudy>().record_matches(&rules, &found));
+            let missed = session.finished().identify.unmatched().filter(|missed| missed.rules == rules);
+            session.store.given.borrow_mut().missed = missed.map(|missed| (missed, at_hand));
+            if !found.is_empty() {
+                session.run_study(Area::Identify);
+            }
+        };
+        self.start(MATCHING, work.boxed_local());
     }
 }

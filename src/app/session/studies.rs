@@ -44,6 +44,9 @@ impl Session {
         if self.can_run(area) {
             with_study!(area, S => self.start_run::<S>());
         }
+        if area == Area::Identify {
+            self.match_rules();
+        }
     }
 
     fn start_run<S: Study>(&self) {
@@ -80,6 +83,9 @@ impl Session {
     pub(super) fn follow(&self, before: &Before, may_start: bool) {
         Area::ALL.into_iter().for_each(|area| with_study!(area, S => self.follow_study::<S>(before, may_start)));
         self.inspect(may_start.then(|| Arc::clone(&before.0.discover)));
+        if may_start {
+            self.match_rules();
+        }
         self.changed();
     }
 

@@ -14,8 +14,15 @@ use crate::{
 };
 
 /// The tick boxes for what else a format can hold.
-fn choices(format: Format, areas: &[Area], disclosure: &UseStateHandle<Disclosure>) -> Html {
-    let check = |label, field: fn(&mut Disclosure) -> &mut bool| field_check(label, disclosure, field);
+fn choices(analysis: &Analysis, format: Format, areas: &[Area], disclosure: &UseStateHandle<Disclosure>) -> Html {
+    let check = |label, field: fn(&mut Disclosure) -> &mut bool| {
+        let mut ticked = Disclosure::default();
+        *field(&mut ticked) = true;
+        // A shared copy cannot give what it was shared without.
+        let is_held = !analysis.read_only
+            || analysis.for_sharing(areas, &ticked) != analysis.for_sharing(areas, &Disclosure::default());
+        is_held.then(|| field_check(label, disclosure, field))
+    };
     let has_values = |area: &Area| *area == Area::Network || (*area == Area::Discover && format == Format::Share);
     html! {
         <div class="stack" role="group" aria-label="What else to include">
@@ -54,7 +61,7 @@ pub fn SharingDialog(props: &Closable) -> Html {
             <h3>{ "The file will also hold" }</h3>
             <ul>{ for Analysis::shared_contents(&chosen).into_iter().map(|line| html! { <li>{ line }</li> }) }</ul>
             <p class="muted">{ "It never holds a table's rows or a sample's bytes, so it cannot be run again." }</p>
-            { choices(Format::Share, &areas, &disclosure) }
+            { choices(&session.analysis(), Format::Share, &areas, &disclosure) }
             <div class="row"><button class="primary" {onclick} disabled={areas.is_empty()}>{ "Download" }</button></div>
         </Dialog>
     }
@@ -63,12 +70,14 @@ pub fn SharingDialog(props: &Closable) -> Html {
 #[component]
 pub fn ExportDialog(props: &Closable) -> Html {
     let session = use_session();
-    let areas = results(&session.analysis());
+    let analysis = session.analysis();
+    let areas = results(&analysis);
     let area = use_state(|| Page::current().area().filter(|area| areas.contains(area)).or(areas.first().copied()));
     let (choice, added) = (use_state(|| (Format::Html, false)), use_state(Vec::<Area>::new));
     let disclosure = use_state(|| Disclosure { names: true, values: true, ..Disclosure::default() });
 
-    let fits = |format: &Format| *format != Format::Share && area.is_some_and(|area| format.areas().contains(&area));
+    let fits =
+        |format: &Format| *format != Format::Share && area.is_some_and(|area| format.is_offered(&analysis, area));
     let mut formats: Vec<(Choice, AttrValue)> =
         Format::ALL.into_iter().filter(fits).map(|format| ((format, false), format.title().into())).collect();
     formats.push(((Format::Svg, true), "PNG".into()));
@@ -76,7 +85,7 @@ pub fn ExportDialog(props: &Closable) -> Html {
     let studies: Vec<(Option<Area>, AttrValue)> =
         areas.iter().map(|&area| (Some(area), Page::Study(area).title().into())).collect();
     let fellows = areas.iter().copied().filter(|other| Some(*other) != *area && chosen.0.holds_many());
-    let fellows: Vec<Area> = fellows.filter(|other| chosen.0.areas().contains(other)).collect();
+    let fellows: Vec<Area> = fellows.filter(|other| chosen.0.is_offered(&analysis, *other)).collect();
     let ticked: Vec<Area> = area.iter().chain(fellows.iter().filter(|it| added.contains(it))).copied().collect();
     let fellow = |other: Area| study_check(format!("Add {}", Page::Study(other).title()), other, &added, true);
     // A tick that was made for another format, and is no longer shown, must let nothing in.
@@ -104,7 +113,7 @@ pub fn ExportDialog(props: &Closable) -> Html {
             if !fellows.is_empty() {
                 <div class="row" role="group" aria-label="Other results">{ for fellows.into_iter().map(fellow) }</div>
             }
-            { choices(chosen.0, &ticked, &disclosure) }
+            { choices(&analysis, chosen.0, &ticked, &disclosure) }
             <div class="row"><button class="primary" {onclick}>{ "Download" }</button></div>
         </Dialog>
     }

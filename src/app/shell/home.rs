@@ -33,10 +33,10 @@ const OFFERS: [Offer; 3] = [
     },
     Offer {
         area: Area::Identify,
-        question: "What does a new sample do?",
-        answer: "Its likely family and tasks, the reasons, and a warning when it is unlike anything you have.",
-        bring: "Drop sandbox reports of known families with their tasks, then the new report.",
-        demo: "Try a made-up library",
+        question: "What does this do?",
+        answer: "Its behaviours with the evidence for each, its likely role, and its hosts, commands and files.",
+        bring: "Drop one program, script, sandbox report or trace. A library of known samples adds its family.",
+        demo: "Try a made-up report",
         sketch: ["M20 16H220M20 40H220M20 64H220", "M20 16H200M20 40H140M20 64H50"],
     },
     Offer {
@@ -57,7 +57,7 @@ pub fn Home() -> Html {
     let session = use_session();
     let card = |offer: &'static Offer| {
         let onclick = session.callback(|session, _| {
-            session.edit(Edit::Demo(offer.area));
+            session.edit(if offer.area == Area::Identify { Edit::DemoReport } else { Edit::Demo(offer.area) });
             session.show(Page::Study(offer.area));
         });
         html! {

@@ -188,7 +188,11 @@ rule:
           - api: URLDownloadToFile
           - api: System.Net.WebClient::DownloadFile
           - api: DownloadFile
-          - and: [match: read an HTTP response, match: file write]
+          - and:
+            - match: read an HTTP response
+            - match: file write
+            # Only code has blocks. A run shows which file was written.
+            - or: [count(basic blocks): 1 or more, match: write an executable or script to disk]
         - match: process launch
       - and:
         - string: /(wget|curl) .*(;|&&) *chmod +(\+x|7[57][57]) /
@@ -235,7 +239,7 @@ rule:
 ---
 rule:
   meta:
-    name: contact servers again and again, with pauses
+    name: contact servers at intervals
     namespace: command-and-control
     scopes: {static: function, dynamic: thread}
     att&ck: [T1071]

@@ -133,7 +133,7 @@ impl<'a> Zip<'a> {
 
     fn read_package(&mut self, walk: &Walk, mut package: Package) -> Walked {
         let is_whole = self.fill(walk, &mut package)?;
-        let mut sample = package.finish(self.bytes)?;
+        let mut sample = package.finish(self.bytes, walk.options.rules())?;
         sample.marks.extend((!is_whole).then_some(Mark::CutShort));
         Ok(Some(Item::new(&walk.path, self.bytes, Ok(Content::Samples(vec![sample])), None)))
     }

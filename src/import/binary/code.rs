@@ -1,5 +1,7 @@
 //! Instructions of any machine to basic blocks, functions and control flow.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
@@ -78,10 +80,21 @@ pub(super) fn mix(hash: u64, value: u64) -> u64 {
     product ^ (product >> 32)
 }
 
+/// A basic block of machine code.
+pub(super) struct Block {
+    pub addresses: Range<u64>,
+    /// Where its last instruction may jump to.
+    pub target: Option<u64>,
+    /// Whether the next block may follow it.
+    pub goes_on: bool,
+}
+
 /// A function whose addresses have not been followed yet.
 #[derive(Default)]
 pub(super) struct Routine {
     pub address: u64,
+    /// In order of address within each fragment.
+    pub blocks: Vec<Block>,
     size: u32,
     hash: u64,
     landmarks: Vec<u32>,
@@ -161,6 +174,11 @@ impl Code {
             if block.len() >= SHORTEST_LANDMARK {
                 routine.landmarks.push(mix(shape, constants) as u32);
             }
+            routine.blocks.extend(block.first().zip(block.last()).map(|(first, last)| Block {
+                addresses: first.address..last.address.saturating_add(last.length.into()),
+                target: last.target.filter(|_| last.flow != Flow::Call),
+                goes_on: last.flow != Flow::Leave,
+            }));
             routine.hash = mix(routine.hash, shape);
             block.split_inclusive(|instruction| instruction.flow == Flow::Call).for_each(|call| routine.note(call));
         }

@@ -90,6 +90,8 @@ pub(super) struct Symbols {
     attributes: BTreeSet<String>,
     /// The names as they are written.
     pub names: Vec<String>,
+    /// The positions of the libraries among them. In a PE file, each comes before its own symbols.
+    pub libraries: Vec<usize>,
     size: usize,
     read: usize,
     lost: usize,
@@ -101,6 +103,7 @@ impl Symbols {
         match name.filter(|_| self.size < MOST_NAME_BYTES) {
             Some(name) => {
                 self.attributes.extend(kind.attribute(name.as_ref()));
+                self.libraries.extend((kind == Kind::Library).then_some(self.names.len()));
                 self.names.push(name.as_ref().to_owned());
                 self.size += name.as_ref().len();
                 self.read += 1;
@@ -115,8 +118,8 @@ impl Symbols {
     }
 
     /// The attributes, unless most were lost.
-    pub fn known(self) -> Option<BTreeSet<String>> {
-        (self.read >= self.lost).then_some(self.attributes)
+    pub fn take_known(&mut self) -> Option<BTreeSet<String>> {
+        (self.read >= self.lost).then(|| std::mem::take(&mut self.attributes))
     }
 }
 
@@ -129,6 +132,8 @@ pub(super) struct Image<'a> {
     /// The size of an address in bytes.
     pub word_size: usize,
     pub regions: Vec<Region<'a>>,
+    /// The names of the sections, empty ones included.
+    pub sections: Vec<String>,
     /// How many bytes of each region lie past the end of the file.
     missing: Vec<(Role, u64)>,
     /// The fields, by their offsets in the file.
@@ -180,6 +185,7 @@ impl<'a> Image<'a> {
             has_chained_pointers: false,
             build: Build::default(),
             regions: Vec::new(),
+            sections: Vec::new(),
             missing: Vec::new(),
             fields: Vec::new(),
             span: 0..0,
@@ -201,6 +207,7 @@ impl<'a> Image<'a> {
         if self.regions.len() + self.missing.len() >= MOST_SECTIONS {
             return;
         }
+        self.sections.extend((self.sections.len() < MOST_SECTIONS && name != Part::OVERLAY).then(|| name.to_owned()));
         let bytes = clipped(self.file, offset, size);
         if self.expect(offset, size) {
             self.missing.push((role, size - bytes.len() as u64));

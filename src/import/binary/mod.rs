@@ -5,6 +5,7 @@
 
 mod code;
 mod elf;
+mod facts;
 pub mod fingerprints;
 mod flags;
 mod go;
@@ -25,18 +26,23 @@ mod toolchain;
 mod upx;
 mod uses;
 
-use jiff::Timestamp;
 use md5::Md5;
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
-pub(super) use self::package::Package;
+pub(super) use self::{facts::with_digest, package::Package};
 use self::{
     image::Image,
     strings::{Cuts, Strings},
 };
-use super::{ReadError, bytecode::Module};
-use crate::sample::{Build, Features, Flag, Mark, Sample, SampleKind, View, readings};
+use super::{
+    Options, ReadError,
+    bytecode::{Module, Runtime},
+};
+use crate::{
+    behaviour::RuleSet,
+    sample::{Build, Features, Flag, Mark, Observed, Sample, SampleKind, View, readings},
+};
 
 /// How many bytes [`is_executable`] needs.
 pub const TELLING_BYTES: usize = 66;
@@ -70,13 +76,15 @@ pub fn is_executable(start: &[u8]) -> bool {
     container(start).is_some()
 }
 
-/// Reads an executable, or gives `None` for another format. No header's date after `now` is believed.
-pub fn read(bytes: &[u8], now: Timestamp) -> Result<Option<Sample>, ReadError> {
+/// Reads an executable, or gives `None` for another format.
+pub fn read(bytes: &[u8], options: &Options) -> Result<Option<Sample>, ReadError> {
     match container(bytes) {
         None => Ok(None),
-        Some(Container::Class) => package::loose(bytes, false).into_sample("Java class", bytes).map(Some),
-        Some(Container::Dex) => package::loose(bytes, true).into_sample("DEX", bytes).map(Some),
-        Some(_) => open(bytes, |opened| Some(read_image(opened, bytes, now))),
+        Some(Container::Class) => {
+            package::loose(bytes, false).into_sample("Java class", bytes, options.rules()).map(Some)
+        }
+        Some(Container::Dex) => package::loose(bytes, true).into_sample("DEX", bytes, options.rules()).map(Some),
+        Some(_) => open(bytes, |opened| Some(read_image(opened, bytes, options))),
     }
 }
 
@@ -107,50 +115,51 @@ fn open<T>(bytes: &[u8], work: impl FnOnce(Opened) -> T) -> Result<T, ReadError>
     Ok(work(Opened { image, assembly, unpacked: unpacked.as_deref() }))
 }
 
-fn read_image(Opened { mut image, assembly, unpacked }: Opened, bytes: &[u8], now: Timestamp) -> Sample {
+fn read_image(Opened { mut image, assembly, unpacked }: Opened, bytes: &[u8], options: &Options) -> Sample {
     let file = unpacked.unwrap_or(bytes);
     image.build.base = Some(image.span.start);
     let mut flags = flags::of(&image, file);
     flags.retain(|flag| *flag != Flag::DotNet || assembly.is_none());
     let mut features = Features { parts: parts::of(&image), ..Features::default() };
-    let reading = describe(&mut image, assembly, &mut features);
+    let (reading, observed) = describe(&mut image, assembly, &mut features, options.rules());
 
     let format = format!("{} {}", image.format, image.processor());
-    let mut sample = program(&format, &features, image.build, bytes, reading);
-    sample.built = image.built.filter(|built| *built <= now && !flags.contains(&Flag::Installer));
+    let mut sample =
+        program(&format, &features, image.build, bytes, reading).observing(&with_digest(observed, &features));
+    sample.built = image.built.filter(|built| *built <= options.now && !flags.contains(&Flag::Installer));
     sample.flags = flags;
     let marks = [(image.dump, Mark::Dump), (image.cut_short, Mark::CutShort), (unpacked.is_some(), Mark::Unpacked)];
     sample.marks = marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect();
     sample
 }
 
-/// Adds every view of an executable, and gives the number of the reading.
-fn describe(image: &mut Image, assembly: Option<Module>, features: &mut Features) -> u32 {
-    let symbols = [&mut image.imports, &mut image.exports].map(|symbols| std::mem::take(&mut symbols.names)).concat();
+/// Adds every view of an executable, and gives the number of the reading and what the rules find.
+fn describe(image: &mut Image, assembly: Option<Module>, features: &mut Features, rules: &RuleSet) -> (u32, Observed) {
     for (view, symbols) in [(View::Imports, &mut image.imports), (View::Exports, &mut image.exports)] {
-        features.views.extend(std::mem::take(symbols).known().map(|attributes| (view, attributes)));
+        features.views.extend(symbols.take_known().map(|attributes| (view, attributes)));
     }
-    let has_literals = match assembly {
+    let (has_literals, observed) = match assembly {
         Some(assembly) => {
             image.build.module.clone_from(&assembly.name);
             image.build.version = image.build.version.take().or_else(|| assembly.version.clone());
-            let package = assembly.name.clone();
-            managed::describe(&[assembly], package.as_deref(), features, &mut image.build);
+            let (package, modules) = (assembly.name.clone(), [assembly]);
+            managed::describe(&modules, package.as_deref(), features, &mut image.build);
             features.wide_strings = features.views[&View::Strings].clone();
-            true
+            (true, facts::of_managed(&modules, Runtime::Clr, Some(image), features, rules))
         }
         None if image.managed => {
             Strings::find(image, &Cuts::default()).iter().for_each(|strings| strings.describe(features));
-            false
+            (false, facts::of_managed(&[], Runtime::Clr, Some(image), features, rules))
         }
         None => {
             let tools = toolchain::of(image).collect::<Vec<_>>();
             image.build.toolchain.extend(tools);
-            native::describe(image, features).has_literals
+            let remains = native::describe(image, features);
+            (remains.has_literals, facts::of_native(image, &remains, features, rules))
         }
     };
-    features.add_spellings(symbols.iter().map(String::as_str));
-    if has_literals { readings::LATEST_WITH_LITERALS } else { readings::LATEST }
+    features.add_spellings(image.imports.names.iter().chain(&image.exports.names).map(String::as_str));
+    (if has_literals { readings::LATEST_WITH_LITERALS } else { readings::LATEST }, observed)
 }
 
 /// The sample for a program's own file.

@@ -16,7 +16,7 @@ use super::{
 use crate::sample::{Features, Function, IMPORT_TABLE, vocabulary::value_of};
 
 /// The origin of what compilers add to every dynamically linked ELF file. It is too little to be fingerprinted.
-const START_UP: &str = "C start-up code";
+pub(super) const START_UP: &str = "C start-up code";
 /// Only that code uses these.
 const START_UP_IMPORTS: [&str; 6] = [
     "import:__libc_start_main",

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{listing, managed, program};
+use super::{facts, listing, managed, program};
 use crate::{
+    behaviour::RuleSet,
     import::{
         ReadError,
         bytecode::{Module, Runtime, android, dex, jvm},
@@ -93,22 +94,28 @@ impl Package {
 
     /// The instructions of the method at an address.
     pub fn listing(&self, address: u64) -> Vec<Line> {
-        listing::method(&self.modules, if self.is_apk { Runtime::Dalvik } else { Runtime::Jvm }, address)
+        listing::method(&self.modules, self.runtime(), address)
+    }
+
+    fn runtime(&self) -> Runtime {
+        if self.is_apk { Runtime::Dalvik } else { Runtime::Jvm }
     }
 
     /// The sample, given the bytes of the whole zip.
-    pub fn finish(self, bytes: &[u8]) -> Result<Sample, ReadError> {
+    pub fn finish(self, bytes: &[u8], rules: &RuleSet) -> Result<Sample, ReadError> {
         let format = if self.is_apk { "APK" } else { "JAR" };
-        self.into_sample(format, bytes)
+        self.into_sample(format, bytes, rules)
     }
 
-    pub(super) fn into_sample(mut self, format: &str, bytes: &[u8]) -> Result<Sample, ReadError> {
+    pub(super) fn into_sample(mut self, format: &str, bytes: &[u8], rules: &RuleSet) -> Result<Sample, ReadError> {
         if self.modules.is_empty() {
             return Err(ReadError::damaged(&format!("{format} file"), "none of its code can be read"));
         }
         let mut features = Features::default();
         let package = self.build.module.clone();
         managed::describe(&self.modules, package.as_deref(), &mut features, &mut self.build);
+        let observed =
+            facts::with_digest(facts::of_managed(&self.modules, self.runtime(), None, &features, rules), &features);
         let permissions = self.permissions.iter().filter_map(|name| Kind::Import.attribute(name));
         features.views.entry(View::Imports).or_default().extend(permissions);
         let entries = self.entries.iter().filter_map(|name| Kind::Export.attribute(name)).collect_vec();
@@ -118,7 +125,7 @@ impl Package {
             (name, part)
         };
         features.parts = self.parts.into_iter().map(part).collect();
-        Ok(program(format, &features, self.build, bytes, readings::LATEST))
+        Ok(program(format, &features, self.build, bytes, readings::LATEST).observing(&observed))
     }
 }
 

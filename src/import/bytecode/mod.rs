@@ -26,6 +26,8 @@ pub struct Module {
     pub strings: Vec<String>,
     /// The name and dotted version of each .NET assembly it refers to.
     pub dependencies: Vec<(String, String)>,
+    /// Each .NET method that stands for a native function, as `Qualified.Class.method`, with the name of that.
+    pub externals: Vec<(String, String)>,
     /// What it was built for: `("CLR", "4.0.30319")`, `("Java class file", "52")`, `("DEX", "35")`.
     pub target: Option<(String, String)>,
     /// The .NET assembly's own name.

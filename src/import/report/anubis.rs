@@ -2,7 +2,7 @@
 
 use roxmltree::Node;
 
-use super::{Kind, Report, xml};
+use super::{Kind, Report, RuleSet, xml};
 use crate::{
     import::ReadError,
     sample::{self, Sample},
@@ -11,7 +11,7 @@ use crate::{
 const FORMAT: &str = "Anubis report";
 
 /// Reads an Anubis report, or gives `None` for other XML.
-pub fn read(text: &str) -> Result<Option<Sample>, ReadError> {
+pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
     let is_anubis = ["<analysis_subject", "<ttanalyze_version"].iter().any(|tag| text.contains(tag));
     if !is_anubis {
         return Ok(None);
@@ -21,7 +21,7 @@ pub fn read(text: &str) -> Result<Option<Sample>, ReadError> {
     let text = text[..end].trim_start().replace(|character: char| character.is_control(), " ");
     let document = xml::parse(&text, FORMAT)?;
 
-    let mut report = Report::new(FORMAT);
+    let mut report = Report::new(FORMAT, "windows", rules);
     if let Some(general) = document.descendants().find(|node| node.has_tag_name("general")) {
         let hashes = general.children().filter(|node| matches!(node.tag_name().name(), "md5" | "sha1"));
         report.hashes = sample::hashes(hashes.filter_map(|node| node.text()));
@@ -63,7 +63,13 @@ fn read_element(report: &mut Report, node: Node) {
             report.add(Kind::Process, get("exe_name"));
         }
         "process_killed" => report.add(Kind::Process, get("name")),
-        "remote_thread_created" | "foreign_mem_area_write" => report.add(Kind::Process, get("process")),
+        name @ ("remote_thread_created" | "foreign_mem_area_write") => {
+            report.add(Kind::Process, get("process"));
+            report
+                .run
+                .event(Kind::Api, if name.starts_with("remote") { "CreateRemoteThread" } else { "WriteProcessMemory" });
+        }
+        "sig" => report.claim_families(node.attribute("name")),
         "service_created" | "service_started" | "service_changed" => report.add(Kind::Service, get("name")),
         "dns_query" => report.add(Kind::Host, get("name")),
         "socket" => report.add(Kind::Host, get("foreign_ip")),

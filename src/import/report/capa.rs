@@ -1,31 +1,36 @@
 //! The result document of `capa --json`.
 
+mod matches;
+
 use itertools::Itertools;
 
-use super::{Json, Kind, Object, Report};
+use super::{Json, Kind, Object, Report, RuleSet};
 
 /// Name spaces whose rules tell how a program was built, and so state no task.
 const TOOLING: [&str; 4] = ["compiler", "executable", "linking", "runtime"];
 
-pub(super) fn read(root: &Object) -> Option<Report> {
-    let rules = root.get("rules").filter(|rules| !rules.is_array() && root.has("meta"))?;
-    let mut report = Report::new("capa report");
+pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> {
+    let matched = root.get("rules").filter(|rules| !rules.is_array() && root.has("meta"))?.object().0;
+    let matched = matched.into_iter().map(|(name, rule)| (name, rule.object())).collect_vec();
+    let mut report = Report::new("capa report", "any", rules);
     report.take_hashes(&root.object("meta").object("sample"));
-    for (name, rule) in rules.object().0 {
-        let meta = rule.object().object("meta");
+    report.in_code = Some(matches::scan(&root.object("meta").object("analysis"), &matched, rules));
+    for (name, rule) in &matched {
+        let meta = rule.object("meta");
         let is_set = |key| meta.text(key).is_some_and(|value| value == "true");
         let is_part_of_another =
             ["lib", "is_subscope_rule", "capa/subscope", "capa/subscope-rule"].into_iter().any(is_set);
-        let names_family = ["maec.malware_family", "maec.malware-family", "maec/malware-family"]
-            .iter()
-            .any(|key| meta.text(key).is_some());
+        let family =
+            ["maec.malware_family", "maec.malware-family", "maec/malware-family"].iter().find_map(|key| meta.text(key));
+        report.claim_families(&family);
         if is_part_of_another
-            || names_family
-            || !add_rule(&mut report, &name, &meta.text("namespace").unwrap_or_default())
+            || family.is_some()
+            || !add_rule(&mut report, name, &meta.text("namespace").unwrap_or_default())
         {
             continue;
         }
         report.take(&meta, &[("mbc.id", Kind::Capability)]);
+        report.catalogued.extend(meta.texts("mbc.id").map(Into::into));
         for technique in [meta.select("attack"), meta.select("att&ck")].concat().into_iter().map(Json::object) {
             let name = ["technique", "subtechnique"].iter().filter_map(|key| technique.text(key)).join(": ");
             report.state_technique(&technique.text("id").unwrap_or_default(), &name);
@@ -46,7 +51,10 @@ pub(super) fn read_source(report: &mut Report, name: &str, source: &str) {
     for (path, id) in meta.iter().filter_map(|line| line.strip_prefix("- ")?.strip_suffix(']')?.rsplit_once(" [")) {
         match path.split_once("::") {
             Some((_, technique)) if id.starts_with('T') => report.state_technique(id, &technique.replace("::", ": ")),
-            Some(_) => report.add(Kind::Capability, id),
+            Some(_) => {
+                report.add(Kind::Capability, id);
+                report.catalogued.push(id.to_owned());
+            }
             None => {}
         }
     }

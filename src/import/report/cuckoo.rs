@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Json, Kind, Object, Report, Verdicts, signature::is_family};
+use super::{Json, Kind, Object, Report, RuleSet, Verdicts, calls, signature::is_family};
 
 /// The lists of `behavior.summary` in Cuckoo 2.
 const CUCKOO_SUMMARY: &[(&str, Kind)] = &[
@@ -45,7 +45,6 @@ const CAPE_SUMMARY: &[(&str, Kind)] = &[
     ("executed_commands", Kind::Command),
     ("created_services", Kind::Service),
     ("started_services", Kind::Service),
-    ("resolved_apis", Kind::Api),
     ("api_calls.name", Kind::Api),
 ];
 
@@ -57,7 +56,7 @@ const NETWORK: &[(&str, Kind)] = &[
     ("http.uri", Kind::Url),
 ];
 
-pub(super) fn read(root: &Object) -> Option<Report> {
+pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> {
     let file = root.object("target").object("file");
     if !root.has("behavior") && file.0.is_empty() && !(root.has("info") && root.has("signatures")) {
         return None;
@@ -67,9 +66,14 @@ pub(super) fn read(root: &Object) -> Option<Report> {
     let is_cape = root.has("CAPE")
         || root.has("malscore")
         || summary.has("files")
+        || summary.has("resolved_apis")
         || root.text("info.version").is_some_and(|version| version.contains("CAPE"))
         || CAPE_SUMMARY.iter().any(|(key, _)| summary.has(key));
-    let mut report = Report::new(if is_cape { "CAPE report" } else { "Cuckoo report" });
+    let is_linux =
+        ["info.platform", "info.machine.platform"].iter().any(|path| root.text(path).as_deref() == Some("linux"));
+    let (format, os) =
+        (if is_cape { "CAPE report" } else { "Cuckoo report" }, if is_linux { "linux" } else { "windows" });
+    let mut report = Report::new(format, os, rules);
     report.take_hashes(&file);
     report.attributes.mask_file(&file.text("name").unwrap_or_default());
     // A file from an archive runs under another name. Cuckoo 2 watches `lsass.exe` before it starts the sample.
@@ -117,6 +121,9 @@ fn read_summary(report: &mut Report, summary: &Object) {
     }
     // CAPE lists no loaded libraries, but names the library of each function that was looked up.
     for name in summary.texts("resolved_apis") {
+        // To look a function up is not yet to call it.
+        report.attributes.add(Kind::Api, &name);
+        report.run.event(Kind::String, &name);
         if let Some((library, _)) = name.rsplit_once('!').or_else(|| name.rsplit_once('.')) {
             report.add(Kind::Dll, library);
         }
@@ -133,14 +140,20 @@ fn read_calls(report: &mut Report, behaviour: &Object) {
         }
     }
     for process in behaviour.select("processes") {
+        let process = process.object();
         let calls = process.select("calls").into_iter().map(Json::object).filter_map(|call| {
             let thread = call.text("thread_id").or_else(|| call.text("tid"));
             // Names such as `__exception__` are the monitor's own notes.
-            Some((thread, call.text("api").filter(|api| !api.starts_with("__"))?))
+            let api = call.text("api").filter(|api| !api.starts_with("__"))?;
+            Some((thread, calls::read(api, &call, "arguments")))
         });
-        for thread in calls.into_group_map().values() {
-            report.attributes.add_calls(thread.iter().map(AsRef::as_ref));
+        let threads = calls.into_group_map().into_iter().sorted_by(|one, other| one.0.cmp(&other.0)).collect_vec();
+        for (_, thread) in &threads {
+            report.attributes.add_calls(thread.iter().map(|call| call.api.as_ref()));
         }
+        let (name, id) = (process.text("process_name"), process.text("pid").or_else(|| process.text("process_id")));
+        let name = format!("{} (process {})", name.unwrap_or_default(), id.as_deref().unwrap_or("unknown"));
+        report.run.process(name.trim().to_owned(), threads.into_iter().map(|(_, thread)| thread));
     }
 }
 
@@ -154,8 +167,16 @@ fn read_imports(report: &mut Report, entries: Vec<Json>) {
 
 fn read_signatures(report: &mut Report, root: &Object) {
     let paths = ["malfamily", "detections", "detections.family", "signatures.families"];
-    let verdicts = Verdicts::new(paths.into_iter().flat_map(|path| root.texts(path)));
+    let families = paths.into_iter().flat_map(|path| root.texts(path)).collect_vec();
+    let verdicts = Verdicts::new(&families);
+    report.claim_families(families);
+    for configuration in
+        ["CAPE.configs", "CAPE.cape_config", "metadata.cfgextr"].into_iter().flat_map(|path| root.select(path))
+    {
+        report.claim_configuration(&configuration.object().text("family").unwrap_or_default(), configuration);
+    }
     for signature in root.select("signatures").into_iter().map(Json::object) {
+        report.claim_signature(&signature, "name", &["description"]);
         let is_behaviour = !signature.texts("families").any(|family| is_family(&family))
             && !signature.texts("categories").any(|category| category == "antivirus");
         if let Some(name) = signature.text("name").filter(|name| is_behaviour && !verdicts.is_label(name)) {

@@ -1,6 +1,6 @@
 //! Cuckoo 3, which writes one run to several files. Each is read by itself, and [`runs::join`] puts them together.
 
-use super::{Json, Kind, Object, Report, Verdicts, signature::is_family};
+use super::{Json, Kind, Object, Report, RuleSet, Verdicts, signature::is_family};
 use crate::{
     import::ReadError,
     sample::{Sample, runs},
@@ -26,7 +26,7 @@ const EVENTS: &[(&str, Kind)] = &[
 ];
 
 /// Reads a task's report, `pre.json` or `analysis.json`, or gives `None` for other JSON.
-pub(super) fn read(root: &Object) -> Option<Result<Sample, ReadError>> {
+pub(super) fn read(root: &Object, rules: &RuleSet) -> Option<Result<Sample, ReadError>> {
     let has = |keys: &[&str]| keys.iter().all(|key| root.has(key));
     let (format, id) = if has(&["task_id", "score", "signatures", "families"]) {
         (runs::TASK, "task_id")
@@ -37,7 +37,7 @@ pub(super) fn read(root: &Object) -> Option<Result<Sample, ReadError>> {
     } else {
         return None;
     };
-    let mut report = Report::new(format);
+    let mut report = Report::new(format, "any", rules);
     report.take_hashes(&root.object("target"));
     let pe = root.object("static").object("pe");
     let symbols = [
@@ -71,7 +71,9 @@ fn read_processes(report: &mut Report, root: &Object) {
 
 fn read_signatures(report: &mut Report, root: &Object) {
     let verdicts = Verdicts::new(root.texts("families"));
+    report.claim_families(root.texts("families"));
     for signature in root.select("signatures").into_iter().map(Json::object) {
+        report.claim_signature(&signature, "name", &["description", "short_description"]);
         let names_family = signature.texts("family").any(|family| is_family(&family));
         if let Some(name) = signature.text("name").filter(|name| !names_family && !verdicts.is_label(name)) {
             report.add(Kind::Signature, name);

@@ -1,9 +1,11 @@
 //! The reports of sandboxes and analysers.
 //!
-//! Each reader names the fields that it takes. Antivirus labels, family tags and call buffers are never among them.
+//! Each reader names the fields that it takes. Antivirus labels, family tags and call buffers never become attributes.
 
 mod anubis;
+mod calls;
 mod capa;
+mod claims;
 mod cuckoo;
 mod cuckoo3;
 mod signature;
@@ -18,24 +20,28 @@ pub use anubis::read as read_xml;
 use signature::Verdicts;
 
 use super::{
-    ReadError,
+    Options, ReadError,
     json::{Json, Object},
 };
-use crate::sample::{
-    self, Sample, SampleKind,
-    vocabulary::{Collector, Kind},
+use crate::{
+    behaviour::{RuleSet, Run, Scan},
+    sample::{
+        self, Claims, Observed, Sample, SampleKind,
+        vocabulary::{Collector, Kind},
+    },
 };
 
 /// Reads a JSON report, whose fields are `object`, or gives `None` for other JSON.
-pub(super) fn read_json(value: Json, object: &Object) -> Result<Option<Sample>, ReadError> {
-    if let Some(sample) = cuckoo3::read(object) {
+pub(super) fn read_json(value: Json, object: &Object, options: &Options) -> Result<Option<Sample>, ReadError> {
+    let rules = options.rules();
+    if let Some(sample) = cuckoo3::read(object, rules) {
         return sample.map(Some);
     }
-    let report = cuckoo::read(object)
-        .or_else(|| capa::read(object))
-        .or_else(|| triage::read(object))
-        .or_else(|| virustotal::read(object))
-        .or_else(|| speakeasy::read(value, object));
+    let report = cuckoo::read(object, rules)
+        .or_else(|| capa::read(object, rules))
+        .or_else(|| triage::read(object, rules))
+        .or_else(|| virustotal::read(object, rules))
+        .or_else(|| speakeasy::read(value, object, rules));
     match report {
         Some(report) => report.finish().map(Some),
         None if is_status_record(object) => Err(ReadError::Unusable(
@@ -56,22 +62,30 @@ fn is_status_record(object: &Object) -> bool {
 }
 
 /// A report as far as it has been read.
-#[derive(Default)]
-struct Report {
+struct Report<'a> {
     format: &'static str,
     attributes: Collector,
     hashes: Vec<String>,
     /// What it says the program does, by ATT&CK id or capa rule, each with its name if it gives one.
     tasks: BTreeMap<String, String>,
+    /// The ids of the Malware Behavior Catalog that it states.
+    catalogued: Vec<String>,
+    claims: Claims,
+    run: Run<'a>,
+    /// For a report of code, what stands in for the run.
+    in_code: Option<Scan<'a>>,
 }
 
-impl Report {
-    fn new(format: &'static str) -> Self {
-        Self { format, ..Self::default() }
+impl<'a> Report<'a> {
+    /// `os` is the system that it was run under, in capa's words.
+    fn new(format: &'static str, os: &str, rules: &'a RuleSet) -> Self {
+        let (attributes, hashes, tasks, catalogued, claims) = Default::default();
+        Self { format, attributes, hashes, tasks, catalogued, claims, run: Run::new(rules, os), in_code: None }
     }
 
     fn add(&mut self, kind: Kind, value: impl AsRef<str>) {
         self.attributes.add(kind, value.as_ref());
+        self.run.event(kind, value.as_ref());
     }
 
     /// Adds the subject of an event, as the kind that goes with the start of the event's description.
@@ -119,9 +133,11 @@ impl Report {
     }
 
     fn into_sample(self) -> Sample {
+        let stated: Vec<&str> = self.tasks.keys().chain(&self.catalogued).map(String::as_str).collect();
+        let observed = self.in_code.map_or_else(|| self.run.finish(&stated), |scan| scan.finish(&stated));
         let mut sample = Sample::new(SampleKind::Report, self.format, &self.attributes.finish());
         sample.hashes = self.hashes;
         sample.stated_tasks = self.tasks.iter().map(|(id, name)| format!("{id} {name}").trim().to_owned()).collect();
-        sample
+        sample.observing(&Observed { claims: self.claims, ..observed })
     }
 }

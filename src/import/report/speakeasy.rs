@@ -2,26 +2,29 @@
 
 use std::borrow::Cow;
 
-use super::{Json, Kind, Object, Report};
+use super::{Json, Kind, Object, Report, RuleSet, calls};
+
+use crate::behaviour::Call;
 
 /// Version 1 keeps a list for each sort of event. Version 2 has one list, and puts the sort before each event's name.
 const LISTS: [(&str, &str); 4] =
     [("file_access", "file_"), ("registry_access", "reg_"), ("process_events", "process_"), ("events", "")];
 
-pub(super) fn read(value: Json, root: &Object) -> Option<Report> {
+pub(super) fn read<'a>(value: Json, root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> {
     let entries = if value.is_array() { value.items() } else { root.select("entry_points") };
     let entries: Vec<Object> = entries.into_iter().map(Json::object).collect();
     if !root.has("entry_points") && !entries.iter().any(|entry| entry.has("ep_type") || entry.has("apis")) {
         return None;
     }
-    let mut report = Report::new("Speakeasy report");
+    let mut report = Report::new("Speakeasy report", "windows", rules);
     report.take_hashes(root);
     // The path is on the analyst's machine, and only the name is carried into the emulation.
     let path = root.text("path").unwrap_or_default();
     report.attributes.mask_file(path.rsplit(['\\', '/']).next().unwrap_or_default());
     report.take(root, &[("strings.static.*", Kind::String)]);
+    let threads: Vec<_> = entries.iter().map(|entry| read_calls(&mut report, entry)).collect();
+    report.run.process("the emulated process".to_owned(), threads);
     for entry in &entries {
-        read_calls(&mut report, entry);
         for (list, sort) in LISTS {
             entry.select(list).iter().for_each(|event| read_event(&mut report, sort, &event.object()));
         }
@@ -31,13 +34,13 @@ pub(super) fn read(value: Json, root: &Object) -> Option<Report> {
     Some(report)
 }
 
-fn read_calls(report: &mut Report, entry: &Object) {
-    let mut names = Vec::new();
+fn read_calls<'a>(report: &mut Report, entry: &Object<'a>) -> Vec<Call<'a>> {
+    let mut thread = Vec::new();
     for call in [entry.select("apis"), entry.select("events")].concat().into_iter().map(Json::object) {
         let Some(name) = call.text("api_name") else { continue };
         let (library, function) = name.rsplit_once('.').unwrap_or(("", &name));
-        report.add(Kind::Dll, library);
-        // Libraries and mutexes have no events of their own in version 1. No other argument is read.
+        report.attributes.add(Kind::Dll, library);
+        // Libraries and mutexes have no events of their own in version 1.  No other argument is an attribute.
         let named = [
             ("LoadLibrary", 0, Kind::Dll),
             ("CreateMutexEx", 1, Kind::Mutex),
@@ -49,9 +52,10 @@ fn read_calls(report: &mut Report, entry: &Object) {
         {
             report.add(kind, argument);
         }
-        names.push(name);
+        thread.push(calls::read(name, &call, "args"));
     }
-    report.attributes.add_calls(names.iter().map(AsRef::as_ref));
+    report.attributes.add_calls(thread.iter().map(|call| call.api.as_ref()));
+    thread
 }
 
 /// An argument that is a string. Version 1 gives it bare, and version 2 in an object with its type and address.

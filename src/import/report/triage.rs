@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Json, Kind, Object, Report, Verdicts};
+use super::{Json, Kind, Object, Report, RuleSet, Verdicts};
 
 /// How the events that signatures cite are described. The first that fits counts.
 const EVENTS: &[(&str, Kind)] = &[
@@ -20,12 +20,12 @@ const EVENTS: &[(&str, Kind)] = &[
     ("File deleted", Kind::FileDelete),
 ];
 
-pub(super) fn read(root: &Object) -> Option<Report> {
+pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> {
     let has_findings = ["analysis", "signatures", "processes"].iter().any(|key| root.has(key));
     if !(has_findings && (root.has("sample") || root.has("task"))) {
         return None;
     }
-    let mut report = Report::new("Triage report");
+    let mut report = Report::new("Triage report", "any", rules);
     // `sample` is what was submitted, which may be an archive. A task, or an overview's target, is what was run.
     let targets = root.select("targets").into_iter().map(Json::object).collect_vec();
     let (task, sample) = (root.object("task"), root.object("sample"));
@@ -69,9 +69,18 @@ fn read_processes(report: &mut Report, root: &Object) {
 fn read_signatures(report: &mut Report, root: &Object) {
     let tags = ["analysis.tags", "signatures.tags", "signatures.indicators.yara_rule"].map(|path| root.texts(path));
     let tagged = tags.into_iter().flatten().filter_map(|tag| Some(tag.strip_prefix("family")?.to_owned()));
-    let named = ["analysis.family", "extracted.config.family"].into_iter().flat_map(|path| root.texts(path));
-    let verdicts = Verdicts::new(tagged.chain(named.map(Into::into)));
+    let named = || ["analysis.family", "extracted.config.family"].into_iter().flat_map(|path| root.texts(path));
+    let verdicts = Verdicts::new(tagged.chain(named().map(Into::into)));
+    report.claim_families(named());
+    report.claim_families(root.texts("analysis.tags").filter_map(|tag| Some(tag.strip_prefix("family:")?.to_owned())));
+    for configuration in root.select("extracted.config") {
+        report.claim_configuration(&configuration.object().text("family").unwrap_or_default(), configuration);
+    }
     for signature in root.select("signatures").into_iter().map(Json::object) {
+        report.claim_signature(&signature, "name", &["desc"]);
+        // Triage logs no calls, but names a few in its signatures.
+        let api = signature.text("name").and_then(|name| Some(name.strip_prefix("Suspicious use of ")?.to_owned()));
+        api.into_iter().for_each(|api| report.run.event(Kind::Api, &api));
         let names_family = ["tags", "indicators.yara_rule"]
             .into_iter()
             .any(|path| signature.texts(path).any(|tag| tag.starts_with("family")));

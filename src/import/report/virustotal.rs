@@ -1,6 +1,6 @@
 //! VirusTotal's behaviour objects (API v3): one sandbox's, the list of all, or their summary.
 
-use super::{Json, Kind, Object, Report, capa};
+use super::{Json, Kind, Object, Report, RuleSet, capa};
 use crate::sample;
 
 const FIELDS: &[(&str, Kind)] = &[
@@ -29,7 +29,7 @@ const FIELDS: &[(&str, Kind)] = &[
     ("http_conversations.url", Kind::Url),
 ];
 
-pub(super) fn read(root: &Object) -> Option<Report> {
+pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> {
     let data: Vec<Object> = root.select("data").into_iter().map(Json::object).collect();
     let nested: Vec<Object> = data.iter().chain([root]).map(|object| object.object("attributes")).collect();
     let objects = data.iter().chain([root]).zip(&nested);
@@ -38,7 +38,7 @@ pub(super) fn read(root: &Object) -> Option<Report> {
     if behaviours.is_empty() {
         return None;
     }
-    let mut report = Report::new("VirusTotal behaviour report");
+    let mut report = Report::new("VirusTotal behaviour report", "any", rules);
     behaviours.iter().for_each(|(_, behaviour)| mask_own_names(&mut report, behaviour));
     for (object, behaviour) in behaviours {
         // The id is the file's SHA-256, an underscore and the sandbox's name.
@@ -52,7 +52,13 @@ pub(super) fn read(root: &Object) -> Option<Report> {
             let [format, name, source] = ["format", "name", "rule_src"].map(|key| rule.text(key).unwrap_or_default());
             if format == "SIG_FORMAT_CAPA" {
                 capa::read_source(&mut report, &name, &source);
+            } else {
+                report.claim_signature(&rule, "name", &["description"]);
             }
+        }
+        report.claim_families(behaviour.texts("verdict_labels"));
+        for technique in behaviour.select("mitre_attack_techniques") {
+            report.claim_signature(&technique.object(), "id", &["signature_description"]);
         }
         let techniques = behaviour.object("attack_techniques").0.into_iter().map(|(id, _)| id);
         behaviour.texts("mitre_attack_techniques.id").chain(techniques).for_each(|id| report.state_technique(&id, ""));

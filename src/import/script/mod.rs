@@ -1,5 +1,6 @@
 //! Scripts, as runs of tokens in which every name that the author could change is blank.
 
+mod facts;
 mod language;
 mod lexer;
 
@@ -12,6 +13,7 @@ use self::{
 };
 use super::{ReadError, binary, listing::Line};
 use crate::{
+    behaviour::RuleSet,
     limits,
     sample::{Build, Features, Function, Part, Sample, View, readings, vocabulary::Kind},
 };
@@ -23,7 +25,7 @@ const RUN: usize = 7;
 const SHORTEST_STRING: usize = 5;
 
 /// Reads a script from its text and its bytes, or gives `None` for other text.
-pub fn read(text: &str, bytes: &[u8]) -> Result<Option<Sample>, ReadError> {
+pub fn read(text: &str, bytes: &[u8], rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
     let Some(language) = Language::of(text) else { return Ok(None) };
     limits::SCRIPT_MEGABYTES.check(limits::megabytes(text.len() as u64))?;
     let tokens = lexer::tokens(text, language);
@@ -47,7 +49,10 @@ pub fn read(text: &str, bytes: &[u8]) -> Result<Option<Sample>, ReadError> {
     features.parts.insert("tokens".to_owned(), part(combined(&hashes), size, true));
     features.parts.insert("names, comments or layout".to_owned(), part(xxh3_64(bytes), bytes.len(), false));
     let format = format!("{} script", language.name());
-    Ok(Some(binary::program(&format, &features, Build::on(language.name()), bytes, readings::LATEST)))
+    let observed = binary::with_digest(facts::observe(text, &tokens, &features.functions, rules), &features);
+    Ok(Some(
+        binary::program(&format, &features, Build::on(language.name()), bytes, readings::LATEST).observing(&observed),
+    ))
 }
 
 /// The source of the function at an offset, a statement to a line however it is laid out.

@@ -170,6 +170,8 @@ impl IdentifyStudy {
         identify::IdentifyStudy {
             library: self.library.0,
             queries: self.queries.0,
+            rules: Vec::new(),
+            matches: Default::default(),
             tasks: self.tasks,
             waiting_labels: self.waiting_labels,
             input_hashes: self.input_hashes,

@@ -121,6 +121,7 @@ impl Migration {
             tasks,
             stated_tasks,
             build,
+            observed: None,
             marks: Vec::new(),
             reading: (kind == SampleKind::Binary).then_some(1),
             features: Stores::of(&self.numbering.number(&features)),

@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     common::{Labels, Stored, Time},
-    samples::Collection,
+    observed::{Observed, Role},
+    samples::{Collection, Flag},
 };
 use crate::{
     analysis::{Study, identify as live},
+    behaviour::RuleFile,
     identify::{self, evaluation},
     packed::Packed,
     sample,
@@ -165,6 +167,18 @@ record! {
         evidence: Vec<Evidence>,
         /// The known samples that drove it, the weightiest first.
         neighbours: Vec<Neighbour>,
+        /// What rules found in it.
+        #[serde(default)]
+        observed: Option<Observed>,
+        /// The roles that those behaviours suggest, the likeliest first.
+        #[serde(default)]
+        roles: Vec<Role>,
+        /// Why its code may mislead.
+        #[serde(default)]
+        flags: Vec<Flag>,
+        /// Whether some rules have not seen it, because its file was no longer at hand.
+        #[serde(default)]
+        needs_file: bool,
     }
 }
 
@@ -309,6 +323,12 @@ pub struct IdentifyStudy {
     pub library: Collection,
     /// The new samples.
     pub queries: Collection,
+    /// The text of each file of the user's rules.
+    #[serde(default)]
+    pub rules: Vec<String>,
+    /// What those found in the new samples, by their keys.
+    #[serde(default)]
+    pub matches: BTreeMap<String, Observed>,
     /// What the families do.
     pub tasks: Tasks,
     /// The rows of labels files whose samples have not come yet.
@@ -330,6 +350,7 @@ impl Stores<live::IdentifyStudy> for IdentifyStudy {
         let live::IdentifyStudy {
             library,
             queries,
+            rules,
             tasks,
             waiting_labels,
             input_hashes,
@@ -341,6 +362,8 @@ impl Stores<live::IdentifyStudy> for IdentifyStudy {
         Self {
             library: Stores::of(library),
             queries: Stores::of(queries),
+            rules: rules.files.unpack().into_iter().map(|file| file.text).collect(),
+            matches: Stores::<live::Matches>::of(&rules.matches),
             tasks: Stores::of(tasks),
             waiting_labels: Stores::of(waiting_labels),
             input_hashes: input_hashes.unpack(),
@@ -354,9 +377,14 @@ impl Stores<live::IdentifyStudy> for IdentifyStudy {
     fn open(self) -> Opened<live::IdentifyStudy> {
         let (result, is_current) = Stored::open(self.result)?;
         let (evaluation, is_evaluation_current) = Stored::open(self.evaluation)?;
+        let files: Result<_, _> = self.rules.iter().map(|text| RuleFile::new(text)).collect();
+        let files = files.map_err(|error| format!("one of its rules is wrong: {error}"))?;
+        let matches = Stores::<live::Matches>::open(self.matches)?.into();
+        let rules = live::UserRules { matches, ..live::UserRules::new(files).map_err(|error| error.to_string())? };
         let study = live::IdentifyStudy {
             library: self.library.open()?,
             queries: self.queries.open()?,
+            rules,
             tasks: self.tasks.open()?,
             waiting_labels: self.waiting_labels.open()?,
             input_hashes: Packed::new(&self.input_hashes),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     common::{Edge, KnownGraph, Labels, Priors, Stored, Stretch, Time},
+    observed::Basis,
     samples::{Collection, Flag, Mark, View},
 };
 use crate::{
@@ -284,6 +285,30 @@ record! {
         /// What the ends of each likely edge share, by parent and then child.
         #[serde(default)]
         shared: Vec<((usize, usize), Shared)>,
+ /// What the built-in rules found in each version.
+ #[serde(default)]
+ behaviours: Behaviours,
+    }
+}
+
+record! {
+    /// What rules found in a version's files of one platform or format, as positions in the list of names.
+    Sighting: live::Sighting {
+        /// The findings.
+        own: BTreeSet<u32>,
+        /// The matches in runtime code.
+        in_runtime: BTreeSet<u32>,
+    }
+}
+
+record! {
+    /// The behaviours of every version.
+    #[derive(Default)]
+    Behaviours: live::Behaviours {
+        /// Each rule that matched, with how it is known.
+        names: Vec<(String, Basis)>,
+        /// For each version, its sightings by platform or format.
+        versions: Vec<BTreeMap<String, Sighting>>,
     }
 }
 

@@ -5,6 +5,7 @@ pub mod discover;
 pub mod identify;
 pub mod lineage;
 pub mod network;
+mod observed;
 pub mod samples;
 pub mod table;
 

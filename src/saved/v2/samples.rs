@@ -6,7 +6,10 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::common::{Stretch, Time};
+use super::{
+    common::{Stretch, Time},
+    observed::Observed,
+};
 use crate::{
     sample::{self, Dictionary, Numbering, SampleList, vocabulary},
     saved::convert::{Opened, Stores, choice, record},
@@ -239,6 +242,9 @@ pub struct Sample {
     pub tasks: Vec<String>,
     /// Tasks that its report states.
     pub stated_tasks: Vec<String>,
+    /// What the built-in rules found in its file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Observed>,
     /// Its attributes.
     pub features: Features,
 }
@@ -263,6 +269,7 @@ impl Sample {
             family,
             tasks,
             stated_tasks,
+            observed,
             sizes: _,
             features,
         } = live;
@@ -278,6 +285,7 @@ impl Sample {
             family,
             tasks,
             stated_tasks,
+            observed: Stores::of(&observed),
             source: Stores::of(&source),
             flags: Stores::of(&flags),
             marks: Stores::of(&marks),
@@ -308,6 +316,7 @@ impl Sample {
             stated_tasks,
             sizes,
             features,
+            observed: self.observed.open()?,
             source: self.source.open()?,
             flags: self.flags.open()?,
             marks: self.marks.open()?,

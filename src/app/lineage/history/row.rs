@@ -8,7 +8,7 @@ use stemma::{
 };
 use yew::prelude::*;
 
-use crate::lineage::Props;
+use crate::lineage::{Props, behaviours};
 
 /// Only for SVG from `stemma::figure`, which holds no text.
 pub fn strip(svg: String) -> Html {
@@ -48,6 +48,7 @@ pub fn cells(props: &Props, study: &LineageStudy, index: usize, name: &str, head
                 { for own.tags.iter().map(|tag| badge("tag", tag)) }
                 { (!own.note.is_empty()).then(|| badge("tag", "note")) }
                 { for result.remarks(index).iter().map(|remark| badge("warn", remark)) }
+                { behaviours::badges(props, index) }
                 { line }
             </span>
         </>

@@ -3,7 +3,7 @@
 mod aarch64;
 mod arm;
 mod mips;
-mod x86;
+pub(super) mod x86;
 
 use itertools::Itertools;
 

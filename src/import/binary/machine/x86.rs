@@ -91,7 +91,7 @@ pub(super) fn decode(
     }
 }
 
-fn bitness(image: &Image) -> u32 {
+pub(in crate::import::binary) fn bitness(image: &Image) -> u32 {
     if image.machine == Machine::X86 { 32 } else { 64 }
 }
 
@@ -107,7 +107,7 @@ pub(super) fn spell(image: &Image, bytes: &[u8], address: u64) -> String {
 }
 
 /// The address of a memory operand, unless it depends on a register that is not known.
-fn place(image: &Image, decoded: &iced_x86::Instruction) -> Option<u64> {
+pub(in crate::import::binary) fn place(image: &Image, decoded: &iced_x86::Instruction) -> Option<u64> {
     let displacement = decoded.memory_displacement64();
     match (decoded.memory_base(), image.got) {
         (Register::RIP, _) => Some(decoded.ip_rel_memory_address()),

@@ -11,10 +11,11 @@ mod tables;
 use self::{
     names::Names,
     schema::{
-        ASSEMBLY, ASSEMBLY_REF, CONSTANT, EVENT, EVENT_MAP, FIELD, METHOD_DEF, PROPERTY, PROPERTY_MAP, TYPE_DEF, Table,
+        ASSEMBLY, ASSEMBLY_REF, CONSTANT, EVENT, EVENT_MAP, FIELD, IMPL_MAP, MEMBER_FORWARDED, METHOD_DEF, PROPERTY,
+        PROPERTY_MAP, TYPE_DEF, Table,
     },
     streams::Streams,
-    tables::Tables,
+    tables::{Tables, decoded},
 };
 use super::{
     Class, Method, Module,
@@ -73,6 +74,12 @@ pub fn read<'a>(metadata: &'a [u8], at: &dyn Fn(u32) -> &'a [u8]) -> Option<Modu
         let code = sweep.read(address.into(), body, &mut |cursor, _| code::decode(cursor, &names, &mut operands));
         let size = body.len() as u32;
         class.methods.push(Method { name, address: address.into(), size, code: code.unwrap_or_default() });
+    }
+
+    for [_, member, name] in tables.rows(IMPL_MAP) {
+        let Some((METHOD_DEF, row)) = decoded(MEMBER_FORWARDED, member) else { continue };
+        let own = || names.method(u32::from(METHOD_DEF) << 24 | row).map(|(class, method)| format!("{class}.{method}"));
+        module.externals.extend(budget.entry(own).zip(budget.entry(|| Some(streams.name(name)))));
     }
 
     // The heap still has the literals of methods whose code is encrypted.

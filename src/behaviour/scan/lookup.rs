@@ -1,0 +1,86 @@
+//! From a fact to the features that it makes true.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::behaviour::{Fact, Field, RuleSet, rule::Feature, set::Id};
+
+/// The steps that one pattern may take on one sample, which is a few seconds at worst.
+const MOST_STEPS: u64 = 1 << 28;
+/// Only the start of a longer string is matched.
+const LONGEST_STRING: usize = 4096;
+
+pub(super) struct Lookup<'a> {
+    rules: &'a RuleSet,
+    /// The strings that had to be compared with a pattern.
+    known: FxHashMap<Box<str>, Vec<Id>>,
+    /// The steps that each pattern has taken.
+    spent: FxHashMap<Id, u64>,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn new(rules: &'a RuleSet) -> Self {
+        Self { rules, known: FxHashMap::default(), spent: FxHashMap::default() }
+    }
+
+    /// Passes on each feature of a fact. With `may_recur`, those of a string are kept for its next time.
+    pub fn find(&mut self, fact: Fact, may_recur: bool, mut found: impl FnMut(Id)) {
+        let rules = self.rules;
+        let named = |field: Field, name: &str| rules.names[field as usize].get(name).copied();
+        let ids = match fact {
+            Fact::Name(field, name) if field.ignores_case() => {
+                let lower = name.to_ascii_lowercase();
+                let stem = name.ends_with(['A', 'W']).then(|| &lower[..lower.len() - 1]);
+                [named(field, &lower), stem.and_then(|stem| named(field, stem))]
+            }
+            Fact::Name(field, name) => [named(field, name), None],
+            Fact::Number(operand, value) => {
+                let number = |operand| rules.numbers.get(&(operand, value)).copied();
+                [number(None), operand.and_then(|_| number(operand))]
+            }
+            Fact::Offset(operand, value) => {
+                let offset = |operand| rules.offsets.get(&(operand, value)).copied();
+                [offset(None), operand.and_then(|_| offset(operand))]
+            }
+            Fact::Bytes(bytes) => {
+                let fits =
+                    |&id: &Id| matches!(&rules.features[id as usize], Feature::Bytes(it) if bytes.starts_with(it));
+                let candidates = bytes.first().and_then(|first| rules.bytes.get(first));
+                return candidates.into_iter().flatten().copied().filter(fits).for_each(found);
+            }
+            Fact::String(text) => {
+                self.search(&text[..text.floor_char_boundary(LONGEST_STRING)], may_recur, &mut found);
+                [named(Field::String, text), None]
+            }
+        };
+        ids.into_iter().flatten().for_each(found);
+    }
+
+    fn search(&mut self, text: &str, may_recur: bool, found: impl FnMut(Id)) {
+        if let Some(ids) = self.known.get(text) {
+            return ids.iter().copied().for_each(found);
+        }
+        let (rules, (finder, owners)) = (self.rules, &self.rules.literals);
+        let candidates = finder.find_overlapping_iter(text).map(|literal| owners[literal.pattern()]);
+        let mut ids = candidates.chain(rules.unfiltered.iter().copied()).sorted_unstable().dedup().collect_vec();
+        if ids.is_empty() {
+            return;
+        }
+        ids.retain(|&id| match &rules.features[id as usize] {
+            Feature::Regex(_, pattern) => {
+                let spent = self.spent.entry(id).or_default();
+                *spent = spent.saturating_add(pattern.weight.saturating_mul(text.len() as u64));
+                (rules.is_built_in || *spent <= MOST_STEPS) && pattern.regex.is_match(text)
+            }
+            feature => matches!(feature, Feature::Substring(part) if text.contains(part)),
+        });
+        ids.iter().copied().for_each(found);
+        self.known.extend(may_recur.then(|| (text.into(), ids)));
+    }
+
+    /// The user's patterns that were given up.
+    pub fn ran_out(&self) -> Vec<Id> {
+        let over = self.spent.iter().filter(|(_, spent)| **spent > MOST_STEPS && !self.rules.is_built_in);
+        over.map(|(id, _)| *id).collect()
+    }
+}

@@ -1,0 +1,74 @@
+//! Prints what rules found in a sample.
+
+use itertools::Itertools;
+use stemma::{
+    behaviour::{attack, summary},
+    identify::{Answer, NEEDS_FILE},
+    sample::{Behaviour, Site},
+    text::{counted, few},
+};
+
+use crate::console::{Console, Refusal};
+
+/// Less probable roles are left to `--json`.
+const LEAST_ROLE: f64 = 0.05;
+/// So are the later indicators of one kind.
+const MOST_INDICATORS: usize = 20;
+
+/// Tells on standard error of the rules that have not seen all of a sample.
+pub fn note_gaps(answer: &Answer, console: &Console) {
+    if answer.needs_file {
+        console.note(format_args!("{}: {NEEDS_FILE}", answer.id));
+    }
+    let skipped = answer.observations().skipped;
+    let (in_part, whole): (Vec<_>, Vec<_>) = skipped.iter().partition(|skipped| skipped.in_part);
+    for (all, how) in [(whole, "skipped"), (in_part, "skipped in part")].into_iter().filter(|it| !it.0.is_empty()) {
+        let (count, names) =
+            (counted(all.len(), "rule was", "rules were"), all.iter().map(|it| it.rule.clone()).collect());
+        console.note(format_args!("{}: {count} {how}: {}", answer.id, few(names, 5)));
+    }
+}
+
+pub fn print(answer: &Answer, console: &Console) -> Result<(), Refusal> {
+    let observed = answer.observations();
+    answer.summary().into_iter().try_for_each(|line| console.line(line))?;
+    let roles = answer.roles.iter().filter(|role| role.probability >= LEAST_ROLE);
+    let roles = roles.map(|role| vec![role.name.clone(), format!("{:.2}", role.probability), role.reasons.join(", ")]);
+    console.section(&["Role", "Probability", "Because it can"], roles.collect())?;
+    for (tactic, behaviours) in summary::by_tactic(observed.findings()) {
+        console.line("")?;
+        console.line(tactic)?;
+        behaviours.into_iter().try_for_each(|behaviour| print_behaviour(behaviour, console))?;
+    }
+    for list in summary::digest(&observed) {
+        let more = (list.count as usize).saturating_sub(MOST_INDICATORS);
+        let values =
+            list.values.iter().take(MOST_INDICATORS).cloned().chain((more > 0).then(|| format!("and {more} more")));
+        console.section(&[&list.title()], values.map(|value| vec![value]).collect())?;
+    }
+    let pairs =
+        |pairs: &[(String, String)]| pairs.iter().map(|(name, text)| vec![name.clone(), text.clone()]).collect();
+    console.section(&["Configuration in the report", "Value"], pairs(&observed.claims.configuration))?;
+    console.section(&["Signature in the report", "Description"], pairs(&observed.claims.signatures))?;
+    console.section(
+        &["Stated by the report"],
+        answer.stated_tasks.iter().map(|task| vec![attack::titled(task)]).collect(),
+    )?;
+    let in_runtime = observed.in_runtime().map(|it| vec![it.rule.clone(), it.runtime.clone().unwrap_or_default()]);
+    console.section(&["In runtime code, and no finding", "Runtime"], in_runtime.collect())?;
+    let skipped = observed.skipped.iter().map(|it| vec![it.rule.clone(), it.reason()]);
+    console.section(&["Skipped rule", "Why"], skipped.collect())
+}
+
+fn print_behaviour(behaviour: &Behaviour, console: &Console) -> Result<(), Refusal> {
+    let techniques = behaviour.techniques.iter().map(|id| format!(" [{}]", attack::title(id))).join("");
+    let own = if behaviour.built_in { "" } else { " (your rule)" };
+    console.line(format_args!("  {}: {}{own}{techniques}", behaviour.basis.title(), behaviour.rule))?;
+    let more = if behaviour.count > 1 { format!(" (and {} more)", behaviour.count - 1) } else { String::new() };
+    behaviour
+        .sites
+        .first()
+        .map(Site::line)
+        .into_iter()
+        .try_for_each(|line| console.line(format_args!("      {line}{more}")))
+}

@@ -1,0 +1,150 @@
+//! What rules found in a sample.
+
+use crate::{
+    behaviour::roles,
+    packed::Packed,
+    sample,
+    saved::convert::{Opened, Stores, choice, record},
+};
+
+choice! {
+    /// How a behaviour is known.
+    Basis: sample::Basis {
+        /// It was seen in a run.
+        Did,
+        /// It was seen in code.
+        CanDo,
+        /// The report states a technique that means it.
+        Stated,
+    }
+}
+
+record! {
+    /// One place where a rule matched.
+    Site: sample::Site {
+        /// The function or the process. It is empty for the file or the run as a whole.
+        place: String,
+        /// The function's address, in hex.
+        address: Option<String>,
+        /// The calls, strings and constants that the rule rests on.
+        clues: Vec<String>,
+    }
+}
+
+record! {
+    /// A rule that matched.
+    Behaviour: sample::Behaviour {
+        /// The rule's name.
+        rule: String,
+        /// Whether the rule is Stemma's, and not the user's.
+        built_in: bool,
+        /// How it is known.
+        basis: Basis,
+        /// The ATT&CK tactic that it is listed under, or nothing.
+        tactic: String,
+        /// The ids of its ATT&CK techniques.
+        techniques: Vec<String>,
+        /// The paper's tasks that it shows.
+        tasks: Vec<String>,
+        /// The runtime or library in whose code alone it matched.
+        runtime: Option<String>,
+        /// In how many places it matched.
+        count: u32,
+        /// The first few of those.
+        sites: Vec<Site>,
+    }
+}
+
+record! {
+    /// A rule of the user's that could not be evaluated.
+    Skipped: sample::Skipped {
+        /// Its name.
+        rule: String,
+        /// Why.
+        cause: String,
+        /// Whether its other alternatives were still evaluated.
+        in_part: bool,
+    }
+}
+
+choice! {
+    /// A kind of indicator.
+    Indicator: sample::Indicator {
+        /// A host name or an address.
+        Host,
+        /// A URL.
+        Url,
+        /// A mutex.
+        Mutex,
+        /// A command line.
+        Command,
+        /// What a behaviour of persistence rests on.
+        Persistence,
+        /// A file that was dropped or written.
+        File,
+    }
+}
+
+record! {
+    /// The indicators of one kind.
+    Indicators: sample::Indicators {
+        /// Their kind.
+        kind: Indicator,
+        /// Whether a run used them, or the file only holds them.
+        basis: Basis,
+        /// How many there are.
+        count: u32,
+        /// The first of them.
+        values: Vec<String>,
+    }
+}
+
+record! {
+    /// What a report itself concludes.
+    Claims: sample::Claims {
+        /// The families that it names.
+        families: Vec<String>,
+        /// The fields of its configurations, each with its value.
+        configuration: Vec<(String, String)>,
+        /// Its signatures, each with its description.
+        signatures: Vec<(String, String)>,
+    }
+}
+
+record! {
+    /// All that rules, and the reader, found in a sample.
+    Observed: sample::Observed {
+        /// The rules that matched.
+        behaviours: Vec<Behaviour>,
+        /// The user's rules that could not be evaluated.
+        skipped: Vec<Skipped>,
+        /// Its hosts, commands and the like.
+        digest: Vec<Indicators>,
+        /// What its report concludes.
+        claims: Claims,
+ /// Whether it is an executable whose code was not decoded.
+ lacks_code: bool,
+    }
+}
+
+impl Stores<Packed<sample::Observed>> for Observed {
+    fn of(live: &Packed<sample::Observed>) -> Self {
+        Stores::<sample::Observed>::of(&live.unpack())
+    }
+
+    fn open(self) -> Opened<Packed<sample::Observed>> {
+        Stores::<sample::Observed>::open(self).map(|observed| Packed::new(&observed))
+    }
+}
+
+record! {
+    /// A role that a sample's behaviours suggest.
+    Role: roles::Role {
+        /// Its name.
+        name: String,
+        /// Its probability.
+        probability: f64,
+        /// The behaviours that speak most for it.
+        reasons: Vec<String>,
+    }
+}

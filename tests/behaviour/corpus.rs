@@ -1,0 +1,88 @@
+//! The built-in rules and the roles on real programs and reports.
+
+use std::{collections::BTreeSet, fs, io::Read};
+
+use itertools::Itertools;
+use serde_json::Value;
+use stemma::{identify::Answer, sample::Behaviour};
+
+use crate::{
+    answered,
+    common::{self, corpus},
+    dropped, observe, with_technique,
+};
+
+fn answers(paths: impl IntoIterator<Item = std::path::PathBuf>) -> Vec<Answer> {
+    let items = paths.into_iter().flat_map(|path| common::read(&path)).collect();
+    answered(dropped(items).analysis()).result.unwrap().answers.clone()
+}
+
+fn rows(path: &str) -> Vec<csv::StringRecord> {
+    csv::Reader::from_path(corpus(path)).unwrap().records().map(Result::unwrap).collect()
+}
+
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn benign_programs_have_capas_techniques_and_no_sure_role() {
+    let answers = answers([corpus("capabilities/samples.tar.xz")]);
+    let pair = |sample: &str, id: &str| format!("{sample} {}", id.split('.').next().unwrap());
+    let rows = rows("capabilities/capa.csv");
+    let truth: BTreeSet<_> =
+        rows.iter().flat_map(|row| row[2].split_whitespace().map(|id| pair(&row[0], id))).collect();
+    let found = |is_counted: fn(&Behaviour) -> bool| {
+        let of = |answer: &Answer| {
+            let behaviours = answer.observations().behaviours.into_iter().filter(is_counted);
+            behaviours.flat_map(|it| it.techniques).map(|id| pair(&answer.id, &id)).collect_vec()
+        };
+        answers.iter().flat_map(of).collect::<BTreeSet<_>>()
+    };
+    let (own, all) = (found(|it| it.runtime.is_none()), found(|_| true));
+    let (precision, recall) =
+        ((&own & &truth).len() as f64 / own.len() as f64, (&all & &truth).len() as f64 / truth.len() as f64);
+    assert!(precision >= 0.7 && recall >= 0.8, "{precision} {recall}");
+    assert_eq!(answers.len(), 10);
+    assert!(
+        answers.iter().filter(|answer| answer.roles.first().is_some_and(|role| role.probability > 0.5)).count() <= 2
+    );
+}
+
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn the_top_role_is_right_for_most_samples() {
+    let rows = rows("tasks/roles/roles.csv");
+    let answers = answers(rows.iter().map(|row| corpus("tasks/roles/reports").join(&row[0])));
+    let is_right = |row: &&csv::StringRecord| {
+        let answer = answers.iter().find(|answer| row[0].starts_with(&answer.id)).unwrap();
+        answer.roles.first().is_some_and(|role| role.name == row[2])
+    };
+    assert!(rows.iter().filter(is_right).count() >= 16);
+}
+
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn injection_is_found_from_the_calls_alone() {
+    let techniques = |number: u32| {
+        let path = corpus(&format!("reports/cuckoo2/mlran_{number}.json"));
+        let mut bytes = fs::read(&path).unwrap_or_default();
+        if bytes.is_empty() {
+            flate2::read::GzDecoder::new(fs::File::open(path.with_extension("json.gz")).unwrap())
+                .read_to_end(&mut bytes)
+                .unwrap();
+        }
+        let mut report: Value = serde_json::from_slice(&bytes).unwrap();
+        report.as_object_mut().unwrap().remove("signatures");
+        let observed = observe(report.to_string(), &[]);
+        ["T1055", "T1547.001", "T1490"].map(|id| with_technique(&observed, id).is_some())
+    };
+    assert_eq!([10005, 10013, 10025, 10028].map(|number| techniques(number)[0]), [true; 4]);
+    assert_eq!([10003, 10007, 10011, 10012, 10015].map(|number| techniques(number)[0]), [false; 5]);
+    assert_eq!(techniques(10027), [true; 3]);
+}
+
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn benign_programs_stay_unfamiliar_to_a_library_of_ransomware() {
+    let answers =
+        answers(["capabilities/samples.tar.xz", "tasks/mlran/samples.jsonl", "tasks/mlran/tasks.csv"].map(corpus));
+    assert_eq!(answers.iter().filter(|answer| answer.is_unfamiliar() && answer.has_library()).count(), 10);
+}
