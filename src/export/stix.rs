@@ -75,7 +75,8 @@ impl Bundle {
     }
 
     fn sample(&mut self, node: &Subject, threshold: f64) -> String {
-        let description = "A sample analysed by Stemma, which does not judge whether a file is malicious.";
+        let caution = "A sample analysed by Stemma, which does not judge whether a file is malicious.";
+        let description = [caution].into_iter().chain(node.summary.iter().map(String::as_str)).map(printable).join(" ");
         let mut object = json!({ "name": printable(&node.name), "is_family": false, "description": description });
         if let Some(hash) = &node.sha256 {
             let hashes = json!({ "SHA-256": hash });
@@ -120,9 +121,6 @@ impl Bundle {
                 json!({ "name": printable(family), "is_family": true }),
             );
             self.relate(&id, "variant-of", &family, None, "Stated by the sample's own report.");
-        }
-        if !node.summary.is_empty() {
-            self.add("note", &id, json!({ "content": printable(&node.summary.join(" ")), "object_refs": [id] }));
         }
         for task in &node.stated_tasks {
             let task = self.task(task);
