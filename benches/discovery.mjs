@@ -48,6 +48,22 @@ for path in sys.argv[2:]:
                 print(score - math.log(math.comb(count - 1, len(parents))), len(parents), *parents, file=out)
 `;
 
+/** Times sumu's sampler with BGe, for its usual 20,000 steps, and prints the share of its graphs that have each edge. */
+const GADGET = `
+import json, sys, time
+import numpy, sumu
+rows = numpy.loadtxt(sys.argv[1], delimiter=",", skiprows=1)
+start = time.perf_counter()
+data = sumu.Data((rows - rows.mean(0)) / rows.std(0))
+graphs, _ = sumu.Gadget(data=data, run_mode={"name": "normal"}, logging={"silent": True}).sample()
+seconds = time.perf_counter() - start
+shares = numpy.zeros((rows.shape[1],) * 2)
+for graph in graphs:
+    for child, parents in graph:
+        shares[list(parents), child] += 1 / len(graphs)
+print(json.dumps({"seconds": seconds, "shares": shares.tolist()}))
+`;
+
 /** @param {string} name */
 const table = (name) => join(corpus, "tables", `${name}.csv`);
 
@@ -182,11 +198,32 @@ function sumu(path, ...scoresFile) {
  * @param {string} path
  * @returns {Cost | undefined}
  */
-function sumuWithAps(path) {
-  const scoring = peers.aps && sumu(path, "scores.jkl");
-  if (!peers.aps || !scoring) return;
-  const { seconds, bytes } = run(peers.aps, "ordermodular", "scores.jkl", "sums.jkl");
-  return { seconds: scoring.seconds + seconds, bytes, note: "sumu's scorer and APS" };
+function aps(path) {
+  if (!peers.aps || !sumu(path, "scores.jkl")) return;
+  return { ...run(peers.aps, "ordermodular", "scores.jkl", "sums.jkl"), note: "APS, given the scores" };
+}
+
+/**
+ * @param {string} path
+ * @param {(row: number, column: number) => number} probability Of an edge from one column to another.
+ */
+function matrixF1(path, probability) {
+  const [names = []] = cells(path);
+  return f1(
+    path,
+    names.flatMap((from, row) => names.map((to, column) => ({ from, to, probability: probability(row, column) }))),
+  );
+}
+
+/**
+ * @param {string} path
+ * @returns {Cost | undefined}
+ */
+function gadget(path) {
+  if (!peers.sumu) return;
+  const { stdout, bytes } = run(peers.sumu, "-c", GADGET, path);
+  const { seconds, shares } = JSON.parse(stdout);
+  return { seconds, bytes, note: `sumu's sampler, ${matrixF1(path, (row, column) => shares[row][column])}` };
 }
 
 /**
@@ -199,11 +236,7 @@ const gibby = (options) => (path) => {
   rmSync(results, { recursive: true, force: true });
   const { seconds, bytes } = run(peers.gibby, numbered(path), "-R", "1", ...options.split(" "));
   const matrix = cells(join(results, String(readdirSync(results).find((name) => name.includes("_p_")))), /\s+/);
-  const [names = []] = cells(path);
-  const edges = names.flatMap((from, row) =>
-    names.map((to, column) => ({ from, to, probability: Number(matrix[row]?.[column]) })),
-  );
-  return { seconds, bytes, note: `Gibby ${options}, ${f1(path, edges)}` };
+  return { seconds, bytes, note: `Gibby ${options}, ${matrixF1(path, (row, column) => Number(matrix[row]?.[column]))}` };
 };
 
 /**
@@ -229,6 +262,19 @@ const beside = (name, settings, peer) => async () => {
   report("page", await inPage(table(name), settings), other);
   report("command", inCommand(table(name), settings), other);
 };
+
+/**
+ * An exact run on the first columns of Alarm.
+ * @param {number} variables
+ * @param {boolean} fitsThePage
+ */
+async function widest(variables, fitsThePage) {
+  const path = join(folder, `alarm-${variables}.csv`);
+  const rows = cells(table("alarm-1000")).map((row) => `${row.slice(0, variables).join()}\n`);
+  writeFileSync(path, rows.join(""));
+  if (fitsThePage) report("page", await inPage(path, { method: "exact" }));
+  report("command", inCommand(path, { method: "exact" }));
+}
 
 async function tenTimesTheRows() {
   const [few = "", many = ""] = ["10000", "100000"].map((rows) => {
@@ -258,14 +304,15 @@ async function changeOfStrength() {
 }
 
 const ROWS = {
-  exact22: beside("insurance22-1000", {}, sumuWithAps),
+  exact22: beside("insurance22-1000", {}, aps),
   exact25: beside("insurance25-1000", {}),
-  exact27: beside("insurance-1000", { method: "exact" }),
+  exact28: () => widest(28, true),
+  exact30: () => widest(30, false),
   // One step of sampling follows the scores, so this is an upper bound.
   scores: beside("alarm-10000", { "burn-in": "0", samples: "1" }, sumu),
   alarm: beside("alarm-1000", {}, gibby("-d 4 -iter 2000")),
   andes: beside("andes-1000", {}, gibby("-d 4 1 -K 15 -iter 1000")),
-  "andes-short": beside("andes-1000", { "burn-in": "100", samples: "100" }, gibby("-d 4 1 -K 15 -iter 100")),
+  ecoli: beside("ecoli70-1000", {}, gadget),
   rows: tenTimesTheRows,
   belief: changeOfStrength,
 };

@@ -40,8 +40,10 @@ pub struct RuleFile {
 impl RuleFile {
     /// Whether a text starts as a rule does. A manual that quotes one does not.
     pub fn is_one(text: &str) -> bool {
-        let mut lines =
-            text.lines().map(str::trim).filter(|line| !matches!(*line, "" | "---") && !line.starts_with('#'));
+        let mut lines = text
+            .split(['\n', '\r'])
+            .map(str::trim)
+            .filter(|line| !matches!(*line, "" | "---") && !line.starts_with('#'));
         lines.next().is_some_and(|line| line.split('#').next().is_some_and(|line| line.trim_end() == "rule:"))
     }
 

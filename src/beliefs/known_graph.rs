@@ -2,8 +2,14 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use itertools::Itertools;
+use indexmap::IndexSet;
+use itertools::{
+    Either::{Left, Right},
+    Itertools,
+};
 use serde::{Deserialize, Serialize};
+
+use super::reversible_edges;
 
 /// One true edge.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -69,6 +75,40 @@ impl KnownGraph {
         }
         comparison.false_edges = unclaimed.into_iter().collect();
         comparison
+    }
+
+    /// Compares the equivalence classes of this graph and of one without a cycle. A found edge is true if it is
+    /// reversible in both, or fixed the same way in both, and reversed if its direction differs in any other way.
+    pub fn compare_classes<'a>(&self, found: impl IntoIterator<Item = (&'a str, &'a str)>) -> Comparison {
+        let plain = self.compare(found);
+        let turned = |(from, to): &(String, String)| (to.clone(), from.clone());
+        // Of several possible parents, the first stands for a missed edge.
+        let missed = plain.missing_edges.iter().map(|(parents, child)| {
+            let edge = self
+                .edges
+                .iter()
+                .filter(|_| parents.contains('|'))
+                .find(|edge| edge.child == *child && edge.parents.join("|") == *parents);
+            (edge.map_or(parents, |edge| &edge.parents[0]).clone(), child.clone())
+        });
+        let known =
+            plain.true_edges.iter().cloned().chain(plain.reversed_edges.iter().map(turned)).chain(missed).collect_vec();
+        let found = [&plain.true_edges[..], &plain.reversed_edges, &plain.false_edges].concat();
+        let names: IndexSet<&String> = known.iter().chain(&found).flat_map(|(from, to)| [from, to]).collect();
+        let ends = |(from, to): &(String, String)| {
+            [from, to].map(|name| names.get_index_of(name).expect("it was listed")).into()
+        };
+        let [known, found] = [&known, &found].map(|edges| reversible_edges(edges.iter().map(ends)));
+        let same =
+            plain.true_edges.iter().map(|edge| (edge, known.contains(&ends(edge)) == found.contains(&ends(edge))));
+        let opposite = plain
+            .reversed_edges
+            .iter()
+            .map(|edge| (edge, known.contains(&ends(&turned(edge))) && found.contains(&ends(edge))));
+        let (true_edges, reversed_edges) = same
+            .chain(opposite)
+            .partition_map(|(edge, agrees)| if agrees { Left(edge.clone()) } else { Right(edge.clone()) });
+        Comparison { true_edges, reversed_edges, ..plain.clone() }
     }
 }
 

@@ -77,10 +77,10 @@ struct BeliefOptions {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Score and method")]
 struct SettingOptions {
-    /// The most parents of one variable
-    #[arg(long, value_name = "N", default_value_t = Settings::default().max_parents)]
-    max_parents: usize,
-    /// The family score
+    /// The most parents of one variable [default: 4, or 8 where most columns are measurements]
+    #[arg(long, value_name = "N")]
+    max_parents: Option<usize>,
+    /// The family score; bdeu, k2 and bic put measurements in bins
     #[arg(long, value_enum, default_value_t)]
     score: Score,
     /// BDeu's equivalent sample size

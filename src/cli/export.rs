@@ -57,6 +57,9 @@ pub struct Arguments {
     /// Export a discovery's best single graph, in place of the edges at the threshold
     #[arg(long)]
     best_graph: bool,
+    /// For discovery: each direction that reaches the threshold as its own edge, and no undirected link
+    #[arg(long, conflicts_with = "best_graph")]
+    each_direction: bool,
 }
 
 fn probability(text: &str) -> Result<f64, &'static str> {
@@ -84,7 +87,13 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     let focus = Focus {
         look: Look { timeline: arguments.time_axis, ..Look::default() },
         choice,
-        graph: if arguments.best_graph { GraphKind::Best } else { GraphKind::Edges },
+        graph: if arguments.best_graph {
+            GraphKind::Best
+        } else if arguments.each_direction {
+            GraphKind::Edges
+        } else {
+            GraphKind::Links
+        },
     };
     let export = Export { analysis, format, areas, disclosure, focus, now: Timestamp::now() };
     let exported = console.run(export).map_err(|error| Refusal::of(arguments.analysis.display(), error))?;

@@ -1,34 +1,102 @@
-//! A complete table of discrete observations.
+//! A complete table of observations.
 
 use serde::{Deserialize, Serialize};
 
 use super::Error;
 use crate::limits;
 
-/// Discrete variables, each observed in every row.
+/// What one variable is in every row.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Column {
+    /// Categories.
+    States {
+        /// How many there are. They need not all occur.
+        arity: u8,
+        /// Each row's, counted from 0.
+        cells: Vec<u8>,
+    },
+    /// Numbers, in any unit.
+    Measurements(Vec<f64>),
+}
+
+impl Column {
+    /// The state of a row that has none. A missing measurement is NaN. Neither may stand in [`Data`].
+    pub(crate) const GAP: u8 = u8::MAX;
+
+    pub(crate) fn rows(&self) -> usize {
+        match self {
+            Self::States { cells, .. } => cells.len(),
+            Self::Measurements(values) => values.len(),
+        }
+    }
+
+    /// Its numbers, if it has measurements.
+    pub fn measurements(&self) -> Option<&[f64]> {
+        if let Self::Measurements(values) = self { Some(values) } else { None }
+    }
+
+    /// Its number of states and each row's, if it has categories.
+    pub fn states(&self) -> Option<(u8, &[u8])> {
+        if let Self::States { arity, cells } = self { Some((*arity, cells)) } else { None }
+    }
+
+    pub(crate) fn has(&self, row: usize) -> bool {
+        match self {
+            Self::States { cells, .. } => cells[row] != Self::GAP,
+            Self::Measurements(values) => !values[row].is_nan(),
+        }
+    }
+
+    /// These rows, in this order.
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        match self {
+            Self::States { arity, cells } => {
+                Self::States { arity: *arity, cells: rows.iter().map(|&row| cells[row]).collect() }
+            }
+            Self::Measurements(values) => Self::Measurements(rows.iter().map(|&row| values[row]).collect()),
+        }
+    }
+}
+
+/// Variables, each observed in every row.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Data {
     names: Vec<String>,
-    arities: Vec<u8>,
-    columns: Vec<Vec<u8>>,
+    columns: Vec<Column>,
 }
 
 impl Data {
-    /// Takes one name, number of states and column for each variable. States count from 0, and need not all occur.
+    /// A table of categories. Takes one name, number of states and column for each variable.
     pub fn new(names: Vec<String>, arities: Vec<u8>, columns: Vec<Vec<u8>>) -> Result<Self, Error> {
+        if arities.len() != columns.len() {
+            return Err(Error::Data("each column needs a number of states".into()));
+        }
+        Self::mixed(
+            names,
+            arities.into_iter().zip(columns).map(|(arity, cells)| Column::States { arity, cells }).collect(),
+        )
+    }
+
+    /// A table of measurements, categories or both. Takes one name for each column.
+    pub fn mixed(names: Vec<String>, columns: Vec<Column>) -> Result<Self, Error> {
         check_variables(&names)?;
-        if arities.len() != names.len() || columns.len() != names.len() {
-            return Err(Error::Data("each variable needs a name, a number of states and a column".into()));
+        if columns.len() != names.len() {
+            return Err(Error::Data("each variable needs a name and a column".into()));
         }
-        for ((name, &arity), column) in names.iter().zip(&arities).zip(&columns) {
-            if column.len() != columns[0].len() {
-                return Err(Error::Data(format!("{name} and {} have different numbers of rows", names[0])));
-            }
-            if column.iter().copied().max().unwrap_or(0) >= arity {
-                return Err(Error::Data(format!("{name} has a value outside its {arity} states")));
-            }
+        for (name, column) in names.iter().zip(&columns) {
+            let fault = match column {
+                _ if column.rows() != columns[0].rows() => format!("and {} have different numbers of rows", names[0]),
+                Column::States { arity, cells } if cells.iter().max().unwrap_or(&0) >= arity => {
+                    format!("has a value outside its {arity} states")
+                }
+                Column::Measurements(values) if !values.iter().all(|value| value.is_finite()) => {
+                    "has a measurement that is not a finite number".to_owned()
+                }
+                _ => continue,
+            };
+            return Err(Error::Data(format!("{name} {fault}")));
         }
-        Ok(Self { names, arities, columns })
+        Ok(Self { names, columns })
     }
 
     /// The variables' names.
@@ -36,19 +104,34 @@ impl Data {
         &self.names
     }
 
-    /// How many states each variable has.
-    pub fn arities(&self) -> &[u8] {
-        &self.arities
-    }
-
-    /// Each variable's state in every row.
-    pub fn columns(&self) -> &[Vec<u8>] {
+    /// Each variable in every row.
+    pub fn columns(&self) -> &[Column] {
         &self.columns
     }
 
+    /// Its size.
+    pub fn shape(&self) -> Shape {
+        let measurements = self.columns.iter().filter_map(Column::measurements).count();
+        Shape { rows: self.columns[0].rows(), variables: self.columns.len(), measurements }
+    }
+}
+
+/// The size of a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
     /// The number of rows.
-    pub fn rows(&self) -> usize {
-        self.columns[0].len()
+    pub rows: usize,
+    /// The number of variables.
+    pub variables: usize,
+    /// How many of those are measurements.
+    pub measurements: usize,
+}
+
+impl Shape {
+    /// The most parents of one variable, unless the settings say. A measurement as a parent adds one parameter, where a
+    /// category multiplies them.
+    pub fn usual_parents(self) -> usize {
+        if 2 * self.measurements > self.variables { 8 } else { 4 }
     }
 }
 

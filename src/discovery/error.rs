@@ -20,6 +20,11 @@ pub enum Error {
     /// There are too many variables.
     #[error(transparent)]
     Limit(#[from] OverLimit),
+    /// BGe was asked for on a table of categories.
+    #[error(
+        "BGe scores measurements, and every column here has states: choose another score, or make some columns measurements"
+    )]
+    NoMeasurement,
     /// The knowledge cannot hold.
     #[error(transparent)]
     Contradiction(#[from] Contradiction),

@@ -9,8 +9,9 @@ mod data;
 mod error;
 mod exact;
 mod families;
-
+mod gaps;
 mod logs;
+mod measured;
 mod model;
 mod order;
 mod plan;
@@ -23,8 +24,9 @@ mod settings;
 mod subsets;
 mod tally;
 
+pub(crate) use self::gaps::Imputations;
 pub use self::{
-    data::Data,
+    data::{Column, Data, Shape},
     error::Error,
     plan::{Plan, plan},
     posterior::{Ancestry, Dag, Edge, Estimate, LEAST_PROBABILITY, Posterior, Space},
@@ -84,6 +86,7 @@ pub async fn posterior(
         converged: false,
         samples: 0,
         edges: Vec::new(),
+        adjacencies: Vec::new(),
         ancestry: Ancestry::default(),
         best: Dag::default(),
     };

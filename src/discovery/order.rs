@@ -5,7 +5,7 @@ use rand::{Rng, RngExt};
 use super::{
     families::Places,
     logs::{self, NEVER},
-    model::{Before, Model},
+    model::{BLOCK, Before, Model, unbarred},
     prior::OrderWeights,
 };
 
@@ -18,6 +18,8 @@ pub struct Order {
     pub places: Places,
     /// The log of each variable's α: the total weight of its families that fit.
     sums: Vec<f64>,
+    /// The bits of each variable's possible parents that come after it.
+    barred: Vec<u64>,
     /// The log of the order prior, if it has been worked out since the last move.
     log_prior: Option<f64>,
     /// Whether each variable keeps one family, in place of the sum over the model's. Its α is then not kept up.
@@ -33,6 +35,8 @@ pub struct Scratch {
     gains: Vec<f64>,
     /// The moved variable's families that fit from there on: the log weight of the first, and their multiple of that.
     arrivals: Vec<(f64, f64)>,
+    /// The log weight of some of those families, the place from which each fits, and that of its last parent.
+    leaders: Vec<(f64, usize, u16)>,
     /// The log of its α there.
     own: Vec<f64>,
     weights: Vec<f64>,
@@ -42,16 +46,38 @@ impl Order {
     /// Takes an order that has some weight.
     pub fn new(variables: Vec<usize>, model: &Model) -> Self {
         let (pinned, ties) = (vec![false; variables.len()], vec![Vec::new(); variables.len()]);
-        let mut order =
-            Self { places: Places::of(&variables), variables, sums: Vec::new(), log_prior: None, pinned, ties };
+        let mut order = Self {
+            places: Places::of(&variables),
+            variables,
+            sums: Vec::new(),
+            barred: Vec::new(),
+            log_prior: None,
+            pinned,
+            ties,
+        };
         order.weigh(model);
         order
     }
 
-    /// Weighs the order anew, after a change from outside, and frees every variable.
+    /// Weighs the order anew, after a change from outside.
     pub fn weigh(&mut self, model: &Model) {
-        self.sums = self.sums_under(model).collect();
+        let before = |child: usize| Before(&self.places, self.places[child]);
+        self.barred = (0..model.variables()).map(|child| model.sieve(child).barred(before(child))).collect();
+        self.sums = self
+            .barred
+            .iter()
+            .enumerate()
+            .map(|(child, &bits)| model.all(child).barring(bits).sum(before(child)))
+            .collect();
         self.log_prior = None;
+    }
+
+    /// Frees every variable.
+    pub fn unpin(&mut self, model: &Model) {
+        for (child, _) in self.pinned.iter().enumerate().filter(|(_, pinned)| **pinned) {
+            self.sums[child] =
+                model.all(child).barring(self.barred[child]).sum(Before(&self.places, self.places[child]));
+        }
         self.pinned.fill(false);
         self.ties.iter_mut().for_each(Vec::clear);
     }
@@ -97,9 +123,18 @@ impl Order {
             for tie in self.ties[variable].iter().map(|&other| usize::from(self.places[other])) {
                 if tie <= place { start = start.max(tie) } else { end = end.min(tie - 1) }
             }
+            if end - start == 1 {
+                continue;
+            }
             self.find_gains(model, variable, start, end, scratch);
             self.find_own(model, variable, start, end, scratch);
             self.relocate(prior.log_odds(variable), place - start, start, power, scratch, rng);
+            let place = self.places[variable];
+            self.barred[variable] = model.sieve(variable).barred(Before(&self.places, place));
+            for link in model.links(variable) {
+                let is_later = self.places[link.child] < place;
+                self.barred[link.child] = self.barred[link.child] & !link.bit | if is_later { link.bit } else { 0 };
+            }
         }
     }
 
@@ -110,7 +145,8 @@ impl Order {
         for link in model.links(variable).iter().filter(|link| !self.pinned[link.child]) {
             let (place, sum) = (self.places[link.child], self.sums[link.child]);
             let Some(gain) = scratch.gains.get_mut(usize::from(place).wrapping_sub(start + 1)) else { continue };
-            let with = model.linked(link).beside(sum).sum(Before(&self.places, place));
+            let barred = self.barred[link.child];
+            let with = model.linked(link).barring(barred & !link.bit).beside(sum).sum(Before(&self.places, place));
             *gain = if with == NEVER {
                 0.0
             } else if place < home {
@@ -120,7 +156,7 @@ impl Order {
             } else {
                 // Subtracting most of a sum would leave mostly its error.
                 self.places[variable] = Places::LAST;
-                let without = model.all(link.child).sum(Before(&self.places, place));
+                let without = model.all(link.child).barring(barred | link.bit).sum(Before(&self.places, place));
                 self.places[variable] = 0;
                 sum - without
             };
@@ -129,24 +165,44 @@ impl Order {
     }
 
     fn find_own(&self, model: &Model, variable: usize, start: usize, end: usize, scratch: &mut Scratch) {
-        let (Scratch { arrivals, own, .. }, families) = (scratch, &model.families[variable]);
+        let (Scratch { arrivals, leaders, own, .. }, families) = (scratch, &model.families[variable]);
         own.clear();
         if self.pinned[variable] {
             return own.resize(end - start, 0.0);
         }
         arrivals.clear();
         arrivals.resize(end - start, (NEVER, 0.0));
-        let home = self.places[variable];
-        for (family, &weight) in families.weights.iter().enumerate() {
-            if weight < arrivals[0].0 - model.depth {
-                break;
+        let (home, sieve) = (self.places[variable], model.sieve(variable));
+        // A family that arrives no sooner than a far heavier one adds nothing. `leaders` holds the heaviest family that
+        // arrives sooner than all before it, and the first `passed` of them are far heavier by now.
+        leaders.clear();
+        let past_reach = end as u16 + 1;
+        let (mut barred, mut passed) = (sieve.barred(Before(&self.places, past_reach)), 0);
+        for block in sieve.entries.chunks(BLOCK) {
+            let outweighed =
+                leaders[passed..].iter().take_while(|(weight, ..)| block[0].weight < weight - model.depth).count();
+            if outweighed > 0 {
+                passed += outweighed;
+                let (_, first, last) = leaders[passed - 1];
+                if first == 0 {
+                    break;
+                }
+                barred = sieve.barred(Before(&self.places, last));
             }
-            // The first place at which the family fits, once the variable has left its own.
-            let last = families.last_place(family, &self.places);
-            match arrivals.get_mut(usize::from(last - u16::from(last > home)).saturating_sub(start)) {
-                Some(arrival) if arrival.0 == NEVER => *arrival = (weight, 1.0),
-                Some((top, multiple)) if weight > *top - model.depth => *multiple += logs::exp(weight - *top),
-                _ => {}
+            for entry in unbarred(block, barred) {
+                // The first place at which the family fits, once the variable has left its own.
+                let (weight, last) = (entry.weight, families.last_place(entry.family as usize, &self.places));
+                let first = usize::from(last - u16::from(last > home)).saturating_sub(start);
+                match arrivals.get_mut(first) {
+                    Some(arrival) if arrival.0 == NEVER => {
+                        *arrival = (weight, 1.0);
+                        if leaders.last().is_none_or(|&(_, soonest, _)| first < soonest) {
+                            leaders.push((weight, first, last));
+                        }
+                    }
+                    Some((top, multiple)) if weight > *top - model.depth => *multiple += logs::exp(weight - *top),
+                    _ => {}
+                }
             }
         }
         let (mut top, mut multiple, mut sum) = (NEVER, 0.0, NEVER);

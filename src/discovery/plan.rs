@@ -5,10 +5,12 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Knowledge, Method, Settings, data::check_variables, exact, order::REACH, scores::Coverage};
+use super::{
+    Error, Knowledge, Method, Score, Settings, Shape, data::check_variables, exact, order::REACH, scores::Coverage,
+};
 
 /// The memory that an exact run may take. WebAssembly has 4 GB in all.
-const MOST_GIGABYTES: u64 = 3;
+const MOST_GIGABYTES: u64 = if usize::BITS < 64 { 3 } else { 12 };
 /// `auto` sums exactly within these limits.
 const QUICK_SECONDS: f64 = 15.0;
 const QUICK_BYTES: f64 = 1e9;
@@ -35,16 +37,21 @@ pub struct Plan {
 }
 
 /// Plans a run on a table of this shape, or refuses it. It reads no data, and is quick.
-pub fn plan(names: &[String], rows: usize, knowledge: &Knowledge, settings: &Settings) -> Result<Plan, Error> {
+pub fn plan(names: &[String], shape: Shape, knowledge: &Knowledge, settings: &Settings) -> Result<Plan, Error> {
     check_variables(names)?;
-    let max_parents = settings.max_parents.min(names.len() - 1);
+    match (settings.score, shape.measurements) {
+        (Score::Bge, 0) => return Err(Error::NoMeasurement),
+        (score, 1..) if score.needs_bins() => return Err(Error::Data("this score needs measurements in bins".into())),
+        _ => {}
+    }
+    let (rows, max_parents) = (shape.rows, settings.most_parents(shape));
     let mut plan = choose(names, max_parents, knowledge, settings)?;
     let children = knowledge.require.iter().sorted().dedup().map(|&(_, child)| child).sorted();
     if let Some((required, child)) = children.dedup_with_count().find(|&(required, _)| required > max_parents) {
         return Err(Error::TooManyRequired { variable: names[child].clone(), required, most: max_parents });
     }
-    let coverage = Coverage::of(names.len(), rows, max_parents);
-    plan.seconds += coverage.sets_counted * (rows + 1_000) as f64 * SECONDS_A_ROW;
+    let coverage = Coverage::of(shape, max_parents);
+    plan.seconds += coverage.row_visits * SECONDS_A_ROW;
     plan.bytes += (coverage.sets_kept * 16.0) as u64 + 10 * (rows as u64) * (names.len() as u64);
     if !coverage.complete {
         plan.reason += " There are too many parent sets to score them all, so a search finds those that matter.";

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, fmt};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Method};
@@ -87,6 +88,9 @@ pub struct Posterior {
     pub samples: usize,
     /// Every edge of probability 1e-6 or more, by parent and then child.
     pub edges: Vec<Edge>,
+    /// For a pair that has some probability in both directions, that of either, by the lower index and then the higher.
+    /// The two directions' errors mostly cancel, so it has its own. An exact result needs none.
+    pub adjacencies: Vec<Edge>,
     /// The probabilities of ancestry. A partial result has none.
     pub ancestry: Ancestry,
     /// The best single graph found.
@@ -96,11 +100,7 @@ pub struct Posterior {
 impl Posterior {
     /// The probability of the edge `from` → `to`, with its error.
     pub fn edge(&self, from: usize, to: usize) -> Estimate {
-        let found = self.edges.binary_search_by_key(&(from, to), |edge| (edge.from, edge.to));
-        found.map_or_else(
-            |_| Estimate::default(),
-            |index| Estimate { probability: self.edges[index].probability, error: self.edges[index].error },
-        )
+        find(&self.edges, from, to).unwrap_or_default()
     }
 
     /// The probability of the edge `from` → `to`.
@@ -108,10 +108,12 @@ impl Posterior {
         self.edge(from, to).probability
     }
 
-    /// The probability of an edge in either direction. Its error is an upper bound.
+    /// The probability of an edge in either direction.
     pub fn adjacency(&self, one: usize, other: usize) -> Estimate {
         let (forth, back) = (self.edge(one, other), self.edge(other, one));
-        Estimate { probability: (forth.probability + back.probability).min(1.0), error: forth.error + back.error }
+        let error =
+            find(&self.adjacencies, one.min(other), one.max(other)).map_or(forth.error + back.error, |own| own.error);
+        Estimate { probability: (forth.probability + back.probability).min(1.0), error }
     }
 
     /// The probability that `from` is an ancestor of `to`, if graphs were drawn.
@@ -126,6 +128,40 @@ impl Posterior {
         self.edges.iter().map(|edge| edge.error).fold(0.0, f64::max)
     }
 
+    /// The largest Monte Carlo error of any ancestry, if graphs were drawn.
+    pub fn largest_ancestry_error(&self) -> Option<f64> {
+        self.ancestry.error_thousandths.iter().max().map(|&error| f64::from(error) / 1000.0)
+    }
+
+    /// The same result, in which each variable has the index that `places` gives it.
+    pub fn renumbered(&self, places: &[usize]) -> Self {
+        let sources = (0..places.len()).sorted_by_key(|&old| places[old]).collect_vec();
+        let moved = |edges: &[Edge], ends: fn(usize, usize) -> (usize, usize)| {
+            let edges = edges.iter().map(|edge| (ends(places[edge.from], places[edge.to]), edge));
+            edges.sorted_by_key(|(ends, _)| *ends).map(|((from, to), edge)| Edge { from, to, ..*edge }).collect()
+        };
+        let cells = |matrix: &[u16]| {
+            let cells = sources.iter().cartesian_product(&sources).map(|(from, to)| from * sources.len() + to);
+            cells.filter_map(|cell| matrix.get(cell).copied()).collect()
+        };
+        let parents = sources.iter().filter_map(|&old| self.best.parents.get(old));
+        Self {
+            names: sources.iter().map(|&old| self.names[old].clone()).collect(),
+            edges: moved(&self.edges, |from, to| (from, to)),
+            adjacencies: moved(&self.adjacencies, |one, other| (one.min(other), one.max(other))),
+            ancestry: Ancestry {
+                draws: self.ancestry.draws,
+                thousandths: cells(&self.ancestry.thousandths),
+                error_thousandths: cells(&self.ancestry.error_thousandths),
+            },
+            best: Dag {
+                parents: parents.map(|parents| parents.iter().map(|&old| places[old]).sorted().collect()).collect(),
+                log_score: self.best.log_score,
+            },
+            ..*self
+        }
+    }
+
     /// Refuses a result that no run gives, such as one from a damaged file.
     pub fn validate(&self) -> Result<(), Error> {
         let count = self.names.len();
@@ -135,14 +171,21 @@ impl Posterior {
                 && edge.from != edge.to
                 && [edge.probability, edge.error].iter().all(|value| (0.0..=1.0).contains(value))
         };
-        let valid = self.edges.iter().all(sound)
-            && self.edges.is_sorted_by(|one, next| (one.from, one.to) < (next.from, next.to))
+        let is_sorted = |edges: &[Edge]| edges.is_sorted_by(|one, next| (one.from, one.to) < (next.from, next.to));
+        let valid = [&self.edges, &self.adjacencies].iter().all(|edges| edges.iter().all(sound) && is_sorted(edges))
             && [&self.ancestry.thousandths, &self.ancestry.error_thousandths]
                 .iter()
                 .all(|matrix| Some(matrix.len()) == cells && matrix.iter().all(|&value| value <= 1000))
             && self.best.parents.len() == count
             && self.best.parents.iter().flatten().all(|&parent| parent < count);
         if valid { Ok(()) } else { Err(Error::Data("the stored posterior is damaged".into())) }
+    }
+
+    /// The pairs for [`Self::adjacencies`]. Beside a fainter direction, the sum of the two errors is near enough.
+    pub(super) fn two_way_pairs(&self) -> impl Iterator<Item = (usize, usize)> {
+        let is_two_way =
+            |edge: &&Edge| edge.from < edge.to && edge.probability.min(self.probability(edge.to, edge.from)) >= 1e-3;
+        self.edges.iter().filter(is_two_way).map(|edge| (edge.from, edge.to))
     }
 
     /// The mean of results on the same variables, such as those of several imputations, or `None` of none.
@@ -165,6 +208,14 @@ impl Posterior {
             ancestry: Ancestry::default(),
             ..first.clone()
         };
+        pooled.adjacencies = pooled
+            .two_way_pairs()
+            .filter(|&(from, to)| pooled.edge(from, to).error > 0.0)
+            .map(|(from, to)| {
+                let Estimate { probability, error } = mean(results.iter().map(|result| result.adjacency(from, to)));
+                Edge { from, to, probability, error }
+            })
+            .collect();
         if results.iter().all(|result| result.ancestry.draws > 0) {
             let count = first.names.len();
             let cells = (0..count * count)
@@ -190,6 +241,11 @@ impl Dag {
     pub fn edges(&self) -> impl Iterator<Item = (usize, usize)> {
         self.parents.iter().enumerate().flat_map(|(child, parents)| parents.iter().map(move |&parent| (parent, child)))
     }
+}
+
+fn find(edges: &[Edge], from: usize, to: usize) -> Option<Estimate> {
+    let edge = &edges[edges.binary_search_by_key(&(from, to), |edge| (edge.from, edge.to)).ok()?];
+    Some(Estimate { probability: edge.probability, error: edge.error })
 }
 
 /// The mean of independent estimates. Its error is the larger of what their own errors and their spread imply.

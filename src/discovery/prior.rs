@@ -39,6 +39,10 @@ impl ParentWeights {
         all
     }
 
+    pub fn variables(&self) -> usize {
+        self.by_parent.len()
+    }
+
     pub fn log_weight(&self, parents: impl Iterator<Item = usize> + Clone) -> f64 {
         if !self.required.iter().all(|&required| parents.clone().any(|parent| parent == required)) {
             return f64::NEG_INFINITY;

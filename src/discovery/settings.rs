@@ -4,20 +4,31 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Error;
+use super::{Error, Shape};
 
 /// How well a set of parents explains a child.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Score {
-    /// Bayesian Dirichlet, equal for equivalent graphs.
+    /// BDeu for categories. For measurements BGe, on ranks where those fit better, and with curves where they show.
     #[default]
+    Auto,
+    /// Bayesian Dirichlet, equal for equivalent graphs.
     Bdeu,
     /// Bayesian Dirichlet with one imaginary row in every cell.
     K2,
     /// The Bayesian information criterion.
     Bic,
+    /// Bayesian Gaussian, equal for equivalent graphs: straight relations between the measurements as they are.
+    Bge,
+}
+
+impl Score {
+    /// Whether it scores states alone, so that measurements must be put in bins.
+    pub fn needs_bins(self) -> bool {
+        matches!(self, Self::Bdeu | Self::K2 | Self::Bic)
+    }
 }
 
 /// The prior weight of a parent set, before any belief.
@@ -66,8 +77,8 @@ pub struct Settings {
     pub score: Score,
     /// BDeu's equivalent sample size.
     pub ess: f64,
-    /// The most parents of one variable.
-    pub max_parents: usize,
+    /// The most parents of one variable. Without it, that is 4, or 8 where most variables are measurements.
+    pub max_parents: Option<usize>,
     /// The prior on parent sets.
     pub parent_prior: ParentPrior,
     /// How the posterior is computed.
@@ -96,7 +107,7 @@ impl Default for Settings {
         Self {
             score: Score::default(),
             ess: 1.0,
-            max_parents: 4,
+            max_parents: None,
             parent_prior: ParentPrior::default(),
             method: Method::default(),
             seed: 0,
@@ -115,11 +126,16 @@ impl Default for Settings {
 pub const MOST_PARENTS: usize = 12;
 
 impl Settings {
+    /// The most parents of one variable in a table of this shape.
+    pub fn most_parents(&self, shape: Shape) -> usize {
+        self.max_parents.unwrap_or(shape.usual_parents()).min(MOST_PARENTS).min(shape.variables.saturating_sub(1))
+    }
+
     /// Refuses a setting that is out of range.
     pub fn check(&self) -> Result<(), Error> {
         let rules = [
             ((1e-6..=1e6).contains(&self.ess), "the equivalent sample size", "from 0.000001 to 1,000,000"),
-            (self.max_parents <= MOST_PARENTS, "the most parents", "from 0 to 12"),
+            (self.max_parents <= Some(MOST_PARENTS), "the most parents", "from 0 to 12"),
             ((2..=64).contains(&self.chains), "the number of chains", "from 2 to 64"),
             (self.burn_in <= 10_000_000, "the burn-in", "from 0 to 10,000,000"),
             (self.samples <= 10_000_000, "the number of samples", "from 0 to 10,000,000"),

@@ -29,11 +29,24 @@ impl Edges {
         self.parents.len()
     }
 
+    /// The number of an edge, if some family holds it.
+    pub fn position(&self, from: usize, to: usize) -> Option<usize> {
+        Some(self.starts[to] + self.parents[self.starts[to]..self.starts[to + 1]].binary_search(&from).ok()?)
+    }
+
+    /// For each edge, the number of its reverse.
+    pub fn reverses(&self) -> Vec<Option<usize>> {
+        self.ends().map(|(from, to)| self.position(to, from)).collect()
+    }
+
+    fn ends(&self) -> impl Iterator<Item = (usize, usize)> {
+        let runs = self.starts.iter().tuple_windows().enumerate();
+        self.parents.iter().copied().zip(runs.flat_map(|(child, (start, end))| std::iter::repeat_n(child, end - start)))
+    }
+
     /// A result's edges, from one estimate for each of these.
     pub fn list(&self, estimates: impl Iterator<Item = Estimate>) -> Vec<Edge> {
-        let runs = self.starts.iter().tuple_windows().enumerate();
-        let children = runs.flat_map(|(child, (start, end))| std::iter::repeat_n(child, end - start));
-        let edges = self.parents.iter().zip(children).zip(estimates).map(|((&from, to), estimate)| Edge {
+        let edges = self.ends().zip(estimates).map(|((from, to), estimate)| Edge {
             from,
             to,
             probability: estimate.probability.min(1.0),
@@ -43,29 +56,31 @@ impl Edges {
     }
 }
 
-/// A running sum of probabilities for each edge.
-pub struct Tally<'a> {
-    edges: &'a Edges,
-    pub sums: Vec<f64>,
-    /// All zero between calls.
-    by_parent: Vec<f64>,
-}
+/// A running sum of probabilities for each family.
+pub struct Tally(Vec<Vec<f64>>);
 
-impl<'a> Tally<'a> {
-    pub fn new(edges: &'a Edges) -> Self {
-        Self { edges, sums: vec![0.0; edges.len()], by_parent: vec![0.0; edges.starts.len() - 1] }
+impl Tally {
+    pub fn new(model: &Model) -> Self {
+        Self(model.families.iter().map(|families| vec![0.0; families.len()]).collect())
     }
 
     /// Adds one distribution over a child's families, which need not be normalised.
-    pub fn add(&mut self, model: &Model, child: usize, shares: impl IntoIterator<Item = (usize, f64)>) {
-        let mut total = 0.0;
-        for (family, share) in shares {
-            total += share;
-            model.families[child].parents(family).for_each(|parent| self.by_parent[parent] += share);
+    pub fn add(&mut self, child: usize, shares: &[(usize, f64)]) {
+        let (factor, sums) = (shares.iter().map(|(_, share)| share).sum::<f64>().recip(), &mut self.0[child]);
+        shares.iter().for_each(|&(family, share)| sums[family] += share * factor);
+    }
+
+    /// The sum for each edge.
+    pub fn by_edge(&self, model: &Model, edges: &Edges) -> Vec<f64> {
+        let (mut sums, mut by_parent) = (Vec::with_capacity(edges.len()), vec![0.0; model.variables()]);
+        for ((families, shares), (&start, &end)) in
+            model.families.iter().zip(&self.0).zip(edges.starts.iter().tuple_windows())
+        {
+            for (family, share) in shares.iter().enumerate().filter(|(_, share)| **share > 0.0) {
+                families.parents(family).for_each(|parent| by_parent[parent] += share);
+            }
+            sums.extend(edges.parents[start..end].iter().map(|&parent| std::mem::take(&mut by_parent[parent])));
         }
-        let range = self.edges.starts[child]..self.edges.starts[child + 1];
-        for (sum, &parent) in self.sums[range.clone()].iter_mut().zip(&self.edges.parents[range]) {
-            *sum += std::mem::take(&mut self.by_parent[parent]) / total;
-        }
+        sums
     }
 }

@@ -16,8 +16,9 @@ pub(super) fn write(finding: &Finding) -> String {
     lines.extend(names.iter().map(|name| format!("  {} [label={}];", quoted(name), label(name))));
     lines.extend(finding.found_edges().map(|edge| {
         let (from, to, probability) = (quoted(&names[edge.from]), quoted(&names[edge.to]), edge.probability);
-        let width = 0.5 + 2.0 * probability;
-        format!("  {from} -> {to} [label=\"{probability:.2}\", probability=\"{probability}\", penwidth={width:.2}];")
+        let (drawn, way) = edge.either_way.map_or((probability, ""), |either_way| (either_way, ", dir=none"));
+        let width = 0.5 + 2.0 * drawn;
+        format!("  {from} -> {to} [label=\"{drawn:.2}\", probability=\"{probability}\", penwidth={width:.2}{way}];")
     }));
     lines.push("}\n".to_owned());
     lines.join("\n")

@@ -79,12 +79,14 @@ pub(super) struct Edge {
     pub probability: f64,
     /// Its standard error, or 0 if it is exact.
     pub error: f64,
+    /// If its direction is not settled, the probability of either.
+    pub either_way: Option<f64>,
 }
 
 impl Finding {
     /// The edges that reach the threshold. They may hold a cycle.
     pub fn found_edges(&self) -> impl Iterator<Item = &Edge> {
-        self.edges.iter().take_while(|edge| edge.probability >= self.threshold)
+        self.edges.iter().filter(|edge| edge.either_way.unwrap_or(edge.probability) >= self.threshold)
     }
 
     pub fn is_converged(&self) -> bool {

@@ -30,7 +30,7 @@ use crate::{
 pub(super) fn gather(export: &Export, area: Area, context: &Context) -> Option<Finding> {
     let Export { analysis, disclosure, focus, format, .. } = export;
     let mut finding = match area {
-        Area::Discover => of_discovery(&analysis.discover.for_sharing(disclosure), export.graph_kind()),
+        Area::Discover => of_discovery(&analysis.discover.for_sharing(disclosure), export.graph_kind(), *format),
         Area::Identify => identification::gather(
             &analysis.identify.for_sharing(disclosure),
             &program_hashes(&analysis.identify.queries),
@@ -90,7 +90,7 @@ fn named(name: &str) -> Subject {
 }
 
 fn edge_of(&discovery::Edge { from, to, probability, error }: &discovery::Edge) -> Edge {
-    Edge { from, to, probability, error }
+    Edge { from, to, probability, error, either_way: None }
 }
 
 fn of_lineage(study: lineage::LineageStudy, look: lineage::Look, hashes: &Hashes) -> Option<Finding> {
@@ -153,11 +153,28 @@ fn of_lineage(study: lineage::LineageStudy, look: lineage::Look, hashes: &Hashes
     })
 }
 
-fn of_discovery(study: &discover::DiscoverStudy, kind: GraphKind) -> Option<Finding> {
+fn of_discovery(study: &discover::DiscoverStudy, kind: GraphKind, format: Format) -> Option<Finding> {
     let (result, is_best) = (study.result.clone()?, kind == GraphKind::Best);
     let (setup, threshold) = (&result.setup, if is_best { 0.0 } else { study.threshold });
     let best: FxHashSet<(usize, usize)> = result.posterior.best.edges().collect();
-    let edges = result.edges_at(0.0).into_iter().filter(|edge| !is_best || best.contains(&(edge.from, edge.to)));
+    // The report's table has both directions.
+    let edges = if kind == GraphKind::Links && format != Format::Html {
+        let links = result.links(threshold).into_iter().map(|link| Edge {
+            from: link.from,
+            to: link.to,
+            probability: link.edge.probability,
+            error: link.edge.error,
+            either_way: (!link.is_directed).then_some(link.either_way.probability),
+        });
+        links.sorted_by(|one, other| other.probability.total_cmp(&one.probability)).collect()
+    } else {
+        result
+            .edges_at(0.0)
+            .iter()
+            .filter(|edge| !is_best || best.contains(&(edge.from, edge.to)))
+            .map(edge_of)
+            .collect()
+    };
     let mut settings = settings_of(&setup.settings);
     settings.push(("order strength, λ".to_owned(), setup.order_strength.to_string()));
     settings.push(("edge strength, λ′".to_owned(), setup.edge_strength.to_string()));
@@ -175,11 +192,11 @@ fn of_discovery(study: &discover::DiscoverStudy, kind: GraphKind) -> Option<Find
         beliefs: beliefs_of(&setup.priors),
         inputs: study.source.iter().map(|source| (source.name.clone(), source.sha256.clone())).collect(),
         nodes: result.posterior.names.iter().map(|name| named(name)).collect(),
-        edges: edges.map(|edge| edge_of(&edge)).collect(),
+        edges,
         case: None,
         base_rates: BTreeMap::new(),
         evaluation: None,
-        figure: Box::new(move || result.graph(kind).svg_at(threshold)),
+        figure: Box::new(move || result.graph(kind, threshold).svg_at(threshold)),
     })
 }
 

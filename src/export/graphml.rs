@@ -3,7 +3,7 @@
 use super::finding::Finding;
 use crate::text::{markup, printable};
 
-const KEYS: [(&str, &str, &str); 7] = [
+const KEYS: [(&str, &str, &str); 8] = [
     ("graph", "description", "string"),
     ("graph", "converged", "boolean"),
     ("graph", "threshold", "double"),
@@ -11,6 +11,7 @@ const KEYS: [(&str, &str, &str); 7] = [
     ("node", "sha256", "string"),
     ("edge", "probability", "double"),
     ("edge", "error", "double"),
+    ("edge", "either_way", "double"),
 ];
 
 pub(super) fn write(finding: &Finding) -> String {
@@ -35,7 +36,9 @@ pub(super) fn write(finding: &Finding) -> String {
     }));
     lines.extend(finding.found_edges().map(|edge| {
         let (from, to) = (markup(&names[edge.from]), markup(&names[edge.to]));
-        let values = data("probability", &edge.probability) + &data("error", &edge.error);
+        let values = data("probability", &edge.probability)
+            + &data("error", &edge.error)
+            + &edge.either_way.map(|either_way| data("either_way", &either_way)).unwrap_or_default();
         format!("    <edge source=\"{from}\" target=\"{to}\">{values}</edge>")
     }));
     lines.push("  </graph>\n</graphml>\n".to_owned());

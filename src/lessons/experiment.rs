@@ -140,7 +140,9 @@ impl Experiment {
     pub fn seconds(&self) -> Result<f64, discovery::Error> {
         let names = self.network.names();
         let plans = self.conditions.iter().cartesian_product(&self.sizes).map(|(condition, &rows)| {
-            discovery::plan(&names, rows, &Knowledge::default(), &self.settings(*condition, 0)).map(|plan| plan.seconds)
+            let shape = discovery::Shape { rows, variables: names.len(), measurements: 0 };
+            discovery::plan(&names, shape, &Knowledge::default(), &self.settings(*condition, 0))
+                .map(|plan| plan.seconds)
         });
         Ok(plans.sum::<Result<f64, _>>()? * self.trials as f64)
     }

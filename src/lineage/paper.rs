@@ -11,7 +11,7 @@ use super::{Case, Estimate, views::is_transitions};
 use crate::{
     beliefs::{Belief, Knowledge},
     crew::Crew,
-    discovery::{self, Data, Edge, Method, Posterior, Score, Settings},
+    discovery::{self, Data, Edge, Method, Posterior, Score, Settings, Shape},
     limits,
     sample::View,
 };
@@ -29,7 +29,7 @@ pub(super) async fn estimate(
 ) -> Result<Estimate, discovery::Error> {
     let settings = Settings {
         score: Score::K2,
-        max_parents: 4,
+        max_parents: Some(4),
         seed,
         ancestry_draws: 0,
         burn_in: CHAIN_LENGTH,
@@ -47,7 +47,13 @@ pub(super) async fn estimate(
         rows.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
         let names = members.iter().map(|&version| case.survey.name(version).to_owned()).collect_vec();
         let is_summable = |knowledge: &Knowledge| {
-            discovery::plan(&names, rows.len(), knowledge, &settings).is_ok_and(|plan| plan.method == Method::Exact)
+            discovery::plan(
+                &names,
+                Shape { rows: rows.len(), variables: names.len(), measurements: 0 },
+                knowledge,
+                &settings,
+            )
+            .is_ok_and(|plan| plan.method == Method::Exact)
         };
         let soft = knowledge(case, &members);
         // Breaking one date costs 2,000 nats, so dates that are taken as hard give nearly the same, and exactly.

@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 
+use super::{DecimalMark, Preview};
+
 /// The cuts that give up to `bins` bins of about equal size. `counts` holds each distinct number, ascending, with
 /// its number of rows.
 ///
@@ -39,4 +41,40 @@ pub(super) fn label(cuts: &[f64], bin: usize) -> String {
 /// The shortest text that reads back as this number.
 pub(super) fn spell(number: f64) -> String {
     if number == 0.0 || (1e-6..1e16).contains(&number.abs()) { number.to_string() } else { format!("{number:e}") }
+}
+
+/// Reads a typed list of cuts for a column, in any order. Commas, semicolons and spaces separate them.
+///
+/// In a table with decimal commas, a comma between digits is one too, unless it is the only kind of separator and the
+/// numbers that it would separate ascend, as in `18,65`. Only a column of whole numbers settles that case.
+pub fn parse_cuts(text: &str, preview: &Preview, column: &str) -> Result<Vec<f64>, String> {
+    let number = |cut: &str| {
+        let number = cut.replace(',', ".").parse().ok().filter(|cut: &f64| cut.is_finite());
+        number.ok_or_else(|| format!("\"{cut}\" is not a number"))
+    };
+    let words = text.split(|sign: char| sign == ';' || sign.is_whitespace()).map(|word| word.trim_matches(','));
+    let words = words.filter(|word| !word.is_empty()).collect_vec();
+    let apart = words.iter().flat_map(|word| word.split(',')).filter(|cut| !cut.is_empty());
+    let mut cuts: Vec<f64> = apart.map(number).try_collect()?;
+    if preview.decimal_mark == Some(DecimalMark::Comma)
+        && !text.contains('.')
+        && words.iter().all(|word| word.matches(',').count() <= 1)
+    {
+        let has_fractions = preview.columns.iter().any(|own| own.name == column && own.has_fractions);
+        match cuts[..] {
+            [low, high] if words.len() == 1 && low < high && low != 0.0 && has_fractions => {
+                return Err(format!(
+                    "\"{}\" could be one cut or two: write {} or {low}; {high}",
+                    words[0],
+                    words[0].replace(',', ".")
+                ));
+            }
+            [low, high] if words.len() == 1 && low < high && low != 0.0 => {}
+            _ => cuts = words.into_iter().map(number).try_collect()?,
+        }
+    }
+    if cuts.is_empty() {
+        return Err("give at least one cut".to_owned());
+    }
+    Ok(cuts.into_iter().sorted_by(f64::total_cmp).dedup().collect())
 }

@@ -13,6 +13,17 @@ const MISSING_MARKS: [&str; 17] = [
 /// Real states among words, and missing values among measurements.
 const MISSING_NUMBERS: [&str; 6] = ["-", "--", "–", "—", "none", "null"];
 
+/// What a form puts in a box that is ticked, in lower case.
+const TICKS: [&str; 6] = ["x", "✓", "✔", "☑", "checked", "selected"];
+/// These are answers too, beside which a few empty cells are gaps.
+const AFFIRMATIONS: [&str; 4] = ["y", "yes", "true", "1"];
+
+/// Whether a column's one value is a tick, given the share of its cells that are empty.
+pub(super) fn is_tick(text: &str, empty_share: f64) -> bool {
+    let is = |mark: &&str| text.eq_ignore_ascii_case(mark);
+    TICKS.iter().any(is) || (empty_share > 0.25 && AFFIRMATIONS.iter().any(is))
+}
+
 pub(super) fn is_missing_mark(text: &str) -> bool {
     MISSING_MARKS.iter().any(|mark| text.eq_ignore_ascii_case(mark))
 }

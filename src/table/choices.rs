@@ -19,6 +19,10 @@ pub enum Treatment {
     Drop,
     /// Each distinct value is a state.
     States,
+    /// Its numbers are taken as they are, however few different ones it has.
+    Measurements,
+    /// It says how many observations each row stands for.
+    Counts,
     /// Its numbers go into this many bins of about equal size.
     Quantiles(usize),
     /// Its numbers are cut at these ascending values. A number equal to a cut falls below it.
@@ -32,12 +36,35 @@ pub enum Treatment {
 pub struct ColumnChoices {
     /// How it becomes a variable.
     pub treatment: Treatment,
+    /// The treatment that dropping it replaced, and that keeping it brings back.
+    pub before_drop: Option<Treatment>,
     /// Values that stand for a missing cell in this column.
     pub missing_codes: BTreeSet<String>,
     /// Groups of states that count as one.
     pub merges: Vec<Vec<String>>,
     /// Whether `Yes` and `yes` are different states.
     pub match_case: bool,
+}
+
+impl ColumnChoices {
+    /// Gives it another treatment. Other bins have other names, so merges of the old ones would mean nothing.
+    pub fn treat(&mut self, treatment: Treatment) {
+        if treatment == Treatment::Drop {
+            self.set_dropped(true);
+        } else if treatment != self.before_drop.take().unwrap_or_else(|| self.treatment.clone()) {
+            self.merges.clear();
+        }
+        self.treatment = treatment;
+    }
+
+    /// Leaves it out, or takes it back as it was.
+    pub fn set_dropped(&mut self, is_dropped: bool) {
+        match (self.treatment == Treatment::Drop, is_dropped) {
+            (false, true) => self.before_drop = Some(std::mem::replace(&mut self.treatment, Treatment::Drop)),
+            (true, false) => self.treatment = self.before_drop.take().unwrap_or_default(),
+            _ => {}
+        }
+    }
 }
 
 /// What becomes of rows with a missing cell.
@@ -53,12 +80,12 @@ pub enum Gaps {
 }
 
 /// The choices for a table.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Choices {
     /// The sheet in use, counted from 0.
     pub sheet: usize,
-    /// The number of bins of a continuous column that has no choice of its own.
-    pub bins: usize,
+    /// The number of bins of a column of measurements that has no choice of its own. Without it, they stay as they are.
+    pub bins: Option<usize>,
     /// The decimal mark, where the numbers themselves leave it open.
     pub decimal_mark: Option<DecimalMark>,
     /// Values that stand for a missing cell in every column, beside the customary ones such as `NA`.
@@ -73,28 +100,33 @@ pub struct Choices {
     pub columns: BTreeMap<String, ColumnChoices>,
 }
 
-impl Default for Choices {
-    fn default() -> Self {
-        Self {
-            sheet: 0,
-            bins: 3,
-            decimal_mark: None,
-            missing_codes: BTreeSet::new(),
-            real_states: BTreeSet::new(),
-            gaps: Gaps::default(),
-            imputations: None,
-            columns: BTreeMap::new(),
-        }
-    }
-}
-
 impl Choices {
+    /// The number of bins where measurements must have some, and none was chosen.
+    pub const USUAL_BINS: usize = 3;
     /// The most imputations that can be asked for.
     pub const MOST_IMPUTATIONS: usize = 100;
 
     /// The choices for one column, to change.
     pub fn column(&mut self, name: &str) -> &mut ColumnChoices {
         self.columns.entry(name.to_owned()).or_default()
+    }
+
+    /// The same choices, with every measurement in bins.
+    pub fn binned(&self) -> Self {
+        let bins = self.bins.unwrap_or(Self::USUAL_BINS);
+        let mut choices = Self { bins: Some(bins), ..self.clone() };
+        for column in choices.columns.values_mut().filter(|column| column.treatment == Treatment::Measurements) {
+            column.treatment = Treatment::Quantiles(bins);
+        }
+        choices
+    }
+
+    /// Makes one column the counts, in place of any other.
+    pub fn count_by(&mut self, name: &str) {
+        for column in self.columns.values_mut().filter(|column| column.treatment == Treatment::Counts) {
+            column.treat(Treatment::Automatic);
+        }
+        self.column(name).treat(Treatment::Counts);
     }
 
     /// Refuses numbers that are out of range.
@@ -104,19 +136,22 @@ impl Choices {
             2.. if count <= most => Ok(()),
             _ => Err(format!("the number of bins must be from 2 to {most}")),
         };
-        bins(self.bins)?;
+        self.bins.map_or(Ok(()), bins)?;
         if self.imputations.is_some_and(|count| !(2..=Self::MOST_IMPUTATIONS).contains(&count)) {
             return Err(format!("the number of imputations must be from 2 to {}", Self::MOST_IMPUTATIONS));
         }
-        for (name, column) in &self.columns {
-            match &column.treatment {
+        let treatments = self.columns.iter().flat_map(|(name, column)| {
+            column.before_drop.iter().chain([&column.treatment]).map(move |treatment| (name, treatment))
+        });
+        for (name, treatment) in treatments {
+            match treatment {
                 Treatment::Quantiles(count) => bins(*count)?,
                 Treatment::Cuts(cuts) if cuts.iter().all(|cut| cut.is_finite()) && cuts.is_sorted_by(|a, b| a < b) => {
                     bins(cuts.len() + 1)?;
                 }
                 Treatment::Cuts(_) => return Err(format!("the cuts of \"{name}\" must be numbers in ascending order")),
                 Treatment::Declared(states) => limits::STATES.check(states.len()).map_err(|error| error.to_string())?,
-                Treatment::Automatic | Treatment::Drop | Treatment::States => {}
+                _ => {}
             }
         }
         Ok(())
@@ -133,12 +168,4 @@ pub fn parse_list(text: &str) -> Vec<String> {
 /// A list as [`parse_list`] reads it.
 pub fn spell_list<'a>(values: impl IntoIterator<Item = &'a String>) -> String {
     values.into_iter().map(|value| if value.contains(',') { format!("\"{value}\"") } else { value.clone() }).join(", ")
-}
-
-/// Reads a typed list of cuts, in any order.
-pub fn parse_cuts(text: &str) -> Result<Vec<f64>, String> {
-    let number =
-        |cut: String| cut.parse().ok().filter(|cut: &f64| cut.is_finite()).ok_or(format!("\"{cut}\" is not a number"));
-    let cuts: Vec<f64> = parse_list(text).into_iter().map(number).try_collect()?;
-    Ok(cuts.into_iter().sorted_by(f64::total_cmp).dedup().collect())
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{
     Aside, Choices, ColumnChoices, ColumnKind, ColumnPreview, DecimalMark, MISSING, State, Treatment, Variable, bins,
-    cell, number::Number,
+    cell, identifier, number::Number,
 };
 use crate::{
     limits,
@@ -17,6 +17,10 @@ use crate::{
 const MOST_WHOLE_STATES: usize = 11;
 /// How many values the preview shows of a column that has no states.
 const EXAMPLES: usize = 5;
+/// How many of the lowest numbers it shows, and of the highest.
+const EXTREMES: usize = 3;
+/// The state of a box that is not ticked.
+const UNTICKED: &str = "(empty)";
 
 /// One distinct text that is not missing.
 #[derive(Clone, Copy)]
@@ -89,32 +93,54 @@ impl<'a> Reading<'a> {
     /// `table_mark` is the decimal mark that the other columns show, or that the user chose.
     pub fn decide(self, table_mark: Option<DecimalMark>) -> (ColumnPreview, Option<Variable>) {
         let mark = self.table_choices.decimal_mark.or(self.mark()).or(table_mark);
+        let ticks = self.ticks();
+        let is_ticks = ticks.is_some();
         let (kind, mut groups) = match &self.choices.treatment {
-            Treatment::Drop => self.set_aside(Aside::Dropped),
+            Treatment::Drop | Treatment::Counts => self.set_aside(Aside::Dropped),
             Treatment::Declared(states) => self.declared(states),
             _ if self.values.is_empty() => self.set_aside(Aside::Empty),
-            Treatment::Automatic => self.automatic(mark),
-            Treatment::States => self.states(mark),
+            Treatment::Automatic => ticks.unwrap_or_else(|| self.automatic(mark)),
+            Treatment::States => ticks.unwrap_or_else(|| self.states(mark)),
+            Treatment::Measurements => self.measurements(mark),
             Treatment::Quantiles(count) => self.binned(mark, |counts| bins::quantile_cuts(counts, *count)),
             Treatment::Cuts(cuts) => self.binned(mark, |_| cuts.clone()),
         };
-        let present = self.values.iter().map(|value| value.rows).sum::<usize>();
+        let (present, mark) =
+            (self.values.iter().map(|value| value.rows).sum::<usize>(), mark.unwrap_or(DecimalMark::Point));
         let mut preview = ColumnPreview {
             name: self.name.to_owned(),
+            is_ticks: is_ticks && kind == ColumnKind::Categories,
             kind,
             states: Vec::new(),
+            extremes: Vec::new(),
+            has_fractions: self
+                .values
+                .iter()
+                .filter_map(|value| value.number)
+                .any(|number| number.value(mark).fract() != 0.0),
             missing: self.rows.len() - present,
             respelt: 0,
         };
+        let is_measured = preview.kind == ColumnKind::Measurements;
         if preview.kind == ColumnKind::Categories {
             let others = |group: &Group| group.values.iter().skip(1).map(|value| value.rows).sum::<usize>();
             preview.respelt = groups.iter().map(others).sum();
         }
         if preview.is_used()
+            && !is_measured
             && let Err(state) = self.merge(&mut groups)
         {
             preview.kind =
                 ColumnKind::Undecided(format!("\"{state}\" is not one of its states, so it cannot be merged"));
+        }
+        if is_measured || matches!(preview.kind, ColumnKind::Binned(_)) {
+            groups.retain(|group| !group.values.is_empty());
+            let mut numbers = self.numbers(mark);
+            numbers.drain(
+                EXTREMES.min(numbers.len())..numbers.len().saturating_sub(EXTREMES).max(EXTREMES.min(numbers.len())),
+            );
+            preview.extremes =
+                numbers.into_iter().map(|(number, rows)| State { name: bins::spell(number), rows }).collect();
         }
         if preview.is_used() && groups.len() < 2 && !matches!(self.choices.treatment, Treatment::Declared(_)) {
             preview.kind = ColumnKind::SetAside(Aside::Constant);
@@ -124,13 +150,35 @@ impl<'a> Reading<'a> {
             return (preview, None);
         }
         preview.missing = self.rows.len() - groups.iter().map(Group::rows).sum::<usize>();
-        let mut state_of = vec![MISSING; self.source.values.len()];
+        let (mut state_of, mut number_of) =
+            (vec![MISSING; self.source.values.len()], vec![f64::NAN; self.source.values.len()]);
         for (state, group) in groups.iter().enumerate() {
-            group.values.iter().for_each(|value| state_of[value.index] = state as u8);
+            for value in &group.values {
+                state_of[value.index] = state as u8;
+                number_of[value.index] = value.number.map_or(f64::NAN, |number| number.value(mark));
+            }
         }
-        let cells = self.rows.iter().map(|&row| state_of[self.source.cells[row] as usize]).collect();
-        let states = groups.into_iter().map(|group| group.name).collect();
-        (preview, Some(Variable { name: self.name.to_owned(), states, cells }))
+        let indices = || self.rows.iter().map(|&row| self.source.cells[row] as usize);
+        let variable = Variable {
+            name: self.name.to_owned(),
+            states: groups.into_iter().map(|group| group.name).collect(),
+            cells: indices().map(|index| state_of[index]).collect(),
+            measurements: is_measured.then(|| indices().map(|index| number_of[index]).collect()),
+        };
+        (preview, Some(variable))
+    }
+
+    /// The two states of a column that has one mark and empty cells, as a box on a form does.
+    fn ticks(&self) -> Option<Decision<'a>> {
+        let (first, index) = (self.values.first()?, self.source.values.iter().position(String::is_empty)?);
+        let rows = self.rows.iter().filter(|&&row| self.source.cells[row] as usize == index).count();
+        let is_tick = cell::is_tick(first.text, rows as f64 / self.rows.len() as f64) || first.text == self.source.name;
+        if !is_tick || !self.values.iter().map(|value| cell::key(value.text, false)).all_equal() {
+            return None;
+        }
+        let unticked = Group { name: UNTICKED.to_owned(), values: vec![Value { index, text: "", rows, number: None }] };
+        let ticked = Group { name: first.text.to_owned(), values: self.values.clone() };
+        (rows > 0).then(|| (ColumnKind::Categories, vec![unticked, ticked]))
     }
 
     fn automatic(&self, mark: Option<DecimalMark>) -> Decision<'a> {
@@ -143,16 +191,26 @@ impl<'a> Reading<'a> {
         let are_distinct = self.values.len() == present;
 
         let is_many = self.values.len() > MOST_WHOLE_STATES;
-        let is_run = numbers.len() == present && numbers.is_sorted_by(|first, second| second.0 - first.0 == 1.0);
-        let is_named_so = is_identifier_name(&self.source.name) && (is_many || are_distinct);
+        let is_named_so = identifier::is_name(&self.source.name) && (is_many || are_distinct);
         let is_index = self.source.name.is_empty() && std::ptr::eq(self.source, &self.grid.columns[0]);
-        if (is_index && (is_numeric || are_distinct) || is_named_so || is_many && is_run) && are_whole {
+        if (is_index && (is_numeric || are_distinct) || is_named_so) && are_whole
+            || identifier::is_numbering(self.source, self.rows, MOST_WHOLE_STATES)
+        {
             return self.set_aside(Aside::Identifier);
         }
-        // Doses of 0.5, 1, 1.5 and "more" are states. Only a column of numbers alone is continuous with so few.
+        // Doses of 0.5, 1, 1.5 and "more" are states.
         let is_scale = numbers.len() <= MOST_WHOLE_STATES && (are_whole || numeric < present);
-        if is_numeric && !is_scale && numbers.len() > self.table_choices.bins {
-            return self.binned(mark, |counts| bins::quantile_cuts(counts, self.table_choices.bins));
+        // So is a scale in another unit, whose few values repeat.
+        let repeats = numbers.len() <= MOST_WHOLE_STATES && present >= 2 * numbers.len();
+        match self.table_choices.bins {
+            _ if !is_numeric || is_scale => {}
+            Some(bins) if numbers.len() > bins => return self.binned(mark, |counts| bins::quantile_cuts(counts, bins)),
+            // Only bins can be merged.
+            None if !repeats && !self.choices.merges.is_empty() => {
+                return self.binned(mark, |counts| bins::quantile_cuts(counts, Choices::USUAL_BINS));
+            }
+            None if !repeats => return self.measurements(mark),
+            _ => {}
         }
         let (kind, groups) = self.states(mark);
         let is_varied = groups.len() > MOST_WHOLE_STATES && groups.len() * 2 > present;
@@ -208,11 +266,7 @@ impl<'a> Reading<'a> {
         if !words.is_empty() {
             return self.undecided(&words, "is not a number; correct it, mark it as missing, or drop the column");
         }
-        let Some(mark) = mark.or_else(|| self.harmless_mark()) else {
-            let values = self.values.iter().filter(|value| value.number.is_some_and(Number::is_ambiguous));
-            let cause = "could have a decimal mark or a thousands separator; choose the decimal mark";
-            return self.undecided(&values.copied().collect_vec(), cause);
-        };
+        let Some(mark) = mark.or_else(|| self.harmless_mark()) else { return self.ambiguous() };
         let cuts = cut(&self.numbers(mark));
         if cuts.is_empty() {
             return self.set_aside(Aside::Constant);
@@ -224,8 +278,32 @@ impl<'a> Reading<'a> {
                 groups[bins::bin(&cuts, number.value(mark))].values.push(*value);
             }
         }
-        groups.retain(|group| !group.values.is_empty());
         (ColumnKind::Binned(cuts), groups)
+    }
+
+    /// Measurements get bins too, for the tables of a network.
+    fn measurements(&self, mark: Option<DecimalMark>) -> Decision<'a> {
+        // Unlike bins, they need more than their order. A mark that only changes their unit is harmless.
+        let numbers = self
+            .values
+            .iter()
+            .filter_map(|value| value.number)
+            .filter(|number| number.value(DecimalMark::Point) != 0.0);
+        if mark.is_none() && !numbers.map(Number::is_ambiguous).all_equal() {
+            return self.ambiguous();
+        }
+        match self.binned(mark, |counts| bins::quantile_cuts(counts, Choices::USUAL_BINS)) {
+            (ColumnKind::Binned(_), groups) => (ColumnKind::Measurements, groups),
+            other => other,
+        }
+    }
+
+    fn ambiguous(&self) -> Decision<'a> {
+        let values = self.values.iter().filter(|value| value.number.is_some_and(Number::is_ambiguous));
+        self.undecided(
+            &values.copied().collect_vec(),
+            "could have a decimal mark or a thousands separator; choose the decimal mark",
+        )
     }
 
     /// A mark for numbers that leave it open, if both marks put them in the same order, and so in the same bins.
@@ -287,13 +365,4 @@ impl<'a> Reading<'a> {
 
 fn examples<'a>(values: &[Value<'a>]) -> Vec<Group<'a>> {
     values.iter().take(EXAMPLES).map(|value| Group { name: value.text.to_owned(), values: vec![*value] }).collect()
-}
-
-/// `id`, `patient_id` or `ResponseId`, or what pandas and readr call an index without a name.
-fn is_identifier_name(name: &str) -> bool {
-    let lower = name.to_lowercase();
-    let mut words = lower.split(|character: char| !character.is_alphanumeric());
-    let is_camel_case =
-        ["Id", "ID"].iter().filter_map(|end| name.strip_suffix(end)).any(|stem| stem.ends_with(char::is_lowercase));
-    is_camel_case || words.any(|word| word == "id") || ["unnamed: 0", "...1", "rownames"].contains(&lower.as_str())
 }

@@ -1,4 +1,4 @@
-//! From the cells of a sheet to discrete variables: types, states, bins and missing cells.
+//! From the cells of a sheet to variables: types, states, bins, counts and missing cells.
 //!
 //! [`Sheets`] holds a file as it was read, [`Choices`] holds what the user decided about it, and [`prepare`] turns the
 //! two into a [`Table`] with a [`Preview`] of what was done.
@@ -7,17 +7,20 @@ mod bins;
 mod cell;
 mod choices;
 mod column;
+mod counts;
 mod grid;
-mod impute;
+mod identifier;
+
 mod names;
 mod number;
 mod preview;
 mod rows;
 mod sheets;
 
-pub use choices::{Choices, ColumnChoices, Gaps, Treatment, parse_cuts, parse_list, spell_list};
+pub use bins::parse_cuts;
+pub use choices::{Choices, ColumnChoices, Gaps, Treatment, parse_list, spell_list};
 pub use grid::{Column, Grid, Record, Selection};
-pub use impute::Imputations;
+
 use itertools::Itertools;
 pub use names::{Names, UnknownName};
 pub use number::DecimalMark;
@@ -29,7 +32,7 @@ use crate::limits::{self, OverLimit};
 /// The cell of a [`Variable`] that has no value.
 pub const MISSING: u8 = u8::MAX;
 
-/// One column, as states.
+/// One column, as states. Those of measurements are bins.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
     /// The column's name.
@@ -38,9 +41,11 @@ pub struct Variable {
     pub states: Vec<String>,
     /// For each row, an index into `states`, or [`MISSING`].
     pub cells: Vec<u8>,
+    /// For measurements, each row's number, or NaN.
+    pub measurements: Option<Vec<f64>>,
 }
 
-/// Discrete observations.
+/// Observations.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
     /// The columns in use, all of one length.
@@ -65,6 +70,21 @@ impl Table {
             gaps.iter_mut().zip(&variable.cells).for_each(|(count, &cell)| *count += usize::from(cell == MISSING));
         }
         gaps.into_iter().map(|count| count >= cells).collect()
+    }
+
+    /// Leaves out those rows, here and in `rows`, which has the sheet's row for each. Returns how many they were.
+    fn leave_out(&mut self, cells: usize, rows: &mut Vec<usize>) -> usize {
+        fn keep<T>(column: &mut Vec<T>, dropped: &[bool]) {
+            let mut dropped = dropped.iter();
+            column.retain(|_| dropped.next() != Some(&true));
+        }
+        let dropped = self.lacks(cells);
+        for variable in &mut self.variables {
+            keep(&mut variable.cells, &dropped);
+            variable.measurements.iter_mut().for_each(|values| keep(values, &dropped));
+        }
+        keep(rows, &dropped);
+        dropped.into_iter().filter(|&is| is).count()
     }
 }
 
@@ -105,44 +125,63 @@ pub struct Prepared {
 /// Decides each column's type and states.
 pub fn prepare(grid: &Grid, choices: &Choices) -> Prepared {
     let names = sheets::column_names(grid);
-    let rows = rows::observations(grid);
-    let mut preview = Preview { skipped_lines: rows.skipped_lines, ..Preview::default() };
-    let mut readings = Vec::new();
-    for (source, name) in grid.columns.iter().zip(&names) {
-        readings.push(column::Reading::new(grid, source, name, &rows.kept, choices));
+    let rows::Observations { kept: mut rows, skipped_lines } = rows::observations(grid);
+    let counts = counts::column(grid, &names, &rows, choices).map(|index| {
+        let repeated = counts::repeated(grid, index, &rows, choices).map(|repeated| rows = repeated);
+        (index, repeated.map_or_else(ColumnKind::Undecided, |()| ColumnKind::Counts))
+    });
+    let mut choices = choices.clone();
+    if let Some((index, _)) = counts {
+        choices.column(&names[index]).treatment = Treatment::Drop;
     }
-    let mark =
-        choices.decimal_mark.or_else(|| readings.iter().filter_map(column::Reading::mark).all_equal_value().ok());
-
-    let mut table = Table::default();
-    for reading in readings {
-        let (column, variable) = reading.decide(mark);
-        preview.columns.push(column);
-        table.variables.extend(variable);
+    let (preview, mut table) = decide(grid, &names, &rows, &choices);
+    let mut preview = Preview { skipped_lines, ..preview };
+    if let Some((index, kind)) = counts {
+        preview.columns[index].kind = kind;
     }
-    let drops = |cells: usize, table: &mut Table| {
-        let (dropped, before) = (table.lacks(cells), table.rows());
-        for variable in &mut table.variables {
-            variable.cells =
-                variable.cells.iter().zip(&dropped).filter(|(_, drop)| !**drop).map(|(cell, _)| *cell).collect();
-        }
-        before - table.rows()
-    };
-    preview.empty_rows = drops(table.variables.len(), &mut table);
+    preview.empty_rows = table.leave_out(table.variables.len(), &mut rows);
     preview.incomplete_rows = table.lacks(1).into_iter().filter(|&lacks| lacks).count();
     let cells = table.variables.iter().flat_map(|variable| &variable.cells);
     preview.missing_cells = cells.filter(|&&cell| cell == MISSING).count();
     match choices.gaps {
-        Gaps::DropRows => drop(drops(1, &mut table)),
-        Gaps::Impute if preview.missing_cells > 0 => {
-            preview.imputations = choices.imputations.unwrap_or(impute::advised(preview.incomplete_rows, table.rows()));
+        Gaps::DropRows if table.leave_out(1, &mut rows) > 0 && !rows.is_empty() => {
+            // States, bins and constant columns are those of the rows that are left.
+            for column in preview.columns.iter().filter(|column| !column.is_used()) {
+                choices.column(&column.name).treatment = Treatment::Drop;
+            }
+            choices.decimal_mark = preview.decimal_mark;
+            let again;
+            (again, table) = decide(grid, &names, &rows, &choices);
+            for (column, again) in preview.columns.iter_mut().zip(again.columns).filter(|(column, _)| column.is_used())
+            {
+                *column = ColumnPreview { missing: column.missing, ..again };
+            }
+            table.leave_out(1, &mut rows);
         }
-        Gaps::Impute => {}
+        Gaps::Impute if preview.missing_cells > 0 => {
+            preview.imputations =
+                choices.imputations.unwrap_or(advised_imputations(preview.incomplete_rows, table.rows()));
+        }
+        Gaps::Impute | Gaps::DropRows => {}
     }
     preview.rows = table.rows();
     let table = check(grid, &preview).map(|()| table);
     preview.problem = table.as_ref().err().map(ToString::to_string);
     Prepared { preview, table }
+}
+
+fn decide(grid: &Grid, names: &[String], rows: &[usize], choices: &Choices) -> (Preview, Table) {
+    let readings =
+        grid.columns.iter().zip(names).map(|(source, name)| column::Reading::new(grid, source, name, rows, choices));
+    let readings = readings.collect_vec();
+    let decimal_mark =
+        choices.decimal_mark.or_else(|| readings.iter().filter_map(column::Reading::mark).all_equal_value().ok());
+    let (columns, variables): (Vec<_>, Vec<_>) =
+        readings.into_iter().map(|reading| reading.decide(decimal_mark)).unzip();
+    (
+        Preview { columns, decimal_mark, ..Preview::default() },
+        Table { variables: variables.into_iter().flatten().collect() },
+    )
 }
 
 fn check(grid: &Grid, preview: &Preview) -> Result<(), TableError> {
@@ -158,4 +197,9 @@ fn check(grid: &Grid, preview: &Preview) -> Result<(), TableError> {
         return Err(TableError::TooFewColumns(preview.set_aside().collect()));
     }
     if preview.rows == 0 { Err(TableError::NoCompleteRow) } else { Ok(()) }
+}
+
+/// One imputation for each percent of incomplete rows, as the rule of thumb has it, within what is worth the time.
+fn advised_imputations(incomplete_rows: usize, rows: usize) -> usize {
+    (incomplete_rows * 100).div_ceil(rows.max(1)).clamp(3, 10)
 }

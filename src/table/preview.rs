@@ -5,6 +5,8 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::DecimalMark;
+
 /// Why a column is not a variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -41,6 +43,10 @@ pub enum ColumnKind {
     Categories,
     /// Numbers, each a state.
     Numbers,
+    /// Numbers, taken as they are.
+    Measurements,
+    /// The number of observations that each row stands for.
+    Counts,
     /// Numbers in bins, with the cuts between them.
     Binned(Vec<f64>),
     /// Not a variable.
@@ -54,6 +60,8 @@ impl fmt::Display for ColumnKind {
         match self {
             Self::Categories => f.write_str("categories"),
             Self::Numbers => f.write_str("numbers as states"),
+            Self::Measurements => f.write_str("measurements"),
+            Self::Counts => f.write_str("counts of the rows"),
             Self::Binned(cuts) => write!(f, "numbers in {} bins", cuts.len() + 1),
             Self::SetAside(why) => write!(f, "set aside: {why}"),
             Self::Undecided(_) => f.write_str("needs a decision"),
@@ -79,6 +87,12 @@ pub struct ColumnPreview {
     pub kind: ColumnKind,
     /// Its states. If it is undecided, the values that are in the way; if it is set aside, its first few.
     pub states: Vec<State>,
+    /// Of measurements or bins, the lowest and highest few numbers, among which a code for a missing cell would show.
+    pub extremes: Vec<State>,
+    /// Whether it has a number that is not whole.
+    pub has_fractions: bool,
+    /// Whether it has one mark, and its empty cells are the other state.
+    pub is_ticks: bool,
     /// How many of its cells are missing.
     pub missing: usize,
     /// How many of its cells were another spelling of a state, such as `Yes` for `yes`.
@@ -88,16 +102,21 @@ pub struct ColumnPreview {
 impl ColumnPreview {
     /// Its first states, each with its number of rows, or why it needs a decision.
     pub fn summary(&self) -> String {
+        let counted =
+            |states: &[State]| some_of(states.iter().map(|state| format!("{}: {}", state.name, state.rows)), " · ");
+        let (lowest, highest) = self.extremes.split_at(self.extremes.len() / 2);
         match &self.kind {
             ColumnKind::Undecided(cause) => cause.clone(),
-            ColumnKind::SetAside(_) => some_of(self.states.iter().map(|state| &state.name), " · "),
-            _ => some_of(self.states.iter().map(|state| format!("{}: {}", state.name, state.rows)), " · "),
+            ColumnKind::SetAside(_) | ColumnKind::Counts => some_of(self.states.iter().map(|state| &state.name), " · "),
+            ColumnKind::Measurements => format!("{} … {}", counted(lowest), counted(highest)),
+            ColumnKind::Binned(_) => format!("{} ({} … {})", counted(&self.states), counted(lowest), counted(highest)),
+            ColumnKind::Categories | ColumnKind::Numbers => counted(&self.states),
         }
     }
 
     /// Whether it is a variable.
     pub fn is_used(&self) -> bool {
-        !matches!(self.kind, ColumnKind::SetAside(_) | ColumnKind::Undecided(_))
+        !matches!(self.kind, ColumnKind::SetAside(_) | ColumnKind::Undecided(_) | ColumnKind::Counts)
     }
 }
 
@@ -108,6 +127,8 @@ pub struct Preview {
     pub columns: Vec<ColumnPreview>,
     /// The number of rows in use.
     pub rows: usize,
+    /// The decimal mark that its numbers show, or that was chosen.
+    pub decimal_mark: Option<DecimalMark>,
     /// The lines that hold a header again, units, questions or totals.
     pub skipped_lines: Vec<usize>,
     /// The rows that have no value for any variable. They are left out.
@@ -128,6 +149,17 @@ impl Preview {
         self.columns.iter().filter(|column| column.is_used())
     }
 
+    /// The names of the columns of one kind, for a sentence, or nothing if there is none.
+    fn listed(&self, is_meant: impl Fn(&ColumnPreview) -> bool) -> Option<String> {
+        let mut names = self.columns.iter().filter(|column| is_meant(column)).map(|column| &column.name).peekable();
+        names.peek().is_some().then(|| some_of(names, ", "))
+    }
+
+    /// The names of the measurements, for a sentence, or nothing if there is none.
+    pub fn measurements(&self) -> Option<String> {
+        self.listed(|column| column.kind == ColumnKind::Measurements)
+    }
+
     /// The columns that are set aside, a phrase for each cause.
     pub(super) fn set_aside(&self) -> impl Iterator<Item = String> {
         let kinds = self.columns.iter().map(|column| &column.kind);
@@ -141,10 +173,16 @@ impl Preview {
     /// All that was done to the table, in sentences. They name columns and lines, and never a cell's value.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = self.set_aside().map(|phrase| format!("S{}.", &phrase[1..])).collect_vec();
-        let binned = self.columns.iter().filter(|column| matches!(column.kind, ColumnKind::Binned(_)));
-        if binned.clone().next().is_some() {
-            notes.push(format!("Cut into bins: {}.", some_of(binned.map(|column| &column.name), ", ")));
-        }
+        let done = [
+            (
+                "Read as the number of times that each row was observed",
+                self.listed(|column| column.kind == ColumnKind::Counts),
+            ),
+            ("Scored as measurements", self.measurements()),
+            ("Cut into bins", self.listed(|column| matches!(column.kind, ColumnKind::Binned(_)))),
+            ("Read as ticked or empty", self.listed(|column| column.is_ticks && column.is_used())),
+        ];
+        notes.extend(done.into_iter().filter_map(|(what, columns)| Some(format!("{what}: {}.", columns?))));
         let respelt = self.variables().filter(|column| column.respelt > 0);
         if let cells @ 1.. = respelt.clone().map(|column| column.respelt).sum() {
             let columns = some_of(respelt.map(|column| &column.name), ", ");

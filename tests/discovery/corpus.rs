@@ -58,7 +58,7 @@ fn family_scores_are_those_of_bnlearn() {
         let kinds = [(Score::Bdeu, 1.0), (Score::Bdeu, 10.0), (Score::K2, 1.0), (Score::Bic, 1.0)];
         for ((kind, ess), expected) in kinds.into_iter().zip(&row[3..]) {
             let scores =
-                score(&data, &Settings { score: kind, ess, max_parents: parents.len(), ..Settings::default() });
+                score(&data, &Settings { score: kind, ess, max_parents: Some(parents.len()), ..Settings::default() });
             let found = scores.get(index(&data, &row[1]), &parents).unwrap();
             assert!((found - expected.parse::<f64>().unwrap()).abs() < 1e-7, "{row:?}: {kind:?} gives {found}");
         }

@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use stemma::discovery::{Belief, Data, Knowledge, ParentPrior, Score, Settings, Space};
 
-use crate::support::pairs;
+use crate::support::{arities, cells, pairs};
 
 /// A family's score, from a table of counts.
 pub fn family_score(data: &Data, child: usize, parents: &[usize], settings: &Settings) -> f64 {
-    let states = usize::from(data.arities()[child]);
-    let configurations: f64 = parents.iter().map(|&parent| f64::from(data.arities()[parent])).product();
+    let states = usize::from(arities(data)[child]);
+    let configurations: f64 = parents.iter().map(|&parent| f64::from(arities(data)[parent])).product();
     let mut table = BTreeMap::<Vec<u8>, Vec<f64>>::new();
-    for row in 0..data.rows() {
-        let configuration = parents.iter().map(|&parent| data.columns()[parent][row]).collect();
-        table.entry(configuration).or_insert_with(|| vec![0.0; states])[usize::from(data.columns()[child][row])] += 1.0;
+    for row in 0..data.shape().rows {
+        let configuration = parents.iter().map(|&parent| cells(data)[parent][row]).collect();
+        table.entry(configuration).or_insert_with(|| vec![0.0; states])[usize::from(cells(data)[child][row])] += 1.0;
     }
     let dirichlet = |cell: f64| {
         let rising = |start: f64, count: f64| libm::lgamma(start + count) - libm::lgamma(start);
@@ -25,7 +25,7 @@ pub fn family_score(data: &Data, child: usize, parents: &[usize], settings: &Set
         table.values().map(row).sum()
     };
     match settings.score {
-        Score::Bdeu => dirichlet(settings.ess / configurations / states as f64),
+        Score::Auto | Score::Bge | Score::Bdeu => dirichlet(settings.ess / configurations / states as f64),
         Score::K2 => dirichlet(1.0),
         Score::Bic => {
             let row = |counts: &Vec<f64>| {
@@ -33,7 +33,7 @@ pub fn family_score(data: &Data, child: usize, parents: &[usize], settings: &Set
                 counts.iter().filter(|&&count| count > 0.0).map(|count| count * (count / total).ln()).sum::<f64>()
             };
             let parameters = configurations * (states - 1) as f64;
-            table.values().map(row).sum::<f64>() - parameters * (data.rows() as f64).ln() / 2.0
+            table.values().map(row).sum::<f64>() - parameters * (data.shape().rows as f64).ln() / 2.0
         }
     }
 }
@@ -58,7 +58,7 @@ impl Graphs {
             family_score(data, child, parents, settings) - size - beliefs
         };
         let allowed = |child: usize, parents: &[usize]| {
-            parents.len() <= settings.max_parents
+            parents.len() <= settings.max_parents.unwrap_or(4)
                 && knowledge.require.iter().all(|&(from, to)| to != child || parents.contains(&from))
                 && knowledge.forbid.iter().all(|&(from, to)| to != child || !parents.contains(&from))
         };

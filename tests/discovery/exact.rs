@@ -7,7 +7,7 @@ use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use stemma::{
     crew::Crew,
-    discovery::{Data, Error, Knowledge, Method, ParentPrior, Score, Settings, Space, plan, posterior},
+    discovery::{Data, Error, Knowledge, Method, ParentPrior, Score, Settings, Shape, Space, plan, posterior},
 };
 
 use crate::{enumeration::Graphs, support::*};
@@ -39,7 +39,7 @@ fn any_settings() -> impl Strategy<Value = Settings> {
     (score, 0.1..10.0, 1..5usize, prior).prop_map(|(score, ess, max_parents, parent_prior)| Settings {
         score,
         ess,
-        max_parents,
+        max_parents: Some(max_parents),
         parent_prior,
         ..using(Method::Exact)
     })
@@ -84,11 +84,10 @@ fn names_and_the_order_of_columns_rows_and_states_change_nothing() {
         let (mut variables, mut rows) = ((0..13).collect_vec(), (0..400).collect_vec());
         variables.shuffle(&mut rng);
         rows.shuffle(&mut rng);
-        let arities = variables.iter().map(|&old| data.arities()[old]).collect();
-        let column =
-            |&old: &usize| rows.iter().map(|&row| data.arities()[old] - 1 - data.columns()[old][row]).collect();
+        let states = variables.iter().map(|&old| arities(&data)[old]).collect();
+        let column = |&old: &usize| rows.iter().map(|&row| arities(&data)[old] - 1 - cells(&data)[old][row]).collect();
         let renamed = (0..13).map(|index| format!("{}", 99 - index)).collect();
-        let shuffled = Data::new(renamed, arities, variables.iter().map(column).collect()).unwrap();
+        let shuffled = Data::new(renamed, states, variables.iter().map(column).collect()).unwrap();
         let moved = knowledge(&|old| variables.iter().position(|&variable| variable == old).unwrap());
         let result = run(&shuffled, &moved, &using(Method::Exact));
         assert!(distance(&result, |from, to| expected.probability(variables[from], variables[to])) < 1e-5);
@@ -120,7 +119,11 @@ fn hard_order_equals_overwhelming_belief() {
 #[test]
 fn its_cost_follows_the_prefixes_that_tiers_allow() {
     let variables = (0..37).collect_vec();
-    let method = |knowledge: &Knowledge| plan(&names(37), 1000, knowledge, &Settings::default()).unwrap().method;
+    let method = |knowledge: &Knowledge| {
+        plan(&names(37), Shape { rows: 1000, variables: 37, measurements: 0 }, knowledge, &Settings::default())
+            .unwrap()
+            .method
+    };
     assert_eq!(method(&Knowledge::default()), Method::OrderMcmc);
     assert_eq!(method(&tiers(&[&variables[..12], &variables[12..24], &variables[24..]])), Method::Exact);
     assert_eq!(method(&tiers(&[&variables[..12], &variables[12..24], &variables[24..35]])), Method::Exact);
@@ -129,10 +132,16 @@ fn its_cost_follows_the_prefixes_that_tiers_allow() {
 #[test]
 fn a_run_that_cannot_fit_is_refused_before_any_work() {
     let exact = using(Method::Exact);
-    assert!(plan(&names(27), 1000, &Knowledge::default(), &exact).unwrap().bytes < 3_000_000_000);
-    for variables in [28, 64, 300] {
+    let bytes = |variables| {
+        plan(&names(variables), Shape { rows: 1000, variables, measurements: 0 }, &Knowledge::default(), &exact)
+            .unwrap()
+            .bytes
+    };
+    // The page has 3 GB.
+    assert!(bytes(28) < 3_000_000_000 && bytes(30) < 12_000_000_000);
+    for variables in [31, 64, 300] {
         let refusal = try_run(&simulate(variables, 5, 2, 0), &Knowledge::default(), &exact);
-        assert_eq!(refusal, Err(Error::TooLargeForExact { variables, gigabytes: 3 }));
+        assert_eq!(refusal, Err(Error::TooLargeForExact { variables, gigabytes: 12 }));
     }
 }
 

@@ -34,8 +34,9 @@ fn other_faults_are_named() {
 #[test]
 fn more_required_parents_than_allowed_are_refused() {
     let knowledge = Knowledge { require: vec![(0, 3), (1, 3), (1, 3), (2, 3)], ..Knowledge::default() };
-    let run =
-        |max_parents| try_run(&simulate(4, 20, 2, 0), &knowledge, &Settings { max_parents, ..Settings::default() });
+    let run = |max_parents| {
+        try_run(&simulate(4, 20, 2, 0), &knowledge, &Settings { max_parents: Some(max_parents), ..Settings::default() })
+    };
     assert_eq!(run(2), Err(Error::TooManyRequired { variable: "v3".into(), required: 3, most: 2 }));
     assert_eq!(run(3).unwrap().best.parents[3], [0, 1, 2]);
 }

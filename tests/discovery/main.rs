@@ -6,6 +6,7 @@ mod corpus;
 mod enumeration;
 mod exact;
 mod knowledge;
+mod measured;
 mod results;
 mod sampling;
 mod scores;

@@ -100,7 +100,8 @@ fn too_few_samples_are_never_called_converged() {
 fn the_smallest_and_emptiest_tables_have_a_posterior() {
     for (variables, rows, max_parents) in [(1, 5, 4), (2, 0, 4), (3, 4, 0), (7, 4, 6)] {
         let data = Data::new(names(variables), vec![1; variables], vec![vec![0; rows]; variables]).unwrap();
-        let run = |method| run(&data, &Knowledge::default(), &Settings { max_parents, ..using(method) });
+        let run =
+            |method| run(&data, &Knowledge::default(), &Settings { max_parents: Some(max_parents), ..using(method) });
         assert!(between(&run(Method::Exact), &run(Method::OrderMcmc)) < 0.03);
         assert!(run(Method::DagMcmc).converged);
     }

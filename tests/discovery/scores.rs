@@ -14,13 +14,13 @@ use crate::{enumeration::family_score, support::*};
 #[test]
 fn every_way_of_counting_gives_the_plain_scores() {
     let unseen_states = |data: Data| {
-        let arities = data.arities().iter().map(|arity| arity + 3).collect();
-        Data::new(data.names().to_vec(), arities, data.columns().to_vec()).unwrap()
+        let arities = arities(&data).iter().map(|arity| arity + 3).collect();
+        Data::new(data.names().to_vec(), arities, cells(&data).into_iter().map(<[u8]>::to_vec).collect()).unwrap()
     };
     let binary = simulate(9, 1500, 2, 1);
     let tables = [unseen_states(binary.clone()), binary, simulate(7, 300, 5, 2), simulate(8, 15, 9, 3)];
     for (data, kind) in tables.iter().cartesian_product([Score::Bdeu, Score::K2, Score::Bic]) {
-        let settings = Settings { score: kind, ess: 2.5, max_parents: 5, ..Settings::default() };
+        let settings = Settings { score: kind, ess: 2.5, max_parents: Some(5), ..Settings::default() };
         let (scores, count) = (score(data, &settings), data.names().len());
         for child in [0, count / 2, count - 1] {
             for parents in
@@ -70,8 +70,9 @@ fn the_search_gives_nearly_the_posterior_of_all_families() {
     // Under a fixed order the sum is exact, so only the search can differ. Sets of five are far too unlikely to matter.
     let data = simulate(40, 1000, 3, 8);
     let knowledge = Knowledge { before: (0..40).tuple_windows().collect(), ..Knowledge::default() };
-    let [all, searched] =
-        [4, 5].map(|max_parents| run(&data, &knowledge, &Settings { max_parents, ..using(Method::Exact) }));
+    let [all, searched] = [4, 5].map(|max_parents| {
+        run(&data, &knowledge, &Settings { max_parents: Some(max_parents), ..using(Method::Exact) })
+    });
     assert!(all.all_families && !searched.all_families);
     assert!(between(&all, &searched) < 0.02, "{}", between(&all, &searched));
 }
@@ -84,9 +85,11 @@ fn malformed_data_and_settings_are_refused() {
     assert!(refused(vec![2, 2], vec![vec![0], vec![2]]));
     assert!(Data::new(vec![], vec![], vec![]).is_err());
     let usual = Settings::default;
-    for settings in
-        [Settings { ess: 0.0, ..usual() }, Settings { chains: 1, ..usual() }, Settings { max_parents: 99, ..usual() }]
-    {
+    for settings in [
+        Settings { ess: 0.0, ..usual() },
+        Settings { chains: 1, ..usual() },
+        Settings { max_parents: Some(99), ..usual() },
+    ] {
         let refusal = try_run(&simulate(30, 5, 2, 0), &Knowledge::default(), &settings);
         assert!(matches!(refusal, Err(Error::Setting { .. })));
     }

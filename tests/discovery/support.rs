@@ -71,3 +71,11 @@ pub fn tiers(tiers: &[&[usize]]) -> Knowledge {
         tiers.windows(2).flat_map(|pair| itertools::iproduct!(pair[0].iter().copied(), pair[1].iter().copied()));
     Knowledge { before: steps.collect(), ..Knowledge::default() }
 }
+
+pub fn arities(data: &Data) -> Vec<u8> {
+    data.columns().iter().map(|column| column.states().unwrap().0).collect()
+}
+
+pub fn cells(data: &Data) -> Vec<&[u8]> {
+    data.columns().iter().map(|column| column.states().unwrap().1).collect()
+}

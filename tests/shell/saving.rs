@@ -67,7 +67,7 @@ fn a_command_replaces_its_own_study_alone() {
     assert!(said.contains("replaced the discover study, and kept the lineage study and the identify"), "{said}");
 
     let saved = open(&folder, "case.json");
-    assert_eq!((saved.areas(), saved.discover.setup.settings.max_parents), (Area::ALL.to_vec(), 1));
+    assert_eq!((saved.areas(), saved.discover.setup.settings.max_parents), (Area::ALL.to_vec(), Some(1)));
     assert_eq!((&saved.lineage, &saved.notes), (&case.lineage, &case.notes));
 }
 

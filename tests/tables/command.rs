@@ -96,10 +96,10 @@ fn the_choices_of_the_page_are_options() {
     let line = "discover survey.xlsx --sheet data --drop smokes --cuts weight=1000 --merge visits=1,2 --missing visits=3 --missing -9,None --gaps drop-rows";
     let preview = folder.stemma(&format!("{line} --preview")).1;
     let expected = [
-        "région categories 13 Rhône: 13 · Île: 14",
+        "région categories 13 Rhône: 10 · Île: 10",
         "smokes set aside: dropped 0 yes · no",
-        "weight numbers in 2 bins 0 ≤ 1000: 20 · > 1000: 20",
-        "visits numbers as states 10 0: 10 · 1 + 2: 20",
+        "weight numbers in 2 bins 0 ≤ 1000: 12 · > 1000: 8 (950.5: 1 · 956.5: 1 · 959.5: 1 … 1030.5: 1 · 1037.5: 1 · 1050.5: 1)",
+        "visits numbers as states 10 0: 7 · 1 + 2: 13",
     ];
     assert_eq!(preview.lines().skip(1).take(4).map(|line| line.split_whitespace().join(" ")).collect_vec(), expected);
     assert_eq!(folder.json(line)["rows"], 20);

@@ -7,6 +7,7 @@ use proptest::{
     sample::Index,
     test_runner::{Config, RngSeed},
 };
+use stemma::analysis::discover::figures::GraphKind;
 use stemma::{
     analysis::{
         Analysis, Study,
@@ -30,13 +31,13 @@ const FILES: [&str; 5] = [
 
 /// Shows all that a view would.
 fn view(study: &DiscoverStudy) {
-    let _ = (study.setup.odds(), study.setup.tension(), study.shifts(), study.comparison());
+    let _ = (study.setup.odds(), study.setup.tension(), study.shifts(), study.comparison(GraphKind::Links, false));
     study.setup.matrix(&study.variables(), true).svg();
     study.contrast_plot().into_iter().chain(study.sweep_plot(Some((0, 1)))).for_each(|plot| drop(plot.svg()));
     if let Some(result) = &study.result {
         let _ = (result.summary(), result.findings(), result.cycle_note(0.0), result.matrix(Relation::Ancestry).svg());
         for graph in [result.edge_graph(), result.adjacency_graph(), result.best_graph()] {
-            study.marked(&graph, study.threshold).map_or(graph, |(marked, _)| marked).svg();
+            study.marked(GraphKind::Links, true).map_or(graph, |(marked, _)| marked).svg();
         }
     }
 }

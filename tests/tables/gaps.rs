@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use stemma::{analysis::discover::Discovery, table::Gaps};
+use stemma::table::Gaps;
 
-use crate::{open, probability, run};
+use crate::{joined, open, probability, run, simulation::Source};
 
 /// A table of the binary columns `a`, `b` and `c`, from a function that draws one row.
 fn table(rows: usize, seed: u64, row: impl Fn(&mut ChaCha8Rng) -> [Option<bool>; 3]) -> String {
@@ -21,10 +21,6 @@ fn chain(rows: usize, seed: u64, rate: fn(bool) -> f64) -> String {
         let b = a ^ random.random_bool(0.1);
         [Some(a), (!random.random_bool(rate(a))).then_some(b), Some(b ^ random.random_bool(0.1))]
     })
-}
-
-fn joined(outcome: &Discovery, one: &str, other: &str) -> f64 {
-    probability(outcome, one, other) + probability(outcome, other, one)
 }
 
 #[test]
@@ -50,6 +46,33 @@ fn gaps_in_the_middle_of_a_chain_do_not_join_its_ends() {
         let outcome = run(&open(chain(rows, seed, rate)));
         assert!(joined(&outcome, "a", "c") < 0.25, "case {seed}: {}", joined(&outcome, "a", "c"));
         assert!(joined(&outcome, "a", "b").min(joined(&outcome, "b", "c")) > 0.99, "case {seed}");
+    }
+}
+
+/// Prints the figure of the accuracy page.
+#[test]
+fn at_most_one_chain_in_twenty_gets_a_false_edge() {
+    for arity in [2, 3, 0] {
+        let has_false_edge = |&seed: &u64| {
+            let mut source = Source::new(seed);
+            let (blank, noise) = (source.between(0.2, 0.4), source.between(0.2, 0.5));
+            let text = source.table("a,b,c", 1000, blank, |source| {
+                let mut next = |last: Option<f64>| match last {
+                    _ if arity == 0 => last.unwrap_or(0.0) + source.normal(),
+                    Some(last) if source.between(0.0, 1.0) > noise => last,
+                    _ => source.between(0.0, arity.into()).floor(),
+                };
+                let a = next(None);
+                let b = next(Some(a));
+                vec![a, b, next(Some(b))]
+            });
+            let outcome = run(&open(text));
+            assert!(joined(&outcome, "a", "b").min(joined(&outcome, "b", "c")) > 0.95, "seed {seed}");
+            joined(&outcome, "a", "c") >= 0.5
+        };
+        let failures = (0..40).filter(has_false_edge).count();
+        println!("chains with gaps, {arity} states: {failures} of 40 have a false edge");
+        assert!(failures <= 2);
     }
 }
 

@@ -1,14 +1,19 @@
 //! Tables, priors files and known graphs, and the study and command that use them.
 
 mod beliefs;
+mod calibration;
 mod columns;
 mod command;
 #[path = "../common/mod.rs"]
 mod common;
+mod counts;
 mod damage;
 mod gaps;
 mod grids;
 mod knowledge_files;
+mod links;
+mod measurements;
+mod simulation;
 mod spellings;
 mod study;
 
@@ -48,6 +53,10 @@ fn run(study: &DiscoverStudy) -> Discovery {
 fn probability(outcome: &Discovery, from: &str, to: &str) -> f64 {
     let position = |name: &str| outcome.posterior.names.iter().position(|own| own == name).unwrap();
     outcome.posterior.probability(position(from), position(to))
+}
+
+fn joined(outcome: &Discovery, one: &str, other: &str) -> f64 {
+    probability(outcome, one, other) + probability(outcome, other, one)
 }
 
 fn asia_csv(rows: usize) -> String {

@@ -7,6 +7,7 @@ use std::{
 };
 
 use itertools::Itertools;
+use stemma::analysis::discover::figures::GraphKind;
 use stemma::{
     analysis::{
         Analysis, Disclosure, Study,
@@ -68,7 +69,7 @@ fn simulated_rows_keep_every_variable_and_state() {
     let table = study.prepare().unwrap().table.unwrap();
     assert_eq!(table.variables.iter().map(|variable| variable.states.len()).collect_vec(), [2; 8]);
     study.record(run(&study));
-    let comparison = study.comparison().unwrap();
+    let comparison = study.comparison(GraphKind::Links, false).unwrap();
     assert_eq!(comparison.true_edges.len() + comparison.reversed_edges.len() + comparison.missing_edges.len(), 8);
 }
 
@@ -98,7 +99,7 @@ fn a_result_knows_when_it_is_out_of_date_and_never_outlives_its_table() {
     study.record(outcome);
     study.threshold = 0.9;
     assert!(study.is_current());
-    study.setup.choices.bins = 4;
+    study.setup.choices.bins = Some(4);
     assert!(study.has_result() && !study.is_current());
     give(&mut study, &[("next.csv", &asia_csv(101))]);
     assert!(!study.has_result());

@@ -82,8 +82,10 @@ fn graph(title: &str, posterior: &Posterior, edges: impl Iterator<Item = Edge>) 
 /// Which graph of a discovery is drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum GraphKind {
-    /// Every edge.
+    /// Each joined pair once, as an arrow if its direction is settled.
     #[default]
+    Links,
+    /// Every edge.
     Edges,
     /// Edges in either direction.
     Adjacencies,
@@ -92,13 +94,23 @@ pub enum GraphKind {
 }
 
 impl Discovery {
-    /// One of its graphs.
-    pub fn graph(&self, kind: GraphKind) -> Graph {
+    /// One of its graphs, as it is drawn at a threshold.
+    pub fn graph(&self, kind: GraphKind, threshold: f64) -> Graph {
         match kind {
+            GraphKind::Links => self.link_graph(threshold),
             GraphKind::Edges => self.edge_graph(),
             GraphKind::Adjacencies => self.adjacency_graph(),
             GraphKind::Best => self.best_graph(),
         }
+    }
+
+    fn link_graph(&self, threshold: f64) -> Graph {
+        let links = self.links(threshold).into_iter().take_while(|link| link.either_way.probability >= FAINTEST);
+        let edges = links.map(|link| Edge {
+            kind: if link.is_directed { EdgeKind::Plain } else { EdgeKind::Undirected },
+            ..Edge::new(link.from, link.to, link.probability())
+        });
+        graph("The probability of each edge", &self.posterior, edges)
     }
 
     /// Every edge that is not too faint to draw.
@@ -181,11 +193,11 @@ impl Setup {
 }
 
 impl DiscoverStudy {
-    /// A graph of the result with its edges from `threshold` up marked as true, reversed or false, and the known edges
-    /// that they miss added. Without a known graph, there is none.
-    pub fn marked(&self, graph: &Graph, threshold: f64) -> Option<(Graph, Comparison)> {
-        let posterior = &self.result.as_ref()?.posterior;
-        let comparison = self.compare(graph.edges_at(threshold).into_iter().map(|edge| (edge.from, edge.to)))?;
+    /// A graph of the result with its edges marked as true, reversed or false, and the known edges that they miss added.
+    /// Without a known graph, there is none.
+    pub fn marked(&self, kind: GraphKind, as_class: bool) -> Option<(Graph, Comparison)> {
+        let (posterior, comparison) = (&self.result.as_ref()?.posterior, self.comparison(kind, as_class)?);
+        let relation = if as_class { Relation::Adjacency } else { Relation::Edge };
         let positions: BTreeMap<&String, usize> = posterior.names.iter().zip(0..).collect();
         let lists = [
             (&comparison.true_edges, EdgeKind::True),
@@ -196,9 +208,15 @@ impl DiscoverStudy {
         let edges = lists.into_iter().flat_map(|(edges, kind)| edges.iter().map(move |edge| (edge, kind)));
         let edges = edges.filter_map(|((from, to), kind)| {
             let (from, to) = (*positions.get(from)?, *positions.get(to)?);
-            Some(Edge { kind, ..Edge::new(from, to, posterior.probability(from, to)) })
+            Some(Edge { kind, ..Edge::new(from, to, relation.of(posterior, from, to)?.probability) })
         });
-        Some((Graph { edges: edges.collect(), ..graph.clone() }, comparison))
+        Some((
+            Graph {
+                edges: edges.collect(),
+                ..graph("The edges against the known graph", posterior, std::iter::empty())
+            },
+            comparison,
+        ))
     }
 
     /// Each edge's probability with the beliefs against that without them, as in the paper's Fig. 8.

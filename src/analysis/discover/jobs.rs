@@ -10,10 +10,10 @@ use crate::{
     analysis::Area,
     beliefs::Knowledge,
     crew::Crew,
-    discovery::{self, Data, Posterior, Scores, Settings},
+    discovery::{self, Column, Data, Imputations, Posterior, Score, Scores, Settings, Shape},
     job::{Context, Job},
     packed::fingerprint,
-    table::{Imputations, Prepared, Table},
+    table::{MISSING, Prepared, Variable},
 };
 
 /// Up to this many variables, the scores of every imputation are small enough to keep for the next run.
@@ -33,7 +33,7 @@ impl DiscoverStudy {
     fn prepare_once(&self, context: &Context) -> Result<(Rc<Prepared>, u64), Error> {
         self.check()?;
         let grid = self.sheets().ok_or(Error::NoTable)?.grid(self.setup.choices.sheet);
-        let key = fingerprint(&(grid, &self.setup.choices));
+        let key = fingerprint(&(grid, self.setup.choices_in_force()));
         if let Some(prepared) = context.cache.get(key) {
             return Ok((prepared, key));
         }
@@ -61,7 +61,7 @@ impl Job for Inspect {
 
     async fn run(self, context: &Context, _partial: &dyn Fn(&Inspection)) -> Result<Inspection, Error> {
         let preview = self.0.prepare_once(context)?.0.preview.clone();
-        Ok(Inspection { table_sha256: self.0.table_sha256(), choices: self.0.setup.choices, preview })
+        Ok(Inspection { table_sha256: self.0.table_sha256(), choices: self.0.setup.choices_in_force(), preview })
     }
 }
 
@@ -143,20 +143,13 @@ impl Job for SweepStrengths {
             let crew = context.crew.within("Varying the strength", step, steps);
             results[index].push(run.posterior(table, &knowledge, &settings, &crew, &|_| ()).await?);
         }
-        let runs = Self::STRENGTHS.into_iter().zip(results.map(pool)).collect();
+        let runs = Self::STRENGTHS.into_iter().zip(results.map(|results| run.pool(results))).collect();
         Ok(Sweep { table_sha256: self.0.table_sha256(), setup: self.0.setup.clone(), runs })
     }
 }
 
 fn without_ancestry(setup: &Setup) -> Settings {
     Settings { ancestry_draws: 0, ..setup.settings.clone() }
-}
-
-fn pool(results: Vec<Posterior>) -> Posterior {
-    match <[_; 1]>::try_from(results) {
-        Ok([only]) => only,
-        Err(results) => Posterior::pool(&results).expect("there is a table"),
-    }
 }
 
 /// The latest scores, each under its key.
@@ -170,6 +163,8 @@ struct Run<'a> {
     prepared: Rc<Prepared>,
     /// The table or, if it has gaps, its imputations.
     tables: Rc<Vec<Data>>,
+    /// For each of their variables, its position in the prepared table.
+    positions: Vec<usize>,
     scores: Rc<ScoreCache>,
     knowledge: Knowledge,
     reason: String,
@@ -181,20 +176,29 @@ impl<'a> Run<'a> {
         let (prepared, key) = study.prepare_once(context)?;
         let file = || study.source.as_ref().map(|source| source.name.clone()).unwrap_or_default();
         let table = prepared.table.as_ref().map_err(|cause| Error::Table { file: file(), cause: cause.clone() })?;
-        let (names, settings) = (table.names(), &study.setup.settings);
+        let (mut positions, settings) = ((0..table.variables.len()).collect_vec(), &study.setup.settings);
+        let measurements = table.variables.iter().filter(|variable| variable.measurements.is_some()).count();
+        if measurements > 0 {
+            // So that not even a sampler's answer depends on the order of the columns.
+            positions.sort_by_key(|&position| &table.variables[position].name);
+        }
+        let variables = positions.iter().map(|&position| &table.variables[position]).collect_vec();
+        let names = variables.iter().map(|variable| variable.name.clone()).collect_vec();
         let resolved = study.setup.resolve(study.columns(), &names)?;
-        let reason = discovery::plan(&names, table.rows(), &resolved.knowledge, settings)?.reason;
+        let shape = Shape { rows: table.rows(), variables: names.len(), measurements };
+        let reason = discovery::plan(&names, shape, &resolved.knowledge, settings)?.reason;
 
-        let key = fingerprint(&(key, settings.seed));
+        let key = fingerprint(&(key, settings.seed, settings.score == Score::Bge));
         let tables = match context.cache.get(key) {
             Some(tables) => tables,
             None => {
-                context.cache.put(key, complete(table, prepared.preview.imputations, settings.seed, &context.crew)?)
+                let columns = variables.into_iter().map(column_of).collect();
+                context.cache.put(key, complete(names, columns, prepared.preview.imputations, settings, &context.crew)?)
             }
         };
         let scores = context.cache.get(key).unwrap_or_else(|| context.cache.put(key, ScoreCache::default()));
         let notes = prepared.preview.notes().into_iter().chain(resolved.note).collect();
-        Ok(Self { study, context, prepared, tables, scores, knowledge: resolved.knowledge, reason, notes })
+        Ok(Self { study, context, prepared, tables, positions, scores, knowledge: resolved.knowledge, reason, notes })
     }
 
     async fn outcome(&self, settings: &Settings, partial: &dyn Fn(&Discovery)) -> Result<Discovery, Error> {
@@ -217,9 +221,18 @@ impl<'a> Run<'a> {
         Ok(self.pooled(results))
     }
 
+    /// The mean of some results, with the variables in the table's order.
+    fn pool(&self, results: Vec<Posterior>) -> Posterior {
+        let pooled = match <[_; 1]>::try_from(results) {
+            Ok([only]) => only,
+            Err(results) => Posterior::pool(&results).expect("there is a table"),
+        };
+        if self.positions.is_sorted() { pooled } else { pooled.renumbered(&self.positions) }
+    }
+
     fn pooled(&self, results: Vec<Posterior>) -> Discovery {
         let (done, wanted) = (results.len(), self.tables.len());
-        let (mut posterior, mut notes) = (pool(results), self.notes.clone());
+        let (mut posterior, mut notes) = (self.pool(results), self.notes.clone());
         if done < wanted {
             posterior.converged = false;
             notes.push(format!("This holds only {done} of the {wanted} imputations."));
@@ -262,22 +275,33 @@ impl<'a> Run<'a> {
 }
 
 /// The table itself if it has no gaps, or else its imputations.
-fn complete(table: &Table, imputations: usize, seed: u64, crew: &Crew) -> Result<Vec<Data>, discovery::Error> {
+fn complete(
+    names: Vec<String>,
+    columns: Vec<Column>,
+    imputations: usize,
+    settings: &Settings,
+    crew: &Crew,
+) -> Result<Vec<Data>, discovery::Error> {
+    const STAGE: &str = "Filling missing cells";
     if imputations == 0 {
-        return Ok(vec![data(table)?]);
+        return Ok(vec![Data::mixed(names, columns)?]);
     }
-    let mut series = Imputations::new(table, seed);
+    let mut series = Imputations::new(&names, &columns, settings.score, settings.seed, &|| crew.report(STAGE, 0.0));
     let draw = |index: usize| {
         if crew.should_stop() {
             return Err(discovery::Error::Stopped);
         }
-        data(series.draw(&|| crew.report("Filling missing cells", index as f64 / imputations as f64)))
+        Data::mixed(names.clone(), series.draw(&|| crew.report(STAGE, index as f64 / imputations as f64)))
     };
     (0..imputations).map(draw).collect()
 }
 
-fn data(table: &Table) -> Result<Data, discovery::Error> {
-    let (arities, columns) =
-        table.variables.iter().map(|variable| (variable.states.len() as u8, variable.cells.clone())).unzip();
-    Data::new(table.names(), arities, columns)
+/// A variable's states, gaps included. Those of a measurement are its bins.
+pub fn states_of(variable: &Variable) -> Column {
+    const _: () = assert!(MISSING == Column::GAP);
+    Column::States { arity: variable.states.len() as u8, cells: variable.cells.clone() }
+}
+
+fn column_of(variable: &Variable) -> Column {
+    variable.measurements.clone().map_or_else(|| states_of(variable), Column::Measurements)
 }

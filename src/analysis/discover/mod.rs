@@ -5,6 +5,7 @@ mod edit;
 pub mod figures;
 mod intake;
 mod jobs;
+mod links;
 mod outcome;
 mod sharing;
 mod simulated;
@@ -13,18 +14,20 @@ use std::sync::Arc;
 
 pub use beliefs::{Finding, Resolved, Verdict};
 pub use edit::Edit;
+pub(super) use jobs::states_of;
 pub use jobs::{Discover, Inspect, SweepStrengths, WithoutBeliefs};
+pub use links::Link;
 pub use outcome::{Baseline, Discovery, NOT_CAUSE, Sweep, estimate};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     analysis::{Analysis, Area, Disclosure, Notice, Stored, Study},
     beliefs::{KnownGraph, Priors},
-    discovery::{self, Plan, Settings},
+    discovery::{self, Plan, Settings, Shape},
     import::Item,
     limits,
     packed::fingerprint,
-    table::{self, Choices, Names, Outline, Prepared, Preview, Sheets, TableError, UnknownName},
+    table::{self, Choices, ColumnKind, Names, Outline, Prepared, Preview, Sheets, TableError, UnknownName},
 };
 
 /// The file of observations.
@@ -64,6 +67,13 @@ impl Default for Setup {
             edge_strength: 1.0,
             settings: Settings::default(),
         }
+    }
+}
+
+impl Setup {
+    /// The choices, with the bins that the score needs.
+    pub fn choices_in_force(&self) -> Choices {
+        if self.settings.score.needs_bins() { self.choices.binned() } else { self.choices.clone() }
     }
 }
 
@@ -177,7 +187,7 @@ impl DiscoverStudy {
     /// Applies the choices to the table. It reads every cell, so the page does it inside a job.
     pub fn prepare(&self) -> Result<Prepared, Error> {
         let sheets = self.sheets().filter(|_| self.outline().is_some()).ok_or(Error::NoTable)?;
-        Ok(table::prepare(&sheets.grid(self.setup.choices.sheet).unpack(), &self.setup.choices))
+        Ok(table::prepare(&sheets.grid(self.setup.choices.sheet).unpack(), &self.setup.choices_in_force()))
     }
 
     /// The latest preview of this table. It may be that of earlier choices.
@@ -187,7 +197,8 @@ impl DiscoverStudy {
 
     /// Whether there is a table, and [`Inspect`] has yet to run on the choices as they stand.
     pub fn needs_inspection(&self) -> bool {
-        self.sheets().is_some() && self.inspection.0.as_ref().is_none_or(|last| last.choices != self.setup.choices)
+        self.sheets().is_some()
+            && self.inspection.0.as_ref().is_none_or(|last| last.choices != self.setup.choices_in_force())
     }
 
     /// The variables that beliefs can be about.
@@ -201,12 +212,21 @@ impl DiscoverStudy {
         }
     }
 
+    /// The size of the table, as far as it is known.
+    pub fn shape(&self) -> Shape {
+        let Some(preview) = self.preview() else {
+            return Shape { rows: 0, variables: self.variables().len(), measurements: 0 };
+        };
+        let measurements = preview.variables().filter(|column| column.kind == ColumnKind::Measurements).count();
+        Shape { rows: preview.rows, variables: preview.variables().count(), measurements }
+    }
+
     /// What a run will do and take, all its imputations included, or why it would be refused. It needs a preview.
     pub fn plan(&self) -> Option<Result<Plan, Error>> {
         let preview = self.preview().filter(|preview| preview.problem.is_none() && !self.needs_inspection())?;
         let variables = self.variables();
         Some(self.setup.resolve(self.columns(), &variables).and_then(|resolved| {
-            let plan = discovery::plan(&variables, preview.rows, &resolved.knowledge, &self.setup.settings)?;
+            let plan = discovery::plan(&variables, self.shape(), &resolved.knowledge, &self.setup.settings)?;
             Ok(Plan { seconds: plan.seconds * preview.imputations.max(1) as f64, ..plan })
         }))
     }

@@ -3,11 +3,10 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{DiscoverStudy, Setup};
+use super::{DiscoverStudy, Setup, figures::GraphKind};
 use crate::{
-    acyclic::Acyclic,
     beliefs::Comparison,
-    discovery::{Edge, Method, Plan, Posterior},
+    discovery::{Dag, Edge, Method, Plan, Posterior},
     figure::number,
 };
 
@@ -74,7 +73,13 @@ impl Discovery {
             self.rows,
             self.setup.knowledge_in_words()
         );
-        let error = format!("The largest Monte Carlo error is {}.", number(self.posterior.largest_error()));
+        let of_ancestry =
+            self.posterior.largest_ancestry_error().map(|error| format!(", and {} for ancestry", number(error)));
+        let error = format!(
+            "The largest Monte Carlo error is {} for an edge{}.",
+            number(self.posterior.largest_error()),
+            of_ancestry.unwrap_or_default()
+        );
         let summary = match method {
             Method::Exact if self.imputations == 0 => format!("The exact {subject}."),
             Method::Exact => format!("The {subject}, exact for each of {} imputations. {error}", self.imputations),
@@ -89,19 +94,7 @@ impl Discovery {
         edges.copied().sorted_by(|first, second| second.probability.total_cmp(&first.probability)).collect()
     }
 
-    /// Those edges as each variable's parents, and the edges that were left out because they close a cycle with more
-    /// probable ones.
-    pub fn dag_at(&self, threshold: f64) -> (Vec<Vec<usize>>, Vec<Edge>) {
-        let mut graph = Acyclic::default();
-        let (kept, left_out): (Vec<_>, _) =
-            self.edges_at(threshold).into_iter().partition(|edge| graph.add(edge.from, edge.to));
-        let mut parents = vec![Vec::new(); self.posterior.names.len()];
-        kept.iter().for_each(|edge| parents[edge.to].push(edge.from));
-        parents.iter_mut().for_each(|parents| parents.sort_unstable());
-        (parents, left_out)
-    }
-
-    /// Tells of a cycle among the edges that reach a threshold, if there is one.
+    /// Tells of a cycle among the arrows that reach a threshold, if there is one.
     pub fn cycle_note(&self, threshold: f64) -> Option<String> {
         let (names, edge) = (&self.posterior.names, self.dag_at(threshold).1.into_iter().next()?);
         Some(format!(
@@ -114,16 +107,17 @@ impl Discovery {
 }
 
 impl DiscoverStudy {
-    /// The edges that reach the threshold, against the known graph.
-    pub fn comparison(&self) -> Option<Comparison> {
-        let found = self.result.as_ref()?.edges_at(self.threshold);
-        self.compare(found.iter().map(|edge| (edge.from, edge.to)))
-    }
-
-    /// Some edges among the result's variables, against the known graph.
-    pub fn compare(&self, edges: impl Iterator<Item = (usize, usize)>) -> Option<Comparison> {
-        let names = &self.result.as_ref()?.posterior.names;
-        Some(self.known_graph.as_ref()?.compare(edges.map(|(from, to)| (names[from].as_str(), names[to].as_str()))))
+    /// The edges of a graph of the result, against the known graph: one by one, or as an equivalence class.
+    pub fn comparison(&self, kind: GraphKind, as_class: bool) -> Option<Comparison> {
+        let (result, known) = (self.result.as_deref()?, self.known_graph.as_ref()?);
+        let edges = match kind {
+            GraphKind::Best => result.posterior.best.edges().collect_vec(),
+            _ if as_class => Dag { parents: result.dag_at(self.threshold).0, log_score: 0.0 }.edges().collect(),
+            _ => result.edges_at(self.threshold).iter().map(|edge| (edge.from, edge.to)).collect(),
+        };
+        let names = &result.posterior.names;
+        let edges = edges.into_iter().map(|(from, to)| (names[from].as_str(), names[to].as_str()));
+        Some(if as_class { known.compare_classes(edges) } else { known.compare(edges) })
     }
 
     /// The result without beliefs, if it differs from the result in nothing else.

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::{NamedNetwork, QueryResult};
 use crate::{
     analysis::{Area, Study, discover},
+    discovery::{Column, Imputations},
     job::{Context, Job},
     limits::{self, OverLimit},
     network::{Evidence, NetworkError, Tally},
-    table::Imputations,
+    table::Choices,
 };
 
 /// Finds every variable's distribution, given evidence that the network admits.
@@ -80,7 +81,7 @@ impl Job for Fit {
         let study = self.study;
         let source = study.source.as_ref().filter(|source| source.sheets.is_some()).ok_or(FitError::NoRows)?;
         let prepared = study.prepare()?;
-        let table = prepared.table.map_err(|cause| discover::Error::Table { file: source.name.clone(), cause })?;
+        let mut table = prepared.table.map_err(|cause| discover::Error::Table { file: source.name.clone(), cause })?;
         if study.result.as_ref().is_none_or(|result| result.posterior.names != table.names()) {
             return Err(FitError::Outdated);
         }
@@ -90,14 +91,27 @@ impl Job for Fit {
         match prepared.preview.imputations {
             0 => tally.add(&table, 1.0),
             count => {
-                let mut imputations = Imputations::new(&table, settings.seed);
+                let columns: Vec<_> = table.variables.iter().map(discover::states_of).collect();
+                let alive = || context.crew.report(STAGE, 0.0);
+                let mut imputations = Imputations::new(&table.names(), &columns, settings.score, settings.seed, &alive);
                 for done in 0..count {
-                    let alive = || context.crew.report(STAGE, done as f64 / count as f64);
-                    tally.add(imputations.draw(&alive), 1.0 / count as f64);
+                    let filled = imputations.draw(&|| context.crew.report(STAGE, done as f64 / count as f64));
+                    for (variable, (_, cells)) in
+                        table.variables.iter_mut().zip(filled.iter().filter_map(Column::states))
+                    {
+                        variable.cells = cells.to_vec();
+                    }
+                    tally.add(&table, 1.0 / count as f64);
                 }
                 let missing = prepared.preview.missing_cells;
                 note += &format!(" Counts are averaged over {count} imputations of {missing} missing cells.");
             }
+        }
+        if let Some(names) = prepared.preview.measurements() {
+            let bins = Choices::USUAL_BINS;
+            note += &format!(
+                " A network's tables need states, so each measurement was cut into {bins} bins of about equal size: {names}."
+            );
         }
         for caution in study.cautions() {
             note += &format!(" {CAUTION} {}.", caution.title());

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, mem::discriminant};
 
 use itertools::Itertools;
-use stemma::table::{ColumnChoices, ColumnKind, State, Treatment, parse_cuts, parse_list, spell_list};
+use stemma::table::{Choices, ColumnChoices, ColumnKind, State, Treatment, parse_cuts, parse_list, spell_list};
 use yew::prelude::*;
 
 use super::columns::choosing;
@@ -34,46 +34,73 @@ pub(super) fn ColumnDialog(Props { name, onclose }: &Props) -> Html {
     };
     let own = study.setup.choices.columns.get(name).cloned().unwrap_or_default();
 
-    let cuts = if let ColumnKind::Binned(cuts) = &column.kind { cuts.clone() } else { vec![0.0] };
+    let bins = if let ColumnKind::Binned(cuts) = &column.kind { Some(cuts.clone()) } else { None };
+    let is_measured = column.kind == ColumnKind::Measurements;
+    // Own cuts start from the bins, or from between the extremes.
+    let middle = column.extremes.iter().filter_map(|number| number.name.parse::<f64>().ok()).sum::<f64>()
+        / column.extremes.len().max(1) as f64;
+    let cuts = bins.clone().unwrap_or_else(|| vec![if column.has_fractions { middle } else { middle.round() }]);
     let mut options: Vec<(Treatment, AttrValue)> = vec![
         (Treatment::Automatic, "Automatic".into()),
         (Treatment::States, "Each value is a state".into()),
-        (Treatment::Quantiles(study.setup.choices.bins), "Bins of equal size".into()),
+        (Treatment::Measurements, "Measurements, as they are".into()),
+        (Treatment::Quantiles(study.setup.choices.bins.unwrap_or(Choices::USUAL_BINS)), "Bins of equal size".into()),
         (Treatment::Cuts(cuts), "Bins at my own cuts".into()),
+        (Treatment::Counts, "Counts of the rows".into()),
         (Treatment::Drop, "Drop it".into()),
     ];
     match options.iter_mut().find(|(option, _)| discriminant(option) == discriminant(&own.treatment)) {
         Some((option, _)) => *option = own.treatment.clone(),
         None => options.push((own.treatment.clone(), "As in its network".into())),
     }
-    // Other bins have other names, so merges of the old ones would mean nothing.
-    let treat =
-        changing(&session, name, |column, treatment| (column.treatment, column.merges) = (treatment, Vec::new()));
+    let treat = {
+        let name = name.clone();
+        choosing(&session, move |choices, treatment| match treatment {
+            Treatment::Counts => choices.count_by(&name),
+            _ => choices.column(&name).treat(treatment),
+        })
+    };
     let on_cuts = {
-        let typing_error = typing_error.setter();
+        let (typing_error, study, name) = (typing_error.setter(), study.clone(), name.clone());
         when(&treat, move |text: String| {
-            let cuts = parse_cuts(&text);
+            let cuts = parse_cuts(&text, study.preview()?, &name);
             typing_error.set(cuts.clone().err());
             cuts.ok().map(Treatment::Cuts)
         })
     };
 
-    let chosen =
-        column.states.iter().map(|state| state.name.clone()).filter(|state| ticked.contains(state)).collect_vec();
+    let states = if is_measured { &[][..] } else { &column.states };
+    let chosen = |among: &[State]| {
+        among.iter().map(|state| state.name.clone()).filter(|state| ticked.contains(state)).collect_vec()
+    };
+    let has_numbers = is_measured || bins.is_some();
+    let merged = chosen(states);
+    let missing = chosen(if has_numbers {
+        &column.extremes
+    } else if own.merges.is_empty() {
+        states
+    } else {
+        &[]
+    });
     let tick = |State { name, rows }: &State| {
         let (ticked, state) = (ticked.clone(), name.clone());
         let checked = ticked.contains(name);
         let onchange = Callback::from(move |_| ticked.set(&*ticked ^ &BTreeSet::from([state.clone()])));
         html! { <Check label={format!("{name} ({rows})")} {checked} {onchange} /> }
     };
-    let on_ticked = |change: fn(&mut ColumnChoices, Vec<String>)| {
-        let (chosen, ticked) = (chosen.clone(), ticked.setter());
-        changing(&session, name, change).reform(move |_: MouseEvent| {
-            ticked.set(BTreeSet::new());
-            chosen.clone()
-        })
+    let clearing = |change: Callback<()>| {
+        let ticked = ticked.setter();
+        change.reform(move |_: MouseEvent| ticked.set(BTreeSet::new()))
     };
-    let are_cells = !matches!(column.kind, ColumnKind::Binned(_)) && own.merges.is_empty();
+    let (can_merge, can_mark) = (merged.len() >= 2 && column.is_used(), !missing.is_empty());
+    let on_merge = clearing(changing(&session, name, move |column, ()| {
+        // Bins of equal size move with other choices, and their names with them.
+        if let Some(cuts) = bins.clone() {
+            column.treatment = Treatment::Cuts(cuts);
+        }
+        column.merges.push(merged.clone());
+    }));
+    let on_mark = clearing(changing(&session, name, move |column, ()| column.missing_codes.extend(missing.clone())));
     html! {
         <Dialog title={name.clone()} {onclose}>
             <p>{ format!("Type: {}. Missing cells: {}.", column.kind, column.missing) }</p>
@@ -94,15 +121,19 @@ pub(super) fn ColumnDialog(Props { name, onclose }: &Props) -> Html {
                         column.missing_codes = parse_list(&text).into_iter().collect();
                     })} />
             </div>
-            <h3>{ if column.is_used() { "States (rows)" } else { "Some of its values (rows)" } }</h3>
-            <div class="ticks">{ for column.states.iter().map(tick) }</div>
+            if !states.is_empty() {
+                <h3>{ if column.is_used() { "States (rows)" } else { "Some of its values (rows)" } }</h3>
+                <div class="ticks">{ for states.iter().map(tick) }</div>
+            }
+            if has_numbers {
+                <h3>{ "Lowest and highest numbers (rows)" }</h3>
+                <div class="ticks">{ for column.extremes.iter().map(tick) }</div>
+            }
             <div class="row">
-                <button disabled={chosen.len() < 2 || !column.is_used()}
-                    onclick={on_ticked(|column, states| column.merges.push(states))}>
+                <button disabled={!can_merge} onclick={on_merge}>
                     { "Merge the ticked" }
                 </button>
-                <button disabled={chosen.is_empty() || !are_cells}
-                    onclick={on_ticked(|column, states| column.missing_codes.extend(states))}>
+                <button disabled={!can_mark} onclick={on_mark}>
                     { "Mark the ticked as missing" }
                 </button>
                 <button disabled={own.merges.is_empty()}

@@ -51,9 +51,7 @@ pub(super) fn Columns() -> Html {
             let is_dropped =
                 study.setup.choices.columns.get(&column.name).is_some_and(|own| own.treatment == Treatment::Drop);
             let name = column.name.clone();
-            let on_drop = choosing(&session, move |choices, drop| {
-                choices.column(&name).treatment = if drop { Treatment::Drop } else { Treatment::Automatic };
-            });
+            let on_drop = choosing(&session, move |choices, drop| choices.column(&name).set_dropped(drop));
             let name = column.name.clone();
             html! {
                 <>
@@ -74,7 +72,8 @@ pub(super) fn Columns() -> Html {
             }
         })
     };
-    let columns = ["Column", "Type", "States, with their rows", "Missing", "Drop"].map(AttrValue::from).to_vec();
+    let columns =
+        ["Column", "Type", "States or extremes, with their rows", "Missing", "Drop"].map(AttrValue::from).to_vec();
     let title = format!(
         "{}: {} rows, {} of {} columns in use",
         source.name,
@@ -90,7 +89,7 @@ pub(super) fn Columns() -> Html {
                 <ul>{ for preview.notes().into_iter().map(|note| html! { <li>{ note }</li> }) }</ul>
                 <div class="row controls">
                     <p class="muted grow">
-                        { "Choose a column's name to bin it, merge its states or mark its missing codes." }
+                        { "Choose a column's name to change its type, merge its states or mark its missing codes." }
                     </p>
                     <Text label="Find a column" value={(*query).clone()} live=true
                         onchange={query.setter().to_callback()} />
@@ -106,7 +105,7 @@ pub(super) fn Columns() -> Html {
 fn TableChoices() -> Html {
     let session = use_session();
     let study = session.analysis().discover;
-    let choices = &study.setup.choices;
+    let (choices, bins) = (&study.setup.choices, study.setup.choices_in_force().bins);
     let sheets = study.sheets().map_or(&[][..], |sheets| sheets.outlines());
     let sheets: Vec<(usize, AttrValue)> =
         sheets.iter().map(|outline| outline.name.clone().into()).enumerate().collect();
@@ -123,8 +122,14 @@ fn TableChoices() -> Html {
                 <Select<usize> label="Sheet" options={sheets} value={choices.sheet}
                     onchange={choosing(&session, |choices, sheet| choices.sheet = sheet)} />
             }
-            <Number label="Bins of a continuous column" value={choices.bins as f64} min={2.0} max={255.0} step={1.0}
-                onchange={choosing(&session, |choices, bins: f64| choices.bins = bins as usize)} />
+            <Select<bool> label="Measurements" options={[(false, "As they are".into()), (true, "In bins".into())].to_vec()}
+                value={bins.is_some()} disabled={study.setup.settings.score.needs_bins()}
+                hint={study.setup.settings.score.needs_bins().then_some("The chosen score needs bins.")}
+                onchange={choosing(&session, |choices, binned: bool| choices.bins = binned.then_some(Choices::USUAL_BINS))} />
+            if let Some(bins) = bins {
+                <Number label="Bins of a measurement" value={bins as f64} min={2.0} max={255.0} step={1.0}
+                    onchange={choosing(&session, |choices, bins: f64| choices.bins = Some(bins as usize))} />
+            }
             <Select<Option<DecimalMark>> label="Decimal mark"
                 options={marks.map(|(mark, title)| (mark, title.into())).to_vec()}
                 value={choices.decimal_mark}

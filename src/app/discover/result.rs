@@ -104,19 +104,22 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
         let (compares, is_dropped) = (compares.setter(), study.source.as_ref().is_some_and(|source| !source.simulated));
         use_effect_with(known, move |known| compares.set(known.0.is_some() && is_dropped));
     }
-    let graph = use_memo((Shared::result(&study.result), shown), |(result, shown)| {
-        Rc::new(result.0.as_deref().map(|result| result.graph(*shown)).unwrap_or_default())
-    });
+    let as_class = use_state_eq(|| false);
+    let draw =
+        |threshold| Rc::new(study.result.as_deref().map(|result| result.graph(shown, threshold)).unwrap_or_default());
+    // The layout must not move with the threshold.
+    let layout = use_memo((Shared::result(&study.result), shown), |_| draw(0.0));
     let threshold = if shown == GraphKind::Best { 0.0 } else { study.threshold };
-    let key = (Shared::result(&study.result), Shared(study.known_graph.clone()), shown, threshold);
-    let remarks = use_memo(key, |(result, _, shown, threshold)| {
-        let marked = study.marked(&graph, *threshold).filter(|_| *shown != GraphKind::Adjacencies);
-        let cycle =
-            result.0.as_ref().filter(|_| *shown == GraphKind::Edges).and_then(|result| result.cycle_note(*threshold));
-        (marked.map(|(graph, comparison)| (Rc::new(graph), comparison)), cycle)
+    let key = (Shared::result(&study.result), Shared(study.known_graph.clone()), shown, threshold, *as_class);
+    let remarks = use_memo(key, |(result, ..)| {
+        let marked = study.marked(shown, *as_class).filter(|_| shown != GraphKind::Adjacencies);
+        let has_arrows = matches!(shown, GraphKind::Links | GraphKind::Edges);
+        let cycle = result.0.as_ref().filter(|_| has_arrows).and_then(|result| result.cycle_note(threshold));
+        let graph = if shown == GraphKind::Links { draw(threshold) } else { Rc::clone(&*layout) };
+        (graph, marked.map(|(graph, comparison)| (Rc::new(graph), comparison)), cycle)
     });
     let Some(result) = study.result.clone() else { return Html::default() };
-    let (marked, cycle) = &*remarks;
+    let (graph, marked, cycle) = &*remarks;
 
     let names = &result.posterior.names;
     let first = node.filter(|&first: &usize| first < names.len());
@@ -139,12 +142,13 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
         crate::network::fit(session, parents);
     });
     let options = [
-        (GraphKind::Edges, "Edges"),
+        (GraphKind::Links, "Edges"),
+        (GraphKind::Edges, "Each direction apart"),
         (GraphKind::Adjacencies, "Edges in either direction"),
         (GraphKind::Best, "Best single graph"),
     ];
     let set_threshold = recording(|study: &mut DiscoverStudy, threshold| study.threshold = threshold);
-    let drawn = marked.as_ref().filter(|_| *compares).map_or(&*graph, |(graph, _)| graph);
+    let drawn = marked.as_ref().filter(|_| *compares).map_or(graph, |(graph, _)| graph);
     html! {
         <>
             <div class="row controls">
@@ -159,7 +163,7 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
                         title="Fit the conditional tables of the graph in view, and query them">{ "Use this network" }</button>
                 }
             </div>
-            <GraphFigure graph={drawn} layout_of={(*graph).clone()} name="edges" {threshold} {selected} {on_select} />
+            <GraphFigure graph={drawn} layout_of={(*layout).clone()} name="edges" {threshold} {selected} {on_select} />
             if let Some(cycle) = cycle {
                 <p class="notice warn">
                     { cycle }{ " A network made from them leaves out the least probable edge of each cycle." }
@@ -168,6 +172,7 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
             if let Some((_, comparison)) = marked {
                 <div class="row">
                     <p class="grow">{ format!("Against the known graph: {comparison}") }</p>
+                    <Check label="As an equivalence class" checked={*as_class} onchange={as_class.setter().to_callback()} />
                     <Check label="Mark in the graph" checked={*compares} onchange={compares.setter().to_callback()} />
                     if !analysis.read_only {
                         <button class="small" onclick={editing(&session, |_, _| Edit::RemoveKnownGraph)}>

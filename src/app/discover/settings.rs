@@ -72,7 +72,15 @@ pub(super) fn Methods(PlanProps { plan }: &PlanProps) -> Html {
         (Method::OrderMcmc, "Sample orders (order-mcmc)"),
         (Method::DagMcmc, "Sample graphs (dag-mcmc)"),
     ]);
-    let scores = titled([(Score::Bdeu, "BDeu"), (Score::K2, "K2"), (Score::Bic, "BIC")]);
+    let scores = titled([
+        (Score::Auto, "Automatic"),
+        (Score::Bdeu, "BDeu"),
+        (Score::K2, "K2"),
+        (Score::Bic, "BIC"),
+        (Score::Bge, "BGe"),
+    ]);
+    // A table with few variables lowers the cap, but not the setting.
+    let most_parents = settings.max_parents.unwrap_or_else(|| analysis.discover.shape().usual_parents());
     let priors = titled([(ParentPrior::BySize, "Each size alike"), (ParentPrior::Uniform, "Each set alike")]);
     html! {
         <Card title="Method">
@@ -88,12 +96,13 @@ pub(super) fn Methods(PlanProps { plan }: &PlanProps) -> Html {
                 <summary>{ "Score" }</summary>
                 <div class="halves">
                     <Select<Score> label="Score" options={scores} value={settings.score} {disabled}
+                        hint={settings.score.needs_bins().then_some("It puts measurements in bins.")}
                         onchange={changing(&session, |settings, score| settings.score = score)} />
                     <Number label="Equivalent sample size" value={settings.ess} min={1e-6} max={1e6}
-                        disabled={disabled || settings.score != Score::Bdeu}
+                        disabled={disabled || matches!(settings.score, Score::K2 | Score::Bic)}
                         onchange={changing(&session, |settings, ess| settings.ess = ess)} />
-                    { whole("Most parents", settings.max_parents, (0.0, MOST_PARENTS as f64), |settings, most| {
-                        settings.max_parents = most;
+                    { whole("Most parents", most_parents, (0.0, MOST_PARENTS as f64), |settings, most| {
+                        settings.max_parents = Some(most);
                     }) }
                     <Select<ParentPrior> label="Prior on parent sets" options={priors} value={settings.parent_prior}
                         {disabled}

@@ -23,7 +23,13 @@ pub struct TableOptions {
     /// Make each distinct value of these columns a state
     #[arg(long, value_name = "COLUMN,...")]
     states: Vec<String>,
-    /// The number of quantile bins, of every continuous column or of one [default: 3]
+    /// Score these columns as measurements, however few different numbers they have
+    #[arg(long, value_name = "COLUMN,...")]
+    measurements: Vec<String>,
+    /// The column that says how many observations each row stands for
+    #[arg(long, value_name = "COLUMN")]
+    weights: Option<String>,
+    /// Put every column of measurements, or one, in this many bins of about equal size
     #[arg(long, value_name = "[COLUMN=]N")]
     bins: Vec<String>,
     /// Bin a column at these values; a number equal to a cut falls below it
@@ -72,7 +78,11 @@ impl TableOptions {
     pub fn apply(&self, study: &DiscoverStudy, typed: &Typed) -> Result<Choices, Refusal> {
         let mut choices = study.setup.choices.clone();
         let mut editor = Editor { columns: Names::new(study.columns()), choices: &mut choices };
-        editor.each("--states", &self.states, |column| column.treatment = Treatment::States)?;
+        editor.each("--states", &self.states, |column| column.treat(Treatment::States))?;
+        editor.each("--measurements", &self.measurements, |column| column.treat(Treatment::Measurements))?;
+        if let Some(name) = &self.weights {
+            editor.choices.count_by(editor.columns.find(name).map_err(|error| Refusal::of("--weights", error))?);
+        }
         editor.each("--match-case", &self.match_case, |column| column.match_case = true)?;
         for text in &self.bins {
             let number = |count: &str| {
@@ -82,14 +92,22 @@ impl TableOptions {
                     .map_err(|_| Refusal::of("--bins", format_args!("\"{count}\" is not a whole number")))
             };
             match editor.assignment("--bins", text)? {
-                Some((column, count)) => column.treatment = Treatment::Quantiles(number(count)?),
-                None => editor.choices.bins = number(text)?,
+                Some((column, count)) => column.treat(Treatment::Quantiles(number(count)?)),
+                None => editor.choices.bins = Some(number(text)?),
             }
         }
-        for text in &self.cuts {
-            let (column, cuts) =
-                editor.assignment("--cuts", text)?.ok_or_else(|| Refusal::of("--cuts", "write it as age=18,65"))?;
-            column.treatment = Treatment::Cuts(parse_cuts(cuts).map_err(|cause| Refusal::of("--cuts", cause))?);
+        editor.choices.decimal_mark = self.decimal.or(editor.choices.decimal_mark);
+        if !self.cuts.is_empty() {
+            // What a comma in a cut means depends on the table's numbers.
+            let mut marked = study.clone();
+            marked.setup.choices.decimal_mark = editor.choices.decimal_mark;
+            let preview = marked.prepare()?.preview;
+            for text in &self.cuts {
+                let (name, cuts) =
+                    editor.split("--cuts", text)?.ok_or_else(|| Refusal::of("--cuts", "write it as age=18,65"))?;
+                let cuts = parse_cuts(cuts, &preview, &name).map_err(|cause| Refusal::of("--cuts", cause))?;
+                editor.choices.column(&name).treat(Treatment::Cuts(cuts));
+            }
         }
         for text in &self.merge {
             let (column, states) = editor
@@ -103,10 +121,10 @@ impl TableOptions {
                 None => editor.choices.missing_codes.extend(list(text)),
             }
         }
-        editor.each("--drop", &self.drop, |column| column.treatment = Treatment::Drop)?;
+        editor.each("--drop", &self.drop, |column| column.set_dropped(true))?;
 
         choices.real_states.extend(self.not_missing.iter().flat_map(|text| list(text)));
-        choices.decimal_mark = self.decimal.or(choices.decimal_mark);
+
         overrule!(typed, self => choices; gaps, imputations);
         Ok(choices)
     }
@@ -131,14 +149,19 @@ impl Editor<'_> {
         Ok(())
     }
 
-    /// Splits `COLUMN=REST`. Both sides may hold `=`, as the state `>=7.5` does.
+    /// Splits `COLUMN=REST` into the column's own name and the rest. Both sides may hold `=`, as the state `>=7.5` does.
+    fn split<'t>(&self, option: &str, text: &'t str) -> Result<Option<(String, &'t str)>, Refusal> {
+        let signs = text.match_indices('=').map(|(at, _)| at);
+        let Some(at) = signs.find_or_first(|&at| self.columns.position(&text[..at]).is_some()) else { return Ok(None) };
+        let name = self.columns.find(&text[..at]).map_err(|error| Refusal::of(option, error))?;
+        Ok(Some((name.to_owned(), &text[at + 1..])))
+    }
+
     fn assignment<'t>(
         &mut self,
         option: &str,
         text: &'t str,
     ) -> Result<Option<(&mut ColumnChoices, &'t str)>, Refusal> {
-        let signs = text.match_indices('=').map(|(at, _)| at);
-        let Some(at) = signs.find_or_first(|&at| self.columns.position(&text[..at]).is_some()) else { return Ok(None) };
-        Ok(Some((self.column(option, &text[..at])?, &text[at + 1..])))
+        Ok(self.split(option, text)?.map(|(name, rest)| (self.choices.column(&name), rest)))
     }
 }

@@ -7,7 +7,7 @@ use stemma::{
         Study,
         discover::{
             DiscoverStudy, Discovery, NOT_CAUSE, estimate,
-            figures::{FAINTEST, Relation, adjacent_pairs},
+            figures::{FAINTEST, GraphKind, Relation, adjacent_pairs},
         },
     },
     discovery::{Estimate, Posterior},
@@ -31,7 +31,7 @@ pub fn preview(study: &DiscoverStudy, json: bool, console: &Console) -> Result<(
         .columns
         .iter()
         .map(|column| vec![column.name.clone(), column.kind.to_string(), column.missing.to_string(), column.summary()]);
-    console.table(&["Column", "Type", "Missing", "States, with their rows"], rows)?;
+    console.table(&["Column", "Type", "Missing", "States or extremes, with their rows"], rows)?;
     plan.map_or(Ok(()), |plan| {
         console.line(format_args!("Method: {}. {} {}", plan.method, plan.reason, estimate(&plan)))
     })
@@ -63,10 +63,13 @@ pub fn print(study: &DiscoverStudy, json: bool, console: &Console) -> Result<(),
     console.line(result.summary())?;
     print_edges(study, result, console)?;
     print_beliefs(study, result, console)?;
-    if let Some(comparison) = study.comparison() {
+    if let [Some(comparison), Some(of_classes)] =
+        [false, true].map(|as_class| study.comparison(GraphKind::Links, as_class))
+    {
         console.line("")?;
         console
             .line(format_args!("Against the known graph, at probability {} or more: {comparison}", study.threshold))?;
+        console.line(format_args!("As an equivalence class: {of_classes}"))?;
     }
     console.line("")?;
     console.line(NOT_CAUSE)
@@ -89,6 +92,12 @@ fn print_edges(study: &DiscoverStudy, result: &Discovery, console: &Console) -> 
     console.line(format_args!("Edges of probability {least} or more:"))?;
     console.line("")?;
     console.table(&["From", "To", "Probability", "Either direction", "Ancestor", "In best DAG"], rows)?;
+    let open = result.links_at(study.threshold).into_iter().filter(|link| !link.is_directed);
+    let open = open.map(|link| format!("{} — {}", posterior.names[link.from], posterior.names[link.to])).join(", ");
+    if !open.is_empty() {
+        console.line("")?;
+        console.line(format_args!("Joined, in a direction that is not settled: {open}."))?;
+    }
     if let Some(note) = result.cycle_note(study.threshold) {
         console.note(note);
     }
@@ -149,25 +158,30 @@ fn as_json(study: &DiscoverStudy, result: &Discovery) -> Value {
             "verdict": finding.verdict.to_string(),
         })
     });
-    let comparison = study.comparison().map(|comparison| {
-        json!({
-            "threshold": study.threshold,
-            "true": comparison.true_edges,
-            "reversed": comparison.reversed_edges,
-            "false": comparison.false_edges,
-            "missing": comparison.missing_edges,
-            "precision": comparison.precision(),
-            "recall": comparison.recall(),
-            "f1": comparison.f1(),
-            "structural_hamming_distance": comparison.structural_hamming_distance(),
+    let comparison = |as_class| {
+        study.comparison(GraphKind::Links, as_class).map(|comparison| {
+            json!({
+                "threshold": study.threshold,
+                "true": comparison.true_edges,
+                "reversed": comparison.reversed_edges,
+                "false": comparison.false_edges,
+                "missing": comparison.missing_edges,
+                "precision": comparison.precision(),
+                "recall": comparison.recall(),
+                "f1": comparison.f1(),
+                "structural_hamming_distance": comparison.structural_hamming_distance(),
+            })
         })
-    });
+    };
     let sweep = study.matching_sweep().map(|sweep| {
         sweep
             .runs
             .iter()
             .map(|(strength, run)| json!({ "strength": strength, "converged": run.converged, "edges": edges(run) }))
             .collect_vec()
+    });
+    let links = result.links_at(study.threshold).into_iter().map(|link| {
+        json!({ "from": names[link.from], "to": names[link.to], "probability": link.probability(), "directed": link.is_directed })
     });
     let best = posterior.best.edges().map(|(from, to)| json!({ "from": names[from], "to": names[to] }));
     let baseline = study.matching_baseline().map(|baseline| &baseline.posterior);
@@ -183,12 +197,14 @@ fn as_json(study: &DiscoverStudy, result: &Discovery) -> Value {
         "samples": posterior.samples,
         "seed": result.setup.settings.seed,
         "adjacencies": adjacencies.collect_vec(),
+        "links": links.collect_vec(),
         "ancestry": ancestry.collect_vec(),
         "best_dag": best.collect_vec(),
         "beliefs": beliefs.collect_vec(),
         "without_beliefs": baseline.map(|run| json!({ "converged": run.converged, "edges": edges(run) })),
         "sweep": sweep,
-        "comparison": comparison,
+        "comparison": comparison(false),
+        "class_comparison": comparison(true),
         "notes": result.notes,
     })
 }

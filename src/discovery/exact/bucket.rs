@@ -25,7 +25,6 @@ struct Allowed {
 
 /// A stretch of an order, with the families that its variables may have in any order of it.
 pub struct Bucket<'a> {
-    model: &'a Model,
     prior: &'a OrderWeights,
     /// The variable of each bit. The earliest has the highest.
     variables: Vec<usize>,
@@ -35,13 +34,7 @@ pub struct Bucket<'a> {
 
 impl<'a> Bucket<'a> {
     /// The bucket at `range` of an order that obeys the hard knowledge.
-    pub fn new(
-        model: &'a Model,
-        prior: &'a OrderWeights,
-        order: &[usize],
-        places: &Places,
-        range: Range<usize>,
-    ) -> Self {
+    pub fn new(model: &Model, prior: &'a OrderWeights, order: &[usize], places: &Places, range: Range<usize>) -> Self {
         let (start, end) = (range.start as u16, range.end as u16);
         let allowed = |&child: &usize| {
             let families = &model.families[child];
@@ -68,7 +61,7 @@ impl<'a> Bucket<'a> {
         };
         let pages = Pages::new(&order[range.clone()], |earlier, later| prior.log_weight(later, earlier) == NEVER);
         let variables = order[range].iter().rev().copied().collect_vec();
-        Self { model, prior, allowed: variables.iter().map(allowed).collect(), variables, pages }
+        Self { prior, allowed: variables.iter().map(allowed).collect(), variables, pages }
     }
 
     /// Adds the probability of every edge into the bucket to `tally`, and draws orders of it.
@@ -92,7 +85,7 @@ impl<'a> Bucket<'a> {
             let shares = allowed.iter().map(|allowed| {
                 (allowed.family, (allowed.weight * factors.family(bit, allowed.inside)).over(Scaled::ONE).into())
             });
-            tally.add(self.model, child, shares);
+            tally.add(child, &shares.collect_vec());
         }
         orders.iter_mut().flatten().for_each(|bit| *bit = self.variables[*bit]);
         Ok(orders)

@@ -3,7 +3,7 @@
 //! The forward pass stores one number a set: the weight of all orders of it. The backward pass sends probability down
 //! from the whole set, so it knows which pages hold none to speak of, and skips them.
 
-use std::collections::BinaryHeap;
+use std::{collections::BinaryHeap, ops::Index};
 
 use rand::Rng;
 use wide::f32x4;
@@ -31,23 +31,51 @@ pub type Watch<'a> = &'a dyn Fn(f64) -> Result<(), Error>;
 /// For each set of a page, the probability that an order begins with it.
 type Mass = [f32x4; PAGE / 4];
 
+/// The forward sums, in chunks. WebAssembly allocates under 2 GB at once, and the backward pass reuses what it frees.
+#[derive(Default)]
+struct Store(Vec<Vec<Page>>);
+
+impl Store {
+    const CHUNK: usize = 1 << 14;
+
+    /// Adds the page at `index`, of `count` in all.
+    fn push(&mut self, index: usize, count: usize, page: Page) {
+        if index.is_multiple_of(Self::CHUNK) {
+            self.0.push(Vec::with_capacity(Self::CHUNK.min(count - index)));
+        }
+        self.0[index / Self::CHUNK].push(page);
+    }
+
+    fn free_after(&mut self, index: usize) {
+        self.0.truncate(index / Self::CHUNK + 1);
+    }
+}
+
+impl Index<usize> for Store {
+    type Output = Page;
+    #[inline]
+    fn index(&self, index: usize) -> &Page {
+        &self.0[index / Self::CHUNK][index % Self::CHUNK]
+    }
+}
+
 /// The result of the forward pass.
 pub struct Lattice {
     members: usize,
     keys: Vec<u64>,
-    pages: Vec<Page>,
+    pages: Store,
     steps: Steps,
 }
 
 impl Lattice {
     pub fn forward(members: usize, keys: Vec<u64>, steps: Steps, watch: Watch) -> Result<Self, Error> {
-        let mut lattice = Self { members, pages: Vec::with_capacity(keys.len()), keys, steps };
+        let mut lattice = Self { members, pages: Store::default(), keys, steps };
         for index in 0..lattice.keys.len() {
             if (index + 1) % PAGES_A_REPORT == 0 {
                 watch(FORWARD_SHARE * index as f64 / lattice.keys.len() as f64)?;
             }
             lattice.steps.load(lattice.keys[index]);
-            lattice.pages.push(lattice.sum_page(index));
+            lattice.pages.push(index, lattice.keys.len(), lattice.sum_page(index));
         }
         Ok(lattice)
     }
@@ -111,6 +139,7 @@ impl Lattice {
             if (index + 1) % PAGES_A_REPORT == 0 {
                 watch(1.0 - (1.0 - FORWARD_SHARE) * index as f64 / self.keys.len() as f64)?;
             }
+            self.pages.free_after(index);
             let key = self.keys[index];
             let here = |&(set, _): &(u64, usize)| set >> LOW_BITS == key;
             let Some(mass) = pending[index].take().or_else(|| waiting.peek().is_some_and(here).then(Box::default))

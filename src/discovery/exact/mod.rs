@@ -60,9 +60,10 @@ impl Cost {
             let pages = 1.0 + branches.iter().sum::<f64>();
             let streaming: f64 = branches.iter().enumerate().map(|(bit, ways)| ways * table(bit)).sum();
             cost.operations += streaming + pages * groups * (5 * PAGE) as f64;
-            // A page has its forward sums, its key, and at worst its probabilities. There are two streams.
+            // A page has its forward sums and its key. Its probabilities mostly take the place of sums that are done with.
+            // There are two streams.
             let tables: f64 = (0..=branches.len()).map(table).sum();
-            cost.bytes = cost.bytes.max(pages * (12 * PAGE + 16) as f64 + tables * 64.0);
+            cost.bytes = cost.bytes.max(pages * (9 * PAGE + 16) as f64 + tables * 64.0);
         }
         cost
     }
@@ -76,7 +77,7 @@ pub fn run(problem: Problem, crew: &Crew) -> Result<Posterior, Error> {
     let order = layers.concat();
     let mut places = Places::of(&order);
     let edges = Edges::of(&model);
-    let mut tally = Tally::new(&edges);
+    let mut tally = Tally::new(&model);
     let mut orders = vec![Vec::with_capacity(order.len()); settings.ancestry_draws.max(STARTS)];
     let mut start = 0;
     crew.report(STAGE, 0.0);
@@ -98,7 +99,8 @@ pub fn run(problem: Problem, crew: &Crew) -> Result<Posterior, Error> {
     let graphs = orders[..settings.ancestry_draws].iter().map(graph).collect();
     Ok(Posterior {
         converged: true,
-        edges: edges.list(tally.sums.iter().map(|&probability| Estimate { probability, error: 0.0 })),
+        edges: edges
+            .list(tally.by_edge(&model, &edges).iter().map(|&probability| Estimate { probability, error: 0.0 })),
         ancestry: ancestry::of(&model, &[graphs]),
         best: best::search(&model, &prior, &orders[..STARTS], &mut rng),
         ..blank

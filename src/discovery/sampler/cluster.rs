@@ -5,52 +5,13 @@
 //! way to merge the cluster back into the others. Its states are a number of others and a subset of the cluster.
 
 use rand::{Rng, RngExt};
-use serde::{Deserialize, Serialize};
 
 use crate::discovery::{
-    Posterior,
-    families::Places,
-    logs::{self, NEVER},
-    model::Model,
-    prior::OrderWeights,
-    scaled::Scaled,
-    subsets::ones,
+    families::Places, logs::NEVER, model::Model, prior::OrderWeights, scaled::Scaled, subsets::ones,
 };
 
 /// The most variables in a cluster.
-const LARGEST: usize = 8;
-
-/// The edges along which clusters grow, with their weights.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Focus {
-    ends: Vec<[usize; 2]>,
-    weights: Vec<f64>,
-}
-
-impl Focus {
-    /// Favours the edges on which the chains disagree, and then those that are likely.
-    pub fn on(estimate: &Posterior) -> Self {
-        let edges = estimate.edges.iter().filter(|edge| edge.probability > 0.02);
-        let weigh = |error: f64, probability: f64| error * error + 1e-4 * probability;
-        let (ends, weights) =
-            edges.map(|edge| ([edge.from, edge.to], weigh(edge.error.min(0.1), edge.probability))).unzip();
-        Self { ends, weights }
-    }
-
-    /// Draws a connected cluster, whose move costs about as much as a sweep over `variables`.
-    pub fn draw(&self, variables: usize, rng: &mut impl Rng) -> Vec<usize> {
-        let size = (variables.ilog2() as usize + 1).min(LARGEST);
-        let (mut cluster, mut inside, mut weights) = (Vec::new(), vec![false; variables], self.weights.clone());
-        while cluster.len() < size && weights.iter().any(|&weight| weight > 0.0) {
-            let ends = self.ends[logs::draw(&weights, rng)];
-            cluster.extend(ends.into_iter().filter(|&end| !std::mem::replace(&mut inside[end], true)));
-            for ((weight, &own), &[one, other]) in weights.iter_mut().zip(&self.weights).zip(&self.ends) {
-                *weight = if inside[one] != inside[other] { own } else { 0.0 };
-            }
-        }
-        cluster
-    }
-}
+pub const LARGEST: usize = 8;
 
 /// A cluster, and the others in their order.
 struct Merge<'a> {

@@ -92,6 +92,8 @@ impl DagReplica {
 }
 
 impl Replica for DagReplica {
+    const STEPS_A_SWAP: usize = 1;
+
     fn open(state: Vec<usize>, target: &Target) -> Self {
         let (graph, children) = (vec![0; state.len()], vec![Vec::new(); state.len()]);
         let mut replica = Self { graph, children, places: Places::of(&[]), marked: Vec::new() };
@@ -117,11 +119,12 @@ impl Replica for DagReplica {
         (colder - hotter) * chosen.map(|(families, &family)| families.weights[family as usize]).sum::<f64>()
     }
 
-    fn sample(&mut self, Target { model, .. }: &Target, tally: &mut Tally, _: &mut impl Rng) -> Graph {
+    fn sample(&mut self, Target { model, .. }: &Target, _: usize, tally: &mut Tally, _: &mut impl Rng) -> Graph {
         let mut shares = Vec::new();
         for child in 0..self.graph.len() {
             model.all(child).visit(self.outside(&[child]), |family, weight| shares.push((family, weight)));
-            tally.add(model, child, shares.drain(..));
+            tally.add(child, &shares);
+            shares.clear();
         }
         self.graph.clone()
     }

@@ -4,8 +4,10 @@
 
 mod cluster;
 mod dags;
+mod focus;
 mod orders;
 mod record;
+mod riffle;
 mod tempering;
 
 use rand::{SeedableRng, seq::SliceRandom};
@@ -13,14 +15,14 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use self::{
-    cluster::Focus,
     dags::DagReplica,
+    focus::Focus,
     orders::Core,
     record::Record,
     tempering::{Chain, Stretch},
 };
 use super::{
-    Dag, Knowledge, Posterior, Problem, Settings, Space, ancestry, best, model::Model, order::REACH,
+    Dag, Edge, Estimate, Knowledge, Posterior, Problem, Settings, Space, ancestry, best, model::Model, order::REACH,
     prior::OrderWeights, tally::Edges,
 };
 use crate::crew::{Common, Crew, PieceKind};
@@ -68,7 +70,7 @@ impl Target {
         let (variables, whole) = (self.model.variables(), self.model.size());
         let places = variables * (20 + variables.min(REACH) / 2);
         match self.space {
-            Space::Orders => whole + (RUNGS + 2) * (self.core.model.size() + places),
+            Space::Orders => whole / 4 + self.core.model.size() + 2 * places,
             Space::Dags => RUNGS * (whole + places),
         }
     }
@@ -79,6 +81,7 @@ struct Run {
     target: Common<Target>,
     chains: Vec<Chain>,
     records: Vec<Record>,
+    reverses: Vec<Option<usize>>,
     focus: Focus,
     /// The best graph so far, and an order that it fits.
     best: Option<(Dag, Vec<usize>)>,
@@ -103,17 +106,23 @@ impl Run {
             }
             self.orders.push(batch.order.clone());
             self.chains.push(chain);
-            record.add(batch, (3 * settings.ancestry_draws).div_ceil(2 * settings.chains));
+            record.add(batch, &self.reverses, (3 * settings.ancestry_draws).div_ceil(2 * settings.chains));
         }
     }
 
     fn so_far(&self, blank: &Posterior) -> Posterior {
-        Posterior {
+        let result = Posterior {
             samples: self.records.iter().map(|record| record.samples).sum(),
             edges: self.target.edges.list(record::estimates(&self.records)),
             best: self.best.clone().unwrap_or_default().0,
             ..blank.clone()
-        }
+        };
+        let adjacencies = result.two_way_pairs().filter_map(|(from, to)| {
+            let Estimate { probability, error } =
+                record::adjacency(&self.records, self.target.edges.position(from, to)?);
+            Some(Edge { from, to, probability, error })
+        });
+        Posterior { adjacencies: adjacencies.collect(), ..result }
     }
 }
 
@@ -131,6 +140,7 @@ pub async fn run(problem: Problem<'_>, crew: &Crew, partial: &dyn Fn(&Posterior)
     };
     let fresh = vec![Record::default(); settings.chains];
     let mut run = Run {
+        reverses: target.edges.reverses(),
         target: Common::new(target),
         chains,
         records: fresh.clone(),

@@ -8,8 +8,9 @@ use crate::discovery::{Estimate, ancestry::Graph, posterior::mean};
 pub struct Record {
     pub samples: usize,
     pub batches: usize,
-    /// For each edge, the sums of its batch means and of their squares, weighted by the batches' sizes.
-    moments: Vec<(f64, f64)>,
+    /// For each edge, the sums of its batch means and of their squares, weighted by the batches' sizes. The same for
+    /// either direction of it follows.
+    moments: Vec<[(f64, f64); 2]>,
     /// Every 2^`halvings`-th graph.
     pub graphs: Vec<Graph>,
     halvings: u32,
@@ -17,12 +18,16 @@ pub struct Record {
 
 impl Record {
     /// Adds a batch, and keeps at most about `most_graphs` graphs, evenly spaced.
-    pub fn add(&mut self, batch: Batch, most_graphs: usize) {
+    pub fn add(&mut self, batch: Batch, reverses: &[Option<usize>], most_graphs: usize) {
         let size = batch.graphs.len() as f64;
-        self.moments.resize(batch.means.len(), (0.0, 0.0));
-        for ((sum, squares), mean) in self.moments.iter_mut().zip(batch.means.into_iter().map(f64::from)) {
-            *sum += size * mean;
-            *squares += size * mean * mean;
+        self.moments.resize(batch.means.len(), Default::default());
+        for ((moments, &own), reverse) in self.moments.iter_mut().zip(&batch.means).zip(reverses) {
+            for ((sum, squares), mean) in
+                moments.iter_mut().zip([own, own + reverse.map_or(0.0, |edge| batch.means[edge])].map(f64::from))
+            {
+                *sum += size * mean;
+                *squares += size * mean * mean;
+            }
         }
         self.batches += 1;
         for graph in batch.graphs {
@@ -37,8 +42,7 @@ impl Record {
         }
     }
 
-    fn estimate(&self, edge: usize) -> Estimate {
-        let (sum, squares) = self.moments[edge];
+    fn estimate(&self, (sum, squares): (f64, f64)) -> Estimate {
         let probability = sum / self.samples as f64;
         let spread = (squares / self.samples as f64 - probability * probability).max(0.0);
         Estimate { probability, error: (spread / (self.batches.max(2) - 1) as f64).sqrt() }
@@ -47,5 +51,11 @@ impl Record {
 
 /// Each edge's probability. Its error is the larger of those from the batches within chains, and between chains.
 pub fn estimates(records: &[Record]) -> impl Iterator<Item = Estimate> {
-    (0..records[0].moments.len()).map(|edge| mean(records.iter().map(move |record| record.estimate(edge))))
+    (0..records[0].moments.len())
+        .map(|edge| mean(records.iter().map(move |record| record.estimate(record.moments[edge][0]))))
+}
+
+/// The same for an edge in either direction.
+pub fn adjacency(records: &[Record], edge: usize) -> Estimate {
+    mean(records.iter().map(|record| record.estimate(record.moments[edge][1])))
 }

@@ -4,7 +4,7 @@ use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::{Target, cluster::Focus, dags::DagReplica, orders::OrderReplica};
+use super::{Target, dags::DagReplica, focus::Focus, orders::OrderReplica};
 use crate::{
     crew::Piece,
     discovery::{Space, ancestry::Graph, logs, tally::Tally},
@@ -19,6 +19,9 @@ const FIRST_HEAT: f64 = 5.0;
 
 /// A state that moves under a tempered posterior.
 pub trait Replica: Sized {
+    /// The hotter rungs move once in so many steps, unless the chains are stuck.
+    const STEPS_A_SWAP: usize;
+
     fn open(state: Vec<usize>, target: &Target) -> Self;
     fn close(self) -> Vec<usize>;
     /// Moves every variable once, under the posterior raised to `power`.
@@ -27,8 +30,8 @@ pub trait Replica: Sized {
     fn leap(&mut self, _target: &Target, _focus: &Focus, _rng: &mut impl Rng) {}
     /// The log of this state's weight at `rung` over its weight at the next, given the powers of the two.
     fn preference(&mut self, target: &Target, rung: usize, powers: [f64; 2]) -> f64;
-    /// Adds the edge probabilities of this state to the tally, and draws a graph.
-    fn sample(&mut self, target: &Target, tally: &mut Tally, rng: &mut impl Rng) -> Graph;
+    /// Adds the probabilities of families in this state to the tally, and draws a graph. `index` counts the samples.
+    fn sample(&mut self, target: &Target, index: usize, tally: &mut Tally, rng: &mut impl Rng) -> Graph;
     /// An order that this state fits.
     fn order(&self, target: &Target) -> Vec<usize>;
 }
@@ -49,18 +52,20 @@ impl Chain {
         Self { gaps: vec![gap; states.len() - 1], states, steps: 0, rng }
     }
 
-    /// Sweeps every rung, and offers swaps to the even or the odd pairs in turn (Syed and others, 2022).
+    /// Sweeps the first rung. Now and then it sweeps all, and offers swaps to the even or the odd pairs in turn (Syed and others, 2022).
     fn step<R: Replica>(&mut self, replicas: &mut [R], target: &Target, focus: &Focus) {
         let progress = self.steps as f64 / target.settings.burn_in as f64;
         let burning = self.steps < target.settings.burn_in;
         let mut heat = if burning { FIRST_HEAT * (1.0 - 2.0 * progress).max(0.0) } else { 0.0 };
         let mut powers = Vec::with_capacity(replicas.len());
-        for (rung, replica) in replicas.iter_mut().enumerate() {
+        let every = if focus.is_stuck() { R::STEPS_A_SWAP.min(2) } else { R::STEPS_A_SWAP };
+        let rungs = if self.steps.is_multiple_of(every) { replicas.len() } else { 1 };
+        for (rung, replica) in replicas[..rungs].iter_mut().enumerate() {
             powers.push(logs::exp(-heat));
             replica.sweep(target, rung, powers[rung], &mut self.rng);
             heat += self.gaps.get(rung).unwrap_or(&0.0);
         }
-        for rung in (self.steps % 2..self.gaps.len()).step_by(2) {
+        for rung in (self.steps / every % 2..rungs - 1).step_by(2) {
             let [colder, hotter] =
                 [rung, rung + 1].map(|at| replicas[at].preference(target, rung, [powers[rung], powers[rung + 1]]));
             let swapped = logs::accept(hotter - colder, &mut self.rng);
@@ -72,7 +77,7 @@ impl Chain {
                 self.gaps[rung] = (self.gaps[rung] * logs::exp(change)).clamp(GAPS.0, GAPS.1);
             }
         }
-        if !burning || progress > 0.5 {
+        if (!burning || progress > 0.5) && (focus.is_stuck() || self.steps.is_multiple_of(2)) {
             replicas[0].leap(target, focus, &mut self.rng);
         }
         self.steps += 1;
@@ -105,13 +110,14 @@ impl Stretch {
         let Self { mut chain, focus, samples, thinning } = self;
 
         let mut replicas: Vec<R> = chain.states.drain(..).map(|state| R::open(state, target)).collect();
-        let mut tally = Tally::new(&target.edges);
-        let sample = |_| {
+        let mut tally = Tally::new(&target.model);
+        let sample = |index| {
             (0..thinning).for_each(|_| chain.step(&mut replicas, target, &focus));
-            replicas[0].sample(target, &mut tally, &mut chain.rng)
+            replicas[0].sample(target, index, &mut tally, &mut chain.rng)
         };
         let graphs = (0..samples).map(sample).collect();
-        let means = tally.sums.iter().map(|sum| (sum / samples as f64) as f32).collect();
+        let means =
+            tally.by_edge(&target.model, &target.edges).iter().map(|sum| (sum / samples as f64) as f32).collect();
         let order = replicas[0].order(target);
         chain.states.extend(replicas.into_iter().map(R::close));
         (chain, Batch { means, graphs, order })

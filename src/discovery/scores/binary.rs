@@ -27,7 +27,8 @@ fn support(one: &[u64], other: &[u64]) -> u32 {
 }
 
 impl Bits {
-    /// The bits of a table, if it is binary and they are the quicker way to count it.
+    /// The bits of a table, if it is binary and they are the quicker way to count it. [`Self::walk`] reaches sets of
+    /// `max_parents` and one more.
     pub fn new(rows: &Rows, max_parents: usize) -> Option<Self> {
         let words = (rows.total as usize).div_ceil(64);
         let visits = rows.variables.iter().map(|variable| variable.cost()).sum::<usize>() / rows.variables.len();
@@ -51,6 +52,30 @@ impl Bits {
         supports[0].push(rows.total);
         gather(&columns, &vec![u64::MAX; words], &mut supports[1..]);
         Some(Self { columns, supports })
+    }
+
+    /// Visits the cells' counts of a set with each addition in turn, and returns those of the set alone. The set's
+    /// last variable changes fastest.
+    pub fn count_additions(&self, set: &[usize], additions: &[usize], mut visit: impl FnMut(&[u32])) -> Vec<u32> {
+        let (mut cells, mut totals) = (vec![vec![u64::MAX; self.columns[0].len()]], self.supports[0].clone());
+        for column in set.iter().map(|&variable| &self.columns[variable]) {
+            let rare = cells.iter().map(|cell| support(cell, column));
+            totals = totals.iter().zip(rare).flat_map(|(total, rare)| [total - rare, rare]).collect();
+            let halves = |cell: &Vec<u64>| {
+                [cell.iter().zip(column).map(|(cell, rare)| cell & !rare).collect(), both(cell, column).collect()]
+            };
+            cells = cells.iter().flat_map(halves).collect();
+        }
+        let mut counts = vec![0; 2 * totals.len()];
+        for column in additions.iter().map(|&addition| &self.columns[addition]) {
+            let (common, rare) = counts.split_at_mut(totals.len());
+            for (((common, rare), cell), &total) in common.iter_mut().zip(rare).zip(&cells).zip(&totals) {
+                *rare = if total > 0 { support(cell, column) } else { 0 };
+                *common = total - *rare;
+            }
+            visit(&counts);
+        }
+        totals
     }
 
     /// Visits the sets whose last variable is in a range, depth first, with their variables and their cells' counts.

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::discovery::Data;
+use crate::discovery::{Column, Data};
 
 /// A distinct row's index, and how often it occurs.
 type Row = (u32, u32);
@@ -35,10 +35,12 @@ pub struct Rows {
 }
 
 impl Rows {
+    /// Takes a table of categories.
     pub fn new(data: &Data) -> Self {
-        let width = data.names().len();
-        let mut cells = vec![0; width * data.rows()];
-        for (index, column) in data.columns().iter().enumerate() {
+        let (arities, columns): (Vec<u8>, Vec<&[u8]>) = data.columns().iter().filter_map(Column::states).unzip();
+        let (width, total) = (columns.len(), data.shape().rows);
+        let mut cells = vec![0; width * total];
+        for (index, column) in columns.into_iter().enumerate() {
             cells.chunks_exact_mut(width).zip(column).for_each(|(row, &state)| row[index] = state);
         }
         let mut weights = FxHashMap::<&[u8], u32>::default();
@@ -56,8 +58,8 @@ impl Rows {
             states.pop();
             Variable { arity, states }
         };
-        let variables = data.arities().iter().enumerate().map(variable).collect();
-        Self { variables, distinct: rows.len(), total: data.rows() as u32 }
+        let variables = arities.iter().enumerate().map(variable).collect();
+        Self { variables, distinct: rows.len(), total: total as u32 }
     }
 }
 

@@ -12,11 +12,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    complete::Complete,
-    counting::{Counter, Partition, Rows},
-    terms::{Formula, Terms},
-};
+use super::judge::{Ground, Judge};
 use crate::{
     crew::Piece,
     discovery::{families::Families, logs::NEVER, prior::ParentWeights, subsets::choose_up_to},
@@ -31,14 +27,6 @@ pub const CANDIDATE_SETS: f64 = 6_500.0;
 /// A family this many nats below the best is extended too.
 const NEAR: f64 = 4.0;
 
-/// What the search reads for every child.
-#[derive(Serialize, Deserialize)]
-pub struct Ground {
-    pub rows: Rows,
-    pub formula: Formula,
-    pub max_parents: usize,
-}
-
 /// The search for one child's families. It gives their scores without the prior.
 #[derive(Serialize, Deserialize)]
 pub struct Search {
@@ -50,9 +38,9 @@ pub struct Search {
 
 impl Search {
     /// Adds a member of each of the best pairs. Two parents can matter together though neither matters alone.
-    pub fn take_hints(&mut self, pairs: &Complete) {
+    pub fn take_hints(&mut self, pairs: &Families) {
         const MOST_HINTS: usize = 8;
-        for (parents, _) in pairs.families(self.child, &self.prior, 0.0).iter() {
+        for (parents, _) in pairs.iter() {
             if self.hints.len() < MOST_HINTS && !parents.clone().any(|parent| self.hints.contains(&parent)) {
                 self.hints.extend(parents.take(1));
             }
@@ -68,11 +56,10 @@ impl Piece for Search {
         let mut climb = Climb {
             ground,
             search: &self,
-            counter: Counter::default(),
-            terms: Terms::new(ground.formula, ground.rows.total),
+            judge: Judge::new(ground),
             extended: FxHashSet::default(),
             seen: FxHashSet::default(),
-            gains: vec![NEVER; ground.rows.variables.len()],
+            gains: vec![NEVER; self.prior.variables()],
             leaders: Vec::new(),
             found: Families::new(ground.max_parents),
         };
@@ -96,8 +83,7 @@ fn with(set: &[usize], more: impl IntoIterator<Item = usize>) -> Vec<usize> {
 struct Climb<'a> {
     ground: &'a Ground,
     search: &'a Search,
-    counter: Counter,
-    terms: Terms,
+    judge: Judge<'a>,
     extended: FxHashSet<Vec<usize>>,
     seen: FxHashSet<Vec<usize>>,
     /// The most that each variable has added to the log weight of any set.
@@ -160,11 +146,11 @@ impl Climb<'_> {
 
     /// Keeps a set, and scores it with each other variable as one more parent.
     fn extend(&mut self, set: &[usize]) {
-        let Ground { rows, max_parents, .. } = self.ground;
+        let max_parents = &self.ground.max_parents;
         let is_needed = set.len() < *max_parents || (set.len() == *max_parents && !self.seen.contains(set));
         if is_needed && self.search.prior.log_weight(set.iter().copied()) > NEVER && self.extended.insert(set.to_vec())
         {
-            let others = (0..rows.variables.len()).filter(|other| set.len() < *max_parents && !set.contains(other));
+            let others = (0..self.gains.len()).filter(|other| set.len() < *max_parents && !set.contains(other));
             let (score, weight) = self.score_additions(set, others);
             self.keep(set.to_vec(), score, weight, true);
             self.sort_leaders();
@@ -173,28 +159,15 @@ impl Climb<'_> {
 
     /// Keeps those additions to a set that could matter. Returns the set's own score and weight.
     fn score_additions(&mut self, set: &[usize], additions: impl Iterator<Item = usize>) -> (f64, f64) {
-        let (rows, Search { child, prior, .. }) = (&self.ground.rows, self.search);
-        let (mut parents, mut family) = (Partition::whole(rows), Partition::default());
-        for &parent in set {
-            self.counter.refine(&parents, &rows.variables[parent], &mut family);
-            std::mem::swap(&mut parents, &mut family);
-        }
-        self.counter.refine(&parents, &rows.variables[*child], &mut family);
-        let arity = rows.variables[*child].arity;
-        let own_score = self.terms.joint(&family.counts, family.configurations)
-            - self.terms.margin(&parents.counts, parents.configurations, arity);
+        let Search { child, prior, .. } = self.search;
+        let log_prior = |addition: usize| prior.log_weight(set.iter().copied().chain([addition]));
+        let additions = additions.filter(|&addition| log_prior(addition) > NEVER).collect_vec();
+        let (own_score, scores) = self.judge.scores(*child, set, &additions);
         let own_weight = own_score + prior.log_weight(set.iter().copied());
         // All the additions that this leaves out weigh under a hundredth of the set.
-        let margin = libm::log(100.0 * rows.variables.len() as f64);
-        for addition in additions {
-            let (variable, log_prior) =
-                (&rows.variables[addition], prior.log_weight(set.iter().copied().chain([addition])));
-            if log_prior == NEVER {
-                continue;
-            }
-            let states = f64::from(variable.arity);
-            let score = self.terms.joint(self.counter.count(&family, variable), family.configurations * states)
-                - self.terms.margin(self.counter.count(&parents, variable), parents.configurations * states, arity);
+        let margin = libm::log(100.0 * self.gains.len() as f64);
+        for (addition, score) in additions.into_iter().zip(scores) {
+            let log_prior = log_prior(addition);
             let gain = score + log_prior - own_weight;
             self.gains[addition] = self.gains[addition].max(gain);
             if gain > -margin {

@@ -35,7 +35,7 @@ impl Terms {
     /// The term of a whole family.
     pub fn joint(&mut self, counts: &[u32], configurations: f64) -> f64 {
         match self.formula.score {
-            Score::Bdeu => self.dirichlet(counts, self.formula.ess / configurations),
+            Score::Auto | Score::Bge | Score::Bdeu => self.dirichlet(counts, self.formula.ess / configurations),
             Score::K2 => self.dirichlet(counts, 1.0),
             Score::Bic => {
                 let fit = self.sum(counts, 0.0, |count| count * libm::log(count.max(1.0)));
@@ -48,7 +48,7 @@ impl Terms {
     pub fn margin(&mut self, counts: &[u32], configurations: f64, arity: u8) -> f64 {
         match self.formula.score {
             Score::K2 => self.dirichlet(counts, arity.into()),
-            Score::Bdeu | Score::Bic => self.joint(counts, configurations),
+            _ => self.joint(counts, configurations),
         }
     }
 

@@ -18,12 +18,16 @@ use crate::{
 choice! {
     /// How well a set of parents explains a child.
     Score: discovery::Score {
+        /// BDeu for categories. For measurements BGe, on ranks where those fit better, and with curves where they show.
+        Auto,
         /// Bayesian Dirichlet, equal for equivalent graphs.
         Bdeu,
         /// Bayesian Dirichlet with one imaginary row in every cell.
         K2,
         /// The Bayesian information criterion.
         Bic,
+        /// Bayesian Gaussian: straight relations between the measurements as they are.
+        Bge,
     }
 }
 
@@ -59,8 +63,8 @@ record! {
         score: Score,
         /// BDeu's equivalent sample size.
         ess: f64,
-        /// The most parents of one variable.
-        max_parents: usize,
+        /// The most parents of one variable. Without it, that is 4, or 8 where most variables are measurements.
+        max_parents: Option<usize>,
         /// The prior on parent sets.
         parent_prior: ParentPrior,
         /// How the posterior is computed.
@@ -140,6 +144,9 @@ record! {
         samples: usize,
         /// Every edge of probability 1e-6 or more, by parent and then child.
         edges: Vec<Edge>,
+        /// For a pair that has some probability in both directions, that of either with its own error, by the lower index.
+        #[serde(default)]
+        adjacencies: Vec<Edge>,
         /// The probabilities of ancestry. A partial result has none.
         ancestry: Ancestry,
         /// The best single graph found.

@@ -67,6 +67,10 @@ choice! {
         Drop,
         /// Each distinct value is a state.
         States,
+        /// Its numbers are taken as they are, however few different ones it has.
+        Measurements,
+        /// It says how many observations each row stands for.
+        Counts,
         /// Its numbers go into this many bins of about equal size.
         Quantiles(value: usize),
         /// Its numbers are cut at these ascending values. A number equal to a cut falls below it.
@@ -81,6 +85,8 @@ record! {
     ColumnChoices: table::ColumnChoices {
         /// How it becomes a variable.
         treatment: Treatment,
+        /// The treatment that dropping it replaced, and that keeping it brings back.
+        before_drop: Option<Treatment>,
         /// Values that stand for a missing cell in this column.
         missing_codes: BTreeSet<String>,
         /// Groups of states that count as one.
@@ -115,8 +121,8 @@ record! {
     Choices: table::Choices {
         /// The sheet in use, counted from 0.
         sheet: usize,
-        /// The number of bins of a continuous column that has no choice of its own.
-        bins: usize,
+        /// The number of bins of a column of measurements that has no choice of its own. Without it, they stay as they are.
+        bins: Option<usize>,
         /// The decimal mark, where the numbers themselves leave it open.
         decimal_mark: Option<DecimalMark>,
         /// Values that stand for a missing cell in every column, beside the customary ones such as `NA`.

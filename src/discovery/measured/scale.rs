@@ -1,0 +1,84 @@
+//! The scale on which each measurement is scored: its own, or the normal scores of its ranks. Columns may have gaps.
+
+use itertools::{Itertools, izip};
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use super::screen::{Bend, Screen};
+use crate::discovery::Column;
+
+/// Past this, which is that of a squared Gaussian, a few rows decide every correlation.
+const MOST_KURTOSIS: f64 = 15.0;
+const MOST_SKEWNESS: f64 = 0.5;
+
+/// Gives the values a mean of 0 and a variance of 1, or makes them 0 if they are all the same.
+pub fn standardise(values: &mut [f64]) {
+    let seen = || values.iter().copied().filter(|value| !value.is_nan());
+    // In units of the largest, no sum overflows.
+    let (count, unit) = (seen().count() as f64, seen().map(f64::abs).fold(f64::MIN_POSITIVE, f64::max));
+    let mean = seen().map(|value| value / unit).sum::<f64>() / count;
+    let squares: f64 = seen().map(|value| (value / unit - mean).powi(2)).sum();
+    let factor = if seen().all_equal() { 0.0 } else { ((count - 1.0) / squares).sqrt() };
+    values.iter_mut().for_each(|value| *value = (*value / unit - mean) * factor);
+}
+
+/// The standardised normal quantile of each value's rank. Equal values share their middle rank.
+fn normal_scores(values: &[f64]) -> Vec<f64> {
+    let rows = values.iter().positions(|value| !value.is_nan());
+    let rows = rows.sorted_unstable_by(|&one, &other| values[one].total_cmp(&values[other])).collect_vec();
+    let (mut scores, mut below) = (values.to_vec(), 0);
+    for equal in rows.chunk_by(|&one, &other| values[one] == values[other]) {
+        let score = Normal::standard().inverse_cdf((below as f64 + equal.len() as f64 / 2.0) / rows.len() as f64);
+        equal.iter().for_each(|&row| scores[row] = score);
+        below += equal.len();
+    }
+    standardise(&mut scores);
+    scores
+}
+
+/// The columns with their measurements standardised.
+pub fn own(mut columns: Vec<Column>) -> Vec<Column> {
+    for column in &mut columns {
+        if let Column::Measurements(values) = column {
+            standardise(values);
+        }
+    }
+    columns
+}
+
+/// The same, but a measurement becomes normal scores if its tails are heavy, or if its relations are straighter so.
+/// Where they do not tell, a skewed one does so if its closest relation is with a category, whose score suffers from skew.
+///
+/// Ranks alone would bend the straight relations of a flat or a two-humped column.
+pub fn straightest(columns: &[Column], alive: &dyn Fn()) -> Vec<Column> {
+    let (mut columns, mut ranked, mut is_skewed) = (own(columns.to_vec()), Vec::new(), Vec::new());
+    for column in &mut columns {
+        alive();
+        let seen = column.measurements().unwrap_or_default().iter().filter(|value| !value.is_nan());
+        let moment =
+            |power: i32| seen.clone().map(|value| value.powi(power)).sum::<f64>() / seen.clone().count() as f64;
+        let scores =
+            column.measurements().map_or_else(|| column.clone(), |values| Column::Measurements(normal_scores(values)));
+        is_skewed.push(moment(3).abs() > MOST_SKEWNESS);
+        if moment(4) > MOST_KURTOSIS {
+            column.clone_from(&scores);
+        }
+        ranked.push(scores);
+    }
+    let [as_they_are, as_ranks] = [&columns, &ranked].map(|columns| Screen::new(columns).bends(2, alive));
+    let margin = libm::log(columns[0].rows() as f64);
+    let is_better_ranked = |own: usize| {
+        let strength = |other: usize| as_they_are[own][other].total().max(as_they_are[other][own].total());
+        let closest = (0..columns.len()).max_by(|&one, &other| strength(one).total_cmp(&strength(other)));
+        let leans = is_skewed[own] && closest.is_some_and(|closest| columns[closest].states().is_some());
+        bending(&as_they_are, own) - bending(&as_ranks, own) > if leans { -margin } else { margin }
+    };
+    let choices = (0..columns.len()).map(is_better_ranked).collect_vec();
+    izip!(columns, ranked, choices).map(|(own, ranked, is_ranked)| if is_ranked { ranked } else { own }).collect()
+}
+
+/// The χ² of a measurement's bends with all the others, each in the direction in which it is straighter.
+fn bending(bends: &[Vec<Bend>], own: usize) -> f64 {
+    let bend = |from: usize, to: usize| bends[from][to].total() - bends[from][to].straight();
+    // Chance gives a χ² of a few.
+    (0..bends.len()).map(|other| (bend(own, other).min(bend(other, own)) - 2.0).max(0.0)).sum()
+}

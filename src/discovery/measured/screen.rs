@@ -1,0 +1,146 @@
+//! Tests of whether one column is a straight or a curved function of another. Columns may have gaps.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use libm::log;
+
+use super::{
+    dot,
+    scale::standardise,
+    spline::{SIZES, basis, orthogonal},
+};
+use crate::discovery::Column;
+
+/// The most states of one category that are looked at, the commonest first.
+const MOST_STATES: usize = 8;
+
+/// The χ² of each term of a spline in turn, the straight one first.
+#[derive(Clone, Default)]
+pub struct Bend {
+    pub gains: Vec<f64>,
+    /// What BIC asks for a term.
+    price: f64,
+}
+
+impl Bend {
+    /// The number of terms in the best curve, and by how much its χ² exceeds their price.
+    pub fn best(&self) -> (usize, f64) {
+        let worth = |terms: usize| (terms, self.gains[1..=terms].iter().sum::<f64>() - self.price * terms as f64);
+        let sizes = SIZES.into_iter().filter(|&terms| terms < self.gains.len());
+        sizes.map(worth).max_by(|one, other| one.1.total_cmp(&other.1)).unwrap_or_default()
+    }
+
+    pub fn total(&self) -> f64 {
+        self.gains.iter().sum()
+    }
+
+    pub fn straight(&self) -> f64 {
+        self.gains.first().copied().unwrap_or(0.0)
+    }
+}
+
+/// The rows on which every pair is looked at: all of them, unless the table is very large.
+pub struct Screen {
+    pub columns: Vec<Column>,
+    /// What stands for each column in a regression.
+    responses: Vec<Vec<Vec<f64>>>,
+}
+
+impl Screen {
+    /// Takes columns whose measurements are standardised.
+    pub fn new(columns: &[Column]) -> Self {
+        let (rows, most) = (columns[0].rows(), (50_000_000 / columns.len().pow(2)).max(1_000));
+        let rows = (0..rows).step_by(rows.div_ceil(most).max(1)).collect_vec();
+        let columns = columns.iter().map(|column| column.select(&rows)).collect_vec();
+        Self { responses: columns.iter().map(responses).collect(), columns }
+    }
+
+    /// The rows that have all these variables.
+    pub fn rows_of(&self, variables: &[usize]) -> Vec<usize> {
+        let has_all = |&row: &usize| variables.iter().all(|&variable| self.columns[variable].has(row));
+        (0..self.columns[0].rows()).filter(has_all).collect()
+    }
+
+    /// The spline of a measurement, on some rows.
+    pub fn basis(&self, measurement: usize, rows: &[usize], terms: usize) -> Vec<Vec<f64>> {
+        basis(&pick(&self.responses[measurement][0], rows), terms)
+    }
+
+    /// By parent and child, how each column depends on each measurement.
+    pub fn bends(&self, terms: usize, alive: &dyn Fn()) -> Vec<Vec<Bend>> {
+        let children = |parent: usize| {
+            alive();
+            let (mut rows, mut basis) = (Vec::new(), Vec::new());
+            let bend = |child: usize| {
+                if child == parent || self.columns[parent].states().is_some() {
+                    return Bend::default();
+                }
+                let shared = self.rows_of(&[parent, child]);
+                if shared != rows || basis.is_empty() {
+                    (basis, rows) = (self.basis(parent, &shared, terms), shared);
+                }
+                self.bend(child, &rows, &basis, 0).0
+            };
+            (0..self.columns.len()).map(bend).collect()
+        };
+        (0..self.columns.len()).map(children).collect()
+    }
+
+    /// How a child depends on a measurement, beside straight effects of some others, and the χ² with which the size
+    /// of its noise does.
+    pub fn bend_beside(&self, parent: usize, child: usize, others: &[usize], terms: usize) -> (Bend, f64) {
+        let rows = self.rows_of(&[&[parent, child], others].concat());
+        let others =
+            others.iter().flat_map(|&other| &self.responses[other]).map(|values| pick(values, &rows)).collect_vec();
+        let skipped = others.len();
+        let basis = orthogonal(others.into_iter().chain(self.basis(parent, &rows, terms)));
+        let (bend, residuals) = self.bend(child, &rows, &basis, skipped);
+        let mut sizes = residuals.into_iter().map(f64::abs).collect_vec();
+        standardise(&mut sizes);
+        (bend, basis[skipped..].iter().take(3).map(|column| remove(&mut sizes, column)).sum())
+    }
+
+    /// Gives the residuals too.
+    fn bend(&self, child: usize, rows: &[usize], basis: &[Vec<f64>], skipped: usize) -> (Bend, Vec<f64>) {
+        let (mut gains, mut residuals) = (vec![0.0; basis.len()], Vec::new());
+        for response in &self.responses[child] {
+            residuals = pick(response, rows);
+            standardise(&mut residuals);
+            gains.iter_mut().zip(basis).for_each(|(gain, column)| *gain += remove(&mut residuals, column));
+        }
+        let price = log(rows.len().max(2) as f64) * self.responses[child].len() as f64;
+        (Bend { gains: gains.split_off(skipped), price }, residuals)
+    }
+}
+
+/// Takes out what a standardised column explains, and returns the χ² of that. Its variance is White's, so uneven noise
+/// is no bend.
+pub fn remove(residuals: &mut [f64], column: &[f64]) -> f64 {
+    let product = dot(residuals, column);
+    // Rounding errors show nothing.
+    let (slope, mut variance) = (product / (column.len() as f64 - 1.0).max(1.0), 1e-12 * column.len().max(1) as f64);
+    for (residual, value) in residuals.iter_mut().zip(column) {
+        variance += (*residual * value) * (*residual * value);
+        *residual -= slope * value;
+    }
+    product * product / variance
+}
+
+/// A column's values, or whether it has each of its common states.
+fn responses(column: &Column) -> Vec<Vec<f64>> {
+    match column {
+        Column::Measurements(values) => vec![values.clone()],
+        Column::States { cells, .. } => {
+            let counts = cells.iter().filter(|&&cell| cell != Column::GAP).sorted_unstable().dedup_with_count();
+            let commonest = counts.sorted_by_key(|&(count, _)| Reverse(count)).map(|(_, &state)| state).collect_vec();
+            let is = |state: u8, cell: u8| if cell == Column::GAP { f64::NAN } else { f64::from(cell == state) };
+            let kept = commonest.iter().take(if commonest.len() == 2 { 1 } else { MOST_STATES });
+            kept.map(|&state| cells.iter().map(|&cell| is(state, cell)).collect()).collect()
+        }
+    }
+}
+
+fn pick(values: &[f64], rows: &[usize]) -> Vec<f64> {
+    rows.iter().map(|&row| values[row]).collect()
+}

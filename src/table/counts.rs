@@ -1,0 +1,76 @@
+//! A table of counts, in which a row stands for any number of observations.
+
+use itertools::Itertools;
+
+use super::{Choices, Column, DecimalMark, Grid, Treatment, identifier, number::Number};
+use crate::{limits, unicode::fold};
+
+/// Other tools' names for the column. They can also be those of a variable.
+const NAMES: [&str; 6] = ["freq", "frequency", "count", "counts", "n", "cases"];
+
+/// The position of the column of counts, if one was chosen or shows.
+pub(super) fn column(grid: &Grid, names: &[String], rows: &[usize], choices: &Choices) -> Option<usize> {
+    let treatment =
+        |index: usize| choices.columns.get(&names[index]).map_or(&Treatment::Automatic, |own| &own.treatment);
+    let shows = |&index: &usize| *treatment(index) == Treatment::Automatic && holds_counts(grid, index, rows);
+    (0..names.len()).find(|&index| *treatment(index) == Treatment::Counts).or_else(|| (0..names.len()).rfind(shows))
+}
+
+/// R calls the column `Freq`. Under another name, each row must be another combination of the other columns' states,
+/// where observations would have repeated some.
+fn holds_counts(grid: &Grid, index: usize, rows: &[usize]) -> bool {
+    let column = &grid.columns[index];
+    if !NAMES.contains(&fold(&column.name).as_str()) || read(grid, column, rows, None).is_err() {
+        return false;
+    }
+    let is_index = |other: &Column| other.name.is_empty() || identifier::is_name(&other.name);
+    let others = grid.columns.iter().filter(|other| !std::ptr::eq(*other, column) && !is_index(other)).collect_vec();
+    let states = others
+        .iter()
+        .map(|other| rows.iter().map(|&row| other.cells[row]).sorted().dedup_with_count().collect_vec())
+        .collect_vec();
+    let chance_of_a_match = |states: &Vec<(usize, u32)>| {
+        states.iter().map(|&(count, _)| (count as f64 / rows.len() as f64).powi(2)).sum::<f64>()
+    };
+    let matches = states.iter().map(chance_of_a_match).product::<f64>() * (rows.len() as f64).powi(2) / 2.0;
+    let is_once_each =
+        || rows.iter().map(|&row| others.iter().map(|other| other.cells[row]).collect_vec()).all_unique();
+    let are_states = others.len() >= 2 && states.iter().all(|states| 4 * states.len() <= 3 * rows.len());
+    are_states && (column.name == "Freq" || (matches >= 1.0 && is_once_each()))
+}
+
+/// Each row's count, by the decimal mark that makes them all whole.
+fn read(grid: &Grid, column: &Column, rows: &[usize], chosen: Option<DecimalMark>) -> Result<Vec<usize>, String> {
+    let counts = |mark: DecimalMark| {
+        let count = |&row: &usize| {
+            let count = Number::read(column.cell(row)).map(|number| number.value(mark));
+            let count = count.filter(|&count| count >= 0.0 && count.fract() == 0.0).map(|count| count as usize);
+            count.ok_or_else(|| {
+                format!("\"{}\" on line {} is not a whole number of observations", column.cell(row), grid.line(row))
+            })
+        };
+        rows.iter().map(count).collect::<Result<Vec<_>, _>>()
+    };
+    match chosen {
+        Some(mark) => counts(mark),
+        // No one writes one observation as 1.000.
+        None => [DecimalMark::Point, DecimalMark::Comma]
+            .map(counts)
+            .into_iter()
+            .rev()
+            .max_by_key(|counts| counts.clone().ok())
+            .expect("there are two"),
+    }
+}
+
+/// The rows, each as often as it was observed.
+pub(super) fn repeated(grid: &Grid, index: usize, rows: &[usize], choices: &Choices) -> Result<Vec<usize>, String> {
+    let counts = read(grid, &grid.columns[index], rows, choices.decimal_mark)?;
+    let total = counts.iter().fold(0_usize, |total, &count| total.saturating_add(count));
+    let within = limits::ROWS.check(total).and_then(|()| limits::CELLS.check(total.saturating_mul(grid.columns.len())));
+    within.map_err(|error| format!("its counts add up to {total}, and {error}"))?;
+    if total == 0 {
+        return Err("every count is 0".to_owned());
+    }
+    Ok(rows.iter().zip(counts).flat_map(|(&row, count)| std::iter::repeat_n(row, count)).collect())
+}

@@ -1,0 +1,198 @@
+//! Columns of measurements are scored as they are.
+
+use itertools::Itertools;
+use stemma::{
+    analysis::{
+        Study,
+        discover::{DiscoverStudy, Discovery},
+        network::Fit,
+    },
+    discovery::{Method, Score},
+    job::Job,
+    table::{ColumnKind, Treatment},
+};
+
+use crate::{common, joined, open, probability, run, simulation::Source};
+
+type Row = fn(&mut Source) -> Vec<f64>;
+
+fn chain(source: &mut Source, noise: fn(&mut Source) -> f64, size: f64) -> Vec<f64> {
+    let a = noise(source);
+    let b = a + size * noise(source);
+    vec![a, b, b + size * noise(source)]
+}
+
+fn links(outcome: &Discovery) -> Vec<String> {
+    let names = &outcome.posterior.names;
+    outcome
+        .links_at(0.5)
+        .iter()
+        .map(|link| [link.from, link.to].map(|end| &names[end]).into_iter().sorted().join(""))
+        .sorted()
+        .collect()
+}
+
+#[test]
+fn a_chain_gets_no_false_edge_however_many_rows_it_has() {
+    let chains: [(&str, Row); 8] = [
+        ("Gaussian", |source| chain(source, Source::normal, 1.0)),
+        ("nearly copies", |source| chain(source, Source::normal, 0.01)),
+        ("uniform", |source| chain(source, |source| source.between(0.0, 1.0), 0.5)),
+        ("exponential", |source| chain(source, Source::exponential, 1.0)),
+        ("log-normal", |source| chain(source, Source::normal, 1.0).into_iter().map(f64::exp).collect()),
+        ("curved", |source| {
+            let a = source.normal();
+            let b = (2.0 * a).sin() + 0.3 * source.normal();
+            vec![a, b, (2.0 * b).tanh() + 0.3 * source.normal()]
+        }),
+        ("age, smoker and cough", |source| {
+            let age = source.between(18.0, 80.0);
+            let smoker = source.logistic((age - 45.0) / 15.0);
+            vec![age, smoker, source.logistic(2.0 * smoker - 1.0)]
+        }),
+        ("two groups", |source| {
+            let group = source.logistic(0.0);
+            let b = 3.0 * group + source.normal();
+            vec![group, b, b + source.normal()]
+        }),
+    ];
+    for (seed, ((name, row), rows)) in (0..).zip(chains.into_iter().cartesian_product([500, 5_000, 50_000])) {
+        assert_eq!(
+            links(&run(&open(Source::new(seed).table("a,b,c", rows, 0.0, row)))),
+            ["ab", "bc"],
+            "{name}, {rows} rows"
+        );
+    }
+}
+
+#[test]
+fn a_u_shape_is_found_and_screens_off_its_children() {
+    for seed in 0..5 {
+        let outcome = run(&open(Source::new(seed).table("a,b,c,d,e", 500, 0.0, |source| {
+            let a = source.normal();
+            vec![
+                a,
+                a * a + source.normal(),
+                a * a + source.normal(),
+                source.logistic(1.5 * a * a - 1.5),
+                source.normal(),
+            ]
+        })));
+        assert_eq!(links(&outcome), ["ab", "ac", "ad"], "seed {seed}");
+        assert!(probability(&outcome, "a", "b") > 0.99);
+    }
+}
+
+#[test]
+fn a_belief_turns_an_edge_from_a_measurement_to_a_category() {
+    let mut study = open(Source::new(0).table("age,smoker", 500, 0.0, |source| {
+        let age = source.between(18.0, 80.0);
+        vec![age, source.logistic((age - 45.0) / 15.0)]
+    }));
+    assert!((probability(&run(&study), "age", "smoker") - 0.5).abs() < 1e-4);
+    crate::give(&mut study, &[("priors.csv", "kind,from,to,belief\nbefore,age,smoker,\n")]);
+    assert!(probability(&run(&study), "age", "smoker") > 0.999);
+}
+
+#[test]
+fn units_and_the_order_of_columns_change_nothing() {
+    for (method, blank) in
+        [(Method::Exact, 0.0), (Method::OrderMcmc, 0.0), (Method::DagMcmc, 0.0), (Method::Exact, 0.1)]
+    {
+        let text = Source::new(3).network(9, 300, 0.3, blank).0;
+        let convert = |(column, cell): (usize, &str)| match cell.parse::<f64>() {
+            Ok(value) if value.fract() != 0.0 => (value * 1.8 * 10_f64.powi(column as i32 - 4) + 32.0).to_string(),
+            _ => cell.to_owned(),
+        };
+        let other = text
+            .lines()
+            .map(|line| line.split(',').enumerate().map(convert).collect_vec().into_iter().rev().join(","))
+            .join("\n");
+        let [first, second] = [text, other].map(|text| {
+            let mut study = open(text);
+            study.setup.settings.method = method;
+            run(&study)
+        });
+        assert!(first.posterior.names.iter().eq(second.posterior.names.iter().rev()));
+        for (from, to) in first.posterior.names.iter().cartesian_product(&first.posterior.names) {
+            assert!(
+                (probability(&first, from, to) - probability(&second, from, to)).abs() < 1e-5,
+                "{method}: {from} → {to}"
+            );
+        }
+        let best = |outcome: &Discovery| {
+            outcome
+                .posterior
+                .best
+                .edges()
+                .map(|(from, to)| probability(&first, &outcome.posterior.names[from], &outcome.posterior.names[to]))
+                .sum::<f64>()
+        };
+        assert!((best(&first) - best(&second)).abs() < 1.0);
+    }
+}
+
+fn kinds(study: &DiscoverStudy) -> Vec<String> {
+    study.prepare().unwrap().preview.columns.iter().map(|column| column.kind.to_string()).collect()
+}
+
+#[test]
+fn bins_come_when_they_or_a_score_of_states_are_asked_for() {
+    let plain = open(Source::new(0).table("a,dose,scale", 200, 0.0, |source| {
+        vec![source.normal(), source.between(1.0, 5.0).floor() / 2.0, source.between(1.0, 6.0).floor()]
+    }));
+    assert_eq!(kinds(&plain), ["measurements", "numbers as states", "numbers as states"]);
+    let mut binned = plain.clone();
+    binned.setup.choices.bins = Some(3);
+    assert_eq!(kinds(&binned), ["numbers in 3 bins", "numbers in 3 bins", "numbers as states"]);
+    let mut study = plain.clone();
+    study.setup.settings.score = Score::Bdeu;
+    assert_eq!(run(&study).posterior, run(&binned).posterior);
+    study.setup.choices.column("scale").treat(Treatment::Measurements);
+    assert_eq!(kinds(&study)[2], "numbers in 3 bins");
+    study.setup.settings.score = Score::Bge;
+    assert_eq!(kinds(&study), ["measurements", "numbers as states", "measurements"]);
+}
+
+#[test]
+fn a_decimal_mark_that_is_more_than_a_unit_must_be_chosen() {
+    let table = |last: &str| (1..20).map(|row| format!("{row},{:03};{}\n", row * 37, row % 2)).join("") + last;
+    assert_eq!(kinds(&open(format!("a;b\n{}", table(""))))[0], "measurements");
+    let preview = open(format!("a;b\n{}", table("1;0\n"))).prepare().unwrap().preview;
+    assert!(
+        matches!(&preview.columns[0].kind, ColumnKind::Undecided(cause) if cause.contains("choose the decimal mark"))
+    );
+}
+
+#[test]
+fn a_network_is_fitted_to_bins_and_says_so() {
+    for blank in [0.0, 0.1] {
+        let mut study = open(Source::new(0).table("a,b,c", 600, blank, |source| chain(source, Source::normal, 1.0)));
+        let outcome = run(&study);
+        let parents = outcome.dag_at(0.5).0;
+        assert!(parents.concat().len() == 2 && parents[1].len() < 2);
+        study.record(outcome);
+        let fitted = Fit::new(&study, parents).finish(&common::context()).unwrap();
+        assert!(fitted.note.contains("cut into 3 bins of about equal size: a, b, c."), "{}", fitted.note);
+        assert!(fitted.network.variables().iter().all(|variable| variable.states.len() == 3));
+    }
+}
+
+/// Prints the figures of the accuracy page.
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn the_skeletons_of_the_benchmark_tables_are_found() {
+    let read = |path: String| std::fs::read_to_string(common::corpus("discovery").join(path)).unwrap();
+    for (table, graph, least) in [
+        ("ecoli70-1000", "ecoli70", 0.9),
+        ("magic-niab-1000", "magic-niab", 0.88),
+        ("sachs-continuous", "sachs-measured", 0.6),
+    ] {
+        let (outcome, truth) = (run(&open(read(format!("tables/{table}.csv")))), read(format!("truth/{graph}.csv")));
+        let edges = truth.lines().skip(1).map(|line| line.split_once(',').unwrap()).collect_vec();
+        let hits = edges.iter().filter(|(from, to)| joined(&outcome, from, to) >= 0.5).count();
+        let f1 = 2.0 * hits as f64 / (edges.len() + outcome.links_at(0.5).len()) as f64;
+        println!("skeleton F1 on {table}: {f1:.3}");
+        assert!(outcome.posterior.converged && f1 >= least);
+    }
+}
