@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::ReadError;
 use crate::{
     limits,
-    network::{Network, Variable, combinations},
+    network::{Network, Variable, combinations, restore_names},
     unicode,
 };
 
@@ -47,6 +47,7 @@ pub fn read(text: &str) -> Result<Option<Network>, ReadError> {
     {
         return Err(ReadError::damaged("BIF file", format_args!("\"{}\" has no probability block", variable.name)));
     }
+    restore_names(&mut variables, text);
     Ok(Some(Network::new(variables)?))
 }
 

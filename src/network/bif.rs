@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use regex_lite::Regex;
 
-use super::{Network, Variable};
+use super::{Network, Variable, originals};
 
 const KEYWORDS: [&str; 8] = ["network", "variable", "probability", "property", "type", "discrete", "table", "default"];
 /// pyAgrum refuses a variable with one state, so it gets this second one, which never occurs.
@@ -25,7 +25,12 @@ impl Bif {
     pub fn note(&self) -> Option<String> {
         let examples = self.renamed.iter().take(3).map(|(old, new)| format!("\"{old}\" as {new}")).join(", ");
         let count = self.renamed.len();
-        (count > 0).then(|| format!("BIF takes only plain names, so {count} had to be spelt otherwise: {examples}."))
+        (count > 0).then(|| {
+            format!(
+                "BIF takes only plain names, so {count} had to be spelt otherwise: {examples}. Stemma reads the \
+                 originals back from the file's comments."
+            )
+        })
     }
 }
 
@@ -109,7 +114,11 @@ impl Network {
             }
             text += "}\n";
         }
-        let pairs = self.0.iter().zip(&names).zip(&states).flat_map(|((variable, name), states)| {
+        let written = self.0.iter().zip(&names).zip(&states);
+        text.extend(
+            written.clone().filter_map(|((variable, name), states)| originals::comment(variable, name, states)),
+        );
+        let pairs = written.flat_map(|((variable, name), states)| {
             [(&variable.name, name)].into_iter().chain(variable.states.iter().zip(states))
         });
         let renamed = pairs.filter(|(old, new)| old != new).unique().map(|(old, new)| (old.clone(), new.clone()));

@@ -5,7 +5,7 @@ mod bif;
 mod evidence;
 mod factor;
 mod fit;
-
+mod originals;
 mod query;
 mod simulate;
 
@@ -13,6 +13,7 @@ pub use bif::Bif;
 pub use evidence::{Evidence, EvidenceError, observe};
 pub use fit::Tally;
 use itertools::Itertools;
+pub(crate) use originals::restore_names;
 use petgraph::{algo::toposort, graph::DiGraph};
 pub use query::{Answer, QueryError};
 use serde::{Deserialize, Serialize};

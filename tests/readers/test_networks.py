@@ -112,6 +112,19 @@ def test_awkward_names_and_a_lone_state_are_written_for_both(tmp_path):
     assert theirs == pytest.approx(query(source, {})["marginals"]["1"]["yes"], abs=1e-12)
 
 
+def test_names_in_other_scripts_pass_both_readers_and_come_back(tmp_path):
+    states = ["軽い", "重い */ }", "variable 😀"]
+    listed = ", ".join(f'"{state}"' for state in states)
+    source = tmp_path / "source.bif"
+    source.write_text(
+        f"variable 体重 {{ type discrete [3] {{ {listed} }}; }} probability (体重) {{ table 0.5, 0.25, 0.25; }}",
+        encoding="utf-8",
+    )
+    written = export(tmp_path, "query", source)
+    assert list(assert_readers_agree(written).nodes) == ["u4f53u91cd"]
+    assert query(written, {})["marginals"] == {"体重": pytest.approx(dict(zip(states, [0.5, 0.25, 0.25], strict=True)))}
+
+
 def test_a_fitted_network_has_the_counts_of_its_table(tmp_path):
     choose = random.Random(2)
     rows = []

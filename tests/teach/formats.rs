@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use stemma::{
     import::{Content, bif, xdsl},
-    network::{Evidence, Network, asia},
+    network::{Evidence, Network, Variable, asia},
 };
 
 use crate::{binary, common, corpus_network, random_network, read_network, seeded};
@@ -163,12 +163,33 @@ fn a_real_influence_diagram_is_refused() {
     assert!(common::read(&path).remove(0).content.unwrap_err().to_string().contains("influence diagram"));
 }
 
+fn without_comments(bif: &str) -> String {
+    bif.split_inclusive('\n').filter(|line| !line.starts_with("//")).collect()
+}
+
+#[test]
+fn an_edited_file_keeps_the_names_that_still_fit() {
+    let weight = Variable { states: vec!["<60".into(), "≥60".into()], ..binary("体重", vec![], &[0.5]) };
+    let text = Network::new(vec![weight, binary("âge", vec![0], &[0.5, 0.1])]).unwrap().to_bif().text;
+    let edited = |old: &str, new: &str| {
+        let (body, comments) = text.split_at(text.find("//").unwrap());
+        let network = read_network(body.replace(old, new) + comments);
+        [network.names(), network.variables()[0].states.clone()].concat()
+    };
+    assert_eq!(edited("\n", "\r\n"), ["体重", "âge", "<60", "≥60"]);
+    assert_eq!(edited("lt60", "light"), ["体重", "âge", "light", "≥60"]);
+    assert_eq!(edited("u00e2ge", "age"), ["体重", "age", "<60", "≥60"]);
+    assert_eq!(edited("u00e2ge", "体重"), ["u4f53u91cd", "体重", "<60", "≥60"]);
+    assert_eq!(read_network(text.replace("\"states\"", "")).names(), ["u4f53u91cd", "u00e2ge"]);
+}
+
 #[test]
 fn written_names_stay_distinct_and_the_changes_are_listed() {
     let names = ["a b", "a_b", "A_B", "}\nvariable x {", "年齢", "table", "defaulted"];
     let bif = Network::new(names.map(|name| binary(name, vec![], &[0.5])).into()).unwrap().to_bif();
     let spelt = ["a_b_3", "a_b", "A_B_2", "__variable_x__", "u5e74u9f62", "_table", "default_ed"];
-    assert_eq!(read_network(&bif.text).names(), spelt);
+    assert_eq!(read_network(without_comments(&bif.text)).names(), spelt);
+    assert_eq!(read_network(&bif.text).names(), names);
     assert!(bif.note().unwrap().contains("6 had to be"));
     assert_eq!(asia::network().to_bif().note(), None);
 }
@@ -187,6 +208,16 @@ proptest! {
         for (before, after) in before.iter().zip(after) {
             prop_assert!(before.iter().zip(after).all(|(before, after)| (before - after).abs() < 1e-12));
         }
+    }
+
+    #[test]
+    fn any_names_are_written_in_ascii_and_read_back(names in prop::collection::btree_set("[ -~\n\té体😀]{1,6}", 4)) {
+        let names = Vec::from_iter(names);
+        let parent = Variable { states: names[2..].to_vec(), ..binary(&names[0], vec![], &[0.5]) };
+        let network = Network::new(vec![parent, binary(&names[1], vec![0], &[0.5, 0.25])]).unwrap();
+        let text = network.to_bif().text;
+        prop_assert!(text.is_ascii());
+        prop_assert_eq!(read_network(text), network);
     }
 
     #[test]
