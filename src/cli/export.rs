@@ -73,8 +73,8 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
         Area::ALL.into_iter().for_each(|area| analysis.set_threshold(area, threshold));
     }
     let names = if format == Format::Share { keep_names } else { !hash_names };
-    // Whoever asks for a picture or a report of the network wants to read its states.
-    let is_of_network = areas == [Area::Network] || analysis.areas() == [Area::Network];
+    // Whoever asks for a picture, a report or the probabilities of the network wants to read its states.
+    let is_of_network = format == Format::Marginals || areas == [Area::Network] || analysis.areas() == [Area::Network];
     let values = arguments.values || (is_of_network && format != Format::Share);
     let disclosure = Disclosure { names, evidence, values, notes };
     let choice = match (arguments.branch, arguments.against) {

@@ -13,6 +13,8 @@ pub enum Format {
     Share,
     /// Every edge, or every behaviour, role, family and task
     Csv,
+    /// The probability of each state of a network's variables under its evidence, as CSV
+    Marginals,
     /// The edges at the threshold, for Graphviz
     Dot,
     /// The edges at the threshold, for Gephi, Cytoscape or networkx
@@ -41,9 +43,10 @@ pub enum Format {
 
 impl Format {
     /// Every format.
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::Share,
         Self::Csv,
+        Self::Marginals,
         Self::Dot,
         Self::Graphml,
         Self::Dagitty,
@@ -63,6 +66,7 @@ impl Format {
         match self {
             Self::Share => ["Shared analysis", "shared.json", "application/json"],
             Self::Csv => ["CSV", "csv", "text/csv"],
+            Self::Marginals => ["CSV of probabilities", "marginals.csv", "text/csv"],
             Self::Dot => ["DOT", "dot", "text/vnd.graphviz"],
             Self::Graphml => ["GraphML", "graphml", "application/graphml+xml"],
             Self::Dagitty => ["DAGitty", "dagitty.txt", "text/plain"],
@@ -98,6 +102,7 @@ impl Format {
         match self {
             Self::Share | Self::Csv | Self::Svg | Self::Html => &Area::ALL,
             Self::Dot | Self::Graphml | Self::Dagitty => &[Area::Lineage, Area::Discover, Area::Network],
+            Self::Marginals => &[Area::Network],
             Self::Bif => &[Area::Network, Area::Discover],
             Self::Stix | Self::Navigator | Self::Misp => &[Area::Lineage, Area::Identify],
             Self::Yara | Self::Ghidra | Self::Idc => &[Area::Lineage],
@@ -106,12 +111,13 @@ impl Format {
 
     /// Whether an analysis has what this format needs of one of its studies.
     pub fn is_offered(self, analysis: &Analysis, area: Area) -> bool {
-        let Analysis { lineage, identify, discover, .. } = analysis;
+        let Analysis { lineage, identify, discover, network, .. } = analysis;
         let has_needs = match (self, area) {
             (Self::Stix | Self::Misp | Self::Navigator, Area::Identify) => identify.result.is_some(),
             (Self::Navigator, _) => !lineage.tasks.is_empty() && !lineage.has_unscreened_tasks,
             (Self::Yara | Self::Ghidra | Self::Idc, _) => !lineage.samples.is_empty(),
             (Self::Bif, Area::Discover) => discover.can_run(),
+            (Self::Marginals, _) => network.result.as_ref().is_some_and(|result| result.answer.is_ok()),
             _ => true,
         };
         has_needs && self.areas().contains(&area) && analysis.has_result(area)
@@ -124,7 +130,7 @@ impl Format {
 
     /// Whether it shows a network's states, and can do with numbers in their place.
     pub fn can_withhold_values(self) -> bool {
-        matches!(self, Self::Share | Self::Svg | Self::Html)
+        matches!(self, Self::Share | Self::Marginals | Self::Svg | Self::Html)
     }
 
     /// Whether it is about the chosen version or family, and consists of evidence.

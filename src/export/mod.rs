@@ -11,6 +11,7 @@ mod gather;
 mod graphml;
 mod html;
 mod identification;
+mod marginals;
 mod misp;
 mod navigator;
 mod stix;
@@ -34,6 +35,7 @@ use crate::{
     },
     figure::with_caption,
     job::{Context, Job},
+    network::QueryError,
     saved, text,
 };
 
@@ -107,6 +109,12 @@ pub enum ExportError {
     /// The list would be empty.
     #[error("{} has no new or edited function of its own against {}", .0[1], .0[0])]
     NoChangedFunction([String; 2]),
+    /// The network's query was cancelled before it had an answer.
+    #[error("this network has not been queried; press Run in the page, or use stemma query with --save")]
+    NoQuery,
+    /// The query has no answer, so there are no probabilities to list.
+    #[error(transparent)]
+    Query(#[from] QueryError),
     /// BIF needs tables, and they cannot be fitted.
     #[error(transparent)]
     Fit(#[from] FitError),
@@ -138,6 +146,16 @@ impl Job for Export {
         if *format == Format::Share {
             return Ok(Exported { bytes: saved::write(&analysis.for_sharing(&areas, disclosure)), remarks });
         }
+        if *format == Format::Marginals {
+            let bytes = marginals::write(&analysis.network.for_sharing(disclosure), &analysis.cautions(Area::Network))?;
+            return Ok(Exported { bytes, remarks });
+        }
+        if *format == Format::Csv && areas == [Area::Network] {
+            remarks.push(
+                "This lists the network's edges. For its probabilities, choose CSV of probabilities, or --format marginals."
+                    .to_owned(),
+            );
+        }
         if format.is_of_choice() {
             return Ok(Exported { bytes: self.write_choice(context, &mut remarks)?.into(), remarks });
         }
@@ -146,7 +164,7 @@ impl Job for Export {
         let notes = if disclosure.notes { analysis.notes.as_str() } else { "" };
         let json = |value: Value| format!("{}\n", text::printable_json(&format!("{value:#}"))).into_bytes();
         let bytes = match format {
-            Format::Share | Format::Yara | Format::Ghidra | Format::Idc => {
+            Format::Share | Format::Marginals | Format::Yara | Format::Ghidra | Format::Idc => {
                 unreachable!("it needs no findings, and was written above")
             }
             Format::Csv => csv::write(first()?),

@@ -11,15 +11,16 @@ use super::vocabulary::{Kind, prefix_of, value_of};
 pub const IMPORT_TABLE: &str = "import table";
 
 /// One way of looking at a program.
+// The command's help prints these comments as they are, so they hold no Markdown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum View {
-    /// Pairs of mnemonics that can follow each other in the control-flow graph, written `a>b`.
+    /// Pairs of mnemonics that can follow each other in the control-flow graph, written "a>b".
     ControlFlow,
-    /// Pairs of mnemonics that follow each other in an instruction trace, written `a>b`.
+    /// Pairs of mnemonics that follow each other in an instruction trace, written "a>b".
     Instructions,
-    /// Pairs of system or API calls that follow each other in a run, written `a>b`.
+    /// Pairs of system or API calls that follow each other in a run, written "a>b".
     Calls,
     /// Hashes of basic blocks.
     Blocks,
@@ -33,11 +34,11 @@ pub enum View {
     Strings,
     /// The names that a script or managed code gives to types, methods and members, or calls by.
     Names,
-    /// Each string that code passes to a function together with a number, written `string,number`.
+    /// Each string that code passes to a function together with a number, written "string,number".
     Arguments,
     /// Hashes of short runs of a script's tokens.
     Tokens,
-    /// What a sandbox or an analyser saw it do, in the shared [`vocabulary`].
+    /// What a sandbox or an analyser saw it do, in words that mean the same for every sandbox.
     Behaviour,
     /// Ready-made attributes that belong to no other view.
     Given,

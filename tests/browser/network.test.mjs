@@ -87,6 +87,28 @@ pageTest("a network is saved as network.bif, with its variables", async (page) =
   assert.match(String(saved), /variable rain /);
 });
 
+pageTest("the probabilities in view are saved as CSV, unless the evidence is impossible", network, async (page) => {
+  await press(page, "Try the Asia network");
+  await observe(page, 1, 0);
+  const saved = String(await download(page, "Save probabilities"));
+  assert.match(saved, /^variable,state,probability,observed,cautions\n/);
+  assert.match(saved, /\ntub,yes,1,true,\n.*\nxray,yes,0\.9(8|79999)\d*,false,\n/s);
+  await press(page, "Other exports");
+  await page.getByLabel("Format").selectOption("CSV of probabilities");
+  assert.equal(String(await download(page, "Download")), saved);
+  await observe(page, 5, 1);
+  assert.ok(await page.getByRole("button", { name: "Save probabilities" }).isDisabled());
+});
+
+pageTest("names that BIF cannot hold come back when the saved file is opened", async (page) => {
+  const bif = "variable 体重 { type discrete [2] { 軽い, 重い }; } probability (体重) { table 0.25, 0.75; }";
+  await drop(page, [file("weight.bif", bif)]);
+  const saved = await download(page, "Save as BIF");
+  await press(page, "New");
+  await drop(page, [file("network.bif", saved)]);
+  assert.match(await part(page, "node 0").textContent(), /^体重\n軽い 25\.0%, 重い 75\.0%/);
+});
+
 pageTest("hostile names stay text in the page and in the saved figures", async (page) => {
   const name = "<img src=x onerror=a>";
   const bif = `network n {} variable "${name}" { type discrete [2] { a, b }; } probability ("${name}") { table 1, 0; }`;

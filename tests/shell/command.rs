@@ -136,3 +136,46 @@ fn a_repositorys_export_gives_a_library_its_families() {
     }
     assert!(folder.refusal("lineage known.jsonl --dates recent.csv").contains("--date-order"));
 }
+
+#[test]
+fn no_help_shows_the_markup_of_a_doc_comment() {
+    let folder = Folder::new();
+    let overview = folder.run("--help");
+    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let commands: Vec<_> = listed.filter_map(|line| line.split_whitespace().next()).collect();
+    assert!(commands.contains(&"lineage"));
+    for command in commands {
+        let help = folder.run(&format!("help {command}"));
+        let marked = help.lines().find(|line| ["`", "](", "::", "**"].iter().any(|markup| line.contains(markup)));
+        assert_eq!(marked, None, "{command}");
+    }
+}
+
+#[test]
+fn a_network_exports_its_marginals_and_as_csv_its_edges() {
+    let folder = Folder::new();
+    let variables = "variable rain { type discrete [2] { yes, no }; } variable wet { type discrete [2] { yes, no }; }";
+    let tables =
+        "probability (rain) { table 0.5, 0.5; } probability (wet | rain) { (yes) 0.75, 0.25; (no) 0.25, 0.75; }";
+    folder.write("lawn.bif", [variables, tables].concat());
+    folder.run(&format!("{DISCOVER} --save saved.json"));
+    folder.run("query lawn.bif --given wet=yes --save saved.json");
+
+    let marginals = folder.run("export saved.json --format marginals");
+    let mut rows = marginals.lines();
+    assert_eq!(rows.next(), Some("variable,state,probability,observed,cautions"));
+    let rounded = rows.map(|row| match row.split(',').collect::<Vec<_>>()[..] {
+        [name, state, chance, observed, ""] => {
+            format!("{name} {state} {:.6} {observed}", chance.parse::<f64>().unwrap())
+        }
+        _ => panic!("{row}"),
+    });
+    assert_eq!(
+        rounded.collect::<Vec<_>>(),
+        ["rain yes 0.750000 false", "rain no 0.250000 false", "wet yes 1.000000 true", "wet no 0.000000 false"]
+    );
+
+    let (_, edges, remark) = folder.attempt("export saved.json --format csv --study network");
+    assert_eq!(edges, "from,to,probability,error,converged,cautions\nrain,wet,1,0,true,\n");
+    assert!(remark.contains("--format marginals"), "{remark}");
+}

@@ -4,8 +4,9 @@ use stemma::{
     analysis::{
         Analysis, Disclosure, Notice, Study,
         discover::{self, Discover},
-        network::{Edit, Fit, FitError, NamedNetwork, NetworkStudy, SimulateStudy, Simulation},
+        network::{CAUTION, Edit, Fit, FitError, NamedNetwork, NetworkStudy, SimulateStudy, Simulation},
     },
+    export::{Export, ExportError, Focus, Format},
     job::Job,
     saved,
     workspace::{Destination, Workspace},
@@ -27,6 +28,38 @@ fn table(csv: &str) -> discover::DiscoverStudy {
     let mut study = discover::DiscoverStudy::default();
     Study::receive(&mut study, common::items("survey.csv", csv));
     discovered(study)
+}
+
+fn marginals(study: NetworkStudy, values: bool) -> Result<String, ExportError> {
+    let export = Export {
+        analysis: Analysis::of(study),
+        format: Format::Marginals,
+        areas: Vec::new(),
+        disclosure: Disclosure { values, ..Disclosure::default() },
+        focus: Focus::default(),
+        now: jiff::Timestamp::UNIX_EPOCH,
+    };
+    Ok(String::from_utf8(export.finish(&common::context())?.bytes).unwrap())
+}
+
+#[test]
+fn exported_marginals_keep_cautions_and_withhold_cells_and_formulas() {
+    let study = table("a,b\n=secret,no\nopen,no\nopen,yes\n");
+    let model = Fit::new(&study, vec![vec![], vec![0]]).finish(&common::context()).unwrap();
+    let note = format!("{CAUTION} not converged.");
+    let mut study = answered(NetworkStudy::new(NamedNetwork { note, ..model }));
+    assert!(marginals(study.clone(), true).unwrap().contains("\na,'=secret,0.37"));
+    Study::apply(&mut study, Edit::Observe(0, 0)).unwrap();
+    let withheld = marginals(study, false).unwrap();
+    assert!(withheld.contains("\na,state 1,") && !withheld.contains("secret"), "{withheld}");
+    assert!(withheld.lines().skip(1).all(|row| row.ends_with(",false,\"outdated, not converged\"")), "{withheld}");
+}
+
+#[test]
+fn there_are_no_marginals_without_an_answer() {
+    let study = NetworkStudy { evidence: [(1, 0), (5, 1)].into(), ..NetworkStudy::new(NamedNetwork::asia()) };
+    assert!(matches!(marginals(study.clone(), true), Err(ExportError::NoQuery)));
+    assert!(marginals(answered(study), true).unwrap_err().to_string().contains("impossible"));
 }
 
 #[test]

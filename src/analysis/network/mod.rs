@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Disclosure;
 use crate::{
-    analysis::{Analysis, Area, Notice, Stored, Study},
+    analysis::{Analysis, Area, Caution, Notice, Stored, Study},
     figure::Graph,
     import::Item,
     network::{Answer, Evidence, Network, QueryError, asia},
@@ -41,6 +41,12 @@ impl NamedNetwork {
     pub fn new(network: Network) -> Self {
         let (name, sha256, note) = Default::default();
         Self { name, sha256, note, has_cell_values: false, digest: fingerprint(&network), network }
+    }
+
+    /// The cautions of the result that it was fitted to, which its note passes on.
+    pub fn inherited_cautions(&self) -> impl Iterator<Item = Caution> {
+        let cautions = [Caution::Outdated, Caution::NotConverged, Caution::EarlierRelease];
+        cautions.into_iter().filter(|caution| self.note.contains(&format!("{CAUTION} {}.", caution.title())))
     }
 
     /// The chest clinic.

@@ -38,8 +38,9 @@ pub fn fit(session: &Session, parents: Vec<Vec<usize>>) {
     });
 }
 
-fn save_bif(session: &Session) {
-    export(session, (Format::Bif, false), vec![Area::Network], Disclosure::default());
+fn saving(session: &Session, format: Format) -> Callback<MouseEvent> {
+    let disclosure = Disclosure { values: true, ..Disclosure::default() };
+    session.callback(move |session, _| export(session, (format, false), vec![Area::Network], disclosure))
 }
 
 #[component]
@@ -60,7 +61,7 @@ pub fn View() -> Html {
         Callback::from(move |selection| selected.set(selection))
     };
     let observe = session.callback(|session, (variable, state)| edit(session, Edit::Observe(variable, state)));
-    let save = session.callback(|session, _| save_bif(session));
+    let has_answer = matches!(study.current(), Some(Ok(_)));
     let network = &model.network;
     html! {
         <div class="workbench">
@@ -70,7 +71,10 @@ pub fn View() -> Html {
                         { format!("{} variables and {} edges. ", network.variables().len(), network.edges().len()) }
                         { &model.note }
                     </p>
-                    <div class="row"><button onclick={save}>{ "Save as BIF" }</button></div>
+                    <div class="row">
+                        <button onclick={saving(&session, Format::Bif)}>{ "Save as BIF" }</button>
+                        <button disabled={!has_answer} onclick={saving(&session, Format::Marginals)}>{ "Save probabilities" }</button>
+                    </div>
                 </Card>
                 { evidence(&session, &study, network) }
                 <variable::Distribution {variable} onchoose={select.reform(|node| Some(Selection::Node(node)))} />

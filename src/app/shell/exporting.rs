@@ -78,8 +78,12 @@ pub fn ExportDialog(props: &Closable) -> Html {
 
     let fits =
         |format: &Format| *format != Format::Share && area.is_some_and(|area| format.is_offered(&analysis, area));
+    let title = |format: Format| match (format, *area) {
+        (Format::Csv, Some(Area::Network)) => "CSV of edges",
+        _ => format.title(),
+    };
     let mut formats: Vec<(Choice, AttrValue)> =
-        Format::ALL.into_iter().filter(fits).map(|format| ((format, false), format.title().into())).collect();
+        Format::ALL.into_iter().filter(fits).map(|format| ((format, false), title(format).into())).collect();
     formats.push(((Format::Svg, true), "PNG".into()));
     let chosen = if fits(&choice.0) { *choice } else { (Format::Html, false) };
     let studies: Vec<(Option<Area>, AttrValue)> =
