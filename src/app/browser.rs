@@ -1,11 +1,14 @@
 //! Files in and out of the browser.
 
-use gloo::{timers::callback::Timeout, utils::document};
+use gloo::{
+    timers::callback::Timeout,
+    utils::{document, window},
+};
 use jiff::Timestamp;
 use js_sys::{Array, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{DataTransfer, File, HtmlAnchorElement, HtmlInputElement};
+use web_sys::{DataTransfer, File, HtmlAnchorElement, HtmlInputElement, Storage};
 
 #[wasm_bindgen(js_namespace = stemmaHost)]
 extern "C" {
@@ -59,6 +62,11 @@ pub fn chosen_files(input: &HtmlInputElement) -> Vec<GivenFile> {
     let files = (0..).map_while(|index| list.as_ref()?.get(index)).map(given).collect();
     input.set_value("");
     files
+}
+
+/// The storage that all tabs share, unless the browser denies it.
+pub fn local_storage() -> Option<Storage> {
+    window().local_storage().ok().flatten()
 }
 
 /// The present.

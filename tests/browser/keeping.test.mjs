@@ -62,6 +62,40 @@ pageTest("nothing is stored unasked, and leaving with unsaved work asks first", 
   assert.ok(!(await asksBeforeLeaving(page)));
 });
 
+const switchTheme = (page) => press(page, "Switch between light and dark");
+
+const hasTheme = (page, scheme) =>
+  page.waitForFunction(
+    (scheme) => document.querySelector("main") && getComputedStyle(document.documentElement).colorScheme === scheme,
+    scheme,
+  );
+
+for (const [colorScheme, other] of [
+  ["light", "dark"],
+  ["dark", "light"],
+]) {
+  pageTest(
+    `a switch to ${other} lasts, in every tab, until it is undone`,
+    { context: { colorScheme } },
+    async (page) => {
+      await switchTheme(page);
+      await page.reload();
+      await hasTheme(page, other);
+      const second = await newTab(page);
+      await hasTheme(second, other);
+      await switchTheme(second);
+      await hasTheme(page, "light dark");
+      assert.equal(await stored(page), 0);
+
+      await switchTheme(page);
+      await turnAutosaveOn(page);
+      await erase(page);
+      await hasTheme(page, "light dark");
+      assert.equal(await stored(page), 0);
+    },
+  );
+}
+
 pageTest("autosave survives a reload and a closed tab, keeps tabs apart, and erases", async (page) => {
   await flows.discover(page);
   await turnAutosaveOn(page);

@@ -14,7 +14,10 @@ use web_sys::Storage;
 
 pub use super::storage::Record;
 use super::{Page, Session, files::to_file, storage};
-use crate::browser::{GivenFile, Listed, was_reloaded};
+use crate::{
+    browser::{GivenFile, Listed, local_storage, was_reloaded},
+    theme,
+};
 
 /// In `localStorage`, the user's consent. Its value changes whenever a tab removes records, which tells the others to
 /// look for theirs. In `sessionStorage`, which outlives a reload, the key of this tab's present work.
@@ -53,16 +56,12 @@ impl State {
     }
 }
 
-fn local() -> Option<Storage> {
-    window().local_storage().ok().flatten()
-}
-
 fn of_tab() -> Option<Storage> {
     window().session_storage().ok().flatten()
 }
 
 fn consent() -> Option<String> {
-    local()?.get_item(ITEM).ok().flatten()
+    local_storage()?.get_item(ITEM).ok().flatten()
 }
 
 fn random_key() -> String {
@@ -70,7 +69,7 @@ fn random_key() -> String {
 }
 
 fn renew_consent() -> bool {
-    local().is_some_and(|storage| storage.set_item(ITEM, &random_key()).is_ok())
+    local_storage().is_some_and(|storage| storage.set_item(ITEM, &random_key()).is_ok())
 }
 
 /// Whether the user has agreed. It is looked up each time, as another tab may have erased everything.
@@ -175,9 +174,10 @@ impl Session {
         self.check_storage();
     }
 
-    /// Turns autosave off in every tab, and removes all that it stored.
+    /// Turns autosave off in every tab, and removes all that the page stored.
     pub fn erase_storage(&self) {
-        [local(), of_tab()].into_iter().flatten().for_each(|storage| drop(storage.remove_item(ITEM)));
+        [local_storage(), of_tab()].into_iter().flatten().for_each(|storage| drop(storage.remove_item(ITEM)));
+        theme::forget();
         let session = self.clone();
         spawn_local(async move {
             match storage::erase().await {

@@ -1,6 +1,5 @@
 //! The views, and what is done to a whole analysis.
 
-use gloo::utils::{document_element, window};
 use stemma::{analysis::Area, workspace::Edit};
 use yew::prelude::*;
 
@@ -10,6 +9,7 @@ use super::{
 };
 use crate::{
     session::{Page, autosave, use_session},
+    theme,
     widgets::FileButton,
 };
 
@@ -65,7 +65,7 @@ pub fn Header() -> Html {
                 <button class="quiet" disabled={is_empty} onclick={start_afresh}>{ "New" }</button>
                 <button class="quiet" onclick={open(Open::Notes)}>{ "Notes" }</button>
                 <button class="quiet" onclick={open(Open::Autosave)}>{ autosave }</button>
-                <button class="quiet" aria-label="Switch between light and dark" title="Light or dark" onclick={|_| switch_theme()}>
+                <button class="quiet" aria-label="Switch between light and dark" title="Light or dark" onclick={|_| theme::switch()}>
                     <svg viewBox="0 0 16 16" aria-hidden="true"><circle cx="8" cy="8" r="6.5" /><path d="M8 1.5a6.5 6.5 0 0 0 0 13z" /></svg>
                 </button>
             </div>
@@ -78,12 +78,4 @@ pub fn Header() -> Html {
             } }
         </header>
     }
-}
-
-fn switch_theme() {
-    let system_is_dark =
-        || window().match_media("(prefers-color-scheme: dark)").ok().flatten().is_some_and(|query| query.matches());
-    let root = document_element();
-    let is_dark = root.get_attribute("data-theme").map_or_else(system_is_dark, |theme| theme == "dark");
-    root.set_attribute("data-theme", if is_dark { "light" } else { "dark" }).ok();
 }

@@ -23,6 +23,7 @@ use crate::{
     browser::dropped_files,
     discover, identify, lessons, lineage, network,
     session::{Page, Session, use_new_session},
+    theme,
 };
 
 #[component]
@@ -74,7 +75,10 @@ fn listen(session: &Session, is_dragging: UseStateSetter<bool>) -> [EventListene
     };
     [
         on("hashchange", |session, _, _| session.show(Page::current())),
-        on("storage", |session, _, _| session.check_storage()),
+        on("storage", |session, _, _| {
+            theme::restore();
+            session.check_storage();
+        }),
         on("focus", |session, _, _| session.check_storage()),
         on("dragover", |_, is_dragging, event| {
             // Left alone, the browser would navigate to a dropped file or link.
