@@ -18,13 +18,13 @@ const FORGED: usize = 3;
 
 /// Each program's name, parents, and place in the figure, in order of date.
 const PROGRAMS: [(&str, &[usize], (f64, usize)); 7] = [
-    ("e41c", &[], (0.75, 0)),
-    ("07b9", &[0], (0.75, 1)),
+    ("e41c", &[], (0.65, 0)),
+    ("07b9", &[0], (0.65, 1)),
     ("c2d0", &[1], (0.0, 2)),
-    ("5a7e", &[1], (1.5, 2)),
+    ("5a7e", &[1], (1.3, 2)),
     ("9f33", &[2], (0.0, 3)),
-    ("b818", &[3], (1.5, 3)),
-    ("3d6a", &[4, 5], (0.75, 4)),
+    ("b818", &[3], (1.3, 3)),
+    ("3d6a", &[4, 5], (0.65, 4)),
 ];
 
 /// A history with a branch and a merge.

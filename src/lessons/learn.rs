@@ -35,12 +35,12 @@ impl Beliefs {
 
     /// What they say as an edge prior and as an order prior.
     pub fn in_words(self) -> [&'static str; 2] {
-        const TIERS: &str = "risk factors, then diseases, then symptoms";
+        const TIERS: &str = "risk factors, diseases, then symptoms";
         match self {
             Self::Right => ["every true edge, and no other", TIERS],
             Self::Tiers => ["each tier points at all of the next", TIERS],
             Self::Stray => ["smoke points at tub", "smoke comes before tub"],
-            Self::Backwards => ["every true edge, reversed", "symptoms, then diseases, then risk factors"],
+            Self::Backwards => ["every true edge, reversed", "symptoms, diseases, then risk factors"],
         }
     }
 

@@ -13,6 +13,10 @@ use crate::{
 pub(super) const FOUND: f64 = 0.5;
 /// A direction is settled once it has this share of a link's probability.
 const SETTLED: f64 = 0.9;
+/// A graph with more edges than this has no room for a number on each.
+const MOST_NUMBERED: usize = 12;
+/// Asia's variables are this many times as far apart as they need to be, to leave room for numbers between them.
+const SPREAD: f64 = 1.6;
 const ASIA: [(f64, usize); 8] = [(0.0, 0), (0.0, 1), (1.5, 0), (1.0, 1), (2.0, 1), (0.5, 2), (0.0, 3), (1.5, 3)];
 
 /// Asia with a bar for each state, and its variables named in full.
@@ -24,9 +28,9 @@ pub fn clinic(evidence: &Evidence, answer: Option<&Answer>) -> Graph {
     Graph { title: "The Asia network".to_owned(), arrangement: Arrangement::Fixed(ASIA.into()), ..graph }
 }
 
-/// Asia's variables without edges, `spread` times as far apart as they need to be.
-pub fn stage(spread: f64) -> Graph {
-    let arrangement = Arrangement::Fixed(ASIA.map(|(column, row)| (spread * column, row)).into());
+/// Asia's variables without edges.
+pub fn stage() -> Graph {
+    let arrangement = Arrangement::Fixed(ASIA.map(|(column, row)| (SPREAD * column, row)).into());
     Graph { nodes: asia::network().names().into_iter().map(Node::new).collect(), arrangement, ..Graph::default() }
 }
 
@@ -71,6 +75,13 @@ pub fn found_links(network: &Network, posterior: &Posterior) -> Vec<Edge> {
         (link >= FOUND).then_some(if is_open { Edge { kind: EdgeKind::Undirected, ..edge } } else { edge })
     });
     with_missed(network, posterior, links)
+}
+
+/// Takes the number 1.00 off the edges of a crowded graph, and gives the words that say so.
+pub fn thin_labels(edges: &mut [Edge]) -> Option<&'static str> {
+    let is_crowded = edges.len() > MOST_NUMBERED;
+    let certain = edges.iter_mut().filter(|edge| is_crowded && edge.label == "1.00");
+    (certain.map(|edge| edge.label.clear()).count() > 0).then_some("1.00 where there is no number")
 }
 
 /// How many edges there are of each kind, as in "6 true, 1 reversed".

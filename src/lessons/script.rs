@@ -89,7 +89,7 @@ const DIRECTION: &[Step] = &[
     Step {
         heading: "Hide the arrows, and learn them from patients",
         text: "We draw patients from the network, and weigh every possible graph by how well it explains them. With 50 \
-               rows, most true edges are missed.",
+               rows, half of the true edges are missed.",
         settings: "rows=50",
     },
     Step {

@@ -1,5 +1,16 @@
 import assert from "node:assert/strict";
-import { assertAccessible, browser, download, drop, file, idle, openPage, pageTest, press } from "./support.mjs";
+import {
+  assertAccessible,
+  browser,
+  download,
+  drop,
+  file,
+  idle,
+  openPage,
+  pageTest,
+  press,
+  showView,
+} from "./support.mjs";
 
 const fragment = (page) => new URL(page.url()).hash;
 const tallies = (page) => page.locator(".lesson-tally").allInnerTexts();
@@ -29,6 +40,51 @@ pageTest(
     assert.match(fragment(page), /^#lessons\/5\?step=2/);
   },
 );
+
+const projector = { fragment: "#lessons", context: { viewport: { width: 1280, height: 720 } } };
+
+pageTest("at 1280 × 720 every figure fits, and its text has 10 px or more", projector, async (page) => {
+  for (;;) {
+    await page.locator(".figure text").first().waitFor();
+    const { smallest, bottom } = await page.evaluate(() => {
+      const size = (text) => text.getAttribute("font-size") * Math.hypot(text.getScreenCTM().a, text.getScreenCTM().b);
+      const all = (selector) => [...document.querySelectorAll(selector)];
+      return {
+        smallest: Math.min(...all(".figure text").map(size)),
+        bottom: Math.max(...all(".figure").map((figure) => figure.getBoundingClientRect().bottom)),
+      };
+    });
+    assert.ok(smallest >= 10 && bottom <= 720, `${fragment(page)}: ${smallest} px, down to ${bottom}`);
+    if (await page.getByRole("button", { name: "Next" }).isDisabled()) break;
+    await step(page, "PageDown");
+  }
+});
+
+pageTest("lesson 5 has sliders only where they change a figure", { fragment: "#lessons/5" }, async (page) => {
+  assert.equal(await page.getByRole("slider").count(), 0);
+  await step(page, "PageDown");
+  for (const name of ["Strength of belief", "Features"]) {
+    const before = await tallies(page);
+    await page.getByRole("slider", { name }).focus();
+    await step(page, "Home");
+    assert.notDeepEqual(await tallies(page), before, name);
+  }
+});
+
+pageTest("the place is kept while another view is open", { fragment: "#lessons/3?step=2&seed=5" }, async (page) => {
+  await page.getByRole("slider", { name: "Rows" }).focus();
+  await step(page, "Home");
+  const [address, before] = [page.url(), await tallies(page)];
+  for (const view of ["Network", "Lessons"]) {
+    await showView(page, view);
+    await page.locator("nav [aria-current]", { hasText: view }).waitFor();
+    await showView(page, "Lessons");
+    await page.waitForFunction((address) => location.href === address, address);
+  }
+  await page.reload();
+  await page.locator(".lesson-tally").first().waitFor();
+  assert.deepEqual(await tallies(page), before);
+});
 
 pageTest("evidence in the first lesson goes into its link", { fragment: "#lessons/1?seen=tub:yes" }, async (page) => {
   await page.locator('[data-part="share 2 0"]').click();

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use stemma::{
     crew::Crew,
     discovery::Score,
-    figure::{Edge, EdgeKind},
+    figure::{Edge, EdgeKind, Figure, Graph},
     job::{Context, Job},
     lessons::{Count, Experiment, Learn, Lesson, Place, Prior, ROWS, SHARES, family, pictures},
     network::{Network, asia},
@@ -81,7 +81,9 @@ fn lesson_two_shows_what_it_says() {
         let stop = ROWS.iter().position(|&rows| rows == at(Lesson::Direction, step).rows).unwrap();
         pictures::found_links(&network, &results[stop])
     };
-    assert!(count(&links(0), EdgeKind::Missing) >= 4 && count(&links(0), EdgeKind::True) == 0);
+    assert!(at(Lesson::Direction, 0).script().text.contains("half of the true edges are missed"));
+    assert_eq!(2 * count(&links(0), EdgeKind::Missing), network.edges().len());
+    assert_eq!(count(&links(0), EdgeKind::True), 0);
     let settled = |step| {
         let edges = links(step).into_iter().filter(|edge| edge.kind == EdgeKind::True);
         edges.map(|edge| network.variables()[edge.to].name.as_str()).sorted().collect_vec()
@@ -102,6 +104,27 @@ fn lesson_three_shows_what_it_says() {
     }
     let [.., order] = step(3);
     assert!(count(&order, EdgeKind::Reversed) >= 5 && count(&order, EdgeKind::False) > 0);
+}
+
+#[test]
+fn every_edge_of_lessons_three_and_five_has_its_number_and_its_mark() {
+    for (lesson, network) in [(Lesson::Priors, asia::network()), (Lesson::Programs, family::network())] {
+        for (step, seed) in (0..lesson.steps().len()).cartesian_product(1..=5) {
+            let panels = panels(&Place { seed, ..at(lesson, step) }, &network);
+            for (mut edges, forged) in panels.into_iter().zip([None, Some(false), Some(true)]) {
+                let is_thinned = pictures::thin_labels(&mut edges).is_some();
+                assert_eq!(is_thinned, edges.iter().any(|edge| edge.label.is_empty()));
+                let stage = if lesson == Lesson::Priors { pictures::stage() } else { family::stage(forged) };
+                let graph = Graph { edges, ..stage };
+                let svg = graph.svg();
+                for edge in graph.edges.iter().filter(|edge| !edge.label.is_empty() || edge.kind != EdgeKind::True) {
+                    // One group is the line, and the other its plate.
+                    let groups = svg.matches(&format!("data-part=\"edge {} {}\"", edge.from, edge.to)).count();
+                    assert_eq!(groups, 2, "{lesson:?}, step {step}, seed {seed}: {}", graph.describe(edge));
+                }
+            }
+        }
+    }
 }
 
 #[test]

@@ -54,8 +54,10 @@ pub fn Learning(props: &Props) -> Html {
     html! {
         <>
             <div class="row lesson-controls">
-                { controls::rows(props, if place.lesson == Lesson::Programs { "Features" } else { "Rows" }) }
-                if place.lesson != Lesson::Direction { { controls::strength(props) } }
+                if !shows_truth(place) {
+                    { controls::rows(props, if place.lesson == Lesson::Programs { "Features" } else { "Rows" }) }
+                    if place.lesson != Lesson::Direction { { controls::strength(props) } }
+                }
                 if place.lesson == Lesson::Priors {
                     <Select<Beliefs> label="Beliefs" options={beliefs} value={place.beliefs}
                         onchange={props.set(|place, beliefs| place.beliefs = beliefs)} />
@@ -73,13 +75,18 @@ pub fn Learning(props: &Props) -> Html {
     }
 }
 
-fn panel(name: &'static str, title: &str, about: String, edges: Vec<Edge>, stage: Graph) -> Html {
-    let tally = pictures::tally(&edges);
+/// Whether this step shows the true history and no result, so that only the seed changes it.
+fn shows_truth(place: &Place) -> bool {
+    (place.lesson, place.step) == (Lesson::Programs, 0)
+}
+
+fn panel(name: &'static str, title: &str, about: String, mut edges: Vec<Edge>, stage: Graph) -> Html {
+    let (tally, remark) = (pictures::tally(&edges), pictures::thin_labels(&mut edges));
     let graph = Rc::new(Graph { title: format!("{title}: {about}"), edges, ..stage });
     html! {
         <section class="lesson-panel" aria-label={title.to_owned()}>
             <h2>{ title }{ " " }<small>{ about }</small></h2>
-            <p class="lesson-tally">{ tally }</p>
+            <p><span class="lesson-tally">{ tally }</span>{ " " }<small>{ remark }</small></p>
             <GraphFigure {graph} {name} />
         </section>
     }
@@ -90,7 +97,7 @@ fn direction(place: &Place, results: &[Posterior]) -> Html {
     let edges = pictures::found_links(&asia::network(), result);
     html! {
         <>
-            { panel("links", "Found", format!("from {} rows, over the true graph", place.rows), edges, pictures::stage(1.6)) }
+            { panel("links", "Found", format!("from {} rows, over the true graph", place.rows), edges, pictures::stage()) }
             <PlotFigure plot={Rc::new(pictures::directions(results, place.rows))} name="directions" />
         </>
     }
@@ -104,14 +111,14 @@ fn priors(place: &Place, results: &[Posterior]) -> Html {
         ("order-prior", "Order prior", of_order),
     ];
     let panels = panels.into_iter().zip(results).map(|((name, title, about), result)| {
-        panel(name, title, about.to_owned(), pictures::found_edges(&asia::network(), result), pictures::stage(1.4))
+        panel(name, title, about.to_owned(), pictures::found_edges(&asia::network(), result), pictures::stage())
     });
     panels.collect()
 }
 
 fn programs(place: &Place, results: &[Posterior]) -> Html {
     let network = family::network();
-    if place.step == 0 {
+    if shows_truth(place) {
         let edges = network.edges().into_iter().map(|(from, to)| Edge::new(from, to, 1.0)).collect();
         let graph = Rc::new(Graph { title: "The true history".to_owned(), edges, ..family::stage(Some(false)) });
         return html! {

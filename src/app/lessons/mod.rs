@@ -5,6 +5,8 @@ mod controls;
 mod experiment;
 mod learning;
 
+use std::cell::RefCell;
+
 use gloo::{
     events::{EventListener, EventListenerOptions},
     utils::{history, window},
@@ -35,8 +37,21 @@ impl Props {
     }
 }
 
+thread_local! {
+    /// Where the class was when the view was last open.
+    static LATEST: RefCell<Place> = RefCell::default();
+}
+
+/// The place in the address. An address that names no lesson, as the header's link does, leads back to the latest.
 fn linked() -> Place {
-    Place::from_link(&window().location().hash().unwrap_or_default())
+    let link = window().location().hash().unwrap_or_default();
+    if link == Page::Lessons.fragment() { LATEST.with_borrow(Place::clone) } else { Place::from_link(&link) }
+}
+
+fn record(place: &Place) {
+    LATEST.set(place.clone());
+    // Replacing the address leaves Back to go to the view before, and not through every move of a slider.
+    history().replace_state_with_url(&JsValue::NULL, "", Some(&place.link())).ok();
 }
 
 /// The step that a key asks for. A presenter's remote sends Page Down and Page Up, which work wherever the focus is.
@@ -62,13 +77,15 @@ pub fn View() -> Html {
     let go = use_callback(state.setter(), |place, state| state.set(place));
     use_effect_with((place.clone(), go.clone()), |(place, go)| {
         if Page::current() == Page::Lessons {
-            // Replacing the address leaves Back to go to the view before, and not through every move of a slider.
-            history().replace_state_with_url(&JsValue::NULL, "", Some(&place.link())).ok();
+            record(place);
         }
         let follow = go.clone();
         let on_link = EventListener::new(&window(), "hashchange", move |_| {
             if Page::current() == Page::Lessons {
-                follow.emit(linked());
+                // If the place is the same, nothing is drawn again, and the address must still name it.
+                let place = linked();
+                record(&place);
+                follow.emit(place);
             }
         });
         let (place, go, options) = (place.clone(), go.clone(), EventListenerOptions::enable_prevent_default());

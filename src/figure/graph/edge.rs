@@ -125,18 +125,22 @@ impl Edge {
         self.kind.draw_head(canvas, route.tip(), (0.0, head * route.arrival()), opacity);
     }
 
-    /// Draws its mark and label where they cover none of those in `taken`. With no such place, the label is left out.
-    pub(super) fn annotate(&self, canvas: &mut Canvas, route: &Route, taken: &mut Vec<Rectangle>, boldness: f64) {
+    /// Its label as it is shown, and the width of its mark.
+    fn annotation(&self, boldness: f64) -> (String, f64) {
         // From afar, a figure has room only for its doubts.
         let label = if boldness > 1.0 && self.weight >= SURE { String::new() } else { shorten(&self.label, 24) };
-        let (font, height) = (LABEL.times(boldness), 16.0 * boldness);
-        let mark = if self.kind.look().2.is_some() { 16.0 } else { 0.0 };
-        let width = mark + if label.is_empty() { 0.0 } else { font.width(&label) + 6.0 };
-        let mut plates = route.spots().map(|(x, y)| Rectangle::new(x - width / 2.0, y - height / 2.0, width, height));
-        let Some(plate) = plates.find(|plate| width > 0.0 && !taken.iter().any(|other| other.overlaps(plate))) else {
-            return;
-        };
-        taken.push(plate);
+        (label, if self.kind.look().2.is_some() { 16.0 } else { 0.0 })
+    }
+
+    /// The width and height that its mark and label need. The width is 0 if it has neither.
+    pub(super) fn plate_size(&self, boldness: f64) -> (f64, f64) {
+        let (label, mark) = self.annotation(boldness);
+        (mark + if label.is_empty() { 0.0 } else { LABEL.times(boldness).width(&label) + 6.0 }, 16.0 * boldness)
+    }
+
+    /// Draws its mark and label.
+    pub(super) fn annotate(&self, canvas: &mut Canvas, plate: Rectangle, boldness: f64) {
+        let ((label, mark), font) = (self.annotation(boldness), LABEL.times(boldness));
         canvas.group(&self.part(), "", |canvas| {
             canvas.rectangle(plate, 7.0, Paint::fill(Colour::Surface).faded(0.92));
             self.kind.draw_mark(canvas, (plate.x + 8.0, plate.centre().1));

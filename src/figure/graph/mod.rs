@@ -2,6 +2,7 @@
 
 mod edge;
 mod node;
+mod plates;
 mod route;
 
 use std::cmp::Reverse;
@@ -230,10 +231,13 @@ impl<'a> Drawing<'a> {
             });
         }
         // From afar, a label has no room between two rows unless it lies aside.
-        let plates = layout.boxes().iter().filter(|frame| boldness > 1.0 && shows(**frame));
-        let mut taken = plates.map(|frame| node::plate(*frame, boldness)).collect();
+        let obstacles = layout.boxes().iter().filter(|frame| boldness > 1.0 && shows(**frame));
+        let taken = obstacles.map(|frame| node::plate(*frame, boldness)).collect();
         if Self::has_labels(self.scale) {
-            drawn.iter().for_each(|(edge, route)| edge.annotate(&mut canvas, route, &mut taken, boldness));
+            let wanted = drawn.iter().map(|&(edge, route)| (route, edge.plate_size(boldness))).collect_vec();
+            for ((edge, _), plate) in drawn.iter().zip(plates::place(&wanted, taken)) {
+                plate.into_iter().for_each(|plate| edge.annotate(&mut canvas, plate, boldness));
+            }
         }
         let narrowest = layout.boxes().iter().map(|frame| frame.width).fold(f64::INFINITY, f64::min);
         let room = if boldness > 1.0 { (narrowest / (8.4 * boldness.min(BOLDEST))) as usize } else { LONGEST_LABEL };

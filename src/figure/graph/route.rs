@@ -35,14 +35,22 @@ impl Route {
     pub fn spots(&self) -> impl Iterator<Item = (f64, f64)> {
         let curves = self.corners[1..].as_chunks().0;
         let nearest = curves[curves.len() / 2..].iter().interleave(curves[..curves.len() / 2].iter().rev());
-        nearest.take(3).flat_map(|&[(x1, y1), (x2, y2)]| {
-            let bend = self.bend(y1, y2);
-            [0.5, 0.32, 0.68].map(|t: f64| {
-                let [start, first, second, end] =
-                    [(1.0 - t).powi(3), 3.0 * t * (1.0 - t).powi(2), 3.0 * t * t * (1.0 - t), t.powi(3)];
-                (x1 * (start + first) + x2 * (second + end), y1 * start + bend * (first + second) + y2 * end)
-            })
-        })
+        nearest.take(3).flat_map(|&curve| [0.5, 0.32, 0.68, 0.2, 0.8].map(|t| self.along(curve, t)))
+    }
+
+    /// Points along its curves, close enough together that no label fits between two.
+    pub fn trace(&self) -> Vec<(f64, f64)> {
+        const STEPS: u8 = 24;
+        let curves = self.corners[1..].as_chunks().0.iter();
+        let steps = curves.cartesian_product(0..=STEPS);
+        steps.map(|(&curve, step)| self.along(curve, f64::from(step) / f64::from(STEPS))).collect()
+    }
+
+    /// The point of a curve at `t`, from 0 to 1.
+    fn along(&self, [(x1, y1), (x2, y2)]: [(f64, f64); 2], t: f64) -> (f64, f64) {
+        let [start, first, second, end] =
+            [(1.0 - t).powi(3), 3.0 * t * (1.0 - t).powi(2), 3.0 * t * t * (1.0 - t), t.powi(3)];
+        (x1 * (start + first) + x2 * (second + end), y1 * start + self.bend(y1, y2) * (first + second) + y2 * end)
     }
 
     /// The level of both control points of a curve between two levels.

@@ -147,7 +147,9 @@ impl Layout {
             layout.row_of[node] = row;
             layout.rows[row].nodes.push(node);
         }
-        let mut bands = vec![if links.is_empty() { 1.4 * BAND } else { BAND }; block.depth];
+        // Without links to go by, the bands get room to spare, but less in a deep figure, which must still fit a screen.
+        let spare = if links.is_empty() && block.depth <= 4 { 1.4 } else { 1.0 };
+        let mut bands = vec![spare * BAND; block.depth];
         for &(from, to) in links {
             let (upper, lower) = if layout.row_of[from] < layout.row_of[to] { (from, to) } else { (to, from) };
             let lane = layout.lanes.get(&(upper, lower)).into_iter().flatten().copied();
