@@ -4,6 +4,7 @@ use stemma::{
     analysis::discover::{Edit, Setup},
     beliefs::{Claim, Odds, Statement},
     discovery::Posterior,
+    text::shorten_apart,
 };
 use yew::prelude::*;
 
@@ -18,6 +19,18 @@ use crate::{
 
 /// What a new soft belief starts at.
 const FIRST_BELIEF: f64 = 0.9;
+/// The card repeats each name six times, so letters stand for the names if one is longer than this.
+const LONGEST_NAME: usize = 20;
+/// How much of a name is shown beside its letter.
+const LONGEST_KEY: usize = 140;
+
+/// One of the two variables.
+#[derive(Clone, Copy)]
+struct End<'a> {
+    name: &'a str,
+    /// What the card calls it.
+    shown: &'a str,
+}
 
 #[component]
 pub(super) fn Editor(PairProps { pair, on_pair }: &PairProps) -> Html {
@@ -38,30 +51,37 @@ pub(super) fn Editor(PairProps { pair, on_pair }: &PairProps) -> Html {
             if is_first { (name, kept) } else { (kept, name) }
         })
     };
+    let is_lettered = [&one, &other].iter().any(|name| name.chars().count() > LONGEST_NAME);
+    let end = |name, letter| End { name, shown: if is_lettered { letter } else { name } };
+    let (a, b) = (end(one.as_str(), "A"), end(other.as_str(), "B"));
+    let keys = shorten_apart([a.name, b.name], LONGEST_KEY);
+    let choice = |label: &str, end: End, key: &String, onchange: Callback<String>| {
+        let label = if is_lettered { format!("{label}, {}", end.shown) } else { label.to_owned() };
+        let hint = is_lettered.then(|| AttrValue::from(key.clone()));
+        html! { <Select<String> {label} options={options.clone()} value={end.name.to_owned()} {hint} {onchange} /> }
+    };
     let found = study.result.as_ref().and_then(|result| {
         let (from, to) = positions(&result.posterior.names, &Some((one.clone(), other.clone())))?;
-        Some(probabilities(&result.posterior, from, to))
+        Some(probabilities(&result.posterior, (from, a.shown), (to, b.shown)))
     });
     html! {
         <Card title="A pair">
             if pair.is_none() { <small>{ "Click an edge, two nodes or a cell of a matrix, or choose here." }</small> }
-            <div class="halves">
-                <Select<String> label="First variable" options={options.clone()} value={one.clone()}
-                    onchange={replace(true)} />
-                <Select<String> label="Second variable" {options} value={other.clone()} onchange={replace(false)} />
+            <div class={if is_lettered { "stack" } else { "halves" }}>
+                { choice("First variable", a, &keys[0], replace(true)) }
+                { choice("Second variable", b, &keys[1], replace(false)) }
             </div>
             { found }
             if !analysis.read_only {
-                { order(&session, &study.setup, &one, &other) }
-                { edge(&session, &study.setup, &one, &other) }
-                { edge(&session, &study.setup, &other, &one) }
+                { order(&session, &study.setup, a, b) }
+                { edge(&session, &study.setup, a, b) }
+                { edge(&session, &study.setup, b, a) }
             }
         </Card>
     }
 }
 
-fn probabilities(posterior: &Posterior, from: usize, to: usize) -> Html {
-    let (one, other) = (&posterior.names[from], &posterior.names[to]);
+fn probabilities(posterior: &Posterior, (from, one): (usize, &str), (to, other): (usize, &str)) -> Html {
     let lines = [
         ("Joined either way".to_owned(), Some(posterior.adjacency(from, to))),
         (format!("{one} → {other}"), Some(posterior.edge(from, to))),
@@ -91,18 +111,18 @@ fn belief_field(session: &Session, words: String, statement: Statement, odds: Od
     html! { <Number label={format!("Belief in {words}")} {value} min={0.0} max={1.0} hint={format!("Odds: {odds}")} {onchange} /> }
 }
 
-fn order(session: &Session, setup: &Setup, one: &str, other: &str) -> Html {
-    let (forth, back) = (claim(setup, one, other, true), claim(setup, other, one, true));
+fn order(session: &Session, setup: &Setup, one: End, other: End) -> Html {
+    let (forth, back) = (claim(setup, one.name, other.name, true), claim(setup, other.name, one.name, true));
     let firmness = |claim: Option<Claim>| claim.map_or(-1.0, |claim| claim.belief().unwrap_or(2.0));
     let is_forth = firmness(forth) >= firmness(back);
     let (from, to, said, reverse) = if is_forth { (one, other, forth, back) } else { (other, one, back, forth) };
-    let option = |from: &str, to: &str, is_hard: bool| {
+    let option = |from: End, to: End, is_hard: bool| {
         let (claim, verb) =
             if is_hard { (Claim::Before, "must come") } else { (Claim::Order(FIRST_BELIEF), "likely comes") };
-        (Some(Statement::new(from, to, claim)), format!("{from} {verb} first").into())
+        (Some(Statement::new(from.name, to.name, claim)), format!("{} {verb} first", from.shown).into())
     };
     let tier = |name: &str| setup.priors.tiers.iter().position(|tier| tier.iter().any(|member| member == name));
-    let by_tiers = tier(one).zip(tier(other)).is_some_and(|(first, second)| first != second);
+    let by_tiers = tier(one.name).zip(tier(other.name)).is_some_and(|(first, second)| first != second);
     let nothing = (None, if by_tiers { "As their tiers say" } else { "No belief" }.into());
     let options = vec![
         nothing,
@@ -112,20 +132,21 @@ fn order(session: &Session, setup: &Setup, one: &str, other: &str) -> Html {
         option(other, one, true),
     ];
     let value = said.and_then(|said| option(from, to, said == Claim::Before).0);
-    let unsay = Edit::RetractOrder(one.to_owned(), other.to_owned());
+    let unsay = Edit::RetractOrder(one.name.to_owned(), other.name.to_owned());
     let onchange = editing(session, move |_, chosen: Option<Statement>| chosen.map_or(unsay.clone(), Edit::State));
     html! {
         <>
             <Select<Option<Statement>> label="Order" {options} {value} {onchange} />
             if let Some(said @ Claim::Order(belief)) = said {
-                { belief_field(session, format!("{from} before {to}"), Statement::new(from, to, said),
+                { belief_field(session, format!("{} before {}", from.shown, to.shown), Statement::new(from.name, to.name, said),
                     Odds::of_order(setup.order_strength, belief, reverse.and_then(Claim::belief))) }
             }
         </>
     }
 }
 
-fn edge(session: &Session, setup: &Setup, from: &str, to: &str) -> Html {
+fn edge(session: &Session, setup: &Setup, from: End, to: End) -> Html {
+    let (arrow, from, to) = (format!("{} → {}", from.shown, to.shown), from.name, to.name);
     let said = claim(setup, from, to, false);
     let (likely, unlikely) = (Claim::Edge(FIRST_BELIEF), Claim::Edge(0.1));
     let options = [
@@ -143,10 +164,10 @@ fn edge(session: &Session, setup: &Setup, from: &str, to: &str) -> Html {
     });
     html! {
         <>
-            <Select<Option<Claim>> label={format!("Edge {from} → {to}")} {value} {onchange}
+            <Select<Option<Claim>> label={format!("Edge {arrow}")} {value} {onchange}
                 options={options.map(|(claim, title)| (claim, title.into())).to_vec()} />
             if let Some(said @ Claim::Edge(belief)) = said {
-                { belief_field(session, format!("{from} → {to}"), Statement::new(from, to, said), Odds::of_edge(setup.edge_strength, belief)) }
+                { belief_field(session, arrow, Statement::new(from, to, said), Odds::of_edge(setup.edge_strength, belief)) }
             }
         </>
     }

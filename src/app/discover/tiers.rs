@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stemma::{analysis::discover::Edit, beliefs::Odds};
+use stemma::{analysis::discover::Edit, beliefs::Odds, text::shorten_apart};
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
@@ -11,6 +11,9 @@ use crate::{
     session::use_session,
     widgets::{Card, Check, when},
 };
+
+/// How many characters of a name a chip shows.
+const LONGEST_CHIP: usize = 60;
 
 #[component]
 pub(super) fn Tiers() -> Html {
@@ -38,11 +41,11 @@ pub(super) fn Tiers() -> Html {
     let lane_of: BTreeMap<&String, usize> =
         tiers.iter().zip(1..).flat_map(|(tier, lane)| tier.iter().map(move |name| (name, lane))).collect();
     let variables = analysis.discover.variables();
-    for name in &variables {
-        lanes[lane_of.get(name).copied().unwrap_or(0)].push(name);
+    for (name, label) in variables.iter().zip(shorten_apart(variables.iter().map(String::as_str), LONGEST_CHIP)) {
+        lanes[lane_of.get(name).copied().unwrap_or(0)].push((name, label));
     }
     let last = lanes.len() - 1;
-    let chip = |name: &String, lane: usize| {
+    let chip = |name: &String, label: &String, lane: usize| {
         let is_held = held.as_ref() == Some(name);
         let (hold, own) = (held.setter().to_callback(), name.clone());
         let onclick = hold.reform(move |_| (!is_held).then(|| own.clone()));
@@ -61,11 +64,11 @@ pub(super) fn Tiers() -> Html {
         let reference = if moved.0 == *name && moved.1 == lane { moved_chip.clone() } else { NodeRef::default() };
         html! {
             <button key={name.as_str()} ref={reference} class="chip" draggable={(!disabled).to_string()}
-                aria-pressed={is_held.to_string()}
-                {disabled} {onclick} {ondragstart} ondragend={hold.reform(|_| None)} {onkeydown}>{ name }</button>
+                aria-pressed={is_held.to_string()} title={(label != name).then(|| name.clone())}
+                {disabled} {onclick} {ondragstart} ondragend={hold.reform(|_| None)} {onkeydown}>{ label }</button>
         }
     };
-    let lane = |(lane, members): (usize, &Vec<&String>)| {
+    let lane = |(lane, members): (usize, &Vec<(&String, String)>)| {
         let title = if lane == 0 { "In no tier".to_owned() } else { format!("Tier {lane}") };
         let name = (*held).clone();
         let take = when(&place, move |()| Some((name.clone()?, lane)));
@@ -80,7 +83,7 @@ pub(super) fn Tiers() -> Html {
                         { "Move here" }
                     </button>
                 </div>
-                <div class="chips">{ for members.iter().map(|name| chip(name, lane)) }</div>
+                <div class="chips">{ for members.iter().map(|(name, label)| chip(name, label, lane)) }</div>
             </div>
         }
     };

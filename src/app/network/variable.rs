@@ -84,5 +84,9 @@ pub fn ConditionalTable(&TableProps { ref model, variable }: &TableProps) -> Htm
             chances.map(|&chance| html! { <td class="number" title={chance.to_string()}>{ percent(chance) }</td> });
         condition.chain(chances).collect::<Html>()
     };
-    html! { <Table label={text(&format!("The table of {}", own.name))} {columns} rows={own.table.len() / width} {row} /> }
+    html! {
+        <div class="stack network-table">
+            <Table label={text(&format!("The table of {}", own.name))} {columns} rows={own.table.len() / width} {row} />
+        </div>
+    }
 }
