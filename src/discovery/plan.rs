@@ -19,7 +19,7 @@ const SECONDS_AN_ADDITION: f64 = 3e-9;
 /// What counting one row of the table for one set takes.
 const SECONDS_A_ROW: f64 = 1e-10;
 /// What a step of a chain takes for each variable, and for each place in its reach.
-const SECONDS_A_MOVE: (f64, f64) = (6e-6, 5e-8);
+const SECONDS_A_MOVE: (f64, f64) = (2.5e-6, 1.5e-8);
 /// About how many samples of each chain it takes to agree.
 const USUAL_SAMPLES: usize = 2_000;
 
@@ -73,7 +73,9 @@ pub(super) fn choose(
         let samples = if settings.samples == 0 { USUAL_SAMPLES } else { settings.samples.min(USUAL_SAMPLES) };
         let steps = settings.chains as f64 * (settings.burn_in + settings.thinning * samples) as f64;
         let pairs = (variables * variables.min(REACH)) as f64;
-        let seconds = steps * (variables as f64 * SECONDS_A_MOVE.0 + pairs * SECONDS_A_MOVE.1);
+        // Larger families are many more.
+        let crowding = (max_parents as f64 / 4.0).max(1.0).powi(2);
+        let seconds = steps * (variables as f64 * crowding * SECONDS_A_MOVE.0 + pairs * SECONDS_A_MOVE.1);
         Ok(Plan { method, reason, seconds, bytes: (2e7 + pairs * 1e3) as u64 })
     };
     match settings.method {

@@ -112,9 +112,11 @@ fn tell(event: &Event, port: Option<MessagePort>) {
 }
 
 fn new_context(workers: usize) -> Context {
-    let last_told = Cell::new(0.0);
+    let (last_told, last_stage) = (Cell::new(0.0), Cell::new(String::new()));
     Context::new(Crew::remote(Rc::new(helpers::Helpers::new(workers))).observed(move |progress| {
-        if progress.fraction == 0.0 || Date::now() - last_told.get() >= PROGRESS_INTERVAL_MS {
+        if last_stage.replace(progress.stage.clone()) != progress.stage
+            || Date::now() - last_told.get() >= PROGRESS_INTERVAL_MS
+        {
             last_told.set(Date::now());
             tell(&Event::Progress(progress), None);
         }

@@ -142,6 +142,11 @@ def validate(text, schema):
     jsonschema.validate(json.loads(text), json.loads((ROOT / "docs/formats" / schema).read_text()))
 
 
+@pytest.mark.parametrize("path", sorted((ROOT / "tests/fixtures/saved").glob("v2-*")), ids=lambda path: path.name)
+def test_files_of_version_2_fit_their_schema(path):
+    validate(path.read_text(), "analysis.schema.json")
+
+
 @pytest.mark.parametrize("path", sorted((ROOT / "tests/fixtures/saved").glob("v1-*")), ids=lambda path: path.name)
 def test_released_files_fit_their_schema_and_the_present_one_once_saved_again(path, tmp_path):
     validate(path.read_text(), "analysis-1.schema.json")

@@ -115,10 +115,21 @@ fn dagitty_leaves_out_the_edge_that_closes_a_cycle() {
     folder.write("two.csv", format!("graph,\"b \"\"c\"\"\\\"\n{}", "x,x\ny,y\n".repeat(30)));
     folder.write("belief.csv", "kind,from,to,belief\norder,graph,\"b \"\"c\"\"\\\",0.6\n");
     folder.run("discover two.csv --priors belief.csv --save saved.json");
-    let (_, output, errors) = folder.attempt("export saved.json --format dagitty --threshold 0.3");
+    let (_, output, errors) = folder.attempt("export saved.json --format dagitty --threshold 0.3 --each-direction");
     assert_eq!(output, "dag {\n\"graph_\"\n\"b \\\"c\\\"/\"\n\"graph_\" -> \"b \\\"c\\\"/\"\n}\n");
     assert!(errors.contains("→ graph is left out"), "{errors}");
-    assert_eq!(folder.run("export saved.json --format dot --threshold 0.3").matches("->").count(), 2);
+    assert_eq!(folder.run("export saved.json --format dot --threshold 0.3 --each-direction").matches("->").count(), 2);
+    // By default the two are one link, even where neither reaches the threshold.
+    for threshold in [0.3, 0.9] {
+        let export = |format: &str| folder.run(&format!("export saved.json --format {format} --threshold {threshold}"));
+        assert_eq!(export("dagitty"), output);
+        assert!(
+            export("dot").matches("->").count() == 1
+                && export("dot").contains("label=\"1.00\"")
+                && export("dot").contains("dir=none")
+        );
+        assert_eq!(export("graphml").matches("<data key=\"either_way\">").count(), 1);
+    }
 }
 
 #[test]

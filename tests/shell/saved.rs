@@ -100,6 +100,26 @@ fn every_released_kind_and_version_opens_whole() {
     }
 }
 
+/// Nor are these.
+#[test]
+fn every_kind_of_version_2_opens_whole() {
+    for (name, areas) in [
+        ("v2-discover", &[Area::Discover][..]),
+        ("v2-lineage", &[Area::Lineage]),
+        ("v2-identify", &[Area::Identify]),
+        ("v2-network", &[Area::Network]),
+        ("v2-shared", &Area::ALL),
+    ] {
+        let text = fs::read_to_string(fixture(&format!("saved/{name}.json"))).unwrap();
+        let analysis = open(&text);
+        assert_eq!(analysis.areas(), areas);
+        assert!(areas.iter().all(|&area| !analysis.cautions(area).contains(&Caution::Outdated)), "{name}");
+        let [written, stored] =
+            [&saved::write(&analysis), text.as_bytes()].map(|file| serde_json::from_slice::<Value>(file).unwrap());
+        assert!(written == stored, "{name}");
+    }
+}
+
 #[test]
 fn a_version_1_result_that_was_outdated_still_is() {
     let edits = [

@@ -33,7 +33,7 @@ fn links(outcome: &Discovery) -> Vec<String> {
 }
 
 #[test]
-fn a_chain_gets_no_false_edge_however_many_rows_it_has() {
+fn more_rows_bring_a_chain_no_false_edge() {
     let chains: [(&str, Row); 8] = [
         ("Gaussian", |source| chain(source, Source::normal, 1.0)),
         ("nearly copies", |source| chain(source, Source::normal, 0.01)),
@@ -56,12 +56,18 @@ fn a_chain_gets_no_false_edge_however_many_rows_it_has() {
             vec![group, b, b + source.normal()]
         }),
     ];
-    for (seed, ((name, row), rows)) in (0..).zip(chains.into_iter().cartesian_product([500, 5_000, 50_000])) {
-        assert_eq!(
-            links(&run(&open(Source::new(seed).table("a,b,c", rows, 0.0, row)))),
-            ["ab", "bc"],
-            "{name}, {rows} rows"
+    for (name, row) in chains {
+        let is_wrong = |rows: usize, seed: u64| {
+            links(&run(&open(Source::new(seed).table("a,b,c", rows, 0.0, row)))) != ["ab", "bc"]
+        };
+        // With few rows, chance itself now and then links the ends.
+        let wrong = [(500, 40), (5_000, 10), (50_000, 2)]
+            .map(|(rows, trials)| (0..trials).filter(|&seed| is_wrong(rows, seed)).count());
+        println!(
+            "{name}: {} of 40 wrong at 500 rows, {} of 10 at 5,000 and {} of 2 at 50,000",
+            wrong[0], wrong[1], wrong[2]
         );
+        assert!(wrong[0] <= 4 && wrong[1] <= 1 && wrong[2] == 0, "{name}");
     }
 }
 

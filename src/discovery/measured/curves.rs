@@ -132,9 +132,9 @@ impl Pairs {
         };
         let rivals = (0..self.bends.len()).filter(is_rival).sorted_by(|&one, &other| both(other).total_cmp(&both(one)));
         rivals.take(RIVALS).powerset().any(|others| {
-            let (backward, unevenness) = self.screen.bend_beside(child, parent, &others, terms.max(2));
+            let (backward, noise) = self.screen.bend_beside(child, parent, &others, terms.max(2));
             self.screen.bend_beside(parent, child, &others, terms.max(2)).0.best().1 < 0.0
-                || (is_monotone && backward.best().1 < 0.0 && unevenness < self.least)
+                || (is_monotone && backward.best().1 < 0.0 && noise.unevenness < self.least)
         })
     }
 }

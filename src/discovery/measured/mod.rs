@@ -17,6 +17,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+pub use self::screen::screened_rows;
 use self::{
     bge::{Cells, Prior, Scatter},
     curves::Curves,

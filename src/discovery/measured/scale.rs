@@ -50,30 +50,42 @@ pub fn own(mut columns: Vec<Column>) -> Vec<Column> {
 ///
 /// Ranks alone would bend the straight relations of a flat or a two-humped column.
 pub fn straightest(columns: &[Column], alive: &dyn Fn()) -> Vec<Column> {
-    let (mut columns, mut ranked, mut is_skewed) = (own(columns.to_vec()), Vec::new(), Vec::new());
-    for column in &mut columns {
+    let (mut columns, margin) = (own(columns.to_vec()), libm::log(columns[0].rows() as f64));
+    let ranks = |column: &Column| {
         alive();
-        let seen = column.measurements().unwrap_or_default().iter().filter(|value| !value.is_nan());
-        let moment =
-            |power: i32| seen.clone().map(|value| value.powi(power)).sum::<f64>() / seen.clone().count() as f64;
-        let scores =
-            column.measurements().map_or_else(|| column.clone(), |values| Column::Measurements(normal_scores(values)));
-        is_skewed.push(moment(3).abs() > MOST_SKEWNESS);
-        if moment(4) > MOST_KURTOSIS {
-            column.clone_from(&scores);
-        }
-        ranked.push(scores);
-    }
+        column.measurements().map_or_else(|| column.clone(), |values| Column::Measurements(normal_scores(values)))
+    };
+    let ranked = columns.iter().map(ranks).collect_vec();
+    let is_skewed = columns.iter().map(|column| moment(column, 3).abs() > MOST_SKEWNESS).collect_vec();
+    let (heavy, light): (Vec<usize>, Vec<usize>) = columns
+        .iter()
+        .positions(|column| column.measurements().is_some())
+        .partition(|&own| moment(&columns[own], 4) > MOST_KURTOSIS);
+    let screen = Screen::new(&columns);
+    // A square has heavy tails, and yet even noise on its own scale.
+    let is_curve = |&own: &usize| {
+        alive();
+        let mut noises = light.iter().map(|&other| screen.bend_beside(other, own, &[], 5).1);
+        noises.any(|noise| noise.share < 0.5 && noise.unevenness < 2.0 * margin)
+    };
+    let (curves, heavy): (Vec<usize>, Vec<usize>) = heavy.into_iter().partition(is_curve);
+    heavy.into_iter().for_each(|own| columns[own].clone_from(&ranked[own]));
     let [as_they_are, as_ranks] = [&columns, &ranked].map(|columns| Screen::new(columns).bends(2, alive));
-    let margin = libm::log(columns[0].rows() as f64);
     let is_better_ranked = |own: usize| {
         let strength = |other: usize| as_they_are[own][other].total().max(as_they_are[other][own].total());
         let closest = (0..columns.len()).max_by(|&one, &other| strength(one).total_cmp(&strength(other)));
         let leans = is_skewed[own] && closest.is_some_and(|closest| columns[closest].states().is_some());
-        bending(&as_they_are, own) - bending(&as_ranks, own) > if leans { -margin } else { margin }
+        !curves.contains(&own)
+            && bending(&as_they_are, own) - bending(&as_ranks, own) > if leans { -margin } else { margin }
     };
     let choices = (0..columns.len()).map(is_better_ranked).collect_vec();
     izip!(columns, ranked, choices).map(|(own, ranked, is_ranked)| if is_ranked { ranked } else { own }).collect()
+}
+
+/// The mean of a power of standardised measurements. It is NaN for a category.
+fn moment(column: &Column, power: i32) -> f64 {
+    let seen = column.measurements().unwrap_or_default().iter().filter(|value| !value.is_nan());
+    seen.clone().map(|value| value.powi(power)).sum::<f64>() / seen.count() as f64
 }
 
 /// The χ² of a measurement's bends with all the others, each in the direction in which it is straighter.

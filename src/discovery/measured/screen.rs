@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use libm::log;
 
 use super::{
@@ -40,7 +40,20 @@ impl Bend {
     }
 }
 
-/// The rows on which every pair is looked at: all of them, unless the table is very large.
+/// What a regression leaves of its child.
+pub struct Noise {
+    /// Its share of the child's variance.
+    pub share: f64,
+    /// The χ² with which its size depends on the parent.
+    pub unevenness: f64,
+}
+
+/// The most rows on which every pair is looked at: all of them, unless the table is very large.
+pub fn screened_rows(rows: usize, variables: usize) -> usize {
+    rows.min((50_000_000 / variables.pow(2)).max(1_000)).max(1)
+}
+
+/// A table on those rows.
 pub struct Screen {
     pub columns: Vec<Column>,
     /// What stands for each column in a regression.
@@ -50,8 +63,8 @@ pub struct Screen {
 impl Screen {
     /// Takes columns whose measurements are standardised.
     pub fn new(columns: &[Column]) -> Self {
-        let (rows, most) = (columns[0].rows(), (50_000_000 / columns.len().pow(2)).max(1_000));
-        let rows = (0..rows).step_by(rows.div_ceil(most).max(1)).collect_vec();
+        let rows = columns[0].rows();
+        let rows = (0..rows).step_by(rows.div_ceil(screened_rows(rows, columns.len())).max(1)).collect_vec();
         let columns = columns.iter().map(|column| column.select(&rows)).collect_vec();
         Self { responses: columns.iter().map(responses).collect(), columns }
     }
@@ -87,18 +100,20 @@ impl Screen {
         (0..self.columns.len()).map(children).collect()
     }
 
-    /// How a child depends on a measurement, beside straight effects of some others, and the χ² with which the size
-    /// of its noise does.
-    pub fn bend_beside(&self, parent: usize, child: usize, others: &[usize], terms: usize) -> (Bend, f64) {
+    /// How a child depends on a measurement, beside straight effects of some others, and what that leaves. It takes
+    /// two further terms or more.
+    pub fn bend_beside(&self, parent: usize, child: usize, others: &[usize], terms: usize) -> (Bend, Noise) {
         let rows = self.rows_of(&[&[parent, child], others].concat());
         let others =
             others.iter().flat_map(|&other| &self.responses[other]).map(|values| pick(values, &rows)).collect_vec();
         let skipped = others.len();
         let basis = orthogonal(others.into_iter().chain(self.basis(parent, &rows, terms)));
         let (bend, residuals) = self.bend(child, &rows, &basis, skipped);
+        let share = dot(&residuals, &residuals) / rows.len().max(1) as f64;
         let mut sizes = residuals.into_iter().map(f64::abs).collect_vec();
         standardise(&mut sizes);
-        (bend, basis[skipped..].iter().take(3).map(|column| remove(&mut sizes, column)).sum())
+        let unevenness = test(&mut sizes, &basis[skipped..skipped + 3]).into_iter().sum();
+        (bend, Noise { share, unevenness })
     }
 
     /// Gives the residuals too.
@@ -107,24 +122,36 @@ impl Screen {
         for response in &self.responses[child] {
             residuals = pick(response, rows);
             standardise(&mut residuals);
-            gains.iter_mut().zip(basis).for_each(|(gain, column)| *gain += remove(&mut residuals, column));
+            gains.iter_mut().zip(test(&mut residuals, basis)).for_each(|(gain, more)| *gain += more);
         }
         let price = log(rows.len().max(2) as f64) * self.responses[child].len() as f64;
         (Bend { gains: gains.split_off(skipped), price }, residuals)
     }
 }
 
-/// Takes out what a standardised column explains, and returns the χ² of that. Its variance is White's, so uneven noise
-/// is no bend.
+/// Takes out what a standardised column explains, and returns their sum of products.
 pub fn remove(residuals: &mut [f64], column: &[f64]) -> f64 {
     let product = dot(residuals, column);
-    // Rounding errors show nothing.
-    let (slope, mut variance) = (product / (column.len() as f64 - 1.0).max(1.0), 1e-12 * column.len().max(1) as f64);
-    for (residual, value) in residuals.iter_mut().zip(column) {
-        variance += (*residual * value) * (*residual * value);
-        *residual -= slope * value;
-    }
-    product * product / variance
+    let slope = product / (column.len() as f64 - 1.0).max(1.0);
+    residuals.iter_mut().zip(column).for_each(|(residual, value)| *residual -= slope * value);
+    product
+}
+
+/// Takes out each column of a basis in turn, and returns the χ² of each. The variance is White's, from the residuals that
+/// each row would have if it were left out. So neither uneven noise nor one far row makes a bend.
+fn test(residuals: &mut [f64], basis: &[Vec<f64>]) -> Vec<f64> {
+    let count = residuals.len().max(2) as f64;
+    let mut free = vec![1.0 - 1.0 / count; residuals.len()];
+    let gain = |column: &Vec<f64>| {
+        // Rounding errors show nothing.
+        let (product, mut variance) = (remove(residuals, column), 1e-12 * count);
+        for (residual, value, free) in izip!(&*residuals, column, &mut free) {
+            *free -= value * value / (count - 1.0);
+            variance += (residual * value / free.max(1e-6)).powi(2);
+        }
+        product * product / variance
+    };
+    basis.iter().map(gain).collect()
 }
 
 /// A column's values, or whether it has each of its common states.

@@ -51,11 +51,12 @@ impl Coverage {
         if measurements > 0 {
             let families = |parents| variables as f64 * choose_up_to(variables - 1, parents);
             let sets = |parents: usize| choose_up_to(variables - measurements, parents + 1);
-            let passes = |sets: f64| sets * (rows * (max_parents + measurements)) as f64 * 20.0;
+            let passes = |sets: f64| sets * rows as f64 * (max_parents + measurements) as f64 * 20.0;
             let affordable = |parents| families(parents) <= 6e5 && passes(sets(parents)) <= 3e11;
             let (complete, pairs) = (affordable(max_parents), max_parents >= 2 && affordable(2));
             let scored = if complete { families(max_parents) } else { searched };
-            let pairwise = (variables * measurements) as f64 * rows as f64 * 30.0;
+            let pairwise = (variables * measurements) as f64
+                * (400.0 * measured::screened_rows(rows, variables) as f64 + 3.0 * rows as f64);
             let row_visits = 5_000.0 * scored + passes(sets(max_parents).min(scored)) + pairwise;
             return Self { complete, pairs, row_visits, sets_kept: 2.0 * scored.min(1e6) };
         }
