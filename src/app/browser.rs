@@ -1,4 +1,6 @@
-//! Files in and out of the browser.
+//! What the page takes from the browser and gives to it: files, the time and the theme.
+
+pub mod theme;
 
 use gloo::{
     timers::callback::Timeout,

@@ -12,11 +12,10 @@ mod pool;
 mod same;
 mod session;
 mod shell;
-mod theme;
 mod widgets;
 
 fn main() {
-    theme::restore();
+    browser::theme::restore();
     let root = gloo::utils::document().get_element_by_id("stemma").expect("the page has a root element");
     yew::Renderer::<shell::App>::with_root(root).render();
 }

@@ -14,10 +14,7 @@ use web_sys::Storage;
 
 pub use super::storage::Record;
 use super::{Page, Session, files::to_file, storage};
-use crate::{
-    browser::{GivenFile, Listed, local_storage, was_reloaded},
-    theme,
-};
+use crate::browser::{GivenFile, Listed, local_storage, theme, was_reloaded};
 
 /// In `localStorage`, the user's consent. Its value changes whenever a tab removes records, which tells the others to
 /// look for theirs. In `sessionStorage`, which outlives a reload, the key of this tab's present work.

@@ -8,8 +8,8 @@ use super::{
     keeping::{AutosaveDialog, NotesDialog},
 };
 use crate::{
+    browser::theme,
     session::{Page, autosave, use_session},
-    theme,
     widgets::FileButton,
 };
 

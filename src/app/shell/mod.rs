@@ -20,10 +20,9 @@ use web_sys::{BeforeUnloadEvent, Element};
 use yew::prelude::*;
 
 use crate::{
-    browser::dropped_files,
+    browser::{dropped_files, theme},
     discover, identify, lessons, lineage, network,
     session::{Page, Session, use_new_session},
-    theme,
 };
 
 #[component]

@@ -2,7 +2,7 @@
 
 use gloo::utils::{document_element, window};
 
-use crate::browser::local_storage;
+use super::local_storage;
 
 const ITEM: &str = "stemma-theme";
 const ATTRIBUTE: &str = "data-theme";
