@@ -236,7 +236,11 @@ const gibby = (options) => (path) => {
   rmSync(results, { recursive: true, force: true });
   const { seconds, bytes } = run(peers.gibby, numbered(path), "-R", "1", ...options.split(" "));
   const matrix = cells(join(results, String(readdirSync(results).find((name) => name.includes("_p_")))), /\s+/);
-  return { seconds, bytes, note: `Gibby ${options}, ${matrixF1(path, (row, column) => Number(matrix[row]?.[column]))}` };
+  return {
+    seconds,
+    bytes,
+    note: `Gibby ${options}, ${matrixF1(path, (row, column) => Number(matrix[row]?.[column]))}`,
+  };
 };
 
 /**

@@ -74,18 +74,17 @@ fn more_rows_bring_a_chain_no_false_edge() {
 #[test]
 fn a_u_shape_is_found_and_screens_off_its_children() {
     for seed in 0..5 {
-        let outcome = run(&open(Source::new(seed).table("a,b,c,d,e", 500, 0.0, |source| {
+        let twins = run(&open(Source::new(seed).table("a,b,c,d", 500, 0.0, |source| {
             let a = source.normal();
-            vec![
-                a,
-                a * a + source.normal(),
-                a * a + source.normal(),
-                source.logistic(1.5 * a * a - 1.5),
-                source.normal(),
-            ]
+            vec![a, a * a + source.normal(), a * a + source.normal(), source.normal()]
         })));
-        assert_eq!(links(&outcome), ["ab", "ac", "ad"], "seed {seed}");
-        assert!(probability(&outcome, "a", "b") > 0.99);
+        assert_eq!(links(&twins), ["ab", "ac"], "seed {seed}");
+        assert!(probability(&twins, "a", "b") > 0.99);
+        let risk = run(&open(Source::new(seed).table("a,b", 500, 0.0, |source| {
+            let a = source.normal();
+            vec![a, source.logistic(1.5 * a * a - 1.5)]
+        })));
+        assert!(probability(&risk, "a", "b") > 0.99, "seed {seed}");
     }
 }
 

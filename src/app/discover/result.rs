@@ -12,6 +12,7 @@ use stemma::{
     },
     discovery::{Estimate, Method, Plan},
     figure::{Selection, percent},
+    text::shorten_apart,
     workspace::Destination,
 };
 use yew::prelude::*;
@@ -230,10 +231,11 @@ pub(super) fn PairList(PairProps { on_pair, .. }: &PairProps) -> Html {
     });
     let Some(result) = result else { return Html::default() };
     let (rows, on_positions) = (pairs.len(), naming(on_pair, &result.posterior.names));
+    let names = shorten_apart(result.posterior.names.iter().map(String::as_str), 40);
     let row = Callback::from(move |index: usize| {
         let (posterior, (from, to)) = (&result.posterior, pairs[index]);
         let (edge, either) = (posterior.edge(from, to), posterior.adjacency(from, to));
-        let (parent, child) = (&posterior.names[from], &posterior.names[to]);
+        let (parent, child) = (&names[from], &names[to]);
         html! {
             <>
                 <td>
