@@ -38,8 +38,10 @@ pub struct Stream {
     colex: Colex,
     /// The page's key, under one more bit that stands for the table of whole families.
     path: u64,
-    /// One for each bit of the path.
+    /// One for each bit of the path. They lack the largest size.
     tables: Vec<Table>,
+    /// The families of the largest size. They have no extensions, so every table would begin with the same.
+    largest: Vec<Lanes>,
 }
 
 impl Stream {
@@ -47,9 +49,9 @@ impl Stream {
     pub fn new(members: usize, size: usize) -> Self {
         let (groups, high_bits) = (members.div_ceil(4), members.saturating_sub(LOW_BITS));
         let colex = Colex::new(LOW_BITS + high_bits, size + 1);
-        let table =
-            |bit| (0..=size).map(|size| vec![Lanes::ZERO; colex.count(LOW_BITS + bit, size) * groups]).collect();
-        Self { groups, path: 1 << high_bits, tables: (0..=high_bits).map(table).collect(), colex }
+        let sets = |bit, size| vec![Lanes::ZERO; colex.count(LOW_BITS + bit, size) * groups];
+        let tables = (0..=high_bits).map(|bit| (0..size).map(|size| sets(bit, size)).collect()).collect();
+        Self { groups, path: 1 << high_bits, tables, largest: sets(high_bits, size), colex }
     }
 
     /// Adds to the weight of a family, before the first page.
@@ -65,7 +67,8 @@ impl Stream {
 
     fn family_cell(&mut self, child: usize, parents: u64) -> &mut Lanes {
         let root = self.tables.len() - 1;
-        &mut self.tables[root][parents.count_ones() as usize][self.colex.rank(ones(parents)) * self.groups + child / 4]
+        let sets = self.tables[root].get_mut(parents.count_ones() as usize).unwrap_or(&mut self.largest);
+        &mut sets[self.colex.rank(ones(parents)) * self.groups + child / 4]
     }
 
     /// Moves to a page, and returns the bits at or below the highest that changed.
@@ -82,7 +85,7 @@ impl Stream {
             let (without, larger) = source[size..].split_first_mut().expect("all tables have the same sizes");
             let start = self.colex.count(LOW_BITS + bit, size + 1) * self.groups;
             let length = own.len();
-            join(own, &mut without[..length], larger.first_mut().map_or(&mut [], |with| &mut with[start..][..length]));
+            join(own, &mut without[..length], &mut larger.first_mut().unwrap_or(&mut self.largest)[start..][..length]);
         }
     }
 
@@ -92,9 +95,6 @@ impl Stream {
         while let Some(bit) = stale.checked_ilog2() {
             stale ^= 1 << bit;
             self.each_size(self.path, bit as usize, |own, without, with| {
-                if with.is_empty() {
-                    own.copy_from_slice(without);
-                }
                 own.iter_mut().zip(without).zip(with).for_each(|((own, without), with)| *own = *without + *with);
             });
         }
@@ -117,7 +117,8 @@ impl Stream {
     pub fn read(&self, group: usize, block: &mut Block) {
         let table = &self.tables[self.path.trailing_zeros() as usize];
         for (cell, &(size, rank)) in block.iter_mut().zip(&LOW_SETS) {
-            *cell = table.get(size).map_or(Lanes::ZERO, |sets| sets[rank * self.groups + group]);
+            let sets = if size == table.len() { Some(&self.largest) } else { table.get(size) };
+            *cell = sets.map_or(Lanes::ZERO, |sets| sets[rank * self.groups + group]);
         }
         sum_subsets::<0>(block);
     }
@@ -127,7 +128,7 @@ impl Stream {
         sum_subsets::<{ PAGE - 1 }>(block);
         let table = &mut self.tables[self.path.trailing_zeros() as usize];
         for (cell, &(size, rank)) in block.iter().zip(&LOW_SETS) {
-            if let Some(sets) = table.get_mut(size) {
+            if let Some(sets) = if size == table.len() { Some(&mut self.largest) } else { table.get_mut(size) } {
                 sets[rank * self.groups + group] = sets[rank * self.groups + group] + *cell;
             }
         }
