@@ -20,7 +20,13 @@ pub(super) fn column(grid: &Grid, names: &[String], rows: &[usize], choices: &Ch
 /// where observations would have repeated some.
 fn holds_counts(grid: &Grid, index: usize, rows: &[usize]) -> bool {
     let column = &grid.columns[index];
-    if !NAMES.contains(&fold(&column.name).as_str()) || read(grid, column, rows, None).is_err() {
+    // A few bad cells must get a refusal, and not turn the counts into a variable. So must R's shares.
+    let is_count = |&&row: &&usize| {
+        Number::read(column.cell(row)).is_some_and(|number| {
+            column.name == "Freq" || whole(number, DecimalMark::Point).or(whole(number, DecimalMark::Comma)).is_some()
+        })
+    };
+    if !NAMES.contains(&fold(&column.name).as_str()) || 4 * rows.iter().filter(is_count).count() < 3 * rows.len() {
         return false;
     }
     let is_index = |other: &Column| other.name.is_empty() || identifier::is_name(&other.name);
@@ -39,14 +45,17 @@ fn holds_counts(grid: &Grid, index: usize, rows: &[usize]) -> bool {
     are_states && (column.name == "Freq" || (matches >= 1.0 && is_once_each()))
 }
 
+fn whole(number: Number, mark: DecimalMark) -> Option<usize> {
+    Some(number.value(mark)).filter(|&count| count >= 0.0 && count.fract() == 0.0).map(|count| count as usize)
+}
+
 /// Each row's count, by the decimal mark that makes them all whole.
 fn read(grid: &Grid, column: &Column, rows: &[usize], chosen: Option<DecimalMark>) -> Result<Vec<usize>, String> {
     let counts = |mark: DecimalMark| {
         let count = |&row: &usize| {
-            let count = Number::read(column.cell(row)).map(|number| number.value(mark));
-            let count = count.filter(|&count| count >= 0.0 && count.fract() == 0.0).map(|count| count as usize);
+            let count = Number::read(column.cell(row)).and_then(|number| whole(number, mark));
             count.ok_or_else(|| {
-                format!("\"{}\" on line {} is not a whole number of observations", column.cell(row), grid.line(row))
+                format!("\"{}\" on line {} is not a whole number of observations; correct it, or treat the column otherwise", column.cell(row), grid.line(row))
             })
         };
         rows.iter().map(count).collect::<Result<Vec<_>, _>>()

@@ -211,3 +211,8 @@ fn typed_cuts_follow_the_decimal_mark_of_the_table() {
     assert_eq!(cuts(&points, "bmi", "18,5"), Ok(vec![5.0, 18.0]));
     assert_eq!(cuts(&points, "bmi", " "), Err("give at least one cut".to_owned()));
 }
+
+#[test]
+fn full_width_letters_are_the_same_state() {
+    assert_eq!(states(&column(["yes", "ｙｅｓ", "yes", "no"], |_| ())), [("no", 1), ("yes", 3)]);
+}

@@ -32,6 +32,14 @@ fn counts_are_recognised_and_named() {
 }
 
 #[test]
+fn a_bad_count_is_refused_and_does_not_make_a_variable_of_the_rest() {
+    for (name, cell) in [("Freq", ""), ("Freq", "0.25"), ("count", "NA")] {
+        let table = counted(&asia_csv(1000), name) + &format!("yes,yes,yes,yes,yes,yes,yes,yes,{cell}\n");
+        assert!(prepare(table, |_| ()).preview.problem.unwrap().contains("is not a whole number of observations"));
+    }
+}
+
+#[test]
 fn an_observed_count_stays_a_variable() {
     let sprays = (0..72).map(|row| format!("{},{},{}\n", row % 6, row / 36, row * 7 % 23)).join("");
     assert_eq!(prepare(format!("spray,field,count\n{sprays}"), |_| ()).preview.rows, 72);
