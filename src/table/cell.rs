@@ -34,7 +34,7 @@ pub(super) fn is_missing_number(text: &str) -> bool {
 
 /// The same for every spelling of one state.
 pub(super) fn key(text: &str, match_case: bool) -> String {
-    let spaced = unicode::composed(&unicode::usual_width(text)).split_whitespace().join(" ");
+    let spaced = unicode::composed(unicode::usual_width(text)).split_whitespace().join(" ");
     // In the genotypes `AA`, `Aa` and `aa`, the case is the meaning.
     let is_genotype = matches!(text.as_bytes(), [first, second] if first.eq_ignore_ascii_case(second));
     if match_case || is_genotype { spaced } else { spaced.to_lowercase() }

@@ -54,6 +54,9 @@ fn read(grid: &Grid, column: &Column, rows: &[usize], chosen: Option<DecimalMark
     let counts = |mark: DecimalMark| {
         let count = |&row: &usize| {
             let count = Number::read(column.cell(row)).and_then(|number| whole(number, mark));
+            // A row of units stands for nothing.
+            let is_bare = || grid.columns.iter().all(|other| std::ptr::eq(other, column) || other.cell(row).is_empty());
+            let count = count.or_else(|| is_bare().then_some(0));
             count.ok_or_else(|| {
                 format!("\"{}\" on line {} is not a whole number of observations; correct it, or treat the column otherwise", column.cell(row), grid.line(row))
             })

@@ -19,7 +19,7 @@ fn counts_are_recognised_and_named() {
     let rows = asia_csv(1000);
     let expected = run(&open(&rows));
     for name in ["Freq", "count", "N"] {
-        let found = run(&open(counted(&rows, name) + "yes,yes,yes,yes,yes,yes,yes,yes,0\n"));
+        let found = run(&open(counted(&rows, name) + "yes,yes,yes,yes,yes,yes,yes,yes,0\n,,,,,,,,-\n"));
         assert_eq!((found.rows, &found.posterior), (1000, &expected.posterior));
         assert_eq!(found.notes, [format!("Read as the number of times that each row was observed: {name}.")]);
     }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use stemma::{
     analysis::{
-        Study,
+        Disclosure, Study,
         discover::{DiscoverStudy, Discovery},
         network::Fit,
     },
@@ -200,4 +200,15 @@ fn the_skeletons_of_the_benchmark_tables_are_found() {
         println!("skeleton F1 on {table}: {f1:.3}");
         assert!(outcome.posterior.converged && f1 >= least);
     }
+}
+
+#[test]
+fn cuts_are_shared_only_with_the_values() {
+    let mut study = open(Source::new(0).table("a,b,c", 50, 0.0, |source| chain(source, Source::normal, 1.0)));
+    study.setup.choices.column("a").treat(Treatment::Cuts(vec![0.125]));
+    study.record(run(&study));
+    let shared = |values| {
+        study.for_sharing(&Disclosure { values, ..Disclosure::default() }).setup.choices.columns["a"].treatment.clone()
+    };
+    assert_eq!([shared(false), shared(true)], [Treatment::Quantiles(2), Treatment::Cuts(vec![0.125])]);
 }

@@ -59,6 +59,8 @@ fn without_values(choices: &Choices) -> Choices {
     let column = |column: &ColumnChoices| ColumnChoices {
         treatment: match &column.treatment {
             Treatment::Declared(_) => Treatment::States,
+            // Cuts that began as bins fall on observed values.
+            Treatment::Cuts(cuts) => Treatment::Quantiles(cuts.len() + 1),
             other => other.clone(),
         },
         match_case: column.match_case,
