@@ -48,14 +48,19 @@ for path in sys.argv[2:]:
                 print(score - math.log(math.comb(count - 1, len(parents))), len(parents), *parents, file=out)
 `;
 
-/** Times sumu's sampler with BGe, for its usual 20,000 steps, and prints the share of its graphs that have each edge. */
+/**
+ * Times sumu's sampler with BGe, and prints the share of its graphs that have each edge. Its defaults take several minutes
+ * to prepare, so it gets fewer candidate parents and a quarter of its steps.
+ */
 const GADGET = `
 import json, sys, time
 import numpy, sumu
 rows = numpy.loadtxt(sys.argv[1], delimiter=",", skiprows=1)
 start = time.perf_counter()
 data = sumu.Data((rows - rows.mean(0)) / rows.std(0))
-graphs, _ = sumu.Gadget(data=data, run_mode={"name": "normal"}, logging={"silent": True}).sample()
+mode = {"name": "normal", "params": {"n_target_chain_iters": 5000}}
+options = dict(run_mode=mode, constraints={"K": 10, "d": 2}, mcmc={"n_dags": 1000}, logging={"silent": True})
+graphs, _ = sumu.Gadget(data=data, **options).sample()
 seconds = time.perf_counter() - start
 shares = numpy.zeros((rows.shape[1],) * 2)
 for graph in graphs:
