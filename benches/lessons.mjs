@@ -30,9 +30,11 @@ if (values.network) {
   await page.getByLabel("Trials").blur();
   console.log(await page.getByText("These settings make").innerText());
 }
-const { seconds, stall } = await measure(page, () =>
-  values.network ? press(page, "Start the experiment") : show(100),
-);
+const { seconds, stall } = await measure(page, async () => {
+  if (values.network) return press(page, "Start the experiment");
+  await show(100);
+  await page.locator('main[aria-busy="true"]').waitFor({ state: "attached" });
+});
 console.log(`${seconds.toFixed(1)} s, longest stall ${stall} ms.`, await page.locator(".lessons > small").innerText());
 
 for (const button of await page.getByRole("button", { name: "Table" }).all()) await button.click();

@@ -1,16 +1,21 @@
 //! Turns a study's inputs into previews and results.
 
-use std::{cell::RefCell, collections::VecDeque, rc::Rc, sync::Arc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::VecDeque,
+    rc::Rc,
+    sync::Arc,
+};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Baseline, DiscoverStudy, Discovery, Error, Inspection, Setup, Sweep};
+use super::{Baseline, DiscoverStudy, Discovery, Error, Inspection, QUICK_SECONDS, Setup, Sweep};
 use crate::{
     analysis::Area,
     beliefs::Knowledge,
     crew::Crew,
-    discovery::{self, Column, Data, Imputations, Posterior, Score, Scores, Settings, Shape},
+    discovery::{self, Column, Data, Imputations, Plan, Posterior, Score, Scores, Settings, Shape},
     job::{Context, Job},
     packed::fingerprint,
     table::{MISSING, Prepared, Variable},
@@ -18,6 +23,8 @@ use crate::{
 
 /// Up to this many variables, the scores of every imputation are small enough to keep for the next run.
 const SMALL_TABLE: usize = 30;
+/// A run that should be quick passes on none of its first results so far. Drawing them would slow it by a quarter.
+const QUIET_ROUNDS: usize = 24;
 
 impl DiscoverStudy {
     /// A copy that is cheap to send to a worker.
@@ -167,7 +174,7 @@ struct Run<'a> {
     positions: Vec<usize>,
     scores: Rc<ScoreCache>,
     knowledge: Knowledge,
-    reason: String,
+    plan: Plan,
     notes: Vec<String>,
 }
 
@@ -186,7 +193,7 @@ impl<'a> Run<'a> {
         let names = variables.iter().map(|variable| variable.name.clone()).collect_vec();
         let resolved = study.setup.resolve(study.columns(), &names)?;
         let shape = Shape { rows: table.rows(), variables: names.len(), measurements };
-        let reason = discovery::plan(&names, shape, &resolved.knowledge, settings)?.reason;
+        let plan = discovery::plan(&names, shape, &resolved.knowledge, settings)?;
 
         let key = fingerprint(&(key, settings.seed, settings.score == Score::Bge));
         let tables = match context.cache.get(key) {
@@ -198,17 +205,20 @@ impl<'a> Run<'a> {
         };
         let scores = context.cache.get(key).unwrap_or_else(|| context.cache.put(key, ScoreCache::default()));
         let notes = prepared.preview.notes().into_iter().chain(resolved.note).collect();
-        Ok(Self { study, context, prepared, tables, positions, scores, knowledge: resolved.knowledge, reason, notes })
+        Ok(Self { study, context, prepared, tables, positions, scores, knowledge: resolved.knowledge, plan, notes })
     }
 
     async fn outcome(&self, settings: &Settings, partial: &dyn Fn(&Discovery)) -> Result<Discovery, Error> {
         let (count, crew) = (self.tables.len(), &self.context.crew);
+        let quiet = Cell::new(if self.plan.seconds * count as f64 <= QUICK_SECONDS { QUIET_ROUNDS } else { 0 });
         let mut results = Vec::new();
         for table in 0..count {
             let stage = format!("Imputation {} of {count}", table + 1);
             let crew = if count == 1 { crew.clone() } else { crew.within(&stage, table, count) };
-            let so_far =
-                |running: &Posterior| partial(&self.pooled([&results[..], std::slice::from_ref(running)].concat()));
+            let so_far = |running: &Posterior| match quiet.get() {
+                0 => partial(&self.pooled([&results[..], std::slice::from_ref(running)].concat())),
+                rounds => quiet.set(rounds - 1),
+            };
             match self.posterior(table, &self.knowledge, settings, &crew, &so_far).await {
                 Ok(posterior) => results.push(posterior),
                 Err(discovery::Error::Stopped) if table > 0 => break,
@@ -242,7 +252,7 @@ impl<'a> Run<'a> {
             setup: self.study.setup.clone(),
             rows: self.prepared.preview.rows,
             imputations: done.min(self.prepared.preview.imputations),
-            reason: self.reason.clone(),
+            reason: self.plan.reason.clone(),
             notes,
             posterior,
         }

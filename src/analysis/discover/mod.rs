@@ -30,6 +30,9 @@ use crate::{
     table::{self, Choices, ColumnKind, Names, Outline, Prepared, Preview, Sheets, TableError, UnknownName},
 };
 
+/// A run that is estimated at no more than this is over in a moment.
+const QUICK_SECONDS: f64 = 2.0;
+
 /// The file of observations.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TableFile {
@@ -180,7 +183,6 @@ impl DiscoverStudy {
 
     /// Whether so many runs would be over in a moment.
     pub fn are_quick(&self, runs: usize) -> bool {
-        const QUICK_SECONDS: f64 = 2.0;
         self.plan().and_then(Result::ok).is_some_and(|plan| plan.seconds * runs as f64 <= QUICK_SECONDS)
     }
 
