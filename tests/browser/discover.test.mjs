@@ -5,6 +5,7 @@ import { join } from "node:path";
 import {
   alerts,
   assertAccessible,
+  choose,
   corpus,
   download,
   drop,
@@ -17,22 +18,11 @@ import {
   scratch,
   shown,
   stemma,
+  type,
 } from "./support.mjs";
 
 const probability = (result, from, to) =>
   result.edges.find((edge) => edge.from === from && edge.to === to)?.probability ?? 0;
-
-async function choose(page, label, option) {
-  await page.getByRole("combobox", { name: label, exact: true }).selectOption({ label: option });
-  await idle(page);
-}
-
-async function type(page, label, text) {
-  const field = page.getByLabel(label, { exact: true });
-  await field.fill(text);
-  await field.press("Enter");
-  await idle(page);
-}
 
 async function assertExpected(page, name) {
   await press(page, "Run");

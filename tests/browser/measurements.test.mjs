@@ -1,6 +1,6 @@
 // Measurements, counts and undirected links in the discover view.
 import assert from "node:assert/strict";
-import { alerts, assertAccessible, drop, file, idle, pageTest, press, shown } from "./support.mjs";
+import { alerts, assertAccessible, choose, drop, file, idle, pageTest, press, shown, type } from "./support.mjs";
 
 /** Noise that is the same on every run. */
 const noise = (row, column) => [1, 2, 3].reduce((sum, turn) => sum + Math.sin(row * row * (0.37 * column + turn)), 0);
@@ -17,18 +17,6 @@ const clinic = file(
 );
 
 const links = async (page) => (await shown(page)).links.map((link) => [link.from, link.to].sort().join()).sort();
-
-async function choose(page, label, option) {
-  await page.getByRole("combobox", { name: label, exact: true }).selectOption({ label: option });
-  await idle(page);
-}
-
-async function type(page, label, text) {
-  const field = page.getByLabel(label, { exact: true });
-  await field.fill(text);
-  await field.press("Enter");
-  await idle(page);
-}
 
 pageTest("measurements are scored as they are, and a network says that it binned them", async (page) => {
   await drop(page, [clinic]);

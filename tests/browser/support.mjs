@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import axe from "axe-core";
-import { command, download, launch, openPage } from "../../benches/page.mjs";
+import { command, download, idle, launch, openPage } from "../../benches/page.mjs";
 
 export * from "../../benches/page.mjs";
 
@@ -96,4 +96,16 @@ export async function assertAccessible(page) {
     serious.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)}`),
     [],
   );
+}
+
+export async function choose(page, label, option) {
+  await page.getByRole("combobox", { name: label, exact: true }).selectOption({ label: option });
+  await idle(page);
+}
+
+export async function type(page, label, text) {
+  const field = page.getByLabel(label, { exact: true });
+  await field.fill(text);
+  await field.press("Enter");
+  await idle(page);
 }
