@@ -72,6 +72,31 @@ fn more_rows_bring_a_chain_no_false_edge() {
 }
 
 #[test]
+fn curves_of_many_shapes_seldom_bring_a_false_edge() {
+    let shapes: [fn(f64) -> f64; 6] = [
+        |x| x,
+        |x| 1.5 * (2.0 * x).atan(),
+        |x| 1.5 * x.abs(),
+        |x| 1.5 * (1.5 * x).sin(),
+        |x| x.max(0.0) * 2.0,
+        f64::exp,
+    ];
+    for (name, is_chain, truth) in [("chains", true, ["ab", "bc"]), ("forks", false, ["ab", "ac"])] {
+        let is_wrong = |&(seed, (first, second)): &(u64, (usize, usize))| {
+            let text = Source::new(100 * seed + (6 * first + second) as u64).table("a,b,c", 500, 0.0, |source| {
+                let a = source.between(-2.0, 2.0);
+                let b = 0.5 * (shapes[first](a) + source.normal());
+                vec![a, b, shapes[second](if is_chain { b } else { a }) + 0.7 * source.normal()]
+            });
+            links(&run(&open(text))) != truth
+        };
+        let wrong = (0..5).cartesian_product((0..6).cartesian_product(0..6)).filter(is_wrong).count();
+        println!("{name} of curves: {wrong} of 180 wrong");
+        assert!(wrong <= 9, "{name}");
+    }
+}
+
+#[test]
 fn a_u_shape_is_found_and_screens_off_its_children() {
     for seed in 0..5 {
         let twins = run(&open(Source::new(seed).table("a,b,c,d", 500, 0.0, |source| {

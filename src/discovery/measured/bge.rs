@@ -52,7 +52,8 @@ pub struct Cells {
 #[derive(Serialize, Deserialize)]
 pub struct Prior {
     rows: f64,
-    /// Whether its scale matrix is a fraction of the scatter (Consonni and La Rocca, 2012), and not t times the identity.
+    /// Whether its scale matrix is a fraction of the scatter (Consonni and La Rocca, 2012), and not t times the
+    /// identity.
     is_fractional: bool,
     /// What is added to the diagonal of the scatter.
     ridge: f64,

@@ -5,12 +5,11 @@
 //! significant, and neither of those explains it.
 
 use itertools::Itertools;
-use libm::{exp, log};
+use libm::log;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    dot,
-    screen::{Bend, Screen, remove},
+    screen::{Bend, Screen},
     spline::{MOST_TERMS, SIZES},
 };
 use crate::discovery::Column;
@@ -87,7 +86,7 @@ impl Pairs {
         if let Some((_, states)) = self.screen.columns[child].states() {
             return usize::from(self.is_hump(parent, child, states));
         }
-        let is_real = self.cost(parent, child) < self.cost(child, parent) && !self.is_explained(parent, child, terms);
+        let is_real = self.may_cause(parent, child) && !self.is_explained(parent, child, terms);
         if is_real { terms } else { 0 }
     }
 
@@ -108,13 +107,11 @@ impl Pairs {
         spread > -(rows.len() as f64) * log(pooled) && self.bends[parent][child].gains[1] > self.least
     }
 
-    /// The entropy of a cause and its noise, which is lower in the likelier direction (Hyvärinen and Smith, 2013).
-    fn cost(&self, from: usize, to: usize) -> f64 {
-        let rows = self.screen.rows_of(&[from, to]);
-        let (basis, mut residuals) =
-            (self.screen.basis(from, &rows, self.terms(from, to)), self.screen.basis(to, &rows, 0).remove(0));
-        basis.iter().for_each(|column| _ = remove(&mut residuals, column));
-        entropy(&basis[0]) + entropy(&residuals)
+    /// Whether a curve in this direction leaves even noise, or is likelier than one in the other.
+    fn may_cause(&self, parent: usize, child: usize) -> bool {
+        let likelihood = |cause: usize, effect: usize| self.screen.likelihood(cause, effect, &[], MOST_TERMS);
+        self.screen.bend_beside(parent, child, &[], MOST_TERMS).1.unevenness < self.least
+            || likelihood(parent, child) > likelihood(child, parent)
     }
 
     /// Whether the relation is straight, in either direction, beside some of the variables that go with both ends.
@@ -131,22 +128,18 @@ impl Pairs {
             both(other) > self.least && (is_straight || self.screen.columns[other].states().is_some())
         };
         let rivals = (0..self.bends.len()).filter(is_rival).sorted_by(|&one, &other| both(other).total_cmp(&both(one)));
+        let is_straight_backwards = |others: &[usize]| {
+            let (backward, noise) = self.screen.bend_beside(child, parent, others, terms.max(2));
+            let gain = || {
+                self.screen.likelihood(parent, child, others, terms) - self.screen.likelihood(child, parent, others, 0)
+            };
+            backward.best().1 < 0.0
+                && noise.unevenness < self.least
+                && 2.0 * gain() < bend.price * terms as f64 + self.least
+        };
         rivals.take(RIVALS).powerset().any(|others| {
-            let (backward, noise) = self.screen.bend_beside(child, parent, &others, terms.max(2));
             self.screen.bend_beside(parent, child, &others, terms.max(2)).0.best().1 < 0.0
-                || (is_monotone && backward.best().1 < 0.0 && noise.unevenness < self.least)
+                || (is_monotone && is_straight_backwards(&others))
         })
     }
-}
-
-/// The entropy of centred values, less a constant (Hyvärinen, 1998).
-fn entropy(values: &[f64]) -> f64 {
-    let count = values.len() as f64;
-    let deviation = (dot(values, values) / count).sqrt().max(1e-9);
-    let (mut odd, mut even) = (0.0, 0.0);
-    for value in values.iter().map(|value| value / deviation) {
-        let bell = exp(-value * value / 2.0);
-        (odd, even) = (odd + value * bell / count, even + bell / count);
-    }
-    log(deviation) - 7.4129 * odd * odd - 33.669 * (even - 0.5_f64.sqrt()).powi(2)
 }

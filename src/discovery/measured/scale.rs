@@ -9,6 +9,8 @@ use crate::discovery::Column;
 /// Past this, which is that of a squared Gaussian, a few rows decide every correlation.
 const MOST_KURTOSIS: f64 = 15.0;
 const MOST_SKEWNESS: f64 = 0.5;
+/// Ranks must cut the χ² of a column's bends by this factor. Where they leave a curve, they only make its noise uneven.
+const STRAIGHTER: f64 = 4.0;
 
 /// Gives the values a mean of 0 and a variance of 1, or makes them 0 if they are all the same.
 pub fn standardise(values: &mut [f64]) {
@@ -46,7 +48,8 @@ pub fn own(mut columns: Vec<Column>) -> Vec<Column> {
 }
 
 /// The same, but a measurement becomes normal scores if its tails are heavy, or if its relations are straighter so.
-/// Where they do not tell, a skewed one does so if its closest relation is with a category, whose score suffers from skew.
+/// Where they do not tell, a skewed one does so if its closest relation is with a category, whose score suffers from
+/// skew.
 ///
 /// Ranks alone would bend the straight relations of a flat or a two-humped column.
 pub fn straightest(columns: &[Column], alive: &dyn Fn()) -> Vec<Column> {
@@ -75,8 +78,10 @@ pub fn straightest(columns: &[Column], alive: &dyn Fn()) -> Vec<Column> {
         let strength = |other: usize| as_they_are[own][other].total().max(as_they_are[other][own].total());
         let closest = (0..columns.len()).max_by(|&one, &other| strength(one).total_cmp(&strength(other)));
         let leans = is_skewed[own] && closest.is_some_and(|closest| columns[closest].states().is_some());
-        !curves.contains(&own)
-            && bending(&as_they_are, own) - bending(&as_ranks, own) > if leans { -margin } else { margin }
+        let gain = bending(&as_they_are, own) - STRAIGHTER * bending(&as_ranks, own);
+        // The ranks of a Gaussian column only add noise to it.
+        let is_gaussian = distance(&columns[own], &ranked[own]) < margin;
+        !curves.contains(&own) && !is_gaussian && gain > if leans { -margin } else { margin }
     };
     let choices = (0..columns.len()).map(is_better_ranked).collect_vec();
     izip!(columns, ranked, choices).map(|(own, ranked, is_ranked)| if is_ranked { ranked } else { own }).collect()
@@ -86,6 +91,13 @@ pub fn straightest(columns: &[Column], alive: &dyn Fn()) -> Vec<Column> {
 fn moment(column: &Column, power: i32) -> f64 {
     let seen = column.measurements().unwrap_or_default().iter().filter(|value| !value.is_nan());
     seen.clone().map(|value| value.powi(power)).sum::<f64>() / seen.count() as f64
+}
+
+/// The sum of squared differences. From standardised values to their normal scores, it is Shapiro and Francia's
+/// statistic.
+fn distance(one: &Column, other: &Column) -> f64 {
+    let [one, other] = [one, other].map(|column| column.measurements().unwrap_or_default());
+    one.iter().zip(other).map(|(one, other)| (one - other).powi(2)).filter(|square| !square.is_nan()).sum()
 }
 
 /// The χ² of a measurement's bends with all the others, each in the direction in which it is straighter.

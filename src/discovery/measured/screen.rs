@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use itertools::{Itertools, izip};
-use libm::log;
+use libm::{exp, log};
 
 use super::{
     dot,
@@ -14,13 +14,15 @@ use crate::discovery::Column;
 
 /// The most states of one category that are looked at, the commonest first.
 const MOST_STATES: usize = 8;
+/// The rows that a test leaves out at each end of the parent's range, from 200 rows on.
+const OUTER_ROWS: usize = 2;
 
 /// The χ² of each term of a spline in turn, the straight one first.
 #[derive(Clone, Default)]
 pub struct Bend {
     pub gains: Vec<f64>,
     /// What BIC asks for a term.
-    price: f64,
+    pub price: f64,
 }
 
 impl Bend {
@@ -75,6 +77,19 @@ impl Screen {
         (0..self.columns[0].rows()).filter(has_all).collect()
     }
 
+    /// The same, without those at which the first, a measurement, is farthest out. A spline misses such a row by so
+    /// much that the test would take any bend for noise.
+    fn inner_rows(&self, variables: &[usize]) -> Vec<usize> {
+        let (mut rows, values) = (self.rows_of(variables), &self.responses[variables[0]][0]);
+        let (mut seen, outer) = (pick(values, &rows), OUTER_ROWS.min(rows.len() / 100));
+        if outer > 0 {
+            let [least, most] =
+                [outer, rows.len() - 1 - outer].map(|rank| *seen.select_nth_unstable_by(rank, f64::total_cmp).1);
+            rows.retain(|&row| (least..=most).contains(&values[row]));
+        }
+        rows
+    }
+
     /// The spline of a measurement, on some rows.
     pub fn basis(&self, measurement: usize, rows: &[usize], terms: usize) -> Vec<Vec<f64>> {
         basis(&pick(&self.responses[measurement][0], rows), terms)
@@ -84,14 +99,15 @@ impl Screen {
     pub fn bends(&self, terms: usize, alive: &dyn Fn()) -> Vec<Vec<Bend>> {
         let children = |parent: usize| {
             alive();
-            let (mut rows, mut basis) = (Vec::new(), Vec::new());
+            let (mut shared, mut rows, mut basis) = (Vec::new(), Vec::new(), Vec::new());
             let bend = |child: usize| {
                 if child == parent || self.columns[parent].states().is_some() {
                     return Bend::default();
                 }
-                let shared = self.rows_of(&[parent, child]);
-                if shared != rows || basis.is_empty() {
-                    (basis, rows) = (self.basis(parent, &shared, terms), shared);
+                let now_shared = self.rows_of(&[parent, child]);
+                if now_shared != shared || basis.is_empty() {
+                    (shared, rows) = (now_shared, self.inner_rows(&[parent, child]));
+                    basis = self.basis(parent, &rows, terms);
                 }
                 self.bend(child, &rows, &basis, 0).0
             };
@@ -103,9 +119,8 @@ impl Screen {
     /// How a child depends on a measurement, beside straight effects of some others, and what that leaves. It takes
     /// two further terms or more.
     pub fn bend_beside(&self, parent: usize, child: usize, others: &[usize], terms: usize) -> (Bend, Noise) {
-        let rows = self.rows_of(&[&[parent, child], others].concat());
-        let others =
-            others.iter().flat_map(|&other| &self.responses[other]).map(|values| pick(values, &rows)).collect_vec();
+        let rows = self.inner_rows(&[&[parent, child], others].concat());
+        let others = self.straight_terms(others, &rows);
         let skipped = others.len();
         let basis = orthogonal(others.into_iter().chain(self.basis(parent, &rows, terms)));
         let (bend, residuals) = self.bend(child, &rows, &basis, skipped);
@@ -114,6 +129,26 @@ impl Screen {
         standardise(&mut sizes);
         let unevenness = test(&mut sizes, &basis[skipped..skipped + 3]).into_iter().sum();
         (bend, Noise { share, unevenness })
+    }
+
+    /// The log likelihood, less a constant, that one measurement causes another by a curve of so many further terms,
+    /// beside straight effects of some others. The noise may have any shape, and is independent only in the true
+    /// direction (Hyvärinen and Smith, 2013).
+    pub fn likelihood(&self, cause: usize, effect: usize, others: &[usize], terms: usize) -> f64 {
+        let rows = self.rows_of(&[&[cause, effect], others].concat());
+        let others = self.straight_terms(others, &rows);
+        let skipped = others.len();
+        let basis = orthogonal(others.into_iter().chain(self.basis(cause, &rows, terms)));
+        let noise = |measurement: usize, basis: &[Vec<f64>]| {
+            let mut residuals = self.basis(measurement, &rows, 0).remove(0);
+            basis.iter().for_each(|column| _ = remove(&mut residuals, column));
+            -(rows.len() as f64) * entropy(&residuals)
+        };
+        noise(cause, &basis[..skipped]) + noise(effect, &basis)
+    }
+
+    fn straight_terms(&self, variables: &[usize], rows: &[usize]) -> Vec<Vec<f64>> {
+        variables.iter().flat_map(|&variable| &self.responses[variable]).map(|values| pick(values, rows)).collect()
     }
 
     /// Gives the residuals too.
@@ -137,8 +172,8 @@ pub fn remove(residuals: &mut [f64], column: &[f64]) -> f64 {
     product
 }
 
-/// Takes out each column of a basis in turn, and returns the χ² of each. The variance is White's, from the residuals that
-/// each row would have if it were left out. So neither uneven noise nor one far row makes a bend.
+/// Takes out each column of a basis in turn, and returns the χ² of each. The variance is White's, from the residuals
+/// that each row would have if it were left out. So neither uneven noise nor one far row makes a bend.
 fn test(residuals: &mut [f64], basis: &[Vec<f64>]) -> Vec<f64> {
     let count = residuals.len().max(2) as f64;
     let mut free = vec![1.0 - 1.0 / count; residuals.len()];
@@ -152,6 +187,18 @@ fn test(residuals: &mut [f64], basis: &[Vec<f64>]) -> Vec<f64> {
         product * product / variance
     };
     basis.iter().map(gain).collect()
+}
+
+/// The entropy of centred values, less a constant (Hyvärinen, 1998).
+fn entropy(values: &[f64]) -> f64 {
+    let count = values.len() as f64;
+    let deviation = (dot(values, values) / count).sqrt().max(1e-9);
+    let (mut odd, mut even) = (0.0, 0.0);
+    for value in values.iter().map(|value| value / deviation) {
+        let bell = exp(-value * value / 2.0);
+        (odd, even) = (odd + value * bell / count, even + bell / count);
+    }
+    log(deviation) - 7.4129 * odd * odd - 33.669 * (even - 0.5_f64.sqrt()).powi(2)
 }
 
 /// A column's values, or whether it has each of its common states.
