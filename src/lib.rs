@@ -10,7 +10,8 @@
 //! It departs from them in its defaults. A lineage is scored by a model of inheritance, in which any date may be wrong,
 //! and tasks come from a blend of instances that calibrates itself on the user's library.
 //!
-//! The library uses no file system, clock or network. Turn off default features to leave out the command's dependencies.
+//! The library uses no file system, clock or network. Turn off default features to leave out the command's
+//! dependencies.
 //!
 //! # Interface
 //!

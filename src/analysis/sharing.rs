@@ -11,7 +11,8 @@ use crate::{sample::Sample, with_study};
 /// What the user has ticked to go into an export, beside results, settings, beliefs, the seed and input hashes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Disclosure {
-    /// The names and paths of files, and the names that the user gave to versions. Without it, hashes or numbers stand in for them.
+    /// The names and paths of files, and the names that the user gave to versions. Without it, hashes or numbers stand
+    /// in for them.
     pub names: bool,
     /// Strings, paths and other raw attributes.
     pub evidence: bool,

@@ -1,7 +1,7 @@
 //! What a sample does, by rules in capa's format. `docs/formats/rules.md` gives the format and what each source yields.
 //!
-//! A reader passes [`Fact`]s to a [`Scan`] as it meets them, so no listing of a whole program is ever held. A scan keeps
-//! only the facts that some rule of its [`RuleSet`] names.
+//! A reader passes [`Fact`]s to a [`Scan`] as it meets them, so no listing of a whole program is ever held. A scan
+//! keeps only the facts that some rule of its [`RuleSet`] names.
 
 pub mod attack;
 mod fact;

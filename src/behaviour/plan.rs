@@ -84,7 +84,8 @@ impl Plan {
             .iter()
             .chain(set.names[Field::Match as usize].values())
             .for_each(|&id| plan.sights[id as usize] = Sight::None);
-        // For each `match` feature, whether a rule gives it, and why the subscope that it stands for is not seen in full.
+        // For each `match` feature, whether a rule gives it, and why the subscope that it stands for is not seen in
+        // full.
         let (mut is_given, mut causes) = (vec![false; count], vec![None::<String>; count]);
         for (index, rule) in (0..).zip(&set.rules) {
             let level = rule.scopes[usize::from(source == Source::Run)];

@@ -114,7 +114,8 @@ impl Priors {
         priors
     }
 
-    /// The statements, then one for each pair in different tiers. Soft tiers give way to a pair's own statement of order.
+    /// The statements, then one for each pair in different tiers. Soft tiers give way to a pair's own statement of
+    /// order.
     pub fn pairwise(&self) -> Vec<Statement> {
         let implied = self.implied().map(|(from, to, claim)| Statement::new(from, to, claim));
         self.statements.iter().cloned().chain(implied).collect()

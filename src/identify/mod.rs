@@ -2,7 +2,8 @@
 //!
 //! The method is that of Thomson, Lebiere, Bennati, Shakarian and Nunes, *Malware Identification Using
 //! Cognitively-Inspired Inference* (2015): a distribution over families first, and tasks from that. Their four models
-//! are here beside our own default, [`TaskModel::Calibrated`]. `docs/methods/tasks.md` lists where we depart from the paper.
+//! are here beside our own default, [`TaskModel::Calibrated`]. `docs/methods/tasks.md` lists where we depart from the
+//! paper.
 //!
 //! An [`Index`] is built once from the samples. An [`Identifier`] is a model fitted to it, and gives each [`Answer`].
 

@@ -117,7 +117,8 @@ impl Experiment {
         Self { network, conditions, sizes, trials: TRIALS, seed, score }
     }
 
-    /// Asia at every share. Sampling DAGs takes nearly all the time, so that is done at the shares of the paper's Fig. 4.
+    /// Asia at every share. Sampling DAGs takes nearly all the time, so that is done at the shares of the paper's Fig.
+    /// 4.
     pub fn asia(seed: u64, score: Score) -> Self {
         let mut experiment = Self::new(asia::network(), &SHARES, seed, score);
         experiment

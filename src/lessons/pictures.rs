@@ -65,7 +65,8 @@ pub fn found_edges(network: &Network, posterior: &Posterior) -> Vec<Edge> {
     with_missed(network, posterior, found.map(|edge| marked(network, edge.from, edge.to, edge.probability)))
 }
 
-/// The links that were found in either direction, over the true graph. A true one has an arrow only if the rows settle it.
+/// The links that were found in either direction, over the true graph. A true one has an arrow only if the rows settle
+/// it.
 pub fn found_links(network: &Network, posterior: &Posterior) -> Vec<Edge> {
     let links = (0..posterior.names.len()).array_combinations().filter_map(|[one, other]| {
         let link = posterior.adjacency(one, other).probability;

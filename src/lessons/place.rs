@@ -69,7 +69,8 @@ fn named<T: DeserializeOwned>(name: &str) -> Option<T> {
 }
 
 impl Place {
-    /// Reads the fragment of an address, such as `#lessons/3?step=2&rows=200`. What it cannot read keeps the step's value.
+    /// Reads the fragment of an address, such as `#lessons/3?step=2&rows=200`. What it cannot read keeps the step's
+    /// value.
     pub fn from_link(link: &str) -> Self {
         let (path, settings) = link.split_once('?').unwrap_or((link, ""));
         let from_one = |number: &str| number.parse::<usize>().ok()?.checked_sub(1);

@@ -112,7 +112,8 @@ impl CallGraph {
     /// How many of its own functions speak for `other` being an edit of it, and how many for its being another program.
     ///
     /// For an edit speak a changed function that keeps its landmarks or labels, an unchanged one that calls a changed
-    /// one, and an unchanged helper that only such a one calls. Against it speaks a changed function that keeps neither.
+    /// one, and an unchanged helper that only such a one calls. Against it speaks a changed function that keeps
+    /// neither.
     pub fn evidence(&self, other: &Self) -> [f64; 2] {
         let changed = other.nodes().filter(|&node| self.unchanged(node).is_none()).collect_vec();
         let their_labels: FxHashSet<&u32> =

@@ -2,7 +2,8 @@
 //!
 //! An [`Inventory`] pairs samples, collapses them into builds, compares those and parts them into families. A
 //! [`Survey`] takes the builds of one release together as a version. A [`Case`]
-//! adds dates and what the user knows, and [`estimate`] gives the probability of every edge under some [`LineageModel`].
+//! adds dates and what the user knows, and [`estimate`] gives the probability of every edge under some
+//! [`LineageModel`].
 
 mod borrowing;
 mod call_graph;
@@ -143,8 +144,8 @@ impl Estimate {
     }
 }
 
-/// Infers the lineage of a case. Unless it `is_thorough`, `paper` runs once on all rows and gives no standard errors, and
-/// chains that disagree do not go on.
+/// Infers the lineage of a case. Unless it `is_thorough`, `paper` runs once on all rows and gives no standard errors,
+/// and chains that disagree do not go on.
 pub async fn estimate(
     case: &Case<'_>,
     model: LineageModel,

@@ -83,8 +83,9 @@ fn distance(overlap: &Overlap, one: usize, other: usize) -> Option<f64> {
     texts.filter_map(|channel| channel.distance(one, other)).reduce(|sum, more| sum + more)
 }
 
-/// Each platform's index, with its builds and their nearest relatives on a neighbouring one, each once. Neighbours are joined
-/// in a spanning tree, since two platforms that are only seen in different years differ in more than their platform.
+/// Each platform's index, with its builds and their nearest relatives on a neighbouring one, each once. Neighbours are
+/// joined in a spanning tree, since two platforms that are only seen in different years differ in more than their
+/// platform.
 fn counterparts(overlap: &Overlap, groups: &[Vec<usize>]) -> Vec<(usize, Vec<[usize; 2]>)> {
     let nearest = |build: usize, group: usize| {
         let distances = groups[group].iter().filter_map(|&other| Some((distance(overlap, build, other)?, other)));

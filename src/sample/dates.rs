@@ -1,4 +1,5 @@
-//! The dates of samples, as a table gives them, and the samples of rows that give several names, or a path on another machine.
+//! The dates of samples, as a table gives them, and the samples of rows that give several names, or a path on another
+//! machine.
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};

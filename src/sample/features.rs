@@ -138,7 +138,8 @@ impl Part {
     /// The name of the bytes that follow all that the headers describe.
     pub const OVERLAY: &str = "overlay";
 
-    /// Whether the part of this name is one stretch of a file, and no sum over a package's entries or a script's tokens.
+    /// Whether the part of this name is one stretch of a file, and no sum over a package's entries or a script's
+    /// tokens.
     pub fn is_stretch(name: &str) -> bool {
         !matches!(name, "classes" | "resources" | "tokens")
     }

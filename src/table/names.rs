@@ -50,7 +50,8 @@ impl<'a> Names<'a> {
     }
 }
 
-/// R and Tetrad write a dot for a space, and an exported CSV has an apostrophe before a name that starts like a formula.
+/// R and Tetrad write a dot for a space, and an exported CSV has an apostrophe before a name that starts like a
+/// formula.
 fn loosen(name: &str) -> String {
     let is_filler = |character: char| character.is_whitespace() || matches!(character, '.' | '_' | '*' | '"');
     let name = unicode::composed(name.trim_start_matches('\'')).to_lowercase();

@@ -48,8 +48,8 @@ impl Source {
     ///
     /// A variable has 2.4 neighbours on average and at most 4 parents. A category has 2 or 3 states, whose shares are
     /// uniform on the simplex for each combination of its categorical parents. A measurement has a standard normal mean
-    /// for each, and standard normal noise. A parent that is a measurement adds 0.2 to 1 times its standard score, to the
-    /// child or to the log odds of each of its states.
+    /// for each, and standard normal noise. A parent that is a measurement adds 0.2 to 1 times its standard score, to
+    /// the child or to the log odds of each of its states.
     pub fn network(
         &mut self,
         variables: usize,

@@ -193,8 +193,8 @@ impl Setup {
 }
 
 impl DiscoverStudy {
-    /// A graph of the result with its edges marked as true, reversed or false, and the known edges that they miss added.
-    /// Without a known graph, there is none.
+    /// A graph of the result with its edges marked as true, reversed or false, and the known edges that they miss
+    /// added. Without a known graph, there is none.
     pub fn marked(&self, kind: GraphKind, as_class: bool) -> Option<(Graph, Comparison)> {
         let (posterior, comparison) = (&self.result.as_ref()?.posterior, self.comparison(kind, as_class)?);
         let relation = if as_class { Relation::Adjacency } else { Relation::Edge };

@@ -149,7 +149,8 @@ impl Editor<'_> {
         Ok(())
     }
 
-    /// Splits `COLUMN=REST` into the column's own name and the rest. Both sides may hold `=`, as the state `>=7.5` does.
+    /// Splits `COLUMN=REST` into the column's own name and the rest. Both sides may hold `=`, as the state `>=7.5`
+    /// does.
     fn split<'t>(&self, option: &str, text: &'t str) -> Result<Option<(String, &'t str)>, Refusal> {
         let signs = text.match_indices('=').map(|(at, _)| at);
         let Some(at) = signs.find_or_first(|&at| self.columns.position(&text[..at]).is_some()) else { return Ok(None) };

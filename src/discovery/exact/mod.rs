@@ -60,8 +60,8 @@ impl Cost {
             let pages = 1.0 + branches.iter().sum::<f64>();
             let streaming: f64 = branches.iter().enumerate().map(|(bit, ways)| ways * table(bit)).sum();
             cost.operations += streaming + pages * groups * (5 * PAGE) as f64;
-            // A page has its forward sums and its key. Its probabilities mostly take the place of sums that are done with.
-            // There are two streams.
+            // A page has its forward sums and its key. Its probabilities mostly take the place of sums that are done
+            // with. There are two streams.
             let tables: f64 = (0..=branches.len()).map(table).sum();
             cost.bytes = cost.bytes.max(pages * (9 * PAGE + 16) as f64 + tables * 64.0);
         }

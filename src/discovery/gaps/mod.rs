@@ -2,8 +2,8 @@
 //!
 //! Drawing a cell from its column alone would blur that column. In a chain `a → b → c`, a blurred `b` no longer
 //! screens `a` from `c`, and a false edge `a → c` appears. So each gap is drawn given the rest of its row, under a
-//! network. Filled cells bear out whatever network drew them, so each table gets a network that is itself drawn, by what
-//! the observed cells say of its edges. An edge that they leave in doubt then shows in only some of the tables.
+//! network. Filled cells bear out whatever network drew them, so each table gets a network that is itself drawn, by
+//! what the observed cells say of its edges. An edge that they leave in doubt then shows in only some of the tables.
 
 mod family;
 mod structure;

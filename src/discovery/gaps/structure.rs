@@ -27,8 +27,8 @@ const MOST_MOVES_PER_COLUMN: usize = 8;
 const PATIENCE: usize = 24;
 /// The times that every edge is drawn anew between two tables.
 const ROUNDS: usize = 3;
-/// The prior is by size, but never favours an edge, as that does among a few columns. An edge that is left out can still
-/// show in the observed cells, and one that is put in shows in all.
+/// The prior is by size, but never favours an edge, as that does among a few columns. An edge that is left out can
+/// still show in the observed cells, and one that is put in shows in all.
 const MOST_ODDS: f64 = 1.0 / 3.0;
 
 pub(super) struct Structure {
@@ -147,7 +147,8 @@ impl Structure {
         true
     }
 
-    /// Turns about half of the edges whose ends have the same other parents, unless a curve tells their directions apart.
+    /// Turns about half of the edges whose ends have the same other parents, unless a curve tells their directions
+    /// apart.
     fn turn_covered_edges(&mut self, random: &mut ChaCha8Rng) {
         let edges = self
             .parents

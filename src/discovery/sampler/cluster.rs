@@ -1,8 +1,8 @@
 //! The move that takes several related variables out of an order, and draws all their places at once.
 //!
 //! Some posteriors have modes that differ in the order of a few neighbours, with nothing likely in between. No single
-//! variable can cross, and heating the whole graph helps less the larger it is. Here, a dynamic programme sums over every
-//! way to merge the cluster back into the others. Its states are a number of others and a subset of the cluster.
+//! variable can cross, and heating the whole graph helps less the larger it is. Here, a dynamic programme sums over
+//! every way to merge the cluster back into the others. Its states are a number of others and a subset of the cluster.
 
 use rand::{Rng, RngExt};
 

@@ -1,7 +1,8 @@
 //! The move that splits an order in two, and draws anew how the two parts are interleaved.
 //!
 //! A variable with many descendants cannot pass a later one until all of them have, which single moves seldom bring
-//! about. Here, a dynamic programme sums over every interleaving. Its states are how many of each part have been placed.
+//! about. Here, a dynamic programme sums over every interleaving. Its states are how many of each part have been
+//! placed.
 
 use rand::{Rng, RngExt};
 

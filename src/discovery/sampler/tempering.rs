@@ -52,7 +52,8 @@ impl Chain {
         Self { gaps: vec![gap; states.len() - 1], states, steps: 0, rng }
     }
 
-    /// Sweeps the first rung. Now and then it sweeps all, and offers swaps to the even or the odd pairs in turn (Syed and others, 2022).
+    /// Sweeps the first rung. Now and then it sweeps all, and offers swaps to the even or the odd pairs in turn (Syed
+    /// and others, 2022).
     fn step<R: Replica>(&mut self, replicas: &mut [R], target: &Target, focus: &Focus) {
         let progress = self.steps as f64 / target.settings.burn_in as f64;
         let burning = self.steps < target.settings.burn_in;

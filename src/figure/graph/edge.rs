@@ -108,7 +108,8 @@ impl Edge {
         Self { from, to, weight, ..Self::default() }
     }
 
-    /// `picked` is for the selected edge, and `near` for those of the selected node. Lines are `boldness` times as thick.
+    /// `picked` is for the selected edge, and `near` for those of the selected node. Lines are `boldness` times as
+    /// thick.
     pub(super) fn draw(&self, canvas: &mut Canvas, route: &Route, [picked, near]: [bool; 2], boldness: f64) {
         let (mut colour, dashes, _) = self.kind.look();
         if self.kind == EdgeKind::Plain && (picked || near) {

@@ -147,7 +147,8 @@ impl Layout {
             layout.row_of[node] = row;
             layout.rows[row].nodes.push(node);
         }
-        // Without links to go by, the bands get room to spare, but less in a deep figure, which must still fit a screen.
+        // Without links to go by, the bands get room to spare, but less in a deep figure, which must still fit a
+        // screen.
         let spare = if links.is_empty() && block.depth <= 4 { 1.4 } else { 1.0 };
         let mut bands = vec![spare * BAND; block.depth];
         for &(from, to) in links {

@@ -69,7 +69,8 @@ pub(super) fn layered(count: usize, links: &[(usize, usize)]) -> Vec<usize> {
     simplex::shorten(links, ranks)
 }
 
-/// Each node's row in order of time, and each row's first date. Nodes close in time share a row, unless they are linked.
+/// Each node's row in order of time, and each row's first date. Nodes close in time share a row, unless they are
+/// linked.
 pub(super) fn by_time(graph: &Graph, links: &[(usize, usize)], ranks: &[usize]) -> (Vec<usize>, Vec<String>) {
     let seconds = |node: usize| graph.nodes[node].time.map(|time| time.as_second());
     let (earliest, latest) = (0..ranks.len()).filter_map(seconds).minmax().into_option().unwrap_or_default();

@@ -44,7 +44,8 @@ impl Recall {
 /// The cosines among chunks on the query's facets, with the ridge. Only the lower triangle is filled.
 fn gram(memory: &Memory, query: &Query, chunks: &[usize]) -> DMatrix<f64> {
     let library = memory.library;
-    // As rows of bits, two chunks are compared 64 attributes at a time. An attribute gets its bit from its second holder.
+    // As rows of bits, two chunks are compared 64 attributes at a time. An attribute gets its bit from its second
+    // holder.
     let mut rows = vec![Vec::<u64>::new(); chunks.len()];
     let mut set = |row: usize, bit: usize| {
         let length = rows[row].len().max(bit / 64 + 1);

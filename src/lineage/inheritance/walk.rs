@@ -45,7 +45,8 @@ impl Walker {
     }
 }
 
-/// The latest common ancestor of two versions, which may be one of them. Of several, it is the one that `rank` puts last.
+/// The latest common ancestor of two versions, which may be one of them. Of several, it is the one that `rank` puts
+/// last.
 pub(super) fn base(
     history: &History,
     [one, other]: [usize; 2],

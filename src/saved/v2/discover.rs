@@ -75,8 +75,8 @@ record! {
         chains: usize,
         /// The steps that each chain discards. A step moves every variable once.
         burn_in: usize,
-        /// The most samples that each chain takes, or 0 for as many as about a minute's work in all gives. Sampling ends
-        /// sooner once the chains agree.
+        /// The most samples that each chain takes, or 0 for as many as about a minute's work in all gives. Sampling
+        /// ends sooner once the chains agree.
         samples: usize,
         /// The steps from one sample to the next.
         thinning: usize,
@@ -144,7 +144,8 @@ record! {
         samples: usize,
         /// Every edge of probability 1e-6 or more, by parent and then child.
         edges: Vec<Edge>,
-        /// For a pair that has some probability in both directions, that of either with its own error, by the lower index.
+        /// For a pair that has some probability in both directions, that of either with its own error, by the lower
+        /// index.
         #[serde(default)]
         adjacencies: Vec<Edge>,
         /// The probabilities of ancestry. A partial result has none.

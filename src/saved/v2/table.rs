@@ -121,7 +121,8 @@ record! {
     Choices: table::Choices {
         /// The sheet in use, counted from 0.
         sheet: usize,
-        /// The number of bins of a column of measurements that has no choice of its own. Without it, they stay as they are.
+        /// The number of bins of a column of measurements that has no choice of its own. Without it, they stay as they
+        /// are.
         bins: Option<usize>,
         /// The decimal mark, where the numbers themselves leave it open.
         decimal_mark: Option<DecimalMark>,

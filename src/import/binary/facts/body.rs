@@ -21,8 +21,8 @@ pub(super) struct Body {
 
 impl Body {
     /// The functions in a routine. One that is only ever called through a pointer, such as a thread's, is in no table
-    /// of a stripped file, and so runs on from the one before it. It starts at one of the `pointed` addresses, which are
-    /// in rising order: one that follows padding, or one that no block falls into and no jump crosses.
+    /// of a stripped file, and so runs on from the one before it. It starts at one of the `pointed` addresses, which
+    /// are in rising order: one that follows padding, or one that no block falls into and no jump crosses.
     pub fn all(routine: &Routine, pointed: &[u64], memory: &Memory) -> Vec<Self> {
         let is_padded = |address: u64| {
             address.is_multiple_of(ALIGNMENT) && memory.at(address.wrapping_sub(1)).first() == Some(&0xcc)
@@ -66,7 +66,8 @@ impl Body {
         self.address..self.blocks.last().map_or(self.address, |last| last.addresses.end)
     }
 
-    /// Whether two or more blocks form a cycle. A jump back alone does not tell, as cold code jumps back to an epilogue.
+    /// Whether two or more blocks form a cycle. A jump back alone does not tell, as cold code jumps back to an
+    /// epilogue.
     pub fn has_loop(&self) -> bool {
         if !self.blocks.iter().any(|block| block.target.is_some_and(|target| target < block.addresses.start)) {
             return false;
