@@ -15,8 +15,8 @@ const MISSING_NUMBERS: [&str; 6] = ["-", "--", "–", "—", "none", "null"];
 
 /// What a form puts in a box that is ticked, in lower case.
 const TICKS: [&str; 6] = ["x", "✓", "✔", "☑", "checked", "selected"];
-/// These are answers too, beside which a few empty cells are gaps.
-const AFFIRMATIONS: [&str; 4] = ["y", "yes", "true", "1"];
+/// These are answers too, beside which a few empty cells are gaps. pandas writes 1 as 1.0 in a column with gaps.
+const AFFIRMATIONS: [&str; 8] = ["y", "yes", "true", "1", "1.0", "1,0", "1.00", "1,00"];
 
 /// Whether a column's one value is a tick, given the share of its cells that are empty.
 pub(super) fn is_tick(text: &str, empty_share: f64) -> bool {

@@ -111,6 +111,10 @@ impl Choices {
         self.columns.entry(name.to_owned()).or_default()
     }
 
+    pub(super) fn is_automatic(&self, name: &str) -> bool {
+        self.columns.get(name).is_none_or(|column| column.treatment == Treatment::Automatic)
+    }
+
     /// The same choices, with every measurement in bins.
     pub fn binned(&self) -> Self {
         let bins = self.bins.unwrap_or(Self::USUAL_BINS);

@@ -7,6 +7,7 @@ mod bins;
 mod cell;
 mod choices;
 mod column;
+mod copies;
 mod counts;
 mod grid;
 mod identifier;
@@ -126,17 +127,24 @@ pub struct Prepared {
 pub fn prepare(grid: &Grid, choices: &Choices) -> Prepared {
     let names = sheets::column_names(grid);
     let rows::Observations { kept: mut rows, skipped_lines } = rows::observations(grid);
-    let counts = counts::column(grid, &names, &rows, choices).map(|index| {
+    let counts = counts::column(grid, &names, &rows, choices);
+    let is_share = |&other: &usize| {
+        choices.is_automatic(&names[other])
+            && counts.is_some_and(|index| counts::is_share(&grid.columns[other], &grid.columns[index], &rows))
+    };
+    let mut kinds =
+        (0..names.len()).filter(is_share).map(|index| (index, ColumnKind::SetAside(Aside::Share))).collect_vec();
+    kinds.extend(counts.map(|index| {
         let repeated = counts::repeated(grid, index, &rows, choices).map(|repeated| rows = repeated);
         (index, repeated.map_or_else(ColumnKind::Undecided, |()| ColumnKind::Counts))
-    });
+    }));
     let mut choices = choices.clone();
-    if let Some((index, _)) = counts {
-        choices.column(&names[index]).treatment = Treatment::Drop;
+    for (index, _) in &kinds {
+        choices.column(&names[*index]).treatment = Treatment::Drop;
     }
     let (preview, mut table) = decide(grid, &names, &rows, &choices);
     let mut preview = Preview { skipped_lines, ..preview };
-    if let Some((index, kind)) = counts {
+    for (index, kind) in kinds {
         preview.columns[index].kind = kind;
     }
     preview.empty_rows = table.leave_out(table.variables.len(), &mut rows);
@@ -176,8 +184,11 @@ fn decide(grid: &Grid, names: &[String], rows: &[usize], choices: &Choices) -> (
     let readings = readings.collect_vec();
     let decimal_mark =
         choices.decimal_mark.or_else(|| readings.iter().filter_map(column::Reading::mark).all_equal_value().ok());
-    let (columns, variables): (Vec<_>, Vec<_>) =
+    let (mut columns, mut variables): (Vec<_>, Vec<_>) =
         readings.into_iter().map(|reading| reading.decide(decimal_mark)).unzip();
+    for index in copies::find(&variables, |name| choices.is_automatic(name)) {
+        (columns[index].kind, variables[index]) = (ColumnKind::SetAside(Aside::Copy), None);
+    }
     (
         Preview { columns, decimal_mark, ..Preview::default() },
         Table { variables: variables.into_iter().flatten().collect() },

@@ -21,6 +21,10 @@ pub enum Aside {
     Empty,
     /// It has too many different texts to be states, as dates and comments do.
     FreeText,
+    /// It is another measurement in other units.
+    Copy,
+    /// It gives the counts again, as shares or a running total.
+    Share,
 }
 
 impl fmt::Display for Aside {
@@ -31,6 +35,8 @@ impl fmt::Display for Aside {
             Self::Constant => "constant",
             Self::Empty => "empty",
             Self::FreeText => "too varied to be states",
+            Self::Copy => "a copy of another measurement",
+            Self::Share => "a share or a running total of the counts",
         })
     }
 }

@@ -150,6 +150,7 @@ fn a_column_of_ticks_has_two_states_and_no_gaps() {
     assert!(
         preview.notes().contains(&"Read as ticked or empty: cough, Fever.".to_owned()) && !preview.columns[3].is_used()
     );
+    assert!(["1", "1.0"].iter().all(|tick| column([tick, "", tick, "", tick], |_| ()).is_ticks));
 }
 
 #[test]

@@ -71,3 +71,26 @@ fn counts_are_read_as_people_write_them_or_refused_with_the_cause() {
         assert!(problem.contains("column \"Freq\"") && problem.contains(cause), "{problem}");
     }
 }
+
+#[test]
+fn shares_and_running_totals_of_the_counts_are_no_variables() {
+    let table = "smoker,cough,Frequency,Percent,Cumulative Frequency,share_of_income\n\
+        yes,yes,90,30.0%,90,1\nyes,no,30,10.0%,120,1\nno,yes,20,6.7%,140,1\nno,no,160,53.3%,300,1\n\
+        yes,yes,0,0.0%,300,2\nno,no,1,0.3%,301,2\nno,yes,100,33.3%,401,2\n";
+    for is_chosen in [false, true] {
+        let preview = prepare(table, |choices| _ = is_chosen.then(|| choices.count_by("Frequency"))).preview;
+        assert_eq!(preview.variables().map(|column| &column.name).join(" "), "smoker cough share_of_income");
+        assert_eq!(preview.rows, 401);
+        assert!(preview.notes()[0].ends_with("of the counts: Percent, Cumulative Frequency."), "{:?}", preview.notes());
+    }
+}
+
+#[test]
+fn a_ranking_of_combinations_of_many_columns_is_read_as_counts() {
+    let row = |row: u64| {
+        let answers = (0..30).map(|bit| row.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (30 + bit) & 1);
+        answers.chain([5_u64.saturating_sub(row).max(1)]).join(",") + "\n"
+    };
+    let table = format!("{},count\n{}", (0..30).map(|bit| format!("q{bit}")).join(","), (0..40).map(row).join(""));
+    assert_eq!(prepare(table, |_| ()).preview.rows, 50);
+}

@@ -97,6 +97,31 @@ fn curves_of_many_shapes_seldom_bring_a_false_edge() {
 }
 
 #[test]
+fn a_mistyped_measurement_brings_no_false_edge() {
+    for (seed, typo) in (0..4).cartesian_product([8.0, 14.0, -20.0, 999.0]) {
+        let mut typos = [typo].into_iter();
+        let text = Source::new(seed).table("a,b,c", 1000, if seed == 3 { 0.1 } else { 0.0 }, |source| {
+            let row = chain(source, Source::normal, 1.0);
+            vec![row[0], typos.next().unwrap_or(row[1]), row[2]]
+        });
+        assert_eq!(links(&run(&open(text))), ["ab", "bc"], "seed {seed}, {typo}");
+    }
+}
+
+#[test]
+fn a_measurement_in_other_units_is_set_aside_unless_it_is_asked_for() {
+    let mut study = open(Source::new(1).table("f,a,b,c,minus", 1000, 0.0, |source| {
+        let row = chain(source, Source::normal, 1.0);
+        vec![1.8 * row[1] + 32.0, row[0], row[1], row[2], -row[1]]
+    }));
+    let outcome = run(&study);
+    assert_eq!(links(&outcome), ["ab", "bc"]);
+    assert_eq!(outcome.notes[0], "Set aside as a copy of another measurement: f, minus.");
+    study.setup.choices.column("f").treat(Treatment::Measurements);
+    assert_eq!(links(&run(&study)), ["af", "cf"]);
+}
+
+#[test]
 fn a_u_shape_is_found_and_screens_off_its_children() {
     for seed in 0..5 {
         let twins = run(&open(Source::new(seed).table("a,b,c,d", 500, 0.0, |source| {

@@ -28,12 +28,13 @@ use super::{Column, Score};
 /// The cells of sets of categories are kept until they hold this many numbers.
 const MOST_KEPT: usize = 1 << 24;
 
-/// The columns on the scale on which a score takes them, and the curves that it allows them. They may have gaps.
+/// The columns on the scale and the rows on which a score takes them, and the curves that it allows them.
+/// They may have gaps.
 pub fn shape(columns: &[Column], score: Score, alive: &dyn Fn()) -> (Vec<Column>, Curves) {
     if score == Score::Bge || columns.iter().all(|column| column.states().is_some()) {
         return (scale::own(columns.to_vec()), Curves::default());
     }
-    let columns = scale::straightest(columns, alive);
+    let columns = scale::without_far_rows(scale::straightest(columns, alive));
     let curves = Curves::find(&columns, alive);
     (columns, curves)
 }

@@ -11,6 +11,8 @@ const MOST_KURTOSIS: f64 = 15.0;
 const MOST_SKEWNESS: f64 = 0.5;
 /// Ranks must cut the χ² of a column's bends by this factor. Where they leave a curve, they only make its noise uneven.
 const STRAIGHTER: f64 = 4.0;
+/// In standard deviations from the mean. One Gaussian value in 150,000 is farther.
+const FAR: f64 = 4.5;
 
 /// Gives the values a mean of 0 and a variance of 1, or makes them 0 if they are all the same.
 pub fn standardise(values: &mut [f64]) {
@@ -85,6 +87,19 @@ pub fn straightest(columns: &[Column], alive: &dyn Fn()) -> Vec<Column> {
     };
     let choices = (0..columns.len()).map(is_better_ranked).collect_vec();
     izip!(columns, ranked, choices).map(|(own, ranked, is_ranked)| if is_ranked { ranked } else { own }).collect()
+}
+
+/// Standardised columns without the rows that have a far measurement, up to one row in a hundred.
+///
+/// One mistyped value keeps its column from screening others off. Whether it is an error or not, its row can be spared.
+pub fn without_far_rows(columns: Vec<Column>) -> Vec<Column> {
+    let mut sizes = vec![0.0_f64; columns[0].rows()];
+    for values in columns.iter().filter_map(Column::measurements) {
+        sizes.iter_mut().zip(values).for_each(|(size, value)| *size = size.max(value.abs()));
+    }
+    let bound = sizes.iter().copied().k_largest_by(sizes.len() / 100 + 1, f64::total_cmp).last().unwrap_or(FAR);
+    let rows = sizes.iter().positions(|&size| size <= bound.max(FAR)).collect_vec();
+    if rows.len() == sizes.len() { columns } else { own(columns.iter().map(|column| column.select(&rows)).collect()) }
 }
 
 /// The mean of a power of standardised measurements. It is NaN for a category.
