@@ -76,13 +76,14 @@ pub struct Run<'a> {
     calls: u64,
     logged: FxHashSet<String>,
     events: IndexSet<(Kind, String), FxBuildHasher>,
+    folders: IndexSet<String, FxBuildHasher>,
 }
 
 impl<'a> Run<'a> {
     /// Starts on a run under a system, in capa's words.
     pub fn new(rules: &'a RuleSet, os: &str) -> Self {
         let scan = Scan::new(rules, Source::Run, Target::on(os));
-        Self { scan, calls: 0, logged: FxHashSet::default(), events: IndexSet::default() }
+        Self { scan, calls: 0, logged: FxHashSet::default(), events: IndexSet::default(), folders: IndexSet::default() }
     }
 
     /// What ready-made attributes show, for a sample whose file told no more.
@@ -132,6 +133,8 @@ impl<'a> Run<'a> {
             Kind::String => Fact::String(value),
             Kind::Import => Fact::Name(Field::Import, value),
             Kind::Export => Fact::Name(Field::Export, value),
+            // Sandboxes in Python write this where a call was given no name.
+            Kind::Host | Kind::Url | Kind::Mutex | Kind::Command if value == "None" => return,
             _ if value.trim().is_empty() || (kind != Kind::Api && stand_in(kind, value).is_none()) => return,
             _ => {
                 self.events.insert((kind, value.trim().to_owned()));
@@ -141,9 +144,14 @@ impl<'a> Run<'a> {
         self.scan.add_to_file(fact, || false);
     }
 
+    /// Takes in a folder that a summary lists as made.
+    pub fn folder(&mut self, path: &str) {
+        self.folders.extend(Some(path.trim().to_owned()).filter(|path| !path.is_empty()));
+    }
+
     /// Gives all that matched, with the digest. `stated` are the ids that the report states.
     pub fn finish(mut self, stated: &[&str]) -> Observed {
-        let events = std::mem::take(&mut self.events);
+        let (events, folders) = (std::mem::take(&mut self.events), std::mem::take(&mut self.folders));
         // A summary gives no order and no process, so its calls share no thread and its events no process.
         let unlogged =
             events.iter().filter(|(kind, api)| *kind == Kind::Api && !self.logged.contains(api)).collect_vec();
@@ -152,8 +160,9 @@ impl<'a> Run<'a> {
             self.scan.end_thread();
         }
         self.scan.end_unit();
-        for (kind, value) in &events {
-            let Some((api, words)) = stand_in(*kind, value) else { continue };
+        let listed = events.iter().filter_map(|(kind, value)| Some((stand_in(*kind, value)?, value)));
+        let made = folders.iter().map(|path| (("CreateDirectory", "made the folder"), path));
+        for ((api, words), value) in listed.chain(made) {
             self.call(&Call { api: api.into(), texts: vec![value.into()], ..Call::default() }, || {
                 format!("{words} {value}")
             });

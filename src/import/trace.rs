@@ -74,6 +74,7 @@ fn read_calls<'a>(lines: impl Iterator<Item = &'a str>, collector: &mut Collecto
         collector.add(kind, path);
         match kind {
             _ if facts::has_failed(arguments) && kind != Kind::Host => {}
+            Kind::FileWrite if name.starts_with("mkdir") => {}
             Kind::Process => run.event(Kind::Command, &facts::command_line(arguments)),
             _ => run.event(kind, path),
         }

@@ -140,3 +140,17 @@ fn a_capa_report_gives_its_features_by_function_and_its_ids() {
     assert_eq!(observed.behaviours[1].sites[0].line(), "sub_1000 at 0x1000: 0x1008: A1; 0x1008: B1");
     assert_eq!(observed.skipped.iter().map(|it| &it.rule).join(""), "absent");
 }
+
+#[test]
+fn the_digest_has_no_folder_among_its_files_and_no_null_among_its_hosts() {
+    let summary = json!({
+        "directory_created": ["C:\\a"], "file_written": ["C:\\a\\b.exe"], "resolves_host": ["None", "example.net"],
+    });
+    let trace = "mkdir(\"/a\", 0777) = 0\ncreat(\"/a/b\", 0666) = 3\nclose(3) = 0\nexit_group(0) = ?\n".to_owned();
+    for (text, expected) in
+        [(json!({"behavior": {"summary": summary}}).to_string(), "example.net C:\\a\\b.exe"), (trace, "/a/b")]
+    {
+        let observed = observe(text, &[]);
+        assert_eq!(observed.digest.iter().flat_map(|list| &list.values).join(" "), expected);
+    }
+}

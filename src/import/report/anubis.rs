@@ -47,7 +47,8 @@ fn read_element(report: &mut Report, node: Node) {
         "section_object_created" => report.add(Kind::FileOpen, get("file_name")),
         "fs_control_communication" | "device_control_communication" => report.add(Kind::FileOpen, get("file")),
         "file_read" => report.add(Kind::FileRead, get("name")),
-        "file_created" | "file_modified" | "directory_created" => report.add(Kind::FileWrite, get("name")),
+        "file_created" | "file_modified" => report.add(Kind::FileWrite, get("name")),
+        "directory_created" => report.add_folder(get("name")),
         "file_deleted" | "directory_removed" => report.add(Kind::FileDelete, get("name")),
         "file_renamed" => {
             report.add(Kind::FileDelete, get("old_name"));

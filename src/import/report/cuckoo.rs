@@ -19,7 +19,6 @@ const CUCKOO_SUMMARY: &[(&str, Kind)] = &[
     ("file_recreated", Kind::FileWrite),
     ("file_written", Kind::FileWrite),
     ("file_deleted", Kind::FileDelete),
-    ("directory_created", Kind::FileWrite),
     ("directory_removed", Kind::FileDelete),
     ("directory_enumerated", Kind::FileSearch),
     ("mutex", Kind::Mutex),
@@ -109,6 +108,7 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
 fn read_summary(report: &mut Report, summary: &Object) {
     report.take(summary, CUCKOO_SUMMARY);
     report.take(summary, CAPE_SUMMARY);
+    summary.texts("directory_created").for_each(|path| report.add_folder(path));
     // CAPE lists searches among the files that were opened.
     for path in summary.texts("files") {
         report.add(if path.contains('*') { Kind::FileSearch } else { Kind::FileOpen }, path);

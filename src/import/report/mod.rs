@@ -88,6 +88,12 @@ impl<'a> Report<'a> {
         self.run.event(kind, value.as_ref());
     }
 
+    /// As an attribute, a folder that was made is a written file.
+    fn add_folder(&mut self, path: impl AsRef<str>) {
+        self.attributes.add(Kind::FileWrite, path.as_ref());
+        self.run.folder(path.as_ref());
+    }
+
     /// Adds the subject of an event, as the kind that goes with the start of the event's description.
     fn add_described(&mut self, kinds: &[(&str, Kind)], description: Option<Cow<str>>, subject: &str) {
         let description = description.unwrap_or_default();

@@ -69,7 +69,8 @@ fn read_event(report: &mut Report, sort: &str, event: &Object) {
     let kind = match format!("{sort}{}", event.text("event").unwrap_or_default()).as_str() {
         "file_open" => Kind::FileOpen,
         "file_read" => Kind::FileRead,
-        "file_create" | "file_write" | "directory_create" => Kind::FileWrite,
+        "file_create" | "file_write" => Kind::FileWrite,
+        "directory_create" => return report.add_folder(event.text("path").unwrap_or_default()),
         "file_delete" | "directory_delete" => Kind::FileDelete,
         "reg_open_key" | "reg_list_subkeys" => Kind::RegistryOpen,
         "reg_read_value" => Kind::RegistryRead,
