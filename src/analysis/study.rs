@@ -33,6 +33,8 @@ pub enum Caution {
     NotConverged,
     /// An earlier release computed it.
     EarlierRelease,
+    /// Some rules have not seen one of its samples.
+    Incomplete,
 }
 
 impl Caution {
@@ -42,6 +44,7 @@ impl Caution {
             Self::Outdated => "outdated",
             Self::NotConverged => "not converged",
             Self::EarlierRelease => "from an earlier release",
+            Self::Incomplete => "incomplete",
         }
     }
 
@@ -51,6 +54,7 @@ impl Caution {
             Self::Outdated => "This result is outdated: its inputs or settings have changed since.",
             Self::NotConverged => "This result has not converged: do not rely on its probabilities.",
             Self::EarlierRelease => "This result is from an earlier release of Stemma, and is shown as it was stored.",
+            Self::Incomplete => "This result is incomplete: some rules have not seen every sample.",
         }
     }
 }

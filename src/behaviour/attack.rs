@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use crate::sample::technique_id;
+
 /// What must go with these names.
 pub const NOTICE: &str = "Techniques are from MITRE ATT&CK® v18.1. © 2025 The MITRE Corporation. This work is \
     reproduced and distributed with the permission of The MITRE Corporation.";
@@ -59,7 +61,8 @@ pub(super) fn tactic_named(name: &str) -> Option<&'static str> {
     TACTICS.into_iter().find(|tactic| tactic.eq_ignore_ascii_case(&name.replace('-', " ")))
 }
 
-/// A task as it is shown: one that is only a technique's id gets its name.
+/// A task as it is shown: one that is only a technique's id gets its name, and a revoked technique is its successor.
 pub fn titled(task: &str) -> String {
-    if TECHNIQUES.contains_key(task) { title(current(task)) } else { task.to_owned() }
+    let id = technique_id(task).filter(|id| id == task || current(id) != id);
+    id.map_or_else(|| task.to_owned(), |id| title(current(&id)))
 }

@@ -26,7 +26,7 @@ pub(super) fn write(finding: &Finding) -> Vec<u8> {
     } else if finding.area == Area::Identify {
         row(["sample", "kind", "name", "probability", "unfamiliar"]);
         for (node, sample) in finding.nodes.iter().zip(&names) {
-            let unfamiliar = node.is_unfamiliar.to_string();
+            let unfamiliar = if node.probabilities.is_empty() { String::new() } else { node.is_unfamiliar.to_string() };
             for (kind, name, probability) in &node.probabilities {
                 row([sample, kind, &cell(name), &probability.to_string(), &unfamiliar]);
             }

@@ -44,7 +44,7 @@ pub(super) fn gather(export: &Export, area: Area, context: &Context) -> Option<F
             of_lineage(shared, focus.look, &hashes).map(|finding| Finding { case: case.flatten(), ..finding })
         }
     }?;
-    finding.cautions = analysis.cautions(area);
+    finding.cautions.splice(..0, analysis.cautions(area));
     if let Some((_, cautions)) = &mut finding.evaluation {
         *cautions = analysis.identify.evaluation_cautions();
         finding.cautions.extend(cautions.iter().filter(|_| finding.nodes.is_empty()));

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     analysis::{
-        Area,
+        Area, Caution,
         identify::{DISCLAIMER, IdentifyStudy},
     },
     behaviour::attack,
@@ -36,7 +36,7 @@ pub(super) fn gather(study: &IdentifyStudy, hashes: &Hashes) -> Option<Finding> 
         area: Area::Identify,
         title: if nodes.is_empty() { "Evaluation of the library" } else { "Behaviours, families and tasks" },
         remarks: [DISCLAIMER.to_owned()].into_iter().chain((result.library_size > 0).then_some(size)).collect(),
-        cautions: Vec::new(),
+        cautions: Vec::from_iter(result.answers.iter().any(|answer| answer.needs_file).then_some(Caution::Incomplete)),
         threshold,
         settings: if has_library { settings_of(&Settings { threshold, ..result.settings }) } else { Vec::new() },
         beliefs: Vec::new(),
@@ -73,7 +73,7 @@ fn subject(result: &Identification, answer: &Answer, hashes: &Hashes) -> Subject
             .into_iter()
             .flat_map(|(kind, ranked)| ranked.into_iter().map(move |(name, value)| (kind, name.to_owned(), value)))
             .collect(),
-        stated_tasks: answer.stated_tasks.clone(),
+        stated_tasks: answer.stated_tasks.iter().map(|task| attack::titled(task)).unique().collect(),
         evidence: evidence.collect(),
         summary: answer.summary(),
         observed: answer.observations(),

@@ -11,7 +11,10 @@ use super::{
     finding::{Finding, Subject},
     stix::OWN,
 };
-use crate::{behaviour::summary, text::printable};
+use crate::{
+    behaviour::{attack, summary},
+    text::printable,
+};
 
 /// MISP's template for a file, and a version of it that has every relation used here.
 const FILE_TEMPLATE: (&str, &str) = ("688c46fb-5edb-40a3-8273-1af7923e2215", "24");
@@ -80,7 +83,7 @@ fn hash_kind(hash: &str) -> Option<&'static str> {
 fn describe(node: &Subject, threshold: f64) -> String {
     let inferred = [("family", &node.families), ("task", &node.tasks)].into_iter().flat_map(|(kind, all)| {
         let likely = all.iter().filter(move |(_, probability)| *probability >= threshold);
-        likely.map(move |(name, probability)| format!("inferred {kind}: {name} ({probability:.2})"))
+        likely.map(move |(name, probability)| format!("inferred {kind}: {} ({probability:.2})", attack::titled(name)))
     });
     let stated = node.stated_tasks.iter().map(|task| format!("its report states: {task}"));
     let observed = node.observed.findings().map(|it| {

@@ -96,6 +96,42 @@ fn the_users_rules_follow_saving_undo_and_change() {
 }
 
 #[test]
+fn a_new_rule_takes_no_match_from_the_others_while_the_file_is_away() {
+    let rules = |name, api| common::items("r.yml", rule(name, "function/call", &format!("api: {api}")));
+    let mut workspace = dropped(
+        [common::items("a", project_file(PROGRAM)), rules("prints", "printf"), rules("too", "printf")].concat(),
+    );
+    offer(&mut workspace, &[PROGRAM]);
+    let found = |analysis: &Analysis| {
+        let answer = answered(analysis).result.unwrap().answers[0].clone();
+        (answer.observations().findings().filter(|it| !it.built_in).map(|it| &it.rule).join(" "), answer.needs_file)
+    };
+    workspace.receive(rules("new", "printf"), Destination::Page(None));
+    assert_eq!(found(workspace.analysis()), ("prints too".to_owned(), true));
+    workspace.receive(rules("too", "fork"), Destination::Page(None));
+    let study = answered(workspace.analysis());
+    assert_eq!(found(&saved::read(common::as_text(&study).as_bytes()).unwrap().unwrap()), ("prints".to_owned(), true));
+    for format in [Format::Csv, Format::Stix, Format::Misp, Format::Navigator, Format::Html] {
+        assert!(export(study.clone(), format, Disclosure::default()).unwrap().contains("incomplete"), "{format:?}");
+    }
+    offer(&mut workspace, &[PROGRAM]);
+    assert_eq!(found(workspace.analysis()), ("new prints".to_owned(), false));
+    assert!(workspace.analysis().identify.rules.partial_matches.is_empty());
+}
+
+#[test]
+fn exports_name_a_technique_by_its_current_id_and_call_nothing_unfamiliar_without_a_library() {
+    let signature = json!({"name": "x", "ttp": {"T1060": {"short": "Registry Run Keys"}}});
+    let report = json!({"signatures": [signature], "behavior": {"summary": {"mutex": ["a"]}}}).to_string();
+    let study = answered(dropped(common::items("report.json", report)).analysis());
+    for format in [Format::Csv, Format::Stix, Format::Misp, Format::Navigator] {
+        let text = export(study.clone(), format, Disclosure::default()).unwrap();
+        assert!(text.contains("T1547.001") && !text.contains("T1060"), "{format:?}");
+        assert!(format != Format::Csv || !text.contains(",true,"), "{text}");
+    }
+}
+
+#[test]
 fn a_list_of_attributes_needs_no_file() {
     let record = json!({"id": "a", "attributes": ["api:CreateFileW", "mutex:abc"]}).to_string();
     let rules = [rule("opens", "function/call", "api: CreateFile"), rule("locks", "function/call", "string: abc")]

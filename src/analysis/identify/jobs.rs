@@ -71,8 +71,9 @@ impl Job for Identify {
             (known.identify(&samples, context), LazyCell::new(|| RuleSet::new(&rules.files.unpack())));
         for (answer, sample) in outcome.answers.iter_mut().zip(samples.iter()).filter(|_| rules.count > 0) {
             let listed = || (sample.source == SampleKind::List).then(|| observed_in(sample, &compiled));
-            let Some(found) = rules.matches.get(&sample.key).map(Packed::unpack).or_else(listed) else {
-                answer.needs_file = true;
+            let found = rules.matches.get(&sample.key).map(Packed::unpack).or_else(listed);
+            answer.needs_file |= found.is_none();
+            let Some(found) = found.or_else(|| rules.partial_matches.get(&sample.key).map(Packed::unpack)) else {
                 continue;
             };
             let mut all = answer.observations();

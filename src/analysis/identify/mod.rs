@@ -109,7 +109,7 @@ impl IdentifyStudy {
     fn drop_orphaned_results(&mut self) {
         self.result.take_if(|_| self.queries.is_empty());
         self.evaluation.take_if(|_| self.library.is_empty());
-        if !self.rules.matches.is_empty() {
+        if !self.rules.matches.is_empty() || !self.rules.partial_matches.is_empty() {
             self.record_matches(&self.rules.files.clone(), &Matches::new());
         }
     }

@@ -5,14 +5,14 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::IdentifyStudy;
 use crate::{
     behaviour::RuleFile,
     limits::{self, OverLimit},
-    packed::Packed,
+    packed::{Packed, fingerprint},
     sample::{Observed, SampleKind},
 };
 
@@ -28,6 +28,8 @@ pub struct UserRules {
     pub count: usize,
     /// What they found.
     pub matches: Arc<Matches>,
+    /// What some of them found, in the samples that they have not all seen.
+    pub partial_matches: Arc<Matches>,
 }
 
 impl UserRules {
@@ -38,16 +40,33 @@ impl UserRules {
         let mut files = files.into_iter().rev().filter(is_needed).collect_vec();
         files.reverse();
         limits::RULE_MEGABYTES.check(limits::megabytes(files.iter().map(|file| file.text.len() as u64).sum()))?;
-        Ok(Self { files: Packed::new(&files), count: names.len(), matches: Arc::default() })
+        Ok(Self { files: Packed::new(&files), count: names.len(), ..Self::default() })
     }
 
     pub(super) fn add(&mut self, files: Vec<RuleFile>) -> Result<(), OverLimit> {
-        let all = Self::new([self.files.unpack(), files].concat())?;
+        let before = self.files.unpack();
+        let all = Self::new([&before[..], &files].concat())?;
         if all.files != self.files {
-            *self = all;
+            let (before, after) = (sources(&before), all.files.unpack());
+            let after = sources(&after);
+            let is_same = |rule: &str| before.get(rule) == after.get(rule);
+            let kept = |(key, found): (&String, &Packed<Observed>)| {
+                let mut found = found.unpack();
+                found.behaviours.retain(|behaviour| is_same(&behaviour.rule));
+                found.skipped.retain(|skipped| is_same(&skipped.rule));
+                (key.clone(), Packed::new(&found))
+            };
+            let partial_matches = Arc::new(self.partial_matches.iter().chain(&*self.matches).map(kept).collect());
+            *self = Self { partial_matches, ..all };
         }
         Ok(())
     }
+}
+
+/// For each rule's name, a fingerprint of the file whose rule counts, which is the last.
+fn sources(files: &[RuleFile]) -> FxHashMap<&str, u64> {
+    let named = files.iter().map(|file| (file.names.iter().map(String::as_str), fingerprint(&file.text)));
+    named.flat_map(|(names, text)| names.map(move |name| (name, text))).collect()
 }
 
 /// The files that the user's rules have yet to see.
@@ -75,6 +94,9 @@ impl IdentifyStudy {
             let of =
                 |key: &String| Some((key.clone(), found.get(key).or_else(|| self.rules.matches.get(key))?.clone()));
             self.rules.matches = Arc::new(self.queries.iter().filter_map(|sample| of(&sample.key)).collect());
+            let waiting = self.queries.iter().filter(|sample| !self.rules.matches.contains_key(&sample.key));
+            let partial = waiting.filter_map(|sample| self.rules.partial_matches.get_key_value(&sample.key));
+            self.rules.partial_matches = Arc::new(partial.map(|(key, found)| (key.clone(), found.clone())).collect());
         }
     }
 }

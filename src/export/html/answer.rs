@@ -39,7 +39,7 @@ fn answer(finding: &Finding, node: &Subject) -> String {
         ),
         pairs(["Configuration", "Value"], &observed.claims.configuration),
         pairs(["Signature", "Description"], &observed.claims.signatures),
-        list(&node.stated_tasks.iter().map(|task| attack::titled(task)).collect_vec()),
+        list(&node.stated_tasks),
     ];
     let skipped =
         observed.skipped.iter().into_group_map_by(|it| it.reason()).into_iter().sorted_by(|a, b| a.0.cmp(&b.0));

@@ -172,6 +172,7 @@ impl IdentifyStudy {
             queries: self.queries.0,
             rules: Vec::new(),
             matches: Default::default(),
+            partial_matches: Default::default(),
             tasks: self.tasks,
             waiting_labels: self.waiting_labels,
             input_hashes: self.input_hashes,

@@ -329,6 +329,9 @@ pub struct IdentifyStudy {
     /// What those found in the new samples, by their keys.
     #[serde(default)]
     pub matches: BTreeMap<String, Observed>,
+    /// What some of the rules found, in the samples that they have not all seen.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub partial_matches: BTreeMap<String, Observed>,
     /// What the families do.
     pub tasks: Tasks,
     /// The rows of labels files whose samples have not come yet.
@@ -364,6 +367,7 @@ impl Stores<live::IdentifyStudy> for IdentifyStudy {
             queries: Stores::of(queries),
             rules: rules.files.unpack().into_iter().map(|file| file.text).collect(),
             matches: Stores::<live::Matches>::of(&rules.matches),
+            partial_matches: Stores::<live::Matches>::of(&rules.partial_matches),
             tasks: Stores::of(tasks),
             waiting_labels: Stores::of(waiting_labels),
             input_hashes: input_hashes.unpack(),
@@ -380,7 +384,9 @@ impl Stores<live::IdentifyStudy> for IdentifyStudy {
         let files: Result<_, _> = self.rules.iter().map(|text| RuleFile::new(text)).collect();
         let files = files.map_err(|error| format!("one of its rules is wrong: {error}"))?;
         let matches = Stores::<live::Matches>::open(self.matches)?.into();
-        let rules = live::UserRules { matches, ..live::UserRules::new(files).map_err(|error| error.to_string())? };
+        let partial_matches = Stores::<live::Matches>::open(self.partial_matches)?.into();
+        let rules = live::UserRules::new(files).map_err(|error| error.to_string())?;
+        let rules = live::UserRules { matches, partial_matches, ..rules };
         let study = live::IdentifyStudy {
             library: self.library.open()?,
             queries: self.queries.open()?,
