@@ -167,9 +167,11 @@ async function type(page, label, text) {
  */
 async function inPage(path, settings) {
   const page = await openPage(browser);
-  // Settings need an open table, and stay for the next.
-  await drop(page, [table("asia-100")]);
-  await page.locator("summary", { hasText: "Sampling" }).click();
+  // Settings need an open table, and stay for the next. Without any, the first drop is timed, with no code compiled yet.
+  if (Object.keys(settings).length > 0) {
+    await drop(page, [table("asia-100")]);
+    await page.locator("summary", { hasText: "Sampling" }).click();
+  }
   if (settings["burn-in"]) await type(page, "Burn-in", settings["burn-in"]);
   if (settings.samples) await type(page, /^Most samples/, settings.samples);
   if (settings.method) {
