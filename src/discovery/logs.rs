@@ -30,6 +30,12 @@ pub fn exp(log: f64) -> f64 {
     factor * f64::from_bits(((power + 1023) as u64) << 52)
 }
 
+/// The larger of two logs. In wasm, `f64::max` is a function call, for the sake of NaN.
+#[inline]
+pub fn max(a: f64, b: f64) -> f64 {
+    if a < b { b } else { a }
+}
+
 /// The log of a sum, which leaves out a term that is `depth` nats below the other.
 #[inline]
 pub fn add(a: f64, b: f64, depth: f64) -> f64 {

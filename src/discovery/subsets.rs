@@ -37,6 +37,17 @@ impl Colex {
         elements.enumerate().map(|(place, element)| self.count(element, place + 1)).sum()
     }
 
+    /// The rank of a subset with one more element.
+    #[inline]
+    pub fn rank_with(&self, subset: &[usize], added: usize) -> usize {
+        let (mut rank, mut below) = (0, 0);
+        for (place, &element) in subset.iter().enumerate() {
+            rank += self.count(element, place + 1 + usize::from(element > added));
+            below += usize::from(element < added);
+        }
+        rank + self.count(added, below + 1)
+    }
+
     /// The ranks of a subset without each of its elements, from the last, given its own rank.
     pub fn ranks_without(&self, subset: &[usize], rank: usize) -> impl Iterator<Item = usize> {
         subset.iter().enumerate().rev().scan(rank, |rank, (place, &element)| {

@@ -16,7 +16,7 @@ use crate::{
     discovery::{
         Score,
         families::{Families, thin},
-        logs::NEVER,
+        logs::{self, NEVER},
         prior::ParentWeights,
         subsets::{Colex, advance, choose_up_to},
     },
@@ -160,15 +160,14 @@ impl Complete {
         self.score(self.place(child), &parents, self.colex.rank(parents.iter().copied()))
     }
 
+    #[inline]
     fn score(&self, child: usize, parents: &[usize], rank: usize) -> f64 {
         let (size, SetTerms { joints, margins }) = (parents.len(), &self.terms);
-        let (below, above) = parents.split_at(parents.iter().filter(|&&parent| parent < child).count());
-        let family = self.colex.rank(below.iter().chain([&child]).chain(above).copied());
         let margin = match self.margin_of[child] {
             Some(own) => margins[size][rank * margins[0].len() + own],
             None => joints[size][rank],
         };
-        joints[size + 1][family] - margin
+        joints[size + 1][self.colex.rank_with(parents, child)] - margin
     }
 
     /// The families of `child` under its prior, thinned where a subset outweighs them by `margin` nats.
@@ -186,11 +185,11 @@ impl Complete {
                     let originals = parents.iter().map(|&parent| self.originals[parent]);
                     let weight = self.score(place, &parents, rank) + prior.log_weight(originals.clone());
                     let rival =
-                        self.colex.ranks_without(&parents, rank).map(|at| best_within[at]).fold(NEVER, f64::max);
+                        self.colex.ranks_without(&parents, rank).map(|at| best_within[at]).fold(NEVER, logs::max);
                     if let Some(weight) = thin(child, originals.clone(), weight, rival - margin) {
                         families.push(originals, weight);
                     }
-                    best_here = rival.max(weight);
+                    best_here = logs::max(rival, weight);
                 }
                 best.extend((size < self.max_parents()).then_some(best_here));
                 advance(&mut parents);
