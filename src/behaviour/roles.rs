@@ -97,7 +97,7 @@ pub fn rank(behaviours: &BTreeSet<&str>) -> Vec<Role> {
     let shown = |entry: &Entry| entry.behaviours.iter().copied().find(|name| behaviours.contains(name));
     let present = ENTRIES.iter().filter(|entry| !entry.is_absence).filter_map(|entry| Some((entry, shown(entry)?)));
     let present: Vec<(&Entry, &str)> = present.collect();
-    if present.len() < FEWEST_ENTRIES && !present.iter().any(|(entry, _)| entry.likelihoods.contains(&DEFINING)) {
+    if present.len() < FEWEST_ENTRIES && !behaviours.iter().copied().any(is_defining) {
         return Vec::new();
     }
     let absent = ENTRIES.iter().filter(|entry| entry.is_absence && shown(entry).is_none());
@@ -122,6 +122,12 @@ pub fn rank(behaviours: &BTreeSet<&str>) -> Vec<Role> {
     let mut roles: Vec<Role> = (0..ROLES).map(role).collect();
     roles.sort_by(|one, other| other.probability.total_cmp(&one.probability));
     roles
+}
+
+/// Whether a behaviour is one that defines some role.
+pub fn is_defining(behaviour: &str) -> bool {
+    let defines = |entry: &&Entry| !entry.is_absence && entry.likelihoods.contains(&DEFINING);
+    ENTRIES.iter().filter(defines).any(|entry| entry.behaviours.contains(&behaviour))
 }
 
 /// Every behaviour that the table of roles names.

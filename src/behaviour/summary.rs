@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{attack, roles::Role};
+use super::{
+    attack,
+    roles::{Role, is_defining},
+};
 use crate::{
     sample::{Basis, Behaviour, Flag, Indicator, Indicators, Observed},
     text::few,
@@ -37,10 +40,10 @@ pub fn lines(observed: &Observed, roles: &[Role], flags: &[Flag]) -> Vec<String>
     let is_reason = |behaviour: &Behaviour| roles.first().is_some_and(|role| role.reasons.contains(&behaviour.rule));
     let weight = |behaviour: &&Behaviour| {
         let tactic = WEIGHTIEST.iter().position(|tactic| *tactic == behaviour.tactic);
-        (!behaviour.built_in, !is_reason(behaviour), tactic.unwrap_or(WEIGHTIEST.len()))
+        (!behaviour.built_in, !is_defining(&behaviour.rule), !is_reason(behaviour), tactic.unwrap_or(WEIGHTIEST.len()))
     };
     let sentence = |basis: Basis| {
-        let found = observed.findings().filter(|it| it.basis == basis).sorted_by_key(weight);
+        let found = observed.findings().filter(|it| it.basis == basis).sorted_by_cached_key(weight);
         let names = few(found.map(|it| it.rule.clone()).unique().collect(), MOST_NAMED);
         let start = match basis {
             Basis::Did => "In the run, it was seen to",

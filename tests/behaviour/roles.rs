@@ -1,6 +1,12 @@
 //! The model of roles.
 
-use stemma::behaviour::roles::{Role, rank};
+use stemma::{
+    behaviour::{
+        roles::{Role, rank},
+        summary,
+    },
+    sample::{Basis, Behaviour, Observed},
+};
 
 fn ranked(behaviours: &[&str]) -> Vec<Role> {
     rank(&behaviours.iter().copied().collect())
@@ -36,4 +42,26 @@ fn a_backdoor_needs_a_way_to_run_commands() {
     let network = ["open network connections", "send data through a socket"];
     assert_eq!(ranked(&network)[0].name, "proxy tool");
     assert_eq!(ranked(&[network[0], network[1], "start other programs"])[0].name, "backdoor");
+}
+
+#[test]
+fn the_opening_lines_lead_with_what_defines_any_role() {
+    let rules = ["make HTTP requests", "use SSL or TLS", "hollow out a new process"];
+    let behaviour = |rule: &str| Behaviour {
+        rule: rule.to_owned(),
+        built_in: true,
+        basis: Basis::Did,
+        tactic: String::new(),
+        techniques: vec![],
+        tasks: vec![],
+        runtime: None,
+        count: 1,
+        sites: vec![],
+    };
+    let observed = Observed { behaviours: rules.map(behaviour).to_vec(), ..Observed::default() };
+    let nearest = Role { name: "backdoor".to_owned(), probability: 0.25, reasons: vec![rules[1].to_owned()] };
+    assert_eq!(
+        summary::lines(&observed, &[nearest], &[])[1],
+        "In the run, it was seen to hollow out a new process, use SSL or TLS, make HTTP requests."
+    );
 }

@@ -78,6 +78,7 @@ pageTest("after reopening, a new rule asks for the file", async (page) => {
   assert.deepEqual(await entries(page), ["prints"]);
   await drop(page, [rule("reads", "api: getenv")]);
   await page.getByText("Some rules have not seen this sample").waitFor();
+  assert.deepEqual(await entries(page), ["prints"]);
   await page.getByLabel("Choose its file").setInputFiles([file("a.elf", readFileSync(program))]);
   await idle(page);
   assert.deepEqual(await entries(page), ["prints", "reads"]);
