@@ -30,7 +30,7 @@ pub fn exp(log: f64) -> f64 {
     factor * f64::from_bits(((power + 1023) as u64) << 52)
 }
 
-/// The larger of two logs. In wasm, `f64::max` is a function call, for the sake of NaN.
+/// The larger of two logs. `f64::max` takes three comparisons in wasm, for the sake of NaN.
 #[inline]
 pub fn max(a: f64, b: f64) -> f64 {
     if a < b { b } else { a }
