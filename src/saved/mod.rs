@@ -2,7 +2,7 @@
 
 mod convert;
 mod v1;
-mod v2;
+mod v3;
 
 use std::{
     fmt,
@@ -26,7 +26,7 @@ use crate::{
 /// The `format` field of every saved analysis.
 pub const FORMAT: &str = "stemma-analysis";
 /// The format version that this release writes, and the newest that it reads.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 /// How many bytes [`version_at`] needs.
 pub const HEADER_BYTES: u64 = 128;
 /// A file is read and written in stretches of this size.
@@ -48,7 +48,7 @@ struct File<T> {
 
 /// Writes an analysis as JSON.
 pub fn write_to(analysis: &Analysis, output: impl Write) -> io::Result<()> {
-    let file = File { format: FORMAT.to_owned(), version: VERSION, analysis: v2::Analysis::of(analysis) };
+    let file = File { format: FORMAT.to_owned(), version: VERSION, analysis: v3::Analysis::of(analysis) };
     let mut output = BufWriter::with_capacity(STRETCH_BYTES, output);
     serde_json::to_writer(&mut output, &file)?;
     output.flush()
@@ -84,7 +84,7 @@ pub fn read_from(version: u64, input: impl Read) -> Result<Analysis, ReadError> 
     let opened: Result<Analysis, String> = match version {
         0 => Err("there is no format version 0".to_owned()),
         1 => parse::<v1::Analysis>(&mut { input })?.open(),
-        2 => parse::<v2::Analysis>(&mut { input })?.open(),
+        2 | 3 => parse::<v3::Analysis>(&mut { input })?.open(),
         _ => {
             return Err(ReadError::Unusable(format!(
                 "this analysis has format version {version}, and this Stemma reads up to version {VERSION}; open it in a newer Stemma"
@@ -125,7 +125,7 @@ pub fn read(bytes: &[u8]) -> Result<Option<Analysis>, ReadError> {
 
 /// The JSON Schema of a saved analysis.
 pub fn schema() -> String {
-    serde_json::to_string_pretty(&schemars::schema_for!(File<v2::Analysis>)).expect("a schema is JSON")
+    serde_json::to_string_pretty(&schemars::schema_for!(File<v3::Analysis>)).expect("a schema is JSON")
 }
 
 /// The job of [`write_to`]. The file is its partial outputs, one after another, so it is never in memory whole.

@@ -102,7 +102,7 @@ pageTest("a newer, damaged, empty or unknown file is refused by name, and the op
   await flows.discover(page);
   const saved = (await download(page, "Save analysis")).toString();
   const refusals = [
-    [file("new.json", saved.replace('"version":2', '"version":3')), /new\.json: .*format version 3/],
+    [file("new.json", saved.replace('"version":3', '"version":4')), /new\.json: .*format version 4/],
     [file("cut.json", saved.slice(0, 900)), /cut\.json: .*damaged or cut short/],
     [file("empty.csv", ""), /empty\.csv: the file is empty/],
     [file("<b>odd.bin", "\x89\0\0\x01"), /<b>odd\.bin: this is not a/],

@@ -15,7 +15,7 @@ use stemma::{
     workspace::Reader,
 };
 
-use crate::{
+use super::{
     command::{DISCOVER, Folder, IDENTIFY, LINEAGE, fixture},
     common::{self, content, context, items},
 };
@@ -116,7 +116,7 @@ fn every_kind_of_version_2_opens_whole() {
         assert!(areas.iter().all(|&area| !analysis.cautions(area).contains(&Caution::Outdated)), "{name}");
         let [written, stored] =
             [&saved::write(&analysis), text.as_bytes()].map(|file| serde_json::from_slice::<Value>(file).unwrap());
-        assert!(written == stored, "{name}");
+        assert!(written["analysis"] == stored["analysis"], "{name}");
     }
 }
 
@@ -197,7 +197,7 @@ fn an_analysis_opens_after_an_editor_has_saved_it() {
 fn a_newer_or_damaged_analysis_is_refused() {
     let text = fs::read_to_string(fixture("saved/v1-lineage.json")).unwrap();
     let refusal = |text: &str| content("saved.json", text).unwrap_err().to_string();
-    assert!(refusal(r#"{"format": "stemma-analysis", "version": 3, "other": []}"#).contains("format version 3"));
+    assert!(refusal(r#"{"format": "stemma-analysis", "version": 4, "other": []}"#).contains("format version 4"));
     for damaged in [
         &text[..text.len() / 2],
         &text.replace("\"from\":0", "\"from\":99"),

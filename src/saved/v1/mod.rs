@@ -1,7 +1,7 @@
 //! Format version 1, and its migration.
 //!
 //! Only the types whose shape version 2 changed are here. The others have gained fields with defaults, or new names
-//! with the old ones as aliases, so version 2's types read them.
+//! with the old ones as aliases, so the present types read them.
 
 mod samples;
 
@@ -11,10 +11,10 @@ use rustc_hash::FxHashMap;
 use samples::Samples;
 use serde::{Deserialize, Serialize};
 
-use super::v2::samples::View;
+use super::v3::samples::View;
 use super::{
     convert::{Opened, Stores},
-    v2::{
+    v3::{
         self,
         common::{KnownGraph, Labels, Stored},
         discover, identify, lineage, network,
@@ -198,11 +198,11 @@ impl Analysis {
     pub fn open(self) -> Opened<analysis::Analysis> {
         let Self { read_only, notes, discover, lineage, identify, network } = self;
         let demos = [
-            (v2::Area::Lineage, lineage.is_demo),
-            (v2::Area::Identify, identify.made_up),
-            (v2::Area::Discover, discover.source.as_ref().is_some_and(|source| source.simulated)),
+            (v3::Area::Lineage, lineage.is_demo),
+            (v3::Area::Identify, identify.made_up),
+            (v3::Area::Discover, discover.source.as_ref().is_some_and(|source| source.simulated)),
         ];
-        let migrated = v2::Analysis {
+        let migrated = v3::Analysis {
             read_only,
             notes,
             demos: demos.into_iter().filter_map(|(area, is_demo)| is_demo.then_some(area)).collect(),

@@ -16,9 +16,9 @@ use crate::{
     sample::{self, Numbering, SampleKind, View, key_of, ordinals, vocabulary::Kind},
     saved::{
         convert::{Opened, Stores},
-        v2::{
+        v3::{
             common::{Stretch, Time},
-            samples as v2,
+            samples as v3,
         },
     },
 };
@@ -33,7 +33,7 @@ struct Location {
 
 #[derive(Deserialize)]
 struct Features {
-    views: BTreeMap<v2::View, BTreeSet<String>>,
+    views: BTreeMap<v3::View, BTreeSet<String>>,
     locations: BTreeMap<String, Location>,
 }
 
@@ -44,9 +44,9 @@ struct Sample {
     path: String,
     sha256: String,
     hashes: Vec<String>,
-    source: v2::SampleKind,
+    source: v3::SampleKind,
     format: String,
-    flags: Vec<v2::Flag>,
+    flags: Vec<v3::Flag>,
     built: Option<Time>,
     first_seen: Option<Stretch>,
     family: Option<String>,
@@ -57,12 +57,12 @@ struct Sample {
 
 /// A list of samples, which becomes a collection.
 #[derive(Default)]
-pub struct Samples(pub v2::Collection);
+pub struct Samples(pub v3::Collection);
 
 #[derive(Default)]
 struct Migration {
     numbering: Numbering,
-    samples: Vec<v2::Sample>,
+    samples: Vec<v3::Sample>,
     /// How many samples each file has given so far, by its path and hash.
     counts: FxHashMap<(String, String), usize>,
 }
@@ -91,7 +91,7 @@ impl Migration {
             features.locations.into_iter().map(|(attribute, Location { address, name, landmarks, callees })| {
                 sample::Function { attribute, address, name, landmarks, callees, ..Default::default() }
             });
-        let build = (kind == SampleKind::Binary).then(|| v2::Build::of(&sample::Build::on(&platform(&format, &flags))));
+        let build = (kind == SampleKind::Binary).then(|| v3::Build::of(&sample::Build::on(&platform(&format, &flags))));
         let mut features = sample::Features {
             views: views.collect::<Opened<_>>()?,
             functions: functions.sorted_by_key(|function| function.address).collect(),
@@ -105,7 +105,7 @@ impl Migration {
         }
         let position = self.counts.entry((path.clone(), sha256.clone())).and_modify(|count| *count += 1).or_default();
         let key = key_of(kind, &name, &sha256, *position, || features.clone());
-        self.samples.push(v2::Sample {
+        self.samples.push(v3::Sample {
             key,
             id,
             name,
@@ -131,10 +131,10 @@ impl Migration {
 }
 
 /// Version 1 told the platform only by a binary's format, such as "PE32+ x86-64".
-fn platform(format: &str, flags: &[v2::Flag]) -> String {
+fn platform(format: &str, flags: &[v3::Flag]) -> String {
     let (container, processor) = format.rsplit_once(' ').unwrap_or_default();
     match container {
-        _ if flags.contains(&v2::Flag::DotNet) => ".NET".to_owned(),
+        _ if flags.contains(&v3::Flag::DotNet) => ".NET".to_owned(),
         "PE32" | "PE32+" => format!("Windows {processor}"),
         "ELF" => format!("Linux {processor}"),
         _ => format!("macOS {processor}"),
@@ -152,7 +152,7 @@ impl<'de> Visitor<'de> for Migration {
         while let Some(sample) = list.next_element()? {
             self.add(sample).map_err(serde::de::Error::custom)?;
         }
-        Ok(Samples(v2::Collection::new(self.numbering, self.samples)))
+        Ok(Samples(v3::Collection::new(self.numbering, self.samples)))
     }
 }
 

@@ -1,4 +1,6 @@
-//! Format version 2. Its types are plain, and serve nothing but the file.
+//! Format version 3. Its types are plain, and serve nothing but the file.
+//!
+//! They read version 2 as well: each field that version 3 added has a default, and is not written while it has it.
 
 pub mod common;
 pub mod discover;
