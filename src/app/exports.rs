@@ -18,7 +18,7 @@ pub fn export(session: &Session, (format, as_png): Choice, areas: Vec<Area>, dis
     let stem =
         areas.first().filter(|_| format != Format::Share && areas.len() == 1).map_or("stemma", |area| area.name());
     let job = Export { analysis: session.analysis(), format, areas, disclosure, focus: session.focus(), now: now() };
-    session.run(job, move |session, Exported { bytes, remarks }| {
+    session.run_in_turn(job, move |session, Exported { bytes, remarks }| {
         remarks.iter().for_each(|remark| session.note(remark));
         if !as_png {
             return download(&format!("{stem}.{}", format.extension()), format.media_type(), &bytes);

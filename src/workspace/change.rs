@@ -96,6 +96,11 @@ pub struct Changed {
 }
 
 impl Changed {
+    /// The analysis alone.
+    pub fn into_analysis(self) -> Analysis {
+        self.analysis
+    }
+
     pub(super) fn tell(&mut self, area: Area, notices: impl IntoIterator<Item = Notice>) {
         for notice in notices {
             if matches!(notice, Notice::Replaced(_)) {

@@ -29,7 +29,7 @@ pub fn Simulate() -> Html {
         })
     };
     let save = start(|session, simulation| {
-        session.run(SimulateCsv(simulation), |_, text| download("simulated.csv", "text/csv", text.as_bytes()));
+        session.run_in_turn(SimulateCsv(simulation), |_, text| download("simulated.csv", "text/csv", text.as_bytes()));
     });
     let learn = start(|session, simulation| {
         session.run(SimulateStudy(simulation), |session, study| {

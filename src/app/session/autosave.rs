@@ -193,7 +193,7 @@ impl Session {
 
     /// Takes note of the analysis after every change, and of whether it is still the same work.
     pub(super) fn note_work(&self) {
-        let analysis = self.finished();
+        let analysis = self.as_typed().unwrap_or_else(|| self.finished());
         let identity = (self.store.workspace.borrow().works(), analysis.areas());
         let state = &mut *self.store.autosave.borrow_mut();
         let goes_on = |(works, areas): &(Works, Vec<Area>)| {

@@ -1,8 +1,8 @@
 //! Opening dropped files, edits that are left to a worker, and saving the analysis.
 
-use std::{collections::VecDeque, convert::Infallible};
+use std::convert::Infallible;
 
-use futures_util::{FutureExt, future::LocalBoxFuture};
+use futures_util::FutureExt;
 use js_sys::{Array, Uint8Array};
 use serde_bytes::ByteBuf;
 use stemma::{
@@ -25,8 +25,6 @@ const CHANGING: jobs::Kind = (Change::NAME, Change::GROUP);
 
 #[derive(Default)]
 pub(super) struct Drops {
-    /// Drops and slow edits that came while another was being made.
-    waiting: VecDeque<LocalBoxFuture<'static, ()>>,
     /// The last drop, if an archive in it needs a password.
     locked: Option<(Listed, Destination)>,
     /// Those typed so far. They are never stored.
@@ -50,18 +48,7 @@ struct LastDrop {
 impl Session {
     /// Does work after the drops and slow edits that came before it.
     pub(super) fn queue(&self, work: impl Future<Output = ()> + 'static) {
-        if self.is_doing(CHANGING.0) {
-            return self.store.drops.borrow_mut().waiting.push_back(work.boxed_local());
-        }
-        self.store.drops.borrow_mut().waiting = [work.boxed_local()].into();
-        let session = self.clone();
-        let all = async move {
-            let next = || session.store.drops.borrow_mut().waiting.pop_front();
-            while let Some(work) = next() {
-                work.await;
-            }
-        };
-        self.start(CHANGING, all.boxed_local());
+        self.enqueue(CHANGING, work.boxed_local());
     }
 
     pub(super) fn edit_in_worker(&self, edit: Edit) {
@@ -208,8 +195,12 @@ impl Session {
         self.changed();
     }
 
-    /// Offers the whole analysis as a file.
+    /// Offers the whole analysis as a file, with what is being typed.
     pub fn save(&self) {
+        if self.enter_draft() && self.is_doing(CHANGING.0) {
+            let session = self.clone();
+            return self.queue(async move { session.save() });
+        }
         let (session, analysis) = (self.clone(), self.finished());
         let work = async move {
             match to_file(analysis.clone(), |progress| session.report(progress)).await {
@@ -220,7 +211,7 @@ impl Session {
                 Err(failure) => session.tell_of(failure),
             }
         };
-        self.start((Save::NAME, Save::GROUP), work.boxed_local());
+        self.enqueue((Save::NAME, Save::GROUP), work.boxed_local());
     }
 }
 

@@ -1,7 +1,7 @@
-//! Runs jobs in workers. Of each kind, one runs at a time and only the latest request waits, so a late result never
-//! replaces a newer one.
+//! Runs jobs in workers, one of each kind at a time. Of jobs that compute what is shown, only the latest request waits,
+//! so a late result never replaces a newer one. Those that make a file or a change all wait their turn.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use futures_util::{
     FutureExt,
@@ -33,6 +33,8 @@ pub(super) type Kind = (&'static str, &'static str);
 #[derive(Default)]
 pub(super) struct Jobs {
     running: BTreeMap<&'static str, Running>,
+    /// By kind, the work that waits its turn.
+    queues: BTreeMap<&'static str, VecDeque<LocalBoxFuture<'static, ()>>>,
     /// By the group of their last job, whose cache they hold.
     idle: BTreeMap<&'static str, Pool>,
     on_progress: Callback<Progress>,
@@ -67,6 +69,35 @@ impl Session {
                 Box::new(move |session| done(session, output))
             }),
         );
+    }
+
+    /// As [`Self::run`], for a job that makes a file. No later request replaces it.
+    pub fn run_in_turn<J: Job>(&self, job: J, done: impl FnOnce(&Self, J::Output) + 'static) {
+        let (session, kind) = (self.clone(), (J::NAME, J::GROUP));
+        let work = async move {
+            match session.call(kind, Blob::pack(&job), drop).await {
+                Ok(output) => done(&session, output.unpack()),
+                Err(failure) => session.tell_of(failure),
+            }
+        };
+        self.enqueue(kind, work.boxed_local());
+    }
+
+    /// Does work after all of its kind that came before it.
+    pub(super) fn enqueue(&self, kind: Kind, work: LocalBoxFuture<'static, ()>) {
+        let is_under_way = self.is_doing(kind.0);
+        self.store.jobs.borrow_mut().queues.entry(kind.0).or_default().push_back(work);
+        if is_under_way {
+            return;
+        }
+        let session = self.clone();
+        let all = async move {
+            let next = || session.store.jobs.borrow_mut().queues.get_mut(kind.0)?.pop_front();
+            while let Some(work) = next() {
+                work.await;
+            }
+        };
+        self.start(kind, all.boxed_local());
     }
 
     fn run_packed(&self, kind: Kind, job: Box<dyn FnOnce() -> Blob>, partial: Box<OnPartial>, done: Box<OnDone>) {
@@ -145,8 +176,9 @@ impl Session {
     }
 
     pub(super) fn cancel_where(&self, is_meant: impl Fn(Kind) -> bool) {
-        let mut jobs = self.store.jobs.borrow_mut();
-        for (_, running) in jobs.running.iter_mut().filter(|(name, running)| is_meant((name, running.group))) {
+        let Jobs { running, queues, .. } = &mut *self.store.jobs.borrow_mut();
+        for (name, running) in running.iter_mut().filter(|(name, running)| is_meant((name, running.group))) {
+            queues.remove(name);
             running.next = None;
             running.abort.abort();
         }

@@ -1,6 +1,7 @@
 //! The state of the open page, and all that a view can do to it.
 
 pub mod autosave;
+mod draft;
 mod files;
 mod jobs;
 mod originals;
@@ -30,6 +31,9 @@ struct Store {
     runs: RefCell<studies::Runs>,
     /// The analysis as it was when it was last saved to a file, or opened from one.
     saved: RefCell<Analysis>,
+    draft: RefCell<Option<draft::Draft>>,
+    /// While there is one, edits and messages go to it, and nowhere else.
+    rehearsal: RefCell<Option<draft::Rehearsal>>,
     notices: RefCell<Vec<Notice>>,
     jobs: RefCell<jobs::Jobs>,
     drops: RefCell<files::Drops>,
@@ -96,7 +100,7 @@ impl Session {
         self.store.focus.borrow().clone()
     }
 
-    /// A callback that changes that by its value.
+    /// A callback that changes the [`Self::focus`] with the value that it is given.
     pub fn refocusing<T>(&self, change: impl Fn(&mut Focus, T) + 'static) -> Callback<T> {
         self.callback(move |session, value| {
             change(&mut session.store.focus.borrow_mut(), value);
@@ -112,6 +116,9 @@ impl Session {
 
     /// Makes an edit that can be undone, here or in a worker. A refusal is shown as an alert.
     pub fn edit(&self, edit: Edit) {
+        if let Some(rehearsal) = &mut *self.store.rehearsal.borrow_mut() {
+            return rehearsal.edits.push(edit);
+        }
         // A notice with Undo is about the last step alone.
         self.store.notices.borrow_mut().retain(|notice| matches!(notice, Notice::Note(_)));
         let change = Change(self.finished(), edit);
@@ -171,6 +178,10 @@ impl Session {
     }
 
     fn tell(&self, notice: Notice) {
+        if let Some(rehearsal) = &mut *self.store.rehearsal.borrow_mut() {
+            rehearsal.is_refused |= matches!(notice, Notice::Failure(_));
+            return;
+        }
         if !self.store.notices.borrow().contains(&notice) {
             self.store.notices.borrow_mut().push(notice);
         }
@@ -188,7 +199,7 @@ impl Session {
 
     /// Whether closing the page would lose work.
     pub fn has_unsaved_work(&self) -> bool {
-        let analysis = self.finished();
+        let Some(analysis) = self.as_typed() else { return true };
         !analysis.is_empty() && analysis != *self.store.saved.borrow() && !self.is_autosaved()
     }
 

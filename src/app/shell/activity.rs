@@ -13,6 +13,7 @@ use crate::session::{Page, Session, use_session};
 pub fn run(session: &Session) {
     if let Some(area) = Page::current().area().filter(|&area| session.can_run(area)) {
         session.clear_notices();
+        session.enter_draft();
         session.run_study(area);
     }
 }

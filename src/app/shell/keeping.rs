@@ -32,7 +32,7 @@ pub fn NotesDialog(props: &Closable) -> Html {
     html! {
         <Dialog title="Notes" onclose={&props.onclose}>
             <p class="muted">{ "Notes are saved with the analysis. They go into an export only when you tick them." }</p>
-            <textarea aria-label="Notes" rows="12" spellcheck="false" readonly={analysis.read_only} value={analysis.notes} {oninput} />
+            <textarea aria-label="Notes" rows="12" spellcheck="false" autocomplete="off" readonly={analysis.read_only} value={analysis.notes} {oninput} />
         </Dialog>
     }
 }

@@ -94,34 +94,60 @@ impl NumberProps {
 /// A typed number. One out of range or off its step is refused, and the box shows the value in force again.
 #[component]
 pub fn Number(props: &NumberProps) -> Html {
-    let (input, restore) = use_value(props.value.to_string());
     let (label, report) = (props.label.clone(), props.onchange.clone());
-    let onchange = use_session().callback(move |session, event: Event| {
-        let input = input_of(&event);
-        match input.check_validity() {
-            true => report.emit(input.value_as_number()),
-            false => session.fail(format!("{label}: {}", input.validation_message().unwrap_or_default())),
-        }
-        restore.emit(());
+    let report = use_session().callback(move |session, input: HtmlInputElement| match input.check_validity() {
+        true => report.emit(input.value_as_number()),
+        false => session.fail(format!("{label}: {}", input.validation_message().unwrap_or_default())),
     });
+    let Entry { input, oninput, onchange } = use_entry(props.value.to_string(), report);
     let (min, max) = (props.min.to_string(), props.max.to_string());
     let control = html! {
-        <input ref={input} type="number" required=true {min} {max} step={props.step()} {onchange} disabled={props.disabled} />
+        <input ref={input} type="number" required=true {min} {max} step={props.step()} autocomplete="off" {oninput} {onchange}
+            disabled={props.disabled} />
     };
     field(&props.label, &props.hint, control)
 }
 
-/// Sets an input's value only when it changes, so that a redraw does not wipe what is being typed. The callback sets
-/// it again, as after an entry that may have been refused.
+/// Sets an input's value only when it changes, and never over a draft, so that a redraw does not wipe what is being
+/// typed. The callback sets it again, as after an entry that may have been refused.
 #[hook]
 fn use_value(value: String) -> (NodeRef, Callback<()>) {
-    let (input, entries) = (use_node_ref(), use_state(|| 0_u32));
-    use_effect_with((input.clone(), value, *entries), |(input, value, _)| {
-        if let Some(input) = input.cast::<HtmlInputElement>() {
+    let (session, input, entries) = (use_session(), use_node_ref(), use_state(|| 0_u32));
+    use_effect_with((input.clone(), value, *entries), move |(input, value, _)| {
+        if let Some(input) = input.cast::<HtmlInputElement>().filter(|_| !session.has_draft_in(input)) {
             input.set_value(value);
         }
     });
     (input, Callback::from(move |()| entries.set(*entries + 1)))
+}
+
+/// What ties a box to its draft.
+struct Entry {
+    input: NodeRef,
+    oninput: Callback<InputEvent>,
+    onchange: Callback<Event>,
+}
+
+/// For a box that is entered by Enter, by leaving it, or by its removal from the page.
+#[hook]
+fn use_entry(value: String, report: Callback<HtmlInputElement>) -> Entry {
+    let (session, (input, restore)) = (use_session(), use_value(value));
+    let field = input.clone();
+    let oninput = session.callback(move |session, event: InputEvent| {
+        let (element, report, restore) = (input_of(&event), report.clone(), restore.clone());
+        let rehearse = report.reform(move |()| element.clone());
+        let enter = rehearse.reform(move |()| restore.emit(()));
+        session.set_draft(field.clone(), || rehearse.emit(()), enter);
+    });
+    let field = input.clone();
+    let leave = session.callback(move |session, ()| {
+        if session.has_draft_in(&field) {
+            session.enter_draft();
+        }
+    });
+    let onchange = leave.reform(drop);
+    use_effect_with((), move |()| move || leave.emit(()));
+    Entry { input, oninput, onchange }
 }
 
 /// A slider that reports while it moves. One drag is one step of undo.
@@ -167,18 +193,12 @@ pub struct TextProps {
 /// One line of text.
 #[component]
 pub fn Text(props: &TextProps) -> Html {
-    let oninput = props.live.then(|| props.onchange.reform(|event: InputEvent| input_of(&event).value()));
-    let (input, restore) = use_value(props.value.to_string());
-    let onchange = (!props.live).then(|| {
-        props.onchange.reform(move |event: Event| {
-            let text = input_of(&event).value();
-            restore.emit(());
-            text
-        })
-    });
+    let report = props.onchange.reform(|input: HtmlInputElement| input.value());
+    let Entry { input, oninput, onchange } = use_entry(props.value.to_string(), report.clone());
+    let oninput = if props.live { report.reform(|event: InputEvent| input_of(&event)) } else { oninput };
     let onkeydown = when(&props.onenter, |key: KeyboardEvent| (key.key() == "Enter").then_some(()));
     let bare = props.is_bare.then(|| props.label.clone());
-    // Some browsers send what is typed to a spelling service.
+    // Some browsers send what is typed to a spelling service, and keep it on disk to fill the box again.
     let control = html! {
         <input ref={input} type="text" spellcheck="false" autocomplete="off" {oninput} {onchange} {onkeydown} disabled={props.disabled}
             aria-label={bare.clone()} placeholder={bare} />
@@ -200,7 +220,7 @@ pub fn Lines(props: &TextProps) -> Html {
         use_effect_with((), move |()| move || session.hold(false));
     }
     let control = html! {
-        <textarea rows="6" spellcheck="false" aria-label={&props.label} value={&props.value} {oninput} {onblur} disabled={props.disabled} />
+        <textarea rows="6" spellcheck="false" autocomplete="off" aria-label={&props.label} value={&props.value} {oninput} {onblur} disabled={props.disabled} />
     };
     field(&props.label, &props.hint, control)
 }
