@@ -8,7 +8,7 @@ import { chromium } from "playwright-core";
 /** @typedef {string[] | {name: string, mimeType: string, buffer: Buffer}[]} Files */
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
-export const command = join(root, "target/release/stemma");
+export const command = process.env.STEMMA_COMMAND ?? join(root, "target/release/stemma");
 export const pageUrl = pathToFileURL(join(root, "dist/stemma.html")).href;
 
 /**
@@ -30,12 +30,14 @@ export function onPath(...names) {
     });
 }
 
-/** Starts the Chromium named by CHROMIUM, or the one on PATH, or Playwright's own. */
+/** The Chromium named by CHROMIUM, or the one on PATH. */
+export function chromiumPath() {
+  return process.env.CHROMIUM ?? onPath("chromium", "chromium-browser", "google-chrome");
+}
+
+/** Starts that Chromium, or else Playwright's own. */
 export function launch() {
-  return chromium.launch({
-    executablePath: process.env.CHROMIUM ?? onPath("chromium", "chromium-browser", "google-chrome"),
-    args: ["--disable-quic"],
-  });
+  return chromium.launch({ executablePath: chromiumPath(), args: ["--disable-quic"] });
 }
 
 /**

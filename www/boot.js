@@ -1,4 +1,4 @@
-// Starts the one-file page, whose built files are inlined as gzipped base 85. `scripts/build` puts host.js before
+// Starts the one-file page, whose built files are inlined as gzipped base 64. `scripts/build` puts host.js before
 // this, in place of the import.
 import { installHost } from "./host.js";
 
@@ -7,17 +7,9 @@ import { installHost } from "./host.js";
  * @returns {Promise<ArrayBuffer>}
  */
 function inlined(name) {
-  const text = document.getElementById(name)?.textContent ?? "";
-  const words = new DataView(new ArrayBuffer(4 * Math.ceil(text.length / 5)));
-  for (let start = 0; start < text.length; start += 5) {
-    let value = 0;
-    for (let at = start; at < start + 5; at++) {
-      const code = at < text.length ? text.charCodeAt(at) : 119;
-      value = value * 85 + (code === 126 ? 25 : code - 35);
-    }
-    words.setUint32((start / 5) * 4, value);
-  }
-  const bytes = new Uint8Array(words.buffer, 0, Math.floor((text.length * 4) / 5));
+  const binary = atob(document.getElementById(name)?.textContent ?? "");
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < binary.length; at++) bytes[at] = binary.charCodeAt(at);
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
 }
 

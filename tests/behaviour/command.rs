@@ -4,7 +4,7 @@ use std::{fs, path::Path, process::Command};
 
 use serde_json::{Value, json};
 
-use crate::{project_file, rule};
+use super::{project_file, rule};
 
 fn stemma(folder: &Path, words: &str) -> (Option<i32>, String, String) {
     let output =

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::Value;
 use stemma::{identify::Answer, sample::Behaviour};
 
-use crate::{
+use super::{
     answered,
     common::{self, corpus},
     dropped, observe, with_technique,

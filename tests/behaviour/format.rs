@@ -6,7 +6,7 @@ use stemma::{
     sample::Skipped,
 };
 
-use crate::{cases::matched, common, compiled, rule};
+use super::{cases::matched, common, compiled, rule};
 
 #[track_caller]
 fn check(scopes: &str, statement: &str, fires: &[&str], silent: &[&str]) {
@@ -152,7 +152,7 @@ fn a_costly_pattern_is_given_up_and_named() {
     let mut scan = Scan::new(&rules, Source::X86, Target::on("any"));
     (0..40).for_each(|_| scan.add_to_file(Fact::String(&text), || false));
     let observed = scan.finish(&[]);
-    assert_eq!(crate::names(&observed), "cheap");
+    assert_eq!(super::names(&observed), "cheap");
     assert_eq!(
         observed.skipped.iter().map(|it| &it.cause).join(""),
         "needs /(a|b{1,40}){60}[0-9]/, which took too long"

@@ -7,7 +7,7 @@ use stemma::{
     job::Job,
 };
 
-use crate::common::{self, compile::compile};
+use super::common::{self, compile::compile};
 
 #[test]
 fn a_behaviour_enters_with_one_version_and_leaves_with_another() {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use stemma::sample::{Basis, Indicator};
 
-use crate::{common::compile::compile, executables::Windows, names, observe, project_file, rule, with_technique};
+use super::{common::compile::compile, executables::Windows, names, observe, project_file, rule, with_technique};
 
 #[test]
 fn a_call_and_its_string_meet_in_one_function_on_every_processor() {

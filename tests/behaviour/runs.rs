@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use stemma::sample::{Basis, Indicator};
 
-use crate::{common, names, observe, project_file, rule, with_technique};
+use super::{common, names, observe, project_file, rule, with_technique};
 
 const RUN_KEY: &str = r"HKEY_CURRENT_USER\Software\Microsoft\Windows\CurrentVersion\Run\Updater";
 

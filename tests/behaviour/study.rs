@@ -13,7 +13,7 @@ use stemma::{
     workspace::{self, Destination, Workspace, match_rules},
 };
 
-use crate::{answered, common, dropped, project_file, rule};
+use super::{answered, common, dropped, project_file, rule};
 
 const PROGRAM: &str = "tests/fixtures/programs/native/x86.elf";
 

@@ -19,8 +19,8 @@ import {
 
 const built = readFileSync(new URL(pageUrl));
 
-test("the page is at most 8 MB", () => {
-  assert.ok(built.length <= 8_000_000, `${built.length} bytes`);
+test("the page is at most 12 MB", () => {
+  assert.ok(built.length <= 12_000_000, `${built.length} bytes`);
 });
 
 test("it works from a static host under a sub-path, and asks that host for nothing else", async () => {

@@ -1,5 +1,4 @@
-//! What every test crate needs.
-#![allow(dead_code, reason = "each test crate uses a part")]
+//! What the tests of several areas need.
 
 pub mod compile;
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use stemma::discovery::{Data, Knowledge, Method, ParentPrior, Posterior, Score, Settings};
 
-use crate::{common::corpus, support::*};
+use super::{common::corpus, support::*};
 
 /// The rows of a CSV file in the corpus, with its header.
 fn read(name: &str) -> Vec<Vec<String>> {

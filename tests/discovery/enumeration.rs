@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use stemma::discovery::{Belief, Data, Knowledge, ParentPrior, Score, Settings, Space};
 
-use crate::support::{arities, cells, pairs};
+use super::support::{arities, cells, pairs};
 
 /// A family's score, from a table of counts.
 pub fn family_score(data: &Data, child: usize, parents: &[usize], settings: &Settings) -> f64 {

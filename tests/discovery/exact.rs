@@ -10,7 +10,7 @@ use stemma::{
     discovery::{Data, Error, Knowledge, Method, ParentPrior, Score, Settings, Shape, Space, plan, posterior},
 };
 
-use crate::{enumeration::Graphs, support::*};
+use super::{enumeration::Graphs, support::*};
 
 fn any_knowledge(count: usize) -> impl Strategy<Value = Knowledge> {
     let pairs = move |most| prop::collection::vec((0..count, 0..count), 0..most);

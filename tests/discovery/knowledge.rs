@@ -2,7 +2,7 @@
 
 use stemma::discovery::{Contradiction, Error, Knowledge, Method, Settings};
 
-use crate::support::*;
+use super::support::*;
 
 #[test]
 fn a_cycle_is_named_without_what_hangs_from_it() {

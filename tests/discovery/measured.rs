@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use stemma::discovery::{Column, Data, Error, Knowledge, Method, Score, Settings};
 
-use crate::support::*;
+use super::support::*;
 
 fn scoring(score: Score) -> Settings {
     Settings { score, ..Settings::default() }

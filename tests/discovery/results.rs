@@ -2,7 +2,7 @@
 
 use stemma::discovery::{Knowledge, Posterior, Settings};
 
-use crate::support::*;
+use super::support::*;
 
 fn result(seed: u64) -> Posterior {
     run(&simulate(6, 60, 3, seed), &Knowledge::default(), &Settings::default())

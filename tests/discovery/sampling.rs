@@ -8,7 +8,7 @@ use stemma::{
     discovery::{Data, Knowledge, Method, Posterior, Settings, Space, discover, posterior},
 };
 
-use crate::{common, enumeration::Graphs, support::*};
+use super::{common, enumeration::Graphs, support::*};
 
 #[test]
 fn order_mcmc_agrees_with_the_exact_sum_under_all_kinds_of_knowledge() {

@@ -9,7 +9,7 @@ use stemma::{
     discovery::{Data, Error, Knowledge, Method, Score, Scores, Settings, posterior},
 };
 
-use crate::{enumeration::family_score, support::*};
+use super::{enumeration::family_score, support::*};
 
 #[test]
 fn every_way_of_counting_gives_the_plain_scores() {

@@ -9,7 +9,7 @@ use stemma::{
     saved,
 };
 
-use crate::{
+use super::{
     common::{context, items},
     support::{dated, failure, listed, portable_executable, run, study},
 };
@@ -55,7 +55,7 @@ fn a_version_is_offered_the_number_that_varies_and_found_by_any_hash() {
         let text = format!("Kite agent 2.{number}.1 ready\0HTTP/1.1 200 OK\0a common message\0");
         items(
             &format!("f{number}"),
-            portable_executable(1, &[(".text", crate::support::STUB), (".rdata", text.as_bytes())]),
+            portable_executable(1, &[(".text", super::support::STUB), (".rdata", text.as_bytes())]),
         )
     };
     let mut study = study((0..3).map(file));

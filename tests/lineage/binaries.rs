@@ -7,7 +7,7 @@ use stemma::{
     sample::{Flag, Mark, View},
 };
 
-use crate::{
+use super::{
     common::compile::compile,
     evolve::Family,
     support::{STUB, portable_executable, sample},

@@ -14,7 +14,7 @@ use stemma::{
 };
 
 use self::judge::{Truth, count};
-use crate::{
+use super::{
     common::{corpus, read},
     corpus::{binaries, samples},
     support::{failure, origin, sample, study},

@@ -16,7 +16,7 @@ use stemma::{
 };
 use walkdir::WalkDir;
 
-use crate::{
+use super::{
     common::{corpus, items, read},
     executables::Dumper,
     support::{failure, run, sample, study},

@@ -13,7 +13,7 @@ use stemma::{
     saved,
 };
 
-use crate::{
+use super::{
     common::{content, items, options},
     support::{STUB, dated, edges, failure, listed, node, portable_executable, run, study},
 };

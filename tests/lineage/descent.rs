@@ -11,7 +11,7 @@ use stemma::{
     sample::View,
 };
 
-use crate::{
+use super::{
     common::compile::compile,
     common::{context, items},
     evolve::Family,
@@ -19,7 +19,7 @@ use crate::{
 };
 
 fn compiled(family: &Family, prefix: &str, options: &[&str]) -> Vec<Item> {
-    let file = |(index, program): (usize, &crate::evolve::Program)| {
+    let file = |(index, program): (usize, &super::evolve::Program)| {
         items(&format!("{prefix}{index}"), program.compile(options))
     };
     family.versions.iter().enumerate().flat_map(file).collect()
@@ -75,7 +75,7 @@ fn programs_that_share_only_a_runtime_stay_apart() {
             [("a", 11), ("b", 12)].map(|(name, seed)| compiled(&Family::tree(seed, [0, 1, 1]), name, options));
         let tools = tools.iter().zip(["hello", "time"]).map(|(source, name)| items(name, compile(source, options)));
         let outcome = run(&mut study(families.into_iter().chain(tools)));
-        assert_eq!(crate::support::families(&outcome), "a0 a1 a2 a3, b0 b1 b2 b3, hello, time", "{options:?}");
+        assert_eq!(super::support::families(&outcome), "a0 a1 a2 a3, b0 b1 b2 b3, hello, time", "{options:?}");
         assert_eq!(outcome.estimate.no_parent[node(&outcome, "hello")], 1.0);
     }
 }

@@ -3,7 +3,7 @@
 use itertools::{Itertools, iproduct};
 use stemma::sample::{Flag, Mark, View};
 
-use crate::{
+use super::{
     executables::{Dumper, Windows},
     support::{attributes, sample},
 };

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt::Write as _};
 use rand::{RngExt, SeedableRng, seq::IteratorRandom};
 use rand_chacha::ChaCha8Rng;
 
-use crate::common::compile::compile;
+use super::common::compile::compile;
 
 /// The statements of each function, by a number that never changes.
 #[derive(Clone, Default)]

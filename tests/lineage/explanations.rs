@@ -9,7 +9,7 @@ use stemma::{
     workspace::{Inspected, Inspection, Originals},
 };
 
-use crate::{
+use super::{
     common::{context, corpus, items, options},
     corpus::binaries,
     support::{node, portable_executable, program, run, sample, study},

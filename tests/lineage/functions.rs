@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use stemma::sample::{Features, View};
 
-use crate::{
+use super::{
     common::compile::compile,
     support::{origin, program, sample, user},
 };
@@ -113,7 +113,7 @@ fn rust_literals_are_split_and_its_library_is_known() {
 #[test]
 fn strings_keep_their_spelling_and_encoding() {
     let data = b"\x01Narrow Text\0\0\0W\0i\0d\0e\0r\0\0\0";
-    let file = crate::support::portable_executable(0, &[(".text", crate::support::STUB), (".rdata", data)]);
+    let file = super::support::portable_executable(0, &[(".text", super::support::STUB), (".rdata", data)]);
     let features = sample(file).features.unpack();
     assert_eq!(
         features.spelt().into_iter().collect_vec(),

@@ -9,7 +9,7 @@ use stemma::{
     sample::{Mark, View},
 };
 
-use crate::{
+use super::{
     common::content,
     executables::{Windows, elf, mach_o, seeds},
     support::{attributes, sample},

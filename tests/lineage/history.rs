@@ -13,7 +13,7 @@ use stemma::{
     text::shorten_apart,
 };
 
-use crate::{
+use super::{
     common::{context, items},
     support::{dated, edges, listed, node, run, study},
 };

@@ -11,7 +11,7 @@ use stemma::{
     period::Period,
 };
 
-use crate::{
+use super::{
     common::items,
     support::{STUB, dated, failure, listed, node, portable_executable, probability, run, study},
 };

@@ -15,7 +15,7 @@ use stemma::{
     saved,
 };
 
-use crate::{
+use super::{
     common::{as_text, context, items},
     support::{dated, edges, failure, listed, probability, run, study},
 };

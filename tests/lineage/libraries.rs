@@ -12,7 +12,7 @@ use stemma::{
     workspace::{Destination, Workspace},
 };
 
-use crate::{
+use super::{
     common::{context, items},
     support::{families, program, run, study},
 };

@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use stemma::sample::View;
 use zip::{ZipWriter, write::SimpleFileOptions};
 
-use crate::{
+use super::{
     common::items,
     support::{edges, families, program, run, sample, study, user},
 };

@@ -2,7 +2,7 @@
 
 use stemma::sample::{Flag, Mark};
 
-use crate::{
+use super::{
     common::items,
     support::{program, run, sample, study},
 };

@@ -12,7 +12,7 @@ use stemma::{
     sample::{Build, Component, Features, Sample, SampleKind, View, stamp},
 };
 
-use crate::{
+use super::{
     common::{context, items},
     support::{dated, edges, failure, families, node, probability, program, run, study},
 };

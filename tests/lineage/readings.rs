@@ -16,7 +16,7 @@ use stemma::{
     saved,
 };
 
-use crate::{
+use super::{
     common::{context, items},
     executables::Windows,
     support::{node, run, sample},

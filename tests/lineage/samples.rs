@@ -12,7 +12,7 @@ use stemma::{
     sample::View,
 };
 
-use crate::{
+use super::{
     common::items,
     support::{STUB, dated, edges, failure, listed, node, portable_executable, run, study},
 };

@@ -4,7 +4,7 @@ use std::fs;
 
 use stemma::{import::Content, sample::View};
 
-use crate::{
+use super::{
     common::{content, items},
     support::{edges, families, program, run, sample, study},
 };

@@ -10,7 +10,7 @@ use stemma::{
     sample::View,
 };
 
-use crate::{
+use super::{
     common::{context, items},
     support::{STUB, portable_executable, program, run, study},
 };

@@ -13,7 +13,7 @@ use stemma::{
     sample::{Features, Function, Sample, View},
 };
 
-use crate::common::{content, context, items};
+use super::common::{content, context, items};
 
 pub fn sample(bytes: impl AsRef<[u8]>) -> Sample {
     let Content::Samples(mut samples) = content("sample", bytes).unwrap() else { panic!("this is no sample") };

@@ -1,7 +1,7 @@
 use itertools::Itertools;
 use stemma::{import::Content, sample::View};
 
-use crate::{common::content, support::sample};
+use super::{common::content, support::sample};
 
 fn view(text: &str, view: View) -> String {
     sample(text).features.unpack().views[&view].iter().join(" ")

@@ -6,7 +6,7 @@ use stemma::{
     job::Job,
 };
 
-use crate::{
+use super::{
     common::{context, items},
     executables::{Dumper, Windows, elf, mach_o},
     support::{node, run, study},

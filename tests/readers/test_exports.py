@@ -19,6 +19,7 @@ import stix2
 import yara
 
 ROOT = Path(__file__).parents[2]
+COMMAND = os.environ.get("STEMMA_COMMAND", ROOT / "target/release/stemma")
 INPUTS = ROOT / "tests/fixtures/inputs"
 HOSTILE = [
     '=cmd|"/c calc"!A1',
@@ -30,7 +31,7 @@ SHOWN = [name.replace("\x1b", "\\u001b") for name in HOSTILE]
 
 
 def stemma(*words):
-    done = subprocess.run([ROOT / "target/release/stemma", *words], capture_output=True, text=True)
+    done = subprocess.run([COMMAND, *words], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -142,14 +143,9 @@ def validate(text, schema):
     jsonschema.validate(json.loads(text), json.loads((ROOT / "docs/formats" / schema).read_text()))
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "tests/fixtures/saved").glob("v2-*")), ids=lambda path: path.name)
-def test_files_of_version_2_fit_their_schema(path):
-    validate(path.read_text(), "analysis.schema.json")
-
-
-@pytest.mark.parametrize("path", sorted((ROOT / "tests/fixtures/saved").glob("v1-*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted((ROOT / "tests/fixtures/saved").glob("v[12]-*")), ids=lambda path: path.name)
 def test_released_files_fit_their_schema_and_the_present_one_once_saved_again(path, tmp_path):
-    validate(path.read_text(), "analysis-1.schema.json")
+    validate(path.read_text(), f"analysis-{path.name[1]}.schema.json")
     validate(stemma("export", path, "--evidence"), "analysis.schema.json")
     if not json.loads(path.read_text())["analysis"]["read_only"]:
         saved = tmp_path / "saved.json"

@@ -15,7 +15,7 @@ import pytest
 from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import BIFReader
 
-COMMAND = Path(__file__).parents[2] / "target/release/stemma"
+COMMAND = os.environ.get("STEMMA_COMMAND", Path(__file__).parents[2] / "target/release/stemma")
 # pyAgrum reads the numbers of a BIF file in single precision.
 SINGLE = 1e-6
 

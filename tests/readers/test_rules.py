@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import yara
 
-COMMAND = Path(__file__).parents[2] / "target/release/stemma"
+COMMAND = os.environ.get("STEMMA_COMMAND", Path(__file__).parents[2] / "target/release/stemma")
 CORPUS = Path(os.environ.get("STEMMA_CORPUS", "missing"))
 COLLECTIONS = sorted(path.parent for path in CORPUS.glob("collections/*/dates-wrong.csv"))
 

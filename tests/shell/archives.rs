@@ -16,7 +16,7 @@ use stemma::{
 };
 use zip::{AesMode, ZipWriter, unstable::write::FileOptionsExt, write::SimpleFileOptions};
 
-use crate::{
+use super::{
     command::{Folder, fixture},
     common::{content, items, options},
 };

@@ -17,7 +17,7 @@ use stemma::{
     workspace::{Destination, Workspace},
 };
 
-use crate::{
+use super::{
     archives::{gzip, zip},
     command::{Folder, fixture},
     common::{corpus, items, options},

@@ -10,7 +10,7 @@ use stemma::{
     workspace::{Destination, Dropped, Edit, Kind, Receipt, Role, Workspace},
 };
 
-use crate::{
+use super::{
     command::fixture,
     common::{items, read},
 };

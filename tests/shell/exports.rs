@@ -6,7 +6,7 @@ use stemma::{
     saved,
 };
 
-use crate::{
+use super::{
     command::{DISCOVER, Folder, IDENTIFY, LINEAGE, fixture},
     common,
 };
@@ -168,7 +168,7 @@ fn every_export_of_an_outdated_result_says_so() {
 }
 
 fn version_1(study: &str) -> serde_json::Value {
-    serde_json::from_slice(&std::fs::read(crate::command::fixture(&format!("saved/v1-{study}.json"))).unwrap()).unwrap()
+    serde_json::from_slice(&std::fs::read(super::command::fixture(&format!("saved/v1-{study}.json"))).unwrap()).unwrap()
 }
 
 fn open(folder: &Folder, name: &str) -> analysis::Analysis {

@@ -5,7 +5,7 @@ use std::{fs, process::Command};
 
 use stemma::limits::{self, Limit};
 
-use crate::{
+use super::{
     archives::{gzip, zip},
     command::{Folder, fixture},
 };
@@ -47,7 +47,7 @@ fn archives_stop_unpacking() {
     let names: Vec<String> = (0..past(limits::ARCHIVE_FILES)).map(|number| number.to_string()).collect();
     let stored = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
     let files: Vec<(&str, &[u8])> = names.iter().map(|name| (name.as_str(), &[][..])).collect();
-    assert_refused("attributes large", crate::archives::zip_with(stored, &files), limits::ARCHIVE_FILES);
+    assert_refused("attributes large", super::archives::zip_with(stored, &files), limits::ARCHIVE_FILES);
 
     // Nine members, each of which says in the directory that it unpacks to 500 MB.
     let mut archive = zip(&files[..9]);

@@ -3,7 +3,7 @@ use stemma::{
     sample::{Directory, Features, Sample, SampleKind, add_samples},
 };
 
-use crate::common::content;
+use super::common::content;
 
 fn report(path: &str, content: &str) -> Sample {
     let name = path.rsplit('/').next().unwrap().to_owned();

@@ -16,7 +16,7 @@ use stemma::{
     workspace::{Destination, Edit, Workspace},
 };
 
-use crate::common::items;
+use super::common::items;
 
 /// Gives the message as it arrives, and the size of each packet.
 fn send(from: &mut Link, to: &mut Link, message: &Blob) -> (Blob, Vec<usize>) {

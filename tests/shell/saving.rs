@@ -7,7 +7,7 @@ use stemma::{
     saved,
 };
 
-use crate::command::{DISCOVER, Folder, IDENTIFY, LINEAGE};
+use super::command::{DISCOVER, Folder, IDENTIFY, LINEAGE};
 
 fn open(folder: &Folder, name: &str) -> Analysis {
     saved::read(folder.read(name).as_bytes()).unwrap().unwrap()

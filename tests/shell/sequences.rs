@@ -26,7 +26,7 @@ use stemma::{
     workspace::{Change, Destination, Dropped, Edit, Ticket, Workspace},
 };
 
-use crate::{
+use super::{
     command::fixture,
     common::{context, items, read},
 };

@@ -9,7 +9,7 @@ use stemma::{
     workspace::{Destination, Edit, Receipt, Ticket, Workspace},
 };
 
-use crate::{
+use super::{
     command::fixture,
     common::{items, read},
 };

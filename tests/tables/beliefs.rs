@@ -12,7 +12,7 @@ use stemma::{
     workspace::{self, Workspace},
 };
 
-use crate::{asia_csv, common::context, failure, give, open, probability, run};
+use super::{asia_csv, common::context, failure, give, open, probability, run};
 
 fn state(from: &str, to: &str, claim: Claim) -> Edit {
     Edit::State(Statement::new(from, to, claim))

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::{open, run, simulation::Source};
+use super::{open, run, simulation::Source};
 
 const TABLES: u64 = 200;
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use stemma::table::{Aside, Choices, ColumnKind, ColumnPreview, DecimalMark, TableError, Treatment};
 
-use crate::prepare;
+use super::prepare;
 
 /// The preview of a column `x` with these cells, beside two ordinary columns.
 fn column_named(

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{asia_csv, common::corpus, grids::spreadsheet};
+use super::{asia_csv, common::corpus, grids::spreadsheet};
 
 struct Folder(TempDir);
 

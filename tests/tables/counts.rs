@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use stemma::table::{ColumnKind, Treatment};
 
-use crate::{asia_csv, open, prepare, run};
+use super::{asia_csv, open, prepare, run};
 
 /// Asia's distinct rows, each with its count under `name`.
 fn counted(rows: &str, name: &str) -> String {

@@ -18,7 +18,7 @@ use stemma::{
     saved,
 };
 
-use crate::{common, give, grids::spreadsheet, open, run};
+use super::{common, give, grids::spreadsheet, open, run};
 
 const TABLE: &str = "Survey\n,a,b,c\n0,x,\"1,5\",yes\n1,y,2.5,No\n2,x,NA,no\n3,y,1e3,\n4,x,-7,yes\n5,y,1 000,no\n";
 const FILES: [&str; 5] = [

@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use stemma::table::Gaps;
 
-use crate::{joined, open, probability, run, simulation::Source};
+use super::{joined, open, probability, run, simulation::Source};
 
 /// A table of the binary columns `a`, `b` and `c`, from a function that draws one row.
 fn table(rows: usize, seed: u64, row: impl Fn(&mut ChaCha8Rng) -> [Option<bool>; 3]) -> String {

@@ -9,7 +9,7 @@ use stemma::{
 };
 use zip::{ZipWriter, write::SimpleFileOptions};
 
-use crate::{common::content, open, prepare};
+use super::{common::content, open, prepare};
 
 const HEADER: [&str; 4] = ["région", "smokes", "weight", "visits"];
 

@@ -9,7 +9,7 @@ use stemma::{
     },
 };
 
-use crate::common::content;
+use super::common::content;
 
 fn priors(text: &str) -> Priors {
     match content("priors", text).unwrap() {

@@ -10,7 +10,7 @@ use stemma::{
     figure::EdgeKind,
 };
 
-use crate::{give, open, run, simulation::Source};
+use super::{give, open, run, simulation::Source};
 
 fn chain(header: &str) -> String {
     let count = header.split(',').count();

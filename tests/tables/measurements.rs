@@ -12,7 +12,7 @@ use stemma::{
     table::{ColumnKind, Treatment},
 };
 
-use crate::{common, joined, open, probability, run, simulation::Source};
+use super::{common, joined, open, probability, run, simulation::Source};
 
 type Row = fn(&mut Source) -> Vec<f64>;
 
@@ -145,7 +145,7 @@ fn a_belief_turns_an_edge_from_a_measurement_to_a_category() {
         vec![age, source.logistic((age - 45.0) / 15.0)]
     }));
     assert!((probability(&run(&study), "age", "smoker") - 0.5).abs() < 1e-4);
-    crate::give(&mut study, &[("priors.csv", "kind,from,to,belief\nbefore,age,smoker,\n")]);
+    super::give(&mut study, &[("priors.csv", "kind,from,to,belief\nbefore,age,smoker,\n")]);
     assert!(probability(&run(&study), "age", "smoker") > 0.999);
 }
 

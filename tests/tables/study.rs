@@ -20,7 +20,7 @@ use stemma::{
     saved,
 };
 
-use crate::{asia_csv, common, give, open, probability, run};
+use super::{asia_csv, common, give, open, probability, run};
 
 #[test]
 #[ignore = "needs STEMMA_CORPUS"]

@@ -6,7 +6,7 @@ use stemma::figure::{
     percent,
 };
 
-use crate::seeded;
+use super::seeded;
 
 /// Every kind of figure, with this text wherever text goes and these numbers wherever numbers do.
 fn all(text: &str, [a, b, c]: [f64; 3], log: bool) -> [String; 4] {

@@ -4,7 +4,7 @@ use stemma::{
     network::{Evidence, Network, Variable, asia},
 };
 
-use crate::{binary, common, corpus_network, random_network, read_network, seeded};
+use super::{binary, common, corpus_network, random_network, read_network, seeded};
 
 const LAWN: &str = "network lawn {
 }

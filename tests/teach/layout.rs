@@ -4,7 +4,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use stemma::figure::{Arrangement, Drawing, Edge, Graph, Layout, Node, Rectangle};
 
-use crate::{corpus_network, seeded};
+use super::{corpus_network, seeded};
 
 /// With cycles, pairs in both directions, loops, lone nodes and boxes of many sizes.
 fn tangle(seed: u64, arrangement: Arrangement) -> Graph {

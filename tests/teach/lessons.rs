@@ -11,7 +11,7 @@ use stemma::{
     network::{Network, asia},
 };
 
-use crate::{binary, common, seeded};
+use super::{binary, common, seeded};
 
 fn at(lesson: Lesson, step: usize) -> Place {
     Place::default().at(lesson, step)

@@ -2,7 +2,7 @@ use itertools::Itertools;
 use proptest::prelude::*;
 use stemma::network::{Evidence, Network, QueryError, asia};
 
-use crate::{binary, corpus_network, random_network, seeded};
+use super::{binary, corpus_network, random_network, seeded};
 
 /// The joint probability of each state with the evidence, by visiting every combination.
 fn enumerate(network: &Network, evidence: &Evidence) -> Vec<Vec<f64>> {

@@ -12,7 +12,7 @@ use stemma::{
     workspace::{Destination, Workspace},
 };
 
-use crate::common;
+use super::common;
 
 fn answered(mut study: NetworkStudy) -> NetworkStudy {
     study.record(study.job().finish(&common::context()).unwrap());

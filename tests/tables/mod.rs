@@ -4,8 +4,6 @@ mod beliefs;
 mod calibration;
 mod columns;
 mod command;
-#[path = "../common/mod.rs"]
-mod common;
 mod counts;
 mod damage;
 mod gaps;
@@ -26,6 +24,8 @@ use stemma::{
     network::asia,
     table::{Choices, Prepared},
 };
+
+use crate::common;
 
 /// Drops files on a study.
 fn give(study: &mut DiscoverStudy, files: &[(&str, &str)]) -> Vec<Notice> {

@@ -3,8 +3,6 @@
 mod accuracy;
 mod answers;
 mod command;
-#[path = "../common/mod.rs"]
-mod common;
 mod duplicates;
 mod evaluation;
 mod giveaways;
@@ -30,6 +28,8 @@ use stemma::{
     job::Job,
     sample::Sample,
 };
+
+use crate::common;
 
 /// JSON Lines of samples, each given as `"FAMILY: attribute attribute"`, and named after its family and place.
 fn lines(samples: &[impl AsRef<str>]) -> String {

@@ -2,12 +2,7 @@
 
 mod cases;
 mod command;
-#[path = "../common/mod.rs"]
-mod common;
 mod corpus;
-#[allow(dead_code, reason = "the tests of lineage use the rest")]
-#[path = "../lineage/executables.rs"]
-mod executables;
 mod format;
 mod lineages;
 mod programs;
@@ -26,6 +21,8 @@ use stemma::{
     sample::{Behaviour, Observed},
     workspace::{self, Destination, Workspace},
 };
+
+use crate::{common, lineage::executables};
 
 /// A rule from its name, its two scopes as `static/dynamic`, and its statement in YAML's flow style.
 fn rule(name: &str, scopes: &str, statement: &str) -> String {

@@ -1,7 +1,5 @@
 //! Figures, networks and lessons.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod figures;
 mod formats;
 mod layout;
@@ -16,6 +14,8 @@ use stemma::{
     import::Content,
     network::{Network, Variable},
 };
+
+use crate::common;
 
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }

@@ -1,8 +1,5 @@
 //! Reading programs, and finding their lineage.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 mod annotations;
 mod binaries;
 mod collections;
@@ -12,7 +9,7 @@ mod dates;
 mod descent;
 mod dumps;
 mod evolve;
-mod executables;
+pub mod executables;
 mod explanations;
 mod functions;
 mod headers;
@@ -30,3 +27,5 @@ mod signatures;
 mod support;
 mod traces;
 mod versions;
+
+use crate::common;

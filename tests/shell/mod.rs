@@ -1,8 +1,5 @@
 //! What all studies share: archives, names, the workspace, saved files, exports and the command.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 mod archives;
 mod command;
 mod corruption;
@@ -16,3 +13,5 @@ mod saved;
 mod saving;
 mod sequences;
 mod workspace;
+
+use crate::common;

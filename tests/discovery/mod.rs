@@ -1,7 +1,5 @@
 //! The discovery engine, against published results and plain enumeration.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod corpus;
 mod enumeration;
 mod exact;
@@ -11,3 +9,5 @@ mod results;
 mod sampling;
 mod scores;
 mod support;
+
+use crate::common;

@@ -1,0 +1,10 @@
+//! All native tests. They are one crate, so that what they share is compiled and linked once.
+
+mod behaviour;
+mod common;
+mod discovery;
+mod identify;
+mod lineage;
+mod shell;
+mod tables;
+mod teach;
