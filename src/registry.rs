@@ -55,6 +55,9 @@ pub fn pieces() -> Vec<PieceKind> {
     engines.into_iter().flatten().collect()
 }
 
+/// A file reaches a worker in slices of this size. Each costs a round trip to the browser.
+pub const SLICE_BYTES: u64 = 4 << 20;
+
 /// What the page asks of a worker. Jobs and outputs travel as the packets of a [`crate::packed::Link`].
 #[derive(Serialize, Deserialize)]
 pub enum Request {

@@ -1,5 +1,5 @@
-// Starts the one-file page, whose built files are inlined as gzipped base 64. `scripts/build` puts host.js before
-// this, in place of the import.
+// Starts the one-file page, whose built files are inlined as gzipped base 64. `scripts/build` joins the scripts
+// of this folder, in place of their imports.
 import { installHost } from "./host.js";
 
 /**
@@ -14,6 +14,8 @@ function inlined(name) {
 }
 
 try {
+  // Of all that the page needs, browsers gained this last, and without it the page would have no colours.
+  if (!CSS.supports("color", "color-mix(in srgb, red, blue)")) throw new Error("this browser is too old");
   const [glue, wasm] = await Promise.all([inlined("app.js"), inlined("app_bg.wasm")]);
   const app = await import(URL.createObjectURL(new Blob([glue], { type: "text/javascript" })));
   installHost(inlined);
@@ -21,6 +23,7 @@ try {
 } catch (error) {
   const alert = document.createElement("p");
   alert.setAttribute("role", "alert");
-  alert.textContent = `Stemma could not start: ${error}. It needs a current browser with WebAssembly turned on.`;
+  const needs = "It needs Chrome or Edge 111, Firefox 115 or Safari 16.4, or later, with WebAssembly turned on.";
+  alert.textContent = `Stemma could not start: ${error instanceof Error ? error.message : error}. ${needs}`;
   document.body.append(alert);
 }

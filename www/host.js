@@ -1,4 +1,5 @@
 // What the page needs from the browser before, or more simply than, Rust can ask for it.
+import { sealing } from "./seal.js";
 
 /**
  * Gives the app its host functions.
@@ -24,7 +25,22 @@ export function installHost(load) {
     };
   })();
 
-  Object.assign(globalThis, { stemmaHost: { startWorker: () => starter, droppedFiles, wasReloaded } });
+  const canRead = canWorkersRead();
+  const host = { startWorker: () => starter, canWorkersRead: () => canRead, droppedFiles, wasReloaded, ...sealing };
+  Object.assign(globalThis, { stemmaHost: host });
+}
+
+/**
+ * Whether a worker may read a blob, which in WebKit it may not if the page was opened from disk.
+ * @returns {Promise<boolean>}
+ */
+function canWorkersRead() {
+  const trial = `new Blob(["a"]).arrayBuffer().then(() => true, () => false).then((answer) => postMessage(answer));`;
+  const worker = new Worker(URL.createObjectURL(new Blob([trial], { type: "text/javascript" })));
+  return new Promise((resolve) => {
+    worker.onmessage = ({ data }) => resolve(data);
+    worker.onerror = () => resolve(false);
+  }).finally(() => worker.terminate());
 }
 
 /** @typedef {[string, File | null]} Listed A path and its file, or null if the browser would not open it. */

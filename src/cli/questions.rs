@@ -195,6 +195,12 @@ impl Answering<'_> {
         let options = Options { passwords: passwords.to_vec(), ..Options::at(Timestamp::now()) };
         let rows = match Originals::default().inspect(inspection, paths.unique().filter_map(load), &options)? {
             Inspected::Rows(rows) => rows,
+            Inspected::Locked(files) => {
+                return Err(Refusal::of(
+                    files.iter().map(|it| &it.path).join(" and "),
+                    "not found, and an archive needs a password; give --password",
+                ));
+            }
             Inspected::Missing(files) => {
                 return Err(Refusal::of(
                     files.iter().map(|it| &it.path).join(" and "),

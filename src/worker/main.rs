@@ -18,18 +18,15 @@ use stemma::{
     import::{self, archive::Step},
     job::{Context, Reply},
     packed::{Blob, Link, Packed},
-    registry::{self, Event, Request},
+    registry::{self, Event, Request, SLICE_BYTES},
     workspace::{Originals, Reader, match_rules},
 };
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{DedicatedWorkerGlobalScope, File, MessageEvent, MessagePort};
+use web_sys::{DedicatedWorkerGlobalScope, MessageEvent, MessagePort};
 
 /// Progress any faster than the eye follows only burdens the page.
 const PROGRESS_INTERVAL_MS: f64 = 50.0;
-
-/// Each slice of a file costs a round trip to the browser.
-const SLICE_BYTES: u64 = 4 << 20;
 
 thread_local! {
     static LINK: RefCell<Link> = RefCell::default();
@@ -52,7 +49,7 @@ fn main() {
                 spawn_local(lead(name, job, context.get_or_insert_with(|| new_context(workers)).clone()));
             }
             Request::Read { path, options, after } => {
-                let (size, stream) = open(parts.get(1).unchecked_into());
+                let (size, stream) = open(parts.get(1));
                 // Each member is handed over as soon as it is read, as the next may end this worker.
                 let hand_over = |step: Step| send(&Blob::pack(&step.packed()), Event::Partial);
                 let outcome = reader.read((&path, size, stream), &options, after.as_ref(), &hand_over);
@@ -72,15 +69,14 @@ fn main() {
     .forget();
 }
 
-fn open(file: File) -> (u64, BufReader<file::Stream>) {
-    let size = file.size() as u64;
-    (size, BufReader::with_capacity(size.min(SLICE_BYTES) as usize, file::Stream::new(file)))
+fn open(attachment: JsValue) -> (u64, BufReader<file::Stream>) {
+    let stream = file::Stream::new(attachment);
+    (stream.size(), BufReader::with_capacity(stream.size().min(SLICE_BYTES) as usize, stream))
 }
 
 /// The bytes of each file that can still be read.
 fn contents(files: Array) -> impl Iterator<Item = Vec<u8>> {
-    let files = files.into_iter().map(|file| open(file.unchecked_into()));
-    files.filter_map(|(size, stream)| import::load("", size, stream).ok()?)
+    files.into_iter().map(open).filter_map(|(size, stream)| import::load("", size, stream).ok()?)
 }
 
 /// Sends the page an output. `last` makes the event of its last packet.

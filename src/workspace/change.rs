@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Dropped, Taken, demo, demo_report, intake};
+use super::{Dropped, Taken, demo, demo_report, intake, own_work};
 use crate::{
     analysis::{
         Analysis, Area, Notice, Study,
@@ -124,11 +124,34 @@ impl Changed {
         }
         if self.analysis.areas().contains(&area) {
             let old = with_study!(area, S => S::of(&self.analysis).title());
-            let what =
-                if self.analysis.demos.contains(&area) { "the demo".to_owned() } else { format!("your work ({old})") };
-            self.tell(area, [Notice::Replaced(format!("{by} replaced {what} in {}.", area.title()))]);
+            let message = match self.analysis.demos.contains(&area) {
+                true => format!("{by} replaced the demo in {}, with anything that you added to it.", area.title()),
+                false => format!("{by} replaced your work ({old}) in {}.", area.title()),
+            };
+            self.tell(area, [Notice::Replaced(message)]);
         }
         self.analysis.take_study(area, other);
+    }
+
+    /// Makes room for the user's samples or rows, and keeps what else the user gave.
+    pub(super) fn remove_demo(&mut self, area: Area) {
+        let own = own_work::without_demo(&self.analysis, area);
+        let kept = if own.is_empty() { "" } else { " What you added to it stays." };
+        self.tell(area, [Notice::Replaced(format!("Your files replaced the demo in {}.{kept}", area.title()))]);
+        self.analysis.take_study(area, &own);
+    }
+
+    /// Takes simulated rows. Beliefs and settings that were given to earlier ones stay, if the variables are the same.
+    fn simulate(&mut self, mut study: DiscoverStudy) {
+        let earlier = &self.analysis.discover;
+        if self.analysis.demos.contains(&Area::Discover) && earlier.columns() == study.columns() {
+            study.setup = discover::Setup { choices: study.setup.choices, ..own_work::own_setup(earlier) };
+            let message = "Simulated rows replaced the earlier ones. Your beliefs and settings stay.";
+            self.tell(Area::Discover, [Notice::Replaced(message.to_owned())]);
+            self.analysis.take_study(Area::Discover, &Analysis::default());
+        }
+        let simulated = Analysis { demos: [Area::Discover].into(), ..Analysis::of(study) };
+        self.replace_study(Area::Discover, &simulated, "Simulated rows");
     }
 
     /// Replaces every study and the notes.
@@ -164,10 +187,7 @@ impl Change {
             Edit::Drop(_) | Edit::Demo(_) | Edit::DemoReport => unreachable!("this edit is slow"),
             Edit::New => changed.replace_all(Analysis::default(), "A new analysis"),
             _ if changed.analysis.read_only => return Err(EditError::ReadOnly),
-            Edit::Simulated(study) => {
-                let simulated = Analysis { demos: [Area::Discover].into(), ..Analysis::of(*study) };
-                changed.replace_study(Area::Discover, &simulated, "Simulated rows");
-            }
+            Edit::Simulated(study) => changed.simulate(*study),
             Edit::Adopt(area) => _ = changed.analysis.demos.remove(&area),
             Edit::Discover(edit) => changed.apply::<DiscoverStudy>(edit)?,
             Edit::Lineage(edit) => changed.apply::<LineageStudy>(edit)?,

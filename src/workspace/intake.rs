@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Changed, Destination, EditError, Kind, Role, analysis_in, leave_out_furniture, routing::Router};
+use super::{Changed, Destination, EditError, Kind, Role, analysis_in, leave_out_furniture, own_work, routing::Router};
 use crate::analysis::lineage::LineageStudy;
 use crate::{
     analysis::{
@@ -90,7 +90,7 @@ pub(super) fn receive(changed: &mut Changed, dropped: Dropped) {
             changed.analysis.demos.contains(&area) && own.iter().any(has_data) && for_samples != Some(Role::Clean);
         let before = replaces_demo.then(|| (changed.analysis.clone(), changed.receipt.clone()));
         if replaces_demo {
-            changed.replace_study(area, &Analysis::default(), "Your files");
+            changed.remove_demo(area);
         }
         let notices = match roles.into_iter().chain(for_samples).rfind(|role| role.area() == Some(area)) {
             Some(Role::Identify(placement)) => changed.analysis.study_mut::<IdentifyStudy>().receive_at(own, placement),
@@ -98,7 +98,7 @@ pub(super) fn receive(changed: &mut Changed, dropped: Dropped) {
             _ => with_study!(area, S => changed.analysis.study_mut::<S>().receive(own)),
         };
         // Files that were all refused must not cost the demo.
-        if let Some(before) = before.filter(|_| !changed.analysis.areas().contains(&area)) {
+        if let Some(before) = before.filter(|_| !own_work::has_data(&changed.analysis, area)) {
             (changed.analysis, changed.receipt) = before;
         }
         changed.tell(area, notices);

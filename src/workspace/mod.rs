@@ -4,9 +4,11 @@
 
 mod change;
 mod demos;
+mod difference;
 mod files;
 mod intake;
 mod originals;
+mod own_work;
 mod routing;
 mod rules;
 
@@ -14,6 +16,7 @@ use std::sync::Arc;
 
 pub use change::{Change, Changed, Edit, EditError, Receipt};
 pub use demos::{demo, demo_report};
+pub use difference::Difference;
 pub use files::{Reader, analysis_in, read};
 pub use intake::{Dropped, Taken};
 pub use originals::{Inspected, Inspection, Originals};

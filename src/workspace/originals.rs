@@ -29,6 +29,8 @@ pub enum Inspected {
     Rows(Vec<Row>),
     /// These files were not among those given.
     Missing(Vec<Original>),
+    /// Nor were these, unless they are in an archive that no known password opens.
+    Locked(Vec<Original>),
 }
 
 /// Keeps the bytes of the last two files, so that an archive is not unpacked again for each function.
@@ -46,8 +48,9 @@ impl Originals {
         let is_wanted = |hash: &String| files.iter().any(|file| file.sha256 == *hash);
         let missing = || files.iter().filter(|file| !self.0.borrow().contains_key(&file.sha256));
         self.0.borrow_mut().retain(|hash, _| is_wanted(hash));
+        let mut is_locked = false;
         while let Some(bytes) = missing().next().and_then(|_| given.next()) {
-            archive::search(&bytes, options, &|member| {
+            is_locked |= archive::search(&bytes, options, &|member| {
                 let hash = missing().next().map(|_| hex::encode(Sha256::digest(member)));
                 let is_open = hash.as_ref().is_some_and(|hash| !is_wanted(hash));
                 self.0.borrow_mut().extend(hash.filter(is_wanted).map(|hash| (hash, member.to_vec())));
@@ -55,7 +58,8 @@ impl Originals {
             });
         }
         if missing().next().is_some() {
-            return Ok(Inspected::Missing(missing().cloned().collect()));
+            let files = missing().cloned().collect();
+            return Ok(if is_locked { Inspected::Locked(files) } else { Inspected::Missing(files) });
         }
         let held = self.0.borrow();
         listing::compare(files.each_ref().map(|file| &held[&file.sha256][..]), subject).map(Inspected::Rows)

@@ -3,20 +3,27 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { flows } from "./flows.mjs";
-import { download, drop, idle, pageTest, pageUrl, press, root, showFirstScreen, shown, stemma } from "./support.mjs";
+import {
+  asksBeforeLeaving,
+  autosaved,
+  download,
+  drop,
+  idle,
+  pageTest,
+  pageUrl,
+  press,
+  root,
+  showFirstScreen,
+  shown,
+  stemma,
+  turnAutosaveOn,
+} from "./support.mjs";
 
 const stored = (page) =>
-  page.evaluate(async () => localStorage.length + sessionStorage.length + (await indexedDB.databases()).length);
-
-const asksBeforeLeaving = (page) =>
-  page.evaluate(() => !dispatchEvent(new Event("beforeunload", { cancelable: true })));
-
-async function turnAutosaveOn(page) {
-  await press(page, "Autosave: off");
-  await press(page, "Turn autosave on");
-}
-
-const autosaved = (page) => page.getByRole("button", { name: "Autosave: on" }).waitFor();
+  page.evaluate(
+    async () =>
+      localStorage.length + sessionStorage.length + (await indexedDB.databases()).length + (await caches.keys()).length,
+  );
 
 async function reload(page) {
   await page.reload();

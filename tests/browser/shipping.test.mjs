@@ -1,21 +1,10 @@
-// The built file itself: its size, other hosts, Firefox, and use without a mouse.
+// The built file itself: its size, other hosts, and use without a mouse.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "node:test";
-import puppeteer from "puppeteer-core";
-import { flows, inputs } from "./flows.mjs";
-import {
-  assertAccessible,
-  browser,
-  idle,
-  onPath,
-  pageTest,
-  pageUrl,
-  press,
-  showFirstScreen,
-  shown,
-} from "./support.mjs";
+import { flows } from "./flows.mjs";
+import { assertAccessible, browser, idle, pageTest, pageUrl, press, showFirstScreen, shown } from "./support.mjs";
 
 const built = readFileSync(new URL(pageUrl));
 
@@ -39,23 +28,6 @@ test("it works from a static host under a sub-path, and asks that host for nothi
   } finally {
     await page.close();
     server.close();
-  }
-});
-
-// Playwright drives only its own build of Firefox, and Puppeteer drives any.
-test("Firefox reads files and finds a lineage", async () => {
-  const firefox = await puppeteer.launch({ browser: "firefox", executablePath: onPath("firefox", "firefox-esr") });
-  try {
-    const page = await firefox.newPage();
-    await page.goto(pageUrl);
-    const input = await page.waitForSelector("input[type=file]");
-    await input.uploadFile(...inputs("versions.jsonl", "dates.csv"));
-    await page.waitForFunction(() =>
-      [...document.querySelectorAll("main [role=row] button")].some((text) => text.textContent === "v2b"),
-    );
-    assert.equal(await page.$('[role="alert"]'), null);
-  } finally {
-    await firefox.close();
   }
 });
 

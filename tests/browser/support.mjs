@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import axe from "axe-core";
-import { command, download, idle, launch, openPage } from "../../benches/page.mjs";
+import { command, download, idle, launch, openPage, press } from "../../benches/page.mjs";
 
 export * from "../../benches/page.mjs";
 
@@ -109,3 +109,13 @@ export async function type(page, label, text) {
   await field.press("Enter");
   await idle(page);
 }
+
+export const asksBeforeLeaving = (page) =>
+  page.evaluate(() => !dispatchEvent(new Event("beforeunload", { cancelable: true })));
+
+export async function turnAutosaveOn(page) {
+  await press(page, "Autosave: off");
+  await press(page, "Turn autosave on");
+}
+
+export const autosaved = (page) => page.getByRole("button", { name: "Autosave: on" }).waitFor();

@@ -3,6 +3,7 @@
 mod archives;
 mod command;
 mod corruption;
+mod demos;
 mod drops;
 mod exports;
 mod layers;

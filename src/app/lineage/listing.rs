@@ -13,8 +13,8 @@ use yew::prelude::*;
 
 use crate::{
     browser::{chosen_files, dropped_files},
-    session::use_session,
-    widgets::{Check, Dialog},
+    session::{Session, use_session},
+    widgets::{Check, Dialog, Password},
 };
 
 /// How many unchanged rows stay around a changed one.
@@ -31,33 +31,58 @@ pub struct ListingProps {
     pub onclose: Callback<()>,
 }
 
+/// An answer, with what the user had given since the dialog opened.
+struct Outcome {
+    inspected: Result<Inspected, String>,
+    has_new_files: bool,
+    has_new_password: bool,
+}
+
 #[component]
 pub fn Listing(ListingProps { title, names, inspection, onclose }: &ListingProps) -> Html {
     let session = use_session();
-    let (found, is_whole, most) = (use_state(|| None::<Rc<Inspected>>), use_state_eq(|| false), use_state_eq(|| PAGE));
+    let (found, is_whole, most) = (use_state(|| None::<Rc<Outcome>>), use_state_eq(|| false), use_state_eq(|| PAGE));
+    let (first_at_hand, passwords) = (*use_memo((), |()| session.files_at_hand()), use_state(|| 0_u32));
     {
         let (session, found) = (session.clone(), found.setter());
-        use_effect_with((inspection.clone(), session.files_at_hand()), move |(inspection, _)| {
-            session.list_side_by_side(inspection.clone(), move |inspected| found.set(Some(Rc::new(inspected))));
+        let inputs = (inspection.clone(), session.files_at_hand(), *passwords);
+        use_effect_with(inputs, move |(inspection, at_hand, passwords)| {
+            let (has_new_files, has_new_password) = (*at_hand > first_at_hand, *passwords > 0);
+            found.set(None);
+            session.list_side_by_side(inspection.clone(), move |inspected| {
+                found.set(Some(Rc::new(Outcome { inspected, has_new_files, has_new_password })));
+            });
         });
     }
+    let onpassword = {
+        let onclose = onclose.clone();
+        session.callback(move |session, password: Option<String>| {
+            let Some(password) = password else { return onclose.emit(()) };
+            session.add_password(password);
+            passwords.set(*passwords + 1);
+        })
+    };
     let content = match found.as_deref() {
         None => html! { <p class="muted">{ "Reading the two files." }</p> },
-        Some(Inspected::Missing(files)) => {
-            let onchange =
-                session.callback(|session, event: Event| session.lend(chosen_files(&event.target_unchecked_into())));
-            let file = |it: &Original| {
-                html! { <li>{ printable(&it.path).into_owned() }<div><code class="muted">{ "SHA-256 " }{ &it.sha256 }</code></div></li> }
-            };
-            html! {
-                <>
-                    <p>{ "Stemma never stores a sample's bytes. To see this, give it these files again, or an archive that holds them:" }</p>
-                    <ul>{ for files.iter().map(file) }</ul>
-                    <div class="row"><label class="button"><input type="file" class="unseen" multiple=true {onchange} />{ "Choose the files" }</label></div>
-                </>
-            }
+        Some(Outcome { inspected: Err(cause), .. }) => {
+            html! { <p class="notice bad" role="alert">{ printable(cause).into_owned() }</p> }
         }
-        Some(Inspected::Rows(rows)) => {
+        Some(Outcome { inspected: Ok(Inspected::Missing(files)), has_new_files, .. }) => html! {
+            <>
+                { wanted(&session, files) }
+                if *has_new_files {
+                    <p class="notice bad" role="alert">{ "What you gave does not hold the files above. A file counts only if its SHA-256 is the same." }</p>
+                }
+            </>
+        },
+        Some(Outcome { inspected: Ok(Inspected::Locked(files)), has_new_password, .. }) => html! {
+            <>
+                { wanted(&session, files) }
+                if *has_new_password { <p class="notice bad" role="alert">{ "That password does not open the archive." }</p> }
+                <Password onsubmit={onpassword} />
+            </>
+        },
+        Some(Outcome { inspected: Ok(Inspected::Rows(rows)), .. }) => {
             let changed = rows.iter().filter(|row| row.is_changed).count();
             let is_near = |index: usize| {
                 rows[index.saturating_sub(CONTEXT)..rows.len().min(index + CONTEXT + 1)].iter().any(|it| it.is_changed)
@@ -100,6 +125,21 @@ pub fn Listing(ListingProps { title, names, inspection, onclose }: &ListingProps
         wasm_bindgen_futures::spawn_local(async move { session.lend(listed.await.files) });
     });
     html! { <div class="listing" {ondrop}><Dialog title={shorten(title, 100)} {onclose}>{ content }</Dialog></div> }
+}
+
+/// Asks for the files that are not at hand.
+fn wanted(session: &Session, files: &[Original]) -> Html {
+    let onchange = session.callback(|session, event: Event| session.lend(chosen_files(&event.target_unchecked_into())));
+    let file = |it: &Original| {
+        html! { <li>{ printable(&it.path).into_owned() }<div><code class="muted">{ "SHA-256 " }{ &it.sha256 }</code></div></li> }
+    };
+    html! {
+        <>
+            <p>{ "Stemma never stores a sample's bytes. To see this, give it these files again, or an archive that holds them:" }</p>
+            <ul>{ for files.iter().map(file) }</ul>
+            <div class="row"><label class="button"><input type="file" class="unseen" multiple=true {onchange} />{ "Choose the files" }</label></div>
+        </>
+    }
 }
 
 fn row(Row { parent, child, is_changed }: &Row, follows_gap: bool) -> Html {

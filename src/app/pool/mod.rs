@@ -1,6 +1,7 @@
 //! Web workers. A panic ends a wasm instance and its memory never shrinks, so cancelling, recovering and freeing
 //! memory are all the same act: dropping a [`Pool`].
 
+pub mod attachment;
 mod reading;
 
 use std::cell::Cell;
@@ -18,7 +19,7 @@ use stemma::{
 };
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{ErrorEvent, MessageEvent, MessagePort, Worker};
+use web_sys::{ErrorEvent, MessageEvent, Worker};
 
 /// Seconds without a word from a pool before it is taken to hang. They are counted in ticks, which stop while the
 /// machine sleeps.
@@ -203,7 +204,7 @@ impl Pool {
 
 fn post(worker: &Worker, request: Request, attachment: &JsValue) -> Result<(), Failure> {
     let request = serde_wasm_bindgen::to_value(&request).expect("a request is plain data");
-    let transfer: Array = attachment.dyn_ref::<MessagePort>().into_iter().collect();
+    let transfer = attachment::transferables(attachment);
     worker.post_message_with_transfer(&Array::of2(&request, attachment), &transfer).map_err(crashed)
 }
 

@@ -1,4 +1,4 @@
-//! Reads files in workers that last only as long as the drop. A file's bytes never enter the main thread.
+//! Reads files in workers that last only as long as the drop.
 
 use std::cell::RefCell;
 
@@ -14,7 +14,7 @@ use stemma::{
 };
 use wasm_bindgen_futures::JsFuture;
 
-use super::{Failure, Pool, worker_count};
+use super::{Failure, Pool, attachment, worker_count};
 use crate::browser::GivenFile;
 
 /// Every reader of a zip holds all of it, so a larger one gets a single reader.
@@ -82,16 +82,16 @@ async fn read_file(pool: &mut Pool, given: &GivenFile, options: Options) -> Resu
     let mut after = None;
     loop {
         let request = Request::Read { path: given.path.clone(), options: options.clone(), after };
-        let error =
-            match pool.ask(request, &given.file, |_| (), |step| reading.borrow_mut().record(step.unpack())).await {
-                Ok(_) => break,
-                Err(Failure::Full(limit)) => return Err(Refusal::Full(limit)),
-                Err(Failure::Refused(cause)) => ReadError::Unusable(cause),
-                Err(failure) => {
-                    *pool = new_reader();
-                    ReadError::Crashed(failure.to_string())
-                }
-            };
+        let file = attachment::of_file(&given.file).await;
+        let error = match pool.ask(request, &file, |_| (), |step| reading.borrow_mut().record(step.unpack())).await {
+            Ok(_) => break,
+            Err(Failure::Full(limit)) => return Err(Refusal::Full(limit)),
+            Err(Failure::Refused(cause)) => ReadError::Unusable(cause),
+            Err(failure) => {
+                *pool = new_reader();
+                ReadError::Crashed(failure.to_string())
+            }
+        };
         after = reading.borrow_mut().fail(error);
         if after.is_none() {
             break;

@@ -40,6 +40,8 @@ pub(super) struct State {
     has_present: bool,
     /// The keys of the work that was left, for when Undo brings it back.
     left: Vec<((Works, Vec<Area>), String)>,
+    /// Whether Undo or Redo is under way. Other work may look the same as some that was left, and must not take its key.
+    is_returning: bool,
     /// The value of [`ITEM`] when the records were last listed.
     seen: Option<String>,
     timer: Option<Timeout>,
@@ -99,8 +101,9 @@ impl Session {
 
     /// The key is taken up only once its record is open, so that nothing overwrites work that could not be read.
     async fn reopen(self, record: Record) {
-        let (page, listed) = (Page::current(), Listed { files: vec![given(&record)], ..Listed::default() });
-        if self.finished().is_empty()
+        let page = Page::current();
+        if let Some(listed) = self.fetch(&record).await
+            && self.finished().is_empty()
             && self.read(listed, Destination::Page(None)).await.is_some_and(|receipt| receipt.opened)
         {
             self.store.workspace.borrow_mut().forget_history();
@@ -145,7 +148,19 @@ impl Session {
 
     /// Opens a copy of kept work.
     pub fn restore(&self, record: &Record) {
-        self.open(vec![given(record)], Destination::Page(None));
+        self.clear_notices();
+        let (session, record) = (self.clone(), record.clone());
+        self.queue(async move {
+            if let Some(listed) = session.fetch(&record).await {
+                session.read(listed, Destination::Page(None)).await;
+            }
+        });
+    }
+
+    async fn fetch(&self, record: &Record) -> Option<Listed> {
+        let file = storage::get(&record.key).await;
+        let file = file.map_err(|error| self.fail(format!("That autosaved work cannot be opened: {error}."))).ok()?;
+        Some(Listed { files: vec![GivenFile { path: file.name(), file }], ..Listed::default() })
     }
 
     /// Removes kept work. A tab that has it open stores it again.
@@ -191,6 +206,13 @@ impl Session {
         is_on() && state.seen == consent() && state.kept.iter().all(|kept| kept.is_stored)
     }
 
+    /// Makes a change that may bring back work that was left, which then has its old record again.
+    pub(super) fn returning_to_work(&self, change: impl FnOnce()) {
+        self.store.autosave.borrow_mut().is_returning = true;
+        change();
+        self.store.autosave.borrow_mut().is_returning = false;
+    }
+
     /// Takes note of the analysis after every change, and of whether it is still the same work.
     pub(super) fn note_work(&self) {
         let analysis = self.as_typed().unwrap_or_else(|| self.finished());
@@ -218,7 +240,7 @@ impl Session {
             let key = state
                 .left
                 .iter()
-                .rfind(|(other, _)| *other == identity)
+                .rfind(|(other, _)| state.is_returning && *other == identity)
                 .map_or_else(random_key, |(_, key)| key.clone());
             state.kept.retain(|kept| kept.key != key);
             state.kept.push(Kept { key, identity, latest: analysis, is_stored: false, is_tried: false });
@@ -265,15 +287,11 @@ impl Session {
     }
 }
 
-fn given(record: &Record) -> GivenFile {
-    GivenFile { path: record.file.name(), file: record.file.clone() }
-}
-
 async fn write(key: &str, analysis: &Analysis) -> Result<(), Box<dyn std::error::Error>> {
     let json = to_file(analysis.clone(), drop).await?;
     // Another tab may have erased everything meanwhile.
     if is_on() {
-        storage::put(key, analysis.title(), &json).await?;
+        storage::put(key, &analysis.title(), &json, is_on).await?;
     }
     Ok(())
 }

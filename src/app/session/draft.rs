@@ -5,6 +5,7 @@
 
 use stemma::{
     analysis::Analysis,
+    job::Job,
     workspace::{Change, Edit},
 };
 use yew::{Callback, NodeRef};
@@ -45,6 +46,22 @@ impl Session {
         enter.emit(());
         self.replace_draft(None);
         true
+    }
+
+    /// Enters the text that is being typed, and goes on once the change is made.
+    pub fn once_entered(&self, then: impl FnOnce(&Self) + 'static) {
+        if self.enter_draft() && self.is_doing(Change::NAME) {
+            let session = self.clone();
+            return self.queue(async move { then(&session) });
+        }
+        then(self);
+    }
+
+    /// Forgets the text of this box.
+    pub fn drop_draft(&self, field: &NodeRef) {
+        if self.has_draft_in(field) {
+            self.replace_draft(None);
+        }
     }
 
     fn replace_draft(&self, draft: Option<Draft>) {

@@ -12,7 +12,7 @@ use stemma::{
     job::Job,
     packed::{Blob, Packed},
     saved::Save,
-    workspace::{Change, Destination, Dropped, Edit, Kind, Receipt, Role, Taken, Workspace},
+    workspace::{Change, Destination, Dropped, Edit, Kind, Receipt, Role, Taken},
 };
 
 use super::{Page, Session, jobs};
@@ -154,7 +154,7 @@ impl Session {
     pub fn take_as(&self, kind: Kind, role: Role) {
         let Some(LastDrop { mut dropped, is_step, .. }) = self.store.drops.borrow_mut().last.take() else { return };
         if is_step {
-            self.travel(Workspace::undo);
+            self.undo();
         }
         self.clear_notices();
         dropped.choices.push((kind, role));
@@ -166,6 +166,11 @@ impl Session {
         self.store.drops.borrow().passwords.clone()
     }
 
+    /// Takes one more password to try on archives.
+    pub fn add_password(&self, password: String) {
+        self.store.drops.borrow_mut().passwords.push(password);
+    }
+
     /// Whether the last drop held an archive that no known password opens.
     pub fn needs_password(&self) -> bool {
         self.store.drops.borrow().locked.is_some()
@@ -175,7 +180,7 @@ impl Session {
     pub fn unlock(&self, password: Option<String>) {
         let locked = self.store.drops.borrow_mut().locked.take();
         if let Some(((listed, destination), password)) = locked.zip(password) {
-            self.store.drops.borrow_mut().passwords.push(password);
+            self.add_password(password);
             self.open_when_listed(async { listed }, destination);
         }
         self.changed();
@@ -197,10 +202,10 @@ impl Session {
 
     /// Offers the whole analysis as a file, with what is being typed.
     pub fn save(&self) {
-        if self.enter_draft() && self.is_doing(CHANGING.0) {
-            let session = self.clone();
-            return self.queue(async move { session.save() });
-        }
+        self.once_entered(Self::offer_analysis);
+    }
+
+    fn offer_analysis(&self) {
         let (session, analysis) = (self.clone(), self.finished());
         let work = async move {
             match to_file(analysis.clone(), |progress| session.report(progress)).await {

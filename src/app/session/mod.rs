@@ -19,7 +19,7 @@ pub use page::Page;
 use stemma::{
     analysis::{Analysis, Notice},
     export::Focus,
-    workspace::{Change, Edit, Receipt, Workspace},
+    workspace::{Change, Difference, Edit, Receipt, Workspace},
 };
 use yew::prelude::*;
 
@@ -157,14 +157,31 @@ impl Session {
         self.store.workspace.borrow().can_redo()
     }
 
-    /// Goes through history with [`Workspace::undo`] or [`Workspace::redo`].
-    pub fn travel(&self, step: fn(&mut Workspace)) {
-        self.store.notices.borrow_mut().retain(|notice| !matches!(notice, Notice::Removed(_) | Notice::Replaced(_)));
+    pub fn undo(&self) {
+        self.travel(Workspace::undo, "Undo took back a change to");
+    }
+
+    pub fn redo(&self) {
+        self.travel(Workspace::redo, "Redo restored a change to");
+    }
+
+    /// Takes a step through history, and says what it changed if that is out of sight.
+    fn travel(&self, step: fn(&mut Workspace), words: &str) {
+        // A remark on the last step is no longer true.
+        self.store.notices.borrow_mut().retain(|notice| matches!(notice, Notice::Failure(_)));
         self.forget_drop();
-        let Ok(_) = self.change(|workspace| {
-            step(workspace);
-            Ok::<_, Infallible>(Receipt::default())
+        let before = self.finished();
+        self.returning_to_work(|| {
+            let Ok(_) = self.change(|workspace| {
+                step(workspace);
+                Ok::<_, Infallible>(Receipt::default())
+            });
         });
+        let differences = Difference::between(&before, &self.finished());
+        let in_view = Page::current().area();
+        if differences.iter().any(|difference| difference.area.is_none() || difference.area != in_view) {
+            self.note(format!("{words} {}.", Difference::describe(&differences)));
+        }
     }
 
     /// Shows an alert.

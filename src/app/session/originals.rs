@@ -1,7 +1,6 @@
 //! The files that the user has given since the page was opened. Only the browser's handles on them are kept.
 
 use futures_util::FutureExt;
-use js_sys::Array;
 use rustc_hash::FxHashSet;
 use stemma::{
     analysis::{
@@ -13,9 +12,13 @@ use stemma::{
     unicode,
     workspace::{Inspected, Inspection},
 };
+use web_sys::File;
 
 use super::{Session, jobs::Kind};
-use crate::browser::{GivenFile, now};
+use crate::{
+    browser::{GivenFile, now},
+    pool::attachment,
+};
 
 const INSPECTING: Kind = ("inspect", "originals");
 const MATCHING: Kind = ("match-rules", Area::Identify.name());
@@ -47,26 +50,25 @@ impl Session {
     }
 
     /// Lists a function or a section of two samples in a worker, if their files are at hand.
-    pub fn list_side_by_side(&self, inspection: Inspection, done: impl FnOnce(Inspected) + 'static) {
+    pub fn list_side_by_side(&self, inspection: Inspection, done: impl FnOnce(Result<Inspected, String>) + 'static) {
         let (files, session) = (self.files_for(inspection.files.iter().map(|file| &file.path)), self.clone());
         let options = Options { passwords: self.passwords(), ..Options::at(now()) };
         let work = async move {
-            let request = Request::Inspect { inspection, options };
-            match session.with_pool(INSPECTING.1, async |pool| pool.ask(request, &files, drop, drop).await).await {
-                Ok(reply) => done(reply.expect("an inspection ends with its output").unpack()),
-                Err(failure) => session.tell_of(failure),
-            }
+            let (request, files) = (Request::Inspect { inspection, options }, attachment::of_files(&files).await);
+            let reply = session.with_pool(INSPECTING.1, async |pool| pool.ask(request, &files, drop, drop).await).await;
+            let output = reply.map_err(|failure| format!("These cannot be listed: {failure}."));
+            done(output.map(|output| output.expect("an inspection ends with its output").unpack()));
         };
         self.start(INSPECTING, work.boxed_local());
     }
 
     /// The files that may hold those at some paths, the latest first.
-    fn files_for<'a>(&self, paths: impl Iterator<Item = &'a String>) -> Array {
+    fn files_for<'a>(&self, paths: impl Iterator<Item = &'a String>) -> Vec<File> {
         let given = self.store.given.borrow();
         // A file that is dropped again may come from another folder.
         let names: FxHashSet<&str> = paths.flat_map(|path| path.split('/')).collect();
         let may_hold = |file: &&GivenFile| names.contains(&*unicode::composed(file.file.name()));
-        given.dropped.iter().rev().filter(may_hold).chain(given.lent.iter().rev()).map(|it| &it.file).collect()
+        given.dropped.iter().rev().filter(may_hold).chain(given.lent.iter().rev()).map(|it| it.file.clone()).collect()
     }
 
     /// Reads the new samples' files again for the user's rules, unless that is done or has been tried.
@@ -78,6 +80,7 @@ impl Session {
         let options = Options { passwords: self.passwords(), ..Options::at(now()) };
         let work = async move {
             let request = Request::Match { rules: rules.unpack(), files, options };
+            let handles = attachment::of_files(&handles).await;
             let reply =
                 session.with_pool(INSPECTING.1, async |pool| pool.ask(request, &handles, drop, drop).await).await;
             let found: Matches = match reply {

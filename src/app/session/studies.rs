@@ -94,6 +94,7 @@ impl Session {
         let before = tickets[S::AREA as usize];
         if now.work != before.work {
             self.cancel_group(S::AREA.name());
+            self.store.focus.borrow_mut().choice.take_if(|_| S::AREA == Area::Lineage);
         } else if !now.is_for_same_work(&before) {
             self.cancel_where(|(name, _)| name == S::Run::NAME);
         }

@@ -3,7 +3,6 @@
 use stemma::{
     analysis::{Area, Caution},
     crew::Progress,
-    workspace::Workspace,
 };
 use yew::prelude::*;
 
@@ -62,9 +61,9 @@ pub fn Activity() -> Html {
                 }
                 if analysis.read_only { <span class="badge">{ "Shared copy, read-only" }</span> }
                 <button title="Ctrl+Z" disabled={!session.can_undo()}
-                    onclick={session.callback(|session, _| session.travel(Workspace::undo))}>{ "Undo" }</button>
+                    onclick={session.callback(|session, _| session.undo())}>{ "Undo" }</button>
                 <button title="Ctrl+Shift+Z" disabled={!session.can_redo()}
-                    onclick={session.callback(|session, _| session.travel(Workspace::redo))}>{ "Redo" }</button>
+                    onclick={session.callback(|session, _| session.redo())}>{ "Redo" }</button>
             }
         </div>
     }

@@ -11,10 +11,7 @@ use gloo::{
     events::{EventListener, EventListenerOptions},
     utils::window,
 };
-use stemma::{
-    analysis::Area,
-    workspace::{Destination, Workspace},
-};
+use stemma::{analysis::Area, workspace::Destination};
 use wasm_bindgen::JsCast;
 use web_sys::{BeforeUnloadEvent, Element};
 use yew::prelude::*;
@@ -120,8 +117,8 @@ fn shortcut(session: &Session, event: &KeyboardEvent) {
     match (event.key().to_lowercase().as_str(), event.shift_key()) {
         ("s", false) => session.save(),
         ("enter", false) => activity::run(session),
-        ("z", false) if !is_typing && session.can_undo() => session.travel(Workspace::undo),
-        ("z", true) | ("y", false) if !is_typing && session.can_redo() => session.travel(Workspace::redo),
+        ("z", false) if !is_typing && session.can_undo() => session.undo(),
+        ("z", true) | ("y", false) if !is_typing && session.can_redo() => session.redo(),
         _ => return,
     }
     event.prevent_default();

@@ -4,12 +4,14 @@ use stemma::{
     analysis::Notice,
     import::timestamp::Order,
     text::printable,
-    workspace::{Role, Taken, Workspace},
+    workspace::{Role, Taken},
 };
-use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use crate::{session::use_session, widgets::when};
+use crate::{
+    session::{Session, use_session},
+    widgets::Password,
+};
 
 /// A folder can hold thousands of files that are refused for one reason.
 const MOST_SHOWN: usize = 200;
@@ -34,7 +36,7 @@ pub fn Notices() -> Html {
                         if messages.len() > MOST_SHOWN { <p>{ format!("and {} more", messages.len() - MOST_SHOWN) }</p> }
                     </div>
                     if can_undo && role == "status" {
-                        <button onclick={session.callback(|session, _| session.travel(Workspace::undo))}>{ "Undo this" }</button>
+                        <button onclick={session.callback(|session, _| session.undo())}>{ "Undo this" }</button>
                     }
                     <button onclick={session.callback(|session, _| session.clear_notices())}>{ "Dismiss" }</button>
                 </div>
@@ -44,7 +46,7 @@ pub fn Notices() -> Html {
     html! {
         <div class="notices">
             { panel("alert", failures) }
-            if session.needs_password() { <Password /> }
+            if session.needs_password() { <Password onsubmit={session.callback(Session::unlock)} /> }
             if session.needs_date_order() { <DateOrder /> }
             { panel("status", notes) }
             <Uses />
@@ -78,24 +80,6 @@ fn Uses() -> Html {
                     onclick={session.callback(|session, _| session.forget_drop())}>{ "Hide" }</button>
             </div>
         }
-    }
-}
-
-#[component]
-fn Password() -> Html {
-    let session = use_session();
-    let input = use_node_ref();
-    use_effect_with(input.clone(), |input| drop(input.cast::<HtmlInputElement>().map(|input| input.focus())));
-    let typed = input.clone();
-    let unlock = session
-        .callback(move |session, ()| session.unlock(typed.cast::<HtmlInputElement>().map(|input| input.value())));
-    let onkeydown = when(&unlock, |key: KeyboardEvent| (key.key() == "Enter").then_some(()));
-    html! {
-        <div class="notice row">
-            <label class="row">{ "Password of the archive" }<input ref={input} type="password" autocomplete="off" {onkeydown} /></label>
-            <button class="primary" onclick={unlock.reform(|_| ())}>{ "Unlock" }</button>
-            <button onclick={session.callback(|session, _| session.unlock(None))}>{ "Skip" }</button>
-        </div>
     }
 }
 

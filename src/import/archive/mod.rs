@@ -11,7 +11,10 @@ mod stream;
 mod tar;
 mod zip;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{
+    cell::Cell,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
 
 use budget::{Budget, check_size};
 use format::Format;
@@ -53,8 +56,20 @@ pub fn walk(
 }
 
 /// Shows `visit` the bytes of a file and of each file in it. An archive is opened only if that gives `true`.
-pub fn search(bytes: &[u8], options: &Options, visit: &dyn Fn(&[u8]) -> bool) {
-    quietly(options, visit, |walk| walk.attempt(|walk| walk.open(bytes)));
+///
+/// Says whether some part stayed locked for want of a password.
+pub fn search(bytes: &[u8], options: &Options, visit: &dyn Fn(&[u8]) -> bool) -> bool {
+    let is_locked = Cell::new(false);
+    let report = |step: Step| {
+        if matches!(step.item, Some(Item { content: Err(ReadError::Password), .. })) {
+            is_locked.set(true);
+        }
+    };
+    quietly(options, visit, |walk| {
+        let walk = Walk { report: &report, ..walk.clone() };
+        walk.tell(walk.attempt(|walk| walk.open(bytes)));
+    });
+    is_locked.get()
 }
 
 /// The program that a file is, if it is a JAR or an APK.
