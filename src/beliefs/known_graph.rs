@@ -119,47 +119,58 @@ pub struct Comparison {
     pub true_edges: Vec<(String, String)>,
     /// Found, and known to point the other way. They are written as they were found.
     pub reversed_edges: Vec<(String, String)>,
-    /// Found, and neither true nor reversed.
+    /// Found without a direction, and known to have one. Each counts as half a true edge.
+    pub open_edges: Vec<(String, String)>,
+    /// Found, and not known.
     pub false_edges: Vec<(String, String)>,
     /// Known, and found in neither direction.
     pub missing_edges: Vec<(String, String)>,
 }
 
 impl Comparison {
+    /// An open edge earns what a guess at its direction would, on average.
+    fn hits(&self) -> f64 {
+        self.true_edges.len() as f64 + self.open_edges.len() as f64 / 2.0
+    }
+
     fn found(&self) -> usize {
-        self.true_edges.len() + self.reversed_edges.len() + self.false_edges.len()
+        self.true_edges.len() + self.open_edges.len() + self.reversed_edges.len() + self.false_edges.len()
     }
 
     fn known(&self) -> usize {
-        self.true_edges.len() + self.reversed_edges.len() + self.missing_edges.len()
+        self.true_edges.len() + self.open_edges.len() + self.reversed_edges.len() + self.missing_edges.len()
     }
 
     /// The share of found edges that are true.
     pub fn precision(&self) -> f64 {
-        self.true_edges.len() as f64 / self.found().max(1) as f64
+        self.hits() / self.found().max(1) as f64
     }
 
     /// The share of known edges that were found, in the right direction.
     pub fn recall(&self) -> f64 {
-        self.true_edges.len() as f64 / self.known().max(1) as f64
+        self.hits() / self.known().max(1) as f64
     }
 
     /// The harmonic mean of precision and recall.
     pub fn f1(&self) -> f64 {
-        2.0 * self.true_edges.len() as f64 / (self.found() + self.known()).max(1) as f64
+        2.0 * self.hits() / (self.found() + self.known()).max(1) as f64
     }
 
-    /// The edges to add, remove or reverse to turn the result into the known graph.
+    /// The edges to add, remove, direct or reverse to turn the result into the known graph.
     pub fn structural_hamming_distance(&self) -> usize {
-        self.reversed_edges.len() + self.false_edges.len() + self.missing_edges.len()
+        self.open_edges.len() + self.reversed_edges.len() + self.false_edges.len() + self.missing_edges.len()
     }
 }
 
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let open = match self.open_edges.len() {
+            0 => String::new(),
+            count => format!("{count} found without a direction, "),
+        };
         write!(
             f,
-            "{} true, {} reversed, {} false and {} missed edges; \
+            "{} true, {open}{} reversed, {} false and {} missed edges; \
              precision {:.2}, recall {:.2}, F1 {:.2}, structural Hamming distance {}.",
             self.true_edges.len(),
             self.reversed_edges.len(),

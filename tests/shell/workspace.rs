@@ -127,7 +127,7 @@ fn a_finished_result_and_the_threshold_outlast_undo_and_cancel() {
         workspace.cancel(Area::Discover, keeps_partial);
         assert_eq!(workspace.shown().discover.result.as_deref(), Some(kept));
     }
-    let fitted = Fit::new(&workspace.analysis().discover, finished.dag_at(0.5).0).finish(&crate::common::context());
+    let fitted = Fit::in_view(&workspace.analysis().discover, Default::default()).finish(&crate::common::context());
     assert!(fitted.unwrap().note.ends_with("a result that is not converged."));
 }
 

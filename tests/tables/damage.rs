@@ -7,7 +7,7 @@ use proptest::{
     sample::Index,
     test_runner::{Config, RngSeed},
 };
-use stemma::analysis::discover::figures::GraphKind;
+use stemma::analysis::discover::GraphKind;
 use stemma::{
     analysis::{
         Analysis, Study,
@@ -35,9 +35,15 @@ fn view(study: &DiscoverStudy) {
     study.setup.matrix(&study.variables(), true).svg();
     study.contrast_plot().into_iter().chain(study.sweep_plot(Some((0, 1)))).for_each(|plot| drop(plot.svg()));
     if let Some(result) = &study.result {
-        let _ = (result.summary(), result.findings(), result.cycle_note(0.0), result.matrix(Relation::Ancestry).svg());
-        for graph in [result.edge_graph(), result.adjacency_graph(), result.best_graph()] {
-            study.marked(GraphKind::Links, true).map_or(graph, |(marked, _)| marked).svg();
+        let _ = (
+            result.summary(),
+            result.findings(),
+            result.shown(GraphKind::Links, 0.0).cycle_note(),
+            result.matrix(Relation::Ancestry).svg(),
+        );
+        for shown in GraphKind::ALL.map(|kind| result.shown(kind, study.threshold)) {
+            let comparison = study.comparison(shown.kind, true).unwrap_or_default();
+            let _ = (shown.svg(), shown.marked(&comparison).svg(), shown.oriented().remarks());
         }
     }
 }

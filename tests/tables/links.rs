@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use stemma::{
-    analysis::discover::figures::GraphKind,
+    analysis::discover::GraphKind,
     beliefs::{KnownGraph, reversible_edges},
     discovery::Method,
     figure::EdgeKind,
@@ -23,20 +23,27 @@ fn chain(header: &str) -> String {
 fn two_linked_columns_are_one_undirected_link_at_any_threshold() {
     let outcome = run(&open(chain("a,b")));
     for threshold in [0.3, 0.5, 0.9] {
-        let graph = outcome.graph(GraphKind::Links, threshold);
+        let graph = outcome.shown(GraphKind::Links, threshold).graph();
         let drawn = graph.edges_at(threshold).iter().map(|edge| (edge.kind, edge.weight > 0.999)).collect_vec();
         assert_eq!(drawn, [(EdgeKind::Undirected, true)]);
-        assert_eq!((outcome.cycle_note(threshold), outcome.dag_at(threshold).0.concat().len()), (None, 1));
+        assert_eq!(
+            (
+                outcome.shown(GraphKind::Links, threshold).cycle_note(),
+                outcome.shown(GraphKind::Links, threshold).oriented().parents.concat().len()
+            ),
+            (None, 1)
+        );
     }
 }
 
 #[test]
 fn a_chain_has_arrows_only_where_a_belief_or_a_collider_settles_them() {
-    let arrows = |study| run(study).links_at(0.5).iter().map(|link| link.is_directed).collect_vec();
+    let arrows =
+        |study| run(study).shown(GraphKind::Links, 0.5).links.iter().map(|link| link.is_directed).collect_vec();
     let mut study = open(chain("a,b,c,d,e"));
     let plain = study.clone();
     assert_eq!(arrows(&plain), [false; 4]);
-    assert!(run(&plain).dag_at(0.5).0.iter().all(|parents| parents.len() < 2));
+    assert!(run(&plain).shown(GraphKind::Links, 0.5).oriented().parents.iter().all(|parents| parents.len() < 2));
     give(&mut study, &[("priors.csv", "kind,from,to,belief\nbefore,a,b,\n")]);
     assert_eq!(arrows(&study), [true; 4]);
     let collider = open(Source::new(0).table("a,b,c", 800, 0.0, |source| {

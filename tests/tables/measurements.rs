@@ -4,7 +4,7 @@ use itertools::Itertools;
 use stemma::{
     analysis::{
         Disclosure, Study,
-        discover::{DiscoverStudy, Discovery},
+        discover::{DiscoverStudy, Discovery, GraphKind},
         network::Fit,
     },
     discovery::{Method, Score},
@@ -25,7 +25,8 @@ fn chain(source: &mut Source, noise: fn(&mut Source) -> f64, size: f64) -> Vec<f
 fn links(outcome: &Discovery) -> Vec<String> {
     let names = &outcome.posterior.names;
     outcome
-        .links_at(0.5)
+        .shown(GraphKind::Links, 0.5)
+        .links
         .iter()
         .map(|link| [link.from, link.to].map(|end| &names[end]).into_iter().sorted().join(""))
         .sorted()
@@ -224,7 +225,7 @@ fn a_network_is_fitted_to_bins_and_says_so() {
     for blank in [0.0, 0.1] {
         let mut study = open(Source::new(0).table("a,b,c", 600, blank, |source| chain(source, Source::normal, 1.0)));
         let outcome = run(&study);
-        let parents = outcome.dag_at(0.5).0;
+        let parents = outcome.shown(GraphKind::Links, 0.5).oriented().parents;
         assert!(parents.concat().len() == 2 && parents[1].len() < 2);
         study.record(outcome);
         let fitted = Fit::new(&study, parents).finish(&common::context()).unwrap();
@@ -246,7 +247,7 @@ fn the_skeletons_of_the_benchmark_tables_are_found() {
         let (outcome, truth) = (run(&open(read(format!("tables/{table}.csv")))), read(format!("truth/{graph}.csv")));
         let edges = truth.lines().skip(1).map(|line| line.split_once(',').unwrap()).collect_vec();
         let hits = edges.iter().filter(|(from, to)| joined(&outcome, from, to) >= 0.5).count();
-        let f1 = 2.0 * hits as f64 / (edges.len() + outcome.links_at(0.5).len()) as f64;
+        let f1 = 2.0 * hits as f64 / (edges.len() + outcome.shown(GraphKind::Links, 0.5).links.len()) as f64;
         println!("skeleton F1 on {table}: {f1:.3}");
         assert!(outcome.posterior.converged && f1 >= least);
     }

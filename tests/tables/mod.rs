@@ -11,6 +11,7 @@ mod grids;
 mod knowledge_files;
 mod links;
 mod measurements;
+mod shown;
 mod simulation;
 mod spellings;
 mod study;

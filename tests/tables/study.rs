@@ -7,7 +7,7 @@ use std::{
 };
 
 use itertools::Itertools;
-use stemma::analysis::discover::figures::GraphKind;
+use stemma::analysis::discover::GraphKind;
 use stemma::{
     analysis::{
         Analysis, Disclosure, Study,
@@ -70,7 +70,12 @@ fn simulated_rows_keep_every_variable_and_state() {
     assert_eq!(table.variables.iter().map(|variable| variable.states.len()).collect_vec(), [2; 8]);
     study.record(run(&study));
     let comparison = study.comparison(GraphKind::Links, false).unwrap();
-    assert_eq!(comparison.true_edges.len() + comparison.reversed_edges.len() + comparison.missing_edges.len(), 8);
+    assert_eq!(
+        [comparison.true_edges, comparison.open_edges, comparison.reversed_edges, comparison.missing_edges]
+            .concat()
+            .len(),
+        8
+    );
 }
 
 #[test]
@@ -136,8 +141,11 @@ fn a_cycle_above_the_threshold_is_named_and_its_weakest_edge_left_out() {
     let mut outcome = run(&open(asia_csv(100)));
     let edges = [(0, 1, 0.9), (1, 2, 0.6), (2, 0, 0.8)];
     outcome.posterior.edges = edges.map(|(from, to, probability)| Edge { from, to, probability, error: 0.0 }).into();
-    assert_eq!(outcome.dag_at(0.5).0[..3], [vec![2], vec![0], vec![]]);
-    assert!(outcome.cycle_note(0.5).is_some() && outcome.cycle_note(0.7).is_none());
+    assert_eq!(outcome.shown(GraphKind::Links, 0.5).oriented().parents[..3], [vec![2], vec![0], vec![]]);
+    assert!(
+        outcome.shown(GraphKind::Links, 0.5).cycle_note().is_some()
+            && outcome.shown(GraphKind::Links, 0.7).cycle_note().is_none()
+    );
 }
 
 fn saved(study: DiscoverStudy) -> String {

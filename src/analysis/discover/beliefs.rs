@@ -64,7 +64,7 @@ impl Setup {
     }
 
     /// The beliefs whose names both have a position.
-    fn knowledge(&self, position: impl Fn(&str) -> Option<usize>) -> Knowledge {
+    pub(super) fn knowledge(&self, position: impl Fn(&str) -> Option<usize>) -> Knowledge {
         let (order_strength, edge_strength) = (self.order_strength, self.edge_strength);
         Knowledge { order_strength, edge_strength, ..self.priors.knowledge(position) }
     }

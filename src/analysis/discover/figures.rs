@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+pub use super::GraphKind;
 use super::{DiscoverStudy, Discovery, Setup};
 use crate::{
-    beliefs::{Claim, Comparison},
+    beliefs::Claim,
     discovery::{Estimate, Posterior},
-    figure::{Axis, Colour, Edge, EdgeKind, Graph, Guide, Mark, Matrix, Node, Plot, Point, Series, Stroke},
+    figure::{Axis, Colour, Edge, Graph, Guide, Mark, Matrix, Node, Plot, Point, Series, Stroke},
     table::Names,
 };
 
@@ -70,73 +71,19 @@ fn labelled(edge: Edge, variables: usize) -> Edge {
     Edge { label: if variables <= LABELLED_VARIABLES { format!("{:.2}", edge.weight) } else { String::new() }, ..edge }
 }
 
-fn graph(title: &str, posterior: &Posterior, edges: impl Iterator<Item = Edge>) -> Graph {
+pub(super) fn graph(title: &str, names: &[String], is_converged: bool, edges: impl Iterator<Item = Edge>) -> Graph {
     Graph {
-        title: titled(title, posterior.converged),
-        nodes: posterior.names.iter().map(Node::new).collect(),
-        edges: edges.map(|edge| labelled(edge, posterior.names.len())).collect(),
+        title: titled(title, is_converged),
+        nodes: names.iter().map(Node::new).collect(),
+        edges: edges.map(|edge| labelled(edge, names.len())).collect(),
         ..Graph::default()
     }
-}
-
-/// Which graph of a discovery is drawn.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum GraphKind {
-    /// Each joined pair once, as an arrow if its direction is settled.
-    #[default]
-    Links,
-    /// Every edge.
-    Edges,
-    /// Edges in either direction.
-    Adjacencies,
-    /// The best single graph.
-    Best,
 }
 
 impl Discovery {
     /// One of its graphs, as it is drawn at a threshold.
     pub fn graph(&self, kind: GraphKind, threshold: f64) -> Graph {
-        match kind {
-            GraphKind::Links => self.link_graph(threshold),
-            GraphKind::Edges => self.edge_graph(),
-            GraphKind::Adjacencies => self.adjacency_graph(),
-            GraphKind::Best => self.best_graph(),
-        }
-    }
-
-    fn link_graph(&self, threshold: f64) -> Graph {
-        let links = self.links(threshold).into_iter().take_while(|link| link.either_way.probability >= FAINTEST);
-        let edges = links.map(|link| Edge {
-            kind: if link.is_directed { EdgeKind::Plain } else { EdgeKind::Undirected },
-            ..Edge::new(link.from, link.to, link.probability())
-        });
-        graph("The probability of each edge", &self.posterior, edges)
-    }
-
-    /// Every edge that is not too faint to draw.
-    pub fn edge_graph(&self) -> Graph {
-        let edges = self.edges_at(FAINTEST).into_iter().map(|edge| Edge::new(edge.from, edge.to, edge.probability));
-        graph("The probability of each edge", &self.posterior, edges)
-    }
-
-    /// The same without directions.
-    pub fn adjacency_graph(&self) -> Graph {
-        let edges = adjacent_pairs(&self.posterior).into_iter().map(|(from, to)| Edge {
-            kind: EdgeKind::Undirected,
-            ..Edge::new(from, to, self.posterior.adjacency(from, to).probability)
-        });
-        graph(
-            "The probability of an edge in either direction",
-            &self.posterior,
-            edges.filter(|edge| edge.weight >= FAINTEST),
-        )
-    }
-
-    /// The best single graph that was found, with the probability of each of its edges.
-    pub fn best_graph(&self) -> Graph {
-        let edges =
-            self.posterior.best.edges().map(|(from, to)| Edge::new(from, to, self.posterior.probability(from, to)));
-        graph("The best single graph found", &self.posterior, edges)
+        self.shown(kind, threshold).graph()
     }
 
     /// The probability of a relation for every pair.
@@ -193,32 +140,6 @@ impl Setup {
 }
 
 impl DiscoverStudy {
-    /// A graph of the result with its edges marked as true, reversed or false, and the known edges that they miss
-    /// added. Without a known graph, there is none.
-    pub fn marked(&self, kind: GraphKind, as_class: bool) -> Option<(Graph, Comparison)> {
-        let (posterior, comparison) = (&self.result.as_ref()?.posterior, self.comparison(kind, as_class)?);
-        let relation = if as_class { Relation::Adjacency } else { Relation::Edge };
-        let positions: BTreeMap<&String, usize> = posterior.names.iter().zip(0..).collect();
-        let lists = [
-            (&comparison.true_edges, EdgeKind::True),
-            (&comparison.reversed_edges, EdgeKind::Reversed),
-            (&comparison.false_edges, EdgeKind::False),
-            (&comparison.missing_edges, EdgeKind::Missing),
-        ];
-        let edges = lists.into_iter().flat_map(|(edges, kind)| edges.iter().map(move |edge| (edge, kind)));
-        let edges = edges.filter_map(|((from, to), kind)| {
-            let (from, to) = (*positions.get(from)?, *positions.get(to)?);
-            Some(Edge { kind, ..Edge::new(from, to, relation.of(posterior, from, to)?.probability) })
-        });
-        Some((
-            Graph {
-                edges: edges.collect(),
-                ..graph("The edges against the known graph", posterior, std::iter::empty())
-            },
-            comparison,
-        ))
-    }
-
     /// Each edge's probability with the beliefs against that without them, as in the paper's Fig. 8.
     pub fn contrast_plot(&self) -> Option<Plot> {
         let (with, without) = (&self.result.as_ref()?.posterior, &self.matching_baseline()?.posterior);

@@ -6,8 +6,10 @@ pub mod figures;
 mod intake;
 mod jobs;
 mod links;
+mod orientation;
 mod outcome;
 mod sharing;
+mod shown;
 mod simulated;
 
 use std::sync::Arc;
@@ -17,8 +19,10 @@ pub use edit::Edit;
 pub(super) use jobs::states_of;
 pub use jobs::{Discover, Inspect, SweepStrengths, WithoutBeliefs};
 pub use links::Link;
+pub use orientation::Orientation;
 pub use outcome::{Baseline, Discovery, NOT_CAUSE, Sweep, estimate};
 use serde::{Deserialize, Serialize};
+pub use shown::{GraphKind, Shown};
 
 use crate::{
     analysis::{Analysis, Area, Disclosure, Notice, Stored, Study},

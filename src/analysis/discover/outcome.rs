@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{DiscoverStudy, Setup, figures::GraphKind};
+use super::{DiscoverStudy, GraphKind, Setup};
 use crate::{
     beliefs::Comparison,
-    discovery::{Dag, Edge, Method, Plan, Posterior},
+    discovery::{Edge, Method, Plan, Posterior},
     figure::number,
 };
 
@@ -93,31 +93,13 @@ impl Discovery {
         let edges = self.posterior.edges.iter().filter(|edge| edge.probability >= threshold);
         edges.copied().sorted_by(|first, second| second.probability.total_cmp(&first.probability)).collect()
     }
-
-    /// Tells of a cycle among the arrows that reach a threshold, if there is one.
-    pub fn cycle_note(&self, threshold: f64) -> Option<String> {
-        let (names, edge) = (&self.posterior.names, self.dag_at(threshold).1.into_iter().next()?);
-        Some(format!(
-            "The edges of probability {} or more hold a cycle, which {} → {} closes, so no single graph has them all.",
-            number(threshold),
-            names[edge.from],
-            names[edge.to]
-        ))
-    }
 }
 
 impl DiscoverStudy {
-    /// The edges of a graph of the result, against the known graph: one by one, or as an equivalence class.
+    /// A graph of the result against the known graph: edge by edge, or as an equivalence class.
     pub fn comparison(&self, kind: GraphKind, as_class: bool) -> Option<Comparison> {
-        let (result, known) = (self.result.as_deref()?, self.known_graph.as_ref()?);
-        let edges = match kind {
-            GraphKind::Best => result.posterior.best.edges().collect_vec(),
-            _ if as_class => Dag { parents: result.dag_at(self.threshold).0, log_score: 0.0 }.edges().collect(),
-            _ => result.edges_at(self.threshold).iter().map(|edge| (edge.from, edge.to)).collect(),
-        };
-        let names = &result.posterior.names;
-        let edges = edges.into_iter().map(|(from, to)| (names[from].as_str(), names[to].as_str()));
-        Some(if as_class { known.compare_classes(edges) } else { known.compare(edges) })
+        let known = self.known_graph.as_ref()?;
+        Some(self.shown(kind)?.comparison(known, as_class))
     }
 
     /// The result without beliefs, if it differs from the result in nothing else.

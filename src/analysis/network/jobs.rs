@@ -43,6 +43,8 @@ pub const CAUTION: &str = "Its graph comes from a result that is";
 pub struct Fit {
     study: discover::DiscoverStudy,
     parents: Vec<Vec<usize>>,
+    /// Where the DAG departs from the graph that was in view.
+    remarks: Vec<String>,
 }
 
 /// Why no tables were fitted.
@@ -65,7 +67,18 @@ pub enum FitError {
 impl Fit {
     /// `parents` has an entry for each variable of the study's result.
     pub fn new(study: &discover::DiscoverStudy, parents: Vec<Vec<usize>>) -> Self {
-        Self { study: discover::DiscoverStudy { baseline: None, sweep: None, ..study.clone() }, parents }
+        Self {
+            study: discover::DiscoverStudy { baseline: None, sweep: None, ..study.clone() },
+            parents,
+            remarks: Vec::new(),
+        }
+    }
+
+    /// For a graph of the study's result, at its threshold. The network's note tells how that was made a DAG.
+    pub fn in_view(study: &discover::DiscoverStudy, kind: discover::GraphKind) -> Self {
+        let Some(shown) = study.shown(kind) else { return Self::new(study, Vec::new()) };
+        let orientation = shown.oriented();
+        Self { remarks: orientation.remarks(), ..Self::new(study, orientation.parents) }
     }
 }
 
@@ -112,6 +125,9 @@ impl Job for Fit {
             note += &format!(
                 " A network's tables need states, so each measurement was cut into {bins} bins of about equal size: {names}."
             );
+        }
+        for remark in &self.remarks {
+            note += &format!(" {remark}");
         }
         for caution in study.cautions() {
             note += &format!(" {CAUTION} {}.", caution.title());

@@ -6,12 +6,13 @@ use stemma::{
     analysis::{
         Area, Study,
         discover::{
-            Discover, DiscoverStudy, Discovery, Edit, NOT_CAUSE, estimate,
-            figures::{FAINTEST, GraphKind, Relation, adjacent_pairs},
+            Discover, DiscoverStudy, Discovery, Edit, GraphKind, NOT_CAUSE, Shown, estimate,
+            figures::{FAINTEST, Relation, adjacent_pairs},
         },
     },
+    beliefs::Comparison,
     discovery::{Estimate, Method, Plan},
-    figure::{Selection, percent},
+    figure::{Graph, Selection, percent},
     text::shorten_apart,
     workspace::Destination,
 };
@@ -93,12 +94,30 @@ pub(super) fn Remarks() -> Html {
     }
 }
 
+/// What is worked out once for each state of the graph's view.
+struct Picture {
+    shown: Shown,
+    graph: Rc<Graph>,
+    /// The graph against the known one, if there is one.
+    marked: Option<(Rc<Graph>, Comparison)>,
+    cycle: Option<String>,
+}
+
+impl Picture {
+    fn of(study: &DiscoverStudy, kind: GraphKind, as_class: bool) -> Option<Self> {
+        let shown = study.shown(kind)?;
+        let comparison = study.known_graph.as_ref().map(|known| shown.comparison(known, as_class));
+        let marked = comparison.map(|comparison| (Rc::new(shown.marked(&comparison)), comparison));
+        Some(Self { graph: Rc::new(shown.graph()), marked, cycle: shown.cycle_note(), shown })
+    }
+}
+
 #[component]
 pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
     let session = use_session();
     let analysis = session.analysis();
     let study = &analysis.discover;
-    let (shown, compares, node) = (session.focus().graph, use_state_eq(|| false), use_state_eq(|| None));
+    let (kind, compares, node) = (session.focus().graph, use_state_eq(|| false), use_state_eq(|| None));
     let known = Shared(study.known_graph.clone());
     {
         // A known graph that the user drops is there to be seen. That of simulated rows waits to be asked for.
@@ -106,23 +125,15 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
         use_effect_with(known, move |known| compares.set(known.0.is_some() && is_dropped));
     }
     let as_class = use_state_eq(|| false);
-    let draw =
-        |threshold| Rc::new(study.result.as_deref().map(|result| result.graph(shown, threshold)).unwrap_or_default());
     // The layout must not move with the threshold.
-    let layout = use_memo((Shared::result(&study.result), shown), |_| draw(0.0));
-    let threshold = if shown == GraphKind::Best { 0.0 } else { study.threshold };
-    let key = (Shared::result(&study.result), Shared(study.known_graph.clone()), shown, threshold, *as_class);
-    let remarks = use_memo(key, |(result, ..)| {
-        let marked = study.marked(shown, *as_class).filter(|_| shown != GraphKind::Adjacencies);
-        let has_arrows = matches!(shown, GraphKind::Links | GraphKind::Edges);
-        let cycle = result.0.as_ref().filter(|_| has_arrows).and_then(|result| result.cycle_note(threshold));
-        let graph = if shown == GraphKind::Links { draw(threshold) } else { Rc::clone(&*layout) };
-        (graph, marked.map(|(graph, comparison)| (Rc::new(graph), comparison)), cycle)
+    let layout = use_memo((Shared::result(&study.result), kind), |(result, _)| {
+        result.0.as_ref().map(|result| result.shown(kind, FAINTEST).graph()).unwrap_or_default()
     });
-    let Some(result) = study.result.clone() else { return Html::default() };
-    let (graph, marked, cycle) = &*remarks;
+    let key = (Shared::result(&study.result), Shared(study.known_graph.clone()), kind, study.threshold, *as_class);
+    let picture = use_memo(key, |_| Picture::of(study, kind, *as_class));
+    let Some(Picture { shown, graph, marked, cycle }) = &*picture else { return Html::default() };
 
-    let names = &result.posterior.names;
+    let names = &shown.names;
     let first = node.filter(|&first: &usize| first < names.len());
     let selected = first.map(Selection::Node).or(positions(names, pair).map(|(from, to)| Selection::Edge(from, to)));
     let (on_positions, set_node) = (naming(on_pair, names), node.setter());
@@ -137,34 +148,25 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
             (None, _) => {}
         }
     });
-    let is_best = shown == GraphKind::Best;
-    let on_use = session.callback(move |session, _| {
-        let parents = if is_best { result.posterior.best.parents.clone() } else { result.dag_at(threshold).0 };
-        crate::network::fit(session, parents);
-    });
-    let options = [
-        (GraphKind::Links, "Edges"),
-        (GraphKind::Edges, "Each direction apart"),
-        (GraphKind::Adjacencies, "Edges in either direction"),
-        (GraphKind::Best, "Best single graph"),
-    ];
+    let on_use = session.callback(|session, _| crate::network::fit(session));
     let set_threshold = recording(|study: &mut DiscoverStudy, threshold| study.threshold = threshold);
     let drawn = marked.as_ref().filter(|_| *compares).map_or(graph, |(graph, _)| graph);
     html! {
         <>
             <div class="row controls">
-                <Select<GraphKind> label="Show" options={options.map(|(shown, title)| (shown, title.into())).to_vec()}
-                    value={shown} onchange={session.refocusing(|focus, kind| focus.graph = kind)} />
+                <Select<GraphKind> label="Show" options={GraphKind::ALL.map(|kind| (kind, kind.name().into())).to_vec()}
+                    value={kind} onchange={session.refocusing(|focus, kind| focus.graph = kind)} />
                 <Slider label="Threshold" value={study.threshold} min={FAINTEST} max={1.0} step={FAINTEST}
-                    disabled={is_best} onchange={session.callback(set_threshold)} />
+                    disabled={kind == GraphKind::Best} onchange={session.callback(set_threshold)} />
                 <span class="grow" />
                 if !analysis.read_only {
                     if study.known_graph.is_none() { <FileButton label="Compare with a known graph" destination={Destination::Study(Area::Discover)} /> }
-                    <button disabled={!study.is_current() || shown == GraphKind::Adjacencies} onclick={on_use}
+                    <button disabled={!study.is_current()} onclick={on_use}
                         title="Fit the conditional tables of the graph in view, and query them">{ "Use this network" }</button>
                 }
             </div>
-            <GraphFigure graph={drawn} layout_of={(*layout).clone()} name="edges" {threshold} {selected} {on_select} />
+            <GraphFigure graph={drawn} layout_of={layout} name="edges" threshold={shown.threshold} {selected} {on_select} />
+            <small>{ shown.sentence() }</small>
             if let Some(cycle) = cycle {
                 <p class="notice warn">
                     { cycle }{ " A network made from them leaves out the least probable edge of each cycle." }

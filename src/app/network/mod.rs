@@ -30,9 +30,9 @@ fn edit(session: &Session, edit: Edit) {
     session.edit(workspace::Edit::Network(edit));
 }
 
-/// Fits a DAG to the discovery's table, and opens it here.
-pub fn fit(session: &Session, parents: Vec<Vec<usize>>) {
-    session.run(Fit::new(&session.analysis().discover, parents), |session, model| {
+/// Fits the discovery's graph in view to its table, and opens the network here.
+pub fn fit(session: &Session) {
+    session.run(Fit::in_view(&session.analysis().discover, session.focus().graph), |session, model| {
         edit(session, Edit::Load(Box::new(model)));
         session.show(Page::Study(Area::Network));
     });
@@ -97,10 +97,7 @@ fn invitation(session: &Session) -> Html {
     let analysis = session.analysis();
     let asia = session.callback(|session, _| session.edit(workspace::Edit::Demo(Area::Network)));
     let is_outdated = !analysis.discover.is_current();
-    let found = analysis.discover.result.clone().map(|result| {
-        let threshold = analysis.discover.threshold;
-        session.callback(move |session, _| fit(session, result.dag_at(threshold).0))
-    });
+    let found = analysis.discover.has_result().then(|| session.callback(|session, _| fit(session)));
     html! {
         <div class="empty">
             if analysis.read_only {

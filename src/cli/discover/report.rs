@@ -6,8 +6,8 @@ use stemma::{
     analysis::{
         Study,
         discover::{
-            DiscoverStudy, Discovery, NOT_CAUSE, estimate,
-            figures::{FAINTEST, GraphKind, Relation, adjacent_pairs},
+            DiscoverStudy, Discovery, GraphKind, NOT_CAUSE, estimate,
+            figures::{FAINTEST, Relation, adjacent_pairs},
         },
     },
     discovery::{Estimate, Posterior},
@@ -81,7 +81,7 @@ fn print_edges(study: &DiscoverStudy, result: &Discovery, console: &Console) -> 
         0.0 => format!("{probability:.3}"),
         _ => format!("{probability:.3} ±{error:.3}"),
     };
-    let rows = result.edges_at(least).into_iter().map(|edge| {
+    let rows = result.shown(GraphKind::Edges, least).links.into_iter().map(|edge| {
         let relations = [Relation::Edge, Relation::Adjacency, Relation::Ancestry];
         let numbers =
             relations.map(|relation| relation.of(posterior, edge.from, edge.to).map(spell).unwrap_or_default());
@@ -92,13 +92,13 @@ fn print_edges(study: &DiscoverStudy, result: &Discovery, console: &Console) -> 
     console.line(format_args!("Edges of probability {least} or more:"))?;
     console.line("")?;
     console.table(&["From", "To", "Probability", "Either direction", "Ancestor", "In best DAG"], rows)?;
-    let open = result.links_at(study.threshold).into_iter().filter(|link| !link.is_directed);
-    let open = open.map(|link| format!("{} — {}", posterior.names[link.from], posterior.names[link.to])).join(", ");
+    let shown = result.shown(GraphKind::Links, study.threshold);
+    let open = shown.links.iter().filter(|link| !link.is_directed).map(|link| shown.words(link)).join(", ");
     if !open.is_empty() {
         console.line("")?;
         console.line(format_args!("Joined, in a direction that is not settled: {open}."))?;
     }
-    if let Some(note) = result.cycle_note(study.threshold) {
+    if let Some(note) = shown.cycle_note() {
         console.note(note);
     }
     Ok(())
@@ -163,6 +163,7 @@ fn as_json(study: &DiscoverStudy, result: &Discovery) -> Value {
             json!({
                 "threshold": study.threshold,
                 "true": comparison.true_edges,
+                "open": comparison.open_edges,
                 "reversed": comparison.reversed_edges,
                 "false": comparison.false_edges,
                 "missing": comparison.missing_edges,
@@ -180,7 +181,7 @@ fn as_json(study: &DiscoverStudy, result: &Discovery) -> Value {
             .map(|(strength, run)| json!({ "strength": strength, "converged": run.converged, "edges": edges(run) }))
             .collect_vec()
     });
-    let links = result.links_at(study.threshold).into_iter().map(|link| {
+    let links = result.shown(GraphKind::Links, study.threshold).links.into_iter().map(|link| {
         json!({ "from": names[link.from], "to": names[link.to], "probability": link.probability(), "directed": link.is_directed })
     });
     let best = posterior.best.edges().map(|(from, to)| json!({ "from": names[from], "to": names[to] }));

@@ -19,10 +19,16 @@ pub enum EdgeKind {
     Plain,
     /// Found, and in the known graph.
     True,
+    /// Found without a direction, and in the known graph where no direction is asked for.
+    TrueLink,
+    /// Found without a direction, and in the known graph with one.
+    Open,
     /// Found, and in the known graph the other way round.
     Reversed,
     /// Found, and not in the known graph.
     False,
+    /// The same without a direction.
+    FalseLink,
     /// In the known graph, and not found.
     Missing,
     /// Code taken from a program that is no parent.
@@ -39,6 +45,9 @@ impl EdgeKind {
         match self {
             Self::Plain => "found",
             Self::True => "true",
+            Self::TrueLink => "true, either direction",
+            Self::Open => "found without a direction",
+            Self::FalseLink => "false, either direction",
             Self::Reversed => "reversed",
             Self::False => "false",
             Self::Missing => "missed",
@@ -48,15 +57,20 @@ impl EdgeKind {
         }
     }
 
+    /// Whether it has a head.
+    pub fn is_directed(self) -> bool {
+        !matches!(self, Self::Undirected | Self::TrueLink | Self::Open | Self::FalseLink)
+    }
+
     fn look(self) -> (Colour, &'static str, Option<Mark>) {
         match self {
             Self::Plain => (Colour::Muted, "", None),
-            Self::True => (Colour::Good, "", None),
+            Self::True | Self::TrueLink => (Colour::Good, "", None),
             Self::Reversed => (Colour::Warn, "9 4", Some(Mark::Triangle)),
-            Self::False => (Colour::Bad, "4 3", Some(Mark::Cross)),
+            Self::False | Self::FalseLink => (Colour::Bad, "4 3", Some(Mark::Cross)),
             Self::Missing => (Colour::Muted, "2 4", None),
             Self::Borrowed => (Colour::Violet, "9 3 2 3", Some(Mark::Diamond)),
-            Self::Undirected => (Colour::Teal, "", None),
+            Self::Undirected | Self::Open => (Colour::Teal, "", None),
             Self::Doubtful => (Colour::Warn, "5 5", None),
         }
     }
@@ -71,7 +85,7 @@ impl EdgeKind {
     fn draw_head(self, canvas: &mut Canvas, (x, y): (f64, f64), (along, down): (f64, f64), opacity: f64) {
         let (colour, (side_x, side_y)) = (self.look().0, (0.48 * down, 0.48 * along));
         let paint = match self {
-            Self::Undirected => return,
+            _ if !self.is_directed() => return,
             Self::Missing => Paint::stroke(colour, 1.3),
             _ => Paint::fill(colour).faded(opacity),
         };
@@ -118,8 +132,7 @@ impl Edge {
         let weight = if self.kind == EdgeKind::Missing { 0.4 } else { self.weight.min(1.0) };
         let (width, opacity) = ((0.8 + 2.2 * weight) * boldness, (0.4 + weight).min(1.0));
         let head = (7.0 + 4.0 * weight) * boldness.min(2.0);
-        let directed = self.kind != EdgeKind::Undirected;
-        let line = route.path(if directed { head - 1.0 } else { 0.0 });
+        let line = route.path(if self.kind.is_directed() { head - 1.0 } else { 0.0 });
         // Even unseen, the halo gives a thin line a width that can be clicked.
         canvas.path(&line, Paint::stroke(Colour::Accent, 13.0 * boldness).faded(if picked { 0.28 } else { 0.0 }));
         canvas.path(&line, Paint::stroke(colour, width).dashed(dashes).faded(opacity));

@@ -110,7 +110,7 @@ impl Graph {
 
     /// An edge in words.
     pub fn describe(&self, edge: &Edge) -> String {
-        let arrow = if edge.kind == EdgeKind::Undirected { "—" } else { "→" };
+        let arrow = if edge.kind.is_directed() { "→" } else { "—" };
         let ends =
             format!("{} {arrow} {}: {}", self.nodes[edge.from].label, self.nodes[edge.to].label, number(edge.weight));
         if edge.kind == EdgeKind::Plain { ends } else { format!("{ends}, {}", edge.kind.name()) }
@@ -168,9 +168,9 @@ impl<'a> Drawing<'a> {
         Self::boldness(scale).min(2.0 * BOLDEST)
     }
 
-    /// The kinds of edge to explain. They do not follow the threshold, so neither does the figure's size.
-    fn legend(&self) -> (Vec<EdgeKind>, Legend) {
-        let kinds = self.graph.proper_edges().map(|edge| edge.kind).filter(|&kind| kind != EdgeKind::Plain);
+    /// The kinds to explain, of some edges.
+    fn legend<'e>(&self, edges: impl IntoIterator<Item = &'e Edge>) -> (Vec<EdgeKind>, Legend) {
+        let kinds = edges.into_iter().map(|edge| edge.kind).filter(|&kind| kind != EdgeKind::Plain);
         let kinds: Vec<EdgeKind> = kinds.unique().sorted().collect();
         let legend = Legend::new(kinds.iter().map(|kind| kind.name()), self.layout.size().0 - 32.0);
         (kinds, legend)
@@ -179,7 +179,8 @@ impl<'a> Drawing<'a> {
     /// The width and height of the figure.
     pub fn size(&self) -> (f64, f64) {
         let (width, height) = self.layout.size();
-        let legend = self.legend().1.height();
+        // There is room for every kind, so that the size does not follow the threshold.
+        let legend = self.legend(self.graph.proper_edges()).1.height();
         (width.ceil(), (height + if legend > 0.0 { legend + 8.0 } else { 0.0 }).ceil())
     }
 
@@ -265,7 +266,7 @@ impl<'a> Drawing<'a> {
                 }
             });
         }
-        let (kinds, legend) = self.legend();
+        let (kinds, legend) = self.legend(edges.iter().copied());
         legend.draw(&mut canvas, (16.0, height), |canvas, index, start| kinds[index].draw_sample(canvas, start));
         canvas.finish(&graph.title, self.size())
     }
