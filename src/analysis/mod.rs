@@ -118,7 +118,11 @@ impl Analysis {
 
     /// What must be said wherever a study's result goes.
     pub fn cautions(&self, area: Area) -> Vec<Caution> {
-        with_study!(area, S => S::of(self).cautions())
+        let mut cautions = with_study!(area, S => S::of(self).cautions());
+        if area == Area::Network && self.has_outdated_fit() && !cautions.contains(&Caution::Outdated) {
+            cautions.insert(0, Caution::Outdated);
+        }
+        cautions
     }
 
     /// Sets the probability from which a study's edges or tasks count as found.

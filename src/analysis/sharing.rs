@@ -62,6 +62,9 @@ impl Analysis {
             with_study!(area, S => *S::slot(&mut shared) = Arc::new(S::of(self).for_sharing(disclosure)));
             shared.demos.extend(self.demos.get(&area));
         }
+        if areas.contains(&Area::Network) {
+            shared.network = Arc::new(self.detached_network().for_sharing(disclosure));
+        }
         shared
     }
 

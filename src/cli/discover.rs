@@ -14,6 +14,7 @@ use stemma::{
     },
     discovery::{Method, ParentPrior, Score, Settings},
     import::Content,
+    table::Preview,
     workspace::{self, Destination},
 };
 
@@ -123,6 +124,12 @@ pub fn run(arguments: Arguments, typed: &Typed, console: &Console) -> Result<(),
     let mut work = load(&arguments, typed, console)?;
     work.run(Inspect::new, DiscoverStudy::record_inspection)?;
     let study = &work.analysis().discover;
+    if study.sheets().is_some_and(|sheets| sheets.outlines().len() > 1) {
+        console.note(format_args!("In use: {}.", study.table_name(study.setup.choices.sheet)));
+    }
+    if let Some(warning) = study.preview().and_then(Preview::warning) {
+        console.note(warning);
+    }
     if arguments.preview {
         return report::preview(study, arguments.output.json, console);
     }

@@ -13,6 +13,7 @@ use stemma::{
         network::{Edit, NamedNetwork, NetworkStudy},
     },
     import::Content,
+    network::Evidence,
     workspace::{self, Destination, Workspace},
 };
 
@@ -34,23 +35,20 @@ pub struct Arguments {
     output: Output,
 }
 
-/// The network in a file.
-pub fn read_model(inputs: &Inputs, path: &Path) -> Result<Arc<NamedNetwork>, Refusal> {
+/// The network in a file, and any evidence that was saved with it.
+pub fn read_model(inputs: &Inputs, path: &Path) -> Result<(Arc<NamedNetwork>, Evidence), Refusal> {
     let is_wanted = |content: &Content| matches!(content, Content::Network(_) | Content::Analysis(_));
     let item = inputs.one(path, "a network as BIF or XDSL", is_wanted)?;
     let mut workspace = Workspace::default();
     workspace.receive(vec![item], Destination::Study(Area::Network));
-    workspace
-        .analysis()
-        .network
-        .model
-        .clone()
-        .ok_or_else(|| Refusal::of(path.display(), "this analysis holds no network"))
+    let study = workspace.analysis().detached_network();
+    let model = study.model.ok_or_else(|| Refusal::of(path.display(), "this analysis holds no network"))?;
+    Ok((model, study.evidence))
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     arguments.output.check()?;
-    let (model, mut work) = (read_model(&Inputs::new(console), &arguments.network)?, Work::new(console));
+    let ((model, _), mut work) = (read_model(&Inputs::new(console), &arguments.network)?, Work::new(console));
     let evidence = model.network.evidence(&arguments.given).map_err(|error| Refusal::of(&model.name, error))?;
     let observations = evidence.into_iter().map(|(variable, state)| Edit::Observe(variable, state));
     for edit in [Edit::Load(Box::new(NamedNetwork::clone(&model)))].into_iter().chain(observations) {
@@ -83,6 +81,7 @@ pub fn print(study: &NetworkStudy, as_json: bool, console: &Console) -> Result<(
             )
         });
         return console.json(&json!({
+            "cautions": study.cautions(),
             "evidence": Map::from_iter(evidence),
             "log_evidence": answer.log_evidence,
             "marginals": Map::from_iter(marginals),

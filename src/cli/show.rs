@@ -48,6 +48,6 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
         Area::Lineage => arguments.questions.answer(&analysis.lineage, &arguments.password, arguments.json, console),
         Area::Identify => identify::print(&analysis.identify, arguments.json, console),
         Area::Discover => discover::print(&analysis.discover, arguments.json, console),
-        Area::Network => query::print(&analysis.network, arguments.json, console),
+        Area::Network => query::print(&analysis.detached_network(), arguments.json, console),
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
+use stemma::analysis::network::Simulation;
 
 use crate::{
     console::{Console, Refusal},
@@ -23,7 +24,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
-    let model = read_model(&Inputs::new(console), &arguments.network)?;
+    let (model, evidence) = read_model(&Inputs::new(console), &arguments.network)?;
+    if !evidence.is_empty() {
+        console.note(Simulation::IGNORES_EVIDENCE);
+    }
     let lines = model.network.csv_lines(arguments.seed).take(arguments.rows.saturating_add(1));
     let lines = lines.take_while(|_| !console.is_unread());
     lines.chunks(1024).into_iter().try_for_each(|lines| console.bytes(lines.collect::<String>().as_bytes()))

@@ -219,7 +219,8 @@ impl Figure for Plot {
         for series in &self.series {
             frame.draw_series(&mut canvas, series, look(series));
         }
-        let named: Vec<&Series> = kinds.iter().copied().filter(|series| !series.name.is_empty()).collect();
+        let drawn = self.series.iter().filter(|series| !series.name.is_empty() && series.finite().next().is_some());
+        let named: Vec<&Series> = drawn.unique_by(|series| &series.name).collect();
         let legend = Legend::new(named.iter().map(|series| series.name.as_str()), WIDTH - 32.0);
         let legend_top = frame.area.bottom() + 60.0;
         legend.draw(&mut canvas, (16.0, legend_top), |canvas, index, (x, y)| {

@@ -48,12 +48,16 @@ fn marked(network: &Network, from: usize, to: usize, weight: f64) -> Edge {
     Edge { kind: kind(network, from, to), label: format!("{weight:.2}"), ..Edge::new(from, to, weight) }
 }
 
-/// Adds the true edges that were found in neither direction.
-fn with_missed(network: &Network, posterior: &Posterior, found: impl Iterator<Item = Edge>) -> Vec<Edge> {
+/// Adds the true edges that were found in neither direction, each with the probability that the found ones show.
+fn with_missed(
+    network: &Network,
+    probability: impl Fn(usize, usize) -> f64,
+    found: impl Iterator<Item = Edge>,
+) -> Vec<Edge> {
     let mut edges = found.collect_vec();
     for (from, to) in network.edges() {
         if !edges.iter().any(|edge| [(from, to), (to, from)].contains(&(edge.from, edge.to))) {
-            edges.push(Edge { kind: EdgeKind::Missing, ..marked(network, from, to, posterior.probability(from, to)) });
+            edges.push(Edge { kind: EdgeKind::Missing, ..marked(network, from, to, probability(from, to)) });
         }
     }
     edges
@@ -62,7 +66,11 @@ fn with_missed(network: &Network, posterior: &Posterior, found: impl Iterator<It
 /// The edges that were found, over the true graph.
 pub fn found_edges(network: &Network, posterior: &Posterior) -> Vec<Edge> {
     let found = posterior.edges.iter().filter(|edge| edge.probability >= FOUND);
-    with_missed(network, posterior, found.map(|edge| marked(network, edge.from, edge.to, edge.probability)))
+    with_missed(
+        network,
+        |from, to| posterior.probability(from, to),
+        found.map(|edge| marked(network, edge.from, edge.to, edge.probability)),
+    )
 }
 
 /// The links that were found in either direction, over the true graph. A true one has an arrow only if the rows settle
@@ -75,7 +83,7 @@ pub fn found_links(network: &Network, posterior: &Posterior) -> Vec<Edge> {
         let is_open = edge.kind != EdgeKind::False && posterior.probability(from, to) < SETTLED * link;
         (link >= FOUND).then_some(if is_open { Edge { kind: EdgeKind::Undirected, ..edge } } else { edge })
     });
-    with_missed(network, posterior, links)
+    with_missed(network, |from, to| posterior.adjacency(from, to).probability, links)
 }
 
 /// Takes the number 1.00 off the edges of a crowded graph, and gives the words that say so.

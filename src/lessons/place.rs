@@ -133,7 +133,10 @@ impl Place {
     pub fn at(&self, lesson: Lesson, step: usize) -> Self {
         let step = step.min(lesson.steps().len() - 1);
         let Self { seed, score, own_network, .. } = *self;
-        Self { lesson, step, seed, score, own_network, ..Self::default() }.with(lesson.steps()[step].settings)
+        let place =
+            Self { lesson, step, seed, score, own_network, ..Self::default() }.with(lesson.steps()[step].settings);
+        // The user's network is run at one share, so another would ask for the whole experiment again.
+        if own_network { Self { share: self.share, ..place } } else { place }
     }
 
     /// The step after or before this one, in the next lesson if need be.

@@ -1,7 +1,10 @@
 //! What the text of one cell means.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
+use super::{DecimalMark, number::Number};
 use crate::unicode;
 
 /// How R, pandas, SAS, Weka, Tetrad and spreadsheets write a missing value, in lower case.
@@ -38,4 +41,28 @@ pub(super) fn key(text: &str, match_case: bool) -> String {
     // In the genotypes `AA`, `Aa` and `aa`, the case is the meaning.
     let is_genotype = matches!(text.as_bytes(), [first, second] if first.eq_ignore_ascii_case(second));
     if match_case || is_genotype { spaced } else { spaced.to_lowercase() }
+}
+
+/// Values that the user typed, to be found among cells in any spelling.
+pub(super) struct Codes {
+    keys: BTreeSet<String>,
+    numbers: Vec<f64>,
+    match_case: bool,
+}
+
+impl Codes {
+    pub fn new(codes: impl IntoIterator<Item = impl AsRef<str>>, match_case: bool) -> Self {
+        let (mut keys, mut numbers) = (BTreeSet::new(), Vec::new());
+        for code in codes {
+            keys.insert(key(code.as_ref(), match_case));
+            numbers.extend(Number::read(code.as_ref()).map(|number| number.value(DecimalMark::Point)));
+        }
+        Self { keys, numbers, match_case }
+    }
+
+    /// Whether a cell, with the number that it is if it is one, is among them.
+    pub fn contains(&self, text: &str, number: Option<Number>) -> bool {
+        (!self.keys.is_empty() && self.keys.contains(&key(text, self.match_case)))
+            || number.is_some_and(|number| self.numbers.contains(&number.value(DecimalMark::Point)))
+    }
 }

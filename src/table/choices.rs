@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::DecimalMark;
+use super::{DecimalMark, Names, merges, number::Number};
 use crate::limits;
 
 /// How a column becomes a variable.
@@ -55,6 +55,14 @@ impl ColumnChoices {
             self.merges.clear();
         }
         self.treatment = treatment;
+    }
+
+    /// Makes a state stand for a missing cell, with all its parts if it is a merged one.
+    pub fn mark_missing(&mut self, state: &str) {
+        let is_named = |part: &str| self.merges.iter().flatten().any(|name| name == part);
+        let parts = merges::parts(state).collect_vec();
+        let values = if parts.iter().all(|part| is_named(part)) { parts } else { vec![state] };
+        self.missing_codes.extend(values.into_iter().map(str::to_owned));
     }
 
     /// Leaves it out, or takes it back as it was.
@@ -115,6 +123,23 @@ impl Choices {
         self.columns.get(name).is_none_or(|column| column.treatment == Treatment::Automatic)
     }
 
+    /// Keeps the choices of the columns that another table has too, and returns the names of those that it lacks.
+    pub fn keep_columns(&mut self, columns: &[String]) -> Vec<String> {
+        let (names, mut lacking) = (Names::new(columns), Vec::new());
+        for (name, column) in std::mem::take(&mut self.columns) {
+            match names.position(&name) {
+                Some(position) => _ = self.columns.insert(columns[position].clone(), column),
+                None => lacking.push(name),
+            }
+        }
+        lacking
+    }
+
+    /// Whether anything is chosen beside the sheet.
+    pub fn are_made(&self) -> bool {
+        *self != Self { sheet: self.sheet, ..Self::default() }
+    }
+
     /// The same choices, with every measurement in bins.
     pub fn binned(&self) -> Self {
         let bins = self.bins.unwrap_or(Self::USUAL_BINS);
@@ -162,14 +187,36 @@ impl Choices {
     }
 }
 
-/// Splits a typed list at its commas. A value that holds one goes in double quotes.
+/// Splits a typed list at its commas and semicolons, and a row of numbers at its spaces. A value that holds a comma or
+/// a semicolon goes in double quotes, though in `9,9; 99,9` the commas are decimal marks.
 pub fn parse_list(text: &str) -> Vec<String> {
-    let values = |(index, part): (usize, _)| if index % 2 == 1 { vec![part] } else { str::split(part, ',').collect() };
-    let values = text.split('"').enumerate().flat_map(values).map(str::trim);
-    values.filter(|value| !value.is_empty()).map(str::to_owned).collect()
+    let has_semicolons = text.split('"').step_by(2).any(|unquoted| unquoted.contains(';'));
+    let is_number = |text: &str| Number::read(text).is_some();
+    let mut values = Vec::new();
+    for (part, is_quoted) in text.split('"').zip([false, true].into_iter().cycle()) {
+        if is_quoted {
+            values.push(part);
+            continue;
+        }
+        for item in part.split(';') {
+            if has_semicolons && is_number(item) {
+                values.push(item);
+                continue;
+            }
+            for value in item.split(',') {
+                match !is_number(value) && value.split_whitespace().all(is_number) {
+                    true => values.extend(value.split_whitespace()),
+                    false => values.push(value),
+                }
+            }
+        }
+    }
+    values.into_iter().map(str::trim).filter(|value| !value.is_empty()).map(str::to_owned).collect()
 }
 
 /// A list as [`parse_list`] reads it.
 pub fn spell_list<'a>(values: impl IntoIterator<Item = &'a String>) -> String {
-    values.into_iter().map(|value| if value.contains(',') { format!("\"{value}\"") } else { value.clone() }).join(", ")
+    let spell =
+        |value: &String| if parse_list(value) == [value.as_str()] { value.clone() } else { format!("\"{value}\"") };
+    values.into_iter().map(spell).join(", ")
 }

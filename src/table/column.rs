@@ -1,12 +1,12 @@
 //! Decides what one column is, and gives its cells their states.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 
 use super::{
     Aside, Choices, ColumnChoices, ColumnKind, ColumnPreview, DecimalMark, MISSING, State, Treatment, Variable, bins,
-    cell, identifier, number::Number,
+    cell, identifier, merges, number::Number,
 };
 use crate::{
     limits,
@@ -65,17 +65,13 @@ impl<'a> Reading<'a> {
         rows.iter().for_each(|&row| counts[source.cells[row] as usize] += 1);
 
         let declared = if let Treatment::Declared(states) = &choices.treatment { &states[..] } else { &[] };
-        let codes = || table.missing_codes.iter().chain(&choices.missing_codes);
-        let coded_texts: BTreeSet<_> = codes().map(|code| cell::key(code, choices.match_case)).collect();
-        let coded_numbers =
-            codes().filter_map(|code| Number::read(code)).map(|code| code.value(DecimalMark::Point)).collect_vec();
+        let codes = cell::Codes::new(table.missing_codes.iter().chain(&choices.missing_codes), choices.match_case);
         // Beside `**`, one star is a rating and not Tetrad's missing cell.
         let has_ratings = source.values.iter().any(|text| text.len() > 1 && text.bytes().all(|byte| byte == b'*'));
         let is_missing = |value: &Value| {
             let is_real = || table.real_states.iter().chain(declared).any(|real| real.eq_ignore_ascii_case(value.text));
             (cell::is_missing_mark(value.text) && !(has_ratings && value.text == "*") && !is_real())
-                || (!coded_texts.is_empty() && coded_texts.contains(&cell::key(value.text, choices.match_case)))
-                || value.number.is_some_and(|number| coded_numbers.contains(&number.value(DecimalMark::Point)))
+                || codes.contains(value.text, value.number)
         };
         let values = (source.values.iter().zip(counts).enumerate())
             .filter(|(_, (_, rows))| *rows > 0)
@@ -333,20 +329,20 @@ impl<'a> Reading<'a> {
 
     /// Fails with a state that the column does not have.
     fn merge(&self, groups: &mut Vec<Group<'a>>) -> Result<(), &str> {
-        let key = |name: &str| cell::key(name, self.choices.match_case);
-        for merge in &self.choices.merges {
-            let present: BTreeSet<_> = groups.iter().map(|group| key(&group.name)).collect();
-            if let Some(absent) = merge.iter().find(|name| !present.contains(&key(name))) {
-                return Err(absent);
-            }
-            let members: BTreeSet<_> = merge.iter().map(|name| key(name)).collect();
-            let is_member = |group: &Group| members.contains(&key(&group.name));
-            if let Some(first) = groups.iter().position(is_member) {
-                let parts = groups.extract_if(.., |group| is_member(group)).collect_vec();
-                let name = parts.iter().map(|part| &part.name).join(" + ");
-                groups.insert(first, Group { name, values: parts.into_iter().flat_map(|part| part.values).collect() });
-            }
+        if self.choices.merges.is_empty() {
+            return Ok(());
         }
+        let key = |name: &str| cell::key(name, self.choices.match_case);
+        let is_in_file = |name: &str| {
+            let wanted = cell::Codes::new([name], self.choices.match_case);
+            self.source.values.iter().any(|text| wanted.contains(text, Number::read(text)))
+        };
+        let states = groups.iter().map(|group| key(&group.name)).collect_vec();
+        let merged = merges::sets(&states, &self.choices.merges, key, is_in_file)?.into_iter().map(|set| Group {
+            name: merges::name(set.iter().map(|&state| &groups[state].name)),
+            values: set.iter().flat_map(|&state| &groups[state].values).copied().collect(),
+        });
+        *groups = merged.collect();
         Ok(())
     }
 

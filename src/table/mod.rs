@@ -11,7 +11,7 @@ mod copies;
 mod counts;
 mod grid;
 mod identifier;
-
+mod merges;
 mod names;
 mod number;
 mod preview;
@@ -143,7 +143,7 @@ pub fn prepare(grid: &Grid, choices: &Choices) -> Prepared {
         choices.column(&names[*index]).treatment = Treatment::Drop;
     }
     let (preview, mut table) = decide(grid, &names, &rows, &choices);
-    let mut preview = Preview { skipped_lines, ..preview };
+    let mut preview = Preview { skipped_lines, unused_codes: unused_codes(grid, &names, &choices), ..preview };
     for (index, kind) in kinds {
         preview.columns[index].kind = kind;
     }
@@ -193,6 +193,20 @@ fn decide(grid: &Grid, names: &[String], rows: &[usize], choices: &Choices) -> (
         Preview { columns, decimal_mark, ..Preview::default() },
         Table { variables: variables.into_iter().flatten().collect() },
     )
+}
+
+/// The missing codes that no cell has, in the columns that they are for.
+fn unused_codes(grid: &Grid, names: &[String], choices: &Choices) -> Vec<String> {
+    let columns = grid.columns.iter().zip(names).map(|(column, name)| (column, choices.columns.get(name)));
+    let has = |(column, own): (&Column, Option<&ColumnChoices>), code: &String| {
+        let codes = cell::Codes::new([code], own.is_some_and(|own| own.match_case));
+        column.values.iter().any(|text| codes.contains(text, number::Number::read(text)))
+    };
+    let general = choices.missing_codes.iter().filter(|code| !columns.clone().any(|column| has(column, code)));
+    let particular = columns.clone().flat_map(|column| {
+        column.1.into_iter().flat_map(|own| &own.missing_codes).filter(move |code| !has(column, code))
+    });
+    general.chain(particular).unique().cloned().collect()
 }
 
 fn check(grid: &Grid, preview: &Preview) -> Result<(), TableError> {

@@ -145,6 +145,8 @@ pub struct Preview {
     pub missing_cells: usize,
     /// How many times the gaps are filled. It is 0 when there are none, or their rows are left out.
     pub imputations: usize,
+    /// The missing codes that no cell has.
+    pub unused_codes: Vec<String>,
     /// Why the table cannot be used as it stands.
     pub problem: Option<String>,
 }
@@ -174,6 +176,12 @@ impl Preview {
             let columns = self.columns.iter().filter(|column| column.kind == ColumnKind::SetAside(why));
             format!("set aside as {why}: {}", some_of(columns.map(|column| &column.name), ", "))
         })
+    }
+
+    /// Tells of missing codes that do nothing. It quotes them, so it is no part of a result.
+    pub fn warning(&self) -> Option<String> {
+        let codes = some_of(self.unused_codes.iter().map(|code| format!("\"{code}\"")), " or ");
+        (!codes.is_empty()).then(|| format!("No cell is {codes}, so nothing is missing for that reason."))
     }
 
     /// All that was done to the table, in sentences. They name columns and lines, and never a cell's value.

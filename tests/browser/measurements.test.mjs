@@ -34,7 +34,7 @@ pageTest("measurements are scored as they are, and a network says that it binned
   await page.getByText("either direction", { exact: true }).first().waitFor();
   assert.equal(await page.getByText("hold a cycle").count(), 0);
   await drop(page, [file("truth.csv", "parent,child\nage,weight\nweight,pressure\n")]);
-  await page.getByText(/Against the known graph: 1 true, 1 reversed/).waitFor();
+  await page.getByText(/Against the known graph: 0 true, 2 found without a direction, 0 reversed/).waitFor();
   await page.getByLabel("As an equivalence class").check();
   await page.getByText(/Against the known graph: 2 true, 0 reversed/).waitFor();
   await press(page, "Use this network");

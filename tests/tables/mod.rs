@@ -2,6 +2,7 @@
 
 mod beliefs;
 mod calibration;
+mod choices;
 mod columns;
 mod command;
 mod counts;

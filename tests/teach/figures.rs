@@ -143,3 +143,10 @@ fn rounding_never_claims_certainty() {
     assert_eq!([0.0, 1e-9, 0.25, 1.0 - 1e-9, 1.0].map(percent), ["0%", "<0.1%", "25.0%", ">99.9%", "100%"]);
     assert_eq!([100.0, 0.12345, -1e-9].map(number), ["100", "0.123", "0"]);
 }
+
+#[test]
+fn a_plots_legend_leaves_out_a_series_with_nothing_drawn() {
+    let series = [("drawn", 1.0), ("blank", f64::NAN)].map(|(name, y)| Series::line(name, vec![Point::new(1.0, y)]));
+    let svg = Plot { series: series.into(), ..Plot::default() }.svg();
+    assert!(svg.contains(">drawn</text>") && !svg.contains("blank"));
+}

@@ -38,6 +38,12 @@ fn stepping_visits_every_step_and_each_has_its_own_link() {
 }
 
 #[test]
+fn stepping_keeps_the_share_that_the_users_network_was_run_at() {
+    let first = Place { own_network: true, share: 25, ..at(Lesson::Experiment, 0) };
+    assert!(std::iter::successors(Some(first), |place| place.moved(1)).take(4).all(|place| place.share == 25));
+}
+
+#[test]
 fn a_link_keeps_what_the_lecturer_changed() {
     for link in [
         "#lessons/1?step=2&seen=&seed=1",
@@ -84,6 +90,8 @@ fn lesson_two_shows_what_it_says() {
     assert!(at(Lesson::Direction, 0).script().text.contains("half of the true edges are missed"));
     assert_eq!(2 * count(&links(0), EdgeKind::Missing), network.edges().len());
     assert_eq!(count(&links(0), EdgeKind::True), 0);
+    let few_rows = &results[ROWS.iter().position(|&rows| rows == at(Lesson::Direction, 0).rows).unwrap()];
+    assert!(links(0).iter().all(|edge| edge.weight == few_rows.adjacency(edge.from, edge.to).probability));
     let settled = |step| {
         let edges = links(step).into_iter().filter(|edge| edge.kind == EdgeKind::True);
         edges.map(|edge| network.variables()[edge.to].name.as_str()).sorted().collect_vec()
@@ -104,6 +112,19 @@ fn lesson_three_shows_what_it_says() {
     }
     let [.., order] = step(3);
     assert!(count(&order, EdgeKind::Reversed) >= 5 && count(&order, EdgeKind::False) > 0);
+    let at_most_rows = |strength| {
+        let [.., order] = panels(&Place { rows: 50_000, strength, ..at(Lesson::Priors, 3) }, &asia::network());
+        order
+    };
+    assert!(count(&at_most_rows(10.0), EdgeKind::Reversed) >= 5);
+    // The five edges into and out of colliders are those that data can tell.
+    let won_back = at_most_rows(1.0);
+    assert!(
+        count(&won_back, EdgeKind::True) >= 5 && count(&won_back, EdgeKind::False) == 0,
+        "{}",
+        pictures::tally(&won_back)
+    );
+    assert!(count(&won_back, EdgeKind::Reversed) > 0);
 }
 
 #[test]

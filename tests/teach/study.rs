@@ -2,10 +2,11 @@ use std::sync::Arc;
 
 use stemma::{
     analysis::{
-        Analysis, Disclosure, Notice, Study,
+        Analysis, Area, Caution, Disclosure, Notice, Study,
         discover::{self, Discover},
         network::{CAUTION, Edit, Fit, FitError, NamedNetwork, NetworkStudy, SimulateStudy, Simulation},
     },
+    beliefs::{Claim, Statement},
     export::{Export, ExportError, Focus, Format},
     job::Job,
     saved,
@@ -149,4 +150,30 @@ fn fitting_refuses_a_cycle_and_a_shared_copy() {
     let fit = |study, parents| Fit::new(study, parents).finish(&common::context()).unwrap_err();
     assert!(fit(&study, vec![vec![1], vec![0]]).to_string().contains("cycle"));
     assert!(matches!(fit(&study.for_sharing(&Disclosure::default()), vec![vec![]; 2]), FitError::NoRows));
+}
+
+#[test]
+fn a_fitted_network_is_outdated_once_its_discovery_changes_wherever_it_goes() {
+    let study = table("a,b\nsecret,no\nsecret,no\nopen,yes\nopen,yes\n");
+    let model = Fit::in_view(&study, Default::default()).finish(&common::context()).unwrap();
+    let mut fitted = Analysis::of(study);
+    *fitted.study_mut() = answered(NetworkStudy::new(model));
+    let mut changed = fitted.clone();
+    let forbid = discover::Edit::State(Statement::new("a", "b", Claim::Forbid));
+    changed.study_mut::<discover::DiscoverStudy>().apply(forbid).unwrap();
+    let rerun = Analysis { discover: Arc::new(discovered((*changed.discover).clone())), ..changed.clone() };
+    let other_table = Analysis { discover: Arc::new(table("a,b\nx,y\nz,w\n")), ..fitted.clone() };
+    let simulated = Analysis { discover: Arc::new(discover::DiscoverStudy::asia()), ..fitted.clone() };
+
+    for (analysis, is_outdated) in
+        [(fitted, false), (changed, true), (rerun, true), (other_table, true), (simulated, false)]
+    {
+        let shared = analysis.for_sharing(&[Area::Network], &Disclosure::default());
+        for analysis in [analysis, shared] {
+            let reopened = saved::read_from(saved::VERSION.into(), &saved::write(&analysis)[..]).unwrap();
+            for analysis in [analysis, reopened] {
+                assert_eq!(analysis.cautions(Area::Network), Vec::from_iter(is_outdated.then_some(Caution::Outdated)));
+            }
+        }
+    }
 }

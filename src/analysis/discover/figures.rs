@@ -143,7 +143,7 @@ impl DiscoverStudy {
     /// Each edge's probability with the beliefs against that without them, as in the paper's Fig. 8.
     pub fn contrast_plot(&self) -> Option<Plot> {
         let (with, without) = (&self.result.as_ref()?.posterior, &self.matching_baseline()?.posterior);
-        let known = self.known_graph.iter().flat_map(|graph| &graph.edges);
+        let known = self.fitting_known_graph().into_iter().flat_map(|graph| &graph.edges);
         let known: BTreeSet<_> =
             known.flat_map(|edge| edge.parents.iter().map(|parent| (parent, &edge.child))).collect();
         let mut series = [

@@ -13,7 +13,7 @@ use crate::{
     analysis::Notice,
     beliefs::{KnownGraph, Priors},
     import::{Content, Item},
-    table::{Choices, Names, Sheets},
+    table::{Names, Sheets, Treatment},
 };
 
 /// Takes in the files of one drop that were meant for this study. Its priors files together replace the beliefs.
@@ -80,19 +80,16 @@ fn take_table(
         Some(source) => notices.push(Notice::Replaced(format!("{path} replaced the table {}.", source.name))),
         None => {}
     }
-    let (replaces, earlier_columns) = (study.source.is_some(), study.columns().to_vec());
-    let sheet = sheets.main_sheet();
+    let replaces = study.source.is_some();
+    // A new export of a workbook opens at the sheet that was in use.
+    let in_use = study.outline().and_then(|earlier| sheets.outlines().iter().position(|own| own.name == earlier.name));
+    let was_chosen = study.sheets().is_some_and(|earlier| earlier.main_sheet() != study.setup.choices.sheet);
+    let sheet = in_use.filter(|_| was_chosen).unwrap_or_else(|| sheets.main_sheet());
     if let several @ [_, _, ..] = sheets.outlines() {
         let names = several.iter().map(|outline| format!("\"{}\"", outline.name)).join(", ");
-        notices.push(Notice::Note(format!(
-            "{path} has the sheets {names}. The one in use is \"{}\".",
-            several[sheet].name
-        )));
+        notices.push(Notice::Note(format!("{path} has the sheets {names}. One is used at a time.")));
     }
-    // A new export of the same survey keeps the choices that were made for the last one.
-    if sheets.outlines()[sheet].columns != earlier_columns {
-        study.setup.choices = Choices::default();
-    }
+    notices.extend(carry_choices(study, &path, &sheets.outlines()[sheet].columns));
     study.setup.choices.sheet = sheet;
     study.set_source(TableFile { name: path.clone(), sha256, simulated: false, sheets: Some(sheets) });
 
@@ -104,7 +101,7 @@ fn take_table(
     match check_names(study) {
         Err(_) if replaces => {
             remove_strangers(study);
-            let note = format!("Beliefs about names that are not in {path}  were removed.");
+            let note = format!("Beliefs about names that are not in {path} were removed.");
             notices.extend(keeps_beliefs.then_some(Notice::Removed(note)));
         }
         Err(error) if keeps_beliefs => notices.push(Notice::Failure(format!("The beliefs do not fit {path}: {error}"))),
@@ -120,6 +117,34 @@ fn take_table(
             let message = format!("The known graph does not fit {path}, so it was removed: {error}");
             notices.push(if replaces { Notice::Removed(message) } else { Notice::Failure(message) });
         }
+    }
+    notices
+}
+
+/// Keeps the choices for a table that shares columns with the one in use, as a new export of a survey does, and tells
+/// what was kept and what was not.
+fn carry_choices(study: &mut DiscoverStudy, path: &str, columns: &[String]) -> Vec<Notice> {
+    let names = Names::new(columns);
+    let shares_a_column = study.columns().iter().any(|column| names.position(column).is_some());
+    let is_simulated = study.source.as_ref().is_some_and(|source| source.simulated);
+    let choices = &mut study.setup.choices;
+    if is_simulated {
+        // These states came with the simulation, and real rows may have others.
+        choices.columns.retain(|_, column| !matches!(column.treatment, Treatment::Declared(_)));
+    }
+    if !shares_a_column {
+        let removed = format!("{path} has none of the earlier table's columns, so the choices for those were removed.");
+        return Vec::from_iter(std::mem::take(choices).are_made().then_some(Notice::Removed(removed)));
+    }
+    let mut notices = Vec::new();
+    let lacking = choices.keep_columns(columns);
+    if !lacking.is_empty() {
+        let lacking = lacking.join(", ");
+        notices
+            .push(Notice::Removed(format!("The choices for columns that are not in {path} were removed: {lacking}.")));
+    }
+    if choices.are_made() {
+        notices.push(Notice::Note(format!("The choices that were made for the earlier table apply to {path} too.")));
     }
     notices
 }

@@ -180,6 +180,15 @@ impl DiscoverStudy {
         self.sheets()?.outlines().get(self.setup.choices.sheet)
     }
 
+    /// The table's name, with that of a sheet if it has several.
+    pub fn table_name(&self, sheet: usize) -> String {
+        let name = self.source.as_ref().map_or("", |source| &source.name);
+        match self.sheets().map(Sheets::outlines) {
+            Some(several @ [_, _, ..]) if sheet < several.len() => format!("{name}, sheet \"{}\"", several[sheet].name),
+            _ => name.to_owned(),
+        }
+    }
+
     /// The names of all columns, those that are set aside too.
     pub fn columns(&self) -> &[String] {
         self.outline().map_or(&[], |outline| &outline.columns)
@@ -283,8 +292,28 @@ impl DiscoverStudy {
 
     /// The first name in the known graph that is no column.
     pub fn check_known_graph(&self) -> Result<(), UnknownName> {
-        let columns = Names::new(self.columns());
+        self.check_known_graph_among(self.columns())
+    }
+
+    fn check_known_graph_among(&self, columns: &[String]) -> Result<(), UnknownName> {
+        let columns = Names::new(columns);
         self.known_graph.iter().flat_map(|graph| graph.names()).try_for_each(|name| columns.find(name).map(drop))
+    }
+
+    /// Says so if the known graph is not about the sheet that the result is of, as after a change of sheet.
+    pub fn known_graph_misfit(&self) -> Option<String> {
+        let sheet = self.result.as_ref().map_or(&self.setup, |result| &result.setup).choices.sheet;
+        let unknown = self.check_known_graph_among(&self.sheets()?.outlines().get(sheet)?.columns).err()?;
+        let table = self.table_name(sheet);
+        Some(format!(
+            "The known graph does not fit {table}, which has no column \"{}\", so nothing is compared.",
+            unknown.name
+        ))
+    }
+
+    /// The known graph, if the result can be compared with it.
+    pub fn fitting_known_graph(&self) -> Option<&Arc<KnownGraph>> {
+        self.known_graph.as_ref().filter(|_| self.known_graph_misfit().is_none())
     }
 }
 

@@ -98,7 +98,7 @@ impl Discovery {
 impl DiscoverStudy {
     /// A graph of the result against the known graph: edge by edge, or as an equivalence class.
     pub fn comparison(&self, kind: GraphKind, as_class: bool) -> Option<Comparison> {
-        let known = self.known_graph.as_ref()?;
+        let known = self.fitting_known_graph()?;
         Some(self.shown(kind)?.comparison(known, as_class))
     }
 

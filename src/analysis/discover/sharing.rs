@@ -34,7 +34,7 @@ pub(super) fn copy(study: &DiscoverStudy, disclosure: &Disclosure) -> DiscoverSt
     DiscoverStudy {
         source,
         setup: study.result.as_ref().map_or(&study.setup, |result| &result.setup).for_sharing(disclosure),
-        known_graph: study.known_graph.clone(),
+        known_graph: study.fitting_known_graph().cloned(),
         threshold: study.threshold,
         result: study.result.as_ref().map(|result| Stored::of_release(outcome(result), result.methods)),
         baseline: study.matching_baseline().map(|baseline| Arc::new(Baseline(outcome(baseline)))),

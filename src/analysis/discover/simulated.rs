@@ -49,6 +49,14 @@ impl DiscoverStudy {
         study
     }
 
+    /// What its rows are, if they were drawn from Asia.
+    pub fn about(&self) -> Option<String> {
+        let is_simulated = self.source.as_ref().is_some_and(|source| source.simulated);
+        let is_asia = is_simulated && self.variables() == asia::network().names();
+        is_asia
+            .then(|| format!("{} Each row here is a patient drawn from it, so the true graph is known.", asia::ABOUT))
+    }
+
     /// Says that the table's rows were drawn from this network, with the same effect as in [`Self::simulated`].
     pub(super) fn set_network(&mut self, network: &Network) -> Result<(), UnknownName> {
         let columns = Names::new(self.columns());

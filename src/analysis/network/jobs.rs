@@ -129,16 +129,16 @@ impl Job for Fit {
         for remark in &self.remarks {
             note += &format!(" {remark}");
         }
-        for caution in study.cautions() {
-            note += &format!(" {CAUTION} {}.", caution.title());
-        }
-        Ok(NamedNetwork {
+        let mut model = NamedNetwork {
             name: source.name.clone(),
             sha256: source.sha256.clone(),
             note,
             has_cell_values: !source.simulated,
+            fitted_to: Some(study.setup.clone()),
             ..NamedNetwork::new(tally.network(settings.ess)?)
-        })
+        };
+        study.cautions().into_iter().for_each(|caution| model.inherit(caution));
+        Ok(model)
     }
 }
 
@@ -154,6 +154,9 @@ pub struct Simulation {
 }
 
 impl Simulation {
+    /// To be said where evidence is given.
+    pub const IGNORES_EVIDENCE: &str = "The evidence plays no part: the rows are drawn from the whole network.";
+
     fn start(&self, context: &Context) -> Result<(), OverLimit> {
         context.crew.report("Drawing rows", 0.0);
         limits::ROWS.check(self.rows)?;

@@ -7,12 +7,16 @@ mod sharing;
 use std::sync::Arc;
 
 pub use edit::{Edit, Error};
+use itertools::Itertools;
 pub use jobs::{CAUTION, Fit, FitError, Query, SimulateCsv, SimulateStudy, Simulation};
 use serde::{Deserialize, Serialize};
 
 use super::Disclosure;
 use crate::{
-    analysis::{Analysis, Area, Caution, Notice, Stored, Study},
+    analysis::{
+        Analysis, Area, Caution, Notice, Stored, Study,
+        discover::{DiscoverStudy, Setup},
+    },
     figure::Graph,
     import::Item,
     network::{Answer, Evidence, Network, QueryError, asia},
@@ -30,6 +34,8 @@ pub struct NamedNetwork {
     pub note: String,
     /// Whether its states are values from the cells of the user's table.
     pub has_cell_values: bool,
+    /// The choices, beliefs and settings of the discovery that it was fitted to, if it was.
+    pub fitted_to: Option<Setup>,
     /// The network.
     pub network: Network,
     /// A fingerprint of that, which would take too long to work out on each redraw.
@@ -40,7 +46,7 @@ impl NamedNetwork {
     /// A network without a name.
     pub fn new(network: Network) -> Self {
         let (name, sha256, note) = Default::default();
-        Self { name, sha256, note, has_cell_values: false, digest: fingerprint(&network), network }
+        Self { name, sha256, note, has_cell_values: false, fitted_to: None, digest: fingerprint(&network), network }
     }
 
     /// The cautions of the result that it was fitted to, which its note passes on.
@@ -49,10 +55,45 @@ impl NamedNetwork {
         cautions.into_iter().filter(|caution| self.note.contains(&format!("{CAUTION} {}.", caution.title())))
     }
 
+    /// Adds a caution of the result that it was fitted to to its note.
+    fn inherit(&mut self, caution: Caution) {
+        if !self.inherited_cautions().contains(&caution) {
+            self.note += &format!(" {CAUTION} {}.", caution.title());
+        }
+    }
+
+    /// Whether it was fitted to a discovery that has since changed to this one. Rows that are simulated, perhaps from
+    /// this very network, are other work and no change.
+    pub fn is_outdated_by(&self, discovery: &DiscoverStudy) -> bool {
+        match (&self.fitted_to, &discovery.source) {
+            (Some(setup), Some(table)) if table.sha256 == self.sha256 => *setup != discovery.setup,
+            (Some(_), Some(table)) => !table.simulated,
+            _ => false,
+        }
+    }
+
     /// The chest clinic.
     pub fn asia() -> Self {
-        let note = "The made-up chest clinic of Lauritzen and Spiegelhalter (1988).".to_owned();
-        Self { name: "Asia".to_owned(), note, ..Self::new(asia::network()) }
+        Self { name: "Asia".to_owned(), note: asia::ABOUT.to_owned(), ..Self::new(asia::network()) }
+    }
+}
+
+impl Analysis {
+    /// Whether the network was fitted to the discovery, and that has changed since.
+    pub fn has_outdated_fit(&self) -> bool {
+        self.network.model.as_ref().is_some_and(|model| model.is_outdated_by(&self.discover))
+    }
+
+    /// The network's study, to be taken away from the discovery. If that has changed since the fit, it says so itself.
+    pub fn detached_network(&self) -> NetworkStudy {
+        let mut study = NetworkStudy::clone(&self.network);
+        if let Some(model) = study.model.as_mut().filter(|model| model.fitted_to.is_some()).map(Arc::make_mut) {
+            if self.has_outdated_fit() {
+                model.inherit(Caution::Outdated);
+            }
+            model.fitted_to = None;
+        }
+        study
     }
 }
 
@@ -145,6 +186,12 @@ impl Study for NetworkStudy {
             model: self.model.clone().expect("a study that can run has a network"),
             evidence: self.evidence.clone(),
         }
+    }
+
+    fn cautions(&self) -> Vec<Caution> {
+        let own = self.result.iter().flat_map(|result| result.cautions(self.basis(), true));
+        let inherited = self.model.iter().flat_map(|model| model.inherited_cautions());
+        inherited.filter(|&caution| caution == Caution::Outdated).chain(own).dedup().collect()
     }
 
     fn is_quick(&self, _before: &Self) -> bool {

@@ -3,7 +3,9 @@
 use std::{collections::BTreeSet, mem::discriminant};
 
 use itertools::Itertools;
-use stemma::table::{Choices, ColumnChoices, ColumnKind, State, Treatment, parse_cuts, parse_list, spell_list};
+use stemma::table::{
+    Choices, ColumnChoices, ColumnKind, Preview, State, Treatment, parse_cuts, parse_list, spell_list,
+};
 use yew::prelude::*;
 
 use super::columns::choosing;
@@ -75,13 +77,7 @@ pub(super) fn ColumnDialog(Props { name, onclose }: &Props) -> Html {
     };
     let has_numbers = is_measured || bins.is_some();
     let merged = chosen(states);
-    let missing = chosen(if has_numbers {
-        &column.extremes
-    } else if own.merges.is_empty() {
-        states
-    } else {
-        &[]
-    });
+    let missing = chosen(if has_numbers { &column.extremes } else { states });
     let tick = |State { name, rows }: &State| {
         let (ticked, state) = (ticked.clone(), name.clone());
         let checked = ticked.contains(name);
@@ -100,11 +96,14 @@ pub(super) fn ColumnDialog(Props { name, onclose }: &Props) -> Html {
         }
         column.merges.push(merged.clone());
     }));
-    let on_mark = clearing(changing(&session, name, move |column, ()| column.missing_codes.extend(missing.clone())));
+    let on_mark = clearing(changing(&session, name, move |column, ()| {
+        missing.iter().for_each(|state| column.mark_missing(state))
+    }));
     html! {
         <Dialog title={name.clone()} {onclose}>
             <p>{ format!("Type: {}. Missing cells: {}.", column.kind, column.missing) }</p>
             if let ColumnKind::Undecided(cause) = &column.kind { <p class="notice bad">{ cause }</p> }
+            if let Some(warning) = study.preview().and_then(Preview::warning) { <p class="notice warn">{ warning }</p> }
             <div class="choices">
                 <Select<Treatment> label="Treatment" {options} value={own.treatment.clone()} onchange={&treat} />
                 if let Treatment::Quantiles(count) = own.treatment {

@@ -29,7 +29,7 @@ pub(super) fn Columns() -> Html {
     let session = use_session();
     let study = session.analysis().discover;
     let (opened, query) = (use_state_eq(|| None::<String>), use_state_eq(String::new));
-    let (Some(source), Some(preview)) = (&study.source, study.preview()) else { return Html::default() };
+    let Some(preview) = study.preview() else { return Html::default() };
 
     let wanted = query.trim().to_lowercase();
     let mut listed: Vec<usize> = (0..preview.columns.len())
@@ -76,7 +76,7 @@ pub(super) fn Columns() -> Html {
         ["Column", "Type", "States or extremes, with their rows", "Missing", "Drop"].map(AttrValue::from).to_vec();
     let title = format!(
         "{}: {} rows, {} of {} columns in use",
-        source.name,
+        study.table_name(study.setup.choices.sheet),
         preview.rows,
         preview.variables().count(),
         preview.columns.len()
@@ -86,6 +86,7 @@ pub(super) fn Columns() -> Html {
         <>
             <Card {title} actions={html! { <FileButton label="Open another table" /> }}>
                 <TableChoices />
+                if let Some(warning) = preview.warning() { <p class="notice warn" role="status">{ warning }</p> }
                 <ul>{ for preview.notes().into_iter().map(|note| html! { <li>{ note }</li> }) }</ul>
                 <div class="row controls">
                     <p class="muted grow">

@@ -56,9 +56,8 @@ pub(super) fn Status(PlanProps { plan }: &PlanProps) -> Html {
     let is_running = session.is_running::<Discover>();
     let next = plan.as_ref().filter(|_| !session.is_busy() && !study.has_result());
     let next = next.map(|plan| format!("Press Run to start, by the {} method. {}", plan.method, estimate(plan)));
-    let name = study.source.as_ref().map(|source| source.name.as_str());
     let status = study.result.as_ref().map(|result| match (result.posterior.converged, is_running) {
-        (true, _) => html! { <p class="muted"><strong>{ name }</strong>{ " · " }{ result.summary() }</p> },
+        (true, _) => html! { <p class="muted"><strong>{ study.table_name(result.setup.choices.sheet) }</strong>{ " · " }{ result.summary() }</p> },
         (false, true) => html! {
             <div class="notice warn row">
                 <p class="grow">{ result.summary() }</p>
@@ -74,6 +73,7 @@ pub(super) fn Status(PlanProps { plan }: &PlanProps) -> Html {
     });
     html! {
         <>
+            if let Some(about) = study.about() { <p class="muted">{ about }</p> }
             if let Some(next) = next { <p class="notice" role="status">{ next }</p> }
             { status }
         </>
@@ -106,7 +106,7 @@ struct Picture {
 impl Picture {
     fn of(study: &DiscoverStudy, kind: GraphKind, as_class: bool) -> Option<Self> {
         let shown = study.shown(kind)?;
-        let comparison = study.known_graph.as_ref().map(|known| shown.comparison(known, as_class));
+        let comparison = study.fitting_known_graph().map(|known| shown.comparison(known, as_class));
         let marked = comparison.map(|comparison| (Rc::new(shown.marked(&comparison)), comparison));
         Some(Self { graph: Rc::new(shown.graph()), marked, cycle: shown.cycle_note(), shown })
     }
@@ -150,7 +150,13 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
     });
     let on_use = session.callback(|session, _| crate::network::fit(session));
     let set_threshold = recording(|study: &mut DiscoverStudy, threshold| study.threshold = threshold);
-    let drawn = marked.as_ref().filter(|_| *compares).map_or(graph, |(graph, _)| graph);
+    let against_known = marked.as_ref().filter(|_| *compares).map(|(graph, _)| graph);
+    let (drawn, exported) = (against_known.unwrap_or(graph), against_known.is_none().then_some(Area::Discover));
+    let remove_known = html! {
+        if !analysis.read_only {
+            <button class="small" onclick={editing(&session, |_, _| Edit::RemoveKnownGraph)}>{ "Remove the known graph" }</button>
+        }
+    };
     html! {
         <>
             <div class="row controls">
@@ -165,7 +171,7 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
                         title="Fit the conditional tables of the graph in view, and query them">{ "Use this network" }</button>
                 }
             </div>
-            <GraphFigure graph={drawn} layout_of={layout} name="edges" threshold={shown.threshold} {selected} {on_select} />
+            <GraphFigure graph={drawn} layout_of={layout} name="edges" {exported} threshold={shown.threshold} {selected} {on_select} />
             <small>{ shown.sentence() }</small>
             if let Some(cycle) = cycle {
                 <p class="notice warn">
@@ -177,12 +183,10 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
                     <p class="grow">{ format!("Against the known graph: {comparison}") }</p>
                     <Check label="As an equivalence class" checked={*as_class} onchange={as_class.setter().to_callback()} />
                     <Check label="Mark in the graph" checked={*compares} onchange={compares.setter().to_callback()} />
-                    if !analysis.read_only {
-                        <button class="small" onclick={editing(&session, |_, _| Edit::RemoveKnownGraph)}>
-                            { "Remove the known graph" }
-                        </button>
-                    }
+                    { remove_known }
                 </div>
+            } else if let Some(misfit) = study.known_graph_misfit() {
+                <div class="notice warn row"><p class="grow">{ misfit }</p>{ remove_known }</div>
             }
         </>
     }

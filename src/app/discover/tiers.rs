@@ -45,6 +45,7 @@ pub(super) fn Tiers() -> Html {
         lanes[lane_of.get(name).copied().unwrap_or(0)].push((name, label));
     }
     let last = lanes.len() - 1;
+    let has_long_names = lanes.iter().flatten().any(|(name, label)| *name != label);
     let chip = |name: &String, label: &String, lane: usize| {
         let is_held = held.as_ref() == Some(name);
         let (hold, own) = (held.setter().to_callback(), name.clone());
@@ -100,7 +101,7 @@ pub(super) fn Tiers() -> Html {
     };
     html! {
         <Card title="Tiers, earliest first" {actions}>
-            <div class="lanes">{ for lanes.iter().enumerate().map(lane) }</div>
+            <div class={classes!("lanes", has_long_names.then_some("long-names"))}>{ for lanes.iter().enumerate().map(lane) }</div>
             <small>
                 if !disabled { { "Drag a variable, or move it with the left and right arrow keys. " } }
                 { effect }

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use stemma::{
-    analysis::Caution,
+    analysis::{Area, Caution, Disclosure},
+    export::Format,
     figure::{Figure, with_caption},
     text::printable,
 };
@@ -13,7 +14,8 @@ use yew::prelude::*;
 use super::png;
 use crate::{
     browser::download,
-    session::{Page, use_session},
+    exports::export,
+    session::{Page, Session, use_session},
 };
 
 const PAGE: usize = 100;
@@ -42,34 +44,47 @@ pub struct Props {
     pub name: AttrValue,
     pub title: AttrValue,
     pub source: Renderers,
+    /// The study whose exported picture this is, if it is one. Its buttons then save what the export dialog would.
+    #[prop_or_default]
+    pub exported: Option<Area>,
     /// What is under the pointer or the keyboard's cursor.
     #[prop_or_default]
     pub status: AttrValue,
     pub children: Html,
 }
 
-#[component]
-pub fn Frame(Props { name, title, source, status, children }: &Props) -> Html {
-    let rows = use_state(|| 0);
-    let failed = use_state(|| false);
-    // A saved figure keeps the cautions of the result that it shows.
-    let (session, plain) = (use_session(), source.svg.clone());
-    let svg = Callback::from(move |()| {
-        let cautions = Page::current().area().map(|area| session.analysis().cautions(area)).unwrap_or_default();
-        with_caption(&plain.emit(()), &cautions.into_iter().map(Caution::title).join(", "))
-    });
-    let save_svg = {
-        let (name, svg) = (name.clone(), svg.clone());
-        move |_| download(&format!("{name}.svg"), "image/svg+xml", svg.emit(()).as_bytes())
-    };
-    let save_png = {
-        let (name, svg, failed) = (name.clone(), svg.clone(), failed.setter());
-        move |_| {
-            let (name, svg, failed) = (name.clone(), svg.emit(()), failed.clone());
-            wasm_bindgen_futures::spawn_local(async move {
-                failed.set(png(&svg).await.map(|bytes| download(&format!("{name}.png"), "image/png", &bytes)).is_err());
-            });
+/// A saved figure keeps the marks of the result that it shows.
+fn captioned(session: &Session, svg: &str) -> String {
+    let cautions = Page::current().area().map(|area| session.analysis().cautions(area)).unwrap_or_default();
+    with_caption(svg, &cautions.into_iter().map(Caution::title).join(", "))
+}
+
+fn save_picture(session: &Session, stem: &str, svg: String, as_png: bool) {
+    if !as_png {
+        return download(&format!("{stem}.svg"), "image/svg+xml", svg.as_bytes());
+    }
+    let (session, name) = (session.clone(), format!("{stem}.png"));
+    wasm_bindgen_futures::spawn_local(async move {
+        match png(&svg).await {
+            Ok(bytes) => download(&name, "image/png", &bytes),
+            Err(_) => session.fail("The browser could not make a PNG of this figure. Save it as SVG."),
         }
+    });
+}
+
+#[component]
+pub fn Frame(Props { name, title, source, exported, status, children }: &Props) -> Html {
+    let rows = use_state(|| 0);
+    let session = use_session();
+    let save = |as_png: bool| {
+        let (name, svg, exported) = (name.clone(), source.svg.clone(), *exported);
+        session.callback(move |session, _: MouseEvent| match exported {
+            Some(area) => {
+                let disclosure = Disclosure { names: true, values: true, ..Disclosure::default() };
+                export(session, (Format::Svg, as_png), vec![area], disclosure);
+            }
+            None => save_picture(session, &name, captioned(session, &svg.emit(())), as_png),
+        })
     };
     let show = |count: usize| {
         let rows = rows.setter();
@@ -100,12 +115,9 @@ pub fn Frame(Props { name, title, source, status, children }: &Props) -> Html {
                 <button type="button" aria-expanded={(*rows > 0).to_string()} onclick={show(if *rows > 0 { 0 } else { PAGE })}>
                     {"Table"}
                 </button>
-                <button type="button" aria-label="Save as SVG" onclick={save_svg}>{"SVG"}</button>
-                <button type="button" aria-label="Save as PNG" onclick={save_png}>{"PNG"}</button>
+                <button type="button" aria-label="Save as SVG" onclick={save(false)}>{"SVG"}</button>
+                <button type="button" aria-label="Save as PNG" onclick={save(true)}>{"PNG"}</button>
             </div>
-            if *failed {
-                <p role="alert">{"The browser could not make a PNG of this figure. Save it as SVG."}</p>
-            }
             {table}
         </figure>
     }

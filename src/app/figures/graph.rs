@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use stemma::{
+    analysis::Area,
     figure::{Arrange, Arrangement, Drawing, Figure, Graph, Layout, Rectangle, Selection},
     text::printable,
 };
@@ -22,6 +23,9 @@ pub struct Props {
     pub graph: Rc<Graph>,
     /// The stem of the saved files' names.
     pub name: AttrValue,
+    /// The study whose exported picture this is, if it is one.
+    #[prop_or_default]
+    pub exported: Option<Area>,
     #[prop_or_default]
     pub threshold: f64,
     #[prop_or_default]
@@ -204,7 +208,7 @@ fn Arranged(ArrangedProps { props, layout: Same(layout) }: &ArrangedProps) -> Ht
     };
     let status = scene.status(cursor);
     let frame = |content: Html| {
-        html! { <Frame {name} title={graph.title.clone()} source={Renderers::of(&scene)} {status}>{content}</Frame> }
+        html! { <Frame {name} exported={props.exported} title={graph.title.clone()} source={Renderers::of(&scene)} {status}>{content}</Frame> }
     };
     // A lesson's small graph fills its column, and leaves the arrow keys to the lesson.
     if matches!(graph.arrangement, Arrangement::Fixed(_)) {
@@ -239,7 +243,7 @@ fn Arranged(ArrangedProps { props, layout: Same(layout) }: &ArrangedProps) -> Ht
     };
     let tools = html! {
         <>
-            <input type="search" aria-label="Search the graph" placeholder="Search" value={(*query).clone()} {oninput} {onkeydown} />
+            <input type="search" autocomplete="off" aria-label="Search the graph" placeholder="Search" value={(*query).clone()} {oninput} {onkeydown} />
             <span class="figure-status" aria-live="polite">{tally}</span>
         </>
     };

@@ -1,6 +1,9 @@
 //! Lesson 4: the paper's learning curves, on Asia or on the user's network.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
 
 use stemma::{
     discovery::Score,
@@ -19,6 +22,8 @@ use crate::{
 thread_local! {
     /// The curves outlive the view, as the job does, so that a look at another view loses nothing.
     static LATEST: RefCell<Option<Rc<lessons::Curves>>> = const { RefCell::new(None) };
+    /// So do the trials on the user's network, and whether DAGs are sampled too.
+    static OWN_SETTINGS: Cell<(usize, bool)> = const { Cell::new((5, true)) };
 }
 
 fn keep(session: &Session, curves: lessons::Curves) {
@@ -41,7 +46,8 @@ pub fn Curves(props: &Props) -> Html {
     let place = &props.place;
     let loaded = session.analysis().network.model.clone();
     let own = loaded.clone().filter(|_| place.own_network);
-    let (trials, over_dags) = (use_state_eq(|| 5), use_state_eq(|| true));
+    let (trials, over_dags) = (use_state_eq(|| OWN_SETTINGS.get().0), use_state_eq(|| OWN_SETTINGS.get().1));
+    use_effect_with((*trials, *over_dags), |&settings| OWN_SETTINGS.set(settings));
     let mut experiment = match &own {
         Some(model) => Experiment::new(model.network.clone(), &[place.share], place.seed.into(), place.score),
         None => Experiment::asia(place.seed.into(), place.score),
@@ -58,9 +64,10 @@ pub fn Curves(props: &Props) -> Html {
             session.run_live(experiment.clone(), keep, keep);
         })
     };
-    // Asia runs by itself. Another network may take hours, so its last curves stay until the user starts again.
-    let curves = LATEST.with_borrow(Clone::clone).filter(|curves| curves.experiment.network == experiment.network);
-    let is_asked = curves.as_ref().is_some_and(|curves| curves.experiment == experiment);
+    // Asia runs by itself. Another network may take hours, so its last curves are kept until the user starts again,
+    // and show whenever the settings are theirs.
+    let curves = LATEST.with_borrow(Clone::clone).filter(|curves| curves.experiment == experiment);
+    let is_asked = curves.is_some();
     {
         let (start, is_due) = (start.clone(), own.is_none() && !is_asked);
         use_effect_with((own.is_none(), place.seed, place.score), move |_| {
@@ -90,7 +97,6 @@ pub fn Curves(props: &Props) -> Html {
     let share = shares.iter().copied().min_by_key(|share| share.abs_diff(place.share)).unwrap_or(place.share);
     let plots = use_memo((curves.clone(), shows_counts, prior, share), |&(ref curves, shows_counts, prior, share)| {
         let curves = curves.as_ref()?;
-        let share = curves.experiment.shares(Prior::Order).into_iter().min_by_key(|run| run.abs_diff(share))?;
         let baseline = if prior.is_over_dags() { Prior::UniformDags } else { Prior::Uniform };
         Some(if shows_counts {
             [("true-positives", Count::TruePositives), ("false-positives", Count::FalsePositives)]

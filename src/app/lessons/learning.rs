@@ -46,6 +46,7 @@ pub fn Learning(props: &Props) -> Html {
         }
     });
     let beliefs: Vec<_> = Beliefs::ALL.map(|(beliefs, name)| (beliefs, name.into())).into();
+    let compares = place.lesson != Lesson::Direction && !shows_truth(place);
     let analysis = session.analysis();
     let real_family = session.callback(|session, _| {
         session.edit(stemma::workspace::Edit::Demo(Area::Lineage));
@@ -70,7 +71,7 @@ pub fn Learning(props: &Props) -> Html {
                     <button onclick={learn.reform(|_| ())}>{ "Compute with these settings" }</button>
                 }
             </div>
-            <div class="lesson-panels">{ figures }</div>
+            <div class={classes!("lesson-panels", compares.then_some("side-by-side"))}>{ figures }</div>
         </>
     }
 }

@@ -81,14 +81,28 @@ pub fn View() -> Html {
                 if !analysis.read_only { <simulation::Simulate /> }
             </div>
             <div class="stack">
+                if analysis.has_outdated_fit() { { outdated_fit(&session) } }
                 if let Some(Err(error)) = study.current() {
                     <p class="notice bad" role="alert">{ format!("No answer: {}.", printable(&error.to_string())) }</p>
                 }
-                <GraphFigure {graph} name="network" selected={*selected} on_select={select} on_share={observe} />
+                <GraphFigure {graph} name="network" exported={Area::Network} selected={*selected} on_select={select} on_share={observe} />
                 <Card title={format!("The table of {}", printable(&network.variables()[variable].name))}>
                     <ConditionalTable {model} {variable} />
                 </Card>
             </div>
+        </div>
+    }
+}
+
+fn outdated_fit(session: &Session) -> Html {
+    let is_ready = session.analysis().discover.is_current();
+    html! {
+        <div class="notice warn row" role="status">
+            <p class="grow">
+                { "This network is outdated: the discovery that it was fitted to has changed since." }
+                if !is_ready { { " Run the discovery again before you fit it." } }
+            </p>
+            <button disabled={!is_ready} onclick={session.callback(|session, _| fit(session))}>{ "Fit it again" }</button>
         </div>
     }
 }

@@ -1,5 +1,7 @@
 //! Rows drawn from the network.
 
+use std::cell::Cell;
+
 use stemma::{
     analysis::{
         Area,
@@ -16,10 +18,16 @@ use crate::{
     widgets::{Card, Number},
 };
 
+thread_local! {
+    /// The rows and the seed outlive the view, which the user leaves to learn from the rows.
+    static LATEST: Cell<(f64, f64)> = const { Cell::new((1000.0, 0.0)) };
+}
+
 #[component]
 pub fn Simulate() -> Html {
     let session = use_session();
-    let (rows, seed) = (use_state_eq(|| 1000.0), use_state_eq(|| 0.0));
+    let (rows, seed) = (use_state_eq(|| LATEST.get().0), use_state_eq(|| LATEST.get().1));
+    use_effect_with((*rows, *seed), |&latest| LATEST.set(latest));
     let start = |run: fn(&Session, Simulation)| {
         let (rows, seed) = (*rows as usize, *seed as u64);
         session.callback(move |session, _| {
@@ -48,6 +56,7 @@ pub fn Simulate() -> Html {
                 <button onclick={learn}>{ "Learn from the rows" }</button>
                 <button onclick={save}>{ "Save as CSV" }</button>
             </div>
+            if !session.analysis().network.evidence.is_empty() { <small>{ Simulation::IGNORES_EVIDENCE }</small> }
         </Card>
     }
 }

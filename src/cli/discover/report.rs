@@ -49,6 +49,7 @@ pub fn cuts(study: &DiscoverStudy, console: &Console) {
 pub fn print(study: &DiscoverStudy, json: bool, console: &Console) -> Result<(), Refusal> {
     let result = study.result.as_ref().ok_or_else(|| Refusal("this analysis has no result of discovery".to_owned()))?;
     result.notes.iter().for_each(|note| console.note(note));
+    study.known_graph_misfit().into_iter().for_each(|misfit| console.note(misfit));
     console.cautions(study.cautions());
     let others = study.matching_sweep().into_iter().flat_map(|sweep| sweep.runs.iter().map(|(_, run)| run));
     if others.chain(study.matching_baseline().map(|baseline| &baseline.posterior)).any(|run| !run.converged) {

@@ -31,6 +31,8 @@ pub enum EdgeKind {
     FalseLink,
     /// In the known graph, and not found.
     Missing,
+    /// Required by the user.
+    Confirmed,
     /// Code taken from a program that is no parent.
     Borrowed,
     /// Present, in a direction that is not known.
@@ -51,9 +53,10 @@ impl EdgeKind {
             Self::Reversed => "reversed",
             Self::False => "false",
             Self::Missing => "missed",
+            Self::Confirmed => "confirmed by you",
             Self::Borrowed => "borrowed",
             Self::Undirected => "either direction",
-            Self::Doubtful => "doubtful",
+            Self::Doubtful => "under the threshold",
         }
     }
 
@@ -69,6 +72,7 @@ impl EdgeKind {
             Self::Reversed => (Colour::Warn, "9 4", Some(Mark::Triangle)),
             Self::False | Self::FalseLink => (Colour::Bad, "4 3", Some(Mark::Cross)),
             Self::Missing => (Colour::Muted, "2 4", None),
+            Self::Confirmed => (Colour::Accent, "", Some(Mark::Square)),
             Self::Borrowed => (Colour::Violet, "9 3 2 3", Some(Mark::Diamond)),
             Self::Undirected | Self::Open => (Colour::Teal, "", None),
             Self::Doubtful => (Colour::Warn, "5 5", None),
@@ -129,7 +133,12 @@ impl Edge {
         if self.kind == EdgeKind::Plain && (picked || near) {
             colour = Colour::Accent;
         }
-        let weight = if self.kind == EdgeKind::Missing { 0.4 } else { self.weight.min(1.0) };
+        let weight = match self.kind {
+            EdgeKind::Missing => 0.4,
+            // Its dashes tell of the doubt, and a faint line would hide them.
+            EdgeKind::Doubtful => self.weight.clamp(0.6, 1.0),
+            _ => self.weight.min(1.0),
+        };
         let (width, opacity) = ((0.8 + 2.2 * weight) * boldness, (0.4 + weight).min(1.0));
         let head = (7.0 + 4.0 * weight) * boldness.min(2.0);
         let line = route.path(if self.kind.is_directed() { head - 1.0 } else { 0.0 });

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::common::Stored;
+use super::{common::Stored, discover::DiscoverSetup};
 use crate::{
     analysis::{Study, network as live},
     network,
@@ -59,20 +59,37 @@ pub struct NamedNetwork {
     /// Whether its states are values from the cells of the user's table.
     #[serde(default)]
     pub has_cell_values: bool,
+    /// The choices, beliefs and settings of the discovery that it was fitted to, if it was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fitted_to: Option<DiscoverSetup>,
     /// Its variables.
     pub network: Vec<Variable>,
 }
 
 impl Stores<live::NamedNetwork> for NamedNetwork {
     fn of(live: &live::NamedNetwork) -> Self {
-        let live::NamedNetwork { name, sha256, note, has_cell_values, network, digest: _ } = live.clone();
-        Self { name, sha256, note, has_cell_values, network: network.variables().iter().map(Stores::of).collect() }
+        let live::NamedNetwork { name, sha256, note, has_cell_values, fitted_to, network, digest: _ } = live.clone();
+        Self {
+            name,
+            sha256,
+            note,
+            has_cell_values,
+            fitted_to: Stores::of(&fitted_to),
+            network: network.variables().iter().map(Stores::of).collect(),
+        }
     }
 
     fn open(self) -> Opened<live::NamedNetwork> {
-        let Self { name, sha256, note, has_cell_values, network } = self;
+        let Self { name, sha256, note, has_cell_values, fitted_to, network } = self;
         let network = network::Network::new(network.open()?).map_err(|error| error.to_string())?;
-        Ok(live::NamedNetwork { name, sha256, note, has_cell_values, ..live::NamedNetwork::new(network) })
+        Ok(live::NamedNetwork {
+            name,
+            sha256,
+            note,
+            has_cell_values,
+            fitted_to: fitted_to.open()?,
+            ..live::NamedNetwork::new(network)
+        })
     }
 }
 
