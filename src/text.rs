@@ -86,3 +86,43 @@ pub fn shorten_apart<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) 
     }
     short
 }
+
+/// Each name with any hash in it cut to its first 12 digits, or to as many as tell it from the other hashes.
+pub fn abbreviate_hashes<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    const FEWEST_DIGITS: usize = 12;
+    let names = names.into_iter().collect_vec();
+    let hashes = names.iter().flat_map(|name| hashes_in(name)).map(|(_, hash)| hash).sorted().dedup().collect_vec();
+    let digits_needed = |hash: &str| {
+        let at = hashes.partition_point(|other| *other < hash);
+        let neighbours = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|at| hashes.get(at));
+        let shared = neighbours.map(|other| other.bytes().zip(hash.bytes()).take_while(|(a, b)| a == b).count());
+        (shared.max().unwrap_or(0) + 1).clamp(FEWEST_DIGITS, hash.len())
+    };
+    let abbreviate = |name: &str| {
+        let (mut short, mut copied) = (String::new(), 0);
+        for (start, hash) in hashes_in(name) {
+            short.push_str(&name[copied..start + digits_needed(hash)]);
+            copied = start + hash.len();
+        }
+        short + &name[copied..]
+    };
+    names.iter().copied().map(abbreviate).collect()
+}
+
+/// Each run of hex digits that is at least as long as an MD5, with its offset.
+fn hashes_in(name: &str) -> Vec<(usize, &str)> {
+    const MD5_DIGITS: usize = 32;
+    let (mut hashes, mut start) = (Vec::new(), 0);
+    for run in name.as_bytes().chunk_by(|a, b| a.is_ascii_hexdigit() == b.is_ascii_hexdigit()) {
+        if run.len() >= MD5_DIGITS && run[0].is_ascii_hexdigit() {
+            hashes.push((start, &name[start..start + run.len()]));
+        }
+        start += run.len();
+    }
+    hashes
+}
+
+/// The names of files for the rows of a list: one line of at most `most` characters each, and no two alike.
+pub fn short_names<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> Vec<String> {
+    shorten_apart(abbreviate_hashes(names).iter().map(String::as_str), most)
+}

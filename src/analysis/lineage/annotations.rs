@@ -6,7 +6,6 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Lineage, LineageStudy};
-use crate::sample::Directory;
 
 /// What the user has written of one version or family.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -56,6 +55,11 @@ impl<Name> Scope<Name> {
 }
 
 impl Annotations {
+    /// What is written of the version that has the files with these keys.
+    pub(super) fn of_version<'a>(&self, keys: impl Iterator<Item = &'a str>) -> Annotation {
+        merged(keys.filter_map(|key| self.versions.get(key)))
+    }
+
     /// Passes each to another key, or drops it if `rename` gives none. Two that meet become one.
     pub(super) fn moved(&self, rename: impl Fn(Scope<&str>) -> Option<String>) -> Self {
         let moved = |all: &BTreeMap<String, Annotation>, is_family: bool| {
@@ -96,31 +100,6 @@ impl LineageStudy {
         let all = if scope.is_family() { families } else { versions };
         let result = self.result.iter().filter(|_| !all.is_empty());
         merged(result.flat_map(|result| result.keys_in(scope)).filter_map(|key| all.get(key)))
-    }
-
-    /// The user's name for a version, or else that of its first file.
-    pub fn version_name(&self, version: usize) -> String {
-        let own = Some(self.annotation(&Scope::Version(version)).name).filter(|name| !name.is_empty());
-        own.or_else(|| Some(self.result.as_ref()?.versions[version].name.clone())).unwrap_or_default()
-    }
-
-    /// The user's name for a version's family, or else its number.
-    pub fn family_name(&self, version: usize) -> String {
-        let own = Some(self.annotation(&Scope::Family(version)).name).filter(|name| !name.is_empty());
-        let number = || Some(format!("Family {}", self.result.as_ref()?.versions[version].family? + 1));
-        own.or_else(number).unwrap_or_else(|| "Unplaced".to_owned())
-    }
-
-    /// The version that has a sample with this key, id, path or hash, or else the one that the user has named so.
-    pub fn version_called(&self, name: &str) -> Result<usize, Error> {
-        let unknown = || Error::Unknown(name.to_owned());
-        let result = self.result.as_ref().ok_or_else(unknown)?;
-        let of = |key: &str| result.files.iter().find(|it| it.key == key || it.id == key).map(|file| file.version);
-        if let Some(version) = of(name) {
-            return Ok(version);
-        }
-        let named = || (0..result.versions.len()).filter(|&it| self.version_name(it) == name).exactly_one().ok();
-        Directory::new(&self.samples).key(name)?.and_then(of).or_else(named).ok_or_else(unknown)
     }
 
     /// Replaces what was written of a version or a family.

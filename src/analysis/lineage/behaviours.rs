@@ -27,6 +27,8 @@ pub struct Sighting {
 pub struct Behaviours {
     /// Each rule that matched, with how it is known.
     pub names: Vec<(String, Basis)>,
+    /// The ids of the ATT&CK techniques of those rules that have any, by the rule's name.
+    pub techniques: BTreeMap<String, BTreeSet<String>>,
     /// For each version, its sightings by platform or format. Only those of one kind are compared.
     pub versions: Vec<BTreeMap<String, Sighting>>,
 }
@@ -57,7 +59,7 @@ pub struct Course {
 
 impl Behaviours {
     pub(super) fn new(samples: &[Sample], versions: &[Version]) -> Self {
-        let mut names = IndexSet::new();
+        let (mut names, mut techniques) = (IndexSet::new(), BTreeMap::<String, BTreeSet<String>>::new());
         let mut sightings = |version: &Version| {
             let mut sightings = BTreeMap::<String, Sighting>::new();
             for sample in version.files.iter().map(|&file| &samples[file]) {
@@ -68,6 +70,9 @@ impl Behaviours {
                 let kind = sample.build.as_ref().map_or(&sample.format, |build| &build.platform);
                 let Sighting { own, in_runtime } = sightings.entry(kind.clone()).or_default();
                 for behaviour in observed.unpack().behaviours {
+                    if !behaviour.techniques.is_empty() {
+                        techniques.entry(behaviour.rule.clone()).or_default().extend(behaviour.techniques);
+                    }
                     let number = names.insert_full((behaviour.rule, behaviour.basis)).0 as u32;
                     if behaviour.runtime.is_some() { &mut *in_runtime } else { &mut *own }.insert(number);
                 }
@@ -75,7 +80,7 @@ impl Behaviours {
             sightings
         };
         let versions = versions.iter().map(&mut sightings).collect();
-        Self { names: names.into_iter().collect(), versions }
+        Self { names: names.into_iter().collect(), techniques, versions }
     }
 
     /// A behaviour's name, with how it is known.
@@ -92,9 +97,22 @@ impl Behaviours {
     /// What changed since the nearest ancestor that has files of the same kind, or `None` if there is none. After a
     /// merge, a behaviour enters only if no parent had it.
     pub fn turn(&self, tree: &Tree, version: usize) -> Option<Turn> {
-        let own = self.versions.get(version)?;
+        self.turn_on(tree, version, None, &[])
+    }
+
+    /// The same without the version's builds for other `platforms` than the `chosen` one, if it has that.
+    pub(super) fn turn_on(
+        &self,
+        tree: &Tree,
+        version: usize,
+        chosen: Option<&String>,
+        platforms: &[String],
+    ) -> Option<Turn> {
+        let chosen = chosen.filter(|chosen| platforms.contains(chosen));
+        let counts = |kind: &String| chosen.is_none_or(|chosen| chosen == kind || !platforms.contains(kind));
+        let own = self.versions.get(version)?.iter().filter(|(kind, _)| counts(kind)).collect_vec();
         let pairs =
-            |other: usize| own.iter().filter_map(move |(kind, ours)| Some((ours, self.versions[other].get(kind)?)));
+            |other: usize| own.iter().filter_map(move |&(kind, ours)| Some((ours, self.versions[other].get(kind)?)));
         let nearest = |&parent: &usize| {
             let mut ancestors = std::iter::successors(Some(parent), |&it| tree.parent(it)).take(FURTHEST);
             ancestors.find(|&ancestor| pairs(ancestor).next().is_some())
@@ -109,11 +127,15 @@ impl Behaviours {
 
     /// A version's turn in sentences.
     pub fn sentences(&self, tree: &Tree, version: usize) -> Vec<String> {
-        let Turn { entering, leaving } = self.turn(tree, version).unwrap_or_default();
+        self.describe(&self.turn(tree, version).unwrap_or_default())
+    }
+
+    /// A turn in sentences.
+    pub fn describe(&self, Turn { entering, leaving }: &Turn) -> Vec<String> {
         let lists = [("enter", entering), ("leave", leaving)].into_iter().filter(|(_, all)| !all.is_empty());
         lists
             .map(|(verb, all)| {
-                format!("Behaviours that {verb} here: {}.", all.into_iter().map(|it| self.title(it)).join(", "))
+                format!("Behaviours that {verb} here: {}.", all.iter().map(|&it| self.title(it)).join(", "))
             })
             .collect()
     }

@@ -32,6 +32,8 @@ pub struct Original {
 /// The samples of a parent and a child, on one platform if they share any, and of the versions around them.
 #[derive(Serialize, Deserialize)]
 struct Step {
+    /// The platform of both ends, if either version has builds for others too.
+    platform: Option<String>,
     ends: [Vec<Sample>; 2],
     hidden: [Vec<View>; 2],
     other_parents: Vec<Vec<Sample>>,
@@ -44,17 +46,18 @@ fn platform_of(samples: &[Sample]) -> Option<&String> {
 }
 
 impl Step {
-    fn new(study: &LineageStudy, tree: &Tree, parent: usize, child: usize) -> Option<Self> {
+    fn new(study: &LineageStudy, tree: &Tree, [parent, child]: [usize; 2], shared: Option<&String>) -> Option<Self> {
         let result = study.result.as_ref()?;
         let likely = &tree.parents[child];
         let others = likely.iter().filter(|&&other| other != parent && likely.contains(&parent));
         let source =
             result.borrowings.iter().find(|it| it.to == child && it.from != parent && likely.contains(&parent));
-        let shared = result.shared_platform(parent, child);
+        let has_others = [parent, child].iter().any(|&end| result.versions[end].platforms.len() > 1);
         let platform = shared.or(result.versions[child].platforms.first());
         let build = |version: usize| study.samples_of(version).map(|samples| on_platform(samples, platform));
         let is_alike = |&it: &usize| platform.is_some_and(|platform| result.versions[it].platforms.contains(platform));
         Some(Self {
+            platform: shared.filter(|_| has_others).cloned(),
             ends: [build(parent)?, build(child)?],
             hidden: [parent, child].map(|version| result.versions[version].hidden.clone()),
             other_parents: others.filter_map(|&other| build(other)).collect(),
@@ -128,8 +131,24 @@ impl Compare {
 
     /// The same where the study's tree is at hand.
     pub fn in_tree(study: &LineageStudy, tree: &Tree, parent: usize, child: usize) -> Option<Self> {
+        Self::on_platform(study, tree, parent, child, study.result.as_ref()?.shared_platform(parent, child))
+    }
+
+    /// For their builds on a platform that both have, or with `None` for two that share none.
+    pub fn on_platform(
+        study: &LineageStudy,
+        tree: &Tree,
+        parent: usize,
+        child: usize,
+        platform: Option<&String>,
+    ) -> Option<Self> {
         let views = study.result.as_ref()?.setup.views.clone();
-        Some(Self { step: Step::new(study, tree, parent, child)?, known: Known::of(study), views })
+        Some(Self { step: Step::new(study, tree, [parent, child], platform)?, known: Known::of(study), views })
+    }
+
+    /// The platform that it compares, which must be named if either version has builds for others too.
+    pub fn platform(&self) -> Option<&str> {
+        self.step.platform.as_deref()
     }
 
     /// The two programs whose addresses the explanation gives, if both are here.
@@ -183,7 +202,11 @@ impl Summarise {
     /// For those of the versions that have a parent, and whose samples are here. There may be none.
     pub fn new(study: &LineageStudy, tree: &Tree, versions: impl Iterator<Item = usize>) -> Option<Self> {
         let edges = versions.filter_map(|child| Some([tree.parent(child)?, child]));
-        let steps = edges.filter_map(|edge| Some((edge, Step::new(study, tree, edge[0], edge[1])?))).collect_vec();
+        let steps = edges
+            .filter_map(|edge| {
+                Some((edge, Step::new(study, tree, edge, study.result.as_ref()?.shared_platform(edge[0], edge[1]))?))
+            })
+            .collect_vec();
         (!steps.is_empty()).then(|| Self { steps, known: Known::of(study) })
     }
 }

@@ -102,6 +102,7 @@ impl LineageStudy {
                 options.max_by(|&a, &b| probability(with, a).total_cmp(&probability(with, b))).map(|pair| (pair, 0)),
             );
         }
+        let names = self.version_names();
         let looks = [
             ("True", Colour::Good, Mark::Circle),
             ("Reversed", Colour::Warn, Mark::Square),
@@ -109,7 +110,7 @@ impl LineageStudy {
         ];
         let series = looks.into_iter().enumerate().map(|(index, (name, colour, mark))| {
             let points = kinds.iter().filter(|(_, kind)| **kind == index).map(|(&pair, _)| Point {
-                label: format!("{} → {}", result.versions[pair.0].name, result.versions[pair.1].name),
+                label: format!("{} → {}", names[pair.0], names[pair.1]),
                 ..Point::new(probability(without, pair), probability(with, pair))
             });
             Series::scatter(name, points.collect()).look(colour, mark)
@@ -118,7 +119,7 @@ impl LineageStudy {
             title: "Edges with and without the prior".to_owned(),
             x: Axis::unit("Probability without the prior"),
             y: Axis::unit("Probability with the prior"),
-            series: series.collect(),
+            series: series.filter(|series| !series.points.is_empty()).collect(),
             guides: vec![Guide::Diagonal, Guide::Horizontal(self.threshold), Guide::Vertical(self.threshold)],
         })
     }

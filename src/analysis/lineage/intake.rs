@@ -29,8 +29,9 @@ pub(super) fn receive(study: &mut LineageStudy, items: Vec<Item>) -> Vec<Notice>
     }
     let mut notices = Vec::new();
     if !samples.is_empty() {
-        notices = take_samples(study, samples, refused);
+        notices = take_samples(study, samples);
     }
+    list_refused(study, refused);
     let (mut dated_by, mut histories) = (FxHashMap::default(), Vec::new());
     for (path, content) in others {
         let mut next = study.clone();
@@ -73,6 +74,14 @@ pub(super) fn receive_clean(study: &mut LineageStudy, items: Vec<Item>) -> Vec<N
     unused.into_iter().chain(receive(study, others)).collect()
 }
 
+/// The latest come first, and replace earlier refusals of the same path.
+pub(super) fn list_refused(study: &mut LineageStudy, refused: Vec<Refused>) {
+    if !refused.is_empty() {
+        let all = refused.into_iter().chain(study.refused.iter().cloned());
+        study.refused = Arc::new(all.unique_by(|file| file.path.clone()).collect());
+    }
+}
+
 /// A file that has now been read, or an archive that has now been opened, is no longer refused.
 fn forget_refusals(study: &mut LineageStudy, items: &[Item]) {
     let paths = items.iter().filter(|item| item.content.is_ok()).map(|item| item.path.as_str());
@@ -107,7 +116,7 @@ fn overruled(before: &LineageStudy, after: &LineageStudy) -> Option<&'static str
     losses.into_iter().find_map(|(what, is_lost)| is_lost.then_some(what))
 }
 
-fn take_samples(study: &mut LineageStudy, samples: Vec<Sample>, refused: Vec<Refused>) -> Vec<Notice> {
+fn take_samples(study: &mut LineageStudy, samples: Vec<Sample>) -> Vec<Notice> {
     let (mut next, former) = (study.clone(), study.samples.len());
     let added = add_samples(Arc::make_mut(&mut next.samples), samples);
     let ambiguous = next.bind();
@@ -120,8 +129,6 @@ fn take_samples(study: &mut LineageStudy, samples: Vec<Sample>, refused: Vec<Ref
     if next.has_result() && next.samples.len() > former {
         next.newcomers = next.samples[former..].iter().map(|sample| sample.key.clone()).collect();
     }
-    let all_refused = refused.into_iter().chain(next.refused.iter().cloned());
-    next.refused = Arc::new(all_refused.unique_by(|file| file.path.clone()).collect());
     *study = next;
     let ambiguous = ambiguous.map(|error| format!("Something that was given earlier is not used yet, as {error}"));
     let updated = format!("Brought up to date: {}.", counted(added.updated, "sample", "samples"));

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Behaviours, Error, File, Lineage, LineageStudy, Setup, Status, Version,
+    Annotations, Behaviours, Error, File, Lineage, LineageStudy, Setup, Status, Version,
     dating::{self, Given},
+    names::distinct_names,
     resolve::by_key,
 };
 use crate::{
@@ -25,6 +26,8 @@ pub struct Infer {
     samples: Arc<Vec<Sample>>,
     clean: Arc<Vec<Sample>>,
     setup: Setup,
+    /// For the names in an error.
+    annotations: Arc<Annotations>,
     contrast: bool,
 }
 
@@ -38,6 +41,7 @@ impl Infer {
             samples: Arc::clone(&study.samples),
             clean: Arc::clone(&study.clean),
             setup: study.setup.clone(),
+            annotations: Arc::clone(&study.annotations),
             contrast,
         }
     }
@@ -50,7 +54,7 @@ impl Job for Infer {
     type Error = Error;
 
     async fn run(self, Context { crew, cache }: &Context, _partial: &dyn Fn(&Lineage)) -> Result<Lineage, Error> {
-        let Self { samples, clean, setup, contrast } = self;
+        let Self { samples, clean, setup, annotations, contrast } = self;
         if samples.is_empty() {
             return Err(Error::NoSamples);
         }
@@ -79,7 +83,9 @@ impl Job for Infer {
         let files = files(&samples, &inventory, &survey);
         let members = (0..survey.builds.len()).map(|version| survey.samples(version).collect_vec()).collect_vec();
         let names = members.iter().map(|members| samples[members[0]].id.clone()).collect_vec();
-        let knowledge = setup.knowledge(&names, |key| Some(files[by_key.get(key)?[0]].version))?;
+        let own_names = members.iter().map(|all| annotations.of_version(all.iter().map(|&it| &*samples[it].key)).name);
+        let shown_names = distinct_names(&own_names.zip(names.iter().map(String::as_str)).collect_vec());
+        let knowledge = setup.knowledge(&shown_names, |key| Some(files[by_key.get(key)?[0]].version))?;
         let dates = survey.builds.iter().zip(&members).map(|(builds, members)| {
             let is_taken_away = members.iter().any(|member| given.edited.get(member) == Some(&None));
             dating::of_version(builds.iter().filter_map(|&build| built[build])).filter(|_| !is_taken_away)

@@ -12,10 +12,13 @@ mod history;
 mod intake;
 mod jobs;
 mod labels;
+mod look;
 mod members;
+mod names;
 mod outcome;
 mod resolve;
 mod sharing;
+pub mod shown;
 mod tasks;
 mod tracing;
 mod tree;
@@ -34,13 +37,14 @@ pub use self::{
     comparing::{Compare, Original, Summarise},
     dating::{Date, DateSource},
     distinguishing::{Distinguish, Signature},
-    drawing::Look,
     edit::Edit,
     jobs::Infer,
     labels::{OfferLabels, Offers},
+    look::{Look, PlatformKey},
     members::Known,
     outcome::{File, Lineage, Status, Version},
     resolve::Error,
+    shown::Shown,
     tracing::{Occurrence, Trace, Traced},
     tree::Tree,
 };
@@ -165,6 +169,14 @@ impl LineageStudy {
     /// Takes the samples in some files for known-clean ones.
     pub fn receive_clean(&mut self, items: Vec<Item>) -> Vec<Notice> {
         intake::receive_clean(self, items)
+    }
+
+    /// Lists those of some files that could not be read, where no sample came with them.
+    pub fn list_refused(&mut self, items: &[Item]) {
+        let refused = items.iter().filter_map(|item| {
+            Some(Refused { path: item.path.clone(), cause: item.content.as_ref().err()?.to_string() })
+        });
+        intake::list_refused(self, refused.collect());
     }
 
     /// What must be said wherever the result goes, in sentences.

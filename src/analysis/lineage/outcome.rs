@@ -162,7 +162,7 @@ impl Lineage {
 
     /// A platform that two versions both have a build for.
     pub fn shared_platform(&self, one: usize, other: usize) -> Option<&String> {
-        self.versions[other].platforms.iter().find(|platform| self.versions[one].platforms.contains(platform))
+        self.shared_platforms(one, other).next()
     }
 
     /// Whether its versions are for more than one platform.
@@ -273,10 +273,9 @@ impl Lineage {
         let views =
             views.filter(|view| self.setup.views.contains(view)).map(|view| view.title().to_lowercase()).join(", ");
         (!views.is_empty()).then(|| {
-            let older =
-                &self.versions[if self.versions[from].reading < self.versions[to].reading { from } else { to }].name;
+            let older = if self.versions[from].reading < self.versions[to].reading { "parent" } else { "child" };
             format!(
-                "Not compared: {views}. An earlier release read {older}; add its file again to bring it up to date."
+                "Not compared: {views}. An earlier release read the {older}; add its file again to bring it up to date."
             )
         })
     }

@@ -132,7 +132,7 @@ impl LineageStudy {
         }
         self.setup.pairs_by_hand(&self.samples, &by_key(&self.samples))?;
         let positions: FxHashMap<&str, usize> = self.setup.priors.names().zip(0..).collect();
-        let names = self.setup.priors.names().map(self.namer()).collect_vec();
+        let names = self.setup.priors.names().map(self.version_namer()).collect_vec();
         self.setup.knowledge(&names, |name| positions.get(name).copied()).map(drop)
     }
 

@@ -285,9 +285,9 @@ record! {
         /// What the ends of each likely edge share, by parent and then child.
         #[serde(default)]
         shared: Vec<((usize, usize), Shared)>,
- /// What the built-in rules found in each version.
- #[serde(default)]
- behaviours: Behaviours,
+        /// What the built-in rules found in each version.
+        #[serde(default)]
+        behaviours: Behaviours,
     }
 }
 
@@ -307,6 +307,9 @@ record! {
     Behaviours: live::Behaviours {
         /// Each rule that matched, with how it is known.
         names: Vec<(String, Basis)>,
+        /// The ids of the ATT&CK techniques of those rules that have any, by the rule's name.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        techniques: BTreeMap<String, BTreeSet<String>>,
         /// For each version, its sightings by platform or format.
         versions: Vec<BTreeMap<String, Sighting>>,
     }
