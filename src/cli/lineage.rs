@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use stemma::{
     analysis::{
         Area, Study,
-        lineage::{Annotation, Edit, Infer, Lineage, LineageStudy, MEANING, Scope, Status},
+        lineage::{Annotation, Edit, Infer, LineageStudy, Look, MEANING, Scope, Shown, Status, shown::Standing},
     },
     discovery::Edge,
     import::Content,
@@ -181,21 +181,18 @@ fn load<'a>(arguments: &Arguments, console: &'a Console) -> Result<Work<'a>, Ref
     Ok(work)
 }
 
-fn result_of(study: &LineageStudy) -> Result<&Lineage, Refusal> {
-    study.result.as_deref().ok_or_else(|| Refusal("this lineage has not been run".to_owned()))
-}
-
 /// Prints a study's stored result, for `run` and for `stemma show`.
 pub fn print(study: &LineageStudy, json: bool, console: &Console) -> Result<(), Refusal> {
-    let result = result_of(study)?;
+    let shown = study.shown(Look::default()).ok_or_else(|| Refusal("this lineage has not been run".to_owned()))?;
+    let result = &*shown.result;
     console.cautions(study.cautions());
     result.limitations().into_iter().for_each(|limitation| console.note(limitation));
     let found = result.estimate.edges_at(study.threshold);
     for (edge, note) in found.filter_map(|edge| Some((edge, result.reading_note(edge.from, edge.to)?))) {
-        console.note(format_args!("{} → {}. {note}", result.versions[edge.from].name, result.versions[edge.to].name));
+        console.note(format_args!("{} → {}. {note}", shown.name(edge.from), shown.name(edge.to)));
     }
     if json {
-        return console.json(&as_json(study, result));
+        return console.json(&as_json(study, &shown));
     }
     console.line(result.summary())?;
     console.line(MEANING)?;
@@ -205,22 +202,19 @@ pub fn print(study: &LineageStudy, json: bool, console: &Console) -> Result<(), 
         let (node, parents) = (&result.versions[index], result.estimate.parents(index));
         // A doubtful parent is still worth seeing.
         let found = parents.iter().take_while(|edge| edge.probability >= study.threshold).count();
-        let shown = parents
+        let listed = parents
             .iter()
             .take(if found == 0 { 2 } else { found })
             .filter(|edge| edge.probability >= 0.05_f64.min(study.threshold));
         let borrowed = result.borrowings.iter().filter(|borrowing| borrowing.to == index);
-        let borrowed = borrowed.map(|borrowing| format!("borrows from {}", result.versions[borrowing.from].name));
+        let borrowed = borrowed.map(|borrowing| format!("borrows from {}", shown.name(borrowing.from)));
         vec![
             node.family.map_or_else(|| "-".to_owned(), |family| (family + 1).to_string()),
-            node.name.clone(),
+            shown.name(index).to_owned(),
             node.date.map(|date| format!("{} ({})", date.text(), date.source.title())).unwrap_or_default(),
-            shown.map(|edge| parent_in_words(result, edge)).join(", "),
+            listed.map(|edge| parent_in_words(&shown, edge)).join(", "),
             format!("{:.2}", result.estimate.no_parent[index]),
-            Some(study.version_name(index))
-                .filter(|name| *name != node.name)
-                .into_iter()
-                .chain(node.label.iter().map(|label| format!("version {label}")))
+            (node.label.iter().map(|label| format!("version {label}")))
                 .chain(node.platforms.iter().filter(|_| has_platforms).cloned())
                 .chain(result.remarks(index))
                 .chain(borrowed)
@@ -229,20 +223,14 @@ pub fn print(study: &LineageStudy, json: bool, console: &Console) -> Result<(), 
     };
     console.table(&["Family", "Sample", "Date", "Parents", "No parent", "Remarks"], result.order.iter().map(row))?;
 
-    let tree = study.tree();
-    let turns = result.order.iter().zip(tree.iter().cycle()).flat_map(|(&version, tree)| {
-        result
-            .behaviours
-            .sentences(tree, version)
-            .into_iter()
-            .map(move |line| vec![result.versions[version].name.clone(), line])
+    let turns = result.order.iter().flat_map(|&index| {
+        let version = &shown.versions[index];
+        result.behaviours.describe(&version.turn).into_iter().map(|line| vec![version.name.clone(), line])
     });
     console.section(&["Sample", "Behaviours"], turns.collect())?;
 
     let odd = result.files.iter().filter(|file| !matches!(file.status, Status::Read | Status::Flagged));
-    let odd = odd
-        .map(|file| vec![file.id.clone(), file.standing(), result.versions[file.version].name.clone()])
-        .collect_vec();
+    let odd = odd.map(|file| vec![file.id.clone(), file.standing(), shown.name(file.version).to_owned()]).collect_vec();
     if !odd.is_empty() {
         console.line("")?;
         console.table(&["File", "Status", "Version"], odd)?;
@@ -267,16 +255,20 @@ pub fn print(study: &LineageStudy, json: bool, console: &Console) -> Result<(), 
     Ok(())
 }
 
-fn parent_in_words(result: &Lineage, &Edge { from, to, probability, .. }: &Edge) -> String {
+fn parent_in_words(shown: &Shown, &Edge { from, to, probability, .. }: &Edge) -> String {
+    let result = &shown.result;
+    let is_confirmed = shown.parents(to).any(|link| link.from == from && link.standing == Standing::Confirmed);
     let Shared { code, text } = result.shared(from, to);
     let share = code.map(|code| (code, "code")).or(text.map(|text| (text, "text")));
     let share = share.map(|(share, what)| format!("{:.0}% of own {what}", (100.0 * share).floor()));
-    let notes = share.into_iter().chain(result.is_by_dates(from, to).then(|| "by date".to_owned())).join("; ");
+    let marks = [is_confirmed.then_some("confirmed"), result.is_by_dates(from, to).then_some("by date")];
+    let notes = share.as_deref().into_iter().chain(marks.into_iter().flatten()).join("; ");
     let notes = if notes.is_empty() { notes } else { format!(" ({notes})") };
-    format!("{} {probability:.2}{notes}", result.versions[from].name)
+    format!("{} {probability:.2}{notes}", shown.name(from))
 }
 
-fn as_json(study: &LineageStudy, result: &Lineage) -> Value {
+fn as_json(study: &LineageStudy, shown: &Shown) -> Value {
+    let result = &shown.result;
     let name = |node: usize| &result.versions[node].name;
     let edges = |estimate: &Estimate| -> Value {
         let edges = estimate.edges.iter();
@@ -298,14 +290,13 @@ fn as_json(study: &LineageStudy, result: &Lineage) -> Value {
         };
         edges.map(describe).collect()
     };
-    let tree = study.tree();
     let behaviours = |numbers: Vec<u32>| {
         let named = numbers.into_iter().map(|number| &result.behaviours.names[number as usize]);
         named.map(|(rule, basis)| json!({"rule": rule, "basis": basis})).collect_vec()
     };
     let version = |&index: &usize| {
-        let (node, own) = (&result.versions[index], study.annotation(&Scope::Version(index)));
-        let turn = tree.as_ref().and_then(|tree| result.behaviours.turn(tree, index)).unwrap_or_default();
+        let (node, own) = (&result.versions[index], shown.versions[index].annotation.clone());
+        let turn = shown.versions[index].turn.clone();
         json!({
             "id": node.name,
             "name": Some(own.name).filter(|name| !name.is_empty()),

@@ -6,7 +6,10 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use stemma::{
-    analysis::lineage::{Compare, Distinguish, Lineage, LineageStudy, Occurrence, Scope, Summarise, Trace, Tree},
+    analysis::lineage::{
+        Compare, Distinguish, Headline, Lineage, LineageStudy, Look, Occurrence, PlatformKey, Scope, Shown, Summarise,
+        Trace, shown::Link,
+    },
     import::{
         Options,
         listing::{Line, Subject},
@@ -38,6 +41,9 @@ pub struct Questions {
     /// Where those files are, if they have moved; may be repeated
     #[arg(long, value_name = "PATH", requires = "listing")]
     files: Vec<PathBuf>,
+    /// Tell the changes on this platform alone, where versions have builds for several, as in "Windows x86"
+    #[arg(long, value_name = "NAME", requires = "question", conflicts_with_all = ["find", "apart"])]
+    platform: Option<String>,
     /// Say where a string, an API or a function appears and disappears
     #[arg(long, value_name = "TEXT", group = "question")]
     find: Option<String>,
@@ -49,7 +55,7 @@ pub struct Questions {
 struct Answering<'a> {
     study: &'a LineageStudy,
     result: &'a Lineage,
-    tree: Tree,
+    shown: &'a Shown,
     json: bool,
     console: &'a Console,
 }
@@ -67,12 +73,20 @@ impl Questions {
         json: bool,
         console: &Console,
     ) -> Result<(), Refusal> {
-        let tree = self.is_any().then(|| study.tree()).flatten();
-        let Some((result, tree)) = study.result.as_deref().zip(tree) else {
+        let look = Look { platform: self.platform.as_deref().map(PlatformKey::of), ..Look::default() };
+        let Some(shown) = &self.is_any().then(|| study.shown(look)).flatten() else {
             return crate::lineage::print(study, json, console);
         };
+        let result = &*shown.result;
+        if let Some(name) = self.platform.as_ref().filter(|_| shown.platform.is_none()) {
+            let cause = match &result.platform_choices()[..] {
+                [] => "no version has builds for several platforms".to_owned(),
+                all => format!("choose one of these platforms: {}", all.iter().join(", ")),
+            };
+            return Err(Refusal::of(name, cause));
+        }
         console.cautions(stemma::analysis::Study::cautions(study));
-        let answering = Answering { study, result, tree, json, console };
+        let answering = Answering { study, result, shown, json, console };
         match (&self.explain, &self.find, &self.apart) {
             (Some(name), ..) => answering.explain(name, self, passwords),
             (_, Some(text), _) => answering.find(text),
@@ -88,45 +102,48 @@ impl Answering<'_> {
     }
 
     fn history(&self) -> Result<(), Refusal> {
-        let Self { study, result, tree, console, .. } = self;
-        let lanes = tree.lanes(result);
-        let lines = Summarise::new(study, tree, 0..result.versions.len()).map(|job| console.run(job)).transpose()?;
-        let lines: BTreeMap<usize, String> =
+        let Self { study, result, shown, console, .. } = self;
+        let (tree, lanes) = (&shown.tree, shown.tree.lanes(result));
+        let lines = Summarise::new(study, shown, 0..result.versions.len()).map(|job| console.run(job)).transpose()?;
+        let lines: BTreeMap<usize, Headline> =
             lines.into_iter().flatten().map(|([_, child], line)| (child, line)).collect();
         if self.json {
             let row = |version: usize| {
                 let (id, parents) = (&result.versions[version].name, self.ids(&tree.parents[version]));
-                json!({"id": id, "parents": parents, "doubtful": tree.is_doubtful[version], "changes": lines.get(&version)})
+                json!({"id": id, "parents": parents, "doubtful": tree.is_doubtful[version], "changes": lines.get(&version).map(|line| &line.full)})
             };
             return console.json(&json!({"history": lanes.rows.iter().map(|it| row(it.node)).collect_vec()}));
         }
+        let odds = |link: &Link| match link.standing.mark() {
+            Some(mark) => format!("{:.2} ({mark})", link.probability),
+            None => format!("{:.2}", link.probability),
+        };
         let rows = lanes.rows.iter().map(|row| {
             let (index, version) = (row.node, &result.versions[row.node]);
             vec![
                 lanes.text(row),
-                study.version_name(index),
+                shown.name(index).to_owned(),
                 version.date.map(|date| date.period().day()).unwrap_or_default(),
                 version.platforms.join(", "),
-                tree.parents[index]
-                    .iter()
-                    .map(|&it| format!("{:.2}", result.estimate.probability(it, index)))
-                    .join(", "),
-                lines.get(&index).cloned().or_else(|| result.why_unplaced(index)).unwrap_or_default(),
+                shown.parents(index).map(odds).join(", "),
+                lines
+                    .get(&index)
+                    .map(|line| line.brief.clone())
+                    .or_else(|| result.why_unplaced(index))
+                    .unwrap_or_default(),
             ]
         });
-        console.table(&["", "Version", "Date", "Platforms", "Parent", "What changed"], rows)
+        let changes = shown.platform.as_ref().map_or("What changed".to_owned(), |it| format!("What changed on {it}"));
+        console.table(&["", "Version", "Date", "Platforms", "Parent", &changes], rows)
     }
 
     fn explain(&self, name: &str, questions: &Questions, passwords: &[String]) -> Result<(), Refusal> {
-        let Self { study, result, console, .. } = self;
+        let Self { study, result, shown, console, .. } = self;
         let child = study.version_called(name)?;
         let file =
             stemma::sample::Directory::new(&study.samples).find(name)?.first().and_then(|&it| result.files.get(it));
         if let Some(difference) = file.and_then(|file| file.difference.as_ref()) {
-            console.note(format_args!(
-                "{name} is a variant of {}: it differs in {difference}.",
-                result.versions[child].name
-            ));
+            console.note(format_args!("{name} is a variant of {}: it differs in {difference}.", shown.name(child)));
         }
         let parent = match &questions.against {
             Some(other) => study.version_called(other)?,
@@ -135,10 +152,22 @@ impl Answering<'_> {
                 edge.ok_or_else(|| Refusal::of(name, "it has no parent among these samples"))?.from
             }
         };
-        let job = Compare::in_tree(study, &self.tree, parent, child).ok_or_else(|| Refusal::of(name, NO_EVIDENCE))?;
+        // Unless a platform is asked for, it is that of the file that was named.
+        let named = shown.versions[child].files.iter().find(|it| file.is_some_and(|file| file.id == it.name));
+        let platforms = shown.platforms_told(parent, child);
+        let platform =
+            named.map(|file| file.platform.as_ref()).filter(|it| platforms.contains(it)).unwrap_or(platforms[0]);
+        let job = Compare::on_platform(study, &shown.tree, parent, child, platform);
+        let job = job.ok_or_else(|| Refusal::of(name, NO_EVIDENCE))?;
+        let on_platform = job.platform().map(|platform| format!(" on {platform}")).unwrap_or_default();
+        if platforms.len() > 1 {
+            let others = platforms.iter().filter(|other| **other != platform).flatten().join(", ");
+            console.note(format_args!("These are the changes{on_platform}. --platform gives those on {others}."));
+        }
         result.reading_note(parent, child).inspect(|note| console.note(note));
         let (originals, probability) = (job.originals(), result.estimate.probability(parent, child));
         let explanation = console.run(job)?;
+        explanation.caveat.iter().for_each(|caveat| console.note(caveat));
         if let Some(what) = &questions.listing {
             let files = originals.ok_or_else(|| Refusal::of(name, "only a program's own file can be listed"))?;
             let subject = subject(&explanation, what)
@@ -146,18 +175,25 @@ impl Answering<'_> {
             return self.list(&Inspection { files, subject }, &questions.files, passwords);
         }
         if self.json {
-            let Explanation { functions, texts, libraries, parts, facts, attributes } = &explanation;
+            let Explanation { functions, texts, libraries, parts, facts, attributes, caveat } = &explanation;
             let [changes, own] =
                 [attributes, texts].map(|all| all.iter().map(|it| (it.0, &it.1)).collect::<BTreeMap<_, _>>());
             return console.json(&json!({
                 "from": result.versions[parent].name, "to": name, "probability": probability, "changes": changes,
                 "summary": explanation.headline(true), "functions": functions, "own": own, "libraries": libraries,
                 "parts": parts.iter().map(|(_, change)| change).collect_vec(), "facts": facts,
+                "platform": platform, "caveat": caveat,
             }));
         }
-        console.line(format_args!("{} → {name}, with probability {probability:.2}", study.version_name(parent)))?;
-        let overview =
-            result.grounds(parent, child).into_iter().chain([format!("Changed: {}.", explanation.headline(true))]);
+        console.line(format_args!(
+            "{} → {}, with probability {probability:.2}",
+            shown.name(parent),
+            shown.name(child)
+        ))?;
+        let overview = result
+            .grounds(parent, child)
+            .into_iter()
+            .chain([format!("Changed{on_platform}: {}.", explanation.headline(true))]);
         overview.chain(explanation.facts.clone()).try_for_each(|line| console.line(line))?;
         let functions = explanation.functions.iter().flat_map(|it| {
             let head = format!("{} {} ({})", it.fate.title(), it.name, it.measures());
@@ -223,7 +259,8 @@ impl Answering<'_> {
 
     fn find(&self, text: &str) -> Result<(), Refusal> {
         let cause = if text.trim().is_empty() { "give some text to find" } else { NO_EVIDENCE };
-        let traced = self.console.run(Trace::new(self.study, &self.tree, text).ok_or(Refusal(cause.to_owned()))?)?;
+        let traced =
+            self.console.run(Trace::new(self.study, &self.shown.tree, text).ok_or(Refusal(cause.to_owned()))?)?;
         if traced.is_cut {
             self.console.note("These are the shortest matches. Give more text to see others.");
         }
@@ -231,7 +268,7 @@ impl Answering<'_> {
             let found = |Occurrence { view, text, holders, appears, disappears }: &Occurrence| json!({"view": view, "text": text, "versions": self.ids(holders), "appears": self.ids(appears), "disappears": self.ids(disappears)});
             return self.console.json(&json!({"found": traced.occurrences.iter().map(found).collect::<Value>()}));
         }
-        let names = |versions: &[usize]| few(versions.iter().map(|&it| self.study.version_name(it)).collect(), 4);
+        let names = |versions: &[usize]| few(versions.iter().map(|&it| self.shown.name(it).to_owned()).collect(), 4);
         let rows = traced.occurrences.iter().map(|it| {
             vec![
                 it.view.title().to_owned(),
@@ -245,7 +282,7 @@ impl Answering<'_> {
     }
 
     fn apart(&self, name: &str) -> Result<(), Refusal> {
-        let job = Distinguish::new(self.study, &self.tree, &Scope::Version(self.study.version_called(name)?));
+        let job = Distinguish::new(self.study, &self.shown.tree, &Scope::Version(self.study.version_called(name)?));
         let signature = self.console.run(job.ok_or_else(|| Refusal::of(name, NO_EVIDENCE))?)?;
         if self.json {
             let traits: BTreeMap<_, _> = signature.traits.into_iter().collect();

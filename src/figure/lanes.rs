@@ -97,7 +97,8 @@ impl Lanes {
         (0..self.width).flat_map(cell).collect()
     }
 
-    /// A row as SVG. A line from a doubtful parent is dotted, and so is all of a row that stands for several.
+    /// A row as SVG. Under a doubtful parent, the node is a ring and its line is broken. All of a row that stands for
+    /// several is dotted.
     pub fn svg(&self, row: &Row, is_doubtful: bool, is_folded: bool) -> String {
         let x = |lane: usize| (lane.min(MOST_LANES - 1) as f64 + 0.5) * CELL.0;
         let colour = |index: usize| COLOURS[index % COLOURS.len()];
@@ -110,13 +111,17 @@ impl Lanes {
         }
         for &(lane, index) in &row.arriving {
             let path = format!("M{0:.1} 0Q{0:.1} {2:.1} {1:.1} {2:.1}", x(lane), centre.0, centre.1);
-            canvas.path(path, pen(if row.arriving.len() > 1 { index } else { row.own.1 }, is_doubtful || is_folded));
+            let sure = pen(if row.arriving.len() > 1 { index } else { row.own.1 }, is_folded);
+            canvas.path(path, if is_doubtful { Paint::stroke(Colour::Warn, 2.0).dashed("1 4") } else { sure });
         }
         if row.has_children {
             canvas.line(centre, (centre.0, CELL.1), pen(row.own.1, is_folded));
         }
         // A line of no length has round ends, and so stays a dot however the row is stretched.
-        if !is_folded {
+        if is_doubtful {
+            canvas.line(centre, centre, Paint::stroke(Colour::Warn, 12.0));
+            canvas.line(centre, centre, Paint::stroke(Colour::Surface, 7.0));
+        } else if !is_folded {
             canvas.line(centre, centre, Paint::stroke(colour(row.own.1), 8.5));
         }
         canvas.finish_strip((self.width as f64 * CELL.0, CELL.1))

@@ -82,8 +82,9 @@ pub(super) fn collapse(
     for index in 0..groups.len() {
         let copy = &groups[index];
         let Some(binary) = pairing::binary(of(&copy.members)).filter(|_| !copy.is_whole) else { continue };
-        let wholes =
-            groups.iter().positions(|whole| whole.is_whole && code(whole).is_some() && code(whole) == code(copy));
+        let is_cut = binary.marks == [Mark::CutShort];
+        let has_same_code = |whole: &Group| code(whole) == code(copy) || (is_cut && has_same_text(copy, whole));
+        let wholes = groups.iter().positions(|whole| whole.is_whole && code(whole).is_some() && has_same_code(whole));
         let is_shared = |whole: &Group, name: &String, part: &Part| {
             part.is_content && whole.parts.get(name).is_some_and(|theirs| theirs.hash == part.hash)
         };
@@ -94,6 +95,10 @@ pub(super) fn collapse(
         for view in readings::differing(binary.reading, pairing::reading(of(&groups[whole].members))) {
             own.views.remove(&view);
             theirs.views.remove(&view);
+        }
+        if is_cut && has_same_text(copy, &groups[whole]) {
+            // Without the tables past the cut, the same bytes are decoded into other functions.
+            own.views.retain(|&view, _| !is_code(view) && view != View::Arguments);
         }
         let fits = if binary.marks.is_empty() { own.views == theirs.views } else { is_within(&own, &theirs) };
         if fits {
@@ -108,6 +113,13 @@ pub(super) fn collapse(
     }
     let in_order = |group: Group| group.members.into_iter().sorted_by_key(|&member| places[member]).collect();
     groups.into_iter().filter(|group| !group.members.is_empty()).map(in_order).collect()
+}
+
+/// Whether the sections that hold the code of both have the same bytes.
+fn has_same_text(one: &Group, other: &Group) -> bool {
+    let is_text = |name: &String| name == ".text" || name.ends_with("__text");
+    let text = one.parts.iter().find(|(name, _)| is_text(name));
+    !one.is_hidden && text.is_some_and(|(name, part)| other.parts.get(name) == Some(part))
 }
 
 /// Whether a whole binary has every attribute of a copy, spelled the same. UPX changes the case of the names of
@@ -138,7 +150,10 @@ pub fn difference(first: &Sample, other: &Sample) -> Option<String> {
         return Some("bytes that an earlier Stemma did not record".to_owned());
     }
     let is_partial = !(first.marks.is_empty() && other.marks.is_empty());
+    let is_cut = [first, other].iter().any(|sample| sample.marks.contains(&Mark::CutShort));
     let differs = |name: &&String| match (ours.get(*name), theirs.get(*name)) {
+        // Its parts may have lost their ends, or their relocations.
+        _ if is_cut => false,
         (Some(ours), Some(theirs)) if is_partial => ours.is_content && ours.hash != theirs.hash,
         (ours, theirs) => !is_partial && ours != theirs,
     };

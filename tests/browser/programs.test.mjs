@@ -23,7 +23,7 @@ pageTest("packed files, packages, scripts and other processors are placed", asyn
   assert.ok(versions.every(({ family }) => family !== null));
 
   await press(page, "Code");
-  await page.getByRole("combobox", { name: "Sample" }).selectOption({ label: "mips-nrv2d.elf" });
+  await page.getByRole("combobox", { name: "Sample" }).selectOption({ label: "mips.elf · mips-nrv2d.elf" });
   await page.getByText("ELF MIPS big-endian, unpacked from UPX").waitFor();
   await page.getByRole("combobox", { name: "Sample" }).selectOption({ label: "thumb.elf" });
   await page.getByLabel("Find by name, API").fill("8443");

@@ -22,11 +22,11 @@ fn compared(parent: &[u8], child: &[u8]) -> (LineageStudy, Compare) {
     (study, job)
 }
 
-fn explained(parent: &[u8], child: &[u8]) -> Explanation {
+pub fn explained(parent: &[u8], child: &[u8]) -> Explanation {
     compared(parent, child).1.explain(&context())
 }
 
-fn patched(file: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
+pub fn patched(file: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
     let at = memchr::memmem::find_iter(file, old).exactly_one().unwrap();
     [&file[..at], new, &file[at + old.len()..]].concat()
 }
@@ -123,7 +123,7 @@ fn a_librarys_changes_fold_into_one_line() {
     };
     let versions = [0, 1].map(version);
     let [parent, child] =
-        versions.each_ref().map(|(features, build)| Side { features, build: Some(build), hidden: &[] });
+        versions.each_ref().map(|(features, build)| Side { features, build: Some(build), hidden: &[], is_cut: false });
     let explanation =
         Explanation::new(&parent, &child, &Provenance { other_parents: &[], source: None, same_platform: None });
     assert_eq!(explanation.libraries, ["Go 1.20 to 1.21 (60 strings)"]);

@@ -18,7 +18,7 @@ use super::{
 };
 
 /// Version `number` of a line in which each adds strings and code, and loses a few.
-fn features(number: usize, platform: &str) -> Features {
+pub fn features(number: usize, platform: &str) -> Features {
     let numbers = || 2 * number..100 + 6 * number;
     let strings = numbers().map(|it| format!("string:message {it}"));
     let bound = (0..25).map(|it| format!("string:{platform} only {it}"));
@@ -27,13 +27,13 @@ fn features(number: usize, platform: &str) -> Features {
     Features { views: views.into(), ..Features::default() }
 }
 
-fn build(name: &str, features: &Features, build: Build) -> Sample {
+pub fn build(name: &str, features: &Features, build: Build) -> Sample {
     let mut samples = [Sample { build: Some(build.into()), ..Sample::new(SampleKind::Binary, "PE", features) }];
     stamp(&mut samples, name, name);
     samples[0].clone()
 }
 
-fn of(samples: impl IntoIterator<Item = Sample>) -> LineageStudy {
+pub fn of(samples: impl IntoIterator<Item = Sample>) -> LineageStudy {
     LineageStudy { samples: Arc::new(samples.into_iter().collect()), ..LineageStudy::default() }
 }
 

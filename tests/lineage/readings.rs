@@ -51,7 +51,7 @@ fn a_new_sample_attaches_by_the_views_that_have_not_changed() {
         result
             .reading_note(parent, child)
             .unwrap()
-            .starts_with("Not compared: functions, imports, arguments. An earlier release read the")
+            .starts_with("Not compared: functions, imports, arguments. An earlier release read the parent")
     );
     assert_eq!(result.reading_note(first, parent), None);
     let changes = Compare::new(&study, parent, child).unwrap().finish(&context()).unwrap().attributes;

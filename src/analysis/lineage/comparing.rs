@@ -11,10 +11,10 @@ use crate::{
     job::{Context, Job},
     lineage::{
         Libraries,
-        changes::{Explanation, Provenance, READABLE, Side},
+        changes::{Explanation, Provenance, Side},
         is_code, pairing, versions,
     },
-    sample::{Features, Sample, View, readings},
+    sample::{Features, Mark, Sample, View, readings},
     text::counted,
 };
 
@@ -31,9 +31,9 @@ pub struct Original {
 
 /// The samples of a parent and a child, on one platform if they share any, and of the versions around them.
 #[derive(Serialize, Deserialize)]
-struct Step {
+pub(super) struct Step {
     /// The platform of both ends, if either version has builds for others too.
-    platform: Option<String>,
+    pub platform: Option<String>,
     ends: [Vec<Sample>; 2],
     hidden: [Vec<View>; 2],
     other_parents: Vec<Vec<Sample>>,
@@ -46,7 +46,12 @@ fn platform_of(samples: &[Sample]) -> Option<&String> {
 }
 
 impl Step {
-    fn new(study: &LineageStudy, tree: &Tree, [parent, child]: [usize; 2], shared: Option<&String>) -> Option<Self> {
+    pub fn new(
+        study: &LineageStudy,
+        tree: &Tree,
+        [parent, child]: [usize; 2],
+        shared: Option<&String>,
+    ) -> Option<Self> {
         let result = study.result.as_ref()?;
         let likely = &tree.parents[child];
         let others = likely.iter().filter(|&&other| other != parent && likely.contains(&parent));
@@ -66,7 +71,7 @@ impl Step {
         })
     }
 
-    fn explain(&self, views: &[View], libraries: &Libraries) -> Explanation {
+    pub fn explain(&self, views: &[View], libraries: &Libraries) -> Explanation {
         let [parent, child] = &self.ends;
         let is_overlay_unknown = pairing::lacks_overlay(parent) || pairing::lacks_overlay(child);
         let are_strings_hidden = self.hidden.iter().any(|views| views.contains(&View::Strings));
@@ -95,6 +100,7 @@ impl Step {
             features: &ends[end],
             build: pairing::binary(&self.ends[end]).and_then(|binary| binary.build.as_deref()),
             hidden: &self.hidden[end],
+            is_cut: pairing::binary(&self.ends[end]).is_some_and(|binary| binary.marks.contains(&Mark::CutShort)),
         });
         let other_parents = &self.other_parents.iter().map(features).collect_vec();
         let [source, same_platform] = [&self.source, &self.same_platform].map(|it| it.as_ref().map(features));
@@ -165,13 +171,14 @@ impl Compare {
     /// Does the work here and now.
     pub fn explain(&self, context: &Context) -> Explanation {
         let mut explanation = self.step.explain(&View::ALL, &self.known.libraries(&context.cache));
-        if explanation.is_empty() {
+        let is_unexplained = |explanation: &Explanation| explanation.is_empty() && explanation.caveat.is_none();
+        if is_unexplained(&explanation) {
             let differing = explanation.attributes.iter().filter(|(_, changes)| !changes.is_empty());
             let count =
                 |(view, all): &(View, Vec<_>)| format!("{}: {}", view.title(), counted(all.len(), "change", "changes"));
             explanation.facts = differing.map(count).collect();
         }
-        if explanation.is_empty() {
+        if is_unexplained(&explanation) {
             let [parent, child] = self.step.ends.each_ref().map(|end| pairing::binary(end).unwrap_or(&end[0]));
             explanation.facts.extend(versions::difference(parent, child).map(|it| format!("They differ in {it}.")));
         }
@@ -188,43 +195,5 @@ impl Job for Compare {
 
     async fn run(self, context: &Context, _partial: &dyn Fn(&Explanation)) -> Result<Explanation, Infallible> {
         Ok(self.explain(context))
-    }
-}
-
-/// Gives a line on what each of some versions changed against its parent.
-#[derive(Serialize, Deserialize)]
-pub struct Summarise {
-    steps: Vec<([usize; 2], Step)>,
-    known: Known,
-}
-
-impl Summarise {
-    /// For those of the versions that have a parent, and whose samples are here. There may be none.
-    pub fn new(study: &LineageStudy, tree: &Tree, versions: impl Iterator<Item = usize>) -> Option<Self> {
-        let edges = versions.filter_map(|child| Some([tree.parent(child)?, child]));
-        let steps = edges
-            .filter_map(|edge| {
-                Some((edge, Step::new(study, tree, edge, study.result.as_ref()?.shared_platform(edge[0], edge[1]))?))
-            })
-            .collect_vec();
-        (!steps.is_empty()).then(|| Self { steps, known: Known::of(study) })
-    }
-}
-
-impl Job for Summarise {
-    const NAME: &'static str = "summarise";
-    const GROUP: &'static str = Area::Lineage.name();
-    /// Each parent and child, with its line.
-    type Output = Vec<([usize; 2], String)>;
-    type Error = Infallible;
-
-    async fn run(self, context: &Context, _partial: &dyn Fn(&Self::Output)) -> Result<Self::Output, Infallible> {
-        let libraries = self.known.libraries(&context.cache);
-        let views = READABLE.into_iter().chain([View::Functions]).collect_vec();
-        let lines = self.steps.iter().enumerate().map(|(index, (edge, step))| {
-            context.crew.report("Finding what changed", index as f64 / self.steps.len() as f64);
-            (*edge, step.explain(&views, &libraries).headline(true))
-        });
-        Ok(lines.collect())
     }
 }

@@ -40,7 +40,7 @@ impl Shown {
             let pair = (edge.from, edge.to);
             let odds = result.setup.model.is_probabilistic().then(|| format!("{:.2}", edge.probability));
             let (kind, odds) = match standings.get(&pair) {
-                Some(Standing::Confirmed) => (EdgeKind::Plain, Some("confirmed".to_owned())),
+                Some(Standing::Confirmed) => (EdgeKind::Confirmed, Some("confirmed".to_owned())),
                 Some(Standing::Doubtful) => (EdgeKind::Doubtful, odds),
                 _ => (EdgeKind::Plain, odds),
             };

@@ -8,6 +8,7 @@ mod dating;
 mod distinguishing;
 mod drawing;
 mod edit;
+mod headlines;
 mod history;
 mod intake;
 mod jobs;
@@ -34,10 +35,11 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     anatomy::{Anatomy, Dissect, Origin, Piece, PieceKind},
     annotations::{Annotation, Annotations, Scope},
-    comparing::{Compare, Original, Summarise},
+    comparing::{Compare, Original},
     dating::{Date, DateSource},
     distinguishing::{Distinguish, Signature},
     edit::Edit,
+    headlines::{Headline, Summarise},
     jobs::Infer,
     labels::{OfferLabels, Offers},
     look::{Look, PlatformKey},
@@ -210,6 +212,12 @@ impl LineageStudy {
     fn sample_of(&self, file: usize) -> Option<&Sample> {
         let key = &self.result.as_ref()?.files[file].key;
         self.samples.get(file).into_iter().chain(self.samples.iter()).find(|sample| sample.key == *key)
+    }
+
+    /// Whether all the samples of a version of the result are here.
+    pub fn has_samples_of(&self, version: usize) -> bool {
+        let files = self.result.iter().flat_map(|result| &result.versions[version].files);
+        files.copied().all(|file| self.sample_of(file).is_some())
     }
 
     /// The samples of a version of the result, unless some are gone.

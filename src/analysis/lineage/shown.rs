@@ -157,7 +157,7 @@ pub struct Hash {
 
 impl Hash {
     /// Those of some texts that have the length of a known hash.
-    fn labelled<'a>(texts: impl IntoIterator<Item = &'a String>) -> Vec<Self> {
+    pub fn labelled<'a>(texts: impl IntoIterator<Item = &'a String>) -> Vec<Self> {
         let label = |digits: &String| {
             let algorithm = match digits.len() {
                 32 => "MD5",

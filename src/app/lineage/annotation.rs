@@ -10,7 +10,7 @@ use stemma::{
 };
 use yew::prelude::*;
 
-use super::{Props, use_job};
+use super::{Props, answer::use_job, once};
 use crate::{
     session::{Session, use_session},
     widgets::{Lines, Text},
@@ -25,9 +25,9 @@ pub fn Form(props: &Props) -> Html {
     let session = use_session();
     let analysis = session.analysis();
     let (study, disabled) = (Arc::clone(&analysis.lineage), analysis.read_only);
-    let offers = use_job(props.result.clone(), move || OfferLabels::new(&study).filter(|_| !disabled));
+    let offers = use_job(props.evidence(), move || OfferLabels::new(&study).filter(|_| !disabled));
     let Some(scope) = props.chosen.map(|choice| choice.scope()) else { return Html::default() };
-    let (own, key) = (analysis.lineage.annotation(&scope), props.result.0.key_of(*scope.name()).to_owned());
+    let (own, key) = (analysis.lineage.annotation(&scope), props.result().key_of(*scope.name()).to_owned());
     let writing = |write: fn(&mut Annotation, String)| {
         let key = key.clone();
         session.callback(move |session, text: String| {
@@ -43,13 +43,13 @@ pub fn Form(props: &Props) -> Html {
     let offered = offers.iter().flat_map(|offers| match scope {
         Scope::Version(version) => offers[version].version.clone(),
         Scope::Family(version) => {
-            let all = props.result.0.family_of(version).into_iter().flat_map(|it| offers[it].family.clone());
+            let all = props.result().family_of(version).into_iter().flat_map(|it| offers[it].family.clone());
             all.unique().take(6).collect()
         }
     });
     let offer = |name: String| {
         let text = printable(&name).into_owned();
-        html! { <button class="small" onclick={rename.reform(move |_| name.clone())}>{ text }</button> }
+        html! { <button class="small" onclick={once(&rename.reform(move |()| name.clone()))}>{ text }</button> }
     };
     let offered = offered.filter(|name| *name != own.name).map(offer).collect_vec();
     html! {
@@ -70,9 +70,11 @@ pub fn Form(props: &Props) -> Html {
 pub fn NameAll(props: &Props) -> Html {
     let session = use_session();
     let analysis = session.analysis();
-    let result = Arc::clone(&props.result.0);
-    let onclick = session.callback(move |session, _| {
-        let (result, Some(job)) = (Arc::clone(&result), OfferLabels::new(&session.analysis().lineage)) else { return };
+    let result = Arc::clone(&props.shown().result);
+    let name_all = session.callback(move |session, ()| {
+        let (result, Some(job)) = (Arc::clone(&result), OfferLabels::new(&session.analysis().lineage)) else {
+            return session.note("Some samples have been removed since this result. Press Run first.");
+        };
         session.run(job, move |session, offers: Vec<Offers>| {
             let study = session.analysis().lineage;
             let named = offers.into_iter().enumerate().filter_map(|(version, offers)| {
@@ -98,7 +100,7 @@ pub fn NameAll(props: &Props) -> Html {
     });
     html! {
         if !analysis.read_only {
-            <button class="small" {onclick} title="Name each version by the version number in its files">{ "Name from the files" }</button>
+            <button class="small" onclick={once(&name_all)} title="Name each version by the version number in its files">{ "Name from the files" }</button>
         }
     }
 }

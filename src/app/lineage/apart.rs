@@ -11,7 +11,7 @@ use stemma::{
 };
 use yew::prelude::*;
 
-use super::{Props, no_evidence, titles, use_job};
+use super::{Props, answer::use_job, titles};
 use crate::{
     exports::export,
     session::{Session, use_session},
@@ -28,15 +28,11 @@ pub fn export_button(session: &Session, format: Format) -> Html {
 #[component]
 pub fn Apart(props: &Props) -> Html {
     let (session, view) = (use_session(), use_state_eq(|| View::Strings));
-    let (study, scope) = (session.analysis().lineage, props.chosen.map(|choice| choice.scope()));
-    let (of, tree) = (study.clone(), props.tree.clone());
-    let signature = use_job((scope, props.tree.clone()), move || Distinguish::new(&of, &tree.0, &scope?));
-    let Some(signature) = signature else {
-        return if study.samples.is_empty() {
-            no_evidence(&study)
-        } else {
-            html! { <p class="muted">{ "Comparing it with the rest of the case." }</p> }
-        };
+    let (Props { shown, study, .. }, scope) = (props.clone(), props.chosen.map(|choice| choice.scope()));
+    let signature = match use_job((scope, props.evidence()), move || Distinguish::new(&study.0, &shown.0.tree, &scope?))
+    {
+        Ok(signature) => signature,
+        Err(unanswered) => return unanswered.view(&session, "Comparing it with the rest of the case."),
     };
     let size = counted(signature.versions.len(), "version", "versions");
     let subject = if signature.is_family {
@@ -58,7 +54,7 @@ pub fn Apart(props: &Props) -> Html {
             )
         }
     };
-    let unmatched = signature.unmatched.iter().map(|&it| props.names.0[it].clone()).collect_vec();
+    let unmatched = signature.unmatched.iter().map(|&it| props.shown().name(it).to_owned()).collect_vec();
     let listed =
         signature.traits.iter().position(|(it, _)| *it == *view).or((!signature.traits.is_empty()).then_some(0));
     let table = listed.map(|listed| {

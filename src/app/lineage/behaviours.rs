@@ -1,7 +1,13 @@
 //! Where each behaviour enters and leaves the lineage.
 
 use itertools::Itertools;
-use stemma::analysis::lineage::Turn;
+use stemma::{
+    analysis::lineage::{
+        Shown, Turn,
+        shown::{Behaviour, Family, Version},
+    },
+    behaviour::attack,
+};
 use yew::prelude::*;
 
 use super::{Props, titles};
@@ -12,16 +18,17 @@ const MOST: [usize; 2] = [6, 2];
 
 #[component]
 pub fn Courses(props: &Props) -> Html {
-    let courses = use_memo((props.result.clone(), props.tree.clone()), |(result, tree)| {
-        let families = result.0.families().into_iter();
-        let of = |family: Vec<usize>| {
-            result.0.behaviours.courses(&tree.0, &family).into_iter().map(move |it| (family.len(), it))
+    let courses = use_memo(props.evidence(), |_| {
+        let Shown { result, tree, families, .. } = props.shown();
+        let of = |family: &Family| {
+            let size = family.versions.len();
+            result.behaviours.courses(tree, &family.versions).into_iter().map(move |course| (size, course))
         };
-        families.flat_map(of).collect_vec()
+        families.iter().flat_map(of).collect_vec()
     });
     let (rows, props) = (courses.len(), props.clone());
     let row = Callback::from(move |index: usize| {
-        let ((size, course), behaviours) = (&courses[index], &props.result.0.behaviours);
+        let ((size, course), behaviours) = (&courses[index], &props.result().behaviours);
         let names = |versions: &[usize]| {
             let more = versions.len().saturating_sub(MOST[0]);
             let links = versions.iter().take(MOST[0]).map(|&version| props.name(version));
@@ -49,8 +56,8 @@ pub fn Courses(props: &Props) -> Html {
 
 /// For a row of the history.
 pub fn badges(props: &Props, version: usize) -> Html {
-    let behaviours = &props.result.0.behaviours;
-    let Turn { entering, leaving } = behaviours.turn(&props.tree.0, version).unwrap_or_default();
+    let behaviours = &props.result().behaviours;
+    let Turn { entering, leaving } = props.shown().versions[version].turn.clone();
     let badge = |(sign, tone, all): (&str, &'static str, Vec<u32>)| {
         let named = all.iter().take(MOST[1]).map(|&it| &behaviours.names[it as usize].0).join(", ");
         let more = (all.len() > MOST[1]).then(|| format!(" and {} more", all.len() - MOST[1]));
@@ -62,13 +69,16 @@ pub fn badges(props: &Props, version: usize) -> Html {
 
 /// For the card of a version.
 pub fn of_version(props: &Props, version: usize) -> Html {
-    let behaviours = &props.result.0.behaviours;
-    let all = behaviours.of(version).into_iter().map(|it| behaviours.title(it)).sorted().collect_vec();
+    let Version { behaviours, turn, .. } = &props.shown().versions[version];
+    let item = |Behaviour { rule, basis, techniques }: &Behaviour| {
+        let techniques = techniques.iter().map(|id| attack::title(id)).join("; ");
+        html! { <li>{ format!("{rule} ({}) ", basis.title()) }<span class="muted">{ techniques }</span></li> }
+    };
     html! {
         <>
-            { for behaviours.sentences(&props.tree.0, version).into_iter().map(|line| html! { <p>{ line }</p> }) }
-            if !all.is_empty() {
-                <details><summary>{ format!("Behaviours ({})", all.len()) }</summary><ul>{ for all.iter().map(|it| html! { <li>{ it }</li> }) }</ul></details>
+            { for props.result().behaviours.describe(turn).into_iter().map(|line| html! { <p>{ line }</p> }) }
+            if !behaviours.is_empty() {
+                <details><summary>{ format!("Behaviours ({})", behaviours.len()) }</summary><ul>{ for behaviours.iter().map(item) }</ul></details>
             }
         </>
     }

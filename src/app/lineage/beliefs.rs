@@ -4,6 +4,7 @@ use itertools::Itertools;
 use stemma::{
     analysis::{Analysis, lineage::Edit},
     beliefs::{Claim, Statement},
+    text::printable,
 };
 use yew::prelude::*;
 
@@ -20,8 +21,9 @@ pub fn Beliefs() -> Html {
     // By key, so that the form keeps its samples when a new result puts them in another order.
     let (first, second, claim) = (use_state_eq(|| None), use_state_eq(|| None), use_state_eq(|| Claim::Before));
     let versions = study.result.iter().flat_map(|result| result.order.iter().map(move |&version| (result, version)));
+    let names = study.version_names();
     let options = versions.map(|(result, version)| {
-        (Some(result.key_of(version).to_owned()), AttrValue::from(study.version_name(version)))
+        (Some(result.key_of(version).to_owned()), AttrValue::from(printable(&names[version]).into_owned()))
     });
     let options = options.collect_vec();
     for (state, default) in [(&first, options.first()), (&second, options.get(1))] {
@@ -33,14 +35,14 @@ pub fn Beliefs() -> Html {
         [(Claim::Before, "comes before"), (Claim::Require, "is a parent of"), (Claim::Forbid, "is not a parent of")];
     let statement = first.as_ref().zip(second.as_ref()).filter(|(from, to)| from != to);
     let statement = statement.map(|(from, to)| Statement::new(from, to, *claim));
-    let priors = study.setup.priors.renamed(study.namer());
+    let priors = study.setup.priors.renamed(study.version_namer());
     let (rows, tiers) = (priors.statements.len(), priors.tiers.len());
     let row = {
         let session = session.clone();
         Callback::from(move |index: usize| {
             html! {
                 <>
-                    <td class="attribute">{ priors.statements[index].to_string() }</td>
+                    <td class="attribute">{ printable(&priors.statements[index].to_string()).into_owned() }</td>
                     <td>{ (!read_only).then(|| edit_button(&session, "Take back", Edit::Retract(index))) }</td>
                 </>
             }

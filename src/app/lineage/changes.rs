@@ -1,10 +1,10 @@
 //! What one version changed against another.
 
-use std::rc::Rc;
+use std::{rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 use stemma::{
-    analysis::lineage::{Compare, Original},
+    analysis::lineage::Compare,
     export::Format,
     import::listing::Subject,
     lineage::changes::{Change, Explanation, Fate, FunctionChange},
@@ -14,9 +14,9 @@ use stemma::{
 };
 use yew::prelude::*;
 
-use super::{Props, apart::export_button, listing::Listing, no_evidence, titles, use_job};
+use super::{Props, answer::use_job, apart::export_button, listing::Listing, platforms, titles};
 use crate::{
-    session::use_session,
+    session::{Session, use_session},
     widgets::{Table, Tabs},
 };
 
@@ -49,30 +49,65 @@ struct Actions {
 
 #[component]
 pub fn Changes(&ChangesProps { ref case, parent, child }: &ChangesProps) -> Html {
-    let session = use_session();
-    let (study, chosen, listed) = (session.analysis().lineage, use_state_eq(|| None), use_state_eq(|| None));
-    let (of, tree) = (study.clone(), case.tree.clone());
-    let files: Rc<Option<Option<[Original; 2]>>> =
-        use_memo(case.tree.clone(), |_| Compare::in_tree(&study, &tree.0, parent, child).map(|job| job.originals()));
-    let explanation = use_job(case.tree.clone(), move || Compare::in_tree(&of, &tree.0, parent, child));
-    let Some(files) = &*files else { return no_evidence(&study) };
-    let Some(explanation) = explanation else { return html! { <p class="muted">{ "Comparing them." }</p> } };
+    let (session, shown) = (use_session(), case.shown());
+    let (chosen, listed) = (use_state_eq(|| None), use_state_eq(|| None));
+    let platform = shown.platforms_told(parent, child)[0].cloned();
+    let compare = {
+        let (study, tree, platform) = (case.study.clone(), Arc::clone(&shown.tree), platform.clone());
+        move || Compare::on_platform(&study.0, &tree, parent, child, platform.as_ref())
+    };
+    let inputs = (case.evidence(), platform);
+    let subject =
+        use_memo(inputs.clone(), |_| compare().map(|job| (job.platform().map(str::to_owned), job.originals())));
+    let (platform, files) = Option::clone(&subject).unwrap_or_default();
+    let lists = match use_job(inputs, compare) {
+        Ok(explanation) => {
+            let on_platform = platform.as_ref().map(|platform| format!(" on {platform}")).unwrap_or_default();
+            html! {
+                <>
+                    <p><strong>{ printable(&format!("Changed{on_platform}: ")).into_owned() }</strong>{ printable(&explanation.headline(true)).into_owned() }{ "." }</p>
+                    { for explanation.caveat.iter().map(|caveat| html! { <p class="notice warn">{ caveat }</p> }) }
+                    { lists(&session, case, child, &explanation, &chosen, files.is_some().then(|| listed.setter().to_callback().reform(Some))) }
+                </>
+            }
+        }
+        Err(unanswered) => unanswered.view(&session, "Comparing them."),
+    };
+    let listing = (*listed).clone().zip(files).map(|((title, subject), files)| {
+        let names = [parent, child].map(|version| shown.name(version).to_owned());
+        html! { <Listing {title} {names} inspection={Inspection { files, subject }} onclose={listed.setter().to_callback().reform(|()| None)} /> }
+    });
+    html! {
+        <>
+            { platform.and_then(|platform| platforms::tabs(&session, case, [parent, child], &platform)) }
+            { lists }
+            { listing }
+        </>
+    }
+}
 
-    let Explanation { functions, texts, libraries, parts, facts, .. } = &*explanation;
+/// A tab for each kind of change, and the list of the `chosen` one.
+fn lists(
+    session: &Session,
+    case: &Props,
+    child: usize,
+    explanation: &Rc<Explanation>,
+    chosen: &UseStateHandle<Option<Tab>>,
+    list: Option<Callback<(String, Subject)>>,
+) -> Html {
+    let Explanation { functions, texts, libraries, parts, facts, .. } = &**explanation;
     let tabs = [(Tab::Functions, "Functions", functions.len())].into_iter();
     let tabs = tabs.chain(texts.iter().map(|(view, changes)| (Tab::Texts(*view), view.title(), changes.len())));
     let tabs =
         tabs.chain([(Tab::Libraries, "Libraries", libraries.len()), (Tab::File, "File", parts.len() + facts.len())]);
     let tabs = tabs.filter(|(.., rows)| *rows > 0).collect_vec();
-    let Some(&(value, _, rows)) = tabs.iter().find(|(tab, ..)| Some(*tab) == *chosen).or(tabs.first()) else {
-        return html! { <p>{ "They hold the same." }</p> };
+    let Some(&(value, _, rows)) = tabs.iter().find(|(tab, ..)| Some(*tab) == **chosen).or(tabs.first()) else {
+        return Html::default();
     };
     let tabs = tabs.into_iter().map(|(tab, title, rows)| (tab, format!("{title} ({rows})").into())).collect_vec();
-    let actions = Actions {
-        list: files.as_ref().map(|_| listed.setter().to_callback().reform(Some)),
-        trace: case.traced.setter().to_callback().reform(Some),
-    };
-    let all = Rc::clone(&explanation);
+    let has_symbols = value == Tab::Functions && list.is_some() && functions.iter().any(|it| it.child.is_some());
+    let actions = Actions { list, trace: case.traced.setter().to_callback().reform(Some) };
+    let all = Rc::clone(explanation);
     let row = Callback::from(move |row: usize| match value {
         Tab::Functions => function(&all.functions[row], &actions),
         Tab::Texts(view) => {
@@ -105,21 +140,15 @@ pub fn Changes(&ChangesProps { ref case, parent, child }: &ChangesProps) -> Html
             None => plain(&all.facts[row - all.parts.len()]),
         },
     });
-    let has_symbols = value == Tab::Functions && files.is_some() && functions.iter().any(|it| it.child.is_some());
-    let listing = (*listed).clone().zip(files.clone()).map(|((title, subject), files)| {
-        let names = [parent, child].map(|version| case.names.0[version].clone());
-        html! { <Listing {title} {names} inspection={Inspection { files, subject }} onclose={listed.setter().to_callback().reform(|()| None)} /> }
-    });
     html! {
         <>
             <Tabs<Tab> label="What differs" {tabs} {value} onchange={chosen.setter().to_callback().reform(Some)} />
             <div class="stack changes" key={format!("{value:?}")}>
                 <Table label="Changes" columns={titles(&["Change"])} {rows} {row} page_size={if value == Tab::Functions { 8 } else { 15 }} />
             </div>
-            if has_symbols && case.result.0.versions[child].is_native() {
-                <div class="row">{ export_button(&session, Format::Ghidra) }{ export_button(&session, Format::Idc) }</div>
+            if has_symbols && case.result().versions[child].is_native() {
+                <div class="row">{ export_button(session, Format::Ghidra) }{ export_button(session, Format::Idc) }</div>
             }
-            { listing }
         </>
     }
 }

@@ -2,17 +2,18 @@
 
 use std::rc::Rc;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use stemma::{
-    analysis::lineage::{Anatomy, Dissect, Edit, Known, Origin, Piece, PieceKind},
+    analysis::lineage::{Anatomy, Dissect, Edit, Known, Origin, Piece, PieceKind, Shown},
     lineage::libraries::MARKED,
-    sample::SampleKind,
-    text::few,
+    sample::{Sample, SampleKind},
+    text::{few, printable, short_names},
     workspace::Destination,
 };
 use yew::prelude::*;
 
-use super::edit_button;
+use super::{Props, edit_button, files::LONGEST_ID};
 use crate::{
     session::{Session, use_session},
     widgets::{Card, FileButton, Select, Table, Tabs, Text},
@@ -25,8 +26,36 @@ const MOST_USES: usize = 8;
 
 #[derive(PartialEq, Properties)]
 pub struct CodeProps {
-    /// The key of the version that is chosen in the graph, if any.
-    pub selected: Option<String>,
+    /// The lineage, if there is one yet.
+    pub case: Option<Props>,
+}
+
+/// The key of the chosen version's file for the platform in view, or else of its first.
+fn chosen_file(case: &Props) -> Option<String> {
+    let shown = case.shown();
+    let files = &shown.versions[*case.chosen?.scope().name()].files;
+    let file = files.iter().find(|file| file.platform == shown.platform).or(files.first())?;
+    Some(shown.result.files[file.index].key.clone())
+}
+
+/// The key of each program, and what to call it: by its version, with what tells it from that version's other files.
+fn options(programs: &[&Sample], shown: Option<&Shown>) -> Vec<(String, AttrValue)> {
+    let ids = short_names(programs.iter().map(|sample| sample.id.as_str()), LONGEST_ID);
+    let mut unlisted: IndexMap<&String, String> = programs.iter().map(|sample| &sample.key).zip(ids).collect();
+    let mut options = Vec::new();
+    if let Some(Shown { result, versions, .. }) = shown {
+        for version in result.order.iter().map(|&version| &versions[version]) {
+            for file in &version.files {
+                let Some((key, id)) = unlisted.swap_remove_entry(&result.files[file.index].key) else { continue };
+                let platform = file.platform.as_ref().filter(|_| version.platforms.len() > 1);
+                let id = Some(&id).filter(|_| version.files.len() > 1 || !version.annotation.name.is_empty());
+                let title = [&version.short_name].into_iter().chain(platform).chain(id).unique().join(" · ");
+                options.push((key.clone(), printable(&title).into_owned().into()));
+            }
+        }
+    }
+    options.extend(unlisted.into_iter().map(|(key, id)| (key.clone(), id.into())));
+    options
 }
 
 #[component]
@@ -35,10 +64,11 @@ pub fn Code(props: &CodeProps) -> Html {
     let study = session.analysis().lineage;
     // The choice here holds until another version is chosen elsewhere.
     let picked = use_state_eq(|| None::<(Option<String>, String)>);
-    let wanted =
-        picked.as_ref().filter(|(under, _)| *under == props.selected).map(|(_, key)| key).or(props.selected.as_ref());
-    let programs = || study.samples.iter().filter(|sample| sample.source == SampleKind::Binary);
-    let sample = programs().find(|sample| Some(&sample.key) == wanted).or_else(|| programs().next());
+    let selected = props.case.as_ref().and_then(chosen_file);
+    let wanted = picked.as_ref().filter(|(under, _)| *under == selected).map(|(_, key)| key).or(selected.as_ref());
+    let programs = study.samples.iter().filter(|sample| sample.source == SampleKind::Binary);
+    let programs = programs.unique_by(|sample| &sample.key).collect_vec();
+    let sample = programs.iter().find(|sample| Some(&sample.key) == wanted).or(programs.first()).copied();
 
     let (kind, search) = (use_state_eq(|| PieceKind::Functions), use_state_eq(String::new));
     let found = use_state(|| None::<(String, PieceKind, Rc<Anatomy>)>);
@@ -57,8 +87,8 @@ pub fn Code(props: &CodeProps) -> Html {
     let Some(sample) = sample else {
         return html! { <p class="muted">{ "Only a program's own file has code to show, and none is here." }</p> };
     };
-    let options = programs().unique_by(|it| &it.key).map(|it| (it.key.clone(), it.id.clone().into())).collect_vec();
-    let (under, picked) = (props.selected.clone(), picked.setter());
+    let options = options(&programs, props.case.as_ref().map(Props::shown));
+    let (under, picked) = (selected.clone(), picked.setter());
     let onchange = Callback::from(move |key| picked.set(Some((under.clone(), key))));
     let facts = sample.build.iter().flat_map(|build| build.facts());
     let anatomy = found.as_ref().filter(|(key, ..)| *key == sample.key);
@@ -161,7 +191,9 @@ fn libraries(session: &Session) -> Html {
         return Html::default();
     }
     let study = &analysis.lineage;
-    let clean = study.clean.iter().map(|it| (it.id.clone(), "known-clean file", Edit::RemoveClean(it.id.clone())));
+    let names = short_names(study.clean.iter().map(|sample| sample.id.as_str()), LONGEST_ID);
+    let clean =
+        study.clean.iter().zip(names).map(|(it, name)| (name, "known-clean file", Edit::RemoveClean(it.id.clone())));
     let marks = study.setup.marks.iter().map(|(key, &is_library)| {
         (key.clone(), if is_library { "marked as library" } else { "marked as own" }, Edit::Mark(key.clone(), None))
     });

@@ -5,16 +5,18 @@ use std::{rc::Rc, sync::Arc};
 use stemma::{
     analysis::{
         Area,
-        lineage::{LineageStudy, Look, MEANING},
+        lineage::{Look, MEANING},
     },
     export::Choice,
     figure::{Selection, number},
+    text::short_names,
 };
 use yew::prelude::*;
 
-use super::Props;
+use super::{Props, files::LONGEST_ID};
 use crate::{
     figures::GraphFigure,
+    same::Same,
     session::{Session, use_session},
     widgets::{Check, Slider},
 };
@@ -31,28 +33,20 @@ pub fn threshold_slider(session: &Session) -> Html {
 
 #[component]
 pub fn Picture(props: &Props) -> Html {
-    let (session, is_judged) = (use_session(), use_state_eq(|| true));
-    let (study, result) = (session.analysis().lineage, &props.result.0);
-    let look = Look { judged: study.known_graph.is_some() && *is_judged, ..props.look };
+    let session = use_session();
+    let (study, shown, result) = (&*props.study.0, props.shown(), props.result());
     let has_dates = result.versions.iter().any(|node| node.date.is_some());
-    // Only the marks of true and false depend on the threshold, beside the tree.
-    let marks = look.judged.then(|| (study.threshold, study.known_graph.clone()));
-    let doubtful = props.tree.0.is_doubtful.clone();
+    let graph = use_memo(props.shown.clone(), |_| shown.graph(study));
+    // One layout serves every look and threshold, so that no node moves.
+    let plain = Look { timeline: shown.look.timeline, judged: false, ..Look::default() };
     let inputs = (
-        props.result.clone(),
-        props.annotations.clone(),
-        look,
-        marks,
-        doubtful,
+        Same(Arc::clone(&shown.result)),
+        Arc::clone(&study.annotations),
         Arc::clone(&study.tasks),
         study.newcomers.clone(),
+        plain,
     );
-    let graphs = use_memo(inputs, |_| {
-        let draw = |look| study.graph(look).map(Rc::new);
-        let (plain, graph) = (Look { timeline: look.timeline, ..Look::default() }, draw(look));
-        (graph.clone(), if look == plain { graph } else { draw(plain) })
-    });
-    let (Some(graph), layout_of) = (*graphs).clone() else { return Html::default() };
+    let layout_of = Option::clone(&use_memo(inputs, |_| study.graph(plain).map(Rc::new)));
     let selected = props.chosen.and_then(|choice| match choice {
         Choice::Version(version) => Some(Selection::Node(version)),
         Choice::Pair(parent, child) => Some(Selection::Edge(parent, child)),
@@ -66,17 +60,15 @@ pub fn Picture(props: &Props) -> Html {
     });
     html! {
         <>
-            { cautions(&study, props) }
+            { cautions(props) }
             <div class="row looks">
                 { threshold_slider(&session) }
                 { has_dates.then(|| toggle(&session, "Time axis", |look| &mut look.timeline)) }
                 { prior_toggle(&session, props) }
                 { (!result.borrowings.is_empty()).then(|| toggle(&session, "Borrowed code", |look| &mut look.borrowed)) }
-                if study.known_graph.is_some() {
-                    <Check label="Against the known history" checked={*is_judged} onchange={is_judged.setter().to_callback()} />
-                }
+                { study.known_graph.is_some().then(|| toggle(&session, "Against the known history", |look| &mut look.judged)) }
             </div>
-            <GraphFigure {graph} {layout_of} name="lineage" threshold={study.threshold} {selected} {on_select} opens_fitted=true search={props.search.clone()} />
+            <GraphFigure {graph} {layout_of} name="lineage" threshold={shown.threshold} {selected} {on_select} opens_fitted=true search={props.search.clone()} />
             <p class="muted">{ MEANING }</p>
         </>
     }
@@ -88,30 +80,30 @@ fn toggle(session: &Session, label: &'static str, field: fn(&mut Look) -> &mut b
 }
 
 pub fn prior_toggle(session: &Session, props: &Props) -> Option<Html> {
-    props.result.0.without_prior.as_ref().map(|_| toggle(session, "Without the prior", |look| &mut look.without_prior))
+    props.result().without_prior.as_ref().map(|_| toggle(session, "Without the prior", |look| &mut look.without_prior))
 }
 
 /// What to know before reading the result.
-pub fn cautions(study: &LineageStudy, props: &Props) -> Html {
-    let limitations = props.result.0.limitations().into_iter();
-    html! { <>{ for limitations.map(|caution| html! { <p class="notice warn">{ caution }</p> }) }{ newcomers(study, props) }</> }
+pub fn cautions(props: &Props) -> Html {
+    let limitations = props.result().limitations().into_iter();
+    html! { <>{ for limitations.map(|caution| html! { <p class="notice warn">{ caution }</p> }) }{ newcomers(props) }</> }
 }
 
 /// Where the samples that were last added attach.
-fn newcomers(study: &LineageStudy, props: &Props) -> Html {
-    let result = &props.result.0;
+fn newcomers(props: &Props) -> Html {
+    let (study, result, estimate) = (&props.study.0, props.result(), props.shown().estimate());
     if study.newcomers.is_empty() || study.newcomers.len() > MOST_NEWCOMERS {
         return Html::default();
     }
     let nodes = result.versions_by_name();
     let place = |key: &String| {
         let (node, id) = (*nodes.get(key.as_str())?, &study.namer()(key));
-        let place = match result.estimate.parents(node).first() {
+        let place = match estimate.parents(node).first() {
             _ if result.versions[node].name != *id => html! { <>{ " belongs to the version " }{ props.name(node) }</> },
             _ if result.versions[node].family.is_none() => {
                 html! { " cannot be placed: no chosen view tells anything of it" }
             }
-            Some(edge) if edge.probability > result.estimate.no_parent[node] => html! {
+            Some(edge) if edge.probability > estimate.no_parent[node] => html! {
                 <>
                     { " descends from " }{ props.parent(edge.from, node) }
                     { format!(" with probability {}", number(edge.probability)) }
@@ -119,7 +111,9 @@ fn newcomers(study: &LineageStudy, props: &Props) -> Html {
             },
             _ => html! { " has no parent among these samples" },
         };
-        Some(html! { <p class="notice">{ "The new sample " }<strong>{ id }</strong>{ place }{ "." }</p> })
+        Some(
+            html! { <p class="notice">{ "The new sample " }<strong>{ short_names([id.as_str()], LONGEST_ID).concat() }</strong>{ place }{ "." }</p> },
+        )
     };
     study.newcomers.iter().filter_map(place).collect()
 }

@@ -1,6 +1,7 @@
 //! The lineage view: samples and their dates, and which descends from which.
 
 mod annotation;
+mod answer;
 mod apart;
 mod behaviours;
 mod beliefs;
@@ -12,6 +13,7 @@ mod files;
 mod graph;
 mod history;
 mod listing;
+mod platforms;
 mod samples;
 mod search;
 mod settings;
@@ -22,12 +24,11 @@ use std::{rc::Rc, sync::Arc};
 
 use stemma::{
     analysis::{
-        Area, Stored, Study,
-        lineage::{Annotations, Edit, Lineage, LineageStudy, Look, Occurrence, Tree},
+        Area, Study,
+        lineage::{Edit, Lineage, LineageStudy, Occurrence, Shown, Tree},
     },
     export::Choice,
-    job::Job,
-    lineage::Estimate,
+    sample::Sample,
     text::printable,
     workspace,
 };
@@ -36,8 +37,12 @@ use yew::prelude::*;
 use crate::{
     same::Same,
     session::{Session, use_session},
-    widgets::{FileButton, Tabs, Text},
+    widgets::{FileButton, Tabs, Text, when},
 };
+
+const ABOUT_DEMO: &str = "This demo has real releases of CPython's socket module for Windows (Python Software \
+    Foundation, PSF Licence), in place of a malware family. Choose a version to see what it changed. Samples that you add \
+    replace them.";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Tab {
@@ -51,15 +56,12 @@ enum Tab {
     Truth,
 }
 
-/// A result as it is in view.
+/// A lineage as it is in view.
 #[derive(Clone, PartialEq, Properties)]
 pub struct Props {
-    result: Same<Lineage>,
-    look: Look,
-    tree: Same<Tree>,
-    /// What each version is called.
-    names: Same<Vec<String>>,
-    annotations: Same<Annotations>,
+    shown: Same<Shown>,
+    /// The study that it was made from.
+    study: Same<LineageStudy>,
     chosen: Option<Choice<usize>>,
     on_choose: Callback<Option<Choice<usize>>>,
     /// One search serves every tab.
@@ -70,49 +72,54 @@ pub struct Props {
     marked: UseStateHandle<Option<Rc<Occurrence>>>,
 }
 
+/// What the jobs that read the samples depend on. A new name or note is none of it.
+type Evidence = (Same<Lineage>, Arc<Tree>, Same<Vec<Sample>>);
+
 impl Props {
-    fn estimate(&self) -> &Estimate {
-        self.look.estimate(&self.result.0)
+    fn shown(&self) -> &Shown {
+        &self.shown.0
     }
 
-    /// A button that chooses something.
-    fn link(&self, text: &str, choice: Choice<usize>) -> Html {
-        let onclick = self.on_choose.reform(move |_| Some(choice));
-        html! { <button class="name" {onclick}>{ printable(text).into_owned() }</button> }
+    fn result(&self) -> &Lineage {
+        &self.shown.0.result
+    }
+
+    fn evidence(&self) -> Evidence {
+        let Shown { result, tree, .. } = self.shown();
+        (Same(Arc::clone(result)), Arc::clone(tree), Same(Arc::clone(&self.study.0.samples)))
+    }
+
+    /// A button with a version's name, on one line, that chooses something.
+    fn link(&self, version: usize, choice: Choice<usize>) -> Html {
+        let (version, onclick) = (&self.shown().versions[version], self.on_choose.reform(move |_| Some(choice)));
+        html! { <button class="name" title={printable(&version.name).into_owned()} {onclick}>{ &version.short_name }</button> }
     }
 
     /// A version's name, which chooses it.
     fn name(&self, version: usize) -> Html {
-        self.link(&self.names.0[version], Choice::Version(version))
+        self.link(version, Choice::Version(version))
     }
 
     /// A parent's name, which chooses its edge to a child.
     fn parent(&self, parent: usize, child: usize) -> Html {
-        self.link(&self.names.0[parent], Choice::Pair(parent, child))
+        self.link(parent, Choice::Pair(parent, child))
     }
 }
 
 #[hook]
-fn use_props(session: &Session, study: &LineageStudy, search: &UseStateHandle<String>) -> Option<Props> {
+fn use_props(session: &Session, study: &Arc<LineageStudy>, search: &UseStateHandle<String>) -> Option<Props> {
     let (traced, marked) = (use_state_eq(|| None), use_state_eq(|| None));
-    let (result, focus) = (study.result.as_ref().map(Stored::shared).map(Same), session.focus());
-    let (look, annotations) = (focus.look.fitted_to(study), Same(Arc::clone(&study.annotations)));
-    let tree = use_memo((result.clone(), look.without_prior, study.threshold), |(result, _, threshold)| {
-        result.as_ref().map(|result| Same(Arc::new(Tree::new(look.estimate(&result.0), *threshold))))
-    });
-    let names = use_memo((result.clone(), annotations.clone()), |(result, _)| {
-        let versions = 0..result.as_ref().map_or(0, |result| result.0.versions.len());
-        Same(Arc::new(versions.map(|version| study.version_name(version)).collect()))
-    });
-    let (result, keys) = result.clone().zip(result)?;
+    let (study, focus) = (Same(Arc::clone(study)), session.focus());
+    let shown = use_memo((study.clone(), focus.look), |(study, look)| study.0.shown(*look).map(Arc::new));
+    let shown = Same((*shown).clone()?);
+    let result = Arc::clone(&shown.0.result);
     // By key, so that the choice survives a run with more samples.
-    let version = |key: &String| result.0.files.iter().find(|file| file.key == *key).map(|file| file.version).ok_or(());
+    let version = |key: &String| result.files.iter().find(|file| file.key == *key).map(|file| file.version).ok_or(());
     let chosen = focus.choice.and_then(|choice| choice.try_map(version).ok());
     let on_choose = session.refocusing(move |focus, choice: Option<Choice<usize>>| {
-        focus.choice = choice.and_then(|it| it.try_map(|&version| Ok::<_, ()>(keys.0.key_of(version).to_owned())).ok());
+        focus.choice = choice.and_then(|it| it.try_map(|&version| Ok::<_, ()>(result.key_of(version).to_owned())).ok());
     });
-    let (tree, names, search) = ((*tree).clone()?, (*names).clone(), search.clone());
-    Some(Props { result, look, tree, names, annotations, chosen, on_choose, search, traced, marked })
+    Some(Props { shown, study, chosen, on_choose, search: search.clone(), traced, marked })
 }
 
 #[component]
@@ -122,7 +129,7 @@ pub fn View() -> Html {
     let (tab, search) = (use_state_eq(|| Tab::History), use_state_eq(String::new));
     let props = use_props(&session, &study, &search);
     if study.samples.is_empty() && !study.has_result() {
-        return html! { <Empty /> };
+        return html! { <div class="lineage"><Empty /></div> };
     }
     let tabs = [
         (Tab::History, "History"),
@@ -138,9 +145,7 @@ pub fn View() -> Html {
         true => format!("Comparing {} samples.", study.samples.len()),
         false => format!("{} samples are loaded. Press Run to find their lineage.", study.samples.len()),
     });
-    let selected =
-        props.as_ref().and_then(|props| Some(props.result.0.key_of(*props.chosen?.scope().name()).to_owned()));
-    let has_details = selected.is_some() || props.as_ref().is_some_and(|props| props.traced.is_some());
+    let has_details = props.as_ref().is_some_and(|props| props.chosen.is_some() || props.traced.is_some());
     html! {
         <div class={classes!("workbench", "lineage", has_details.then_some("with-details"))}>
             <div class="stack">
@@ -148,10 +153,13 @@ pub fn View() -> Html {
                 if let Some(status) = status {
                     <p class="notice" role="status">{ status }</p>
                 }
+                if session.analysis().demos.contains(&Area::Lineage) {
+                    <p class="notice">{ ABOUT_DEMO }</p>
+                }
                 {match (*tab, props.clone()) {
                     (Tab::Beliefs, _) => html! { <beliefs::Beliefs /> },
-                    (Tab::Files, _) => html! { <files::Files {search} /> },
-                    (Tab::Code, _) => html! { <code::Code {selected} /> },
+                    (Tab::Files, case) => html! { <files::Files {case} {search} /> },
+                    (Tab::Code, case) => html! { <code::Code {case} /> },
                     (_, None) => Html::default(),
                     (Tab::History, Some(props)) => html! { <history::History ..props /> },
                     (Tab::Graph, Some(props)) => html! { <graph::Picture ..props /> },
@@ -174,7 +182,7 @@ pub fn View() -> Html {
 
 #[component]
 fn Empty() -> Html {
-    let session = use_session();
+    let (session, search) = (use_session(), use_state_eq(String::new));
     let analysis = session.analysis();
     if analysis.read_only {
         return html! { <p class="empty">{ "This shared analysis holds no lineage." }</p> };
@@ -191,6 +199,10 @@ fn Empty() -> Html {
                 <FileButton label="Open a folder" folder=true />
                 <button onclick={session.callback(|session, _| session.edit(workspace::Edit::Demo(Area::Lineage)))}>{ "Load releases of a real library" }</button>
             </div>
+            if !analysis.lineage.refused.is_empty() {
+                <h3>{ "Files" }</h3>
+                <files::Files case={None} {search} />
+            }
         </div>
     }
 }
@@ -200,9 +212,15 @@ fn editing<T>(session: &Session, edit: impl Fn(T) -> Edit + 'static) -> Callback
     session.callback(move |session, value| session.edit(workspace::Edit::Lineage(edit(value))))
 }
 
+/// A listener that ignores the second click of a double click. The first may have put the button's opposite, or the
+/// next row's button, under the pointer.
+fn once(callback: &Callback<()>) -> Callback<MouseEvent> {
+    when(callback, |click: MouseEvent| (click.detail() <= 1).then_some(()))
+}
+
 /// A button that makes an edit.
 fn edit_button(session: &Session, text: &str, edit: Edit) -> Html {
-    html! { <button onclick={editing(session, move |_| edit.clone())}>{ text }</button> }
+    html! { <button onclick={once(&editing(session, move |()| edit.clone()))}>{ text }</button> }
 }
 
 fn titles(columns: &[&'static str]) -> Vec<AttrValue> {
@@ -211,31 +229,4 @@ fn titles(columns: &[&'static str]) -> Vec<AttrValue> {
 
 fn search_box(search: &UseStateHandle<String>) -> Html {
     html! { <Text label="Find by name or hash" value={(**search).clone()} onchange={search.setter().to_callback()} live=true /> }
-}
-
-/// What stands in for anything that is read from the samples' attributes, where they are not here.
-fn no_evidence(study: &LineageStudy) -> Html {
-    let cause = match study.samples.is_empty() {
-        true => "This analysis was shared without its evidence.",
-        false => "Some samples have been removed since this result.",
-    };
-    html! { <p class="muted">{ cause }</p> }
-}
-
-/// The output of the job that `job` makes, which runs whenever `inputs` change. There is none until it has ended.
-#[hook]
-fn use_job<I, J, F>(inputs: I, job: F) -> Option<Rc<J::Output>>
-where
-    I: Clone + PartialEq + 'static,
-    J: Job,
-    F: FnOnce() -> Option<J> + 'static,
-{
-    let (session, output) = (use_session(), use_state(|| None::<(I, Rc<J::Output>)>));
-    let store = output.setter();
-    use_effect_with(inputs.clone(), move |inputs| {
-        if let Some((job, inputs)) = job().zip(Some(inputs.clone())) {
-            session.run(job, move |_, output| store.set(Some((inputs, Rc::new(output)))));
-        }
-    });
-    output.as_ref().filter(|(of, _)| *of == inputs).map(|(_, output)| Rc::clone(output))
 }

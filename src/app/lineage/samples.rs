@@ -30,7 +30,7 @@ enum Order {
 #[component]
 pub fn Samples(props: &Props) -> Html {
     let (session, order, only_suspect) = (use_session(), use_state_eq(|| Order::Family), use_state_eq(|| false));
-    let (study, result, wanted) = (session.analysis().lineage, &props.result.0, props.search.trim().to_lowercase());
+    let (study, result, wanted) = (&props.study.0, props.result(), props.search.trim().to_lowercase());
     let is_wanted = |&version: &usize| {
         (!*only_suspect || result.suspicion(version).is_some())
             && (wanted.is_empty() || study.is_match(version, &wanted))
@@ -39,7 +39,7 @@ pub fn Samples(props: &Props) -> Html {
     match *order {
         Order::Family => {}
         Order::Date => versions.sort_by_key(|&it| result.versions[it].date.map(|date| date.time)),
-        Order::Name => versions.sort_by_key(|&it| &props.names.0[it]),
+        Order::Name => versions.sort_by_key(|&it| props.shown().name(it)),
         Order::Doubt => {
             let doubt = |it: usize| f64::from(result.suspicion(it).is_some()) + result.estimate.wrong_date[it];
             versions.sort_by(|&one, &other| doubt(other).total_cmp(&doubt(one)));
@@ -69,16 +69,16 @@ pub fn Samples(props: &Props) -> Html {
                 <Select<Order> label="Sort by" options={orders.map(|(order, title)| (order, title.into())).to_vec()} value={*order} onchange={order.setter().to_callback()} />
                 <Check label={suspect} checked={*only_suspect} onchange={only_suspect.setter().to_callback()} />
             </div>
-            <Table label="Samples and dates" {columns} {rows} {row} />
+            <div class="stack one-line"><Table label="Samples and dates" {columns} {rows} {row} /></div>
             <p class="muted">{ "A date that you type overrules a dates file, which overrules the binary's header and then the first sighting. An empty one counts as unknown." }</p>
         </>
     }
 }
 
 fn sample_row(session: &Session, props: &Props, index: usize) -> Html {
-    let (Analysis { lineage: study, read_only, .. }, result) = (session.analysis(), &props.result.0);
+    let (Analysis { lineage: study, read_only, .. }, result) = (session.analysis(), props.result());
     let node = &result.versions[index];
-    let (name, key) = (node.name.clone(), result.key_of(index).to_owned());
+    let (name, key) = (props.shown().name(index).to_owned(), result.key_of(index).to_owned());
     // What was typed is in force before the run that follows it has ended.
     let typed = node.files.iter().find_map(|&file| study.setup.edited_dates.get(&result.files[file].key));
     let date =
@@ -87,13 +87,13 @@ fn sample_row(session: &Session, props: &Props, index: usize) -> Html {
         Ok(date) => session.edit(workspace::Edit::Lineage(Edit::Date(key.clone(), date))),
         Err(error) => session.fail(format!("The date of {name}: {error}")),
     });
-    let parent = props.estimate().parents(index).into_iter().next().filter(|edge| edge.probability >= 0.05);
+    let parent = props.shown().estimate().parents(index).into_iter().next().filter(|edge| edge.probability >= 0.05);
     html! {
         <>
             <td>{ node.family.map(|family| family + 1) }</td>
             <td>{ props.name(index) }</td>
             <td class="date">
-                <Text key={result.key_of(index)} label={format!("Date of {}", node.name)} value={date} {onchange} disabled={read_only || !study.setup.use_dates} />
+                <Text key={result.key_of(index)} label={format!("Date of {}", props.shown().name(index))} value={date} {onchange} disabled={read_only || !study.setup.use_dates} />
             </td>
             <td>
                 if typed.is_some() && !read_only {
@@ -102,13 +102,13 @@ fn sample_row(session: &Session, props: &Props, index: usize) -> Html {
                     { node.date.map(|date| date.source.title()) }
                 }
             </td>
-            <td>
+            <td class="parent">
                 if let Some(edge) = parent {
                     { props.parent(edge.from, index) }<Meter value={edge.probability} />
                     if result.is_by_dates(edge.from, index) { <span class="muted">{ "by date" }</span> }
                 }
             </td>
-            <td class="number">{ number(props.estimate().no_parent[index]) }</td>
+            <td class="number">{ number(props.shown().estimate().no_parent[index]) }</td>
             <td>
                 { for node.label.iter().map(|label| html! { <span class="badge">{ format!("version {label}") }</span> }) }
                 if result.has_platforms() {

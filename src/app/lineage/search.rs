@@ -3,13 +3,17 @@
 use std::rc::Rc;
 
 use stemma::{
-    analysis::lineage::{LineageStudy, Occurrence, Trace},
+    analysis::lineage::{Occurrence, Trace},
     export::Choice,
     text::{counted, printable, shorten},
 };
 use yew::prelude::*;
 
-use super::{Props, no_evidence, titles, use_job};
+use super::{
+    Props,
+    answer::{use_in_view, use_job},
+    titles,
+};
 use crate::{
     session::use_session,
     widgets::{Card, Table, Text},
@@ -20,12 +24,12 @@ const MOST_NAMED: usize = 3;
 const LONGEST_TEXT: usize = 120;
 
 /// The search box. `found` has the versions that its text names. Enter goes to the next, or else searches the code.
-pub fn field(props: &Props, study: &LineageStudy, found: &[usize]) -> Html {
+pub fn field(props: &Props, found: &[usize]) -> Html {
     let text = props.search.trim().to_owned();
     let turn = found.iter().position(|&version| props.chosen == Some(Choice::Version(version)));
     let next = found.get(turn.map_or(0, |turn| (turn + 1) % found.len())).map(|&version| Choice::Version(version));
     let tally = (!found.is_empty()).then(|| counted(found.len(), "version", "versions"));
-    let can_trace = !text.is_empty() && !study.samples.is_empty();
+    let can_trace = !text.is_empty() && !props.study.0.samples.is_empty();
     let (traced, on_choose) = (props.traced.setter(), props.on_choose.clone());
     let trace = Callback::from(move |()| traced.set(Some(text.clone()).filter(|_| can_trace)));
     let onenter = if next.is_some() { on_choose.reform(move |()| next) } else { trace.clone() };
@@ -43,10 +47,11 @@ pub fn field(props: &Props, study: &LineageStudy, found: &[usize]) -> Html {
 
 #[component]
 pub fn Results(props: &Props) -> Html {
-    let study = use_session().analysis().lineage;
-    let (wanted, tree, of) = ((*props.traced).clone(), props.tree.clone(), study.clone());
-    let found = use_job((wanted.clone(), tree.clone()), move || Trace::new(&of, &tree.0, &wanted?));
-    let (marked, first) = (props.marked.setter(), found.as_ref().and_then(|found| found.occurrences.first().cloned()));
+    let (session, top) = (use_session(), use_in_view((*props.traced).clone()));
+    let (wanted, Props { shown, study, .. }) = ((*props.traced).clone(), props.clone());
+    let found = use_job((wanted.clone(), props.evidence()), move || Trace::new(&study.0, &shown.0.tree, &wanted?));
+    let (marked, first) =
+        (props.marked.setter(), found.as_ref().ok().and_then(|found| found.occurrences.first().cloned()));
     use_effect_with(first, move |first| marked.set(first.clone().map(Rc::new)));
     let Some(wanted) = &*props.traced else { return Html::default() };
 
@@ -54,12 +59,11 @@ pub fn Results(props: &Props) -> Html {
     let actions =
         html! { <button aria-label="Close the search" onclick={move |_| traced.set(None)}>{ "Close" }</button> };
     let content = match found {
-        None if study.samples.is_empty() => no_evidence(&study),
-        None => html! { <p class="muted">{ "Searching every version." }</p> },
-        Some(found) if found.occurrences.is_empty() => {
+        Err(unanswered) => unanswered.view(&session, "Searching every version."),
+        Ok(found) if found.occurrences.is_empty() => {
             html! { <p>{ "No version has such a string, API or function." }</p> }
         }
-        Some(found) => {
+        Ok(found) => {
             let (rows, is_cut, props) = (found.occurrences.len(), found.is_cut, props.clone());
             let row = Callback::from(move |row: usize| occurrence(&props, &found.occurrences[row]));
             html! {
@@ -70,7 +74,7 @@ pub fn Results(props: &Props) -> Html {
             }
         }
     };
-    html! { <Card title={format!("Where “{}” is", shorten(wanted, 30))} {actions}>{ content }</Card> }
+    html! { <div ref={top}><Card title={format!("Where “{}” is", shorten(wanted, 30))} {actions}>{ content }</Card></div> }
 }
 
 fn occurrence(props: &Props, it: &Occurrence) -> Html {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use stemma::{
-    analysis::{Analysis, Area, Study, lineage::Edit},
+    analysis::{Analysis, Study, lineage::Edit},
     lineage::LineageModel,
     sample::View,
 };
@@ -30,7 +30,7 @@ fn hint(model: LineageModel) -> &'static str {
 #[component]
 pub fn Settings() -> Html {
     let session = use_session();
-    let Analysis { lineage: study, identify, read_only, demos, .. } = session.analysis();
+    let Analysis { lineage: study, identify, read_only, .. } = session.analysis();
     let setup = &study.setup;
     let holders = study.samples.iter().flat_map(|sample| sample.sizes.keys()).counts();
     let view = |view: View| {
@@ -64,9 +64,6 @@ pub fn Settings() -> Html {
                         <FileButton label="Samples or dates" />
                         <FileButton label="A folder" folder=true />
                     </div>
-                    if demos.contains(&Area::Lineage) {
-                        <p class="muted">{ "These are releases of CPython's socket module for Windows (Python Software Foundation, PSF Licence). Samples that you add replace them." }</p>
-                    }
                     if identify.library.is_empty() {
                         <p class="muted">{ "With a library and its tasks on the Tasks page, the graph can show what each version does." }</p>
                     } else {

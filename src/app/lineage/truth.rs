@@ -18,8 +18,8 @@ use crate::{
 #[component]
 pub fn Truth(props: &Props) -> Html {
     let session = use_session();
-    let (Analysis { lineage: study, read_only, .. }, result) = (session.analysis(), &props.result.0);
-    let plots = use_memo((props.result.clone(), study.known_graph.clone(), study.threshold), |_| {
+    let (Analysis { lineage: study, read_only, .. }, result) = (session.analysis(), props.result());
+    let plots = use_memo(props.study.clone(), |_| {
         [("prior", study.prior_plot()), ("precision-and-recall", study.threshold_plot())]
             .map(|(name, plot)| Some((name, Rc::new(plot?))))
     });

@@ -1,31 +1,28 @@
 //! What is known of the chosen version.
 
 use itertools::Itertools;
-use stemma::{analysis::lineage::UNSCREENED, sample::Mark};
+use stemma::{
+    analysis::lineage::{
+        UNSCREENED,
+        shown::{File, Hash},
+    },
+    sample::Mark,
+    text::printable,
+};
 use yew::prelude::*;
 
 use super::{Props, behaviours};
-use crate::{session::Session, widgets::Meter};
+use crate::widgets::Meter;
 
-/// How many parents or files are listed.
-const MOST_LISTED: usize = 6;
+const MOST_PARENTS: usize = 6;
+const MOST_FILES: usize = 24;
 
-pub fn about(session: &Session, props: &Props, index: usize) -> Html {
-    let (study, result) = (session.analysis().lineage, &props.result.0);
+pub fn about(props: &Props, index: usize) -> Html {
+    let (study, result, version) = (&props.study.0, props.result(), &props.shown().versions[index]);
     let node = &result.versions[index];
-    let file = |&index: &usize| {
-        let (file, hashes) = (&result.files[index], study.hashes_of(index).into_iter());
-        html! {
-            <li>
-                { &file.id }<span class="muted">{ format!(" {}, {}", file.format, file.standing()) }</span>
-                { for hashes.map(|hash| html! { <div><code class="muted">{ hash }</code></div> }) }
-            </li>
-        }
-    };
     let tasks = study.tasks.get(index);
     html! {
         <>
-
             if let Some(label) = &node.label {
                 <p>{ format!("It states version {label}.") }</p>
             }
@@ -51,10 +48,11 @@ pub fn about(session: &Session, props: &Props, index: usize) -> Html {
                 { parents(props, index) }
             }
             { behaviours::of_version(props, index) }
-            <h3>{ format!("Files ({})", node.files.len()) }</h3>
-            <ul class="plain">
-                { for node.files.iter().take(MOST_LISTED).map(file) }
-            </ul>
+            <h3>{ format!("Files ({})", version.files.len()) }</h3>
+            <ul class="plain">{ for version.files.iter().take(MOST_FILES).map(file) }</ul>
+            if version.files.len() > MOST_FILES {
+                <p class="muted">{ "The others are under Files." }</p>
+            }
             if let Some(None) = tasks {
                 <p>{ "It is unfamiliar to the library, so no task is inferred for it." }</p>
             }
@@ -67,17 +65,31 @@ pub fn about(session: &Session, props: &Props, index: usize) -> Html {
     }
 }
 
+fn file(File { name, format, platform, standing, marks, hashes, .. }: &File) -> Html {
+    let facts =
+        platform.iter().chain([format, standing]).map(String::as_str).chain(marks.iter().map(|mark| mark.title()));
+    let hash =
+        |Hash { algorithm, digits }: &Hash| html! { <><dt>{ *algorithm }</dt><dd><code>{ digits }</code></dd></> };
+    html! {
+        <li>
+            { printable(name).into_owned() }
+            <div class="muted">{ printable(&{ facts }.join(", ")).into_owned() }</div>
+            <dl class="facts hashes">{ for hashes.iter().map(hash) }</dl>
+        </li>
+    }
+}
+
 fn explanation(mark: Mark) -> &'static str {
     match mark {
         Mark::Dump => "A dump from memory. It is read as the file on disk would be, but has no overlay.",
-        Mark::CutShort => "This file is cut short. A view that is mostly missing counts as unknown.",
+        Mark::CutShort => "This file is cut short. What lies past the cut is unknown, and does not count as removed.",
         Mark::Unpacked => "It was packed with UPX. Stemma unpacked it without running it, and read the program inside.",
     }
 }
 
 fn parents(props: &Props, child: usize) -> Html {
-    let result = &props.result.0;
-    let likely = props.estimate().parents(child).into_iter().take(MOST_LISTED).filter(|edge| edge.probability >= 0.005);
+    let (result, estimate) = (props.result(), props.shown().estimate());
+    let likely = estimate.parents(child).into_iter().take(MOST_PARENTS).filter(|edge| edge.probability >= 0.005);
     let borrowing = result.borrowings.iter().find(|borrowing| borrowing.to == child);
     html! {
         <>
@@ -86,7 +98,7 @@ fn parents(props: &Props, child: usize) -> Html {
                 { for likely.map(|edge| html! {
                     <li>{ props.parent(edge.from, child) }<Meter value={edge.probability} /></li>
                 }) }
-                <li>{ "None among these samples" }<Meter value={props.estimate().no_parent[child]} /></li>
+                <li>{ "None among these samples" }<Meter value={estimate.no_parent[child]} /></li>
             </ul>
             if let Some(it) = borrowing {
                 <p>

@@ -14,6 +14,25 @@ const MOST_NAMED: usize = 2;
 impl Explanation {
     /// Such as "12 functions, winhttp.dll, 3 URLs". Unless it `may_quote` the files, it only counts.
     pub fn headline(&self, may_quote: bool) -> String {
+        let words = self.phrases(may_quote).join(", ");
+        match self.facts.first().filter(|_| may_quote) {
+            _ if self.caveat.is_some() && words.is_empty() => "unknown, as a file is cut short".to_owned(),
+            _ if self.caveat.is_some() => format!("{words}; the rest is unknown, as a file is cut short"),
+            _ if !words.is_empty() => words,
+            Some(fact) => fact.clone(),
+            None => "no function, string or import".to_owned(),
+        }
+    }
+
+    /// The first of the headline's counts, and an ellipsis if there is more to say.
+    pub fn gist(&self) -> String {
+        match &self.phrases(false)[..] {
+            [first, _, ..] => format!("{first}…"),
+            _ => self.headline(false),
+        }
+    }
+
+    fn phrases(&self, may_quote: bool) -> Vec<String> {
         let of = |wanted: View| self.texts.iter().find(|(view, _)| *view == wanted).map_or(&[][..], |(_, all)| all);
         let gained = |view: View| of(view).iter().filter(|change| change.fate != Fate::Lost);
         let count = |count: usize, one: &str, many: &str| (count > 0).then(|| counted(count, one, many));
@@ -49,8 +68,8 @@ impl Explanation {
         };
         let is_bare = words.is_empty() && numbers.is_none();
 
-        // Code and data change with any edit, so they are named only where nothing else is.
-        let parts = self.parts.iter().filter(|(name, _)| is_bare || name == Part::OVERLAY);
+        // Code and data change with any edit, so they are named only where little else is known.
+        let parts = self.parts.iter().filter(|(name, _)| is_bare || self.caveat.is_some() || name == Part::OVERLAY);
         let parts = parts.map(|(name, _)| Part::title(name)).collect_vec();
         words.extend(match parts.len() {
             1.. if may_quote => Some(few(parts, MOST_NAMED)),
@@ -64,10 +83,6 @@ impl Explanation {
             number => count(number, "tool or library", "tools or libraries"),
         });
         words.extend(numbers);
-        match self.facts.first().filter(|_| may_quote) {
-            _ if !words.is_empty() => words.join(", "),
-            Some(fact) => fact.clone(),
-            None => "no function, string or import".to_owned(),
-        }
+        words
     }
 }

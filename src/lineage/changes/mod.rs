@@ -1,6 +1,7 @@
 //! What changed from one version to another, for a person to read.
 
 mod attributes;
+mod cut;
 mod functions;
 mod headline;
 mod libraries;
@@ -11,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::attributes::respellings;
+use self::cut::Cut;
 pub use self::{
     attributes::{Change, Fate, Provenance},
     functions::{FunctionChange, Place},
@@ -30,6 +32,8 @@ pub struct Side<'a> {
     pub build: Option<&'a Build>,
     /// The views that are hidden or scrambled in it.
     pub hidden: &'a [View],
+    /// Whether its file is cut short.
+    pub is_cut: bool,
 }
 
 /// All that differs between a parent and a child.
@@ -47,6 +51,8 @@ pub struct Explanation {
     pub facts: Vec<String>,
     /// Every attribute that differs, in each view that both have.
     pub attributes: Vec<(View, Vec<Change>)>,
+    /// Why other changes are unknown, if a file is cut short.
+    pub caveat: Option<String>,
 }
 
 impl Explanation {
@@ -54,9 +60,16 @@ impl Explanation {
     pub fn new(parent: &Side, child: &Side, provenance: &Provenance) -> Self {
         let sides = [parent.features, child.features];
         let has_functions = sides.iter().all(|side| side.views.contains_key(&View::Functions));
-        let pairs = if has_functions { pair_functions(&sides[0].functions, &sides[1].functions) } else { Vec::new() };
+        let mut pairs =
+            if has_functions { pair_functions(&sides[0].functions, &sides[1].functions) } else { Vec::new() };
 
         let mut attributes = attributes::between(sides, &pairs, provenance);
+        let cut = Cut::of(parent, child);
+        let caveat = cut.map(|cut| cut.caveat(cut.has_boundaries(&pairs)));
+        if let Some(cut) = cut {
+            attributes.iter_mut().for_each(|(_, changes)| cut.keep_certain(changes));
+            pairs = cut.telling_pairs(sides, &pairs);
+        }
 
         let mut origins = parent.features.libraries();
         origins.extend(child.features.libraries());
@@ -66,6 +79,7 @@ impl Explanation {
         let spell = |attribute: &str| spell(attribute, &spelt).to_owned();
         let mut tallies = FxHashMap::<&str, libraries::Tally>::default();
         let mut functions = functions::changes(sides, &pairs, provenance, &spell);
+        functions.retain_mut(|(_, change)| cut.is_none_or(|cut| cut.trim(change)));
         functions.retain(|(attributes, _)| {
             let origin = attributes.iter().flatten().find_map(|attribute| origins.get(attribute));
             origin.inspect(|name| tallies.entry(name).or_default().functions += 1).is_none()
@@ -89,13 +103,16 @@ impl Explanation {
         });
         let texts = texts.filter(|(_, changes)| !changes.is_empty()).collect();
 
-        let parts = attributes::changed_parts(parent.features, child.features);
+        let mut parts = attributes::changed_parts(parent.features, child.features);
+        parts.retain(|(name, _)| cut.is_none_or(|cut| cut.is_part_certain(sides, name)));
         let listed = parts.iter().map(|(_, change)| change.clone());
         match attributes.iter_mut().find(|(view, _)| *view == View::Given) {
             Some((_, all)) => *all = all.drain(..).chain(listed).sorted_by_key(|change| change.fate).collect(),
             None => attributes.extend((!parts.is_empty()).then(|| (View::Given, listed.collect()))),
         }
-        let builds = parent.build.zip(child.build);
+        let whole_builds = parent.build.zip(child.build);
+        let cut_builds = cut.zip(whole_builds).map(|(cut, builds)| cut.comparable(builds));
+        let builds = cut_builds.as_ref().map(|[parent, child]| (parent, child)).or(whole_builds);
         Self {
             functions: functions.into_iter().map(|(_, change)| change).collect(),
             texts,
@@ -103,6 +120,7 @@ impl Explanation {
             parts,
             facts: builds.map(libraries::restated).unwrap_or_default(),
             attributes,
+            caveat,
         }
     }
 

@@ -22,12 +22,12 @@ pub enum Line {
 
 /// `is_kept` tells the versions that must stay in sight.
 pub fn lines(props: &Props, lanes: &Lanes, is_kept: impl Fn(usize) -> bool) -> Vec<Line> {
-    let (versions, tree) = (&props.result.0.versions, &props.tree.0);
+    let (versions, tree) = (&props.shown().versions, &props.shown().tree);
     let children = tree.parents.iter().flatten().counts();
     let is_plain = |row: usize| {
         let (version, before) = (lanes.rows[row].node, row.checked_sub(1).map(|row| lanes.rows[row].node));
         let is_link = before.is_some_and(|it| tree.parents[version] == [it] && children[&it] == 1);
-        is_link && children.get(&version) == Some(&1) && !tree.is_doubtful[version] && !is_kept(version)
+        is_link && children.get(&version) == Some(&1) && !is_kept(version)
     };
     let has_several = !versions.iter().map(|version| version.family).all_equal();
     let mut lines = Vec::new();

@@ -3,43 +3,48 @@
 mod folding;
 mod row;
 
-use std::{cell::RefCell, collections::BTreeSet, rc::Rc};
+use std::{cell::RefCell, collections::BTreeSet, rc::Rc, sync::Arc};
 
 use gloo::{events::EventListener, utils::window};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use stemma::{
-    analysis::lineage::{MEANING, Scope, Summarise},
+    analysis::lineage::{Headline, MEANING, Scope, Shown, Summarise, shown::Standing},
     export::Choice,
-    text::{counted, printable, shorten_apart},
+    text::{counted, printable},
 };
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use self::{
     folding::{Line, lines},
-    row::{cells, strip},
+    row::{cells, last_heading, strip},
 };
-use super::{Props, annotation::NameAll, graph, search};
-use crate::{session::use_session, widgets::Check};
+use super::{Props, annotation::NameAll, graph, platforms, search};
+use crate::{same::Same, session::use_session, widgets::Check};
 
 /// So many rows are drawn and summarised together, so that a little scrolling asks for nothing new.
 const BLOCK: usize = 12;
 
 /// A history of more versions than this opens folded.
 const MOST_UNFOLDED: usize = 200;
-const LONGEST_NAME: usize = 22;
+/// The column of platforms has room for so many characters.
+const WIDEST_PLATFORMS: usize = 34;
 
-/// The line on what changed, by parent and child. Those of the versions in view are asked for as they come.
+/// What changed, by parent and child.
+type Headlines = Rc<RefCell<FxHashMap<[usize; 2], Headline>>>;
+
+/// Those of the versions in view are asked for as they come.
 #[hook]
-fn use_headlines(props: &Props, in_view: Vec<usize>) -> Rc<RefCell<FxHashMap<[usize; 2], String>>> {
+fn use_headlines(props: &Props, in_view: Vec<usize>) -> Headlines {
     let (session, redraw) = (use_session(), use_force_update());
-    let known = use_memo(props.result.clone(), |_| RefCell::<FxHashMap<[usize; 2], String>>::default());
-    let (tree, store) = (props.tree.clone(), Rc::clone(&known));
-    use_effect_with((props.result.clone(), tree.clone(), in_view), move |(.., in_view)| {
-        let is_new = |&it: &usize| tree.0.parent(it).is_some_and(|parent| !store.borrow().contains_key(&[parent, it]));
-        if let Some(job) = Summarise::new(&session.analysis().lineage, &tree.0, in_view.iter().copied().filter(is_new))
-        {
+    let (Shown { result, look, .. }, evidence) = (props.shown(), props.evidence());
+    let known = use_memo((Same(Arc::clone(result)), look.platform), |_| RefCell::default());
+    let (Props { shown, study, .. }, store) = (props.clone(), Headlines::clone(&known));
+    use_effect_with((evidence, look.platform, in_view), move |(.., in_view)| {
+        let is_new =
+            |&it: &usize| shown.0.tree.parent(it).is_some_and(|parent| !store.borrow().contains_key(&[parent, it]));
+        if let Some(job) = Summarise::new(&study.0, &shown.0, in_view.iter().copied().filter(is_new)) {
             session.run(job, move |_, lines| {
                 store.borrow_mut().extend(lines);
                 redraw.force_update();
@@ -57,34 +62,26 @@ fn row_height(pane: &Element) -> f64 {
 #[component]
 pub fn History(props: &Props) -> Html {
     let session = use_session();
-    let (study, result, pane) = (session.analysis().lineage, &props.result.0, use_node_ref());
-    let lanes = use_memo((props.result.clone(), props.tree.clone()), |_| props.tree.0.lanes(result));
-    let short = use_memo(props.names.clone(), |names| shorten_apart(names.0.iter().map(String::as_str), LONGEST_NAME));
+    let (study, shown, result, pane) = (&*props.study.0, props.shown(), props.result(), use_node_ref());
+    let lanes = use_memo(props.evidence(), |_| shown.tree.lanes(result));
     let (folds, opened) =
         (use_state_eq(|| result.versions.len() > MOST_UNFOLDED), use_state_eq(BTreeSet::<usize>::new));
-    let found = use_memo((props.names.clone(), props.search.trim().to_lowercase()), |(_, wanted)| {
+    let found = use_memo((props.shown.clone(), props.search.trim().to_lowercase()), |(_, wanted)| {
         let versions = lanes.rows.iter().map(|row| row.node).filter(|_| !wanted.is_empty());
         versions.filter(|&version| study.is_match(version, wanted)).collect_vec()
     });
     let chosen = props.chosen.map(Choice::scope);
-    let inputs = (
-        props.tree.clone(),
-        props.names.clone(),
-        *folds,
-        (*opened).clone(),
-        chosen,
-        Rc::clone(&found),
-        (*props.marked).clone(),
-    );
+    let inputs = (props.shown.clone(), *folds, (*opened).clone(), chosen, Rc::clone(&found), (*props.marked).clone());
     let lines = use_memo(inputs, |_| {
         let marked = props.marked.iter().flat_map(|it| it.appears.iter().chain(&it.disappears));
         let kept: BTreeSet<usize> =
             found.iter().chain(&*opened).chain(marked).chain(chosen.iter().map(Scope::name)).copied().collect();
-        let is_written_of = |it: usize| {
-            let own = study.annotation(&Scope::Version(it));
-            !own.tags.is_empty() || !own.note.is_empty() || study.newcomers.iter().any(|key| key == result.key_of(it))
+        let is_marked = |it: usize| {
+            let (version, own) = (&shown.versions[it], &shown.versions[it].annotation);
+            let has_marked_parent = shown.parents(it).any(|link| link.standing != Standing::Found);
+            !own.tags.is_empty() || !own.note.is_empty() || version.is_new || has_marked_parent
         };
-        lines(props, &lanes, |it| !*folds || kept.contains(&it) || result.suspicion(it).is_some() || is_written_of(it))
+        lines(props, &lanes, |it| !*folds || kept.contains(&it) || result.suspicion(it).is_some() || is_marked(it))
     });
 
     // The first and the last block in view.
@@ -126,8 +123,8 @@ pub fn History(props: &Props) -> Html {
     use_reveal(&pane, marked.map(Scope::Version), position);
     use_reveal(&pane, chosen, position);
 
-    let shown = (blocks.0 * BLOCK).min(lines.len())..((blocks.1 + 1) * BLOCK).min(lines.len());
-    let headlines = use_headlines(props, lines[shown.clone()].iter().filter_map(version_at).collect());
+    let in_view = (blocks.0 * BLOCK).min(lines.len())..((blocks.1 + 1) * BLOCK).min(lines.len());
+    let headlines = use_headlines(props, lines[in_view.clone()].iter().filter_map(version_at).collect());
     let onkeydown = {
         let (versions, on_choose) = (lines.iter().filter_map(version_at).collect_vec(), props.on_choose.clone());
         let pane = pane.clone();
@@ -151,14 +148,15 @@ pub fn History(props: &Props) -> Html {
                 let size = counted(result.family_of(version).len(), "version", "versions");
                 let size =
                     result.versions[version].family.map(|_| html! { <span class="muted">{ " · " }{ size }</span> });
-                let name = printable(&study.family_name(version)).into_owned();
-                let cell = html! { <span role="cell" class="family"><button>{ name }</button>{ size }</span> };
+                let name = printable(shown.family_name(version)).into_owned();
+                let cell = html! { <span role="cell"><button>{ name }</button>{ size }</span> };
                 (cell, Some(Choice::Family(version)))
             }
             Line::Fold(rows) => {
                 let (opened, versions) =
                     (opened.clone(), lanes.rows[rows.clone()].iter().map(|it| it.node).collect_vec());
-                let [first, last] = [rows.start, rows.end - 1].map(|row| &short[lanes.rows[row].node]);
+                let [first, last] =
+                    [rows.start, rows.end - 1].map(|row| &shown.versions[lanes.rows[row].node].short_name);
                 let onclick = move |_| opened.set(opened.iter().chain(&versions).copied().collect());
                 let text = format!("Show {} versions in a line, from {first} to {last}", rows.len());
                 let lanes = strip(lanes.svg(&lanes.rows[rows.start], false, true));
@@ -170,12 +168,9 @@ pub fn History(props: &Props) -> Html {
             &Line::Version(row) => {
                 let (row, version) = (&lanes.rows[row], lanes.rows[row].node);
                 let headline =
-                    props.tree.0.parent(version).and_then(|it| headlines.borrow().get(&[it, version]).cloned());
-                let lanes = strip(lanes.svg(row, props.tree.0.is_doubtful[version], false));
-                (
-                    html! { <>{ lanes }{ cells(props, &study, version, &short[version], headline) }</> },
-                    Some(Choice::Version(version)),
-                )
+                    shown.tree.parent(version).and_then(|it| headlines.borrow().get(&[it, version]).cloned());
+                let lanes = strip(lanes.svg(row, shown.tree.is_doubtful[version], false));
+                (html! { <>{ lanes }{ cells(props, study, version, headline) }</> }, Some(Choice::Version(version)))
             }
         };
         let is_chosen = choice.is_some_and(|choice| chosen == Some(choice.scope()));
@@ -183,6 +178,7 @@ pub fn History(props: &Props) -> Html {
         let holds = props.marked.as_ref().zip(version).map(|(it, version)| it.holders.binary_search(&version).is_ok());
         let class = classes!(
             "line",
+            matches!(lines[index], Line::Family(_)).then_some("family"),
             version.is_some_and(|it| found.contains(&it)).then_some("found"),
             (holds == Some(true)).then_some("holds")
         );
@@ -192,25 +188,39 @@ pub fn History(props: &Props) -> Html {
                 style={format!("--at:{}", index + 1)} {onclick}>{ cells }</div>
         }
     };
-    let widest = short.iter().map(|name| name.chars().count()).max().unwrap_or(0).max(7);
-    let style = format!("--rows:{};--lanes:{:.2};--name:{widest}", lines.len() + 1, lanes.aspect());
+    let widths = use_memo(props.shown.clone(), |_| {
+        let names = shown.versions.iter().map(|it| it.short_name.chars().count()).max().unwrap_or(0);
+        let platforms = shown.versions.iter().map(|it| row::platforms(&it.platforms).len()).max().unwrap_or(0);
+        format!(
+            "--name:{};--platforms:{}",
+            names.max("Version".len()),
+            platforms.clamp("Platforms".len(), WIDEST_PLATFORMS)
+        )
+    });
+    let style = format!("--rows:{};--lanes:{:.2};{widths}", lines.len() + 1, lanes.aspect());
+    let legend = [
+        (Standing::Doubtful, " A ring is a version whose likeliest parent is under the threshold."),
+        (Standing::Confirmed, " A tick is a parent that was confirmed, and not inferred."),
+    ];
+    let legend = legend.into_iter().filter(|(standing, _)| shown.has(*standing)).map(|(_, sentence)| sentence);
     let headings = [
         ("rails", ""),
         ("", "Version"),
         ("when", "Date"),
         ("platforms", "Platforms"),
         ("odds", "Parent"),
-        ("", "What changed"),
+        ("", &last_heading(study, shown)),
     ];
-    let heading = |(class, title): (&'static str, &'static str)| {
+    let heading = |(class, title): (&'static str, &str)| {
         html! { <span role="columnheader" {class}>if title.is_empty() { <span class="unseen">{ "Branches" }</span> } else { { title } }</span> }
     };
     html! {
         <>
-            { graph::cautions(&study, props) }
+            { graph::cautions(props) }
             <div class="row history-tools">
-                { search::field(props, &study, &found) }
+                { search::field(props, &found) }
                 <span class="grow" />
+                { platforms::menu(&session, props) }
                 <NameAll ..props.clone() />
                 <Check label="Fold long runs" checked={*folds} onchange={Callback::from({
                     let (folds, opened) = (folds.setter(), opened.setter());
@@ -221,10 +231,10 @@ pub fn History(props: &Props) -> Html {
             <div class="history" ref={&pane} tabindex="0" role="group" aria-label="The history. Arrow keys choose a version." onscroll={measure.reform(drop)} {onkeydown}>
                 <div role="table" aria-label="History" aria-rowcount={(lines.len() + 1).to_string()} {style}>
                     <div role="row" class="line heading" aria-rowindex="1">{ for headings.map(heading) }</div>
-                    <>{ for shown.map(draw) }</>
+                    <>{ for in_view.map(draw) }</>
                 </div>
             </div>
-            <p class="muted">{ MEANING }{ " A dotted line is a parent under the threshold." }</p>
+            <p class="muted">{ MEANING }{ for legend }</p>
         </>
     }
 }

@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 use stemma::{
-    analysis::lineage::{LineageStudy, Scope},
+    analysis::lineage::{
+        Headline, LineageStudy, Shown,
+        shown::{Link, Standing},
+    },
     lineage::SURE,
     text::printable,
 };
@@ -15,48 +18,82 @@ pub fn strip(svg: String) -> Html {
     html! { <span role="cell" class="rails">{ Html::from_html_unchecked(svg.into()) }</span> }
 }
 
-pub fn cells(props: &Props, study: &LineageStudy, index: usize, name: &str, headline: Option<String>) -> Html {
-    let (result, parents) = (&props.result.0, &props.tree.0.parents[index]);
-    let (version, own) = (&result.versions[index], study.annotation(&Scope::Version(index)));
-    let badge = |tone: &'static str, text: &str| html! { <span class={classes!("badge", tone)}>{ printable(text).into_owned() }</span> };
+/// The heading of the last column. Without the samples, only what a version shares with its parent is known.
+pub fn last_heading(study: &LineageStudy, shown: &Shown) -> String {
+    match &shown.platform {
+        _ if study.samples.is_empty() => "In common with its parent".to_owned(),
+        Some(platform) => format!("What changed on {}", printable(platform)),
+        None => "What changed".to_owned(),
+    }
+}
+
+/// The text of the last column, and the same in full.
+fn last_text(study: &LineageStudy, shown: &Shown, version: usize, headline: Option<Headline>) -> [String; 2] {
+    let text = match (shown.result.why_unplaced(version), shown.tree.parent(version), headline) {
+        (Some(cause), ..) => cause,
+        (_, None, _) => "No parent among these samples".to_owned(),
+        (.., Some(Headline { brief, full })) => return [brief, full],
+        (_, Some(parent), _) if study.samples.is_empty() => {
+            shown.result.shared(parent, version).words().unwrap_or_default()
+        }
+        (_, Some(parent), _) if !study.has_samples_of(parent) || !study.has_samples_of(version) => {
+            "Unknown, as a file has been removed".to_owned()
+        }
+        _ => String::new(),
+    };
+    [text.clone(), text]
+}
+
+fn badge(tone: &'static str, text: &str) -> Html {
+    html! { <span class={classes!("badge", tone)}>{ printable(text).into_owned() }</span> }
+}
+
+fn standing_badge(standing: Standing) -> Option<Html> {
+    let tone = if standing == Standing::Confirmed { "confirmed" } else { "warn" };
+    Some(badge(tone, &format!("parent {}", standing.mark()?)))
+}
+
+pub fn cells(props: &Props, study: &LineageStudy, index: usize, headline: Option<Headline>) -> Html {
+    let shown = props.shown();
+    let (version, parents) = (&shown.versions[index], shown.parents(index).collect_vec());
     let turn =
         props.marked.as_ref().and_then(|it| match [&it.appears, &it.disappears].map(|all| all.contains(&index)) {
             [true, _] => Some(badge("good", "appears")),
             [_, true] => Some(badge("bad", "disappears")),
             _ => None,
         });
-    let is_new = version.files.iter().any(|&file| study.newcomers.contains(&result.files[file].key));
-    let label = version.label.as_ref().filter(|label| !props.names.0[index].contains(*label));
-    let shares =
-        || parents.first().filter(|_| study.samples.is_empty()).and_then(|&it| result.shared(it, index).words());
-    let first = parents.is_empty().then(|| "No parent among these samples".to_owned());
-    let line = result.why_unplaced(index).or(first).or(headline).or_else(shares).unwrap_or_default();
-    let odds = parents.iter().map(|&parent| props.estimate().probability(parent, index)).collect_vec();
-    let line = printable(&line).into_owned();
+    let label = version.label.as_ref().filter(|label| !version.name.contains(*label));
+    let [brief, full] = last_text(study, shown, index, headline).map(|text| printable(&text).into_owned());
+    // The probability of a confirmed parent is the user's word, and no finding.
+    let odds = |link: &&Link| match link.standing {
+        Standing::Confirmed => "✓".to_owned(),
+        _ => format!("{:.2}", link.probability),
+    };
     html! {
         <>
-            <span role="cell" title={printable(&props.names.0[index]).into_owned()}><button>{ name }</button></span>
+            <span role="cell" title={printable(&version.name).into_owned()}><button>{ &version.short_name }</button></span>
             <span role="cell" class="when">{ version.date.map(|date| date.period().day()) }</span>
             <span role="cell" class="platforms" title={version.platforms.join(", ")}>{ platforms(&version.platforms) }</span>
-            <span role="cell" class={classes!("odds", odds.iter().any(|&it| it < SURE).then_some("unsure"))}>
-                { odds.iter().take(2).map(|it| format!("{it:.2}")).join(" ") }
+            <span role="cell" class={classes!("odds", parents.iter().any(|link| link.probability < SURE).then_some("unsure"))}>
+                { parents.iter().take(2).map(odds).join(" ") }
             </span>
-            <span role="cell" title={line.clone()}>
+            <span role="cell" title={full}>
                 { turn }
-                { is_new.then(|| badge("good", "new")) }
+                { for parents.iter().map(|link| link.standing).dedup().filter_map(standing_badge) }
+                { version.is_new.then(|| badge("good", "new")) }
                 { label.map(|label| badge("", label)) }
-                { for own.tags.iter().map(|tag| badge("tag", tag)) }
-                { (!own.note.is_empty()).then(|| badge("tag", "note")) }
-                { for result.remarks(index).iter().map(|remark| badge("warn", remark)) }
-                { behaviours::badges(props, index) }
-                { line }
+                { for version.annotation.tags.iter().map(|tag| badge("tag", tag)) }
+                { (!version.annotation.note.is_empty()).then(|| badge("tag", "note")) }
+                { for version.remarks.iter().map(|remark| badge("warn", remark)) }
+                { brief }
+                <span class="turn">{ behaviours::badges(props, index) }</span>
             </span>
         </>
     }
 }
 
 /// Names each system once, as in "Windows x86, x86-64".
-fn platforms(all: &[String]) -> String {
+pub fn platforms(all: &[String]) -> String {
     let parts = all.iter().map(|platform| platform.split_once(' ').unwrap_or((platform, "")));
     let groups = parts.chunk_by(|(system, _)| *system);
     groups.into_iter().map(|(system, all)| format!("{system} {}", all.map(|it| it.1).format(", "))).join("; ")
