@@ -133,6 +133,11 @@ impl NetworkStudy {
         self.result.as_ref().filter(|_| self.is_current()).map(|result| &result.answer)
     }
 
+    /// What must be said of the answer, and a new query would mend.
+    pub fn answer_cautions(&self) -> Vec<Caution> {
+        self.result.as_ref().map(|result| result.cautions(self.basis(), true)).unwrap_or_default()
+    }
+
     /// The network with the last result's evidence and probabilities in its nodes.
     pub fn graph(&self) -> Option<Graph> {
         let result = self.result.as_deref();
@@ -189,9 +194,8 @@ impl Study for NetworkStudy {
     }
 
     fn cautions(&self) -> Vec<Caution> {
-        let own = self.result.iter().flat_map(|result| result.cautions(self.basis(), true));
         let inherited = self.model.iter().flat_map(|model| model.inherited_cautions());
-        inherited.filter(|&caution| caution == Caution::Outdated).chain(own).dedup().collect()
+        inherited.filter(|&caution| caution == Caution::Outdated).chain(self.answer_cautions()).dedup().collect()
     }
 
     fn is_quick(&self, _before: &Self) -> bool {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use stemma::{
     analysis::{
-        Area, Disclosure, Study,
+        Area, Caution, Disclosure, Study,
         network::{Edit, Fit, NetworkStudy},
     },
     export::Format,
@@ -81,7 +81,7 @@ pub fn View() -> Html {
                 if !analysis.read_only { <simulation::Simulate /> }
             </div>
             <div class="stack">
-                if analysis.has_outdated_fit() { { outdated_fit(&session) } }
+                if analysis.has_outdated_fit() || model.inherited_cautions().any(|caution| caution == Caution::Outdated) { { outdated_fit(&session) } }
                 if let Some(Err(error)) = study.current() {
                     <p class="notice bad" role="alert">{ format!("No answer: {}.", printable(&error.to_string())) }</p>
                 }
@@ -95,14 +95,14 @@ pub fn View() -> Html {
 }
 
 fn outdated_fit(session: &Session) -> Html {
-    let is_ready = session.analysis().discover.is_current();
+    let (is_ready, can_fit) = (session.analysis().discover.is_current(), session.can_run(Area::Discover));
     html! {
         <div class="notice warn row" role="status">
             <p class="grow">
                 { "This network is outdated: the discovery that it was fitted to has changed since." }
-                if !is_ready { { " Run the discovery again before you fit it." } }
+                if can_fit && !is_ready { { " Run the discovery again before you fit it." } }
             </p>
-            <button disabled={!is_ready} onclick={session.callback(|session, _| fit(session))}>{ "Fit it again" }</button>
+            if can_fit { <button disabled={!is_ready} onclick={session.callback(|session, _| fit(session))}>{ "Fit it again" }</button> }
         </div>
     }
 }

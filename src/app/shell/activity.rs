@@ -32,7 +32,10 @@ pub fn Standing() -> Html {
         };
         Some(html! { <p class="notice warn" role="status">{ caution.sentence() }{ advice }</p> })
     };
-    session.analysis().cautions(area).into_iter().filter_map(notice).collect()
+    let analysis = session.analysis();
+    // The network's view tells of an outdated fit, which Run would not mend.
+    let cautions = if area == Area::Network { analysis.network.answer_cautions() } else { analysis.cautions(area) };
+    cautions.into_iter().filter_map(notice).collect()
 }
 
 #[component]
@@ -43,7 +46,7 @@ pub fn Activity() -> Html {
     // A query runs by itself, so Run is offered only if that was cancelled, or the answer is an earlier release's.
     let is_network_due = !session.is_busy()
         && session.can_run(Area::Network)
-        && (analysis.network.result.is_none() || !analysis.cautions(Area::Network).is_empty());
+        && (analysis.network.result.is_none() || !analysis.network.answer_cautions().is_empty());
     // Where nothing is run or edited, the bar floats over the page, and only while there is work to cancel.
     let floats = page.area().is_none();
     html! {
