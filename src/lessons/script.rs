@@ -129,7 +129,7 @@ const PRIORS: &[Step] = &[
     Step {
         heading: "A wrong order does harm",
         text: "Now the expert has it all backwards. Arrows turn round, and false edges make up for them. Held this firmly, \
-               the belief outlasts 50,000 rows. Lower λ to 1 and add rows: the data wins back what it can tell, and \
+               the belief outlasts 50,000 rows. Lower λ to 0.5 and add rows: the data wins back what it can tell, and \
                only that.",
         settings: "rows=1000&lambda=10&beliefs=backwards",
     },

@@ -118,7 +118,7 @@ fn lesson_three_shows_what_it_says() {
     };
     assert!(count(&at_most_rows(10.0), EdgeKind::Reversed) >= 5);
     // The five edges into and out of colliders are those that data can tell.
-    let won_back = at_most_rows(1.0);
+    let won_back = at_most_rows(0.5);
     assert!(
         count(&won_back, EdgeKind::True) >= 5 && count(&won_back, EdgeKind::False) == 0,
         "{}",
