@@ -10,6 +10,9 @@ use crate::sample::technique_id;
 pub const NOTICE: &str = "Techniques are from MITRE ATT&CK® v18.1. © 2025 The MITRE Corporation. This work is \
     reproduced and distributed with the permission of The MITRE Corporation.";
 
+/// The major release of ATT&CK that the ids and names are from.
+pub const VERSION: &str = "18";
+
 /// The tactics of ATT&CK for Enterprise, in the order of its matrix.
 pub const TACTICS: [&str; 14] = [
     "Reconnaissance",

@@ -1,9 +1,49 @@
-//! An evaluation as plots and matrices.
+//! The answers as bars, and an evaluation as plots and matrices.
 
+use super::{Shown, ShownSample};
 use crate::{
-    figure::{Axis, Guide, Matrix, Plot, Point, Series},
+    figure::{Axis, Bar, Bars, Guide, Matrix, Plot, Point, Series},
     identify::evaluation::{Evaluation, Score, title},
+    text::{counted, shorten_apart},
 };
+
+/// The figure takes no more samples once it has this many bars.
+const MOST_BARS: usize = 120;
+
+impl Shown {
+    /// Each sample's roles, its most probable family and its likely tasks.
+    pub fn bars(&self) -> Bars {
+        let names = shorten_apart(self.samples.iter().map(|sample| sample.name.as_str()), 20);
+        let (mut bars, mut drawn) = (Vec::new(), 0);
+        for (sample, name) in self.samples.iter().zip(names) {
+            if bars.len() >= MOST_BARS {
+                break;
+            }
+            let prefix = if self.samples.len() > 1 { format!("{name} · ") } else { String::new() };
+            bars.extend(bars_of(sample).into_iter().map(|bar| Bar { label: format!("{prefix}{}", bar.label), ..bar }));
+            drawn += 1;
+        }
+        let mut title = "Likely roles, families and tasks".to_owned();
+        if drawn < self.samples.len() {
+            title += &format!(": the first {drawn} of {}", counted(self.samples.len(), "sample", "samples"));
+        }
+        Bars { title, axis: Axis::unit("Probability"), bars }
+    }
+}
+
+fn bars_of(sample: &ShownSample) -> Vec<Bar> {
+    let mut bars = Vec::new();
+    bars.extend(sample.roles.iter().map(|role| Bar::new(format!("role: {}", role.name), role.probability)));
+    if sample.roles.is_empty() {
+        bars.push(Bar::remark("role", "none is suggested"));
+    }
+    bars.extend(sample.family().map(|it| Bar::new(format!("inferred family: {}", it.name), it.probability)));
+    bars.extend(sample.likely_tasks().map(|it| Bar::new(format!("inferred task: {}", it.name), it.probability)));
+    if sample.inference.as_ref().is_some_and(|inference| !inference.is_familiar()) {
+        bars.push(Bar::remark("family and tasks", "unfamiliar to the library"));
+    }
+    bars
+}
 
 impl Evaluation {
     /// F1 against the number of samples learned from.

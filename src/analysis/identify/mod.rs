@@ -7,6 +7,7 @@ mod intake;
 mod jobs;
 mod rules;
 mod sharing;
+mod shown;
 mod summary;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use itertools::Itertools;
 pub use jobs::{Evaluate, Identify, Search, TasksOf};
 pub use rules::{Matches, Unmatched, UserRules};
 use serde::{Deserialize, Serialize};
+pub use shown::{Ground, Inference, Inferred, Shown, ShownSample, Tactic, Technique};
 pub use summary::{Family, Summary};
 
 use crate::{
