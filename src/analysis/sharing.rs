@@ -6,7 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Analysis, Area, Study};
-use crate::{sample::Sample, with_study};
+use crate::{
+    sample::{FileNames, Mask, Sample},
+    with_study,
+};
 
 /// What the user has ticked to go into an export, beside results, settings, beliefs, the seed and input hashes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +23,17 @@ pub struct Disclosure {
     pub values: bool,
     /// The user's notes and tags.
     pub notes: bool,
+}
+
+impl Disclosure {
+    /// What hides the names that `gather` adds, unless names are disclosed.
+    pub(super) fn mask(&self, gather: impl FnOnce(&mut FileNames)) -> Mask {
+        let mut names = FileNames::default();
+        if !self.names {
+            gather(&mut names);
+        }
+        Mask::new(&names)
+    }
 }
 
 /// What samples are called where their names are withheld.
@@ -54,10 +68,7 @@ impl Aliases {
 impl Analysis {
     /// A read-only analysis with the results of these studies. It starts empty, and takes only allowed fields.
     pub fn for_sharing(&self, areas: &[Area], disclosure: &Disclosure) -> Self {
-        let mut shared = Self { read_only: true, ..Self::default() };
-        if disclosure.notes {
-            shared.notes.clone_from(&self.notes);
-        }
+        let mut shared = Self { read_only: true, notes: self.shared_notes(disclosure), ..Self::default() };
         for &area in areas {
             with_study!(area, S => *S::slot(&mut shared) = Arc::new(S::of(self).for_sharing(disclosure)));
             shared.demos.extend(self.demos.get(&area));
@@ -66,6 +77,18 @@ impl Analysis {
             shared.network = Arc::new(self.detached_network().for_sharing(disclosure));
         }
         shared
+    }
+
+    /// The notes as an export holds them: not at all unless they are disclosed, and without withheld names.
+    pub fn shared_notes(&self, disclosure: &Disclosure) -> String {
+        if !disclosure.notes || self.notes.is_empty() {
+            return String::new();
+        }
+        let mask = disclosure.mask(|names| {
+            self.lineage.add_file_names(names);
+            self.identify.add_file_names(names);
+        });
+        mask.text(&self.notes).into_owned()
     }
 
     /// What [`Self::for_sharing`] would hold beside the results, a line each.

@@ -41,6 +41,7 @@ pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
     } else {
         return Ok(None);
     };
+    let observed = Observed { run_names: collector.run_names(), ..observed };
     let features = collector.finish();
     if features.views.is_empty() {
         return Err(ReadError::Unusable(format!("this {format} has no instructions; make one with `objdump -d`")));

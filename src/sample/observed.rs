@@ -187,6 +187,8 @@ pub struct Observed {
     pub claims: Claims,
     /// Whether it is an executable whose code was not decoded.
     pub lacks_code: bool,
+    /// The names that its report gives its file, and under which a sandbox ran it. They are kept to be masked.
+    pub run_names: Vec<String>,
 }
 
 impl Observed {

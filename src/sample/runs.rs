@@ -52,6 +52,7 @@ fn absorb(sample: &mut Sample, side: &Sample) {
         all.behaviours.extend(side.behaviours.into_iter().filter(|behaviour| !known.contains(&behaviour.rule)));
         all.claims.families = all.claims.families.into_iter().chain(side.claims.families).unique().collect();
         all.claims.signatures = all.claims.signatures.into_iter().chain(side.claims.signatures).unique().collect();
+        all.run_names = all.run_names.into_iter().merge(side.run_names).dedup().collect();
         *own = Packed::new(&all);
     }
     sample.family = sample.family.take().or_else(|| side.family.clone());

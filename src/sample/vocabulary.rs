@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use self::own_name::OwnName;
+pub(super) use self::own_name::OwnName;
 use super::{Features, View, ordinals};
 use crate::unicode;
 
@@ -183,12 +183,18 @@ pub fn value_of(attribute: &str) -> &str {
     attribute.split_once(':').map_or(attribute, |(_, value)| value)
 }
 
+/// Whether a value is as long as those that lost their end when they were spelt.
+pub(super) fn may_be_cut(value: &str) -> bool {
+    (spelling::LONGEST - char::MAX.len_utf8()..=spelling::LONGEST).contains(&value.len())
+}
+
 /// Gathers the attributes of one program.
 #[derive(Debug, Default)]
 pub struct Collector {
     features: Features,
     activities: BTreeSet<&'static str>,
     own_names: Vec<OwnName>,
+    run_names: BTreeSet<String>,
 }
 
 impl Collector {
@@ -202,9 +208,25 @@ impl Collector {
         self.mask(OwnName::launched_by(command));
     }
 
+    /// Takes note of another name of the sample's file, without any change to its attributes.
+    pub fn note_file(&mut self, path: &str) {
+        /// Programs that open a sample, and so may be the first process of its run.
+        const HOSTS: &str = "acrobat acrord32 chrome excel firefox hh java javaw msaccess msedge mspub onenote outlook \
+            perl powerpnt pwsh python python3 pythonw winword";
+        let name = path.rsplit(['\\', '/']).next().and_then(OwnName::new);
+        let is_host = |stem: &str| OwnName::is_system_program(stem) || HOSTS.split(' ').any(|host| host == stem);
+        self.run_names.extend(name.iter().filter(|name| !is_host(name.stem())).flat_map(OwnName::parts));
+    }
+
+    /// Every name of the sample's file that was masked or noted.
+    pub fn run_names(&self) -> Vec<String> {
+        self.run_names.iter().cloned().collect()
+    }
+
     fn mask(&mut self, name: Option<OwnName>) {
         /// Each costs a pass over every value.
         const MOST_NAMES: usize = 32;
+        self.run_names.extend(name.iter().flat_map(OwnName::parts));
         let short = name.as_ref().and_then(OwnName::short);
         for name in name.into_iter().chain(short) {
             if self.own_names.len() < MOST_NAMES && !self.own_names.contains(&name) {

@@ -7,6 +7,7 @@ mod duplicates;
 mod evaluation;
 mod giveaways;
 mod learning;
+mod masking;
 mod models;
 mod reports;
 mod study;

@@ -1,19 +1,45 @@
 //! The part of a study that may be passed on.
 
-use regex_lite::Regex;
+use rustc_hash::FxHashSet;
 
 use super::IdentifyStudy;
 use crate::{
     analysis::{Caution, Disclosure, Stored, Study, sharing::Aliases},
-    identify::{Answer, Identification, Neighbour, evaluation::Evaluation},
+    identify::{Answer, Evidence, Identification, Neighbour, evaluation::Evaluation},
     packed::Packed,
-    sample::{Claims, Observed},
+    sample::{Claims, FileNames, Mask, Observed},
 };
+
+impl IdentifyStudy {
+    /// What hides the names of this study's files, unless they are disclosed.
+    pub fn mask(&self, disclosure: &Disclosure) -> Mask {
+        disclosure.mask(|names| self.add_file_names(names))
+    }
+
+    pub(in crate::analysis) fn add_file_names(&self, names: &mut FileNames) {
+        self.queries.iter().for_each(|sample| names.add_sample(sample));
+        self.library.iter().for_each(|sample| names.add_other(&sample));
+        // A result outlasts its samples, in a shared copy and after their removal.
+        let present: FxHashSet<&String> = self.queries.iter().map(|sample| &sample.id).collect();
+        for answer in self.result.iter().flat_map(|result| &result.answers) {
+            if !present.contains(&answer.id) {
+                for name in answer.observations().run_names.iter().chain([&answer.id]) {
+                    names.add(name, &answer.hash);
+                }
+            }
+            for known in answer.neighbours.iter().filter(|_| self.library.is_empty()) {
+                names.add(&known.id, &known.hash);
+            }
+        }
+    }
+}
 
 /// The results alone, with only what the user has agreed to disclose.
 pub(super) fn copy(study: &IdentifyStudy, disclosure: &Disclosure) -> IdentifyStudy {
     let (mut new, mut known) =
         (Aliases::new("new sample", study.queries.iter()), Aliases::new("known sample", study.library.iter()));
+    let mask = if disclosure.evidence { study.mask(disclosure) } else { Mask::default() };
+    let evidence = |evidence: &Evidence| Evidence { attribute: mask.attribute(&evidence.attribute), ..*evidence };
     let names = |aliases: &mut Aliases, id: &String, hash: &String| {
         if disclosure.names { (id.clone(), hash.clone()) } else { aliases.of(id, hash) }
     };
@@ -35,9 +61,9 @@ pub(super) fn copy(study: &IdentifyStudy, disclosure: &Disclosure) -> IdentifySt
             attributes: answer.attributes,
             known_attributes: answer.known_attributes,
             without_tasks: answer.without_tasks,
-            evidence: if disclosure.evidence { answer.evidence.clone() } else { Vec::new() },
+            evidence: if disclosure.evidence { answer.evidence.iter().map(evidence).collect() } else { Vec::new() },
             neighbours: answer.neighbours.iter().map(&mut neighbour).collect(),
-            observed: answer.observed.as_ref().map(|it| Packed::new(&disclosed(it.unpack(), &answer.id, disclosure))),
+            observed: answer.observed.as_ref().map(|it| Packed::new(&disclosed(it.unpack(), disclosure, &mask))),
             roles: answer.roles.clone(),
             flags: answer.flags.clone(),
             needs_file: answer.needs_file,
@@ -64,25 +90,17 @@ pub(super) fn copy(study: &IdentifyStudy, disclosure: &Disclosure) -> IdentifySt
 }
 
 /// The names of behaviours are results. All that quotes the sample or its report is evidence.
-fn disclosed(observed: Observed, id: &str, disclosure: &Disclosure) -> Observed {
-    let Observed { mut behaviours, skipped, mut digest, mut claims, lacks_code } = observed;
+fn disclosed(mut observed: Observed, disclosure: &Disclosure, mask: &Mask) -> Observed {
+    mask.observed(&mut observed);
+    let Observed { mut behaviours, skipped, mut digest, mut claims, lacks_code, mut run_names } = observed;
     if !disclosure.evidence {
         (digest, claims) = (Vec::new(), Claims { families: claims.families, ..Claims::default() });
         for behaviour in &mut behaviours {
             behaviour.sites.clear();
             behaviour.runtime.iter_mut().for_each(|name| "a runtime or library".clone_into(name));
         }
-    } else if !disclosure.names {
-        // A run's commands and paths hold the name of the file that was run.
-        let name = id.rsplit('/').next().unwrap_or(id);
-        let stem = name.split('.').next().filter(|stem| stem.len() > 3).unwrap_or(name);
-        let Ok(own) = Regex::new(&format!("(?i){}", regex_lite::escape(stem))) else { return Observed::default() };
-        let sites = behaviours.iter_mut().flat_map(|behaviour| &mut behaviour.sites);
-        let quoted = sites.flat_map(|site| site.clues.iter_mut().chain([&mut site.place]));
-        let claimed = claims.configuration.iter_mut().chain(&mut claims.signatures).map(|(_, text)| text);
-        for text in quoted.chain(digest.iter_mut().flat_map(|list| &mut list.values)).chain(claimed) {
-            *text = own.replace_all(text, "<sample>").into_owned();
-        }
     }
-    Observed { behaviours, skipped, digest, claims, lacks_code }
+    // They go only with evidence that may hold them, so that whoever receives it can withhold them in turn.
+    run_names.retain(|_| disclosure.names && disclosure.evidence);
+    Observed { behaviours, skipped, digest, claims, lacks_code, run_names }
 }

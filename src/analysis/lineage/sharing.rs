@@ -3,13 +3,32 @@
 use std::sync::Arc;
 
 use itertools::{Itertools, izip};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Annotation, File, Lineage, LineageStudy, Version};
+use super::{Annotation, File, Lineage, LineageStudy, Refused, Version};
 use crate::{
     analysis::{Disclosure, Stored, sharing::Aliases},
-    sample::{Dated, Dates, Sample},
+    packed::Packed,
+    sample::{Dated, Dates, FileNames, Mask, Observed, Sample},
 };
+
+impl LineageStudy {
+    /// What hides the names of this study's files, unless they are disclosed.
+    pub fn mask(&self, disclosure: &Disclosure) -> Mask {
+        disclosure.mask(|names| self.add_file_names(names))
+    }
+
+    pub(in crate::analysis) fn add_file_names(&self, names: &mut FileNames) {
+        self.samples.iter().for_each(|sample| names.add_sample(sample));
+        self.clean.iter().for_each(|sample| names.add_other(sample));
+        self.refused.iter().for_each(|refused| names.add(&refused.path, ""));
+        // A result outlasts its samples, in a shared copy and after their removal.
+        let present: FxHashSet<&String> = self.samples.iter().map(|sample| &sample.id).collect();
+        for file in self.result.iter().flat_map(|result| &result.files).filter(|file| !present.contains(&file.id)) {
+            names.add(&file.id, &file.hash);
+        }
+    }
+}
 
 /// The result, with the setup that gave it. The samples' attributes go along only as evidence.
 pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStudy {
@@ -38,6 +57,9 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
     let rows = setup.dates.rows.iter().map(|row| Dated::new(row.sample.clone(), row.date, row.line)).collect();
     setup.dates = Arc::new(Dates { rows, ..Dates::default() });
 
+    let mask = study.mask(disclosure);
+    let as_evidence =
+        |text: &Option<String>| text.as_ref().filter(|_| disclosure.evidence).map(|text| mask.text(text).into_owned());
     let file = |(file, id, hash): (&File, &String, String)| File {
         key: id.clone(),
         id: id.clone(),
@@ -46,7 +68,7 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
         format: file.format.clone(),
         status: file.status,
         // It quotes the names of the file's sections.
-        difference: file.difference.clone().filter(|_| disclosure.evidence),
+        difference: as_evidence(&file.difference),
         version: file.version,
     };
     let version = |version: &Version| Version {
@@ -56,7 +78,7 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
         marks: version.marks.clone(),
         reading: version.reading,
         platforms: version.platforms.clone(),
-        label: version.label.clone().filter(|_| disclosure.evidence),
+        label: as_evidence(&version.label),
         hidden: version.hidden.clone(),
         date: version.date,
         family: version.family,
@@ -70,9 +92,10 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
         flags: sample.flags.clone(),
         marks: sample.marks.clone(),
         reading: sample.reading,
-        build: sample.build.clone(),
+        build: sample.build.as_ref().map(|build| Arc::new(mask.build(build))),
+        observed: run_names(sample).filter(|_| disclosure.names),
         sizes: sample.sizes.clone(),
-        features: sample.features.clone(),
+        features: mask.features(&sample.features),
         ..Sample::new(sample.source, &sample.format, &Default::default())
     };
     let mut annotations = study.annotations.moved(|scope| public.get(scope.name()).map(|id| (*id).clone()));
@@ -81,13 +104,19 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
             let Annotation { name, tags, note } = std::mem::take(annotation);
             annotation.name = if disclosure.names { name } else { String::new() };
             (annotation.tags, annotation.note) = if disclosure.notes { (tags, note) } else { Default::default() };
+            annotation.tags.iter_mut().chain([&mut annotation.note]).for_each(|text| mask.apply(text));
             *annotation != Annotation::default()
         });
     }
+    let refused = |(refused, number): (&Refused, usize)| Refused {
+        path: if disclosure.names { refused.path.clone() } else { format!("refused file {number}") },
+        cause: mask.text(&if disclosure.evidence { refused.cause.clone() } else { unquoted(&refused.cause) }).into(),
+    };
     let has_evidence = disclosure.evidence
         && study.samples.iter().map(|sample| &sample.key).eq(result.files.iter().map(|file| &file.key));
     LineageStudy {
         samples: Arc::new(study.samples.iter().zip(&ids).filter(|_| has_evidence).map(evidence).collect_vec()),
+        refused: Arc::new(study.refused.iter().zip(1..).map(refused).collect()),
         known_graph: study.known_history().map(|graph| Arc::new(graph.renamed(rename))),
         threshold: study.threshold,
         annotations: Arc::new(annotations),
@@ -109,5 +138,20 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
         )),
         setup,
         ..LineageStudy::default()
+    }
+}
+
+/// The names under which a sample was run, so that whoever receives its evidence can withhold them in turn.
+fn run_names(sample: &Sample) -> Option<Packed<Observed>> {
+    let run_names = sample.observed.as_ref()?.unpack().run_names;
+    (!run_names.is_empty()).then(|| Packed::new(&Observed { run_names, ..Observed::default() }))
+}
+
+/// A cause of refusal without what it quotes from the file, which may itself hold quotation marks.
+fn unquoted(cause: &str) -> String {
+    const MARKS: [char; 4] = ['"', '`', '“', '”'];
+    match cause.split_once(MARKS) {
+        Some((before, rest)) => format!("{before}\"…\"{}", rest.rsplit_once(MARKS).map_or("", |(_, after)| after)),
+        None => cause.to_owned(),
     }
 }

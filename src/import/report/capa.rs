@@ -14,6 +14,7 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
     let matched = matched.into_iter().map(|(name, rule)| (name, rule.object())).collect_vec();
     let mut report = Report::new("capa report", "any", rules);
     report.take_hashes(&root.object("meta").object("sample"));
+    report.attributes.note_file(&root.text("meta.sample.path").unwrap_or_default());
     report.in_code = Some(matches::scan(&root.object("meta").object("analysis"), &matched, rules));
     for (name, rule) in &matched {
         let meta = rule.object("meta");

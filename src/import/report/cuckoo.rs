@@ -84,6 +84,9 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
             .flat_map(|first| first.text(path))
             .for_each(|command| report.attributes.mask_launched_file(&command));
     }
+    for name in first.iter().flat_map(|first| first.text("process_name")).chain(file.texts("guest_paths")) {
+        report.attributes.note_file(&name);
+    }
 
     read_summary(&mut report, &summary);
     // Cuckoo 2 summarises each process too, which is all that some reports keep.

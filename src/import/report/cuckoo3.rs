@@ -39,6 +39,9 @@ pub(super) fn read(root: &Object, rules: &RuleSet) -> Option<Result<Sample, Read
     };
     let mut report = Report::new(format, "any", rules);
     report.take_hashes(&root.object("target"));
+    for name in ["target.filename", "target.orig_filename", "submitted.filename"].map(|path| root.text(path)) {
+        report.attributes.note_file(&name.unwrap_or_default());
+    }
     let pe = root.object("static").object("pe");
     let symbols = [
         ("pe_imports.dll", Kind::Library),

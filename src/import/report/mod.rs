@@ -141,9 +141,10 @@ impl<'a> Report<'a> {
     fn into_sample(self) -> Sample {
         let stated: Vec<&str> = self.tasks.keys().chain(&self.catalogued).map(String::as_str).collect();
         let observed = self.in_code.map_or_else(|| self.run.finish(&stated), |scan| scan.finish(&stated));
+        let run_names = self.attributes.run_names();
         let mut sample = Sample::new(SampleKind::Report, self.format, &self.attributes.finish());
         sample.hashes = self.hashes;
         sample.stated_tasks = self.tasks.iter().map(|(id, name)| format!("{id} {name}").trim().to_owned()).collect();
-        sample.observing(&Observed { claims: self.claims, ..observed })
+        sample.observing(&Observed { claims: self.claims, run_names, ..observed })
     }
 }

@@ -15,7 +15,7 @@ const LAUNCH_FOLDERS: [&str; 6] = ["\\temp\\", "%temp%\\", "%samplepath%\\", "\\
 
 /// One name of a sample, in lower case.
 #[derive(Debug, PartialEq)]
-pub(super) struct OwnName {
+pub(in crate::sample) struct OwnName {
     /// What stood before the file's name, with a backslash at its end.
     folder: String,
     stem: String,
@@ -41,6 +41,23 @@ impl OwnName {
         // Without quotes, the arguments start at the first space after the extension.
         let dot = path.find('.').unwrap_or(0);
         Self::new(path[dot..].find(' ').map_or(path, |space| &path[..dot + space]))
+    }
+
+    /// Whether a stem is that of one of the system's own programs.
+    pub fn is_system_program(stem: &str) -> bool {
+        SYSTEM_PROGRAMS.split(' ').any(|name| name == stem)
+    }
+
+    /// The name without its last extension.
+    pub fn stem(&self) -> &str {
+        &self.stem
+    }
+
+    /// The file's name, and those of the folders that it had in an archive.
+    pub fn parts(&self) -> Vec<String> {
+        let is_in_archive = !self.folder.contains([':', '%']) && !self.folder.starts_with('\\');
+        let folders = self.folder.split_terminator('\\').filter(|_| is_in_archive).map(str::to_owned);
+        folders.chain([format!("{}{}", self.stem, self.extension)]).collect()
     }
 
     /// The 8.3 name that Windows gives a long one, such as `invoic~1.exe`.
@@ -77,13 +94,14 @@ impl OwnName {
         }
     }
 
-    fn is_meant(&self, kind: Kind, before: &str, after: &str) -> bool {
+    /// Whether the stem means the file where it stands between these two texts.
+    pub fn is_meant(&self, kind: Kind, before: &str, after: &str) -> bool {
         let ends_word = |rest: &str| !rest.starts_with(char::is_alphanumeric);
         let ends_name = after.is_empty() || after.starts_with([' ', '"']);
         if LAUNCH_FOLDERS.iter().any(|folder| before.ends_with(folder)) && (ends_name || after.starts_with('.')) {
             return true;
         }
-        if before.ends_with(char::is_alphanumeric) || SYSTEM_PROGRAMS.split(' ').any(|name| name == self.stem) {
+        if before.ends_with(char::is_alphanumeric) || Self::is_system_program(&self.stem) {
             return false;
         }
         // A sandbox changes or adds an extension so that Windows will run the file.

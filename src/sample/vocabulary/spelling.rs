@@ -10,7 +10,7 @@ use regex_lite::Regex;
 use crate::unicode;
 
 /// Values are cut to this many bytes: an encoded script on a command line can run to megabytes.
-const LONGEST: usize = 512;
+pub(super) const LONGEST: usize = 512;
 
 /// A text that must be present, which saves running the pattern; the pattern; and its replacement.
 struct Rule(&'static str, Regex, &'static str);

@@ -122,8 +122,11 @@ record! {
         digest: Vec<Indicators>,
         /// What its report concludes.
         claims: Claims,
- /// Whether it is an executable whose code was not decoded.
- lacks_code: bool,
+        /// Whether it is an executable whose code was not decoded.
+        lacks_code: bool,
+        /// The names that its report gives its file, and under which a sandbox ran it, in lower case.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        run_names: Vec<String>,
     }
 }
 
