@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::sample::technique_id;
@@ -40,6 +41,11 @@ static TECHNIQUES: LazyLock<FxHashMap<&str, (&str, Option<&str>)>> = LazyLock::n
 /// The id that stands for a technique today.
 pub fn current(id: &str) -> &str {
     if let Some((successor, None)) = TECHNIQUES.get(id) { successor } else { id }
+}
+
+/// The id of every technique that is not revoked, in order.
+pub fn ids() -> Vec<&'static str> {
+    TECHNIQUES.iter().filter(|(_, (_, tactic))| tactic.is_some()).map(|(id, _)| *id).sorted().collect()
 }
 
 /// A technique's name. That of a sub-technique starts with its parent's.

@@ -56,6 +56,11 @@ impl RuleFile {
         }
         Ok(Self { names: rules.into_iter().map(|rule| rule.meta.name).collect(), text: text.to_owned() })
     }
+
+    /// Whether any of its rules may `match` another. The word in a comment or a string counts too.
+    pub fn refers_to_rules(&self) -> bool {
+        self.text.contains("match")
+    }
 }
 
 /// How much of a sample a statement looks at. Code and runs have their own names for the same levels.

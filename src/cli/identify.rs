@@ -12,11 +12,11 @@ use serde_json::json;
 use stemma::{
     analysis::{
         Area, Study,
-        identify::{DISCLAIMER, Edit, IdentifyStudy, Placement, Shelf},
+        identify::{DISCLAIMER, Edit, Ground, IdentifyStudy, Placement, Shelf, ShownSample, Technique},
     },
-    behaviour::{attack, summary},
+    behaviour::attack,
     figure::percent,
-    identify::{Answer, Identification, NEEDS_FILE, Settings, TaskModel},
+    identify::{Answer, Identification, Settings, TaskModel},
     workspace::{self, Destination},
 };
 
@@ -82,83 +82,74 @@ pub fn print(study: &IdentifyStudy, json: bool, console: &Console) -> Result<(),
     };
     console.cautions(study.cautions());
     outcome.answers.iter().for_each(|answer| observed::note_gaps(answer, console));
+    let shown = study.shown().map(|shown| shown.samples).unwrap_or_default();
     if json {
-        let samples = outcome.answers.iter().map(|answer| describe(outcome, answer)).collect_vec();
+        let samples = outcome.answers.iter().zip(&shown).map(|(answer, shown)| describe(outcome, answer, shown));
+        let samples = samples.collect_vec();
         return console
             .json(&json!({ "samples": samples, "settings": outcome.settings, "library_size": outcome.library_size, "cautions": study.cautions() }));
     }
-    for answer in &outcome.answers {
-        print_answer(study, outcome, answer, console)?;
+    for sample in &shown {
+        print_answer(sample, console)?;
     }
     console.line(DISCLAIMER)?;
     console.line(attack::NOTICE)
 }
 
-fn describe(outcome: &Identification, answer: &Answer) -> serde_json::Value {
+fn describe(outcome: &Identification, answer: &Answer, shown: &ShownSample) -> serde_json::Value {
     let observed = answer.observations();
+    let grounds = |technique: &Technique| technique.grounds.iter().map(Ground::text).collect_vec();
     json!({
-    "id": answer.id,
-           "families": BTreeMap::from_iter(outcome.ranked_families(answer)),
-           "tasks": BTreeMap::from_iter(outcome.ranked_tasks(answer)),
-           "unfamiliar": answer.is_unfamiliar(),
-           "familiarity": answer.familiarity,
-           "known_share": answer.known_share(),
-           "stated_tasks": answer.stated_tasks,
-           "cautions": answer.cautions().chain(answer.needs_file.then_some(NEEDS_FILE)).collect_vec(),
-           "summary": answer.summary(),
-           "observed": observed.findings().collect_vec(),
-           "in_runtime": observed.in_runtime().collect_vec(),
-           "roles": BTreeMap::from_iter(answer.roles.iter().map(|role| (&role.name, role.probability))),
-           "role_reasons": BTreeMap::from_iter(answer.roles.iter().map(|role| (&role.name, &role.reasons))),
-           "digest": summary::digest(&observed),
-           "report_says": observed.claims,
-           "skipped_rules": observed.skipped,
-           "evidence": answer.evidence,
-           "neighbours": answer.neighbours,
-       })
+        "id": answer.id,
+        "families": BTreeMap::from_iter(outcome.ranked_families(answer)),
+        "tasks": BTreeMap::from_iter(outcome.ranked_tasks(answer)),
+        "unfamiliar": answer.is_unfamiliar(),
+        "familiarity": answer.familiarity,
+        "known_share": answer.known_share(),
+        "stated_tasks": answer.stated_tasks,
+        "cautions": shown.cautions(),
+        "summary": shown.summary,
+        "observed": observed.findings().collect_vec(),
+        "in_runtime": shown.in_runtime,
+        "techniques": BTreeMap::from_iter(shown.techniques.iter().map(|it| (&it.id, grounds(it)))),
+        "roles": BTreeMap::from_iter(answer.roles.iter().map(|role| (&role.name, role.probability))),
+        "role_reasons": BTreeMap::from_iter(answer.roles.iter().map(|role| (&role.name, &role.reasons))),
+        "digest": shown.indicators,
+        "report_says": shown.claims,
+        "skipped_rules": shown.skipped,
+        "evidence": answer.evidence,
+        "neighbours": answer.neighbours,
+    })
 }
 
-fn print_answer(
-    study: &IdentifyStudy,
-    outcome: &Identification,
-    answer: &Answer,
-    console: &Console,
-) -> Result<(), Refusal> {
-    /// Families and tasks below this are left to `--json`.
-    const LEAST_SHOWN: f64 = 0.05;
+fn print_answer(sample: &ShownSample, console: &Console) -> Result<(), Refusal> {
+    /// Less probable families are left to `--json`.
+    const FAINTEST_FAMILY: f64 = 0.05;
+    /// So are less probable tasks, unless they reach the threshold.
+    const FAINTEST_TASK: f64 = 0.2;
     let section = |header: &[&str], rows| console.section(header, rows);
     let two = |value: f64| format!("{value:.2}");
-    console.line(format_args!("{} ({})", answer.id, answer.format))?;
-    observed::print(answer, console)?;
-    if !answer.has_library() {
-        return console.line("");
-    }
-    let (count, share) = (answer.attributes, percent(answer.known_share()));
+    console.line(format_args!("{} ({})", sample.name, sample.format))?;
+    observed::print(sample, console)?;
     console.line("")?;
-    console.line(format_args!("Inferred from the library, which knows {share} of the {count} attributes compared"))?;
-    answer.cautions().try_for_each(|caution| console.line(caution))?;
+    let Some(inference) = &sample.inference else { return Ok(()) };
+    console.line(format_args!("Inferred from the library. {}", inference.coverage))?;
+    inference.cautions.iter().try_for_each(|caution| console.line(caution))?;
 
-    let families = outcome.likely_families(answer, LEAST_SHOWN).into_iter();
-    section(&["Family", "Probability"], families.map(|(family, p)| vec![family.to_owned(), two(p)]).collect())?;
-    let threshold = study.settings.threshold;
-    let tasks = outcome.likely_tasks(answer, threshold.min(4.0 * LEAST_SHOWN)).into_iter().map(|(task, p)| {
-        vec![
-            attack::titled(task),
-            two(p),
-            two(outcome.base_rate(task)),
-            if p >= threshold { "likely" } else { "" }.to_owned(),
-        ]
+    let families = inference.families.iter().filter(|family| family.probability >= FAINTEST_FAMILY);
+    section(&["Family", "Probability"], families.map(|it| vec![it.name.clone(), two(it.probability)]).collect())?;
+    let tasks = inference.tasks.iter().filter(|task| task.is_likely || task.probability >= FAINTEST_TASK).map(|task| {
+        let mark = if task.is_likely { "likely" } else { "" };
+        vec![task.name.clone(), two(task.probability), task.base_rate.map(two).unwrap_or_default(), mark.to_owned()]
     });
     section(&["Inferred task", "Probability", "Base rate", ""], tasks.collect())?;
 
-    let evidence = answer.reasons().iter().map(|evidence| {
+    let evidence = inference.evidence.iter().map(|evidence| {
         let attribute = format!("{}{}", if evidence.present { "" } else { "lacks " }, evidence.attribute);
         vec![percent(evidence.in_family), percent(evidence.elsewhere), attribute]
     });
     section(&["In family", "Elsewhere", "Evidence"], evidence.collect())?;
-    let neighbours = answer
-        .neighbours
-        .iter()
+    let neighbours = (inference.neighbours.iter())
         .map(|known| vec![known.id.clone(), known.family.clone(), two(known.similarity), two(known.weight)]);
     section(&["Known sample", "Family", "Similarity", "Weight"], neighbours.collect())?;
     console.line("")

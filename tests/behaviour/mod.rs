@@ -3,6 +3,7 @@
 mod cases;
 mod command;
 mod corpus;
+mod files;
 mod format;
 mod lineages;
 mod programs;

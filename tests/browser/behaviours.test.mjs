@@ -30,7 +30,7 @@ pageTest("the first screen's demo needs no library, and each behaviour opens to 
   const titles = await page.locator("main h2").allInnerTexts();
   assert.match(
     titles.join("|"),
-    /payroll-export.json\|\d+ behaviours\|Indicators\|The report says\|All its attributes$/,
+    /payroll-export.json\|\d+ behaviours\|Indicators\|\d+ ATT&CK techniques\|The report says\|All its attributes$/,
   );
   await page.getByLabel("Find a behaviour").fill("t1490");
   const impact = page.getByRole("region", { name: "Impact" });

@@ -1,6 +1,6 @@
 //! A library that grows as the user confirms and corrects answers.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde_json::json;
@@ -17,7 +17,7 @@ use super::{common, drop_files, library, lines, run, with_model};
 
 fn confirm(study: &mut IdentifyStudy, id: &str, family: &str) {
     let (id, family) = (id.to_owned(), family.to_owned());
-    Study::apply(study, Edit::Confirm { id, family, tasks: BTreeSet::new(), now: common::options().now }).unwrap();
+    Study::apply(study, Edit::Confirm { id, family, tasks: None, now: common::options().now }).unwrap();
 }
 
 fn real(paths: &[&str]) -> Vec<Item> {

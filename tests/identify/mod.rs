@@ -10,6 +10,7 @@ mod learning;
 mod masking;
 mod models;
 mod reports;
+mod shown;
 mod study;
 mod tables;
 mod task_names;

@@ -95,8 +95,7 @@ fn a_correction_is_learned_at_once() {
     drop_files(&mut study, &[("new", &lines(&["n: p q r", "n: p q s"]))], Some(Shelf::Queries));
     assert!(ask(&study, "p q r").answers[0].is_unfamiliar());
     for id in ["n0", "n1"] {
-        let edit =
-            Edit::Confirm { id: id.into(), family: " C ".into(), tasks: BTreeSet::new(), now: common::options().now };
+        let edit = Edit::Confirm { id: id.into(), family: " C ".into(), tasks: None, now: common::options().now };
         Study::apply(&mut study, edit).unwrap();
     }
     Study::apply(&mut study, Edit::FamilyTasks("c".into(), ["three".to_owned()].into())).unwrap();

@@ -2,17 +2,20 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{IdentifyStudy, Shelf, UserRules};
+use super::{IdentifyStudy, Placement, Shelf, UserRules, intake::label_by_folder};
 use crate::{
     analysis::Notice,
     identify::{InvalidSetting, Settings, evaluation::Plan},
     limits::{self, OverLimit},
     packed::Packed,
     sample::{Sample, Tasks, assign_ids, family_of},
+    text::{counted, few},
+    unicode::key,
 };
 
 /// A change that the user makes. Samples are named by their ids.
@@ -28,8 +31,9 @@ pub enum Edit {
         id: String,
         /// Its family, which may be a new one.
         family: String,
-        /// Its own tasks. With none, it has its family's.
-        tasks: BTreeSet<String>,
+        /// Its own tasks, if the user has chosen them. With an empty set it has its family's, and without any it
+        /// keeps those that it has.
+        tasks: Option<BTreeSet<String>>,
         /// The present, which is when it was first seen unless it has a date.
         now: Timestamp,
     },
@@ -52,6 +56,8 @@ pub enum Edit {
     Remove(Shelf, String),
     /// Empties a collection. The library takes its tasks with it.
     Clear(Shelf),
+    /// Removes the file of rules that has this [`super::LoadedFile::id`].
+    RemoveRules(u64),
     /// Removes the user's rules.
     ClearRules,
 }
@@ -65,6 +71,9 @@ pub enum Error {
     /// The sample has gone since the control was drawn.
     #[error("There is no sample \"{0}\" there any more.")]
     NoSample(String),
+    /// So has a file of rules.
+    #[error("That file of rules is not loaded any more.")]
+    NoRules,
     /// The library is full.
     #[error(transparent)]
     OverLimit(#[from] OverLimit),
@@ -82,6 +91,7 @@ impl Edit {
                 | Self::Plan(_)
                 | Self::FamilyTasks(..)
                 | Self::Clear(_)
+                | Self::RemoveRules(_)
                 | Self::ClearRules
                 | Self::Remove(Shelf::Queries, _)
         )
@@ -96,14 +106,7 @@ pub(super) fn apply(study: &mut IdentifyStudy, edit: Edit) -> Result<Option<Noti
             study.settings = settings;
         }
         Edit::Plan(plan) => study.plan = plan,
-        Edit::Confirm { id, family, tasks, now } => {
-            let mut sample = take(study, Shelf::Queries, id)?;
-            sample.family = Some(name(&family).ok_or(Error::NoFamily)?);
-            sample.tasks = tasks.into_iter().collect();
-            sample.first_seen.get_or_insert(now.into());
-            study.library.edit(|library| put(library, vec![sample]));
-            limits::LIBRARY_SAMPLES.check(study.library.len())?;
-        }
+        Edit::Confirm { id, family, tasks, now } => notice = Some(confirm(study, id, &family, tasks, now)?),
         Edit::Relabel { id, family, tasks } => study.library.edit(|library| {
             let sample = library.iter_mut().find(|sample| sample.id == id).ok_or(Error::NoSample(id))?;
             (sample.family, sample.tasks) = (name(&family), tasks.into_iter().collect());
@@ -120,11 +123,16 @@ pub(super) fn apply(study: &mut IdentifyStudy, edit: Edit) -> Result<Option<Noti
         }
         Edit::Move(from, ids) => {
             let ids = BTreeSet::from_iter(ids);
-            let moved = on(study, from, |samples| samples.extract_if(.., |sample| ids.contains(&sample.id)).collect());
-            on(study, if from == Shelf::Library { Shelf::Queries } else { Shelf::Library }, |samples| {
-                put(samples, moved)
+            let moved: Vec<Sample> =
+                on(study, from, |samples| samples.extract_if(.., |sample| ids.contains(&sample.id)).collect());
+            notice = Some(match from {
+                Shelf::Queries => move_to_library(study, moved)?,
+                Shelf::Library => {
+                    let names = few(moved.iter().map(|sample| sample.id.clone()).collect(), 3);
+                    on(study, Shelf::Queries, |samples| put(samples, moved));
+                    Notice::Removed(format!("Moved from the library to the new samples: {names}."))
+                }
             });
-            limits::LIBRARY_SAMPLES.check(study.library.len())?;
         }
         Edit::Remove(shelf, id) => {
             notice = Some(Notice::Removed(format!("{} was removed.", take(study, shelf, id)?.id)))
@@ -132,6 +140,10 @@ pub(super) fn apply(study: &mut IdentifyStudy, edit: Edit) -> Result<Option<Noti
         Edit::Clear(Shelf::Queries) => {
             study.queries = Arc::default();
             notice = Some(Notice::Removed("The new samples were removed.".to_owned()));
+        }
+        Edit::RemoveRules(id) => {
+            let removed = study.rules.remove(id)?.ok_or(Error::NoRules)?;
+            notice = Some(Notice::Removed(format!("The rules of {} were removed.", removed.title())));
         }
         Edit::ClearRules => {
             study.rules = UserRules::default();
@@ -146,6 +158,68 @@ pub(super) fn apply(study: &mut IdentifyStudy, edit: Edit) -> Result<Option<Noti
     }
     study.drop_orphaned_results();
     Ok(notice)
+}
+
+fn confirm(
+    study: &mut IdentifyStudy,
+    id: String,
+    family: &str,
+    tasks: Option<BTreeSet<String>>,
+    now: Timestamp,
+) -> Result<Notice, Error> {
+    let (mut sample, family) = (take(study, Shelf::Queries, id.clone())?, name(family).ok_or(Error::NoFamily)?);
+    sample.family = Some(family.clone());
+    sample.first_seen.get_or_insert(now.into());
+    let own_tasks = study.library.edit(|library| {
+        put(library, vec![sample]);
+        let sample = library.last_mut().expect("the sample was just added");
+        if let Some(tasks) = tasks {
+            sample.tasks = tasks.into_iter().collect();
+        }
+        sample.tasks.len()
+    });
+    limits::LIBRARY_SAMPLES.check(study.library.len())?;
+    let tasks = match own_tasks {
+        0 => String::new(),
+        count => format!(", with {} of its own", counted(count, "task", "tasks")),
+    };
+    Ok(Notice::Removed(format!("{id} is now in the library as {family}{tasks}.")))
+}
+
+/// Samples without a family take that of a copy in the library, or else their folder's, as dropped ones do.
+fn move_to_library(study: &mut IdentifyStudy, moved: Vec<Sample>) -> Result<Notice, Error> {
+    let mut by_folder = moved.clone();
+    label_by_folder(study, &mut by_folder, Placement::On(Shelf::Library));
+    let count = moved.len();
+    let families: Vec<Option<String>> = study.library.edit(|library| {
+        put(library, moved);
+        let first = library.len() - count;
+        for (sample, labelled) in library[first..].iter_mut().zip(by_folder) {
+            sample.family = sample.family.take().or(labelled.family);
+        }
+        library[first..].iter().map(|sample| family_of(sample).map(str::to_owned)).collect()
+    });
+    limits::LIBRARY_SAMPLES.check(study.library.len())?;
+
+    let mut text = format!("{} now in the library", counted(count, "sample is", "samples are"));
+    let names = families.iter().flatten().unique_by(|family| key(family)).cloned().sorted().collect_vec();
+    if !names.is_empty() {
+        text += &format!(", as {}", few(names, 8));
+    }
+    text += &match families.iter().filter(|family| family.is_none()).count() {
+        0 => ".".to_owned(),
+        lacking => format!(". {} no family yet: give one under Library.", counted(lacking, "has", "have")),
+    };
+    Ok(Notice::Removed(text))
+}
+
+impl IdentifyStudy {
+    /// The tasks of its own that a new sample would keep in the library: those it has, or those of its copy there.
+    pub fn own_tasks(&self, sample: &Sample) -> BTreeSet<String> {
+        let may_have_copy = sample.tasks.is_empty() && self.library.families().values().any(|it| it.with_own_tasks > 0);
+        let copy = may_have_copy.then(|| self.library.iter().find(|known| known.key == sample.key)).flatten();
+        copy.as_ref().unwrap_or(sample).tasks.iter().cloned().collect()
+    }
 }
 
 fn name(typed: &str) -> Option<String> {
@@ -172,8 +246,11 @@ pub(super) fn put(samples: &mut Vec<Sample>, mut moved: Vec<Sample>) {
     let places: FxHashMap<_, _> = moved.iter().map(|sample| sample.key.clone()).zip(0_usize..).collect();
     samples.retain(|copy| {
         let Some(sample) = places.get(&copy.key).map(|&place| &mut moved[place]) else { return true };
-        if family_of(sample).is_none() {
-            (sample.family, sample.tasks) = (copy.family.clone(), copy.tasks.clone());
+        if sample.family.is_none() {
+            sample.family.clone_from(&copy.family);
+        }
+        if sample.tasks.is_empty() {
+            sample.tasks.clone_from(&copy.tasks);
         }
         sample.first_seen = copy.first_seen.into_iter().chain(sample.first_seen).min();
         false

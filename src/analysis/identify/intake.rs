@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    IdentifyStudy, Shelf,
+    IdentifyStudy, LoadedFile, Shelf,
     edit::{on, put},
     folders,
 };
@@ -54,7 +54,7 @@ pub(super) fn receive(study: &mut IdentifyStudy, items: Vec<Item>, placement: Pl
     let (before, shelf) = (study.clone(), placement.shelf());
     let (mut new, mut labels, mut dates, mut notices) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let mut hashes = BTreeSet::from_iter(study.input_hashes.unpack());
-    let (mut rules, mut rules_path) = (Vec::new(), String::new());
+    let mut rules = Vec::new();
     for Item { path, sha256, content, .. } in items {
         match content.map(|content| as_samples(content, &path, &sha256)) {
             Ok(Ok(Content::Samples(found))) if new.is_empty() => new = found,
@@ -63,8 +63,7 @@ pub(super) fn receive(study: &mut IdentifyStudy, items: Vec<Item>, placement: Pl
             Ok(Ok(Content::Labels(found))) => labels.push((path, found)),
             Ok(Ok(Content::Dates(found))) => dates.push((path, found)),
             Ok(Ok(Content::Rules(file))) => {
-                rules.push(file);
-                rules_path = path;
+                rules.push(LoadedFile { path, file });
                 continue;
             }
             Ok(Err(error)) => {
@@ -75,8 +74,11 @@ pub(super) fn receive(study: &mut IdentifyStudy, items: Vec<Item>, placement: Pl
         }
         hashes.insert(sha256);
     }
-    if !rules.is_empty() {
-        notices.extend(study.rules.add(rules).err().map(|error| Notice::Failure(format!("{rules_path}: {error}"))));
+    if let Some(path) = rules.last().map(|last| last.path.clone()) {
+        match study.rules.add(rules) {
+            Ok(told) => notices.extend(told),
+            Err(error) => notices.push(Notice::Failure(format!("{path}: {error}"))),
+        }
     }
     notices.extend(lost_tasks(&before.tasks, &study.tasks));
     // Labels name a run, and not its files.
@@ -218,7 +220,7 @@ fn label_all(study: &mut IdentifyStudy, dropped: &mut Vec<Sample>, labels: &Labe
     Ok(outcome)
 }
 
-fn label_by_folder(study: &IdentifyStudy, new: &mut [Sample], placement: Placement) {
+pub(super) fn label_by_folder(study: &IdentifyStudy, new: &mut [Sample], placement: Placement) {
     if !new.iter().any(|sample| sample.family.is_none() && sample.path.contains('/')) {
         return;
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{IdentifyStudy, UserRules};
 use crate::{
     analysis::Area,
-    behaviour::RuleSet,
+    behaviour::{RuleSet, attack},
     identify::{
         Identification, Identifier, Index, Settings,
         evaluation::{self, Evaluation, Plan},
@@ -17,6 +17,7 @@ use crate::{
     job::{Context, Job},
     packed::{Packed, fingerprint},
     sample::{Sample, SampleKind, SampleList, Tasks},
+    text::short_names,
 };
 
 /// A library on its way to a worker.
@@ -135,25 +136,45 @@ impl Job for Evaluate {
     }
 }
 
-/// Finds the samples of a library that have a text in their id or family, whatever its case.
+/// Finds the samples of a library that have a text in their id, family or own tasks, whatever its case.
 #[derive(Serialize, Deserialize)]
 pub struct Search(pub SampleList, pub String);
+
+/// A sample that a [`Search`] found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Found {
+    /// Its position in the library.
+    pub position: usize,
+    /// Its id as one of [`row_names`].
+    pub name: String,
+}
+
+/// The ids of a list's samples, each short enough for one line and unlike the others.
+pub fn row_names<'a>(ids: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+    const LONGEST: usize = 30;
+    short_names(ids.into_iter().map(String::as_str), LONGEST)
+}
 
 impl Job for Search {
     const NAME: &'static str = "search";
     const GROUP: &'static str = Area::Identify.name();
-    /// Their positions. Those without a family come first, as they need attention.
-    type Output = Vec<usize>;
+    /// Those without a family come first, as they need attention.
+    type Output = Vec<Found>;
     type Error = Infallible;
 
-    async fn run(self, _context: &Context, _partial: &dyn Fn(&Vec<usize>)) -> Result<Vec<usize>, Infallible> {
-        let wanted = self.1.trim().to_lowercase();
+    async fn run(self, _context: &Context, _partial: &dyn Fn(&Vec<Found>)) -> Result<Vec<Found>, Infallible> {
+        let Self(library, text) = self;
+        let wanted = text.trim().to_lowercase();
         let fits = |text: &String| text.to_lowercase().contains(&wanted);
-        let found = self
-            .0
-            .iter()
-            .zip(0..)
-            .filter(|(sample, _)| fits(&sample.id) || sample.family.iter().any(fits) || sample.has_hash(&wanted));
-        Ok(found.map(|(sample, position)| (sample.family.is_some(), position)).sorted().map(|(_, at)| at).collect())
+        let (mut ids, mut found) = (Vec::new(), Vec::new());
+        for (position, sample) in library.iter().enumerate() {
+            let has_task = || sample.tasks.iter().any(|task| fits(&attack::titled(task)));
+            if fits(&sample.id) || sample.family.iter().any(fits) || sample.has_hash(&wanted) || has_task() {
+                found.push((sample.family.is_some(), position));
+            }
+            ids.push(sample.id);
+        }
+        let names = row_names(&ids);
+        Ok(found.into_iter().sorted().map(|(_, position)| Found { position, name: names[position].clone() }).collect())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::IdentifyStudy;
-use crate::unicode::key;
+use crate::{behaviour::attack, unicode::key};
 
 /// One family of the library.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,6 +26,19 @@ impl Family {
     /// Whether it has samples of which nobody has said what they do.
     pub fn lacks_tasks(&self) -> bool {
         self.tasks.is_empty() && self.with_own_tasks < self.samples
+    }
+
+    /// Its tasks that hold a text in any letter case, each technique with its name. If its own name holds the text,
+    /// they all count.
+    pub fn find(&self, text: &str) -> Option<Vec<String>> {
+        let wanted = text.trim().to_lowercase();
+        let fits = |text: &String| text.to_lowercase().contains(&wanted);
+        let mut tasks = self.tasks.iter().map(|task| attack::titled(task)).collect_vec();
+        if fits(&self.name) {
+            return Some(tasks);
+        }
+        tasks.retain(fits);
+        (!tasks.is_empty()).then_some(tasks)
     }
 }
 

@@ -1,21 +1,22 @@
 //! One sample's answer, with the reasons.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use itertools::Itertools;
 use stemma::{
-    analysis::identify::{Edit, Placement, Shelf},
-    behaviour::attack,
+    analysis::identify::{Edit, Inference, Inferred, Placement, Shelf},
     figure::percent,
-    identify::{Answer, Identification, NEEDS_FILE, PAPER_TASKS},
+    identify::{Evidence, NEEDS_FILE, Neighbour, PAPER_TASKS},
     sample::{StoredFeatures, vocabulary::prefix_of},
+    text::shorten,
     workspace::Destination,
 };
 use yew::prelude::*;
 
-use super::{answers::badge, editing, editors::SampleEditor, observed, table};
+use super::{answers::badge, edit_once, editing, editors::SampleEditor, observed, once, row_name, row_names, table};
 use crate::{
     browser::now,
+    same::Same,
     session::use_session,
     widgets::{Card, FileButton, Meter, Select, Text},
 };
@@ -30,80 +31,62 @@ pub struct DetailsProps {
 pub fn Details(props: &DetailsProps) -> Html {
     let session = use_session();
     let study = session.analysis().identify;
-    let is_correcting = use_state(|| false);
+    // While the editor is open, the tasks of its own that the sample had.
+    let correcting = use_state(|| None::<BTreeSet<String>>);
+    let shown = use_memo((Same(study.clone()), props.position), |(Same(study), position)| {
+        study.shown_sample(*position).map(Arc::new)
+    });
     // This may be drawn once more after its answer has gone.
-    let Some(outcome) = study.result.as_ref().filter(|outcome| props.position < outcome.answers.len()) else {
-        return Html::default();
-    };
-    let answer = &outcome.answers[props.position];
-    let sample = study.queries.iter().find(|sample| sample.id == answer.id);
-    let best = outcome.likely_families(answer, 0.0).first().map(|(family, _)| (*family).to_owned());
+    let Some(shown) = &*shown else { return Html::default() };
+    let sample = study.queries.iter().find(|sample| sample.id == shown.name);
+    let best = shown.family().map(|family| family.name.clone());
+    let is_familiar = shown.inference.as_ref().is_some_and(Inference::is_familiar);
 
-    let id = answer.id.clone();
+    let id = shown.name.clone();
     let confirm = editing(&session, move |(family, tasks)| Edit::Confirm { id: id.clone(), family, tasks, now: now() });
-    let id = answer.id.clone();
-    let remove = editing(&session, move |_| Edit::Remove(Shelf::Queries, id.clone()));
-    let show_editor = |shown: bool| {
-        let is_correcting = is_correcting.clone();
-        Callback::from(move |()| is_correcting.set(shown))
-    };
-    let actions = html! {
-        if sample.is_some() {
-            if let Some(family) = best.clone() {
-                <button onclick={confirm.reform({ let family = family.clone(); move |_| (family.clone(), BTreeSet::new()) })}>
-                    { format!("Confirm as {family}") }
-                </button>
-            }
-            <button onclick={show_editor(true).reform(|_| ())}>{ if answer.is_unfamiliar() { "Add to the library…" } else { "Correct…" } }</button>
-            <button onclick={remove}>{ "Remove" }</button>
-        }
-    };
-    let inferred = html! {
-        <>
-            <Card title="Inferred from the library">
-                <p class="row">
-                    { badge(answer) }
-                    <span>{ format!("The library knows {} of the {} attributes that were compared.", percent(answer.known_share()), answer.attributes) }</span>
-                </p>
-                { for answer.cautions().map(|caution| html! { <p class="notice warn">{ caution }</p> }) }
-                if !answer.is_unfamiliar() {
-                    <div class="columns">
-                        { tasks(outcome, answer, study.settings.threshold) }
-                        { families(outcome, answer) }
-                    </div>
+    let actions = sample.map(|sample| {
+        let (id, study, sample, correcting) = (sample.id.clone(), study.clone(), sample.clone(), correcting.setter());
+        let correct = Callback::from(move |()| correcting.set(Some(study.own_tasks(&sample))));
+        html! {
+            <>
+                if let Some(family) = best.clone() {
+                    <button onclick={once(&confirm.reform({ let family = family.clone(); move |()| (family.clone(), None) }))}>
+                        { format!("Confirm as {family}") }
+                    </button>
                 }
-            </Card>
-            { reasons(outcome, props.position, best.as_deref().unwrap_or_default()) }
-        </>
-    };
+                <button onclick={once(&correct)}>{ if is_familiar { "Correct…" } else { "Add to the library…" } }</button>
+                <button onclick={edit_once(&session, move || Edit::Remove(Shelf::Queries, id.clone()))}>{ "Remove" }</button>
+            </>
+        }
+    });
+    let inferred = shown.inference.as_ref().map(inference).unwrap_or_default();
     html! {
         <>
-            <Card title={answer.id.clone()} {actions}>
-                <p class="muted">{ capitalised(&answer.format) }</p>
-                <div class="summary">{ for answer.summary().into_iter().map(|line| html! { <p>{ line }</p> }) }</div>
-                if answer.needs_file && sample.is_some() {
+            <Card title={shown.name.clone()} actions={actions.unwrap_or_default()}>
+                <p class="muted">
+                    { capitalised(&shown.format) }
+                    if let Some(hash) = shown.sha256() { { " · SHA-256 " }<code class="wrapped">{ hash }</code> }
+                </p>
+                <div class="summary">{ for shown.summary.iter().map(|line| html! { <p>{ line }</p> }) }</div>
+                if shown.needs_file && sample.is_some() {
                     <div class="notice warn row">
                         <span class="grow">{ NEEDS_FILE }</span>
                         <FileButton label="Choose its file" destination={Destination::Identify(Placement::On(Shelf::Queries))} />
                     </div>
                 }
-                { observed::roles(answer) }
+                { observed::roles(&shown.roles) }
             </Card>
             // What was observed leads, unless the library knows the sample.
-            if !answer.is_unfamiliar() { { inferred.clone() } }
-            if let Some(observed) = answer.observed.clone() {
-                <observed::Findings {observed} stated={answer.stated_tasks.clone()} />
-            } else {
-                { observed::claims(&Default::default(), &answer.stated_tasks) }
-            }
-            if answer.is_unfamiliar() && answer.has_library() { { inferred } }
+            if is_familiar { { inferred.clone() } }
+            <observed::Findings sample={Same(shown.clone())} />
+            if !is_familiar { { inferred } }
             if let Some(sample) = sample {
                 <Attributes features={sample.features.clone()} />
             }
-            if *is_correcting {
-                <SampleEditor title={format!("Add {} to the library", answer.id)} action="Add to the library"
-                    family={best.unwrap_or_default()} tasks={BTreeSet::new()}
-                    onsave={confirm} onclose={show_editor(false)} />
+            if let Some(tasks) = (*correcting).clone() {
+                <SampleEditor title={format!("Add {} to the library", shorten(&shown.name, 30))} action="Add to the library"
+                    family={best.unwrap_or_default()} {tasks}
+                    onsave={confirm.reform(|(family, tasks)| (family, Some(tasks)))} onclose={move |()| correcting.set(None)} />
             }
         </>
     }
@@ -113,80 +96,83 @@ fn capitalised(format: &str) -> String {
     format.strip_prefix("attribute").map_or_else(|| format.to_owned(), |rest| format!("Attribute{rest}"))
 }
 
-fn tasks(outcome: &Identification, answer: &Answer, threshold: f64) -> Html {
-    let ranked =
-        outcome.tasks.iter().cloned().zip(answer.tasks.iter().copied().zip(outcome.base_rates.iter().copied()));
-    let ranked = ranked.sorted_by(|(_, (a, _)), (_, (b, _))| b.total_cmp(a)).collect_vec();
-    let likely = ranked.iter().filter(|(_, (probability, _))| *probability >= threshold).count();
-    let row = move |(task, (probability, base_rate)): &(String, (f64, f64))| {
-        let meaning = PAPER_TASKS.iter().find(|(name, _)| name.eq_ignore_ascii_case(task)).map(|(_, meaning)| *meaning);
-        let task = &attack::titled(task);
+fn inference(inference: &Inference) -> Html {
+    html! {
+        <>
+            <Card title="Inferred from the library">
+                <p class="row">{ badge(inference) }<span>{ &inference.coverage }</span></p>
+                { for inference.cautions.iter().map(|caution| html! { <p class="notice warn">{ *caution }</p> }) }
+                if inference.is_familiar() {
+                    <div class="columns">{ tasks(inference) }{ families(inference) }</div>
+                }
+            </Card>
+            if !inference.neighbours.is_empty() || !inference.evidence.is_empty() { { reasons(inference) } }
+        </>
+    }
+}
+
+fn tasks(inference: &Inference) -> Html {
+    let row = |Inferred { name, probability, base_rate, is_likely }: &Inferred| {
+        let meaning = PAPER_TASKS.iter().find(|(task, _)| task.eq_ignore_ascii_case(name)).map(|(_, meaning)| *meaning);
         html! {
             <>
                 <td title={meaning}>
-                    if *probability >= threshold { <strong>{ task }</strong><span class="unseen">{ " (likely)" }</span> } else { <span class="muted">{ task }</span> }
+                    if *is_likely { <strong>{ name }</strong><span class="unseen">{ " (likely)" }</span> } else { <span class="muted">{ name }</span> }
                 </td>
                 <td><Meter value={*probability} /></td>
-                <td class="number muted">{ format!("{base_rate:.2}") }</td>
+                <td class="number muted">{ base_rate.map(|rate| format!("{rate:.2}")) }</td>
             </>
         }
     };
     html! {
         <div class="stack">
-            <h3>{ format!("Inferred tasks: {likely} likely") }</h3>
-            { table("Inferred tasks", &["Task", "Probability", "Base rate"], ranked, row) }
+            <h3>{ format!("Inferred tasks: {} likely", inference.likely_tasks().count()) }</h3>
+            { table("Inferred tasks", &["Task", "Probability", "Base rate"], inference.tasks.clone(), row) }
         </div>
     }
 }
 
-fn families(outcome: &Identification, answer: &Answer) -> Html {
-    let ranked = outcome.ranked_families(answer).into_iter().map(|(family, p)| (family.to_owned(), p)).collect();
-    let row = |(family, probability): &(String, f64)| html! { <><td>{ family }</td><td><Meter value={*probability} /></td></> };
-    html! { <div class="stack"><h3>{ "Families" }</h3>{ table("Families", &["Family", "Probability"], ranked, row) }</div> }
+fn families(inference: &Inference) -> Html {
+    let row = |family: &Inferred| html! { <><td>{ &family.name }</td><td><Meter value={family.probability} /></td></> };
+    let families = table("Families", &["Family", "Probability"], inference.families.clone(), row);
+    html! { <div class="stack"><h3>{ "Families" }</h3>{ families }</div> }
 }
 
-fn reasons(outcome: &Identification, position: usize, family: &str) -> Html {
-    let answer = &outcome.answers[position];
-    let evidence = table(
-        "Attributes behind the answer",
-        &["Attribute", "In the family", "Elsewhere"],
-        answer.reasons().to_vec(),
-        |evidence| {
-            html! {
-                <>
-                    <td>if !evidence.present { <em>{ "lacks " }</em> }<code>{ &evidence.attribute }</code></td>
-                    <td class="number">{ percent(evidence.in_family) }</td>
-                    <td class="number">{ percent(evidence.elsewhere) }</td>
-                </>
-            }
-        },
-    );
-    let neighbours = table(
-        "Known samples behind the answer",
-        &["Sample", "Family", "Similarity", "Weight"],
-        answer.neighbours.clone(),
-        |known| {
-            html! {
-                <>
-                    <td>{ &known.id }if known.copies > 1 { <span class="muted">{ format!(" and {} the same", known.copies - 1) }</span> }</td>
-                    <td class="number">{ &known.family }</td>
-                    <td class="number">{ format!("{:.2}", known.similarity) }</td>
-                    <td class="number">{ format!("{:.2}", known.weight) }</td>
-                </>
-            }
-        },
-    );
-    html! {
-        if !answer.neighbours.is_empty() || !answer.reasons().is_empty() {
-            <Card title={if answer.is_unfamiliar() { "In the library" } else { "Why" }}>
-                <div class="stack">
-                    if !answer.reasons().is_empty() {
-                        <div class="stack"><h3>{ format!("What points to {family}") }</h3>{ evidence }</div>
-                    }
-                    <div class="stack"><h3>{ if answer.is_unfamiliar() { "The nearest known samples" } else { "Known samples that it rests on" } }</h3>{ neighbours }</div>
-                </div>
-            </Card>
+fn reasons(inference: &Inference) -> Html {
+    let attribute = |evidence: &Evidence| {
+        html! {
+            <>
+                <td>if !evidence.present { <em>{ "lacks " }</em> }<code>{ &evidence.attribute }</code></td>
+                <td class="number">{ percent(evidence.in_family) }</td>
+                <td class="number">{ percent(evidence.elsewhere) }</td>
+            </>
         }
+    };
+    let neighbour = |(known, name): &(Neighbour, String)| {
+        html! {
+            <>
+                <td class="number">{ row_name(name, &known.id) }if known.copies > 1 { <span class="muted">{ format!(" and {} the same", known.copies - 1) }</span> }</td>
+                <td class="number">{ &known.family }</td>
+                <td class="number">{ format!("{:.2}", known.similarity) }</td>
+                <td class="number">{ format!("{:.2}", known.weight) }</td>
+            </>
+        }
+    };
+    let names = row_names(inference.neighbours.iter().map(|known| &known.id));
+    let neighbours = inference.neighbours.iter().cloned().zip(names).collect();
+    let (title, heading) = match inference.is_familiar() {
+        true => ("Why", "Known samples that it rests on"),
+        false => ("In the library", "The nearest known samples"),
+    };
+    html! {
+        <Card {title}>
+            if let Some(family) = inference.families.first().filter(|_| !inference.evidence.is_empty()) {
+                <h3>{ format!("What points to {}", family.name) }</h3>
+                { table("Attributes behind the answer", &["Attribute", "In the family", "Elsewhere"], inference.evidence.clone(), attribute) }
+            }
+            <h3>{ heading }</h3>
+            { table("Known samples behind the answer", &["Sample", "Family", "Similarity", "Weight"], neighbours, neighbour) }
+        </Card>
     }
 }
 
@@ -215,7 +201,7 @@ fn Attributes(props: &AttributesProps) -> Html {
     let found = all.1.iter().positions(fits).collect_vec();
     let (toggle, is_open) = (is_open.setter(), *is_open);
     let actions = html! {
-        <button aria-expanded={is_open.to_string()} onclick={move |_| toggle.set(!is_open)}>{ if is_open { "Hide" } else { "Show" } }</button>
+        <button aria-expanded={is_open.to_string()} onclick={once(&Callback::from(move |()| toggle.set(!is_open)))}>{ if is_open { "Hide" } else { "Show" } }</button>
     };
     html! {
         <Card title="All its attributes" {actions}>

@@ -1,22 +1,33 @@
 //! The new samples, and the answer for the chosen one.
 
+use gloo::utils::window;
 use stemma::{
-    analysis::identify::{Edit, Placement, Shelf},
+    analysis::identify::{Edit, Inference, Placement, Shelf},
     behaviour::summary,
-    identify::{Answer, Familiarity},
     workspace::Destination,
 };
+use web_sys::Element;
 use yew::prelude::*;
 
-use super::{answer::Details, columns, editing};
+use super::{answer::Details, columns, edit_once, once, row_names};
 use crate::{
+    same::Same,
     session::use_session,
     widgets::{Card, FileButton, Meter, Table},
 };
 
-pub fn badge(answer: &Answer) -> Html {
-    let tone = if answer.familiarity == Familiarity::Familiar { "good" } else { "warn" };
-    html! { <span class={classes!("badge", tone)}>{ answer.familiarity.title() }</span> }
+pub fn badge(inference: &Inference) -> Html {
+    let tone = if inference.is_familiar() { "good" } else { "warn" };
+    html! { <span class={classes!("badge", tone)}>{ inference.familiarity.title() }</span> }
+}
+
+/// Scrolls no further than it takes for the answer to fill half of the window, so that the list stays within reach.
+fn bring_into_view(answer: &NodeRef) {
+    let height = window().inner_height().ok().and_then(|height| height.as_f64());
+    if let Some((answer, height)) = answer.cast::<Element>().zip(height) {
+        let excess = answer.get_bounding_client_rect().top() - height / 2.0;
+        window().scroll_by_with_x_and_y(0.0, excess.max(0.0));
+    }
 }
 
 #[derive(PartialEq, Properties)]
@@ -31,6 +42,10 @@ pub fn Answers(props: &AnswersProps) -> Html {
     let analysis = session.analysis();
     let study = &analysis.identify;
     let chosen = props.chosen.clone();
+    let answer = use_node_ref();
+    let names = use_memo(study.result.as_ref().map(|result| Same(result.shared())), |result| {
+        row_names(result.iter().flat_map(|Same(result)| &result.answers).map(|answer| &answer.id))
+    });
     let Some(outcome) = study.result.clone().filter(|outcome| !outcome.answers.is_empty()) else {
         return html! {
             <div class="empty">
@@ -46,7 +61,7 @@ pub fn Answers(props: &AnswersProps) -> Html {
         };
     };
     let position = outcome.answers.iter().position(|answer| Some(&answer.id) == chosen.as_ref()).unwrap_or(0);
-    let (listed, threshold, has_library) = (outcome.clone(), study.settings.threshold, outcome.library_size > 0);
+    let (listed, target, has_library) = (study.clone(), answer.clone(), outcome.library_size > 0);
     let titles = [
         "Sample",
         "Likeliest role",
@@ -58,21 +73,24 @@ pub fn Answers(props: &AnswersProps) -> Html {
         "Against the library",
     ];
     let row = Callback::from(move |index: usize| {
-        let answer = &listed.answers[index];
-        let role = summary::leading(&answer.roles);
-        let best = listed.likely_families(answer, 0.0).first().copied();
-        let (chosen, id) = (chosen.clone(), answer.id.clone());
+        let Some(sample) = listed.shown_sample(index) else { return Html::default() };
+        let role = summary::leading(&sample.roles);
+        let (chosen, id, target) = (chosen.clone(), sample.name.clone(), target.clone());
+        let onclick = once(&Callback::from(move |()| {
+            chosen.set(Some(id.clone()));
+            bring_into_view(&target);
+        }));
         html! {
             <>
-                <td><button class="name" aria-pressed={(index == position).to_string()} onclick={move |_| chosen.set(Some(id.clone()))}>{ &answer.id }</button></td>
-                <td>{ role.map_or("–".to_owned(), |role| format!("{} {:.2}", role.name, role.probability)) }</td>
-                <td class="number">{ answer.observations().findings().count() }</td>
-                <td class="number">{ answer.stated_tasks.len() }</td>
-                if has_library {
-                    <td>{ best.map_or("–", |(family, _)| family) }</td>
-                    <td>if let Some((_, value)) = best { <Meter {value} /> }</td>
-                    <td class="number">if answer.is_unfamiliar() { { "–" } } else { { listed.likely_tasks(answer, threshold).len() } }</td>
-                    <td>{ badge(answer) }</td>
+                <td><button class="name" title={sample.name.clone()} aria-pressed={(index == position).to_string()} {onclick}>{ &names[index] }</button></td>
+                <td class="number">{ role.map_or("–".to_owned(), |role| format!("{} {:.2}", role.name, role.probability)) }</td>
+                <td class="number">{ sample.behaviours().count() }</td>
+                <td class="number">{ sample.stated_tasks.len() }</td>
+                if let Some(inference) = &sample.inference {
+                    <td class="number">{ sample.family().map_or("–", |family| &family.name) }</td>
+                    <td>if let Some(family) = sample.family() { <Meter value={family.probability} /> }</td>
+                    <td class="number">if inference.is_familiar() { { sample.likely_tasks().count() } } else { { "–" } }</td>
+                    <td>{ badge(inference) }</td>
                 }
             </>
         }
@@ -80,8 +98,8 @@ pub fn Answers(props: &AnswersProps) -> Html {
     let ids: Vec<String> = outcome.answers.iter().map(|answer| answer.id.clone()).collect();
     let actions = html! {
         if !analysis.read_only {
-            <button onclick={editing(&session, move |_| Edit::Move(Shelf::Queries, ids.clone()))}>{ "Move all to the library" }</button>
-            <button onclick={editing(&session, |_| Edit::Clear(Shelf::Queries))}>{ "Remove all" }</button>
+            <button onclick={edit_once(&session, move || Edit::Move(Shelf::Queries, ids.clone()))}>{ "Move all to the library" }</button>
+            <button onclick={edit_once(&session, || Edit::Clear(Shelf::Queries))}>{ "Remove all" }</button>
         }
     };
     html! {
@@ -92,7 +110,9 @@ pub fn Answers(props: &AnswersProps) -> Html {
                         columns={columns(if has_library { &titles } else { &titles[..4] })} />
                 </Card>
             }
-            <Details key={outcome.answers[position].id.clone()} {position} />
+            <div class="stack answer" ref={answer}>
+                <Details key={outcome.answers[position].id.clone()} {position} />
+            </div>
         </>
     }
 }

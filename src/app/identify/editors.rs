@@ -3,66 +3,114 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use stemma::{identify::PAPER_TASKS, unicode::key};
+use stemma::{
+    analysis::identify::{Offer, Summary},
+    unicode::key,
+};
 use yew::prelude::*;
 
-use super::use_summary;
-use crate::widgets::{Check, Dialog, Select, Text, when};
+use super::{once, use_summary};
+use crate::{
+    session::use_session,
+    widgets::{Check, Dialog, Select, Text},
+};
 
 /// More boxes than this are found by typing.
 const MOST_OFFERED: usize = 300;
 
-#[derive(PartialEq, Properties)]
-struct PickerProps {
-    chosen: UseStateHandle<BTreeSet<String>>,
+/// What the user has ticked and typed.
+#[derive(Clone, Default, PartialEq)]
+struct Picked {
+    ticked: BTreeSet<String>,
+    typed: String,
+    /// Whether a box was clicked since the last keystroke. Then the text was a search, and is no task.
+    was_search: bool,
 }
 
-/// Offers the library's tasks and the paper's, and takes new ones.
+impl Picked {
+    fn of(ticked: BTreeSet<String>) -> Self {
+        Self { ticked, ..Self::default() }
+    }
+
+    /// The task that the text would add.
+    fn typed_task(&self, summary: &Summary) -> Option<Offer> {
+        summary.task_called(&self.ticked, &self.typed).filter(|offer| !self.ticked.contains(&offer.task))
+    }
+
+    /// All that the dialog's button keeps.
+    fn tasks(&self, summary: &Summary) -> BTreeSet<String> {
+        let typed = self.typed_task(summary).filter(|_| !self.was_search);
+        self.ticked.iter().cloned().chain(typed.map(|offer| offer.task)).collect()
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct PickerProps {
+    picked: UseStateHandle<Picked>,
+}
+
+/// Offers the library's tasks, the paper's and ATT&CK's, and takes new ones.
 #[component]
 fn TaskPicker(props: &PickerProps) -> Html {
-    let (summary, typed) = (use_summary(), use_state(String::new));
-    let first_chosen = use_memo((), |()| (*props.chosen).clone());
-    let wanted = typed.trim().to_owned();
-    let of_library = summary.families.iter().flat_map(|family| &family.tasks).map(String::as_str).sorted();
-    let offered = (first_chosen.iter().map(String::as_str))
-        .chain(of_library)
-        .chain(PAPER_TASKS.map(|(task, _)| task))
-        .chain(props.chosen.iter().map(String::as_str))
-        .unique_by(|task| task.to_lowercase())
-        .filter(|task| task.to_lowercase().contains(&wanted.to_lowercase()))
-        .take(MOST_OFFERED)
-        .collect_vec();
-    let toggle = |task: &str| {
-        let (chosen, task) = (props.chosen.clone(), task.to_owned());
-        Callback::from(move |is_on: bool| {
-            let others = chosen.iter().filter(|other| **other != task).cloned();
-            chosen.set(others.chain(is_on.then(|| task.clone())).collect());
-        })
+    let (summary, picked) = (use_summary(), &props.picked);
+    let first_ticked = use_memo((), |()| picked.ticked.clone());
+    let offers = summary.offers(&first_ticked, &picked.ticked, &picked.typed);
+    let check = |offer: &Offer| {
+        let (state, task) = (picked.clone(), offer.task.clone());
+        let onchange = Callback::from(move |is_on: bool| {
+            let others = state.ticked.iter().filter(|other| **other != task).cloned();
+            let ticked = others.chain(is_on.then(|| task.clone())).collect();
+            state.set(Picked { ticked, typed: state.typed.clone(), was_search: true });
+        });
+        html! { <Check key={offer.task.clone()} label={offer.label.clone()} checked={picked.ticked.contains(&offer.task)} {onchange} /> }
     };
-    let check = |task: &&str| {
-        let meaning = PAPER_TASKS.iter().find(|(name, _)| name == task).map(|(_, meaning)| format!(": {meaning}"));
-        let label = format!("{task}{}", meaning.unwrap_or_default());
-        html! { <Check key={*task} {label} checked={props.chosen.contains(*task)} onchange={toggle(task)} /> }
+    let typed_task = picked.typed_task(&summary);
+    let add = {
+        let (state, task) = (picked.clone(), typed_task.clone().map(|offer| offer.task));
+        Callback::from(move |()| state.set(Picked::of(state.ticked.iter().chain(&task).cloned().collect())))
     };
-    let is_new = !wanted.is_empty() && !offered.iter().any(|task| task.to_lowercase() == wanted.to_lowercase());
-    let onenter = {
-        let known = offered.iter().find(|task| task.to_lowercase() == wanted.to_lowercase());
-        let (choose, typed, is_empty) = (toggle(known.copied().unwrap_or(&wanted)), typed.setter(), wanted.is_empty());
-        when(&choose, move |()| {
-            typed.set(String::new());
-            (!is_empty).then_some(true)
-        })
-    };
+    let state = picked.clone();
+    let retype = move |typed| state.set(Picked { typed, ..Picked::of(state.ticked.clone()) });
+    let count = picked.tasks(&summary).len();
+    let with_typed = typed_task.as_ref().filter(|_| !picked.was_search).map(|it| format!(", with “{}”", it.label));
     html! {
         <>
-            <Text label="Find or add a task" {onenter} value={(*typed).clone()} live=true onchange={{ let typed = typed.clone(); move |text| typed.set(text) }} />
-            if is_new {
-                <div class="row"><button onclick={toggle(&wanted).reform(|_| true)}>{ format!("Add “{wanted}”") }</button></div>
+            <Text label="Find or add a task" onenter={&add} value={picked.typed.clone()} live=true onchange={retype}
+                hint="A technique of ATT&CK is found by its name or its id." />
+            if let Some(new) = typed_task.filter(|typed| !offers.contains(typed)) {
+                <div class="row"><button onclick={once(&add)}>{ format!("Add “{}”", new.label) }</button></div>
             }
-            <div class="task-picker scroll" role="group" aria-label="Tasks">{ for offered.iter().map(check) }</div>
-            <p class="muted">{ format!("{} chosen", props.chosen.len()) }</p>
+            <div class="task-picker scroll" role="group" aria-label="Tasks">{ for offers.iter().take(MOST_OFFERED).map(check) }</div>
+            <p class="muted">{ format!("{count} chosen{}", with_typed.unwrap_or_default()) }</p>
         </>
     }
+}
+
+/// Makes a dialog's unkept changes count as work, for autosave and the warning on leaving. Save does what its button
+/// does, and closing it discards them. Gives the callback of that button.
+#[hook]
+fn use_draft<T>(value: T, first: T, onsave: &Callback<T>, onclose: &Callback<()>) -> Callback<()>
+where
+    T: Clone + PartialEq + 'static,
+{
+    let (session, dialog) = (use_session(), use_node_ref());
+    let field = dialog.clone();
+    let discard = session.callback(move |session, ()| session.drop_draft(&field));
+    let keep = {
+        let (discard, onclose, onsave, value) = (discard.clone(), onclose.clone(), onsave.clone(), value.clone());
+        Callback::from(move |()| {
+            discard.emit(());
+            onclose.emit(());
+            onsave.emit(value.clone());
+        })
+    };
+    let (onsave, enter, undo) = (onsave.clone(), keep.clone(), discard.clone());
+    use_effect_with((value != first).then_some(value), move |changed| match changed {
+        Some(value) => session.set_draft(dialog, || onsave.emit(value.clone()), enter),
+        None => undo.emit(()),
+    });
+    use_effect_with((), move |()| move || discard.emit(()));
+    keep
 }
 
 #[derive(PartialEq, Properties)]
@@ -75,15 +123,13 @@ pub struct FamilyEditorProps {
 
 #[component]
 pub fn FamilyEditor(props: &FamilyEditorProps) -> Html {
-    let chosen = use_state(|| props.tasks.clone());
-    let (onsave, onclose, tasks) = (props.onsave.clone(), props.onclose.clone(), (*chosen).clone());
-    let onclick = move |_| {
-        onclose.emit(());
-        onsave.emit(tasks.clone());
-    };
+    let picked = use_state(|| Picked::of(props.tasks.clone()));
+    let summary = use_summary();
+    let keep = use_draft(picked.tasks(&summary), props.tasks.clone(), &props.onsave, &props.onclose);
+    let onclick = once(&keep);
     html! {
         <Dialog title={format!("What {} does", props.family)} onclose={&props.onclose}>
-            <TaskPicker {chosen} />
+            <TaskPicker {picked} />
             <div class="row"><button class="primary" {onclick}>{ "Keep these tasks" }</button></div>
         </Dialog>
     }
@@ -105,7 +151,7 @@ pub struct SampleEditorProps {
 pub fn SampleEditor(props: &SampleEditorProps) -> Html {
     let summary = use_summary();
     let family = use_state(|| props.family.clone());
-    let chosen = use_state(|| props.tasks.clone());
+    let picked = use_state(|| Picked::of(props.tasks.clone()));
     let has_own = use_state(|| !props.tasks.is_empty());
     let known = summary.families.iter().find(|known| key(&known.name) == key(&family));
     let options = summary.families.iter().map(|known| (known.name.clone(), AttrValue::from(known.name.clone())));
@@ -120,29 +166,27 @@ pub fn SampleEditor(props: &SampleEditorProps) -> Html {
     let inherited = tasks_of(&family);
     // The ticks that came with one family make way for those of the next, and the user's own changes stay.
     let set_family = {
-        let (family, chosen, old, has_own) = (family.clone(), chosen.clone(), inherited.clone(), *has_own);
+        let (family, picked, old, has_own) = (family.clone(), picked.clone(), inherited.clone(), *has_own);
         Callback::from(move |name: String| {
             if has_own {
-                chosen.set(&(&tasks_of(&name) - &(&old - &chosen)) | &(&*chosen - &old));
+                let (unticked, added) = (&old - &picked.ticked, &picked.ticked - &old);
+                picked.set(Picked { ticked: &(&tasks_of(&name) - &unticked) | &added, ..(*picked).clone() });
             }
             family.set(name);
         })
     };
     // Its own tasks replace its family's, so those are where the user starts from.
     let set_has_own = {
-        let (has_own, chosen) = (has_own.clone(), chosen.clone());
-
+        let (has_own, picked) = (has_own.clone(), picked.clone());
         move |is_on: bool| {
             has_own.set(is_on);
-            chosen.set(if is_on { inherited.clone() } else { BTreeSet::new() });
+            picked.set(Picked::of(if is_on { inherited.clone() } else { BTreeSet::new() }));
         }
     };
-    let (onsave, onclose, saved) =
-        (props.onsave.clone(), props.onclose.clone(), ((*family).clone(), (*chosen).clone()));
-    let onclick = move |_| {
-        onclose.emit(());
-        onsave.emit(saved.clone());
-    };
+    let (value, first) = (((*family).clone(), picked.tasks(&summary)), (props.family.clone(), props.tasks.clone()));
+    // Without a family there is nothing to keep yet.
+    let first = if family.trim().is_empty() { value.clone() } else { first };
+    let onclick = once(&use_draft(value, first, &props.onsave, &props.onclose));
     html! {
         <Dialog title={&props.title} onclose={&props.onclose}>
             <div class="row">
@@ -150,7 +194,7 @@ pub fn SampleEditor(props: &SampleEditorProps) -> Html {
                 <Text label="Family" value={(*family).clone()} live=true onchange={set_family} />
             </div>
             <Check label="This sample has tasks of its own, in place of its family's" checked={*has_own} onchange={set_has_own} />
-            if *has_own { <TaskPicker {chosen} /> }
+            if *has_own { <TaskPicker {picked} /> }
             <div class="row"><button class="primary" {onclick} disabled={family.trim().is_empty()}>{ &props.action }</button></div>
         </Dialog>
     }

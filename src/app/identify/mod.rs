@@ -6,6 +6,7 @@ mod editors;
 mod evaluation;
 mod library;
 mod observed;
+mod rules;
 mod settings;
 
 use std::rc::Rc;
@@ -13,9 +14,10 @@ use std::rc::Rc;
 use stemma::{
     analysis::{
         Area, Study,
-        identify::{DISCLAIMER, Edit, Placement, Shelf, Summary},
+        identify::{DISCLAIMER, Edit, IdentifyStudy, Placement, Shelf, Summary, row_names},
     },
     behaviour::attack,
+    text::printable,
     workspace::{self, Destination},
 };
 use yew::prelude::*;
@@ -23,7 +25,7 @@ use yew::prelude::*;
 use crate::{
     same::Same,
     session::{Session, use_session},
-    widgets::{FileButton, Table, Tabs},
+    widgets::{FileButton, Table, Tabs, when},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +73,7 @@ pub fn View() -> Html {
             <settings::Sidebar />
             <div class="stack">
                 if analysis.demos.contains(&Area::Identify) {
-                    <p class="notice">{ "This demo is made up: it describes no real program." }</p>
+                    <p class="notice">{ about_demo(study) }</p>
                 }
                 { for summary.gaps().into_iter().map(|gap| html! { <p class="notice warn">{ gap }</p> }) }
                 <Tabs<Tab> label="Parts of this study" {tabs} value={tab} onchange={move |tab| chosen.set(Some(tab))} />
@@ -84,6 +86,16 @@ pub fn View() -> Html {
                 <small class="muted">{ attack::NOTICE }</small>
             </div>
         </div>
+    }
+}
+
+fn about_demo(study: &IdentifyStudy) -> &'static str {
+    if study.library.is_empty() && study.result.as_ref().is_none_or(|result| result.library_size == 0) {
+        "This demo is made up: a sandbox's report of ransomware that does not exist. Below is what Stemma's rules find \
+         in such a report, with no library. Drop a file of your own to replace it."
+    } else {
+        "This demo is made up: a library of families that do not exist, and two new reports. One is like a known \
+         family, and so gets its tasks. The other is unfamiliar. Drop a file of your own to replace it."
     }
 }
 
@@ -130,6 +142,22 @@ fn use_summary() -> Rc<Summary> {
 /// A callback that makes an edit to this study.
 fn editing<T>(session: &Session, edit: impl Fn(T) -> Edit + 'static) -> Callback<T> {
     session.callback(move |session, value| session.edit(workspace::Edit::Identify(edit(value))))
+}
+
+/// A click on a button that then goes, or changes its meaning. The second click of a double click would reach
+/// whatever has taken its place, so it does nothing.
+fn once(callback: &Callback<()>) -> Callback<MouseEvent> {
+    when(callback, |click: MouseEvent| (click.detail() <= 1).then_some(()))
+}
+
+/// The same for a button that makes an edit.
+fn edit_once(session: &Session, edit: impl Fn() -> Edit + 'static) -> Callback<MouseEvent> {
+    once(&editing(session, move |()| edit()))
+}
+
+/// One of [`row_names`], with the whole id under the pointer.
+fn row_name(short: &str, id: &str) -> Html {
+    html! { <span class="number" title={printable(id).into_owned()}>{ short }</span> }
 }
 
 fn columns(titles: &[&'static str]) -> Vec<AttrValue> {

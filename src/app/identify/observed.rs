@@ -2,27 +2,26 @@
 
 use itertools::Itertools;
 use stemma::{
-    behaviour::{attack, summary},
-    identify::Answer,
-    packed::Packed,
-    sample::{Basis, Behaviour, Claims, Indicators, Observed, Site},
+    analysis::identify::{Ground, ShownSample, Tactic, Technique},
+    behaviour::{attack, roles::Role},
+    sample::{Basis, Behaviour, Claims, Indicators, Site},
     text::{counted, printable},
 };
 use yew::prelude::*;
 
 use super::table;
-use crate::widgets::{Card, Meter, Text};
+use crate::{
+    same::Same,
+    widgets::{Card, Meter, Text},
+};
 
-/// The most roles that are listed, and the least probability of one.
-const ROLES: (usize, f64) = (3, 0.05);
 /// A longer list of behaviours gets a box to search it.
 const MOST_UNSEARCHED: usize = 20;
 
-pub fn roles(answer: &Answer) -> Html {
-    let roles = answer.roles.iter().take(ROLES.0).filter(|role| role.probability >= ROLES.1).cloned().collect_vec();
+pub fn roles(roles: &[Role]) -> Html {
     html! {
         if !roles.is_empty() {
-            { table("Likely roles", &["Likely role", "Probability", "Because it can"], roles, |role| html! {
+            { table("Likely roles", &["Likely role", "Probability", "Because it can"], roles.to_vec(), |role| html! {
                 <><td class="number">{ &role.name }</td><td><Meter value={role.probability} /></td><td class="muted">{ role.reasons.join(", ") }</td></>
             }) }
         }
@@ -40,14 +39,12 @@ fn basis_badge(basis: Basis) -> Html {
 
 #[derive(PartialEq, Properties)]
 pub struct FindingsProps {
-    pub observed: Packed<Observed>,
-    /// The tasks that the report states.
-    pub stated: Vec<String>,
+    pub sample: Same<ShownSample>,
 }
 
 #[component]
 pub fn Findings(props: &FindingsProps) -> Html {
-    let (observed, search) = (use_memo(props.observed.clone(), Packed::unpack), use_state(String::new));
+    let (sample, search) = (&props.sample.0, use_state(String::new));
     let wanted = search.trim().to_lowercase();
     let fits = |behaviour: &&Behaviour| {
         let texts =
@@ -55,42 +52,45 @@ pub fn Findings(props: &FindingsProps) -> Html {
         wanted.is_empty()
             || [behaviour.rule.clone()].into_iter().chain(texts).any(|text| text.to_lowercase().contains(&wanted))
     };
-    let tactic = |(title, behaviours): (&'static str, Vec<&Behaviour>)| {
-        html! { <section key={title} aria-label={title}><h3>{ title }</h3>{ for behaviours.into_iter().map(entry) }</section> }
+    let tactic = |Tactic { title, behaviours }: &Tactic| {
+        let found = behaviours.iter().filter(fits).collect_vec();
+        (!found.is_empty()).then(|| {
+            html! { <section key={*title} aria-label={*title}><h3>{ *title }</h3>{ for found.into_iter().map(entry) }</section> }
+        })
     };
-    let (count, in_runtime, digest) =
-        (observed.findings().count(), observed.in_runtime().collect_vec(), summary::digest(&observed));
-    let bases = observed.findings().map(|behaviour| behaviour.basis).sorted().dedup();
+    let (count, in_runtime) = (sample.behaviours().count(), &sample.in_runtime);
+    let bases = sample.behaviours().map(|behaviour| behaviour.basis).sorted().dedup();
     let actions =
         html! { for basis in bases { <span class="muted">{ basis_badge(basis) }{ " " }{ basis.meaning() }</span> } };
-    let in_part = observed.skipped.iter().filter(|skipped| skipped.in_part).count();
-    let skipped = format!("Your rules: {} skipped, and {in_part} more in part", observed.skipped.len() - in_part);
+    let in_part = sample.skipped.iter().filter(|skipped| skipped.in_part).count();
+    let skipped = format!("Your rules: {} skipped, and {in_part} more in part", sample.skipped.len() - in_part);
     html! {
         <>
-            if !observed.behaviours.is_empty() || !observed.skipped.is_empty() {
+            if count + in_runtime.len() > 0 || !sample.skipped.is_empty() {
                 <Card title={counted(count, "behaviour", "behaviours")} {actions}>
                     if count > MOST_UNSEARCHED {
                         <Text label="Find a behaviour, a technique or evidence" value={(*search).clone()} live=true onchange={search.setter().to_callback()} />
                     }
-                    <div class="behaviours">{ for summary::by_tactic(observed.findings().filter(fits)).into_iter().map(tactic) }</div>
+                    <div class="behaviours">{ for sample.tactics.iter().filter_map(tactic) }</div>
                     if !in_runtime.is_empty() {
                         <details class="behaviours apart">
                             <summary>{ format!("{} in runtime or library code, which are no findings", counted(in_runtime.len(), "match", "matches")) }</summary>
-                            { for in_runtime.into_iter().map(entry) }
+                            { for in_runtime.iter().map(entry) }
                         </details>
                     }
-                    if !observed.skipped.is_empty() {
+                    if !sample.skipped.is_empty() {
                         <details class="apart">
                             <summary>{ skipped }</summary>
-                            { table("Skipped rules", &["Rule", "Why"], observed.skipped.clone(), |it| html! { <><td>{ printable(&it.rule).into_owned() }</td><td>{ it.reason() }</td></> }) }
+                            { table("Skipped rules", &["Rule", "Why"], sample.skipped.clone(), |it| html! { <><td>{ printable(&it.rule).into_owned() }</td><td>{ it.reason() }</td></> }) }
                         </details>
                     }
                 </Card>
             }
-            if !digest.is_empty() {
-                <Card title="Indicators"><div class="columns">{ for digest.into_iter().map(indicators) }</div></Card>
+            if !sample.indicators.is_empty() {
+                <Card title="Indicators"><div class="columns indicators">{ for sample.indicators.iter().map(indicators) }</div></Card>
             }
-            { claims(&observed.claims, &props.stated) }
+            if !sample.techniques.is_empty() { { techniques(&sample.techniques) } }
+            { claims(&sample.claims, &sample.stated_tasks) }
         </>
     }
 }
@@ -124,18 +124,41 @@ fn entry(behaviour: &Behaviour) -> Html {
     }
 }
 
-fn indicators(list: Indicators) -> Html {
+fn techniques(techniques: &[Technique]) -> Html {
+    let row = |technique: &Technique| {
+        let bases = technique.grounds.iter().filter_map(Ground::basis).dedup();
+        let inferred = technique.grounds.iter().find(|ground| ground.basis().is_none());
+        let behaviours = technique.grounds.iter().filter_map(|ground| match ground {
+            Ground::Behaviour(_, name) => Some(printable(name)),
+            Ground::Stated | Ground::Inferred(_) => None,
+        });
+        html! {
+            <>
+                <td>{ &technique.title }</td>
+                <td class="bases">{ for bases.map(basis_badge) }if let Some(ground) = inferred { <span class="badge">{ ground.text() }</span> }</td>
+                <td class="muted">{ behaviours.unique().join(", ") }</td>
+            </>
+        }
+    };
+    html! {
+        <Card title={counted(techniques.len(), "ATT&CK technique", "ATT&CK techniques")}>
+            { table("Techniques", &["Technique", "How it is known", "Behaviours"], techniques.to_vec(), row) }
+        </Card>
+    }
+}
+
+fn indicators(list: &Indicators) -> Html {
     let kept = (list.count as usize > list.values.len())
         .then(|| format!(", of which the first {} are kept", list.values.len()));
     html! {
-        <div class="stack indicators">
+        <div class="stack">
             <h3>{ format!("{} ({}{})", list.title(), list.count, kept.unwrap_or_default()) }</h3>
-            { table(list.kind.title(), &[], list.values, |value| html! { <td><code>{ value }</code></td> }) }
+            { table(list.kind.title(), &[], list.values.clone(), |value| html! { <td><code>{ value }</code></td> }) }
         </div>
     }
 }
 
-pub fn claims(claims: &Claims, stated: &[String]) -> Html {
+fn claims(claims: &Claims, stated: &[String]) -> Html {
     let pairs = |label, titles, pairs: &Vec<(String, String)>| {
         (!pairs.is_empty()).then(|| {
             table(
@@ -154,7 +177,7 @@ pub fn claims(claims: &Claims, stated: &[String]) -> Html {
                 { pairs("Configuration", &["Configuration", "Value"], &claims.configuration) }
                 { pairs("Signatures", &["Signature", "Description"], &claims.signatures) }
                 if !stated.is_empty() {
-                    { table("Stated tasks", &["Technique or task"], stated.to_vec(), |task| html! { <td>{ attack::titled(task) }</td> }) }
+                    { table("Stated tasks", &["Technique or task"], stated.to_vec(), |task| html! { <td>{ task }</td> }) }
                 }
             </Card>
         }

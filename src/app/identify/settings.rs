@@ -8,12 +8,11 @@ use stemma::{
         identify::{Edit, Placement, Shelf},
     },
     identify::{Settings, TaskModel},
-    text::counted,
     workspace::Destination,
 };
 use yew::prelude::*;
 
-use super::{LibraryButtons, editing, use_summary};
+use super::{LibraryButtons, editing, rules::Rules, use_summary};
 use crate::{
     browser::now,
     session::use_session,
@@ -62,17 +61,7 @@ pub fn Sidebar() -> Html {
                         <LibraryButtons />
                     </div>
                 </Card>
-                <Card title="Your rules">
-                    if study.rules.count == 0 {
-                        <p class="muted">{ "Add rules in capa's format beside the built-in ones: a file, or the whole capa-rules archive." }</p>
-                    } else {
-                        <p>{ counted(study.rules.count, "rule is loaded.", "rules are loaded.") }</p>
-                    }
-                    <div class="row">
-                        <FileButton label="Add rules" />
-                        if study.rules.count > 0 { <button onclick={editing(&session, |_| Edit::ClearRules)}>{ "Remove rules" }</button> }
-                    </div>
-                </Card>
+                <Rules />
             }
             if has_library {
                 <Card title="Settings">

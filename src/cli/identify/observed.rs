@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use stemma::{
-    behaviour::{attack, summary},
+    analysis::identify::{ShownSample, Tactic},
+    behaviour::attack,
     identify::{Answer, NEEDS_FILE},
     sample::{Behaviour, Site},
     text::{counted, few},
@@ -10,9 +11,7 @@ use stemma::{
 
 use crate::console::{Console, Refusal};
 
-/// Less probable roles are left to `--json`.
-const LEAST_ROLE: f64 = 0.05;
-/// So are the later indicators of one kind.
+/// The later indicators of one kind are left to `--json`.
 const MOST_INDICATORS: usize = 20;
 
 /// Tells on standard error of the rules that have not seen all of a sample.
@@ -29,18 +28,17 @@ pub fn note_gaps(answer: &Answer, console: &Console) {
     }
 }
 
-pub fn print(answer: &Answer, console: &Console) -> Result<(), Refusal> {
-    let observed = answer.observations();
-    answer.summary().into_iter().try_for_each(|line| console.line(line))?;
-    let roles = answer.roles.iter().filter(|role| role.probability >= LEAST_ROLE);
+pub fn print(sample: &ShownSample, console: &Console) -> Result<(), Refusal> {
+    sample.summary.iter().try_for_each(|line| console.line(line))?;
+    let roles = sample.roles.iter();
     let roles = roles.map(|role| vec![role.name.clone(), format!("{:.2}", role.probability), role.reasons.join(", ")]);
     console.section(&["Role", "Probability", "Because it can"], roles.collect())?;
-    for (tactic, behaviours) in summary::by_tactic(observed.findings()) {
+    for Tactic { title, behaviours } in &sample.tactics {
         console.line("")?;
-        console.line(tactic)?;
-        behaviours.into_iter().try_for_each(|behaviour| print_behaviour(behaviour, console))?;
+        console.line(title)?;
+        behaviours.iter().try_for_each(|behaviour| print_behaviour(behaviour, console))?;
     }
-    for list in summary::digest(&observed) {
+    for list in &sample.indicators {
         let more = (list.count as usize).saturating_sub(MOST_INDICATORS);
         let values =
             list.values.iter().take(MOST_INDICATORS).cloned().chain((more > 0).then(|| format!("and {more} more")));
@@ -48,15 +46,12 @@ pub fn print(answer: &Answer, console: &Console) -> Result<(), Refusal> {
     }
     let pairs =
         |pairs: &[(String, String)]| pairs.iter().map(|(name, text)| vec![name.clone(), text.clone()]).collect();
-    console.section(&["Configuration in the report", "Value"], pairs(&observed.claims.configuration))?;
-    console.section(&["Signature in the report", "Description"], pairs(&observed.claims.signatures))?;
-    console.section(
-        &["Stated by the report"],
-        answer.stated_tasks.iter().map(|task| vec![attack::titled(task)]).collect(),
-    )?;
-    let in_runtime = observed.in_runtime().map(|it| vec![it.rule.clone(), it.runtime.clone().unwrap_or_default()]);
+    console.section(&["Configuration in the report", "Value"], pairs(&sample.claims.configuration))?;
+    console.section(&["Signature in the report", "Description"], pairs(&sample.claims.signatures))?;
+    console.section(&["Stated by the report"], sample.stated_tasks.iter().map(|task| vec![task.clone()]).collect())?;
+    let in_runtime = sample.in_runtime.iter().map(|it| vec![it.rule.clone(), it.runtime.clone().unwrap_or_default()]);
     console.section(&["In runtime code, and no finding", "Runtime"], in_runtime.collect())?;
-    let skipped = observed.skipped.iter().map(|it| vec![it.rule.clone(), it.reason()]);
+    let skipped = sample.skipped.iter().map(|it| vec![it.rule.clone(), it.reason()]);
     console.section(&["Skipped rule", "Why"], skipped.collect())
 }
 

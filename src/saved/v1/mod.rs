@@ -171,6 +171,7 @@ impl IdentifyStudy {
             library: self.library.0,
             queries: self.queries.0,
             rules: Vec::new(),
+            rule_paths: Vec::new(),
             matches: Default::default(),
             partial_matches: Default::default(),
             tasks: self.tasks,

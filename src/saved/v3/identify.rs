@@ -326,6 +326,9 @@ pub struct IdentifyStudy {
     /// The text of each file of the user's rules.
     #[serde(default)]
     pub rules: Vec<String>,
+    /// The path that each of those came from, or nothing where that is not known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rule_paths: Vec<String>,
     /// What those found in the new samples, by their keys.
     #[serde(default)]
     pub matches: BTreeMap<String, Observed>,
@@ -366,6 +369,7 @@ impl Stores<live::IdentifyStudy> for IdentifyStudy {
             library: Stores::of(library),
             queries: Stores::of(queries),
             rules: rules.files.unpack().into_iter().map(|file| file.text).collect(),
+            rule_paths: rules.paths.unpack(),
             matches: Stores::<live::Matches>::of(&rules.matches),
             partial_matches: Stores::<live::Matches>::of(&rules.partial_matches),
             tasks: Stores::of(tasks),
@@ -381,7 +385,9 @@ impl Stores<live::IdentifyStudy> for IdentifyStudy {
     fn open(self) -> Opened<live::IdentifyStudy> {
         let (result, is_current) = Stored::open(self.result)?;
         let (evaluation, is_evaluation_current) = Stored::open(self.evaluation)?;
-        let files: Result<_, _> = self.rules.iter().map(|text| RuleFile::new(text)).collect();
+        let paths = self.rule_paths.into_iter().chain(std::iter::repeat(String::new()));
+        let load = |(text, path): (&String, String)| RuleFile::new(text).map(|file| live::LoadedFile { path, file });
+        let files: Result<_, _> = self.rules.iter().zip(paths).map(load).collect();
         let files = files.map_err(|error| format!("one of its rules is wrong: {error}"))?;
         let matches = Stores::<live::Matches>::open(self.matches)?.into();
         let partial_matches = Stores::<live::Matches>::open(self.partial_matches)?.into();
