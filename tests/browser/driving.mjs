@@ -5,9 +5,8 @@ import { join } from "node:path";
 import { pageUrl, root } from "../../benches/page.mjs";
 import { engines, until } from "./engines.mjs";
 
-export const button = (name) => `//button[normalize-space() = "${name}" and not(@disabled)]`;
-
-export const box = (label) => `//label[span = "${label}"]/*[self::input or self::textarea]`;
+/** While a dialog is open, only its own buttons can be pressed. */
+const button = (name) => `//button[normalize-space() = "${name}"][not(@disabled)][ancestor::dialog or not(//dialog)]`;
 
 /** Keeps each file that the page offers, as WebKit's driver cannot answer the dialog that would save it. */
 function watch() {
@@ -47,6 +46,18 @@ function userOf(driver) {
     press,
     open: () => arrive(driver.goto(pageUrl)),
     reload: () => arrive(driver.reload()),
+    async choose(label, option) {
+      const select = (label, option) => {
+        const select = document.querySelector(`select[aria-label="${label}"]`);
+        const index = [...(select?.options ?? [])].findIndex((it) => it.text === option);
+        return (
+          index >= 0 &&
+          Object.assign(select, { selectedIndex: index }).dispatchEvent(new Event("change", { bubbles: true }))
+        );
+      };
+      await until(() => driver.evaluate(select, label, option), `the option ${option}`);
+      await idle();
+    },
     async drop(...paths) {
       await driver.upload("(//input[@type='file'])[1]", paths);
       await until(async () => (await texts(".uses, [role=alert], main h1")).length, "the drop");

@@ -8,11 +8,12 @@ import { setTimeout } from "node:timers/promises";
 import puppeteer from "puppeteer-core";
 import { chromiumPath, onPath } from "../../benches/page.mjs";
 
+const PATIENCE_MS = 60_000;
 const viewport = { width: 1366, height: 850 };
 
 /** Asks until the answer is truthy, and gives it. */
 export async function until(ask, what) {
-  for (const end = Date.now() + 120_000; ; await setTimeout(50)) {
+  for (const end = Date.now() + PATIENCE_MS; ; await setTimeout(50)) {
     const answer = await ask();
     if (answer) return answer;
     assert.ok(Date.now() < end, `waited in vain for ${what}`);
@@ -23,7 +24,7 @@ async function withPuppeteer(options) {
   const browser = await puppeteer.launch({ defaultViewport: viewport, ...options });
   const page = await browser.newPage();
   page.on("dialog", (dialog) => dialog.accept());
-  const find = (xpath) => page.waitForSelector(`::-p-xpath(${xpath})`, { timeout: 120_000 });
+  const find = (xpath) => page.waitForSelector(`::-p-xpath(${xpath})`, { timeout: PATIENCE_MS });
   return {
     goto: (url) => page.goto(url),
     reload: () => page.reload(),
@@ -68,7 +69,7 @@ async function webkit() {
     throw error;
   }
   const post = (path, body = {}) => request("POST", session + path, body);
-  await post("/timeouts", { implicit: 120_000, script: 120_000 });
+  await post("/timeouts", { implicit: PATIENCE_MS, script: PATIENCE_MS });
   await post("/window/rect", viewport);
   const find = async (xpath) => `/element/${Object.values(await post("/element", { using: "xpath", value: xpath }))}`;
   const type = async (xpath, text) => post(`${await find(xpath)}/value`, { text });

@@ -60,7 +60,7 @@ pageTest("what is typed counts before it is entered, for Save, the warning and a
 
 pageTest("half a date raises no alert, and is not taken for saved", async (page) => {
   await flows.lineage(page);
-  await press(page, "Versions");
+  await press(page, "Samples and dates");
   await download(page, "Save analysis");
   const date = page.getByLabel(/^Date of/).first();
   await date.fill("2019-0x");

@@ -9,6 +9,7 @@ import axe from "axe-core";
 import { command, download, idle, launch, openPage, press } from "../../benches/page.mjs";
 
 export * from "../../benches/page.mjs";
+export * from "./corpus.mjs";
 
 export let browser;
 export const scratch = mkdtempSync(join(tmpdir(), "stemma-"));
@@ -19,11 +20,6 @@ after(async () => {
   await browser.close();
   rmSync(scratch, { recursive: true });
 });
-
-export const corpus = (path) => join(process.env.STEMMA_CORPUS, path);
-
-/** Options for a test that reads the corpus. */
-export const needsCorpus = { skip: !process.env.STEMMA_CORPUS && "STEMMA_CORPUS is unset" };
 
 /** A test with a fresh page, which fails on any uncaught error, breach of the security policy or request to a network. */
 export function pageTest(name, ...rest) {

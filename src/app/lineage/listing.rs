@@ -137,7 +137,7 @@ fn wanted(session: &Session, files: &[Original]) -> Html {
         <>
             <p>{ "Stemma never stores a sample's bytes. To see this, give it these files again, or an archive that holds them:" }</p>
             <ul>{ for files.iter().map(file) }</ul>
-            <div class="row"><label class="button"><input type="file" class="unseen" multiple=true {onchange} />{ "Choose the files" }</label></div>
+            <div class="row"><label class="button"><input type="file" class="unseen" multiple=true autocomplete="off" {onchange} />{ "Choose the files" }</label></div>
         </>
     }
 }

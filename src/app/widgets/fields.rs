@@ -1,4 +1,7 @@
 //! Labelled form controls.
+//!
+//! Those that hold the user's text or files turn `autocomplete` off, or the browser would write them to disk to restore
+//! its tabs. They turn `spellcheck` off, as some browsers send what is typed to a spelling service.
 
 use stemma::workspace::Destination;
 use web_sys::{HtmlInputElement, HtmlSelectElement, HtmlTextAreaElement};
@@ -59,7 +62,7 @@ pub fn Select<T: Clone + PartialEq + 'static>(props: &SelectProps<T>) -> Html {
         values.get(event.target_unchecked_into::<HtmlSelectElement>().selected_index() as usize).cloned()
     });
     let control = html! {
-        <select ref={select} aria-label={&props.label} {onchange} disabled={props.disabled}>
+        <select ref={select} autocomplete="off" aria-label={&props.label} {onchange} disabled={props.disabled}>
             { for props.options.iter().map(|(_, title)| html! { <option>{ title }</option> }) }
         </select>
     };
@@ -198,7 +201,6 @@ pub fn Text(props: &TextProps) -> Html {
     let oninput = if props.live { report.reform(|event: InputEvent| input_of(&event)) } else { oninput };
     let onkeydown = when(&props.onenter, |key: KeyboardEvent| (key.key() == "Enter").then_some(()));
     let bare = props.is_bare.then(|| props.label.clone());
-    // Some browsers send what is typed to a spelling service, and keep it on disk to fill the box again.
     let control = html! {
         <input ref={input} type="text" spellcheck="false" autocomplete="off" {oninput} {onchange} {onkeydown} disabled={props.disabled}
             aria-label={bare.clone()} placeholder={bare} />
@@ -282,7 +284,7 @@ pub fn FileButton(props: &FileButtonProps) -> Html {
     });
     html! {
         <label class="button">
-            <input type="file" class="unseen" multiple=true webkitdirectory={props.folder} {onchange} />
+            <input type="file" class="unseen" multiple=true autocomplete="off" webkitdirectory={props.folder} {onchange} />
             { &props.label }
         </label>
     }
