@@ -100,6 +100,12 @@ pub(super) fn collapse(
             // Without the tables past the cut, the same bytes are decoded into other functions.
             own.views.retain(|&view, _| !is_code(view) && view != View::Arguments);
         }
+        if is_cut && let Some(strings) = own.views.get_mut(&View::Strings) {
+            // The file may end inside a string.
+            let whole_strings = theirs.views.get(&View::Strings);
+            let next = |text: &String| whole_strings?.range::<String, _>(text..).next();
+            strings.retain(|text| !next(text).is_some_and(|whole| whole.starts_with(text)));
+        }
         let fits = if binary.marks.is_empty() { own.views == theirs.views } else { is_within(&own, &theirs) };
         if fits {
             let members = std::mem::take(&mut groups[index].members);
@@ -115,9 +121,13 @@ pub(super) fn collapse(
     groups.into_iter().filter(|group| !group.members.is_empty()).map(in_order).collect()
 }
 
+/// Whether the part of this name is the section that holds a program's code.
+pub(super) fn is_text(name: &str) -> bool {
+    name == ".text" || name.ends_with("__text")
+}
+
 /// Whether the sections that hold the code of both have the same bytes.
 fn has_same_text(one: &Group, other: &Group) -> bool {
-    let is_text = |name: &String| name == ".text" || name.ends_with("__text");
     let text = one.parts.iter().find(|(name, _)| is_text(name));
     !one.is_hidden && text.is_some_and(|(name, part)| other.parts.get(name) == Some(part))
 }

@@ -4,11 +4,11 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Changed, Destination, EditError, Kind, Role, analysis_in, leave_out_furniture, own_work, routing::Router};
-use crate::analysis::lineage::LineageStudy;
 use crate::{
     analysis::{
         Analysis, Area, Notice, Study,
         identify::{IdentifyStudy, Placement, Shelf},
+        lineage::{LineageStudy, Refused},
     },
     import::{Content, Item, ReadError},
     packed::Packed,
@@ -63,6 +63,16 @@ pub(super) fn receive(changed: &mut Changed, dropped: Dropped) {
         changed.receipt.undated.extend(matches!(error, ReadError::DateOrder { .. }).then(|| path.clone()));
     }
     let destination = open_analysis(changed, &mut items).map_or(dropped.destination, Destination::Page);
+    // Files that are refused beside samples go where those go.
+    let is_alone = !changed.receipt.opened && items.iter().all(|item| Kind::of(item) != Some(Kind::Samples));
+    let is_for_lineage =
+        matches!(destination, Destination::Page(Some(Area::Lineage)) | Destination::Study(Area::Lineage));
+    if is_alone && is_for_lineage && !changed.analysis.read_only {
+        let refused = items.iter().filter_map(Refused::of).collect_vec();
+        if !refused.is_empty() {
+            changed.analysis.study_mut::<LineageStudy>().list_refused(refused);
+        }
+    }
     if !items.iter().any(|item| item.content.is_ok()) {
         return;
     }

@@ -130,7 +130,7 @@ fn a_shared_copy_has_every_file_with_its_platform() {
 #[test]
 fn hashes_are_labelled_and_cut_and_refused_files_are_listed() {
     let whole = program("native/mingw.exe");
-    let mut study = study([items("whole.exe", &whole), items("cut.exe", &whole[..whole.len() - 700])]);
+    let mut study = study([items("whole.exe", &whole), items("cut.exe", &whole[..whole.len() / 2])]);
     assert_eq!(failure(&mut study, items("secret.exe", b"MZ\0\0")), None);
     run(&mut study);
     for names in [true, false] {

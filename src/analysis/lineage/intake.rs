@@ -19,19 +19,19 @@ use crate::{
 
 pub(super) fn receive(study: &mut LineageStudy, items: Vec<Item>) -> Vec<Notice> {
     forget_refusals(study, &items);
-    let (mut samples, mut refused, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    study.list_refused(items.iter().filter_map(Refused::of).collect());
+    let (mut samples, mut others) = (Vec::new(), Vec::new());
     for Item { path, content, .. } in items {
         match content {
             Ok(Content::Samples(read)) => samples.extend(read),
             Ok(content) => others.push((path, content)),
-            Err(error) => refused.push(Refused { path, cause: error.to_string() }),
+            Err(_) => {}
         }
     }
     let mut notices = Vec::new();
     if !samples.is_empty() {
         notices = take_samples(study, samples);
     }
-    list_refused(study, refused);
     let (mut dated_by, mut histories) = (FxHashMap::default(), Vec::new());
     for (path, content) in others {
         let mut next = study.clone();
@@ -72,14 +72,6 @@ pub(super) fn receive_clean(study: &mut LineageStudy, items: Vec<Item>) -> Vec<N
     let unused =
         records.first().map(|record| Notice::Note(format!("{}: only programs count as clean files", record.path)));
     unused.into_iter().chain(receive(study, others)).collect()
-}
-
-/// The latest come first, and replace earlier refusals of the same path.
-pub(super) fn list_refused(study: &mut LineageStudy, refused: Vec<Refused>) {
-    if !refused.is_empty() {
-        let all = refused.into_iter().chain(study.refused.iter().cloned());
-        study.refused = Arc::new(all.unique_by(|file| file.path.clone()).collect());
-    }
 }
 
 /// A file that has now been read, or an archive that has now been opened, is no longer refused.

@@ -119,6 +119,13 @@ pub struct Refused {
     pub cause: String,
 }
 
+impl Refused {
+    /// Nothing, if the file was read.
+    pub fn of(item: &Item) -> Option<Self> {
+        Some(Self { path: item.path.clone(), cause: item.content.as_ref().err()?.to_string() })
+    }
+}
+
 /// A version's likely tasks with their probabilities, or nothing if it is unfamiliar to the library.
 pub type VersionTasks = Option<Vec<(String, f64)>>;
 
@@ -173,12 +180,12 @@ impl LineageStudy {
         intake::receive_clean(self, items)
     }
 
-    /// Lists those of some files that could not be read, where no sample came with them.
-    pub fn list_refused(&mut self, items: &[Item]) {
-        let refused = items.iter().filter_map(|item| {
-            Some(Refused { path: item.path.clone(), cause: item.content.as_ref().err()?.to_string() })
-        });
-        intake::list_refused(self, refused.collect());
+    /// Lists files that could not be read. They come first, and replace earlier refusals of the same paths.
+    pub fn list_refused(&mut self, refused: Vec<Refused>) {
+        if !refused.is_empty() {
+            let all = refused.into_iter().chain(self.refused.iter().cloned());
+            self.refused = Arc::new(all.unique_by(|file| file.path.clone()).collect());
+        }
     }
 
     /// What must be said wherever the result goes, in sentences.

@@ -68,7 +68,7 @@ pub fn Picture(props: &Props) -> Html {
                 { (!result.borrowings.is_empty()).then(|| toggle(&session, "Borrowed code", |look| &mut look.borrowed)) }
                 { study.known_graph.is_some().then(|| toggle(&session, "Against the known history", |look| &mut look.judged)) }
             </div>
-            <GraphFigure {graph} {layout_of} name="lineage" threshold={shown.threshold} {selected} {on_select} opens_fitted=true search={props.search.clone()} />
+            <GraphFigure {graph} {layout_of} name="lineage" exported={Area::Lineage} threshold={shown.threshold} {selected} {on_select} opens_fitted=true search={props.search.clone()} />
             <p class="muted">{ MEANING }</p>
         </>
     }

@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::{Change, Fate, FunctionChange, Side, functions::Exchange, pairs::Pair};
-use crate::sample::{Build, Features, Function};
+use crate::{
+    lineage::versions::is_text,
+    sample::{Build, Features, Function},
+};
 
 /// If a cut file lacks a larger share of the other's functions than this, it has lost its code or the tables that tell
 /// where functions begin. Those that it has then run into their neighbours, and their shapes mean nothing.
@@ -105,11 +108,11 @@ impl Cut {
         !change.differs_only_in_numbers() || change.constants != Exchange::default()
     }
 
-    /// Whether a part certainly changed. One that is no larger in the cut file may have lost its end, or the
-    /// relocations by which its addresses are left out of its hash.
+    /// Whether a part certainly changed. Only code that is longer in the cut file did: a part may have lost its end, and
+    /// data are measured without the addresses that the relocations name.
     pub fn is_part_certain(self, [parent, child]: [&Features; 2], name: &String) -> bool {
         let [before, after] = [parent, child].map(|side| side.parts.get(name).map_or(0, |part| part.size));
-        (after > before && !self.parent) || (after < before && !self.child)
+        is_text(name) && ((after > before && !self.parent) || (after < before && !self.child))
     }
 
     /// The two builds, each without what the other would state past its cut.
