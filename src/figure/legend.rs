@@ -11,12 +11,16 @@ pub(super) const SAMPLE: f64 = 34.0;
 /// Names, and where each starts.
 pub(super) struct Legend(Vec<(String, (f64, f64))>);
 
+fn length(name: &str) -> f64 {
+    SAMPLE + 6.0 + FONT.width(name)
+}
+
 impl Legend {
     pub fn new<'a>(names: impl IntoIterator<Item = &'a str>, width: f64) -> Self {
         let (mut x, mut y) = (0.0, LINE_HEIGHT / 2.0);
         let entries = names.into_iter().map(|name| {
             let name = shorten(name, 48);
-            let length = SAMPLE + 6.0 + FONT.width(&name);
+            let length = length(&name);
             if x > 0.0 && x + length > width {
                 (x, y) = (0.0, y + LINE_HEIGHT);
             }
@@ -25,6 +29,11 @@ impl Legend {
             (name, start)
         });
         Self(entries.collect())
+    }
+
+    /// It passes the width that was asked for if one entry does.
+    pub fn width(&self) -> f64 {
+        self.0.iter().map(|(name, (x, _))| x + length(name)).fold(0.0, f64::max)
     }
 
     pub fn height(&self) -> f64 {

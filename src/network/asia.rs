@@ -7,8 +7,8 @@ use super::{Network, Variable};
 
 /// What it is, for one who has never met it.
 pub const ABOUT: &str = "Asia is a made-up chest clinic (Lauritzen and Spiegelhalter, 1988). A visit to Asia can bring \
-    tuberculosis (tub), and smoking lung cancer and bronchitis (bronc). Tuberculosis or cancer (either) shows on an \
-    X-ray, and all three cause shortness of breath (dysp).";
+    tuberculosis (tub). Smoking can bring lung cancer and bronchitis (bronc). Tuberculosis or cancer (either) shows on \
+    an X-ray, and all three diseases cause shortness of breath (dysp).";
 
 /// The risk factors, the diseases and the symptoms.
 pub const TIERS: [&[&str]; 3] = [&["asia", "smoke"], &["tub", "lung", "bronc", "either"], &["xray", "dysp"]];

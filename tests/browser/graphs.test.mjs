@@ -37,7 +37,7 @@ pageTest("one open link is compared and fitted as drawn, and its network is outd
 pageTest("Asia is explained, and a simulation keeps its rows and seed", { fragment: "#network" }, async (page) => {
   await press(page, "Try the Asia network");
   await page.getByText("Asia is a made-up chest clinic").waitFor();
-  await page.locator('[data-part="share 2 0"]').first().click();
+  await page.locator('[data-part="share 2 0"]').first().dblclick();
   await idle(page);
   await page.getByText("The evidence plays no part").waitFor();
   await type(page, "Rows", "300");

@@ -131,4 +131,12 @@ pageTest("the experiment runs on a dropped network, after an estimate", { fragme
   await page.getByText("225 discoveries, in 5 trials").waitFor();
   await press(page, "Table");
   assert.match(await page.getByRole("table").innerText(), /Uniform\s+5000\s+2\n/);
+
+  const share = page.getByRole("combobox", { name: "The oracle tells" });
+  const curves = page.getByText("225 discoveries, in 5 trials");
+  await press(page, "← Back");
+  assert.deepEqual([await share.locator("option:checked").innerText(), await curves.count()], ["100% of pairs", 1]);
+  await share.selectOption({ label: "25% of pairs" });
+  await page.getByText(/225 discoveries, in roughly/).waitFor();
+  assert.equal(await page.locator("figure").count(), 0);
 });

@@ -126,7 +126,7 @@ pageTest("simulated rows go to Discovery, and its graph comes back fitted", netw
   await press(page, "Learn from the rows");
   assert.match(page.url(), /#discovery/);
   await page.getByRole("button", { name: /^Use (this|as a) network/ }).click();
-  await page.getByText("Fitted to 1000 rows").waitFor();
+  await page.getByText("Fitted to 1000 simulated rows").waitFor();
   await idle(page);
   const { marginals } = await shown(page, "--study", "network");
   assert.ok(Math.abs(marginals.smoke.yes - 0.5) < 0.05);

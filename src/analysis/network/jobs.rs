@@ -100,7 +100,9 @@ impl Job for Fit {
         }
         let settings = &study.setup.settings;
         let mut tally = Tally::new(&table, &self.parents)?;
-        let mut note = format!("Fitted to {} rows, with an equivalent sample size of {}.", table.rows(), settings.ess);
+        let rows = if source.simulated { "simulated rows" } else { "rows" };
+        let mut note =
+            format!("Fitted to {} {rows}, with an equivalent sample size of {}.", table.rows(), settings.ess);
         match prepared.preview.imputations {
             0 => tally.add(&table, 1.0),
             count => {

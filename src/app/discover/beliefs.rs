@@ -18,7 +18,7 @@ use crate::{
     browser::download,
     figures::MatrixFigure,
     session::use_session,
-    widgets::{Card, FileButton, Table, Tabs},
+    widgets::{Card, FileButton, Table, Tabs, once},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -119,7 +119,7 @@ fn List(PairProps { on_pair, .. }: &PairProps) -> Html {
                 <td class="number">{ odds[index].map_or_else(|| "certain".to_owned(), |odds| odds.to_string()) }</td>
                 <td>
                     <button class="small" disabled={read_only} aria-label={format!("Remove: {statement}")}
-                        onclick={remove.reform(move |_| index)}>{ "Remove" }</button>
+                        onclick={once(&remove.reform(move |()| index))}>{ "Remove" }</button>
                 </td>
             </>
         }

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use itertools::Itertools;
 use stemma::{
     analysis::{
         Area, Study,
         discover::{
-            Discover, DiscoverStudy, Discovery, Edit, GraphKind, NOT_CAUSE, Shown, estimate,
-            figures::{FAINTEST, Relation, adjacent_pairs},
+            Discover, DiscoverStudy, Edit, GraphKind, Link, NOT_CAUSE, Shown, estimate,
+            figures::{FAINTEST, Relation},
         },
     },
     beliefs::Comparison,
@@ -227,20 +228,27 @@ pub(super) fn MatrixView(PairProps { pair, on_pair }: &PairProps) -> Html {
 /// Whether two variables are joined, apart from which way.
 #[component]
 pub(super) fn PairList(PairProps { on_pair, .. }: &PairProps) -> Html {
-    let result = use_session().analysis().discover.result.clone();
-    let pairs = use_memo(Shared::result(&result), |result| {
-        let Some(Discovery { posterior, .. }) = result.0.as_deref() else { return Vec::new() };
-        adjacent_pairs(posterior)
-            .into_iter()
-            .take_while(|&(from, to)| posterior.adjacency(from, to).probability >= FAINTEST)
+    let study = use_session().analysis().discover;
+    let result = study.result.clone();
+    // Each link, and whether it is in the default graph.
+    let pairs = use_memo((Shared::result(&result), study.threshold), |_| {
+        let Some(Shown { links, weaker, .. }) = study.shown(GraphKind::Links) else { return Vec::new() };
+        let weaker = weaker.into_iter().filter(|link| link.either_way.probability >= FAINTEST);
+        let pairs = links.into_iter().map(|link| (link, true)).chain(weaker.map(|link| (link, false)));
+        pairs
+            .sorted_by(|(one, _), (other, _)| other.either_way.probability.total_cmp(&one.either_way.probability))
             .collect()
     });
     let Some(result) = result else { return Html::default() };
     let (rows, on_positions) = (pairs.len(), naming(on_pair, &result.posterior.names));
     let names = shorten_apart(result.posterior.names.iter().map(String::as_str), 40);
     let row = Callback::from(move |index: usize| {
-        let (posterior, (from, to)) = (&result.posterior, pairs[index]);
-        let (edge, either) = (posterior.edge(from, to), posterior.adjacency(from, to));
+        let (Link { from, to, edge, either_way: either, is_directed }, is_in_view) = pairs[index];
+        let drawn = match (is_in_view, is_directed) {
+            (true, true) => "an arrow",
+            (true, false) => "no arrow",
+            (false, _) => "not drawn",
+        };
         let (parent, child) = (&names[from], &names[to]);
         html! {
             <>
@@ -253,11 +261,20 @@ pub(super) fn PairList(PairProps { on_pair, .. }: &PairProps) -> Html {
                 <td>{ format!("{parent} → {child}") }</td>
                 <td class="number">{ percent(edge.probability / either.probability) }</td>
                 <td class="number">{ spell(edge) }</td>
-                <td class="number">{ posterior.ancestor(from, to).map(spell) }</td>
+                <td class="number">{ result.posterior.ancestor(from, to).map(spell) }</td>
+                <td>{ drawn }</td>
             </>
         }
     });
-    let columns = ["Pair", "Present", "Likelier direction", "That way, if present", "That edge", "Any path that way"];
+    let columns = [
+        "Pair",
+        "Present",
+        "Likelier direction",
+        "That way, if present",
+        "That edge",
+        "Any path that way",
+        "In the graph",
+    ];
     html! {
         <div class="card">
             <p>{ "The data often shows that two variables are joined, and leaves the direction open. \

@@ -63,6 +63,8 @@ impl Scene {
         let (kind, numbers) = part.split_once(' ').unwrap_or_default();
         let numbers: Vec<usize> = numbers.split(' ').filter_map(|number| number.parse().ok()).collect();
         match (kind, &numbers[..]) {
+            // The second click of a double click would take the evidence back.
+            ("share", _) if event.detail() > 1 => {}
             ("share", &[node, state]) => self.props.on_share.emit((node, state)),
             ("node", &[node]) => self.props.on_select.emit(Some(Selection::Node(node))),
             ("edge", &[from, to]) => self.props.on_select.emit(Some(Selection::Edge(from, to))),

@@ -23,7 +23,7 @@ use crate::{
     exports::export,
     figures::GraphFigure,
     session::{Page, Session, use_session},
-    widgets::{Card, FileButton},
+    widgets::{Card, FileButton, once},
 };
 
 fn edit(session: &Session, edit: Edit) {
@@ -137,7 +137,7 @@ fn evidence(session: &Session, study: &NetworkStudy, network: &Network) -> Html 
     let read_only = session.analysis().read_only;
     let observations = study.evidence.iter().zip(network.observations(&study.evidence)).map(|((&variable, &state), words)| {
         let words = printable(&words).into_owned();
-        let onclick = session.callback(move |session, _| edit(session, Edit::Observe(variable, state)));
+        let onclick = once(&session.callback(move |session, ()| edit(session, Edit::Observe(variable, state))));
         html! {
             <li class="row">
                 <span class="grow">{ &words }</span>

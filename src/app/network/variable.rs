@@ -12,7 +12,7 @@ use yew::prelude::*;
 use super::edit;
 use crate::{
     session::use_session,
-    widgets::{Card, Select, Table},
+    widgets::{Card, Select, Table, once},
 };
 
 fn text(name: &str) -> AttrValue {
@@ -38,7 +38,7 @@ pub fn Distribution(&DistributionProps { variable, ref onchoose }: &Distribution
     let states = network.variables()[variable].states.iter().enumerate().map(|(state, name)| {
         let seen = study.evidence.get(&variable) == Some(&state);
         let probability = answer.map(|answer| answer.marginals[variable][state]);
-        let onclick = session.callback(move |session, _| edit(session, Edit::Observe(variable, state)));
+        let onclick = once(&session.callback(move |session, ()| edit(session, Edit::Observe(variable, state))));
         html! {
             <button class="network-state" aria-pressed={seen.to_string()} disabled={analysis.read_only} {onclick}
                 style={format!("--share:{:.1}%", 100.0 * probability.unwrap_or(0.0))}>

@@ -180,8 +180,11 @@ impl<'a> Drawing<'a> {
     pub fn size(&self) -> (f64, f64) {
         let (width, height) = self.layout.size();
         // There is room for every kind, so that the size does not follow the threshold.
-        let legend = self.legend(self.graph.proper_edges()).1.height();
-        (width.ceil(), (height + if legend > 0.0 { legend + 8.0 } else { 0.0 }).ceil())
+        let (kinds, legend) = self.legend(self.graph.proper_edges());
+        if kinds.is_empty() {
+            return (width.ceil(), height.ceil());
+        }
+        (width.max(legend.width() + 32.0).ceil(), (height + legend.height() + 8.0).ceil())
     }
 
     /// The figure as SVG.
