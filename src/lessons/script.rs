@@ -128,9 +128,8 @@ const PRIORS: &[Step] = &[
     },
     Step {
         heading: "A wrong order does harm",
-        text: "Now the expert has it all backwards. Arrows turn round, and false edges make up for them. Held this firmly, \
-               the belief outlasts 50,000 rows. Lower λ to 0.5 and add rows: the data wins back what it can tell, and \
-               only that.",
+        text: "The expert has it all backwards. Arrows turn round, and false edges appear, even with 50,000 rows. At \
+               λ = 0.5, those rows win back what data can tell, and only that.",
         settings: "rows=1000&lambda=10&beliefs=backwards",
     },
 ];
