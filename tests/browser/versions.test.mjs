@@ -26,9 +26,15 @@ const patched = (bytes, from, to) => {
 const reworded = (bytes) => patched(bytes, "Heavy rain until dusk", "Heavy snow until dawn");
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 
-// Two releases for two processors, named by their hashes. Only the x86 build changes its port.
+// Two releases for two processors, named by their hashes. The second has another port.
+const movz = (port) => new Uint8Array(Uint32Array.of(0x5280_0002 | (port << 5)).buffer);
 const [x86, arm] = [program("x86.elf"), program("aarch64.elf")];
-const builds = [x86, arm, patched(reworded(x86), [0xfb, 0x20, 0, 0], [0x5c, 0x11, 0, 0]), reworded(arm)];
+const builds = [
+  x86,
+  arm,
+  patched(reworded(x86), [0xfb, 0x20, 0, 0], [0x5c, 0x11, 0, 0]),
+  patched(reworded(arm), movz(8443), movz(4444)),
+];
 const dates = builds.map((bytes, index) => `${sha256(bytes)},2024-0${index < 2 ? 1 : 6}-01`);
 const releases = [
   ...builds.map((bytes) => file(sha256(bytes), bytes)),
@@ -39,17 +45,17 @@ const latest = (page) => history(page).getByRole("row").last();
 
 pageTest("each platform's changes are named, and a version keeps its name on every screen", async (page) => {
   await drop(page, releases);
-  await latest(page)
-    .getByText(/Linux x86: 1 function/)
-    .click();
+  assert.match(await latest(page).textContent(), /Linux AArch64: 1 function.*Linux x86: 1 function/);
+  await latest(page).click();
   await page.getByRole("group", { name: "Platform of the changes" }).getByText("Linux x86", { exact: true }).click();
   await page.getByText("Changed on Linux x86:").waitFor();
-  await page.getByRole("table", { name: "Changes" }).getByText("4444").waitFor();
+  const changes = page.getByRole("table", { name: "Changes" });
+  const onX86 = await changes.innerText();
   await history(page).getByText("What changed on Linux x86").waitFor();
   await assertAccessible(page);
-  await choose(page, "Platform", "Linux ARM64");
-  await page.getByText("Changed on Linux ARM64:").waitFor();
-  assert.equal(await page.getByText("4444").count(), 0);
+  await choose(page, "Platform", "Linux AArch64");
+  await page.getByText("Changed on Linux AArch64:").waitFor();
+  assert.notEqual(await changes.innerText(), onX86);
 
   await page.getByRole("button", { name: "Confirm", exact: true }).dblclick({ delay: 60 });
   await idle(page);
@@ -59,7 +65,7 @@ pageTest("each platform's changes are named, and a version keeps its name on eve
   await press(page, "Beliefs");
   await page.getByText(/^[0-9a-f]{12} → Winter is required$/).waitFor();
   await press(page, "Code");
-  assert.match(await page.getByRole("combobox", { name: "Sample" }).inputValue(), /^Winter · Linux ARM64/);
+  assert.match(await page.getByRole("combobox", { name: "Sample" }).inputValue(), /^Winter · Linux AArch64/);
   for (const tab of ["Samples and dates", "Files"]) {
     await press(page, tab);
     const rows = page.getByRole("table", { name: tab }).getByRole("row").filter({ hasText: "Winter" });

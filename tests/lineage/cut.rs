@@ -3,10 +3,18 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use stemma::{analysis::lineage::Status, lineage::changes::Fate};
+use stemma::{
+    analysis::{
+        Study,
+        lineage::{Edit, Status, Trace},
+    },
+    beliefs::{Claim, Statement},
+    job::Job,
+    lineage::changes::Fate,
+};
 
 use super::{
-    common::{corpus, items},
+    common::{context, corpus, items},
     corpus::binaries,
     explanations::{explained, patched},
     support::{program, run, study},
@@ -29,6 +37,20 @@ fn a_cut_file_has_lost_nothing_and_a_change_before_the_cut_is_told() {
         assert_eq!((&explanation.parts, &explanation.facts), (&Vec::new(), &Vec::new()));
         assert_eq!(explanation.headline(false), "constants in 1 function; the rest is unknown, as a file is cut short");
     }
+}
+
+#[test]
+fn nothing_disappears_in_a_cut_file() {
+    let first = program("native/mingw.exe");
+    let second = patched(&first, &[0xfb, 0x20, 0, 0], &[0x5c, 0x11, 0, 0]);
+    let mut study = study([items("whole", &first), items("cut", cut_in_strings(&second))]);
+    study.apply(Edit::State(Statement::new("whole", "cut", Claim::Require))).unwrap();
+    run(&mut study);
+    let tree = study.tree().unwrap();
+    assert!(tree.parent(study.version_called("cut").unwrap()).is_some());
+    let Ok(traced) = Trace::new(&study, &tree, "e").unwrap().finish(&context());
+    assert!(traced.occurrences.iter().any(|it| it.holders.len() == 1));
+    assert!(traced.occurrences.iter().all(|it| it.disappears.is_empty()));
 }
 
 #[test]

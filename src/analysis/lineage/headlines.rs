@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// A line tells of no more platforms, as each takes a comparison.
-const MOST_PLATFORMS: usize = 4;
+pub const MOST_PLATFORMS: usize = 4;
 
 /// What one version changed against its parent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,8 @@ pub struct Headline {
     pub brief: String,
     /// This has the whole line of each.
     pub full: String,
+    /// The same lines apart, each with its platform, if that must be named.
+    pub by_platform: Vec<(String, String)>,
 }
 
 /// The comparisons behind one headline.
@@ -71,7 +73,10 @@ impl Summarise {
             told.chain(untold).join(" · ")
         };
         let full = worded(&|explanation| explanation.headline(true));
-        Headline { brief: if explanations.len() > 1 { worded(&Explanation::gist) } else { full.clone() }, full }
+        let brief = if explanations.len() > 1 { worded(&Explanation::gist) } else { full.clone() };
+        let named = line.steps.iter().zip(explanations);
+        let by_platform = named.filter_map(|(step, it)| Some((step.platform.clone()?, it.headline(true)))).collect();
+        Headline { brief, full, by_platform }
     }
 }
 

@@ -39,7 +39,7 @@ pub use self::{
     dating::{Date, DateSource},
     distinguishing::{Distinguish, Signature},
     edit::Edit,
-    headlines::{Headline, Summarise},
+    headlines::{Headline, MOST_PLATFORMS, Summarise},
     jobs::Infer,
     labels::{OfferLabels, Offers},
     look::{Look, PlatformKey},

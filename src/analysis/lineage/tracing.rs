@@ -10,7 +10,7 @@ use crate::{
     analysis::Area,
     job::{Context, Job},
     lineage::changes::READABLE,
-    sample::{View, spell},
+    sample::{Mark, View, spell},
 };
 
 /// No more matches are followed through the history.
@@ -73,9 +73,11 @@ impl Job for Trace {
         let mut known = vec![Vec::new(); members.len()];
         for version in 0..members.len() {
             context.crew.report("Searching", version as f64 / members.len() as f64);
-            for (_, features) in members.read(version, &views, &context.cache) {
+            for (binary, features) in members.read(version, &views, &context.cache) {
                 let (spelt, imported) = (features.spelt(), features.imported());
-                known[version].extend(features.views.keys().copied().filter(|view| !hidden[version].contains(view)));
+                // What a cut file lacks may lie past the cut, and has not disappeared.
+                let is_whole = binary.is_none_or(|binary| !binary.marks.contains(&Mark::CutShort));
+                known[version].extend(features.views.keys().filter(|view| is_whole && !hidden[version].contains(view)));
                 let attributes = features.views.iter().flat_map(|(&view, all)| all.iter().map(move |it| (view, it)));
                 let texts = attributes.filter(|(_, it)| it.contains(&wanted)).filter_map(|(view, it)| match view {
                     View::Functions => (*it == wanted).then_some((view, &**it)),

@@ -65,7 +65,7 @@ fn compared(shown: &Shown) -> Vec<(&String, Entry)> {
     entries
 }
 
-/// Refused and unpaired files come first, as they need attention.
+/// Refused and unpaired files come first, as they need attention. The others follow version by version.
 fn entries(study: &LineageStudy, shown: Option<&Shown>) -> Vec<Entry> {
     let refused = study.refused.iter().map(|file| Entry {
         id: file.path.clone(),
@@ -89,7 +89,10 @@ fn entries(study: &LineageStudy, shown: Option<&Shown>) -> Vec<Entry> {
         });
         entries.collect()
     };
-    refused.chain(read.into_iter().sorted_by_key(|entry| entry.status != Status::Unpaired.title())).collect()
+    let places: FxHashMap<usize, usize> =
+        shown.iter().flat_map(|it| it.result.order.iter().copied().zip(0..)).collect();
+    let place = |entry: &Entry| (entry.status != Status::Unpaired.title(), entry.version.map(|it| places[&it]));
+    refused.chain(read.into_iter().sorted_by_key(place)).collect()
 }
 
 #[derive(PartialEq, Properties)]

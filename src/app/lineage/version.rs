@@ -7,11 +7,11 @@ use stemma::{
         shown::{File, Hash},
     },
     sample::Mark,
-    text::printable,
+    text::{printable, short_names},
 };
 use yew::prelude::*;
 
-use super::{Props, behaviours};
+use super::{Props, behaviours, files::LONGEST_ID};
 use crate::widgets::Meter;
 
 const MOST_PARENTS: usize = 6;
@@ -72,7 +72,7 @@ fn file(File { name, format, platform, standing, marks, hashes, .. }: &File) -> 
         |Hash { algorithm, digits }: &Hash| html! { <><dt>{ *algorithm }</dt><dd><code>{ digits }</code></dd></> };
     html! {
         <li>
-            { printable(name).into_owned() }
+            <span title={printable(name).into_owned()}>{ short_names([name.as_str()], LONGEST_ID).concat() }</span>
             <div class="muted">{ printable(&{ facts }.join(", ")).into_owned() }</div>
             <dl class="facts hashes">{ for hashes.iter().map(hash) }</dl>
         </li>

@@ -18,7 +18,7 @@ use yew::prelude::*;
 
 use self::{
     folding::{Line, lines},
-    row::{cells, last_heading, strip},
+    row::{cells, last_heading, platform_columns, strip},
 };
 use super::{Props, annotation::NameAll, graph, platforms, search};
 use crate::{same::Same, session::use_session, widgets::Check};
@@ -142,6 +142,7 @@ pub fn History(props: &Props) -> Html {
             next.inspect(|&&version| on_choose.emit(Some(Choice::Version(version))));
         })
     };
+    let columns = platform_columns(study, shown);
     let draw = |index: usize| {
         let (cells, choice) = match &lines[index] {
             &Line::Family(version) => {
@@ -170,7 +171,7 @@ pub fn History(props: &Props) -> Html {
                 let headline =
                     shown.tree.parent(version).and_then(|it| headlines.borrow().get(&[it, version]).cloned());
                 let lanes = strip(lanes.svg(row, shown.tree.is_doubtful[version], false));
-                (html! { <>{ lanes }{ cells(props, study, version, headline) }</> }, Some(Choice::Version(version)))
+                (html! { <>{ lanes }{ cells(props, version, headline, &columns) }</> }, Some(Choice::Version(version)))
             }
         };
         let is_chosen = choice.is_some_and(|choice| chosen == Some(choice.scope()));
@@ -198,20 +199,15 @@ pub fn History(props: &Props) -> Html {
         )
     });
     let style = format!("--rows:{};--lanes:{:.2};{widths}", lines.len() + 1, lanes.aspect());
+    // The headings of the changes name the platforms already.
+    let is_uniform = !columns.is_empty() && shown.versions.iter().all(|it| it.platforms.len() == columns.len());
     let legend = [
         (Standing::Doubtful, " A ring is a version whose likeliest parent is under the threshold."),
         (Standing::Confirmed, " A tick is a parent that was confirmed, and not inferred."),
     ];
     let legend = legend.into_iter().filter(|(standing, _)| shown.has(*standing)).map(|(_, sentence)| sentence);
-    let headings = [
-        ("rails", ""),
-        ("", "Version"),
-        ("when", "Date"),
-        ("platforms", "Platforms"),
-        ("odds", "Parent"),
-        ("", &last_heading(study, shown)),
-    ];
-    let heading = |(class, title): (&'static str, &str)| {
+    let headings = [("rails", ""), ("", "Version"), ("when", "Date"), ("platforms", "Platforms"), ("odds", "Parent")];
+    let heading = |(class, title): (&'static str, &'static str)| {
         html! { <span role="columnheader" {class}>if title.is_empty() { <span class="unseen">{ "Branches" }</span> } else { { title } }</span> }
     };
     html! {
@@ -228,9 +224,9 @@ pub fn History(props: &Props) -> Html {
                 })} />
                 { graph::prior_toggle(&session, props) }
             </div>
-            <div class="history" ref={&pane} tabindex="0" role="group" aria-label="The history. Arrow keys choose a version." onscroll={measure.reform(drop)} {onkeydown}>
+            <div class={classes!("history", is_uniform.then_some("uniform"))} ref={&pane} tabindex="0" role="group" aria-label="The history. Arrow keys choose a version." onscroll={measure.reform(drop)} {onkeydown}>
                 <div role="table" aria-label="History" aria-rowcount={(lines.len() + 1).to_string()} {style}>
-                    <div role="row" class="line heading" aria-rowindex="1">{ for headings.map(heading) }</div>
+                    <div role="row" class="line heading" aria-rowindex="1">{ for headings.map(heading) }{ last_heading(study, shown, &columns) }</div>
                     <>{ for in_view.map(draw) }</>
                 </div>
             </div>
