@@ -2,7 +2,11 @@
 
 use serde_json::json;
 use stemma::{
-    analysis::{Analysis, Area, Disclosure, Study, identify::IdentifyStudy, lineage::LineageStudy},
+    analysis::{
+        Analysis, Area, Disclosure, Study,
+        identify::{IdentifyStudy, Placement, Shelf},
+        lineage::LineageStudy,
+    },
     export::{Choice, Export, Focus, Format},
     job::Job,
     sample::{FileNames, Mask},
@@ -107,8 +111,8 @@ fn planted() -> Analysis {
     workspace.receive(file(4), Destination::Study(Area::Identify));
     let labels = common::items("labels.csv", "sample,family\nDropped_Canary4.json,Heron\n");
     workspace.receive(labels, Destination::Study(Area::Identify));
-    for area in [Area::Lineage, Area::Identify] {
-        workspace.receive((1..=3).flat_map(file).collect(), Destination::Study(area));
+    for destination in [Destination::Study(Area::Lineage), Destination::Identify(Placement::On(Shelf::Queries))] {
+        workspace.receive((1..=3).flat_map(file).collect(), destination);
     }
     workspace.receive(common::items("Refused_Canary.exe", b"MZ\0\x01\x02"), Destination::Study(Area::Lineage));
     run::<LineageStudy>(&mut workspace);
@@ -140,7 +144,9 @@ fn assert_no_canary(analysis: &Analysis) {
         let found = text.find("canary").map(|at| &text[text.floor_char_boundary(at.saturating_sub(60))..at + 6]);
         assert_eq!(found, None, "{format:?} of {area:?}");
         if format == Format::Share {
-            assert!(text.contains("<sample>_mtx") && text.contains("kept.ini") && text.contains("lock9"));
+            for kept in ["<sample>_mtx", "kept.ini", "lock9"] {
+                assert!(text.contains(kept), "{area:?} lacks {kept}: {text}");
+            }
         }
     }
 }
@@ -149,8 +155,9 @@ fn assert_no_canary(analysis: &Analysis) {
 fn no_format_holds_a_withheld_name() {
     let analysis = planted();
     let disclosed = exports(&analysis, Disclosure { names: true, ..ALL_BUT_NAMES });
-    let mut quoting = disclosed.iter().filter(|(format, ..)| matches!(format, Format::Share | Format::Html));
-    assert!(quoting.all(|(.., text)| text.contains("ran_mtx")));
+    for (format, area, text) in disclosed.iter().filter(|(format, ..)| matches!(format, Format::Share | Format::Html)) {
+        assert!(text.contains("ran_mtx"), "{format:?} of {area:?} quotes nothing");
+    }
     assert_no_canary(&analysis);
 }
 

@@ -25,7 +25,7 @@ use yew::prelude::*;
 use crate::{
     same::Same,
     session::{Session, use_session},
-    widgets::{FileButton, Table, Tabs, when},
+    widgets::{FileButton, Table, Tabs, once},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -144,13 +144,7 @@ fn editing<T>(session: &Session, edit: impl Fn(T) -> Edit + 'static) -> Callback
     session.callback(move |session, value| session.edit(workspace::Edit::Identify(edit(value))))
 }
 
-/// A click on a button that then goes, or changes its meaning. The second click of a double click would reach
-/// whatever has taken its place, so it does nothing.
-fn once(callback: &Callback<()>) -> Callback<MouseEvent> {
-    when(callback, |click: MouseEvent| (click.detail() <= 1).then_some(()))
-}
-
-/// The same for a button that makes an edit.
+/// Makes an edit for the first click of a double click alone.
 fn edit_once(session: &Session, edit: impl Fn() -> Edit + 'static) -> Callback<MouseEvent> {
     once(&editing(session, move |()| edit()))
 }

@@ -79,10 +79,12 @@ fn unwrapped(name: &str) -> impl Iterator<Item = &str> {
 /// A name without its usual extensions. If it then ends in what may be another, it has a second stem without that.
 fn stems(name: &str) -> impl Iterator<Item = &str> {
     let stem = unwrapped(name).last().unwrap_or(name);
-    let may_be_extension =
-        |part: &str| part.len() <= 5 && part.chars().all(char::is_alphanumeric) && part.contains(char::is_alphabetic);
     let shorter = stem.rsplit_once('.').filter(|(_, last)| may_be_extension(last)).map(|(shorter, _)| shorter);
     [stem].into_iter().chain(shorter)
+}
+
+fn may_be_extension(part: &str) -> bool {
+    part.len() <= 5 && part.chars().all(char::is_alphanumeric) && part.contains(char::is_alphabetic)
 }
 
 /// Each stem of a name, as a sandbox, a URL or an attribute may spell it.
@@ -100,7 +102,9 @@ pub(super) fn spellings(name: &str) -> Vec<String> {
 /// The files that a name in lower case may mean, if its stem is common. `a.doc.json` may be the report of `a.doc`.
 pub(super) fn common_files(name: &str) -> Vec<OwnName> {
     let name = unicode::composed(name);
-    let files = unwrapped(&name).filter(|file| *file == name || file.contains('.')).filter_map(OwnName::new);
+    // What follows the last dot of `1.2.3` is no extension.
+    let is_file = |file: &&str| file.rsplit_once('.').map_or(**file == *name, |(_, last)| may_be_extension(last));
+    let files = unwrapped(&name).filter(is_file).filter_map(OwnName::new);
     files.filter(|file| rarity(file.stem()) == Rarity::Common).collect()
 }
 
