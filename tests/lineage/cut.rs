@@ -55,7 +55,10 @@ fn nothing_disappears_in_a_cut_file() {
 
 #[test]
 fn a_cut_copy_joins_the_whole_file() {
-    let whole = program("native/mingw.exe");
+    // Relocations that point into the code are left out of its hash, which the cut copy could not do.
+    const RELOCATION_DIRECTORY: usize = 0x130;
+    let mut whole = program("native/mingw.exe");
+    whole[RELOCATION_DIRECTORY..][..8].fill(0);
     let outcome = run(&mut study([items("cut", cut_in_strings(&whole)), items("whole", &whole)]));
     assert_eq!(outcome.versions.iter().map(|version| &version.name).collect_vec(), ["whole"]);
     assert_eq!(

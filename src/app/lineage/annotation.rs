@@ -10,10 +10,10 @@ use stemma::{
 };
 use yew::prelude::*;
 
-use super::{Props, answer::use_job, once};
+use super::{Props, answer::use_job};
 use crate::{
     session::{Session, use_session},
-    widgets::{Lines, Text},
+    widgets::{Lines, Text, once},
 };
 
 fn annotate(session: &Session, all: Vec<(Scope, Annotation)>) {

@@ -37,7 +37,7 @@ use yew::prelude::*;
 use crate::{
     same::Same,
     session::{Session, use_session},
-    widgets::{FileButton, Tabs, Text, when},
+    widgets::{FileButton, Tabs, Text, once},
 };
 
 const ABOUT_DEMO: &str = "This demo has real releases of CPython's socket module for Windows (Python Software \
@@ -210,12 +210,6 @@ fn Empty() -> Html {
 /// A callback that makes an edit from its value.
 fn editing<T>(session: &Session, edit: impl Fn(T) -> Edit + 'static) -> Callback<T> {
     session.callback(move |session, value| session.edit(workspace::Edit::Lineage(edit(value))))
-}
-
-/// A listener that ignores the second click of a double click. The first may have put the button's opposite, or the
-/// next row's button, under the pointer.
-fn once(callback: &Callback<()>) -> Callback<MouseEvent> {
-    when(callback, |click: MouseEvent| (click.detail() <= 1).then_some(()))
 }
 
 /// A button that makes an edit.

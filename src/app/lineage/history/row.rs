@@ -27,13 +27,14 @@ pub fn platform_columns<'a>(study: &LineageStudy, shown: &'a Shown) -> Vec<&'a S
 
 /// The heading of the last column. Without the samples, only what a version shares with its parent is known.
 pub fn last_heading(study: &LineageStudy, shown: &Shown, columns: &[&String]) -> Html {
-    let column = |platform: &&String| {
-        html! { <span><span class="prefix">{ "Changed on " }</span>{ printable(platform).into_owned() }</span> }
+    let column = |(index, platform): (usize, &&String)| {
+        let prefix = if index == 0 { "Changed on " } else { "on " };
+        html! { <span><span class="prefix">{ prefix }</span>{ printable(platform).into_owned() }</span> }
     };
     let title = match &shown.platform {
         _ if study.samples.is_empty() => "In common with its parent".to_owned(),
         _ if !columns.is_empty() => {
-            return html! { <span role="columnheader" class="split">{ for columns.iter().map(column) }<span class="marks" /></span> };
+            return html! { <span role="columnheader" class="split">{ for columns.iter().enumerate().map(column) }<span class="marks" /></span> };
         }
         Some(platform) => format!("What changed on {}", printable(platform)),
         None => "What changed".to_owned(),
