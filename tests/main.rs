@@ -3,6 +3,7 @@
 mod behaviour;
 mod common;
 mod discovery;
+mod exports;
 mod identify;
 mod lineage;
 mod shell;

@@ -2,7 +2,7 @@
 
 use stemma::{
     analysis::{Area, Disclosure},
-    export::{Export, Exported, Format},
+    export::{self, Export, Exported, Focus, Format},
 };
 
 use crate::{
@@ -14,11 +14,33 @@ use crate::{
 /// A format, and whether its SVG is then made a PNG.
 pub type Choice = (Format, bool);
 
-pub fn export(session: &Session, (format, as_png): Choice, areas: Vec<Area>, disclosure: Disclosure) {
-    let stem =
-        areas.first().filter(|_| format != Format::Share && areas.len() == 1).map_or("stemma", |area| area.name());
-    let job = Export { analysis: session.analysis(), format, areas, disclosure, focus: session.focus(), now: now() };
-    session.run_in_turn(job, move |session, Exported { bytes, remarks }| {
+/// What an export for another tool holds, unless the user ticks otherwise.
+pub const USUAL: Disclosure = Disclosure { names: true, values: true, evidence: false, notes: false };
+
+/// Exports what is in view, with what is being typed.
+pub fn export(session: &Session, choice: Choice, areas: Vec<Area>, disclosure: Disclosure) {
+    export_for(session, choice, areas, disclosure, session.focus().choice);
+}
+
+/// The same where a rule or a list of symbols is for `subject`, and not for what is chosen in the lineage.
+pub fn export_for(
+    session: &Session,
+    (format, as_png): Choice,
+    areas: Vec<Area>,
+    disclosure: Disclosure,
+    subject: Option<export::Choice>,
+) {
+    session.once_entered(move |session| {
+        let analysis = session.analysis();
+        let choice = subject.filter(|subject| subject.resolve(&analysis.lineage).is_ok());
+        let focus = Focus { choice, ..session.focus() };
+        write(session, Export { analysis, format, areas, disclosure, focus, now: now() }, as_png);
+    });
+}
+
+fn write(session: &Session, job: Export, as_png: bool) {
+    let format = job.format;
+    session.run_in_turn(job, move |session, Exported { stem, bytes, remarks }| {
         remarks.iter().for_each(|remark| session.note(remark));
         if !as_png {
             return download(&format!("{stem}.{}", format.extension()), format.media_type(), &bytes);

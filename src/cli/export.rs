@@ -3,10 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use itertools::Itertools;
 use jiff::Timestamp;
 use stemma::{
-    analysis::{Area, Disclosure, discover::figures::GraphKind, lineage::Look},
-    export::{Choice, Export, Focus, Format},
+    analysis::{
+        Area, Disclosure,
+        discover::GraphKind,
+        lineage::{LineageStudy, Look, PlatformKey},
+    },
+    export::{Choice, Export, ExportError, Focus, Format, Remark},
 };
 
 use crate::{
@@ -54,12 +59,27 @@ pub struct Arguments {
     /// Draw a lineage beside an axis of time
     #[arg(long)]
     time_axis: bool,
+    /// Export the lineage that the samples alone give, without dates and beliefs
+    #[arg(long)]
+    without_prior: bool,
+    /// Tell a lineage's changes on this platform alone, such as "Linux x86-64"
+    #[arg(long, value_name = "NAME")]
+    platform: Option<String>,
+    /// Draw a lineage with arrows for borrowed code
+    #[arg(long)]
+    borrowed: bool,
+    /// Draw a lineage without marking its edges against the known history
+    #[arg(long)]
+    unjudged: bool,
     /// Export a discovery's best single graph, in place of the edges at the threshold
     #[arg(long)]
     best_graph: bool,
     /// For discovery: each direction that reaches the threshold as its own edge, and no undirected link
     #[arg(long, conflicts_with = "best_graph")]
     each_direction: bool,
+    /// For discovery: each pair that reaches the threshold in both directions together, as an undirected link
+    #[arg(long, conflicts_with_all = ["best_graph", "each_direction"])]
+    either_direction: bool,
 }
 
 fn probability(text: &str) -> Result<f64, &'static str> {
@@ -67,7 +87,8 @@ fn probability(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
-    let Arguments { format, study: areas, keep_names, hash_names, evidence, notes, .. } = arguments;
+    let Arguments { format, keep_names, hash_names, evidence, notes, .. } = arguments;
+    let areas = arguments.study.clone();
     let mut analysis = Inputs::new(console).analysis(&arguments.analysis)?;
     if let Some(threshold) = arguments.threshold {
         Area::ALL.into_iter().for_each(|area| analysis.set_threshold(area, threshold));
@@ -77,26 +98,80 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     let is_of_network = format == Format::Marginals || areas == [Area::Network] || analysis.areas() == [Area::Network];
     let values = arguments.values || (is_of_network && format != Format::Share);
     let disclosure = Disclosure { names, evidence, values, notes };
-    let choice = match (arguments.branch, arguments.against) {
-        (Some(child), Some(parent)) => Some(Choice::Pair(parent, child)),
-        (version, _) => version.map(Choice::Version).or(arguments.family.map(Choice::Family)),
-    };
-    if choice.is_some() && !format.is_of_choice() {
-        return Err(Refusal("--branch, --sample and --family are for the formats yara, ghidra and idc".to_owned()));
+    let focus =
+        Focus { look: arguments.look(&analysis.lineage)?, choice: arguments.choice()?, graph: arguments.graph() };
+    let export = Export { analysis, format, areas, disclosure, focus, now: Timestamp::now() };
+    let exported = console.run(export).map_err(|error| Refusal::of(arguments.analysis.display(), refusal(&error)))?;
+    exported.remarks.iter().for_each(|remark| console.note(note(remark)));
+    console.bytes(&exported.bytes)
+}
+
+impl Arguments {
+    fn look(&self, study: &LineageStudy) -> Result<Look, Refusal> {
+        let refusal = |cause: String| Refusal::of(self.analysis.display(), cause);
+        let result = study.result.as_deref();
+        if self.without_prior && result.is_none_or(|result| result.without_prior.is_none()) {
+            return Err(refusal("--without-prior needs a lineage that was inferred with dates or beliefs".to_owned()));
+        }
+        let choices = result.map(|result| result.platform_choices()).unwrap_or_default();
+        let platform = |name: &String| match choices.iter().find(|choice| choice.eq_ignore_ascii_case(name)) {
+            Some(choice) => Ok(PlatformKey::of(choice)),
+            None if choices.is_empty() => Err(refusal("--platform needs versions that have several builds".to_owned())),
+            None => Err(refusal(format!("--platform must be one of {}", choices.iter().join(", ")))),
+        };
+        Ok(Look {
+            without_prior: self.without_prior,
+            timeline: self.time_axis,
+            borrowed: self.borrowed,
+            judged: !self.unjudged,
+            platform: self.platform.as_ref().map(platform).transpose()?,
+        })
     }
-    let focus = Focus {
-        look: Look { timeline: arguments.time_axis, ..Look::default() },
-        choice,
-        graph: if arguments.best_graph {
+
+    fn choice(&self) -> Result<Option<Choice>, Refusal> {
+        let choice = match (self.branch.clone(), self.against.clone()) {
+            (Some(child), Some(parent)) => Some(Choice::Pair(parent, child)),
+            (version, _) => version.map(Choice::Version).or(self.family.clone().map(Choice::Family)),
+        };
+        if choice.is_some() && !self.format.is_of_choice() {
+            return Err(Refusal("--branch, --sample and --family are for the formats yara, ghidra and idc".to_owned()));
+        }
+        Ok(choice)
+    }
+
+    fn graph(&self) -> GraphKind {
+        if self.best_graph {
             GraphKind::Best
-        } else if arguments.each_direction {
+        } else if self.each_direction {
             GraphKind::Edges
+        } else if self.either_direction {
+            GraphKind::Adjacencies
         } else {
             GraphKind::Links
-        },
+        }
+    }
+}
+
+/// An error with the options that mend it.
+fn refusal(error: &ExportError) -> String {
+    let remedy = match error {
+        ExportError::NoChoice(Format::Yara) => ", with --branch or --family",
+        ExportError::NoChoice(_) => ", with --sample",
+        ExportError::NoParent(_) => ", as with --against",
+        ExportError::NeedsNames(_) => "; leave out --hash-names",
+        ExportError::NoQuery => "; use stemma query with --save",
+        _ => "",
     };
-    let export = Export { analysis, format, areas, disclosure, focus, now: Timestamp::now() };
-    let exported = console.run(export).map_err(|error| Refusal::of(arguments.analysis.display(), error))?;
-    exported.remarks.iter().for_each(|remark| console.note(remark));
-    console.bytes(&exported.bytes)
+    format!("{error}{remedy}")
+}
+
+/// A remark with the option that it is about.
+fn note(remark: &Remark) -> String {
+    let remedy = match remark {
+        Remark::OneOfSeveral(_) => " --study chooses another.",
+        Remark::OnlyEdges => " Use --format marginals for that.",
+        Remark::NumberedStates => " --values keeps them.",
+        Remark::Plain(_) => "",
+    };
+    format!("{remark}{remedy}")
 }

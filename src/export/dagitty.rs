@@ -1,28 +1,79 @@
 //! A graph for DAGitty, which takes no cycle.
 
 use itertools::Itertools;
+use petgraph::unionfind::UnionFind;
 
-use super::finding::{Edge, Finding};
-use crate::{acyclic::Acyclic, text::printable};
+use super::{
+    Remark,
+    caption::Caption,
+    diagram::{Diagram, Link},
+};
+use crate::{
+    acyclic::Acyclic,
+    text::{few, printable},
+};
 
 /// DAGitty keeps the first two for itself. It stores variables as the properties of a JavaScript object, which has the
 /// others already.
 const RESERVED: &str = "graph node constructor hasOwnProperty isPrototypeOf propertyIsEnumerable toLocaleString \
     toString valueOf __proto__ __defineGetter__ __defineSetter__ __lookupGetter__ __lookupSetter__";
+const MOST_NAMED: usize = 5;
 
-/// The text, and the edges that it leaves out because they close a cycle with more probable ones.
-pub(super) fn write(finding: &Finding) -> (String, Vec<&Edge>) {
-    // Its grammar cannot escape a backslash.
-    let names = finding.names(|name| {
+pub(super) fn write(diagram: &Diagram, caption: &Caption, remarks: &mut Vec<Remark>) -> String {
+    let names = diagram.labels(|name| {
         let suffix = if RESERVED.split(' ').any(|word| word == name) { "_" } else { "" };
-        printable(name).replace('\\', "/").replace('"', "\\\"") + suffix
+        escaped(name) + suffix
     });
-    let name = finding.cautions.iter().flat_map(|caution| caution.title().split(' ')).join("_");
-    let mut lines = vec![["dag", &name, "{"].into_iter().filter(|word| !word.is_empty()).join(" ")];
-    lines.extend(names.iter().map(|name| format!("\"{name}\"")));
-    let mut graph = Acyclic::default();
-    let (kept, left_out): (Vec<_>, _) = finding.found_edges().partition(|edge| graph.add(edge.from, edge.to));
-    lines.extend(kept.iter().map(|edge| format!("\"{}\" -> \"{}\"", names[edge.from], names[edge.to])));
+    let (found, doubtful): (Vec<_>, Vec<_>) =
+        diagram.links.iter().partition(|link| link.probability >= diagram.threshold);
+    if !doubtful.is_empty() {
+        let links = few(doubtful.iter().map(|link| diagram.words(link)).collect(), MOST_NAMED);
+        remarks.push(Remark::Plain(format!(
+            "DAGitty cannot mark an edge as under the threshold, which leaves out {links}."
+        )));
+    }
+    let mut arrows = Acyclic::default();
+    let (kept, left_out): (Vec<_>, Vec<_>) =
+        found.into_iter().partition(|link| !link.is_directed || arrows.add(link.from, link.to));
+    remarks.extend(left_out.iter().map(|link| Remark::closes_cycle(&diagram.words(link))));
+    if let Some(link) = closing_mixed_cycle(diagram.nodes.len(), &kept).filter(|_| diagram.has_open_links()) {
+        remarks.push(Remark::Plain(format!(
+            "{} closes a cycle with undirected links. DAGitty finds no adjustment set until you give those a direction.",
+            diagram.words(link)
+        )));
+    }
+
+    let kind = if diagram.has_open_links() { "pdag" } else { "dag" };
+    let title = caption.marks().join(" ").replace(' ', "_");
+    let mut lines = vec![[kind, &title, "{"].into_iter().filter(|word| !word.is_empty()).join(" ")];
+    for (node, name) in diagram.nodes.iter().zip(&names) {
+        lines.push(match node.name == node.id {
+            true => format!("\"{name}\""),
+            false => format!("\"{name}\" [sample=\"{}\"]", escaped(&node.id)),
+        });
+    }
+    for link in kept {
+        let sign = if link.is_directed { "->" } else { "--" };
+        lines.push(format!("\"{}\" {sign} \"{}\"", names[link.from], names[link.to]));
+    }
+    // The grammar has no comments, and the parser passes over an option that it does not know.
+    lines.push(format!("view=\"{}\"", escaped(&caption.view)));
     lines.push("}\n".to_owned());
-    (lines.join("\n"), left_out)
+    lines.join("\n")
+}
+
+/// The grammar cannot escape a backslash.
+fn escaped(text: &str) -> String {
+    printable(text).replace('\\', "/").replace('"', "\\\"")
+}
+
+/// An arrow that closes a cycle once the variables that undirected links join are taken as one.
+fn closing_mixed_cycle<'a>(nodes: usize, links: &[&'a Link]) -> Option<&'a Link> {
+    let mut joined = UnionFind::new(nodes);
+    for link in links.iter().filter(|link| !link.is_directed) {
+        joined.union(link.from, link.to);
+    }
+    let mut between = Acyclic::default();
+    let mut arrows = links.iter().copied().filter(|link| link.is_directed);
+    arrows.find(|link| !between.add(joined.find(link.from), joined.find(link.to)))
 }

@@ -1,25 +1,33 @@
 //! A graph for Graphviz.
 
-use super::finding::Finding;
+use super::{caption::Caption, diagram::Diagram};
 use crate::text::printable;
 
-pub(super) fn write(finding: &Finding) -> String {
-    let names = finding.names(|name| printable(name).into_owned());
+pub(super) fn write(diagram: &Diagram, caption: &Caption) -> String {
+    let ids = diagram.ids(|id| printable(id).into_owned());
     let mut lines = vec![
         "digraph stemma {".to_owned(),
-        format!(
-            "  label={};",
-            label(&format!("{}, edges of probability {} or more", finding.heading(), finding.threshold))
-        ),
+        format!("  label={};", label(&printable(&caption.line()))),
         "  node [shape=box, style=rounded];".to_owned(),
     ];
-    lines.extend(names.iter().map(|name| format!("  {} [label={}];", quoted(name), label(name))));
-    lines.extend(finding.found_edges().map(|edge| {
-        let (from, to, probability) = (quoted(&names[edge.from]), quoted(&names[edge.to]), edge.probability);
-        let (drawn, way) = edge.either_way.map_or((probability, ""), |either_way| (either_way, ", dir=none"));
-        let width = 0.5 + 2.0 * drawn;
-        format!("  {from} -> {to} [label=\"{drawn:.2}\", probability=\"{probability}\", penwidth={width:.2}{way}];")
-    }));
+    for (node, id) in diagram.nodes.iter().zip(&ids) {
+        let hash = node.sha256.as_ref().map(|hash| format!(", sha256={}", quoted(hash))).unwrap_or_default();
+        lines.push(format!("  {} [label={}{hash}];", quoted(id), label(&printable(node.label()))));
+    }
+    for link in &diagram.links {
+        let probability = link.probability;
+        let mark = link.mark.map(|mark| format!(", {mark}")).unwrap_or_default();
+        let width = 0.5 + 2.0 * probability;
+        let mut attributes =
+            format!("label=\"{probability:.2}{mark}\", probability=\"{probability}\", penwidth={width:.2}");
+        if !link.is_directed {
+            attributes += ", dir=none";
+        }
+        if probability < diagram.threshold {
+            attributes += ", style=dashed";
+        }
+        lines.push(format!("  {} -> {} [{attributes}];", quoted(&ids[link.from]), quoted(&ids[link.to])));
+    }
     lines.push("}\n".to_owned());
     lines.join("\n")
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Remark;
 use crate::analysis::{Analysis, Area, Study};
 
 /// A kind of export.
@@ -15,11 +16,11 @@ pub enum Format {
     Csv,
     /// The probability of each state of a network's variables under its evidence, as CSV
     Marginals,
-    /// The edges at the threshold, for Graphviz
+    /// The edges in view, for Graphviz
     Dot,
-    /// The edges at the threshold, for Gephi, Cytoscape or networkx
+    /// The edges in view, for Gephi, Cytoscape or networkx
     Graphml,
-    /// The edges at the threshold, less any that close a cycle, for DAGitty
+    /// The edges in view, less any that close a cycle, for DAGitty
     Dagitty,
     /// A network with its conditional tables
     Bif,
@@ -27,11 +28,11 @@ pub enum Format {
     Svg,
     /// A report in one file, made to be printed
     Html,
-    /// Samples, descent and tasks as STIX 2.1
+    /// Samples, descent, behaviours and tasks as STIX 2.1
     Stix,
     /// Behaviours and tasks that are ATT&CK techniques, as a Navigator layer
     Navigator,
-    /// Samples, descent and tasks as a MISP event
+    /// Samples, descent, behaviours and tasks as a MISP event
     Misp,
     /// A rule for a branch or a family, made of its own strings
     Yara,
@@ -114,13 +115,37 @@ impl Format {
         let Analysis { lineage, identify, discover, network, .. } = analysis;
         let has_needs = match (self, area) {
             (Self::Stix | Self::Misp | Self::Navigator, Area::Identify) => identify.result.is_some(),
-            (Self::Navigator, _) => !lineage.tasks.is_empty() && !lineage.has_unscreened_tasks,
+            (Self::Navigator, _) => {
+                let has_behaviours = lineage.result.as_ref().is_some_and(|result| !result.behaviours.names.is_empty());
+                has_behaviours || (!lineage.tasks.is_empty() && !lineage.has_unscreened_tasks)
+            }
             (Self::Yara | Self::Ghidra | Self::Idc, _) => !lineage.samples.is_empty(),
             (Self::Bif, Area::Discover) => discover.can_run(),
             (Self::Marginals, _) => network.result.as_ref().is_some_and(|result| result.answer.is_ok()),
             _ => true,
         };
         has_needs && self.areas().contains(&area) && analysis.has_result(area)
+    }
+
+    /// What the page shows of a study, and this format never holds.
+    pub(super) fn omission(self, area: Area) -> Option<Remark> {
+        let text = match (self, area) {
+            (Self::Csv, Area::Network) => return Some(Remark::OnlyEdges),
+            (Self::Csv, Area::Lineage | Area::Discover) => {
+                "CSV lists every edge in each direction, whatever the threshold."
+            }
+            (Self::Dot | Self::Graphml | Self::Dagitty, Area::Network) => {
+                "This holds the network's graph, and none of its probabilities. BIF holds its tables too."
+            }
+            (Self::Dagitty, _) => "DAGitty has no place for the probabilities of edges.",
+            (Self::Stix | Self::Misp, Area::Lineage) => "What changed at each step is not in this. The report has it.",
+            (Self::Stix | Self::Misp, Area::Identify) => {
+                "Indicators, and the places where rules matched, are not in this. The report has them, as evidence."
+            }
+            (Self::Navigator, Area::Lineage) => "A layer tells which versions have a technique, and not their descent.",
+            _ => return None,
+        };
+        Some(Remark::plain(text))
     }
 
     /// Whether one file can hold several studies.

@@ -1,53 +1,37 @@
-//! Samples, their descent and their tasks as a STIX 2.1 bundle.
+//! Samples, their descent and what they do, as a STIX 2.1 bundle.
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use uuid::{Uuid, uuid};
 
-use super::finding::{Finding, Subject};
-use crate::{behaviour::attack, sample::technique_id, text::printable};
+use super::{
+    caption::Caption,
+    roster::{File, Roster, Subject, Task},
+};
+use crate::{analysis::identify::Ground, text::printable};
 
 /// The namespace that STIX 2.1, section 2.9, fixes for the ids of observables.
 const OBSERVABLES: Uuid = uuid!("00abedb4-aa42-466c-9c01-fed23315a9b7");
 /// Ours, for all other objects.
 pub(super) const OWN: Uuid = uuid!("6f1c0d52-7b0e-4c59-9d7e-3a5b1e8c24f6");
 
+const NO_VERDICT: &str = "Analysed by Stemma, which does not judge whether a file is malicious.";
+
 struct Bundle {
     created: String,
-    /// By id, so that a sample in two studies, or a task of many samples, is there once.
+    /// By id, so that a file in two studies, or a task of many samples, is there once.
     objects: BTreeMap<String, Value>,
 }
 
-pub(super) fn write(findings: &[Finding], notes: &str, now: Timestamp) -> Value {
+pub(super) fn write(rosters: &[Roster], notes: &str, now: Timestamp) -> Value {
     let mut bundle = Bundle { created: format!("{now:.3}"), objects: BTreeMap::new() };
-    let mut samples = Vec::new();
-    for finding in findings {
-        let caveat = finding.caution_sentences();
-        let ids: Vec<String> = finding.nodes.iter().map(|node| bundle.sample(node, finding.threshold)).collect();
-        for edge in finding.found_edges() {
-            let description = format!("The target is the source's nearest ancestor among these samples.{caveat}");
-            bundle.relate(&ids[edge.to], "variant-of", &ids[edge.from], Some(edge.probability), &description);
-        }
-        if !caveat.is_empty() && !ids.is_empty() {
-            let about = ids.iter().sorted().dedup().collect_vec();
-            bundle.add(
-                "note",
-                finding.title,
-                json!({ "content": format!("{}:{caveat}", finding.title), "object_refs": about }),
-            );
-        }
-        samples.extend(ids);
-    }
-    if !notes.is_empty() && !samples.is_empty() {
-        samples.sort();
-        samples.dedup();
-        bundle.add("note", "", json!({ "content": notes, "object_refs": samples }));
-    }
+    let all = rosters.iter().flat_map(|roster| bundle.roster(roster)).collect_vec();
+    bundle.note(notes, &all);
     let id = Uuid::new_v5(&OWN, bundle.objects.keys().cloned().collect::<String>().as_bytes());
-    json!({ "type": "bundle", "id": format!("bundle--{id}"), "objects": bundle.objects.into_values().collect::<Vec<_>>() })
+    json!({ "type": "bundle", "id": format!("bundle--{id}"), "objects": bundle.objects.into_values().collect_vec() })
 }
 
 impl Bundle {
@@ -66,75 +50,128 @@ impl Bundle {
         id
     }
 
-    fn relate(&mut self, source: &str, kind: &str, target: &str, probability: Option<f64>, description: &str) {
-        let mut object = json!({ "relationship_type": kind, "source_ref": source, "target_ref": target, "description": description });
+    fn relate(&mut self, [source, kind, target]: [&str; 3], probability: Option<f64>, description: &str) {
+        let mut object = json!({
+            "relationship_type": kind, "source_ref": source, "target_ref": target, "description": printable(description),
+        });
         if let Some(probability) = probability {
             object["confidence"] = ((probability * 100.0).round() as u8).into();
         }
         self.add("relationship", &format!("{source} {kind} {target} {description}"), object);
     }
 
-    fn sample(&mut self, node: &Subject, threshold: f64) -> String {
-        let caution = "A sample analysed by Stemma, which does not judge whether a file is malicious.";
-        let description = [caution].into_iter().chain(node.summary.iter().map(String::as_str)).map(printable).join(" ");
-        let mut object = json!({ "name": printable(&node.name), "is_family": false, "description": description });
-        if let Some(hash) = &node.sha256 {
-            let hashes = json!({ "SHA-256": hash });
-            let file =
-                format!("file--{}", Uuid::new_v5(&OBSERVABLES, json!({ "hashes": hashes }).to_string().as_bytes()));
-            self.objects
-                .insert(file.clone(), json!({ "type": "file", "spec_version": "2.1", "id": file, "hashes": hashes }));
-            object["sample_refs"] = json!([file]);
-        }
-        let id = self.add("malware", &format!("sample {} {:?}", node.name, node.sha256), object);
-
-        let inferred = "Inferred from a library of known samples.";
-        for (family, probability) in node.families.iter().filter(|(_, probability)| *probability >= threshold) {
-            let family = self.add(
-                "malware",
-                &format!("family {family}"),
-                json!({ "name": printable(family), "is_family": true }),
-            );
-            self.relate(&id, "variant-of", &family, Some(*probability), inferred);
-        }
-        for (task, probability) in node.tasks.iter().filter(|(_, probability)| *probability >= threshold) {
-            let task = self.task(task);
-            self.relate(&id, "uses", &task, Some(*probability), inferred);
-        }
-        for behaviour in node.observed.findings() {
-            let description = format!(
-                "Basis: {} ({}). Behaviour: {}.",
-                behaviour.basis.title(),
-                behaviour.basis.meaning(),
-                printable(&behaviour.rule)
-            );
-            let own = behaviour.techniques.is_empty().then_some(&behaviour.rule);
-            for task in behaviour.techniques.iter().chain(own) {
-                let task = self.task(task);
-                self.relate(&id, "uses", &task, None, &description);
+    fn relate_on_ground(&mut self, relation: [&str; 3], ground: &Ground) {
+        let (probability, description) = match ground {
+            Ground::Behaviour(basis, rule) => {
+                (None, format!("Basis: {} ({}). Behaviour: {rule}.", basis.title(), basis.meaning()))
             }
+            Ground::Stated => (None, "Stated by the sample's own report.".to_owned()),
+            Ground::Inferred(probability) => {
+                (Some(*probability), "Inferred from a library of known samples.".to_owned())
+            }
+        };
+        self.relate(relation, probability, &description);
+    }
+
+    fn note(&mut self, content: &str, about: &[String]) {
+        if !content.trim().is_empty() && !about.is_empty() {
+            let about = about.iter().sorted().dedup().collect_vec();
+            self.add("note", &format!("{content} {about:?}"), json!({ "content": content, "object_refs": about }));
         }
-        for family in &node.observed.claims.families {
-            let family = self.add(
-                "malware",
-                &format!("family {family}"),
-                json!({ "name": printable(family), "is_family": true }),
-            );
-            self.relate(&id, "variant-of", &family, None, "Stated by the sample's own report.");
+    }
+
+    /// Gives the ids of its subjects.
+    fn roster(&mut self, roster: &Roster) -> Vec<String> {
+        let caption = roster.caption;
+        let ids = roster.subjects.iter().map(|subject| self.subject(subject, caption)).collect_vec();
+        for link in &roster.descents {
+            let mark = link.mark.map(|mark| format!("This edge is {mark}."));
+            let meaning = ["The target is the source's nearest ancestor among these samples."];
+            let description = meaning.into_iter().chain(mark.as_deref()).chain(caption.warnings()).join(" ");
+            self.relate([&ids[link.to], "variant-of", &ids[link.from]], Some(link.probability), &description);
         }
-        for task in &node.stated_tasks {
-            let task = self.task(task);
-            self.relate(&id, "uses", &task, None, "Stated by the sample's own report.");
+        for family in roster.families {
+            let members = family.versions.iter().map(|&version| ids[version].clone()).collect_vec();
+            self.note(&family.annotation.note, &members);
+        }
+        if !ids.is_empty() {
+            let mut report = json!({
+                "name": format!("Stemma: {}", caption.heading()), "description": printable(&caption.paragraph()),
+                "report_types": ["malware"], "published": self.created, "object_refs": ids,
+            });
+            set_labels(&mut report, &[], caption);
+            self.add("report", caption.title, report);
+        }
+        ids
+    }
+
+    fn subject(&mut self, subject: &Subject, caption: &Caption) -> String {
+        let sentences = [NO_VERDICT].into_iter().chain(caption.warnings());
+        let description = sentences.chain(subject.summary.iter().map(String::as_str)).map(printable).join(" ");
+        let reference = |file: &File| json!({ "source_name": "stemma", "external_id": printable(&file.id) });
+        let mut object = json!({
+            "name": printable(&subject.name),
+            // The samples of an instance must all be the same bytes.
+            "is_family": !subject.files.iter().filter_map(File::sha256).all_equal(),
+            "description": description,
+            "external_references": subject.files.iter().map(reference).collect_vec(),
+        });
+        let programs = subject.files.iter().filter(|file| file.is_program).flat_map(|file| &file.hashes).collect_vec();
+        // A report adds nothing where its program is here.
+        let is_telling = |file: &&File| file.is_program || !file.hashes.iter().any(|hash| programs.contains(&hash));
+        let files = subject.files.iter().filter(is_telling).filter_map(|file| self.file(file)).unique().collect_vec();
+        if !files.is_empty() {
+            object["sample_refs"] = files.into();
+        }
+        set_labels(&mut object, &subject.tags, caption);
+        let id = self.add("malware", &format!("{} {}", caption.title, subject.files[0].id), object);
+        self.note(&subject.note, std::slice::from_ref(&id));
+
+        for (name, ground) in &subject.families {
+            let mut family = json!({ "name": printable(name), "is_family": true });
+            set_labels(&mut family, &[], caption);
+            let family = self.add("malware", &format!("family {name}"), family);
+            self.relate_on_ground([&id, "variant-of", &family], ground);
+        }
+        for task in &subject.tasks {
+            let pattern = self.attack_pattern(task);
+            self.relate_on_ground([&id, "uses", &pattern], &task.ground);
         }
         id
     }
 
-    fn task(&mut self, name: &str) -> String {
-        let name = &attack::titled(name);
-        let mut object = json!({ "name": printable(name) });
-        if let Some(id) = technique_id(name) {
+    /// A program is known by its hashes, so there is none for a record that states none.
+    fn file(&mut self, file: &File) -> Option<String> {
+        // Section 2.9 makes the id from the name and from one hash, the first of MD5, SHA-1 and SHA-256.
+        let first = file.hashes.first()?;
+        let mut object = json!({ "hashes": { first.algorithm: first.digits } });
+        if file.is_program {
+            object["name"] = printable(&file.id).into();
+        }
+        let id = format!("file--{}", Uuid::new_v5(&OBSERVABLES, object.to_string().as_bytes()));
+        let hashes = file.hashes.iter().map(|hash| (hash.algorithm.to_owned(), json!(hash.digits)));
+        object["hashes"] = hashes.collect::<Map<_, _>>().into();
+        for (key, value) in [("type", "file"), ("spec_version", "2.1"), ("id", &id)] {
+            object[key] = value.into();
+        }
+        self.objects.insert(id.clone(), object);
+        Some(id)
+    }
+
+    fn attack_pattern(&mut self, task: &Task) -> String {
+        let mut object = json!({ "name": printable(&task.title) });
+        if let Some(id) = &task.technique {
             object["external_references"] = json!([{ "source_name": "mitre-attack", "external_id": id }]);
         }
-        self.add("attack-pattern", technique_id(name).as_deref().unwrap_or(name), object)
+        self.add("attack-pattern", task.technique.as_ref().unwrap_or(&task.title), object)
+    }
+}
+
+/// An object may be imported without the rest of its bundle, so each tells if it is made up.
+fn set_labels(object: &mut Value, tags: &[String], caption: &Caption) {
+    let labels = tags.iter().map(String::as_str).chain(caption.fiction.map(|fiction| fiction.title()));
+    let labels = labels.map(printable).collect_vec();
+    if !labels.is_empty() {
+        object["labels"] = json!(labels);
     }
 }

@@ -2,13 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{ExportError, focus::Choice, yara::quoted};
-use crate::{
-    analysis::lineage::{Compare, LineageStudy, Tree},
-    job::Context,
-    lineage::changes::FunctionChange,
-    text::counted,
-};
+use super::{Export, ExportError, Remark, focus::Choice, yara::quoted};
+use crate::{analysis::lineage::Shown, job::Context, lineage::changes::FunctionChange, sample::Mask, text::counted};
 
 /// IDA takes names of up to 511 characters.
 const LONGEST_NAME: usize = 200;
@@ -20,28 +15,32 @@ pub(super) struct Symbols {
     functions: Vec<FunctionChange>,
     /// The names of the parent and the child.
     names: [String; 2],
+    /// That of the file, if the versions have several.
+    platform: Option<String>,
     sha256: String,
     /// Where Ghidra puts an ELF file that asks for address 0.
     ghidra_base: u64,
     cautions: String,
+    mask: Mask,
 }
 
 impl Symbols {
-    /// `shared` is the copy of `study` that names may be taken from.
     pub fn new(
-        [study, shared]: [&LineageStudy; 2],
-        (tree, choice): (&Tree, Choice<usize>),
+        export: &Export,
+        shown: &Shown,
+        choice: Choice<usize>,
         context: &Context,
-        remarks: &mut Vec<String>,
+        remarks: &mut Vec<Remark>,
     ) -> Result<Self, ExportError> {
+        let study = &*export.analysis.lineage;
         let ends = match choice {
             Choice::Pair(parent, child) => [parent, child],
             Choice::Version(child) | Choice::Family(child) => {
-                [tree.parent(child).ok_or_else(|| ExportError::NoParent(shared.version_name(child)))?, child]
+                [shown.tree.parent(child).ok_or_else(|| ExportError::NoParent(shown.name(child).to_owned()))?, child]
             }
         };
-        let names = ends.map(|version| shared.version_name(version));
-        let compare = Compare::in_tree(study, tree, ends[0], ends[1]).ok_or(ExportError::NoEvidence)?;
+        let names = ends.map(|version| shown.name(version).to_owned());
+        let compare = shown.comparisons(study, ends[0], ends[1]).into_iter().next().ok_or(ExportError::NoEvidence)?;
         let builds =
             compare.binaries().and_then(|[parent, child]| Some((parent.build.as_ref()?, child, child.build.as_ref()?)));
         let native = builds.filter(|(theirs, _, build)| theirs.platform == build.platform && build.platform != ".NET");
@@ -59,15 +58,23 @@ impl Symbols {
             None => 0,
         };
         let count = counted(functions.len(), "function", "functions");
-        remarks.push(format!("These are {count} in the file with SHA-256 {}.", child.sha256));
-        Ok(Self { functions, names, sha256: child.sha256.clone(), ghidra_base, cautions: study.caution_sentences() })
+        let (platform, sha256) = (compare.platform().map(ToString::to_string), child.sha256.clone());
+        let file = platform.as_ref().map_or_else(|| "file".to_owned(), |platform| format!("build for {platform}"));
+        remarks.push(Remark::Plain(format!("This marks {count} in the {file} with SHA-256 {sha256}.")));
+        let (cautions, mask) = (study.caution_sentences(), study.mask(&export.disclosure));
+        Ok(Self { functions, names, platform, sha256, ghidra_base, cautions, mask })
+    }
+
+    pub fn file_stem(&self) -> String {
+        let [parent, child] = &self.names;
+        super::file_stem([child, "since", parent].into_iter().chain(self.platform.as_deref()))
     }
 
     /// Each function with a name that no other has.
     fn named(&self) -> impl Iterator<Item = (String, &FunctionChange)> {
         let stem = |function: &FunctionChange| {
             let prefix = if function.parent.is_some() { "edited" } else { "new" };
-            format!("{prefix}_{:.LONGEST_NAME$}", identifier(&function.name))
+            format!("{prefix}_{:.LONGEST_NAME$}", identifier(&self.mask.text(&function.name)))
         };
         let counts = self.functions.iter().counts_by(stem);
         self.functions.iter().map(move |function| match stem(function) {
@@ -77,9 +84,11 @@ impl Symbols {
     }
 
     /// ImportSymbolsScript takes neither comments nor blank lines.
-    pub fn for_ghidra(&self, remarks: &mut Vec<String>) -> String {
+    pub fn for_ghidra(&self, remarks: &mut Vec<Remark>) -> String {
         let base = self.ghidra_base;
-        remarks.extend((base > 0).then(|| format!("The addresses are for Ghidra's default image base, {base:#x}.")));
+        if base > 0 {
+            remarks.push(Remark::Plain(format!("The addresses are for Ghidra's default image base, {base:#x}.")));
+        }
         self.named().map(|(name, it)| format!("{name} {:#x} f\n", it.place().address.wrapping_add(base))).collect()
     }
 
@@ -87,7 +96,7 @@ impl Symbols {
     pub fn for_ida(&self) -> String {
         let [parent, child] = &self.names;
         let calls = self.named().map(|(name, function)| {
-            let details = function.sentences(MOST_LISTED);
+            let details = function.sentences(MOST_LISTED).into_iter().map(|line| self.mask.text(&line).into_owned());
             let head = format!("Stemma: {} since {parent:.100} ({})", function.fate.title(), function.measures());
             let comment = format!("{:.900}", [head].into_iter().chain(details).join("; "));
             format!("    mark({:#x}, {}, {});\n", function.place().address, quoted(&name), quoted(&comment))

@@ -82,6 +82,35 @@ def test_networkx_reads_graphml(lineage):
     assert graph.edges[SHOWN[0], SHOWN[1]]["probability"] == first["probability"]
 
 
+@pytest.fixture(scope="module")
+def discovery(tmp_path_factory):
+    """A collider, a -> c <- b, beside a pair whose direction no data can settle."""
+    folder = tmp_path_factory.mktemp("discovery")
+    rows = ["a,b,c,x,y"]
+    for row in range(800):
+        a, b, x = (bool(row >> bit & 1) for bit in range(3))
+        rows.append(f"{a},{b},{(a or b) != (row // 8 % 10 == 0)},{x},{x != (row < 80)}")
+    (folder / "table.csv").write_text("\n".join(rows))
+    stemma("discover", folder / "table.csv", "--save", folder / "saved.json")
+    return folder / "saved.json"
+
+
+def test_networkx_sees_no_direction_in_an_open_link(discovery):
+    mixed = networkx.parse_graphml(export(discovery, "graphml"))
+    assert set(mixed.edges) == {("a", "c"), ("b", "c"), ("x", "y"), ("y", "x")}
+    skeleton = networkx.parse_graphml(export(discovery, "graphml", "--either-direction"))
+    assert not skeleton.is_directed() and skeleton.number_of_edges() == 3
+
+
+def test_graphviz_draws_no_arrowhead_on_an_open_link(discovery):
+    drawn = subprocess.run(
+        ["dot", "-Tjson"], input=export(discovery, "dot"), capture_output=True, text=True, check=True
+    )
+    graph = json.loads(drawn.stdout)
+    heads = [graph["objects"][edge["head"]]["name"] for edge in graph["edges"] if "_hdraw_" in edge]
+    assert (heads, len(graph["edges"])) == (["c", "c"], 3)
+
+
 def test_no_csv_cell_is_a_formula(lineage):
     rows = list(csv.DictReader(io.StringIO(export(lineage, "csv"))))
     assert "'" + HOSTILE[0] in {row["from"] for row in rows}
@@ -117,12 +146,13 @@ def test_stix_and_navigator_give_a_task_its_probability(tasks):
     layer = json.loads(export(tasks, "navigator"))
     assert (layer["versions"]["layer"], layer["domain"]) == ("4.5", "enterprise-attack")
     scores = {technique["techniqueID"]: technique["score"] for technique in layer["techniques"]}
-    assert set(scores) == {"T1056.001", "T1059"}
-    assert scores["T1056.001"] == round(100 * probability) > scores["T1059"]
+    assert scores == {"T1056.001": round(100 * probability)}
+    layer = json.loads(export(tasks, "navigator", "--threshold", "0"))
+    assert {technique["techniqueID"] for technique in layer["techniques"]} == {"T1056.001", "T1059"}
 
 
 @pytest.mark.skipif("STEMMA_CORPUS" not in os.environ, reason="STEMMA_CORPUS is unset")
-def test_stix_fits_the_oasis_schemas(lineage, tasks):
+def test_stix_fits_the_oasis_schemas(lineage, tasks, programs):
     paths = (Path(os.environ["STEMMA_CORPUS"]) / "exports/stix2.1-schemas").rglob("*.json")
     schemas = {path.stem: json.loads(path.read_text()) for path in paths}
     resources = [
@@ -131,12 +161,13 @@ def test_stix_fits_the_oasis_schemas(lineage, tasks):
     ]
     registry = referencing.Registry().with_resources(resources)
     kinds = set()
-    for saved in (lineage, tasks):
-        bundle = json.loads(export(saved, "stix"))
-        for entry in [bundle, *bundle["objects"]]:
+    for saved in (lineage, tasks, programs / "saved.json"):
+        bundle, annotated = (json.loads(export(saved, "stix", *options)) for options in ([], ["--notes"]))
+        # The schema of a bundle does not list notes among its objects.
+        for entry in [bundle, *annotated["objects"]]:
             jsonschema.Draft202012Validator(schemas[entry["type"]], registry=registry).validate(entry)
             kinds.add(entry["type"])
-    assert kinds == {"bundle", "malware", "file", "attack-pattern", "relationship"}
+    assert kinds == {"bundle", "malware", "file", "attack-pattern", "relationship", "note", "report"}
 
 
 def validate(text, schema):
@@ -169,8 +200,16 @@ def programs(tmp_path_factory):
     (folder / "b").write_bytes(child.replace(b"announce", b'a" ;\n\x1b(b'))
     (folder / "dates.csv").write_text("sample,date\na,2024-01-01\nb,2024-02-01\n")
     written = ["--name", "b", HOSTILE[1] + "\né", "--name-family", "a", HOSTILE[2], "--note", "b", HOSTILE[3] + '\n"']
-    stemma("lineage", folder, *written, "--save", folder / "saved.json")
+    stemma("lineage", folder, *written, "--tag", "b", "tlp:amber", "--save", folder / "saved.json")
     return folder
+
+
+def test_stix_gives_each_file_the_id_that_other_tools_give_it(programs):
+    bundle = stix2.parse(export(programs / "saved.json", "stix", "--notes"), allow_custom=False)
+    files = [entry for entry in bundle.objects if entry.type == "file"]
+    assert sorted(file.name for file in files) == ["a", "b"]
+    assert all(file.id == stix2.File(name=file.name, hashes=file.hashes).id for file in files)
+    assert ["tlp:amber"] in [entry.get("labels") for entry in bundle.objects]
 
 
 def test_yara_takes_hostile_text_for_text(programs):
@@ -209,5 +248,8 @@ def test_pymisp_loads_the_event(programs, lineage, tasks):
     assert {(names[link.referenced_uuid], names[link.object_uuid]) for link in links} == DESCENT
     first = events[programs / "saved.json"].objects[0]
     assert {"md5", "sha1", "sha256"} <= {attribute.type for attribute in first.attributes}
+    attributes = [attribute for item in events[programs / "saved.json"].objects for attribute in item.attributes]
+    assert [tag.name for attribute in attributes for tag in attribute.tags] == ["tlp:amber"]
+    assert 'misp-galaxy:mitre-attack-pattern="Keylogging - T1056.001"' in [tag.name for tag in events[tasks].tags]
     assert not any(attribute.to_ids for attribute in first.attributes)
     assert "inferred family" in events[tasks].objects[0].get_attributes_by_relation("text")[0].value

@@ -93,7 +93,7 @@ fn what_is_ticked_goes_in_but_never_a_row() {
     let all = exports(&planted(), " --evidence --notes --keep-names");
     assert_eq!(holders(&all, "secret-evidence"), ["share", "html"]);
     assert_eq!(holders(&all, "secret-note"), ["share", "html", "stix", "navigator", "misp"]);
-    assert_eq!(holders(&all, "secret-tag"), ["share", "svg", "html", "misp"]);
+    assert_eq!(holders(&all, "secret-tag"), ["share", "svg", "html", "stix", "misp"]);
     assert!(holders(&all, "secret-name").contains(&"share"));
     assert_eq!(holders(&all, "secret-row"), [""; 0]);
 }
@@ -116,13 +116,16 @@ fn dagitty_leaves_out_the_edge_that_closes_a_cycle() {
     folder.write("belief.csv", "kind,from,to,belief\norder,graph,\"b \"\"c\"\"\\\",0.6\n");
     folder.run("discover two.csv --priors belief.csv --save saved.json");
     let (_, output, errors) = folder.attempt("export saved.json --format dagitty --threshold 0.3 --each-direction");
-    assert_eq!(output, "dag {\n\"graph_\"\n\"b \\\"c\\\"/\"\n\"graph_\" -> \"b \\\"c\\\"/\"\n}\n");
+    assert!(
+        output.starts_with("dag {\n\"graph_\"\n\"b \\\"c\\\"/\"\n\"graph_\" -> \"b \\\"c\\\"/\"\nview="),
+        "{output}"
+    );
     assert!(errors.contains("→ graph is left out"), "{errors}");
     assert_eq!(folder.run("export saved.json --format dot --threshold 0.3 --each-direction").matches("->").count(), 2);
     // By default the two are one link, even where neither reaches the threshold.
     for threshold in [0.3, 0.9] {
         let export = |format: &str| folder.run(&format!("export saved.json --format {format} --threshold {threshold}"));
-        assert_eq!(export("dagitty"), output);
+        assert!(export("dagitty").contains("\"graph_\" -- \"b ") && !export("dagitty").contains("->"));
         assert!(
             export("dot").matches("->").count() == 1
                 && export("dot").contains("label=\"1.00\"")

@@ -1,7 +1,7 @@
 //! What all studies share: archives, names, the workspace, saved files, exports and the command.
 
 mod archives;
-mod command;
+pub mod command;
 mod corruption;
 mod demos;
 mod drops;

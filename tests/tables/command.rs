@@ -129,5 +129,5 @@ fn dagitty_is_given_no_name_that_its_parser_refuses() {
         String::from_utf8(command.current_dir(&folder).args(arguments.split(' ')).output().unwrap().stdout).unwrap()
     };
     run("discover t.csv --save saved.json");
-    assert!(run("export saved.json --format dagitty").starts_with("dag {\n\"node_\"\n\"constructor_\"\n\"edge\"\n"));
+    assert!(run("export saved.json --format dagitty").contains("dag {\n\"node_\"\n\"constructor_\"\n\"edge\"\n"));
 }

@@ -2,13 +2,14 @@
 
 use stemma::{
     analysis::{Analysis, Area, Disclosure},
-    export::Format,
+    export::{self, Format},
 };
 use yew::prelude::*;
 
 use super::keeping::Closable;
 use crate::{
-    exports::{Choice, export},
+    exports::{Choice, USUAL, export, export_for},
+    same::Same,
     session::{Page, use_session},
     widgets::{Check, Dialog, Select, field_check},
 };
@@ -33,9 +34,14 @@ fn choices(analysis: &Analysis, format: Format, areas: &[Area], disclosure: &Use
             if format.can_withhold_values() && areas.iter().any(has_values) {
                 { check("Include values from the table's cells, such as a fitted network's states", |disclosure| &mut disclosure.values) }
             }
-            if format.holds_notes() { { check("Include my notes and tags", |disclosure| &mut disclosure.notes) } }
+            if holds_notes(format, areas) { { check("Include my notes and tags", |disclosure| &mut disclosure.notes) } }
         </div>
     }
+}
+
+/// The picture of a lineage has room for tags.
+fn holds_notes(format: Format, areas: &[Area]) -> bool {
+    format.holds_notes() || (format == Format::Svg && areas == [Area::Lineage])
 }
 
 fn results(analysis: &Analysis) -> Vec<Area> {
@@ -74,7 +80,7 @@ pub fn ExportDialog(props: &Closable) -> Html {
     let areas = results(&analysis);
     let area = use_state(|| Page::current().area().filter(|area| areas.contains(area)).or(areas.first().copied()));
     let (choice, added) = (use_state(|| (Format::Html, false)), use_state(Vec::<Area>::new));
-    let disclosure = use_state(|| Disclosure { names: true, values: true, ..Disclosure::default() });
+    let disclosure = use_state(|| USUAL);
 
     let fits =
         |format: &Format| *format != Format::Share && area.is_some_and(|area| format.is_offered(&analysis, area));
@@ -94,18 +100,24 @@ pub fn ExportDialog(props: &Closable) -> Html {
     let fellow = |other: Area| study_check(format!("Add {}", Page::Study(other).title()), other, &added, true);
     // A tick that was made for another format, and is no longer shown, must let nothing in.
     let (evidence, notes) =
-        (disclosure.evidence && chosen.0.holds_evidence(), disclosure.notes && chosen.0.holds_notes());
+        (disclosure.evidence && chosen.0.holds_evidence(), disclosure.notes && holds_notes(chosen.0, &ticked));
     let (study, disclosed, onclose, exported) =
         (*area, Disclosure { evidence, notes, ..*disclosure }, props.onclose.clone(), ticked.clone());
+    let subjects = use_memo((Same(analysis.lineage.clone()), session.focus(), chosen.0), |(study, focus, format)| {
+        let offered = format.is_of_choice().then(|| export::Choice::offered(&study.0, focus, *format));
+        offered.into_iter().flatten().map(|(choice, words)| (Some(choice), AttrValue::from(words))).collect::<Vec<_>>()
+    });
+    let picked = use_state(|| None::<export::Choice>);
+    let subject = subjects.iter().find(|(choice, _)| *choice == *picked).or(subjects.first());
+    let subject = subject.and_then(|(choice, _)| choice.clone());
+    let exported_subject = subject.clone();
     let onclick = session.callback(move |session, _| {
-        export(session, chosen, exported.clone(), disclosed);
+        export_for(session, chosen, exported.clone(), disclosed, exported_subject.clone());
         onclose.emit(());
     });
     let remark = match chosen.0.is_of_choice() {
-        true => {
-            "It is for the version or the family that is chosen in the lineage, and quotes its strings or functions."
-        }
-        false => "Graphs follow the view and the threshold that you set. No export holds a table's rows.",
+        true => "It quotes the strings or the functions of what it is for.",
+        false => "It follows the view and the threshold that you set. No export holds a table's rows.",
     };
     html! {
         <Dialog title="Export a result" onclose={&props.onclose}>
@@ -113,6 +125,9 @@ pub fn ExportDialog(props: &Closable) -> Html {
                 <Select<Option<Area>> label="Result" options={studies} value={study} onchange={move |value| area.set(value)} />
                 <Select<Choice> label="Format" options={formats} value={chosen} onchange={move |value| choice.set(value)} />
             </div>
+            if subject.is_some() {
+                <Select<Option<export::Choice>> label="For" options={(*subjects).clone()} value={subject} onchange={move |value| picked.set(value)} />
+            }
             <p class="muted">{ remark }</p>
             if !fellows.is_empty() {
                 <div class="row" role="group" aria-label="Other results">{ for fellows.into_iter().map(fellow) }</div>

@@ -1,0 +1,47 @@
+//! What the user is told of an export. The words are the page's, and the command adds its options.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::Area;
+
+/// Something to know about an export.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Remark {
+    /// Sentences that need no more words in the command.
+    Plain(String),
+    /// The format holds one study, and this one was taken.
+    OneOfSeveral(Area),
+    /// A network's CSV has none of its probabilities.
+    OnlyEdges,
+    /// A network's states are withheld.
+    NumberedStates,
+}
+
+impl Remark {
+    pub(super) fn plain(text: &str) -> Self {
+        Self::Plain(text.to_owned())
+    }
+
+    pub(super) fn closes_cycle(link: &str) -> Self {
+        Self::Plain(format!("{link} is left out: it closes a cycle with more probable edges."))
+    }
+}
+
+impl Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Plain(text) => f.write_str(text),
+            Self::OneOfSeveral(area) => {
+                write!(f, "The analysis has several results, and this is that of {}.", area.title())
+            }
+            Self::OnlyEdges => {
+                f.write_str("This lists the network's edges. Its probabilities have a CSV of their own.")
+            }
+            Self::NumberedStates => {
+                f.write_str("The network's states are values from the table's cells, so numbers stand for them.")
+            }
+        }
+    }
+}
