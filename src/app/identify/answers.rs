@@ -70,7 +70,7 @@ pub fn Answers(props: &AnswersProps) -> Html {
         "Inferred family",
         "Probability",
         "Inferred tasks",
-        "Against the library",
+        "Familiarity",
     ];
     let row = Callback::from(move |index: usize| {
         let Some(sample) = listed.shown_sample(index) else { return Html::default() };

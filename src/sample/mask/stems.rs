@@ -6,16 +6,16 @@ use crate::{sample::vocabulary::OwnName, unicode};
 
 /// Words that files are often named, and that programs use for other reasons.
 const COMMON_WORDS: &str = "access admin advapi32 agent analysis android appdata application archive backup binary \
-    browser build cache cape capa check chrome class client close code command common config connect console control \
-    copy core create crypt crypt32 cuckoo current data debug default defender delete desktop document documents \
-    download downloads driver dump error event exec export file files find firefox free gdi32 global google helper \
-    home host http image import index info init input install installer internet kernel kernel32 launcher libc library \
-    linux list load loader local lock login main malware manager memory message microsoft module msvcrt mutex name \
-    network ntdll object office ole32 open output password path payload plugin policy print process profile program \
-    proxy public python query read readme record registry release remote report result roaming root runtime sample \
-    screen script search security send server service session settings setup shell shell32 socket software start \
-    startup string summary system system32 task temp test text thread time tool trace update updater user user32 users \
-    value version win32 win64 window windows winhttp wininet write ws2_32";
+    browser build cache capa cape changelog check chrome class client close code command common config connect console \
+    control copy copying core create crypt crypt32 cuckoo current data debug default defender delete desktop document \
+    documents download downloads driver dump error event exec export file files find firefox free gdi32 global google \
+    helper home host http image import index info init input install installer internet kernel kernel32 launcher libc \
+    library license linux list load loader local lock login main malware manager memory message microsoft module \
+    msvcrt mutex name network ntdll object office ole32 open output password path payload plugin policy print process \
+    profile program proxy public python query read readme record registry release remote report result roaming root \
+    runtime sample screen script search security send server service session settings setup shell shell32 socket \
+    software start startup string summary system system32 task temp test text thread time tool trace update updater \
+    user user32 users value version win32 win64 window windows winhttp wininet write ws2_32";
 
 /// The extensions of programs, documents, reports and archives. They stay in view.
 const EXTENSIONS: &str = "7z apk bat bin bz2 class cmd com cpl csv dat dex dll dmp doc docm docx dylib elf exe gz hta \
