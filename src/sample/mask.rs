@@ -91,25 +91,25 @@ impl Mask {
     /// Hides these names.
     pub fn new(names: &FileNames) -> Self {
         let (mut mask, mut texts) = (Self::default(), Vec::new());
-        let mut add = |text: &str, pattern: Pattern| {
-            texts.push(text.to_owned());
+        let mut add = |text: String, pattern: Pattern| {
+            texts.push(text);
             mask.patterns.push(pattern);
         };
         let all = names.quoted.iter().chain(&names.others);
         for stem in all.flat_map(|name| stems::spellings(name)).map(|stem| lower(&stem)).unique() {
             match stems::rarity(&stem) {
-                Rarity::Rare => add(&stem.chars().take(KEPT_BY_SYSTEMS).collect::<String>(), Pattern::Rare),
-                Rarity::Brief => add(&stem, Pattern::Word),
+                Rarity::Rare => add(stem.chars().take(KEPT_BY_SYSTEMS).collect(), Pattern::Rare),
+                Rarity::Brief => add(stem.clone(), Pattern::Word),
                 Rarity::Common => continue,
             }
             if let Some(start) = stems::short_start(&stem) {
-                add(&start, Pattern::Short);
+                add(start, Pattern::Short);
             }
             mask.reversed_stems.insert(stem.chars().rev().collect());
             mask.stems.insert(stem);
         }
         for name in names.quoted.iter().flat_map(|name| stems::common_files(&lower(name))) {
-            add(&name.stem().to_owned(), Pattern::File(name));
+            add(name.stem().to_owned(), Pattern::File(name));
         }
         let search = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(&texts);
         mask.search = (!texts.is_empty()).then(|| search.expect("the limits on samples keep the patterns few"));
