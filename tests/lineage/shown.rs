@@ -141,6 +141,12 @@ fn hashes_are_labelled_and_cut_and_refused_files_are_listed() {
         assert!(files.iter().all(|file| file.hashes.iter().map(|it| it.algorithm).eq(["MD5", "SHA-1", "SHA-256"])));
         assert_eq!(shown.refused[0].path, if names { "secret.exe" } else { "refused file 1" });
     }
+
+    let disclosure = Disclosure { evidence: true, ..Disclosure::default() };
+    let received = study.for_sharing(&disclosure);
+    let shown = received.for_sharing(&disclosure).shown(Look::default()).unwrap().with_files_of(&received, &disclosure);
+    let mut files = shown.versions.iter().flat_map(|version| &version.files);
+    assert!(files.all(|file| file.hashes.iter().map(|it| it.algorithm).eq(["SHA-256"])));
 }
 
 #[test]

@@ -125,11 +125,6 @@ impl Behaviours {
         (!ours.is_empty()).then(|| Turn { entering: beyond(&ours, &theirs), leaving: beyond(&theirs, &ours) })
     }
 
-    /// A version's turn in sentences.
-    pub fn sentences(&self, tree: &Tree, version: usize) -> Vec<String> {
-        self.describe(&self.turn(tree, version).unwrap_or_default())
-    }
-
     /// A turn in sentences.
     pub fn describe(&self, Turn { entering, leaving }: &Turn) -> Vec<String> {
         let lists = [("enter", entering), ("leave", leaving)].into_iter().filter(|(_, all)| !all.is_empty());

@@ -130,14 +130,10 @@ pub struct Compare {
 }
 
 impl Compare {
-    /// For any two versions of a study's result, unless their samples are gone.
+    /// For any two versions of a study's result, on the first platform that they share, unless their samples are gone.
     pub fn new(study: &LineageStudy, parent: usize, child: usize) -> Option<Self> {
-        Self::in_tree(study, &study.tree()?, parent, child)
-    }
-
-    /// The same where the study's tree is at hand.
-    pub fn in_tree(study: &LineageStudy, tree: &Tree, parent: usize, child: usize) -> Option<Self> {
-        Self::on_platform(study, tree, parent, child, study.result.as_ref()?.shared_platform(parent, child))
+        let platform = study.result.as_ref()?.shared_platform(parent, child);
+        Self::on_platform(study, &study.tree()?, parent, child, platform)
     }
 
     /// For their builds on a platform that both have, or with `None` for two that share none.

@@ -294,20 +294,17 @@ fn behaviours(result: &Lineage, version: usize) -> Vec<Behaviour> {
 }
 
 impl Shown {
-    /// For the document of a copy for sharing: adds what only the `original` study knows of the files, as far as it may
-    /// be disclosed. That is their other hashes, their marks, and which were refused.
-    pub fn with_files_of(mut self, original: &LineageStudy, disclosure: &Disclosure) -> Self {
+    /// For the document of a copy for sharing: adds the marks and the other hashes of its files, which only the
+    /// `original` study knows.
+    pub fn with_files_of(mut self, original: &LineageStudy, _: &Disclosure) -> Self {
         for file in self.versions.iter_mut().flat_map(|version| &mut version.files) {
-            if let Some(sample) = original.sample_of(file.index) {
-                (file.hashes, file.marks) = (Hash::labelled(&sample.hashes), sample.marks.clone());
+            let Some(sample) = original.sample_of(file.index) else { continue };
+            file.marks.clone_from(&sample.marks);
+            // The original may be a copy itself, whose samples state no hashes.
+            if !sample.hashes.is_empty() {
+                file.hashes = Hash::labelled(&sample.hashes);
             }
         }
-        let disclosed = |(file, number): (&Refused, usize)| Refused {
-            path: if disclosure.names { file.path.clone() } else { format!("refused file {number}") },
-            // A cause may quote the file, or name others.
-            cause: if disclosure.names && disclosure.evidence { file.cause.clone() } else { String::new() },
-        };
-        self.refused = original.refused.iter().zip(1..).map(disclosed).collect();
         self
     }
 
