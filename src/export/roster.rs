@@ -129,10 +129,16 @@ fn version(shown: &lineage::Shown, index: usize) -> Subject {
 
 /// `inputs` has the SHA-256 of every file that was read.
 fn sample(sample: &ShownSample, inputs: &[String]) -> Subject {
-    let is_program = sample.sha256().is_some_and(|hash| inputs.iter().any(|input| input == hash));
-    let file = File { id: sample.name.clone(), hashes: Hash::labelled(&sample.hashes), is_program };
+    let is_input = inputs.contains(&sample.hash);
+    // A shared copy keeps one hash. If no file that was read has it, a report stated it of its program.
+    let stated = (sample.hashes.is_empty() && !is_input).then_some(&sample.hash);
+    let hashes = Hash::labelled(sample.hashes.iter().chain(stated));
+    let file = File { id: sample.name.clone(), is_program: is_input && !hashes.is_empty(), hashes };
     let mut summary = sample.summary.clone();
     summary.push(format!("Format: {}.", sample.format));
+    if is_input && !file.is_program {
+        summary.push(format!("It was read from a file with SHA-256 {}.", sample.hash));
+    }
     summary.extend(sample.inference.iter().map(|inference| inference.coverage.clone()));
     summary.extend(sample.cautions().into_iter().map(str::to_owned));
 

@@ -57,6 +57,20 @@ fn every_format_holds_the_links_of_each_view_of_a_discovery() {
 }
 
 #[test]
+fn an_arrow_in_a_cycle_of_undirected_links_is_named_for_dagittys_user() {
+    let folder = Folder::new();
+    let rows = [("n,n,n", 300), ("y,y,y", 300)].into_iter();
+    let rows = rows.chain(["n,n,y", "n,y,n", "y,n,n", "y,y,n", "y,n,y", "n,y,y"].map(|row| (row, 40)));
+    let rows = rows.map(|(row, count)| format!("{row}\n").repeat(count));
+    folder.write("table.csv", format!("a,b,c\n{}", rows.format("")));
+    folder.write("belief.csv", "kind,from,to,belief\nrequire,a,b,\n");
+    folder.run("discover table.csv --priors belief.csv --save saved.json");
+    let (_, text, remarks) = folder.attempt("export saved.json --format dagitty");
+    assert_eq!(parsing::dagitty(&text).iter().join(", "), "a — c, a → b, b — c");
+    assert!(remarks.contains("a → b closes a cycle with undirected links"), "{remarks}");
+}
+
+#[test]
 fn bif_has_the_views_orientation_and_names_the_arrows_that_were_chosen() {
     let folder = Folder::new();
     let shown = collider_and_pair(&folder).discover.shown(GraphKind::Links).unwrap();

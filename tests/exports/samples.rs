@@ -130,6 +130,14 @@ fn the_techniques_of_new_samples_follow_the_threshold() {
 }
 
 #[test]
+fn a_shared_copy_still_gives_the_hash_that_a_report_states() {
+    let shared = saved(&Folder::new(), IDENTIFY).for_sharing(&[Area::Identify], &NAMES);
+    let bundle = json(&shared, Format::Stix, NAMES);
+    let [file] = objects(&bundle, "file")[..] else { panic!("{bundle}") };
+    assert_eq!((&file["hashes"]["SHA-256"], &file["name"]), (&"ab".repeat(32).into(), &Value::Null));
+}
+
+#[test]
 #[ignore = "needs STEMMA_CORPUS"]
 fn a_layer_holds_what_capa_states() {
     let command = format!("identify {}", common::corpus("reports/capa/7199acca.json").display());
