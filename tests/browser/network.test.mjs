@@ -92,7 +92,7 @@ pageTest("the probabilities in view are saved as CSV, unless the evidence is imp
   await observe(page, 1, 0);
   const saved = String(await download(page, "Save probabilities"));
   assert.match(saved, /^variable,state,probability,observed,cautions\n/);
-  assert.match(saved, /\ntub,yes,1,true,\n.*\nxray,yes,0\.9(8|79999)\d*,false,\n/s);
+  assert.match(saved, /\ntub,yes,1,true,made up\n.*\nxray,yes,0\.9(8|79999)\d*,false,made up\n/s);
   await press(page, "Other exports");
   await page.getByLabel("Format").selectOption("CSV of probabilities");
   assert.equal(String(await download(page, "Download")), saved);
