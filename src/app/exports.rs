@@ -7,7 +7,7 @@ use stemma::{
 
 use crate::{
     browser::{download, now},
-    figures::png,
+    figures::save_picture,
     session::Session,
 };
 
@@ -42,15 +42,9 @@ fn write(session: &Session, job: Export, as_png: bool) {
     let format = job.format;
     session.run_in_turn(job, move |session, Exported { stem, bytes, remarks }| {
         remarks.iter().for_each(|remark| session.note(remark));
-        if !as_png {
-            return download(&format!("{stem}.{}", format.extension()), format.media_type(), &bytes);
+        match format {
+            Format::Svg => save_picture(session, &stem, String::from_utf8_lossy(&bytes).into_owned(), as_png),
+            _ => download(&format!("{stem}.{}", format.extension()), format.media_type(), &bytes),
         }
-        let session = session.clone();
-        wasm_bindgen_futures::spawn_local(async move {
-            match png(&String::from_utf8_lossy(&bytes)).await {
-                Ok(picture) => download(&format!("{stem}.png"), "image/png", &picture),
-                Err(_) => session.fail("The browser could not draw this picture as PNG. Export it as SVG."),
-            }
-        });
     });
 }

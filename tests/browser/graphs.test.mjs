@@ -16,6 +16,10 @@ pageTest("one open link is compared and fitted as drawn, and its network is outd
   await press(page, "Graph");
   await page.getByText("0 true, 1 found without a direction, 0 reversed, 0 false and 0 missed").waitFor();
 
+  await press(page, "Presence and direction");
+  await page.getByRole("cell", { name: "no arrow" }).waitFor();
+  await press(page, "Graph");
+
   await press(page, "Use this network");
   const note = await page.getByText("was given a direction").innerText();
   const [, parent, child] = note.match(/direction: (\w+) → (\w+)/);
@@ -44,6 +48,9 @@ pageTest("Asia is explained, and a simulation keeps its rows and seed", { fragme
   await type(page, "Seed", "7");
   await press(page, "Learn from the rows");
   await page.getByText("Each row here is a patient").waitFor();
+  assert.match(String(await download(page, "Save as SVG")), /simulated/);
+  await press(page, "Matrix");
+  assert.match(String(await download(page, "Save as SVG")), /simulated/);
   await showView(page, "Network");
   const values = ["Rows", "Seed"].map((label) => page.getByLabel(label, { exact: true }).inputValue());
   assert.deepEqual(await Promise.all(values), ["300", "7"]);

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-pub use super::GraphKind;
 use super::{DiscoverStudy, Discovery, Setup};
 use crate::{
     beliefs::Claim,
@@ -81,11 +80,6 @@ pub(super) fn graph(title: &str, names: &[String], is_converged: bool, edges: im
 }
 
 impl Discovery {
-    /// One of its graphs, as it is drawn at a threshold.
-    pub fn graph(&self, kind: GraphKind, threshold: f64) -> Graph {
-        self.shown(kind, threshold).graph()
-    }
-
     /// The probability of a relation for every pair.
     pub fn matrix(&self, relation: Relation) -> Matrix {
         let titles = match relation {

@@ -1,6 +1,6 @@
 //! The pairs that a result joins, each with its direction if that is settled.
 
-use super::{Discovery, GraphKind, figures::adjacent_pairs};
+use super::{Discovery, figures::adjacent_pairs};
 use crate::{
     beliefs::{favoured_directions, reversible_edges},
     discovery::{Estimate, Posterior},
@@ -51,7 +51,7 @@ impl Link {
 impl Discovery {
     /// Every link, the most probable first. One that reaches the threshold only in both directions together is
     /// undirected, and so is one whose direction is not settled.
-    pub fn links(&self, threshold: f64) -> Vec<Link> {
+    pub(super) fn links(&self, threshold: f64) -> Vec<Link> {
         let posterior = &self.posterior;
         let variables = Names::new(&posterior.names);
         let knowledge = self.setup.knowledge(|name| variables.position(name));
@@ -66,11 +66,5 @@ impl Discovery {
             Link { is_directed: is_settled && (edge >= threshold || either_way < threshold), ..link }
         };
         adjacent_pairs(posterior).into_iter().map(link).collect()
-    }
-
-    /// Those links as each variable's parents, and the arrows that were left out.
-    pub fn dag_at(&self, threshold: f64) -> (Vec<Vec<usize>>, Vec<Link>) {
-        let orientation = self.shown(GraphKind::Links, threshold).oriented();
-        (orientation.parents, orientation.left_out)
     }
 }

@@ -1,12 +1,11 @@
 //! Results, and what can be read from them.
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{DiscoverStudy, GraphKind, Setup};
 use crate::{
     beliefs::Comparison,
-    discovery::{Edge, Method, Plan, Posterior},
+    discovery::{Method, Plan, Posterior},
     figure::number,
 };
 
@@ -86,12 +85,6 @@ impl Discovery {
             _ => format!("The {subject}, estimated by {method} with {samples} samples. {error}"),
         };
         if *converged { summary } else { format!("Not converged: do not rely on these probabilities. {summary}") }
-    }
-
-    /// The edges that reach a threshold, the most probable first. They may hold a cycle.
-    pub fn edges_at(&self, threshold: f64) -> Vec<Edge> {
-        let edges = self.posterior.edges.iter().filter(|edge| edge.probability >= threshold);
-        edges.copied().sorted_by(|first, second| second.probability.total_cmp(&first.probability)).collect()
     }
 }
 

@@ -2,19 +2,17 @@
 
 use std::rc::Rc;
 
-use itertools::Itertools;
 use stemma::{
-    analysis::{Area, Caution, Disclosure},
-    export::Format,
+    analysis::Area,
+    export::{Caption, Format},
     figure::{Figure, with_caption},
     text::printable,
 };
 use yew::prelude::*;
 
-use super::png;
+use super::save_picture;
 use crate::{
-    browser::download,
-    exports::export,
+    exports::{USUAL, export},
     session::{Page, Session, use_session},
 };
 
@@ -55,21 +53,8 @@ pub struct Props {
 
 /// A saved figure keeps the marks of the result that it shows.
 fn captioned(session: &Session, svg: &str) -> String {
-    let cautions = Page::current().area().map(|area| session.analysis().cautions(area)).unwrap_or_default();
-    with_caption(svg, &cautions.into_iter().map(Caution::title).join(", "))
-}
-
-fn save_picture(session: &Session, stem: &str, svg: String, as_png: bool) {
-    if !as_png {
-        return download(&format!("{stem}.svg"), "image/svg+xml", svg.as_bytes());
-    }
-    let (session, name) = (session.clone(), format!("{stem}.png"));
-    wasm_bindgen_futures::spawn_local(async move {
-        match png(&svg).await {
-            Ok(bytes) => download(&name, "image/png", &bytes),
-            Err(_) => session.fail("The browser could not make a PNG of this figure. Save it as SVG."),
-        }
-    });
+    let marks = Page::current().area().map(|area| Caption::of(&session.analysis(), area).marks());
+    with_caption(svg, &marks.unwrap_or_default().join(", "))
 }
 
 #[component]
@@ -79,10 +64,7 @@ pub fn Frame(Props { name, title, source, exported, status, children }: &Props) 
     let save = |as_png: bool| {
         let (name, svg, exported) = (name.clone(), source.svg.clone(), *exported);
         session.callback(move |session, _: MouseEvent| match exported {
-            Some(area) => {
-                let disclosure = Disclosure { names: true, values: true, ..Disclosure::default() };
-                export(session, (Format::Svg, as_png), vec![area], disclosure);
-            }
+            Some(area) => export(session, (Format::Svg, as_png), vec![area], USUAL),
             None => save_picture(session, &name, captioned(session, &svg.emit(())), as_png),
         })
     };

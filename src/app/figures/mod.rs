@@ -12,7 +12,7 @@ use std::rc::Rc;
 pub use graph::GraphFigure;
 pub use matrix::MatrixFigure;
 pub use plot::PlotFigure;
-pub use png::png;
+pub use png::save_picture;
 use yew::Html;
 
 /// Only for SVG from `stemma::figure`, which escapes all text.

@@ -1,4 +1,4 @@
-//! SVG to PNG, by way of a canvas.
+//! Saves a picture as SVG, or as PNG by way of a canvas.
 
 use gloo::file::{Blob, ObjectUrl};
 use js_sys::{Promise, Uint8Array};
@@ -6,13 +6,29 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, HtmlImageElement};
 
+use crate::{browser::download, session::Session};
+
 /// Pixels for each unit of the figure, where the browser's canvas allows it.
 const SHARPNESS: f64 = 2.5;
 const LONGEST_SIDE: f64 = 16_000.0;
 const MOST_PIXELS: f64 = 50e6;
 
+/// Offers a picture as a file.
+pub fn save_picture(session: &Session, stem: &str, svg: String, as_png: bool) {
+    if !as_png {
+        return download(&format!("{stem}.svg"), "image/svg+xml", svg.as_bytes());
+    }
+    let (session, name) = (session.clone(), format!("{stem}.png"));
+    wasm_bindgen_futures::spawn_local(async move {
+        match png(&svg).await {
+            Ok(bytes) => download(&name, "image/png", &bytes),
+            Err(_) => session.fail("The browser could not draw this picture as PNG. Save it as SVG."),
+        }
+    });
+}
+
 /// The figure in its light colours.
-pub async fn png(svg: &str) -> Result<Vec<u8>, JsValue> {
+async fn png(svg: &str) -> Result<Vec<u8>, JsValue> {
     let address = ObjectUrl::from(Blob::new_with_options(svg, Some("image/svg+xml")));
     let image = HtmlImageElement::new()?;
     image.set_src(&address);
