@@ -94,7 +94,7 @@ fn main() -> Fallible<()> {
         let [likely, sure] =
             [0.5, 0.9].map(|threshold| family.judge(LineageModel::Inheritance, (TRUE_DATES, None), threshold));
         let merges = likely?.true_edges.iter().duplicates_by(|(_, child)| child).count();
-        let Comparison { true_edges, reversed_edges, false_edges, missing_edges } = sure?;
+        let Comparison { true_edges, reversed_edges, false_edges, missing_edges, .. } = sure?;
         let more = [
             merges,
             true_edges.len(),
