@@ -8,7 +8,7 @@ use super::{Analysis, Area, Disclosure};
 use crate::{import::Item, job::Job};
 
 /// The number of this release's methods. Raise it when a release would give some input another result.
-pub const METHODS: u32 = 2;
+pub const METHODS: u32 = 3;
 
 /// Something to tell the user about a change.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -34,7 +34,7 @@ impl Document {
         let content = match area {
             Area::Lineage => {
                 let study = analysis.lineage.for_sharing(disclosure);
-                let shown = study.shown(focus.look)?.with_files_of(&analysis.lineage, disclosure);
+                let shown = study.shown(focus.look)?.with_files_of(&analysis.lineage);
                 (caption.title, caption.view) = (shown.title(), shown.view());
                 Content::Lineage(Box::new(study), shown)
             }

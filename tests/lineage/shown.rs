@@ -135,7 +135,7 @@ fn hashes_are_labelled_and_cut_and_refused_files_are_listed() {
     run(&mut study);
     for names in [true, false] {
         let disclosure = Disclosure { names, ..Disclosure::default() };
-        let shown = study.for_sharing(&disclosure).shown(Look::default()).unwrap().with_files_of(&study, &disclosure);
+        let shown = study.for_sharing(&disclosure).shown(Look::default()).unwrap().with_files_of(&study);
         let files = shown.versions.iter().flat_map(|version| &version.files).collect_vec();
         assert_eq!(files.iter().filter(|file| file.marks == [Mark::CutShort]).count(), 1);
         assert!(files.iter().all(|file| file.hashes.iter().map(|it| it.algorithm).eq(["MD5", "SHA-1", "SHA-256"])));
@@ -144,7 +144,7 @@ fn hashes_are_labelled_and_cut_and_refused_files_are_listed() {
 
     let disclosure = Disclosure { evidence: true, ..Disclosure::default() };
     let received = study.for_sharing(&disclosure);
-    let shown = received.for_sharing(&disclosure).shown(Look::default()).unwrap().with_files_of(&received, &disclosure);
+    let shown = received.for_sharing(&disclosure).shown(Look::default()).unwrap().with_files_of(&received);
     let mut files = shown.versions.iter().flat_map(|version| &version.files);
     assert!(files.all(|file| file.hashes.iter().map(|it| it.algorithm).eq(["SHA-256"])));
 }

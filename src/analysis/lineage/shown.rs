@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 
 use super::{Annotation, Compare, Date, Lineage, LineageStudy, Look, Refused, Scope, Status, Tree, Turn};
 use crate::{
-    analysis::Disclosure,
     beliefs::Claim,
     discovery::Edge,
     lineage::Estimate,
@@ -296,7 +295,7 @@ fn behaviours(result: &Lineage, version: usize) -> Vec<Behaviour> {
 impl Shown {
     /// For the document of a copy for sharing: adds the marks and the other hashes of its files, which only the
     /// `original` study knows.
-    pub fn with_files_of(mut self, original: &LineageStudy, _: &Disclosure) -> Self {
+    pub fn with_files_of(mut self, original: &LineageStudy) -> Self {
         for file in self.versions.iter_mut().flat_map(|version| &mut version.files) {
             let Some(sample) = original.sample_of(file.index) else { continue };
             file.marks.clone_from(&sample.marks);
