@@ -8,33 +8,21 @@ use super::{
     caption::Caption,
     diagram::{Diagram, Link},
 };
-use crate::{
-    acyclic::Acyclic,
-    text::{few, printable},
-};
+use crate::{acyclic::Acyclic, text::printable};
 
 /// DAGitty keeps the first two for itself. It stores variables as the properties of a JavaScript object, which has the
 /// others already.
 const RESERVED: &str = "graph node constructor hasOwnProperty isPrototypeOf propertyIsEnumerable toLocaleString \
     toString valueOf __proto__ __defineGetter__ __defineSetter__ __lookupGetter__ __lookupSetter__";
-const MOST_NAMED: usize = 5;
 
 pub(super) fn write(diagram: &Diagram, caption: &Caption, remarks: &mut Vec<Remark>) -> String {
     let names = diagram.labels(|name| {
         let suffix = if RESERVED.split(' ').any(|word| word == name) { "_" } else { "" };
         escaped(name) + suffix
     });
-    let (found, doubtful): (Vec<_>, Vec<_>) =
-        diagram.links.iter().partition(|link| link.probability >= diagram.threshold);
-    if !doubtful.is_empty() {
-        let links = few(doubtful.iter().map(|link| diagram.words(link)).collect(), MOST_NAMED);
-        remarks.push(Remark::Plain(format!(
-            "DAGitty cannot mark an edge as under the threshold, which leaves out {links}."
-        )));
-    }
     let mut arrows = Acyclic::default();
     let (kept, left_out): (Vec<_>, Vec<_>) =
-        found.into_iter().partition(|link| !link.is_directed || arrows.add(link.from, link.to));
+        diagram.links.iter().partition(|link| !link.is_directed || arrows.add(link.from, link.to));
     remarks.extend(left_out.iter().map(|link| Remark::closes_cycle(&diagram.words(link))));
     if let Some(link) = closing_mixed_cycle(diagram.nodes.len(), &kept).filter(|_| diagram.has_open_links()) {
         remarks.push(Remark::Plain(format!(

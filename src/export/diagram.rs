@@ -86,7 +86,7 @@ impl Diagram {
             let sha256 = version.files.iter().find_map(|file| sha256(&file.hashes));
             nodes.push(Node { id: stored.name.clone(), name: version.name.clone(), sha256: sha256.map(str::to_owned) });
         }
-        let links = shown.links.iter().sorted_by(|one, other| other.probability.total_cmp(&one.probability));
+        let links = shown.findings().sorted_by(|one, other| other.probability.total_cmp(&one.probability));
         Self { nodes, links: links.map(Link::from).collect(), threshold: shown.threshold }
     }
 

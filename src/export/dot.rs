@@ -23,9 +23,6 @@ pub(super) fn write(diagram: &Diagram, caption: &Caption) -> String {
         if !link.is_directed {
             attributes += ", dir=none";
         }
-        if probability < diagram.threshold {
-            attributes += ", style=dashed";
-        }
         lines.push(format!("  {} -> {} [{attributes}];", quoted(&ids[link.from]), quoted(&ids[link.to])));
     }
     lines.push("}\n".to_owned());

@@ -148,6 +148,11 @@ impl Format {
         Some(Remark::plain(text))
     }
 
+    /// Whether it lists edges for another tool, and so none that is under the threshold.
+    pub(super) fn holds_only_findings(self) -> bool {
+        matches!(self, Self::Dot | Self::Graphml | Self::Dagitty | Self::Stix | Self::Misp)
+    }
+
     /// Whether one file can hold several studies.
     pub fn holds_many(self) -> bool {
         matches!(self, Self::Share | Self::Html | Self::Stix | Self::Navigator | Self::Misp)

@@ -163,6 +163,11 @@ impl Export {
         let diagram = || Diagram::of(content).expect("a graph format takes only studies with a graph");
         let rosters = || documents.iter().filter_map(Roster::of).collect_vec();
         let json = |value: Value| format!("{}\n", text::printable_json(&format!("{value:#}"))).into_bytes();
+        for document in documents.iter().filter(|_| self.format.holds_only_findings()) {
+            if let Content::Lineage(_, shown) = &document.content {
+                remarks.extend(Remark::of_doubtful_links(shown));
+            }
+        }
         Ok(match (self.format, content) {
             (Format::Csv, _) => csv::write(first),
             (Format::Marginals, Content::Network(study)) => csv::marginals(study, caption)?,

@@ -4,7 +4,15 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::Area;
+use crate::{
+    analysis::{
+        Area,
+        lineage::{self, shown::Standing},
+    },
+    text::few,
+};
+
+const MOST_NAMED: usize = 5;
 
 /// Something to know about an export.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +30,15 @@ pub enum Remark {
 impl Remark {
     pub(super) fn plain(text: &str) -> Self {
         Self::Plain(text.to_owned())
+    }
+
+    /// Names the parents that a lineage's view draws although they are under the threshold, if there are any.
+    pub(super) fn of_doubtful_links(shown: &lineage::Shown) -> Option<Self> {
+        let doubtful = shown.links.iter().filter(|link| link.standing == Standing::Doubtful);
+        let links: Vec<_> =
+            doubtful.map(|link| format!("{} → {}", shown.name(link.from), shown.name(link.to))).collect();
+        (!links.is_empty())
+            .then(|| Self::Plain(format!("Under the threshold, and left out: {}.", few(links, MOST_NAMED))))
     }
 
     pub(super) fn closes_cycle(link: &str) -> Self {

@@ -85,7 +85,7 @@ impl<'a> Roster<'a> {
             Content::Lineage(_, shown) => Some(Self {
                 caption,
                 subjects: (0..shown.versions.len()).map(|index| version(shown, index)).collect(),
-                descents: shown.links.iter().map(Link::from).collect(),
+                descents: shown.findings().map(Link::from).collect(),
                 families: &shown.families,
             }),
             Content::Identification(study, shown) => {

@@ -109,13 +109,14 @@ fn every_format_holds_the_links_of_each_view_of_a_lineage() {
             (analysis.lineage.for_sharing(&disclosure).shown(look).unwrap(), Focus { look, ..Focus::default() });
         for (format, read) in readers {
             let text = export(&analysis, format, disclosure, &focus);
-            let held = shown.links.iter().filter(|it| format != Format::Dagitty || it.standing != Standing::Doubtful);
+            let held = shown.links.iter().filter(|it| format == Format::Html || it.standing != Standing::Doubtful);
             let expected: Links = held.map(|it| link(shown.name(it.from), shown.name(it.to), true)).collect();
             assert_eq!(read(&text), expected, "{format:?}: {}", shown.view());
             assert!(text.contains(&shown.view()), "{format:?}");
             for (standing, mark) in [(Standing::Confirmed, "confirmed by"), (Standing::Doubtful, "under the threshold")]
             {
-                assert!(format == Format::Dagitty || text.contains(mark) == shown.has(standing), "{format:?}: {mark}");
+                let is_held = format == Format::Html || (standing == Standing::Confirmed && format != Format::Dagitty);
+                assert_eq!(text.contains(mark), is_held && shown.has(standing), "{format:?}: {mark}");
             }
             // A script still finds the sample.
             assert_eq!([text.contains("Alpha"), text.contains("v1")], [names; 2], "{format:?}");
@@ -145,5 +146,10 @@ fn the_command_has_an_option_for_each_view() {
     assert!(folder.refusal("export saved.json --format dot --without-prior").contains("needs a lineage"));
     saved(&folder, LINEAGE);
     assert!(folder.run("export saved.json --format dot --without-prior").contains("Lineage without the prior"));
+    let (_, text, remarks) = folder.attempt("export saved.json --format dot --without-prior --threshold 1");
+    assert!(
+        !text.contains("under the threshold") && remarks.contains("Under the threshold, and left out: v"),
+        "{remarks}"
+    );
     assert!(folder.refusal("export saved.json --format html --platform Linux").contains("--platform"));
 }

@@ -344,6 +344,11 @@ impl Shown {
         links.iter().take_while(move |link| link.to == child).filter(|link| link.standing != Standing::Contrary)
     }
 
+    /// The links that reach the threshold. A tool that reads an export takes each of its edges for a finding.
+    pub fn findings(&self) -> impl Iterator<Item = &Link> {
+        self.links.iter().filter(|link| link.standing != Standing::Doubtful)
+    }
+
     /// Whether any link has this standing, so that a legend must explain it.
     pub fn has(&self, standing: Standing) -> bool {
         self.links.iter().any(|link| link.standing == standing)
