@@ -327,7 +327,7 @@ pub struct IdentifyStudy {
     #[serde(default)]
     pub rules: Vec<String>,
     /// The path that each of those came from, or nothing where that is not known.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "are_unknown")]
     pub rule_paths: Vec<String>,
     /// What those found in the new samples, by their keys.
     #[serde(default)]
@@ -407,4 +407,8 @@ impl Stores<live::IdentifyStudy> for IdentifyStudy {
         };
         Ok(study.current_if(is_current).evaluation_current_if(is_evaluation_current))
     }
+}
+
+fn are_unknown(paths: &[String]) -> bool {
+    paths.iter().all(String::is_empty)
 }
