@@ -93,7 +93,8 @@ pageTest("a shared copy offers only what it holds", async (page) => {
   const shared = await download(page, "Download");
   await drop(page, [file("shared.json", shared)]);
   await press(page, "Other exports");
-  assert.doesNotMatch(await page.getByLabel("Format").innerText(), /YARA|Ghidra|IDA|Navigator/);
+  assert.doesNotMatch(await page.getByLabel("Format").innerText(), /YARA|Ghidra|IDA/);
+  assert.match(await page.getByLabel("Format").innerText(), /Navigator/);
   assert.equal(await page.getByRole("dialog").getByRole("checkbox").count(), 0);
 });
 

@@ -62,9 +62,10 @@ const history = (user) =>
       .map((cells) => ({ name: cells[1], change: cells.at(-1) })),
   );
 
-async function exported(user, format) {
+async function exported(user, format, ...ticks) {
   await user.press("Other exports");
   await user.choose("Format", format);
+  for (const tick of ticks) await user.click(`//dialog//label[contains(., "${tick}")]`);
   return user.download("Download");
 }
 
@@ -97,10 +98,10 @@ for (const engine of Object.keys(engines)) {
         [...new DOMParser().parseFromString(html, "text/html").querySelectorAll("tr")].map((row) =>
           [...row.cells].map((cell) => cell.textContent.trim()),
         );
-      const report = await user.evaluate(tableOf, await exported(user, "HTML report"));
-      for (const { name, change } of rows) {
+      const report = await user.evaluate(tableOf, await exported(user, "HTML report", "Include evidence"));
+      for (const { name, change } of rows.slice(1)) {
         assert.ok(
-          report.some((cells) => cells.includes(name) && cells.includes(change)),
+          report.some((cells) => cells.includes(name) && cells.includes(`Windows x86: ${change}`)),
           `${name}: ${change}`,
         );
       }
