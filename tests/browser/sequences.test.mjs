@@ -125,8 +125,12 @@ pageTest("a task typed and entered is kept", async (page) => {
   );
   await press(page, "Library");
   await press(page, "Edit tasks of Magpie");
-  await page.getByLabel("Find or add a task").fill("wipesDisks");
-  await page.keyboard.press("Enter");
+  // Both come before the page is drawn again, as they can when it is busy.
+  await page.getByLabel("Find or add a task").evaluate((box) => {
+    box.value = "wipesDisks";
+    box.dispatchEvent(new InputEvent("input", { bubbles: true }));
+    box.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+  });
   await press(page, "Keep these tasks");
   assert.match((await download(page, "Save analysis")).toString(), /wipesDisks/);
 });

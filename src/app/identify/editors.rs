@@ -66,8 +66,12 @@ fn TaskPicker(props: &PickerProps) -> Html {
     };
     let typed_task = picked.typed_task(&summary);
     let add = {
-        let (state, task) = (picked.clone(), typed_task.clone().map(|offer| offer.task));
-        Callback::from(move |()| state.set(Picked::of(state.ticked.iter().chain(&task).cloned().collect())))
+        // On a busy page Enter can come before the text is drawn, so the task is looked up then.
+        let (state, summary) = (picked.clone(), summary.clone());
+        Callback::from(move |()| {
+            let task = state.typed_task(&summary).map(|offer| offer.task);
+            state.set(Picked::of(state.ticked.iter().cloned().chain(task).collect()));
+        })
     };
     let state = picked.clone();
     let retype = move |typed| state.set(Picked { typed, ..Picked::of(state.ticked.clone()) });
