@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { patched, withOtherPort } from "./patching.mjs";
 import {
   assertAccessible,
   browser,
@@ -18,12 +19,7 @@ import {
 } from "./support.mjs";
 
 const original = readFileSync(join(root, "tests/fixtures/programs/native/mingw.exe"));
-const patched = (bytes, from, to) => {
-  const copy = Buffer.from(bytes);
-  Buffer.from(to).copy(copy, copy.indexOf(Buffer.from(from)));
-  return copy;
-};
-const moved = patched(original, [0xfb, 0x20, 0, 0], [0x5c, 0x11, 0, 0]);
+const moved = withOtherPort(original);
 const programs = [
   file("first.exe", original),
   file("second.exe", moved),

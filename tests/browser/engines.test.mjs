@@ -8,6 +8,7 @@ import { root } from "../../benches/page.mjs";
 import { corpus, needsCorpus } from "./corpus.mjs";
 import { visit } from "./driving.mjs";
 import { engines } from "./engines.mjs";
+import { withOtherPort } from "./patching.mjs";
 
 const scratch = mkdtempSync(join(tmpdir(), "stemma-"));
 after(() => rmSync(scratch, { recursive: true }));
@@ -20,8 +21,7 @@ function written(name, content) {
 const row = (text) => `//*[@role="row"]//button[contains(., "${text}")]`;
 
 const program = readFileSync(join(root, "tests/fixtures/programs/native/mingw.exe"));
-const moved = Buffer.from(program);
-Buffer.from([0x5c, 0x11]).copy(moved, moved.indexOf(Buffer.from([0xfb, 0x20, 0, 0])));
+const moved = withOtherPort(program);
 const programs = [
   written("first.exe", program),
   written("second.exe", moved),

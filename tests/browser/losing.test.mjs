@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { flows, inputs } from "./flows.mjs";
+import { withOtherPort } from "./patching.mjs";
 import {
   alerts,
   asksBeforeLeaving,
@@ -123,8 +124,7 @@ pageTest("Undo and Redo say what they change in another view", async (page) => {
 
 pageTest("a listing says that a file is the wrong one, and asks for an archive's password", async (page) => {
   const program = readFileSync(join(root, "tests/fixtures/programs/native/mingw.exe"));
-  const moved = Buffer.from(program);
-  Buffer.from([0x5c, 0x11]).copy(moved, moved.indexOf(Buffer.from([0xfb, 0x20, 0, 0])));
+  const moved = withOtherPort(program);
   const dates = file("dates.csv", "sample,date\nfirst.exe,2024-01-01\nsecond.exe,2024-02-01");
   await drop(page, [file("first.exe", program), file("second.exe", moved), dates]);
   const saved = await download(page, "Save analysis");

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { patched, withOtherPort } from "./patching.mjs";
 import {
   assertAccessible,
   choose,
@@ -18,23 +19,13 @@ import {
 } from "./support.mjs";
 
 const program = (name) => readFileSync(join(root, "tests/fixtures/programs/native", name));
-const patched = (bytes, from, to) => {
-  const copy = Buffer.from(bytes);
-  Buffer.from(to).copy(copy, copy.indexOf(Buffer.from(from)));
-  return copy;
-};
 const reworded = (bytes) => patched(bytes, "Heavy rain until dusk", "Heavy snow until dawn");
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 
 // Two releases for two processors, named by their hashes. The second has another port.
 const movz = (port) => new Uint8Array(Uint32Array.of(0x5280_0002 | (port << 5)).buffer);
 const [x86, arm] = [program("x86.elf"), program("aarch64.elf")];
-const builds = [
-  x86,
-  arm,
-  patched(reworded(x86), [0xfb, 0x20, 0, 0], [0x5c, 0x11, 0, 0]),
-  patched(reworded(arm), movz(8443), movz(4444)),
-];
+const builds = [x86, arm, withOtherPort(reworded(x86)), patched(reworded(arm), movz(8443), movz(4444))];
 const dates = builds.map((bytes, index) => `${sha256(bytes)},2024-0${index < 2 ? 1 : 6}-01`);
 const releases = [
   ...builds.map((bytes) => file(sha256(bytes), bytes)),
