@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes src/behaviour/attack.txt from the STIX bundle of ATT&CK for Enterprise.
+"""Writes crates/evidence/src/behaviour/attack.txt from the STIX bundle of ATT&CK for Enterprise.
 
 usage: scripts/attack-names.py enterprise-attack-18.1.json
 """
@@ -23,5 +23,5 @@ for key, technique in techniques.items():
     tactic = tactics.get(phases[0]["phase_name"], "")
     lines.append("\t".join([ids[key], technique["name"], tactic] if current == key else [ids[key], ids[current]]))
 
-target = Path(__file__).parent.parent / "src/behaviour/attack.txt"
+target = Path(__file__).parent.parent / "crates/evidence/src/behaviour/attack.txt"
 target.write_text("".join(f"{line}\n" for line in sorted(lines)), encoding="utf-8")

@@ -50,12 +50,12 @@ mod entry;
 pub mod network;
 
 pub use entry::{Answer, Edge, Error, File, Graph, discover_edges, find_lineage, identify_samples};
+#[doc(hidden)]
+pub use stemma_evidence::{behaviour, limits, text, unicode};
 
 // The page, its worker and the command are crates of their own.
 #[doc(hidden)]
 pub mod analysis;
-#[doc(hidden)]
-pub mod behaviour;
 #[doc(hidden)]
 pub mod beliefs;
 #[doc(hidden)]
@@ -71,8 +71,6 @@ pub mod job;
 #[doc(hidden)]
 pub mod lessons;
 #[doc(hidden)]
-pub mod limits;
-#[doc(hidden)]
 pub mod lineage;
 #[doc(hidden)]
 pub mod packed;
@@ -86,9 +84,5 @@ pub mod sample;
 pub mod saved;
 #[doc(hidden)]
 pub mod table;
-#[doc(hidden)]
-pub mod text;
-#[doc(hidden)]
-pub mod unicode;
 #[doc(hidden)]
 pub mod workspace;

@@ -16,6 +16,6 @@ static SEEDS: LazyLock<Vec<Executable>> = LazyLock::new(executables::seeds);
 fuzz_target!(|input: &[u8]| {
     if let [seed, script @ ..] = input {
         let file = SEEDS[usize::from(*seed) % SEEDS.len()].changed(script);
-        stemma::import::binary::read(&file, &stemma::import::Options::at(jiff::Timestamp::MAX)).ok();
+        stemma::import::program::read_executable(&file, &stemma::import::Options::at(jiff::Timestamp::MAX)).ok();
     }
 });

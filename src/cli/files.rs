@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use stemma::{
     analysis::Analysis,
     crew::{Common, Piece},
-    import::{Content, Item, Options, ReadError, binary, timestamp::Order},
+    import::{Content, Item, Options, ReadError, program, timestamp::Order},
     limits,
     workspace::{Reader, analysis_in},
 };
@@ -175,7 +175,7 @@ pub fn check_lineage_size(paths: &[PathBuf]) -> Result<(), Refusal> {
     };
     let files = entries.filter(|entry| entry.file_type().is_file());
     let binaries =
-        files.filter(|entry| binary::is_executable(&start(entry.path(), binary::TELLING_BYTES))).collect_vec();
+        files.filter(|entry| program::is_executable(&start(entry.path(), program::TELLING_BYTES))).collect_vec();
     if limits::LINEAGE_DROP.check(binaries.len()).is_ok() {
         return Ok(());
     }

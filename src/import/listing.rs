@@ -4,12 +4,10 @@ use itertools::{EitherOrBoth, Itertools};
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, capture_diff_slices};
 
-use super::{ReadError, archive, binary, decode, script};
+pub use stemma_programs::listing::{Line, MOST_LINES};
+use stemma_programs::{is_executable, listing};
 
-/// No more lines of a function are listed, nor rows of a section.
-pub const MOST_LINES: usize = 5000;
-/// How many bytes a row of a section has.
-pub(super) const ROW: usize = 8;
+use super::{ReadError, archive, decode};
 
 /// What to list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,30 +16,6 @@ pub enum Subject {
     Function([Option<u64>; 2]),
     /// The section or overlay of this name.
     Part(String),
-}
-
-/// An instruction, a line of a script, or a row of bytes.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Line {
-    /// Its address, or its offset.
-    pub address: u64,
-    /// What it says.
-    pub text: String,
-    /// The API, the function or the string that it refers to.
-    pub comment: String,
-    /// A hash of its operation, by which lines are aligned.
-    #[serde(skip)]
-    pub(super) kind: u64,
-    /// A hash of all else in it but addresses.
-    #[serde(skip)]
-    pub(super) operands: u64,
-}
-
-impl Line {
-    /// Its text and its comment, as an assembler writes them.
-    pub fn with_comment(&self) -> String {
-        if self.comment.is_empty() { self.text.clone() } else { format!("{}  ; {}", self.text, self.comment) }
-    }
 }
 
 /// A line of the parent beside one of the child.
@@ -64,7 +38,7 @@ pub fn compare(files: [&[u8]; 2], subject: &Subject) -> Result<Vec<Row>, ReadErr
     let addresses = match subject {
         Subject::Function(addresses) => addresses,
         Subject::Part(name) => {
-            let [parent, child] = binary::listing::differing_rows(files, name)?;
+            let [parent, child] = listing::differing_rows(files, name)?;
             return Ok(parent.iter().zip_longest(&child).map(EitherOrBoth::left_and_right).map(row).collect());
         }
     };
@@ -79,8 +53,8 @@ pub fn compare(files: [&[u8]; 2], subject: &Subject) -> Result<Vec<Row>, ReadErr
 fn function(bytes: &[u8], address: u64) -> Result<Vec<Line>, ReadError> {
     let mut lines = match archive::package(bytes) {
         Some(package) => package.listing(address),
-        None if binary::is_executable(bytes) => binary::listing::function(bytes, address)?,
-        None => script::listing(&decode(bytes), address),
+        None if is_executable(bytes) => listing::function(bytes, address)?,
+        None => listing::script(&decode(bytes), address),
     };
     lines.truncate(MOST_LINES);
     Ok(lines)

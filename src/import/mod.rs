@@ -5,8 +5,6 @@
 pub mod archive;
 pub mod attribute_table;
 pub mod bif;
-pub mod binary;
-mod bytecode;
 pub mod dates;
 mod error;
 pub mod grid;
@@ -16,8 +14,8 @@ pub mod labels;
 pub mod listing;
 mod litter;
 pub mod priors;
+pub mod program;
 pub mod report;
-mod script;
 pub mod tasks;
 pub mod tetrad;
 pub mod timestamp;
@@ -195,7 +193,7 @@ fn one(sample: Sample) -> Content {
 }
 
 fn recognise(bytes: &[u8], options: &Options, table: &mut Option<Sheets>) -> Result<Content, ReadError> {
-    offer!(binary::read(bytes, options), one);
+    offer!(program::read_executable(bytes, options), one);
     archive::refuse_unsupported(bytes)?;
     if let Some(sheets) = grid::read_workbook(bytes)? {
         return recognise_sheets(sheets, options, table);
@@ -226,7 +224,7 @@ fn recognise(bytes: &[u8], options: &Options, table: &mut Option<Sheets>) -> Res
         offer!(bif::read(&text), Content::Network);
         offer!(tetrad::read(&text), Content::Priors);
         offer!(trace::read(&text, options.rules()), one);
-        offer!(script::read(&text, bytes, options.rules()), one);
+        offer!(program::read_script(&text, bytes, options), one);
     }
     recognise_sheets(vec![grid::read_delimited(&text)?.ok_or(ReadError::Unknown)?], options, table)
 }

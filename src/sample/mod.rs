@@ -1,38 +1,34 @@
 //! A program as named sets of attributes. Its bytes are never kept.
 
-mod build;
 mod dates;
 mod dictionary;
-mod features;
 mod identity;
 mod labels;
 mod list;
 mod mask;
 mod naming;
-mod observed;
-pub mod ordinals;
 pub mod readings;
 pub mod runs;
 mod stored;
 mod tasks;
-pub mod vocabulary;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-pub use build::{Build, Component};
 pub use dates::{Dated, Dates};
 pub use dictionary::{Coder, Dictionary, FunctionEntry, Numbered, Numbering, Runs};
-pub use features::{Features, Function, IMPORT_TABLE, Part, View, spell};
 pub use identity::{Added, add_samples, key_of, stamp, update};
 use jiff::Timestamp;
 pub use labels::{Label, Labels, UNLABELLED, family_of};
 pub use list::{FamilyCount, SampleList};
 pub use mask::{FileNames, Mask};
 pub use naming::{AmbiguousName, Directory, assign_ids, hashes, starts_hash};
-pub use observed::{Basis, Behaviour, Claims, Indicator, Indicators, Observed, Site, Skipped};
 use serde::{Deserialize, Serialize};
+pub use stemma_evidence::{
+    Basis, Behaviour, Build, Claims, Component, Features, Flag, Function, IMPORT_TABLE, Indicator, Indicators, Mark,
+    Observed, Part, Site, Skipped, View, ordinals, platform, spell, technique_id, vocabulary,
+};
 pub use stored::StoredFeatures;
-pub use tasks::{Software, TaskNames, Tasks, Technique, technique_id};
+pub use tasks::{Software, TaskNames, Tasks, Technique};
 
 use crate::{packed::Packed, period::Period};
 
@@ -48,57 +44,6 @@ pub enum SampleKind {
     Trace,
     /// Ready-made attributes.
     List,
-}
-
-/// Why a binary's code says little about the program inside it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Flag {
-    /// The code is an unpacking stub.
-    Packed,
-    /// The code is a loader for managed code that was not read.
-    DotNet,
-    /// The code is an installer's or a self-extractor's.
-    Installer,
-}
-
-impl Flag {
-    /// Its name in words.
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Packed => "packed",
-            Self::DotNet => ".NET",
-            Self::Installer => "installer",
-        }
-    }
-}
-
-/// How a binary differs from the file that its linker wrote. Unlike a [`Flag`], it leaves the code in use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Mark {
-    /// It was copied from a process's memory.
-    Dump,
-    /// It ends before something that its headers describe.
-    CutShort,
-    /// It was packed with UPX, and is read as it would be once unpacked.
-    Unpacked,
-}
-
-impl Mark {
-    /// Its name in words.
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Dump => "dump",
-            Self::CutShort => "cut short",
-            Self::Unpacked => "unpacked from UPX",
-        }
-    }
-
-    /// Whether some of the program's bytes are missing or have been overwritten.
-    pub fn is_partial(self) -> bool {
-        self != Self::Unpacked
-    }
 }
 
 /// One program, or one record of it.

@@ -6,7 +6,7 @@ mod names;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use attack::{Software, Technique};
-pub use names::{TaskNames, technique_id};
+pub use names::TaskNames;
 use serde::{Deserialize, Serialize};
 
 use crate::unicode::{fold, key};

@@ -99,7 +99,8 @@ pub fn matched(rules: &RuleSet, case: &str) -> Vec<String> {
 
 #[test]
 fn every_rule_fires_on_its_cases_and_not_on_its_near_misses() {
-    let files = texts("src/behaviour/rules").iter().map(|text| RuleFile::new(text).unwrap()).collect_vec();
+    let files =
+        texts("crates/evidence/src/behaviour/rules").iter().map(|text| RuleFile::new(text).unwrap()).collect_vec();
     assert!(files.iter().flat_map(|file| &file.names).all_unique());
     let (rules, mut faults, mut covered) = (RuleSet::new(&files), Vec::new(), BTreeSet::new());
     let texts = texts("tests/fixtures/behaviours");
@@ -126,7 +127,8 @@ fn every_rule_fires_on_its_cases_and_not_on_its_near_misses() {
 
 #[test]
 fn the_built_in_rules_are_all_the_files_and_cover_the_papers_tasks() {
-    let files = texts("src/behaviour/rules").iter().map(|text| RuleFile::new(text).unwrap()).collect_vec();
+    let files =
+        texts("crates/evidence/src/behaviour/rules").iter().map(|text| RuleFile::new(text).unwrap()).collect_vec();
     let (on_disk, built_in) = (RuleSet::new(&files), RuleSet::built_in().behaviours().sorted().collect_vec());
     assert_eq!(on_disk.behaviours().sorted().collect_vec(), built_in);
     assert!(built_in.len() >= 150);

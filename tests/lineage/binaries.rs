@@ -3,7 +3,7 @@ use jiff::Timestamp;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use stemma::{
-    import::binary,
+    import::program,
     sample::{Flag, Mark, View},
 };
 
@@ -104,7 +104,7 @@ fn cut_and_corrupt_binaries_are_refused_or_read() {
                 let reach = if random.random() { 0x400 } else { file.len() };
                 broken[random.random_range(0..reach)] = [0, 0xff, 0x80, random.random()][random.random_range(0..4)];
             }
-            binary::read(&broken, &stemma::import::Options::at(Timestamp::MAX)).ok();
+            program::read_executable(&broken, &stemma::import::Options::at(Timestamp::MAX)).ok();
         }
     }
 }

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use stemma::{
-    import::{ReadError, binary},
+    import::{ReadError, program},
     sample::{Mark, View},
 };
 
@@ -84,7 +84,10 @@ fn only_a_field_that_names_the_format_or_finds_the_headers_can_get_a_file_refuse
             for value in [0, 1, 0x7fff_fff1, u64::MAX] {
                 let mut file = seed.clone();
                 file.put(at, &value.to_le_bytes()[..width]);
-                if !matches!(binary::read(&file.bytes, &stemma::import::Options::at(Timestamp::MAX)), Ok(Some(_))) {
+                if !matches!(
+                    program::read_executable(&file.bytes, &stemma::import::Options::at(Timestamp::MAX)),
+                    Ok(Some(_))
+                ) {
                     refused.push(format!("seed {index}: {value:#x} at {at:#x}"));
                 }
             }
@@ -99,7 +102,10 @@ fn several_changed_fields_never_panic() {
     for seed in seeds() {
         let is_read = |_: &usize| {
             let script = (0..12 * random.random_range(1..10)).map(|_| random.random()).collect_vec();
-            matches!(binary::read(&seed.changed(&script), &stemma::import::Options::at(Timestamp::MAX)), Ok(Some(_)))
+            matches!(
+                program::read_executable(&seed.changed(&script), &stemma::import::Options::at(Timestamp::MAX)),
+                Ok(Some(_))
+            )
         };
         assert!((0..1000).filter(is_read).count() > 400);
     }

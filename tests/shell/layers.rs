@@ -6,10 +6,9 @@ use petgraph::{algo::toposort, graphmap::DiGraphMap};
 use regex_lite::Regex;
 
 /// From the bottom up.
-const LAYERS: [&str; 8] = [
-    "acyclic crew job limits packed period text unicode",
+const LAYERS: [&str; 7] = [
+    "acyclic behaviour crew job limits packed period text unicode",
     "beliefs sample table",
-    "behaviour",
     "discovery identify lineage network",
     "figure import",
     "analysis with_study",

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use js_sys::Uint8Array;
 use stemma::{
     crew::Progress,
-    import::{Item, Options, ReadError, archive::Reading, binary},
+    import::{Item, Options, ReadError, archive::Reading, program},
     limits::{self, OverLimit},
     packed::Packed,
     registry::Request,
@@ -35,9 +35,9 @@ pub enum Refusal {
 pub async fn check_lineage_size(files: &[GivenFile]) -> Result<(), Refusal> {
     let mut binaries = 0;
     for given in files.iter().filter(|_| limits::LINEAGE_DROP.check(files.len()).is_err()) {
-        let Ok(start) = given.file.slice_with_i32_and_i32(0, binary::TELLING_BYTES as i32) else { continue };
+        let Ok(start) = given.file.slice_with_i32_and_i32(0, program::TELLING_BYTES as i32) else { continue };
         let Ok(start) = JsFuture::from(start.array_buffer()).await else { continue };
-        binaries += usize::from(binary::is_executable(&Uint8Array::new(&start).to_vec()));
+        binaries += usize::from(program::is_executable(&Uint8Array::new(&start).to_vec()));
         limits::LINEAGE_DROP.check(binaries).map_err(Refusal::TooManyBinaries)?;
     }
     Ok(())

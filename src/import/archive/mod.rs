@@ -21,11 +21,12 @@ use format::Format;
 pub(super) use format::{is_archive, refuse_unsupported};
 use itertools::Itertools;
 use jiff::Timestamp;
+use stemma_programs::Package;
 
 pub use reading::{Mark, Reading, Step};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Item, Options, ReadError, binary::Package, litter::Litter};
+use super::{Item, Options, ReadError, litter::Litter};
 use crate::limits::{self, OverLimit};
 
 /// The password that malware exchanges put on their archives.

@@ -5,6 +5,7 @@ mod scan;
 use std::io::{Cursor, Read};
 
 use itertools::Itertools;
+use stemma_programs::Package;
 use zip::{
     CompressionMethod, ZipArchive, ZipReadOptions,
     read::read_zipfile_from_stream_with_options,
@@ -17,7 +18,7 @@ use super::{
     unsupported_method,
 };
 use crate::{
-    import::{Content, Item, ReadError, binary::Package},
+    import::{Content, Item, ReadError, program},
     sample::Mark,
 };
 
@@ -133,7 +134,7 @@ impl<'a> Zip<'a> {
 
     fn read_package(&mut self, walk: &Walk, mut package: Package) -> Walked {
         let is_whole = self.fill(walk, &mut package)?;
-        let mut sample = package.finish(self.bytes, walk.options.rules())?;
+        let mut sample = program::sample(package.finish(self.bytes, walk.options.rules())?, walk.options.now);
         sample.marks.extend((!is_whole).then_some(Mark::CutShort));
         Ok(Some(Item::new(&walk.path, self.bytes, Ok(Content::Samples(vec![sample])), None)))
     }

@@ -1,0 +1,22 @@
+//! What is known of a sample, whichever reader met it: its attributes, how it was built, and what rules find in it.
+//!
+//! This crate is part of Stemma, and changes with it.
+
+pub mod behaviour;
+mod build;
+mod condition;
+mod features;
+pub mod limits;
+mod observed;
+pub mod ordinals;
+pub mod platform;
+mod technique;
+pub mod text;
+pub mod unicode;
+pub mod vocabulary;
+
+pub use build::{Build, Component};
+pub use condition::{Flag, Mark};
+pub use features::{Features, Function, IMPORT_TABLE, Part, View, spell};
+pub use observed::{Basis, Behaviour, Claims, Indicator, Indicators, Observed, Site, Skipped};
+pub use technique::{is_technique_id, technique_id};

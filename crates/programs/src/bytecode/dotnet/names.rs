@@ -1,0 +1,102 @@
+//! The qualified names of types, and of the methods that tokens stand for.
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    schema::{
+        MEMBER_REF, MEMBER_REF_PARENT, METHOD_DEF, METHOD_DEF_OR_REF, METHOD_SPEC, MODULE_REF, NESTED_CLASS,
+        RESOLUTION_SCOPE, TYPE_DEF, TYPE_DEF_OR_REF, TYPE_REF, TYPE_SPEC, Table,
+    },
+    streams::Streams,
+    tables::{ROW_MASK, Tables, decoded},
+};
+use crate::bytecode::{
+    budget::Budget,
+    cursor::Cursor,
+    text::{LONGEST_NAME, shortened},
+};
+
+/// A damaged file can nest a type in itself.
+const DEEPEST_NESTING: usize = 16;
+
+/// The first bytes of a type's signature (ECMA-335 II.23.1.16).
+const VALUE_TYPE: u8 = 0x11;
+const CLASS: u8 = 0x12;
+const ARRAY: u8 = 0x14;
+const GENERIC_INSTANCE: u8 = 0x15;
+const VECTOR: u8 = 0x1d;
+
+pub(super) struct Names<'a> {
+    pub streams: &'a Streams<'a>,
+    tables: &'a Tables<'a>,
+    budget: &'a Budget,
+    /// The row of the type that each nested type is in.
+    enclosing: FxHashMap<u32, u32>,
+    /// The row of the type that each method is in.
+    owners: FxHashMap<u32, u32>,
+}
+
+impl<'a> Names<'a> {
+    /// `methods` are the rows of each method's type and of the method.
+    pub fn new(streams: &'a Streams, tables: &'a Tables, budget: &'a Budget, methods: &[(u32, u32)]) -> Self {
+        let nested = tables.rows(NESTED_CLASS).take(tables.count(TYPE_DEF) as usize);
+        let enclosing = nested.map(|[inner, outer]| (inner, outer)).collect();
+        let owners = methods.iter().map(|&(owner, method)| (method, owner)).collect();
+        Self { streams, tables, budget, enclosing, owners }
+    }
+
+    /// The name of a row of `TYPE_DEF` or `TYPE_REF`.
+    pub fn type_name(&self, table: Table, mut row: u32) -> Option<String> {
+        let mut qualified = String::new();
+        for depth in 0..DEEPEST_NESTING {
+            let [scope, name, namespace] = self.tables.row(table, row)?;
+            let (namespace, name) = (self.streams.name(namespace), self.streams.name(name));
+            let dot = if namespace.is_empty() { "" } else { "." };
+            let plus = if depth == 0 { "" } else { "+" };
+            qualified = shortened(format!("{namespace}{dot}{name}{plus}{qualified}"), LONGEST_NAME);
+            row = match (table, decoded(RESOLUTION_SCOPE, scope)) {
+                (TYPE_DEF, _) => self.enclosing.get(&row).copied().unwrap_or(0),
+                (_, Some((TYPE_REF, outer))) => outer,
+                _ => 0,
+            };
+            if row == 0 {
+                break;
+            }
+            self.budget.spend(qualified.len())?;
+        }
+        Some(qualified)
+    }
+
+    /// The names of the class and of the method. Type arguments are left out.
+    pub fn method(&self, token: u32) -> Option<(String, String)> {
+        let (table, row) = match ((token >> 24) as Table, token & ROW_MASK) {
+            (METHOD_SPEC, row) => self.tables.row(METHOD_SPEC, row).and_then(|[of]| decoded(METHOD_DEF_OR_REF, of))?,
+            other => other,
+        };
+        let (parent, name) = match table {
+            METHOD_DEF => self.tables.row(table, row).map(|[_, _, _, name]| ((table, row), name))?,
+            MEMBER_REF => {
+                let [parent, name] = self.tables.row(table, row)?;
+                (decoded(MEMBER_REF_PARENT, parent)?, name)
+            }
+            _ => return None,
+        };
+        Some((self.parent_name(parent)?, self.streams.name(name)))
+    }
+
+    fn parent_name(&self, (table, row): (Table, u32)) -> Option<String> {
+        match table {
+            METHOD_DEF => self.type_name(TYPE_DEF, *self.owners.get(&row)?),
+            MODULE_REF => self.tables.row(table, row).map(|[name]| self.streams.name(name)),
+            TYPE_SPEC => match self.tables.row(table, row).and_then(|[signature]| self.streams.blob(signature))? {
+                [GENERIC_INSTANCE, CLASS | VALUE_TYPE, rest @ ..] | [CLASS | VALUE_TYPE, rest @ ..] => {
+                    let (table, row) = decoded(TYPE_DEF_OR_REF, Cursor(rest).compressed()?)?;
+                    if table == TYPE_SPEC { None } else { self.type_name(table, row) }
+                }
+                [ARRAY | VECTOR, ..] => Some("System.Array".to_owned()),
+                _ => None,
+            },
+            _ => self.type_name(table, row),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The facts of a file as a whole: its symbols, sections and strings.
+
+use std::{net::Ipv4Addr, sync::LazyLock};
+
+use itertools::Itertools;
+use regex_lite::Regex;
+use rustc_hash::FxHashMap;
+use stemma_evidence::{
+    Basis, Features, IMPORT_TABLE, Indicator, Indicators, Observed, View,
+    behaviour::{Fact, Field, Scan},
+    vocabulary::{Kind, value_of},
+};
+
+use crate::{
+    image::{Image, Processor, Role},
+    native::origins::START_UP,
+};
+
+/// The shortest string that a rule sees, as in capa.
+pub(super) const SHORTEST: usize = 4;
+/// A longer run of text is cut into pieces.
+const LONGEST: usize = 2048;
+/// Hosts that only name a standard or vouch for a signature, and that countless files hold.
+const BOILERPLATE: [&str; 7] = ["schemas.", "w3.org", "://crl", "://ocsp", "://cacerts.", "/pki", "ns.adobe.com"];
+
+pub(super) fn arch(image: &Image) -> &'static str {
+    match image.processor {
+        Processor::X86 => "i386",
+        Processor::X86_64 => "amd64",
+        Processor::AArch64 => "aarch64",
+        _ => "",
+    }
+}
+
+pub(super) fn add_tables(scan: &mut Scan, image: &Image) {
+    let mut add = |field, name: &str| scan.add_to_file(Fact::Name(field, name), || false);
+    let mut library = None;
+    for (position, name) in image.imports.names.iter().enumerate() {
+        if image.imports.libraries.binary_search(&position).is_ok() {
+            library = name.rsplit_once('.').filter(|_| image.container.is_pe()).map(|(stem, _)| stem);
+        } else {
+            add(Field::Import, &api_name(name));
+            library.into_iter().for_each(|library| add(Field::Import, &format!("{library}.{name}")));
+        }
+    }
+    image.exports.names.iter().for_each(|name| add(Field::Export, name));
+    image.sections.iter().for_each(|name| add(Field::Section, name));
+    if holds_pe(image.file) {
+        add(Field::Characteristic, "embedded pe");
+    }
+}
+
+/// An import as a rule writes it, which for an ordinal is `library.#1`.
+pub(super) fn api_name(import: &str) -> String {
+    import.replace(".dll#", ".#")
+}
+
+/// Whether the headers of another PE file lie in it, plain or XORed with one byte.
+fn holds_pe(file: &[u8]) -> bool {
+    let is_header = |start: usize| {
+        let key = file[start] ^ b'M';
+        let word = |at: usize| Some(file.get(at..)?.first_chunk::<4>()?.map(|byte| byte ^ key));
+        let signature =
+            word(start + 0x3c).and_then(|offset| word(start.checked_add(u32::from_le_bytes(offset) as usize)?));
+        signature == Some(*b"PE\0\0")
+    };
+    file.windows(2).positions(|pair| pair[0] ^ pair[1] == b'M' ^ b'Z').filter(|&start| start > 0).any(is_header)
+}
+
+/// `address` is asked for only if a rule names the string.
+pub(super) fn add_string(
+    scan: &mut Scan,
+    text: &str,
+    libraries: &FxHashMap<&str, &str>,
+    address: impl FnOnce() -> Option<u64>,
+) {
+    scan.add_to_file_at(Fact::String(text), || {
+        let origin = Kind::String.attribute(text).and_then(|attribute| libraries.get(attribute.as_str()).copied());
+        (address(), origin.is_some_and(|origin| origin != IMPORT_TABLE))
+    });
+}
+
+/// Adds every run of text in a file, wherever it lies.
+pub(super) fn add_strings(scan: &mut Scan, image: &Image, libraries: &FxHashMap<&str, &str>) {
+    let (file, is_printable) = (image.file, |byte: u8| matches!(byte, b' '..=b'~' | b'\t'));
+    let address = |start: &u8| {
+        let offset = file.element_offset(start)?;
+        let mut mapped = image.regions.iter().filter(|region| !matches!(region.role, Role::Overlay | Role::Trailer));
+        let region = mapped.find(|region| (region.offset..region.offset + region.bytes.len()).contains(&offset))?;
+        region.address.checked_add((offset - region.offset) as u64)
+    };
+    let runs = file.split(|&byte| !is_printable(byte)).filter(|run| run.len() >= SHORTEST);
+    for run in runs.flat_map(|run| run.chunks(LONGEST)) {
+        add_string(scan, &String::from_utf8_lossy(run), libraries, || address(&run[0]));
+    }
+    for start in 0..file.len().min(2) {
+        let runs = file[start..].as_chunks::<2>().0.split(|&[low, high]| high != 0 || !is_printable(low));
+        for run in runs.filter(|run| run.len() >= SHORTEST).flat_map(|run| run.chunks(LONGEST)) {
+            let text: String = run.iter().map(|unit| char::from(unit[0])).collect();
+            add_string(scan, &text, libraries, || address(&run[0][0]));
+        }
+    }
+}
+
+/// Adds the URLs and the addresses among a program's own strings.
+pub fn with_digest(mut observed: Observed, features: &Features) -> Observed {
+    static URL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i)(?:https?|ftp|wss?|tcp)://([a-z0-9-]+(?:\.[a-z0-9-]+)+)[^\s"'<>()\\]*"#).expect("it is fixed")
+    });
+    let is_address = |text: &str| {
+        let address = text.split(':').next().and_then(|address| address.parse::<Ipv4Addr>().ok());
+        // Versions and object identifiers have this form too, but small numbers.
+        address.is_some_and(|it| {
+            !it.is_loopback() && it.octets()[0] > 0 && it.octets().iter().filter(|it| **it > 30).count() > 1
+        })
+    };
+    let is_candidate = |text: &str| text.contains("://") || is_address(text);
+    let found =
+        features.views.get(&View::Strings).into_iter().flatten().filter(|it| is_candidate(value_of(it))).collect_vec();
+    let spelt = features.spellings.iter().filter(|text| is_candidate(text));
+    let spelt: FxHashMap<_, _> =
+        spelt.filter_map(|text| Some((Kind::String.attribute(text)?, text.as_str()))).collect();
+    let own = found
+        .into_iter()
+        .filter(|attribute| !features.origins.iter().any(|(name, all)| name != START_UP && all.contains(*attribute)));
+    let texts = own.map(|attribute| spelt.get(attribute).copied().unwrap_or(value_of(attribute))).collect_vec();
+    let urls = texts.iter().flat_map(|text| URL.captures_iter(text));
+    let urls = urls.filter(|url| !BOILERPLATE.iter().any(|part| url[0].contains(part))).collect_vec();
+    let addresses = texts.iter().filter(|text| is_address(text)).map(|text| (*text).to_owned());
+    let hosts = addresses.chain(urls.iter().map(|url| url[1].to_lowercase())).unique();
+    observed.digest.extend(Indicators::new(Indicator::Host, Basis::CanDo, hosts));
+    observed.digest.extend(Indicators::new(
+        Indicator::Url,
+        Basis::CanDo,
+        urls.iter().map(|url| url[0].to_owned()).unique(),
+    ));
+    observed
+}

@@ -1,0 +1,12 @@
+//! What rules see of a compiled program. `docs/formats/rules.md` lists it.
+
+mod body;
+mod file;
+mod managed;
+mod native;
+mod syscalls;
+mod x86;
+
+pub use file::with_digest;
+pub use managed::observe as of_managed;
+pub use native::observe as of_native;

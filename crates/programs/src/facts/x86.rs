@@ -1,0 +1,240 @@
+//! The facts of x86 and x86-64 instructions, as capa's format defines them.
+
+use std::sync::LazyLock;
+
+use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
+use itertools::Itertools;
+use stemma_evidence::behaviour::{Fact, Field, Scan};
+
+use super::{
+    body::{ALIGNMENT, Body},
+    native::{Program, end_block},
+    syscalls::Syscalls,
+};
+use crate::{
+    image::memory::LOWEST_FIXED_BASE,
+    native::{
+        code::Block,
+        machine::x86::{bitness, place},
+    },
+};
+
+/// The stack cookie is XORed within this many bytes of a function's start or of a return.
+const COOKIE_REACH: u64 = 0x40;
+/// More characters than this, put on the stack in one block, are a string.
+const STACK_STRING: usize = 8;
+/// An addition of less than this may be the offset of a field.
+const LARGEST_STRUCTURE: u64 = 0x1_0000;
+/// The registers that no convention keeps across a call.
+const VOLATILE: [Register; 3] = [Register::RAX, Register::RCX, Register::RDX];
+
+static NAMES: LazyLock<Vec<String>> =
+    LazyLock::new(|| Mnemonic::values().map(|it| format!("{it:?}").to_lowercase()).collect());
+
+fn is_stack(register: Register) -> bool {
+    matches!(register, Register::ESP | Register::RSP | Register::EBP | Register::RBP)
+}
+
+/// One function, as far as it has been read.
+struct Reading<'s, 'r, 'p> {
+    scan: &'s mut Scan<'r>,
+    program: &'s mut Program<'p>,
+    body: &'s Body,
+    /// The registers that hold an import's address, each with its slot.
+    held: Vec<(Register, u64)>,
+    syscalls: Syscalls,
+    /// Where the first jump table starts. MSVC puts them after the code, which a linear sweep runs into.
+    tables: u64,
+}
+
+pub(super) fn add_function(scan: &mut Scan, program: &mut Program, body: &Body) {
+    let bits = bitness(program.memory.image);
+    let mut reading =
+        Reading { scan, program, body, held: Vec::new(), syscalls: Syscalls::default(), tables: u64::MAX };
+    let targets = body.blocks.iter().filter_map(|block| block.target).sorted_unstable().collect_vec();
+    let mut is_reached = false;
+    for block in &body.blocks {
+        let (start, bytes) = (block.addresses.start, reading.program.bytes(&block.addresses));
+        is_reached |= targets.binary_search(&start).is_ok();
+        let mut on_stack = 0;
+        for instruction in Decoder::with_ip(bits, bytes, start, DecoderOptions::NONE) {
+            // A lone jump that nothing here leads to is the stub of an import.
+            let is_stub = instruction.mnemonic() == Mnemonic::Jmp && instruction.len() == bytes.len() && !is_reached;
+            if !is_stub && !(reading.tables..reading.body.range().end).contains(&instruction.ip()) {
+                reading.add(&instruction, block);
+                on_stack += characters_on_stack(&instruction);
+            } else if instruction.mnemonic() == Mnemonic::Int3 && instruction.next_ip().is_multiple_of(ALIGNMENT) {
+                reading.tables = u64::MAX;
+            }
+        }
+        if on_stack > STACK_STRING {
+            reading.scan.at(start);
+            reading.scan.add(Fact::characteristic("stack string"));
+        }
+        end_block(reading.scan, block);
+        is_reached = block.goes_on;
+    }
+}
+
+/// An operand's constant without a sign, as wide as the operand that it is extended to.
+pub(super) fn immediate(instruction: &Instruction, operand: u32) -> Option<u64> {
+    let value = instruction.try_immediate(operand).ok()?;
+    Some(match instruction.op_kind(operand) {
+        OpKind::Immediate8to16 => value & 0xffff,
+        OpKind::Immediate8to32 => value & 0xffff_ffff,
+        _ => value,
+    })
+}
+
+fn characters_on_stack(instruction: &Instruction) -> usize {
+    if instruction.mnemonic() != Mnemonic::Mov
+        || instruction.op0_kind() != OpKind::Memory
+        || !is_stack(instruction.memory_base())
+    {
+        return 0;
+    }
+    let Some(value) = immediate(instruction, 1).map(u64::to_le_bytes) else { return 0 };
+    let bytes = &value[..instruction.memory_size().size().min(4)];
+    let is_text = |byte: &u8| matches!(byte, b' '..=b'~' | b'\t'..=b'\r');
+    if bytes.iter().all(is_text) {
+        bytes.len()
+    } else if bytes.chunks(2).all(|unit| is_text(&unit[0]) && unit.get(1) == Some(&0)) {
+        bytes.len() / 2
+    } else {
+        0
+    }
+}
+
+impl Reading<'_, '_, '_> {
+    fn add(&mut self, instruction: &Instruction, block: &Block) {
+        let mnemonic = instruction.mnemonic();
+        self.scan.at(instruction.ip());
+        self.scan.add(Fact::Name(Field::Mnemonic, &NAMES[mnemonic as usize]));
+        let slot =
+            place(self.program.memory.image, instruction).filter(|_| instruction.op_kinds().contains(&OpKind::Memory));
+        (0..instruction.op_count()).for_each(|operand| self.add_operand(instruction, operand, slot));
+        if matches!(mnemonic, Mnemonic::Call | Mnemonic::Jmp) {
+            self.add_transfer(instruction, slot);
+        }
+        if matches!(mnemonic, Mnemonic::Xor | Mnemonic::Xorpd | Mnemonic::Xorps | Mnemonic::Pxor)
+            && self.is_real_xor(instruction, block)
+        {
+            self.scan.add(Fact::characteristic("nzxor"));
+        }
+        let segment = [(Register::FS, "fs access", 0x30), (Register::GS, "gs access", 0x60)];
+        if let Some((_, name, peb)) = segment.into_iter().find(|it| it.0 == instruction.segment_prefix()) {
+            self.scan.add(Fact::characteristic(name));
+            if matches!(mnemonic, Mnemonic::Mov | Mnemonic::Push) && instruction.memory_displacement64() == peb {
+                self.scan.add(Fact::characteristic("peb access"));
+            }
+        }
+        if let Some(name) = self.syscalls.follow(instruction).filter(|_| self.program.is_linux) {
+            self.scan.add(Fact::api(name));
+        }
+        self.follow_registers(instruction, slot);
+        self.scan.end_step();
+    }
+
+    fn add_operand(&mut self, instruction: &Instruction, operand: u32, address: Option<u64>) {
+        let (mnemonic, position, image) = (instruction.mnemonic(), Some(operand as u8), self.program.memory.image);
+        if let Some(value) = immediate(instruction, operand) {
+            if image.span.start >= LOWEST_FIXED_BASE && image.span.contains(&value) {
+                self.program.add_data(self.scan, value);
+            } else if mnemonic != Mnemonic::Add || instruction.op0_register() != Register::ESP {
+                self.scan.add(Fact::Number(position, value));
+                if mnemonic == Mnemonic::Add && (1..LARGEST_STRUCTURE).contains(&value) {
+                    self.scan.add(Fact::Offset(position, value as i64));
+                }
+            }
+        } else if instruction.op_kind(operand) == OpKind::Memory {
+            let (base, is_indexed) = (instruction.memory_base(), instruction.memory_index() != Register::None);
+            let offset = i64::from(instruction.memory_displacement32() as i32);
+            // 64-bit code finds a table by its distance from the image's base.
+            let table = address.unwrap_or(image.span.start.wrapping_add(instruction.memory_displacement64()));
+            let is_table = (is_indexed || mnemonic == Mnemonic::Movzx) && image.container.is_pe();
+            if is_table && (instruction.ip()..self.body.range().end).contains(&table) {
+                self.tables = self.tables.min(table);
+            }
+            match address {
+                Some(address) if mnemonic != Mnemonic::Call => self.program.add_data(self.scan, address),
+                Some(_) => {}
+                None if base == Register::None && !is_indexed => {
+                    self.scan.add(Fact::Number(position, instruction.memory_displacement64()));
+                }
+                None if is_stack(base) && !is_indexed => {}
+                None => {
+                    self.scan.add(Fact::Offset(position, offset));
+                    // Compilers make a small constant by adding it to a register that holds zero.
+                    if mnemonic == Mnemonic::Lea && !is_indexed {
+                        self.scan.add(Fact::Number(position, offset as u64));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Adds what a call or a jump leads to.
+    fn add_transfer(&mut self, instruction: &Instruction, slot: Option<u64>) {
+        let (is_call, target) = (instruction.mnemonic() == Mnemonic::Call, instruction.near_branch_target());
+        let is_direct = instruction.is_call_near() || instruction.is_jmp_short_or_near();
+        let memory = &self.program.memory;
+        let section = |address| memory.region(address).map(|region| region.address);
+        let characteristics = [
+            (
+                "indirect call",
+                is_call && !is_direct && (slot.is_none() || instruction.memory_index() != Register::None),
+            ),
+            ("call $+5", is_call && is_direct && target == instruction.next_ip()),
+            ("recursive call", is_call && is_direct && target == self.body.address),
+            // The stubs of an ELF file have a section of their own.
+            (
+                "cross section flow",
+                is_direct
+                    && memory.image.container.is_pe()
+                    && section(target).is_some_and(|it| Some(it) != section(instruction.ip())),
+            ),
+        ];
+        characteristics.into_iter().filter(|it| it.1).for_each(|(name, _)| self.scan.add(Fact::characteristic(name)));
+        let held = || self.held.iter().find(|it| it.0 == instruction.op0_register().full_register()).map(|it| it.1);
+        let name = match slot.or_else(held) {
+            Some(slot) => self.program.import(slot),
+            None if is_direct && target != self.body.address && (is_call || !self.body.range().contains(&target)) => {
+                self.program.callee(target)
+            }
+            None => None,
+        };
+        name.into_iter().for_each(|name| self.scan.add(Fact::api(name)));
+    }
+
+    /// Whether it neither clears a register nor handles the stack cookie.
+    fn is_real_xor(&self, instruction: &Instruction, block: &Block) -> bool {
+        let (at, second) = (instruction.ip(), instruction.op1_register());
+        let is_at_start = block.addresses.start == self.body.address && at - block.addresses.start < COOKIE_REACH;
+        let is_at_end =
+            !block.goes_on && block.target.is_none() && block.addresses.end.saturating_sub(at) < COOKIE_REACH;
+        let is_cookie =
+            is_stack(second) && (is_at_start || is_at_end) || instruction.segment_prefix() != Register::None;
+        !is_cookie && (second == Register::None || second != instruction.op0_register())
+    }
+
+    /// Follows `mov esi, [import]`, by which a compiler prepares several calls to one API.
+    fn follow_registers(&mut self, instruction: &Instruction, slot: Option<u64>) {
+        let (mnemonic, written) = (instruction.mnemonic(), instruction.op0_register().full_register());
+        match mnemonic {
+            Mnemonic::Call => self.held.retain(|(register, _)| !VOLATILE.contains(register)),
+            // An epilogue's `pop` says nothing of the blocks that lie after it.
+            Mnemonic::Cmp | Mnemonic::Test | Mnemonic::Push | Mnemonic::Pop | Mnemonic::Jmp => {}
+            _ if written == Register::None => {}
+            // GCC pads with instructions that give a register its own value.
+            Mnemonic::Lea
+                if instruction.memory_base().full_register() == written && instruction.memory_displacement64() == 0 => {
+            }
+            Mnemonic::Mov | Mnemonic::Xchg if instruction.op0_register() == instruction.op1_register() => {}
+            _ => {
+                self.held.retain(|(register, _)| *register != written);
+                let import = slot.filter(|slot| mnemonic == Mnemonic::Mov && self.program.import(*slot).is_some());
+                self.held.extend(import.map(|slot| (written, slot)));
+            }
+        }
+    }
+}

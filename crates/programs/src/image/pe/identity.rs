@@ -1,0 +1,126 @@
+//! What a PE file says of its making: its Rich header, version resource and PDB path, and the hash of its imports.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use md5::{Digest, Md5};
+use memchr::memmem;
+use object::{LittleEndian as LE, U16, pe};
+use stemma_evidence::{
+    Build, Component,
+    platform::{Architecture, Platform, System},
+};
+
+use super::{file::Pe, imports, tables};
+use crate::image::{clipped, name, structure, table, tail};
+
+/// The type of a version resource.
+const RT_VERSION: u32 = 16;
+/// The bit of a resource entry's offset that marks a further directory.
+const SUBDIRECTORY: u32 = 1 << 31;
+/// A version resource has a dozen strings.
+const MOST_STRINGS: usize = 32;
+
+pub(super) fn of(file: &Pe, is_managed: bool) -> Build {
+    let (rich, resource) = (rich_header(file), version_strings(file).unwrap_or_default());
+    // The linker adds itself last, with its build number in the lower half of the first word.
+    let build = rich.as_ref().and_then(|rich| rich.iter().rev().nth(1)).map(|tool| tool & 0xffff);
+    let [major, minor] = file.linker;
+    Build {
+        platform: if is_managed {
+            Platform::DotNet
+        } else {
+            Platform::Native(System::Windows, Architecture { processor: file.processor, is_big_endian: false })
+        }
+        .to_string(),
+        toolchain: build.map(|build| Component::new("MSVC", &format!("{major}.{minor}.{build}"))).into_iter().collect(),
+        version: resource.get("FileVersion").or(resource.get("ProductVersion")).cloned(),
+        resource,
+        pdb_path: pdb_path(file),
+        imphash: imphash(file),
+        rich_hash: rich
+            .map(|words| hex::encode(Md5::digest(words.iter().flat_map(|word| word.to_le_bytes()).collect_vec()))),
+        ..Build::default()
+    }
+}
+
+/// Its decoded words: `DanS`, three zeros, then each tool and how many objects it made.
+fn rich_header(file: &Pe) -> Option<Vec<u32>> {
+    let stub =
+        clipped(&file.bytes, 0, structure::<pe::ImageDosHeader>(&file.bytes, 0)?.e_lfanew.get(LE).min(0x1000).into());
+    let end = memmem::rfind(stub, b"Rich").filter(|end| end % 4 == 0)?;
+    let key = u32::from_le_bytes(*stub[end + 4..].first_chunk()?);
+    let mut words = stub[..end].as_chunks::<4>().0.iter().map(|word| u32::from_le_bytes(*word) ^ key).collect_vec();
+    let start = words.iter().rposition(|word| word.to_le_bytes() == *b"DanS")?;
+    Some(words.split_off(start))
+}
+
+fn pdb_path(file: &Pe) -> Option<String> {
+    let mut entries =
+        tables::debug_entries(file).filter(|(_, entry)| entry.typ.get(LE) == pe::IMAGE_DEBUG_TYPE_CODEVIEW);
+    let record = file.at(entries.next()?.1.address_of_raw_data.get(LE));
+    let start = [(b"RSDS", 24), (b"NB10", 16)].into_iter().find(|(magic, _)| record.starts_with(*magic))?.1;
+    name(record, start).filter(|path| !path.is_empty()).map(Into::into)
+}
+
+fn imphash(file: &Pe) -> Option<String> {
+    let libraries = imports::libraries(file);
+    let entries = libraries.iter().filter(|library| !library.is_delayed).flat_map(|library| {
+        let title = library.name.as_deref().unwrap_or_default().to_lowercase();
+        let stem = [".dll", ".ocx", ".sys"].iter().find_map(|end| title.strip_suffix(end)).unwrap_or(&title).to_owned();
+        library.symbols(file).map(move |(_, symbol)| {
+            let symbol = symbol?.to_lowercase();
+            let ordinal = symbol.strip_prefix(&format!("{title}#"));
+            Some(ordinal.map_or_else(|| format!("{stem}.{symbol}"), |ordinal| format!("{stem}.ord{ordinal}")))
+        })
+    });
+    let entries = entries.collect::<Option<Vec<_>>>().filter(|entries| !entries.is_empty())?;
+    Some(hex::encode(Md5::digest(entries.join(","))))
+}
+
+fn version_strings(file: &Pe) -> Option<BTreeMap<String, String>> {
+    let tree = file.at(file.directory(pe::IMAGE_DIRECTORY_ENTRY_RESOURCE)?.0);
+    let child = |offset: u32, id: Option<u32>| {
+        let offset = u64::from(offset & !SUBDIRECTORY);
+        let header: &pe::ImageResourceDirectory = structure(tree, offset)?;
+        let count = u64::from(header.number_of_named_entries.get(LE)) + u64::from(header.number_of_id_entries.get(LE));
+        let entries = table::<pe::ImageResourceDirectoryEntry>(tree, offset + size_of_val(header) as u64, count);
+        let entry = entries.iter().find(|entry| id.is_none_or(|id| entry.name_or_id.get(LE) == id))?;
+        Some(entry.offset_to_data_or_directory.get(LE))
+    };
+    // The tree goes by type, then name, then language.
+    let leaf = child(child(child(0, Some(RT_VERSION))?, None)?, None)?;
+    let entry: &pe::ImageResourceDataEntry = structure(tree, leaf.into())?;
+    let root = blocks(clipped(file.at(entry.offset_to_data.get(LE)), 0, entry.size.get(LE).into())).next()?;
+    let languages = blocks(tail(root.body, u64::from(root.value_size).next_multiple_of(4)))
+        .find(|block| block.key == "StringFileInfo")?;
+    let strings =
+        blocks(blocks(languages.body).next()?.body).map(|block| (block.key, utf16(block.body).trim().to_owned()));
+    Some(strings.filter(|(_, value)| !value.is_empty()).take(MOST_STRINGS).collect())
+}
+
+/// A node of a version resource.
+struct Block<'a> {
+    key: String,
+    value_size: u16,
+    /// Its value, then its children.
+    body: &'a [u8],
+}
+
+fn blocks(mut bytes: &[u8]) -> impl Iterator<Item = Block<'_>> {
+    std::iter::from_fn(move || {
+        let &[size, value_size, _] = table::<U16<LE>>(bytes, 0, 3) else { return None };
+        let size = u64::from(size.get(LE));
+        let block = clipped(bytes, 0, size);
+        let key = utf16(block.get(6..)?);
+        bytes = tail(bytes, size.next_multiple_of(4));
+        let body = tail(block, (8 + 2 * key.encode_utf16().count() as u64).next_multiple_of(4));
+        Some(Block { key, value_size: value_size.get(LE), body })
+    })
+}
+
+/// The text up to the first zero, or the start of a long one.
+fn utf16(bytes: &[u8]) -> String {
+    let units = table::<U16<LE>>(bytes, 0, 256).iter().map(|unit| unit.get(LE));
+    String::from_utf16_lossy(&units.take_while(|&unit| unit != 0).collect_vec())
+}

@@ -1,0 +1,147 @@
+//! Windows executables.
+
+mod dump;
+mod file;
+mod identity;
+mod imports;
+mod tables;
+
+use jiff::Timestamp;
+use object::{Endianness, LittleEndian as LE, pe};
+use stemma_evidence::{Part, platform::Container, vocabulary::Kind};
+
+use self::file::{Pe, Section};
+use super::{Field, Image, Role, clipped, unpadded};
+use crate::{
+    Error,
+    bytecode::{Module, dotnet},
+};
+
+/// Stamps before 1993 are older than the format. Among them are zero and the constant that Delphi writes.
+const FIRST_REAL_STAMP: u32 = 725_846_400;
+
+/// Reads the headers. In a memory dump, it also undoes what the loader did.
+pub fn open(bytes: &[u8]) -> Result<Pe<'_>, Error> {
+    Pe::parse(bytes).map(dump::restore)
+}
+
+pub fn load<'a>(file: &'a Pe) -> Image<'a> {
+    let is_wide = file.word_size == 8;
+    let mut image = Image::new(
+        &file.bytes,
+        if is_wide { Container::Pe32Plus } else { Container::Pe32 },
+        file.processor,
+        Endianness::Little,
+        is_wide,
+    );
+    let at = |relative: u32| file.base.saturating_add(relative.into());
+    image.span = at(0)..at(file.image_size);
+    image.managed = tables::metadata(file).is_some();
+    image.build = identity::of(file, image.managed);
+    image.dump = file.is_dump;
+    add_regions(file, &mut image);
+    add_fields(file, &mut image);
+
+    image.add_function(at(file.entry), None);
+    image.entry = Some(image.code_address(at(file.entry)));
+    match tables::exports(file) {
+        Some(exports) => exports.for_each(|(address, name)| {
+            address.into_iter().for_each(|address| image.add_function(at(address), name.as_deref()));
+            image.exports.add(Kind::Export, name);
+        }),
+        None => image.exports.lose_table(),
+    }
+    for (start, owner) in tables::function_starts(file) {
+        image.add_function(at(start), None);
+        image.fragments.extend((start != owner).then(|| (at(start), at(owner))));
+    }
+    for (address, name) in tables::symbols(file) {
+        // The compilers of 32-bit Windows put an underscore before each name.
+        image.add_name(at(address), name.strip_prefix('_').filter(|_| !is_wide).unwrap_or(&name));
+    }
+    imports::describe(file, &mut image);
+
+    // A reproducible build puts a hash where the time would be.
+    let reproducible = tables::debug_entries(file).any(|(_, entry)| entry.typ.get(LE) == pe::IMAGE_DEBUG_TYPE_REPRO);
+    let is_real = file.stamp >= FIRST_REAL_STAMP && !reproducible;
+    image.built = Timestamp::from_second(file.stamp.into()).ok().filter(|_| is_real);
+    image
+}
+
+/// The classes of a .NET assembly, unless its metadata cannot be read.
+pub fn assembly(file: &Pe) -> Option<Module> {
+    dotnet::read(tables::metadata(file)?, &|address| file.at(address))
+}
+
+fn add_regions(file: &Pe, image: &mut Image) {
+    let (mut end, mut reserved, mut filled) = (0, 0, 0);
+    for section in &file.sections {
+        let offset = file.offset_of(section);
+        let (size, used) = extent(file, section);
+        if section.role == Role::Code {
+            (reserved, filled) = (reserved + u64::from(section.size), filled + used);
+        }
+        image.add_region(&section.name, file.base.saturating_add(section.address.into()), (offset, size), section.role);
+        end = end.max(offset + u64::from(section.stored));
+        if !file.is_mapped {
+            image.expect(offset, section.stored.into());
+        }
+    }
+    image.hollow = reserved > 2 * filled + 0x4000;
+    // Neither overlay nor signature is loaded, so what follows a mapped image is other memory.
+    if file.is_mapped {
+        return;
+    }
+
+    // A signature follows the overlay, and says nothing of the program.
+    let length = file.bytes.len() as u64;
+    let signature = file.directory(pe::IMAGE_DIRECTORY_ENTRY_SECURITY).map(|(at, size)| (at.into(), size.into()));
+    let (start, size) = signature.filter(|(start, _)| *start >= end).unwrap_or((length, 0));
+    image.add_region(Part::OVERLAY, 0, (end, start.min(length).saturating_sub(end)), Role::Overlay);
+    image.add_field(Field::Signature, start, size);
+    image.add_trailer(start + size);
+    // Tools that remove a signature or symbols often leave their entries, so only what is partly there shows a cut.
+    for (start, size) in [(start, size), file.symbols].into_iter().filter(|(start, _)| (end..length).contains(start)) {
+        image.expect(start, size);
+    }
+}
+
+/// How many bytes of a section are read, and how many of those hold anything.
+fn extent(file: &Pe, section: &Section) -> (u64, u64) {
+    let stored = u64::from(section.stored.min(section.size));
+    let held = |size: u32| clipped(&file.bytes, file.offset_of(section), size.into());
+    if !file.is_mapped || (held(section.size).len() as u64) < stored {
+        return (stored, stored);
+    }
+    let memory = held(section.size.min(section.room));
+    // An unpacker fills room that the file on disk only reserves. The margin keeps the zeros that end a last
+    // instruction or string.
+    let used = unpadded(memory).len() as u64;
+    (if used > stored { (used + 16).min(memory.len() as u64) } else { stored }, used)
+}
+
+fn add_fields(file: &Pe, image: &mut Image) {
+    file.header_fields.iter().for_each(|&(field, offset, size)| image.add_field(field, offset, size));
+    let mut add = |field, address: u32, size: u32| {
+        file.locate(address).into_iter().for_each(|(offset, _)| image.add_field(field, offset, size.into()));
+    };
+    // Each of these structures has its stamp after one word of flags.
+    let directories = [pe::IMAGE_DIRECTORY_ENTRY_EXPORT, pe::IMAGE_DIRECTORY_ENTRY_RESOURCE];
+    let stamped = directories.into_iter().filter_map(|index| file.directory(index)).map(|(address, _)| address);
+    for address in stamped.chain(tables::debug_entries(file).map(|(address, _)| address)) {
+        add(Field::Timestamp, address.saturating_add(4), 4);
+    }
+    for (_, entry) in tables::debug_entries(file).filter(|(_, entry)| entry.address_of_raw_data.get(LE) != 0) {
+        let (address, size) = (entry.address_of_raw_data.get(LE), entry.size_of_data.get(LE));
+        match entry.typ.get(LE) {
+            // Its magic, GUID and age come before the path of the symbols.
+            pe::IMAGE_DEBUG_TYPE_CODEVIEW => add(Field::BuildId, address, size.min(24)),
+            pe::IMAGE_DEBUG_TYPE_REPRO => add(Field::BuildId, address, size.min(36)),
+            _ => {}
+        }
+    }
+    tables::relocations(file).for_each(|address| add(Field::Address, address, file.word_size));
+    for library in imports::libraries(file) {
+        add(Field::Address, library.slots, library.count * file.word_size);
+    }
+}

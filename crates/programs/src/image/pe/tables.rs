@@ -1,0 +1,123 @@
+//! The optional tables of a PE file, but for its imports. One that cannot be read is empty.
+
+use std::borrow::Cow;
+
+use object::{LittleEndian as LE, U16, U32, pe};
+
+use super::file::Pe;
+use crate::image::{MOST_ENTRIES, Processor, clipped, entries, name, structure, table, tail, unpadded};
+
+/// Linkers write a handful.
+const MOST_DEBUG_ENTRIES: usize = 64;
+/// Windows follows no longer chain of unwind records.
+const LONGEST_CHAIN: usize = 32;
+
+/// As much as the file has of a table of entries, unless its size is impossible.
+fn directory<'a>(file: &'a Pe, index: usize, entry_size: u32) -> &'a [u8] {
+    let Some((address, size)) = file.directory(index) else { return &[] };
+    let fits = file.locate(address).is_some_and(|(_, room)| u64::from(size) <= room);
+    if fits && size % entry_size == 0 { clipped(file.at(address), 0, size.into()) } else { &[] }
+}
+
+/// An exported address and its name, each if it can be read.
+type Export<'a> = (Option<u32>, Option<Cow<'a, str>>);
+
+/// The named exports, or nothing if the file has a table that cannot be read.
+pub(super) fn exports<'a>(file: &'a Pe) -> Option<impl Iterator<Item = Export<'a>>> {
+    let (mut names, mut indices, mut addresses) = (&[][..], &[][..], &[][..]);
+    if let Some((address, _)) = file.directory(pe::IMAGE_DIRECTORY_ENTRY_EXPORT) {
+        let header: &pe::ImageExportDirectory = structure(file.at(address), 0)?;
+        let count = header.number_of_names.get(LE).into();
+        names = table::<U32<LE>>(file.at(header.address_of_names.get(LE)), 0, count);
+        indices = table::<U16<LE>>(file.at(header.address_of_name_ordinals.get(LE)), 0, count);
+        addresses = table::<U32<LE>>(
+            file.at(header.address_of_functions.get(LE)),
+            0,
+            header.number_of_functions.get(LE).into(),
+        );
+        if names.len() as u64 != count {
+            return None;
+        }
+    }
+    Some(names.iter().enumerate().map(move |(position, at)| {
+        let address = indices.get(position).and_then(|index| addresses.get(usize::from(index.get(LE))));
+        (address.map(|address| address.get(LE)), name(file.at(at.get(LE)), 0))
+    }))
+}
+
+/// The start of each function or fragment in the exception table, and of the function that it belongs to.
+pub(super) fn function_starts(file: &Pe) -> impl Iterator<Item = (u32, u32)> {
+    let words = if matches!(file.processor, Processor::AArch64 | Processor::Arm) { 2 } else { 3 };
+    let bytes = directory(file, pe::IMAGE_DIRECTORY_ENTRY_EXCEPTION, 4 * words);
+    let has_table = matches!(file.processor, Processor::X86_64 | Processor::AArch64 | Processor::Arm);
+    let records = bytes.chunks_exact(4 * words as usize).take(if has_table { MOST_ENTRIES } else { 0 });
+    let start = |record: &[u8]| Some(u32::from_le_bytes(*record.first_chunk()?));
+    records.filter_map(move |record| {
+        let chain = std::iter::successors(Some(record), |record| chained(file, record).filter(|_| words == 3));
+        start(record).zip(chain.take(LONGEST_CHAIN).filter_map(start).last())
+    })
+}
+
+/// The record that one of x86-64 continues. It follows the unwind codes, or an odd address leads straight to it.
+fn chained<'a>(file: &'a Pe, record: &[u8]) -> Option<&'a [u8]> {
+    const CHAIN_INFO: u8 = 4 << 3;
+    let address = structure::<U32<LE>>(record, 8)?.get(LE);
+    match file.at(address & !1) {
+        next if address & 1 == 1 => Some(next),
+        [flags, _, count, _, rest @ ..] if flags & CHAIN_INFO != 0 => {
+            rest.get(2 * usize::from(*count).next_multiple_of(2)..)
+        }
+        _ => None,
+    }
+}
+
+/// The functions that the symbols of a GNU linker name.
+pub(super) fn symbols<'a>(file: &'a Pe) -> impl Iterator<Item = (u32, Cow<'a, str>)> {
+    let (offset, size) = file.symbols;
+    let (all, names) =
+        (entries::<pe::ImageSymbol>(clipped(&file.bytes, offset, size)), tail(&file.bytes, offset + size));
+    let functions = all.iter().filter(move |symbol| offset != 0 && object::bytes_of(&symbol.typ) == [0x20, 0]);
+    functions.filter_map(move |symbol| {
+        let number = u16::from_le_bytes(*object::bytes_of(&symbol.section_number).first_chunk()?);
+        let address =
+            file.sections.get(usize::from(number).checked_sub(1)?)?.address.checked_add(symbol.value.get(LE))?;
+        let title = match symbol.name.as_chunks::<4>().0 {
+            [[0, 0, 0, 0], at] => name(names, u32::from_le_bytes(*at).into())?,
+            _ => String::from_utf8_lossy(unpadded(&symbol.name)),
+        };
+        Some((address, title))
+    })
+}
+
+/// The entries of the debug directory, with their addresses.
+pub(super) fn debug_entries<'a>(file: &'a Pe) -> impl Iterator<Item = (u32, &'a pe::ImageDebugDirectory)> {
+    let (address, size) = file.directory(pe::IMAGE_DIRECTORY_ENTRY_DEBUG).unwrap_or_default();
+    let addresses = (address..u32::MAX).step_by(size_of::<pe::ImageDebugDirectory>());
+    addresses.zip(entries(clipped(file.at(address), 0, size.into()))).take(MOST_DEBUG_ENTRIES)
+}
+
+/// The addresses of the words that the loader adjusts when it moves the image.
+pub(super) fn relocations(file: &Pe) -> impl Iterator<Item = u32> {
+    let mut rest = directory(file, pe::IMAGE_DIRECTORY_ENTRY_BASERELOC, 1);
+    let blocks = std::iter::from_fn(move || {
+        let header: &pe::ImageBaseRelocation = structure(rest, 0)?;
+        let (page, size) = (header.virtual_address.get(LE), header.size_of_block.get(LE));
+        let block;
+        (block, rest) =
+            rest.split_at_checked(size as usize).filter(|_| page % 0x1000 == 0 && page < file.image_size)?;
+        Some((page, entries::<U16<LE>>(block.get(size_of::<pe::ImageBaseRelocation>()..)?)))
+    });
+    // The types IMAGE_REL_BASED_DIR64 and IMAGE_REL_BASED_HIGHLOW.
+    let wanted = if file.word_size == 8 { 10 } else { 3 };
+    let all = blocks.flat_map(|(page, block)| block.iter().map(move |entry| (page, entry.get(LE)))).take(MOST_ENTRIES);
+    all.filter(move |(_, entry)| entry >> 12 == wanted).map(|(page, entry)| page + u32::from(entry & 0xfff))
+}
+
+/// The metadata of a .NET assembly, or as much as the file has there, if it has the header of one.
+pub(super) fn metadata<'a>(file: &'a Pe) -> Option<&'a [u8]> {
+    let (address, _) = file.directory(pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR)?;
+    let header: &pe::ImageCor20Header = structure(file.at(address), 0)?;
+    let metadata = file.at(header.meta_data.virtual_address.get(LE));
+    ((header.cb.get(LE), header.major_runtime_version.get(LE)) == (72, 2) || metadata.starts_with(b"BSJB"))
+        .then_some(metadata)
+}

@@ -1,0 +1,21 @@
+//! Reads programs: PE, ELF and Mach-O files, .NET assemblies, Java and Android code, and scripts. None is ever run.
+//!
+//! [`read_executable`], [`read_script`] and [`Package`] each give a [`Program`]. [`listing`] gives the lines of one
+//! function. This crate is part of Stemma, and changes with it.
+
+mod bytecode;
+mod executable;
+mod facts;
+mod image;
+pub mod listing;
+mod managed;
+mod native;
+mod package;
+mod program;
+mod script;
+
+pub use executable::{TELLING_BYTES, is_executable, read as read_executable};
+pub use native::fingerprints;
+pub use package::Package;
+pub use program::{Error, Program};
+pub use script::read as read_script;

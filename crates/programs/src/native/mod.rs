@@ -1,0 +1,103 @@
+//! The functions and strings of a program in machine code.
+
+pub mod code;
+pub mod fingerprints;
+pub mod go;
+pub mod machine;
+pub mod origins;
+pub mod rust;
+pub mod strings;
+pub mod uses;
+
+use itertools::Itertools;
+use stemma_evidence::{Features, View};
+
+use self::{
+    code::{Code, Routine},
+    go::Go,
+    origins::Program,
+    rust::Rust,
+    strings::{Cuts, Strings},
+};
+use crate::image::{Image, Role, memory::Memory};
+
+/// A longer name is left mangled: templates can make it grow without bound.
+const LONGEST_DEMANGLED: usize = 1024;
+
+/// What is left of reading a program.
+pub struct Remains {
+    /// Whether it is in Go or Rust.
+    pub has_literals: bool,
+    pub strings: Strings,
+    /// One for each function.
+    pub routines: Vec<Routine>,
+}
+
+/// Adds the views of the code and of the strings.
+pub fn describe(image: &mut Image, features: &mut Features) -> Remains {
+    let go = Go::find(&Memory::of(image));
+    for (address, name) in go.iter().flat_map(|go| &go.functions) {
+        image.add_function(*address, None);
+        image.names.insert(*address, name.clone());
+    }
+    let memory = Memory::of(image);
+    let rust = Rust::find(&memory);
+
+    let mut code = if image.lacks_most(Role::Code) { Code::default() } else { machine::sweep(&memory) };
+    code.describe(features);
+    for function in &mut features.functions {
+        function.name = image.names.get(&function.address).map(|name| demangled(name));
+    }
+    let objects = uses::objects(&memory, &code);
+    let has_literals = go.is_some() || rust.is_some();
+    let mut cuts = Cuts { noise: go.as_ref().map_or(0..0, |go| go.noise.clone()), ..Cuts::default() };
+    if has_literals {
+        let ends = memory
+            .pointers
+            .iter()
+            .filter_map(|&(slot, start)| start.checked_add(memory.counted_text(slot)?.len() as u64));
+        (cuts.starts, cuts.ends) = (objects.clone(), ends.sorted_unstable().dedup().collect());
+        // Nothing points into the names, so a word that seems to is a number.
+        for (go, places) in go.iter().cycle().zip([&mut cuts.starts, &mut cuts.ends]) {
+            places.retain(|place| !go.names.contains(place));
+        }
+    }
+    let strings = Strings::find(image, &cuts);
+    strings.iter().for_each(|strings| strings.describe(features));
+    let (has_strings, strings) = (strings.is_some(), strings.unwrap_or_default());
+    let arguments = uses::describe(&memory, &mut code, &objects, &strings, &mut features.functions);
+    if has_strings && !code.routines.is_empty() {
+        features.views.insert(View::Arguments, arguments);
+    }
+    Program { image, routines: &code.routines, strings: &strings, go: go.as_ref(), rust: rust.as_ref() }
+        .describe(features);
+
+    go.iter().for_each(|go| go.describe(&mut image.build));
+    rust.iter().for_each(|rust| rust.describe(&mut image.build));
+    Remains { has_literals, strings, routines: code.routines }
+}
+
+fn demangled(symbol: &str) -> String {
+    let rust = || rustc_demangle::try_demangle(symbol).ok().map(|name| format!("{name:#}"));
+    let readable = match symbol.as_bytes() {
+        [b'?', ..] => msvc_demangler::demangle(symbol, msvc_demangler::DemangleFlags::NAME_ONLY).ok(),
+        [b'_', b'R', ..] => rust(),
+        [b'_', b'Z', ..] => rust().or_else(|| {
+            let (mut name, options) =
+                (Bounded(String::new()), cpp_demangle::DemangleOptions::new().no_params().no_return_type());
+            cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut name, &options).ok().map(|()| name.0)
+        }),
+        _ => None,
+    };
+    readable.filter(|name| name.len() <= LONGEST_DEMANGLED).unwrap_or_else(|| symbol.to_owned())
+}
+
+/// Text that refuses to grow past [`LONGEST_DEMANGLED`].
+struct Bounded(String);
+
+impl std::fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() <= LONGEST_DEMANGLED { Ok(()) } else { Err(std::fmt::Error) }
+    }
+}

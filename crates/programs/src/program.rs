@@ -1,0 +1,76 @@
+//! What reading a program gives.
+
+use jiff::Timestamp;
+use md5::Md5;
+use sha1::Sha1;
+use sha2::{Digest, Sha256};
+use stemma_evidence::{Build, Features, Flag, Mark, Observed, limits::OverLimit, platform::Format};
+
+/// All that was read from a program's file.
+#[derive(Debug)]
+pub struct Program {
+    /// The format of its file.
+    pub format: Format,
+    /// The MD5, SHA-1 and SHA-256 of its file, in lower-case hex.
+    pub hashes: [String; 3],
+    /// What it was built for and with.
+    pub build: Build,
+    /// The time in its header, unless that is known to be something else.
+    pub built: Option<Timestamp>,
+    /// Why its code may mislead.
+    pub flags: Vec<Flag>,
+    /// How it differs from the file that its linker wrote.
+    pub marks: Vec<Mark>,
+    /// Whether its strings were cut by their lengths, as those of Go, Rust and .NET are.
+    pub has_literals: bool,
+    /// Its attributes and functions.
+    pub features: Features,
+    /// What the rules found.
+    pub observed: Observed,
+}
+
+impl Program {
+    /// A program with no date, flag or mark.
+    pub(crate) fn new(format: Format, file: &[u8], build: Build, features: Features, observed: Observed) -> Self {
+        Self {
+            format,
+            hashes: [
+                hex::encode(Md5::digest(file)),
+                hex::encode(Sha1::digest(file)),
+                hex::encode(Sha256::digest(file)),
+            ],
+            build,
+            built: None,
+            flags: Vec::new(),
+            marks: Vec::new(),
+            has_literals: false,
+            features,
+            observed,
+        }
+    }
+}
+
+/// Why a file of a known format was not read.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    /// It is cut short or broken.
+    #[error("this {format} is damaged or cut short: {cause}")]
+    Damaged {
+        /// The format, such as "PE file".
+        format: String,
+        /// What is wrong.
+        cause: &'static str,
+    },
+    /// A section was asked of a file that has none.
+    #[error("this has no sections to list")]
+    NoSections,
+    /// It is too large.
+    #[error(transparent)]
+    OverLimit(#[from] OverLimit),
+}
+
+impl Error {
+    pub(crate) fn damaged(format: &str, cause: &'static str) -> Self {
+        Self::Damaged { format: format.to_owned(), cause }
+    }
+}

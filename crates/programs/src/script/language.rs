@@ -1,0 +1,87 @@
+//! Which language a script is in, by its content alone.
+//!
+//! The opening of the text is scanned as each language in turn. It has to start with a statement, have few lines that
+//! cannot be in that language, and show enough of its idioms. Tables and notes that only quote code fail the first two.
+
+mod clues;
+mod lines;
+
+use stemma_evidence::platform::Language;
+
+use super::lexer::{self, LINE_END};
+use clues::Clues;
+
+/// How many bytes are looked at. A script can open with a long licence.
+const OPENING: usize = 48 << 10;
+/// How many tokens are looked at.
+const MOST_TOKENS: usize = 4000;
+/// The weight of different idioms that a script shows at least.
+const LEAST_WEIGHT: usize = 2;
+/// At most one line in so many can be foreign to the language.
+const LINES_PER_FAULT: usize = 12;
+/// A longer line counts as several, as a minified script has only one.
+const TOKENS_PER_LINE: usize = 16;
+
+/// The language of a script, or `None` for other text, even if it quotes code.
+pub fn of(text: &str) -> Option<Language> {
+    let opening = text[..text.floor_char_boundary(OPENING)].trim_start_matches('\u{feff}');
+    if let Some(line) = opening.strip_prefix("#!").filter(|line| line.trim_start().starts_with('/')) {
+        return of_interpreter(line.lines().next()?);
+    }
+    if lines::is_table(opening) {
+        return None;
+    }
+    // The last wins a tie.
+    let all = [
+        Language::Batch,
+        Language::PowerShell,
+        Language::VbScript,
+        Language::Python,
+        Language::Shell,
+        Language::JavaScript,
+    ];
+    let fitting = all.into_iter().filter_map(|language| Some((language, fit(language, opening)?)));
+    fitting.max_by_key(|&(_, fit)| fit).map(|(language, _)| language)
+}
+
+fn of_interpreter(line: &str) -> Option<Language> {
+    line.split(['/', ' ', '\t']).find_map(|word| {
+        match word.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.') {
+            "sh" | "ash" | "bash" | "dash" | "ksh" | "zsh" | "bats" => Some(Language::Shell),
+            "python" | "pypy" => Some(Language::Python),
+            "node" | "nodejs" | "deno" | "bun" => Some(Language::JavaScript),
+            "pwsh" | "powershell" => Some(Language::PowerShell),
+            _ => None,
+        }
+    })
+}
+
+/// How well a text reads as a language, if it does at all.
+fn fit(language: Language, text: &str) -> Option<usize> {
+    let mut tokens = lexer::scan(text, language);
+    tokens.truncate(MOST_TOKENS);
+    let mut clues = Clues::of(language);
+    let (mut count, mut size, mut faults, mut telling) = (0, 0, 0, 0);
+    for line in tokens.split(|token| token.syntax() == LINE_END) {
+        let Some(first) = line.first() else { continue };
+        let written = text.get(first.offset..).unwrap_or_default();
+        let found = lines::faults(line, written, language);
+        let first_clue = clues.find(line);
+        if written.starts_with("```") || count == 0 && !lines::can_open(line, written, first_clue, language) {
+            return None;
+        }
+        count += 1;
+        size += 1 + line.len() / TOKENS_PER_LINE;
+        faults += found;
+        telling += usize::from(first_clue.is_some());
+    }
+    // Any words make a command, so these languages have to show their idioms more often.
+    let is_telling = !has_commands(language) || 5 * telling >= count;
+    let weight = clues.weight();
+    (weight >= LEAST_WEIGHT && is_telling && LINES_PER_FAULT * faults <= size)
+        .then(|| (2 * weight + telling).saturating_sub(2 * faults))
+}
+
+fn has_commands(language: Language) -> bool {
+    matches!(language, Language::PowerShell | Language::Batch | Language::Shell)
+}
