@@ -47,6 +47,7 @@ impl Coded {
             callees: entry.callees.iter().filter_map(|callee| first.get(callee).copied()).sorted().collect(),
             uses: entry.uses.iter().filter(|_| with_uses).map(|&number| self.attribute(number).to_owned()).collect(),
             constants: entry.constants,
+            origin: Default::default(),
         };
         entries.into_iter().map(function).collect()
     }

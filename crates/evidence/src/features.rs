@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::vocabulary::{Kind, prefix_of, value_of};
+use crate::{
+    Origin,
+    vocabulary::{Kind, prefix_of, value_of},
+};
 
 /// The origin of the strings that name imports.
 pub const IMPORT_TABLE: &str = "import table";
@@ -101,6 +104,8 @@ pub struct Function {
     pub uses: BTreeSet<String>,
     /// Its constants other than 0 and 1, in rising order.
     pub constants: Vec<u64>,
+    /// Whose code it is.
+    pub origin: Origin,
 }
 
 impl Function {

@@ -18,8 +18,17 @@ impl Mask {
             self.attributes(attributes);
         }
         for function in functions {
-            let Function { name, uses, attribute: _, address: _, size: _, landmarks: _, callees: _, constants: _ } =
-                function;
+            let Function {
+                name,
+                uses,
+                attribute: _,
+                address: _,
+                size: _,
+                landmarks: _,
+                callees: _,
+                constants: _,
+                origin: _,
+            } = function;
             name.iter_mut().for_each(|name| self.apply(name));
             self.attributes(uses);
         }

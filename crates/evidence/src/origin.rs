@@ -1,0 +1,52 @@
+//! Whose code a function is, and how that is known.
+
+use serde::{Deserialize, Serialize};
+
+/// Where a function comes from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Origin {
+    /// Its runtime or library, or `None` for the program's own code.
+    pub library: Option<String>,
+    /// How that is known.
+    pub reason: Reason,
+}
+
+/// The evidence for an origin.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Reason {
+    /// Nothing ties it to a library.
+    #[default]
+    NoMatch,
+    /// Its code is that of a known library.
+    Code,
+    /// The strings that it uses tell.
+    Strings,
+    /// Its name or its package tells.
+    Name,
+    /// The source files that its panics name tell.
+    SourcePath,
+    /// It uses what only start-up code does.
+    StartUp,
+    /// The functions that call it tell.
+    Callers,
+    /// The functions that it lies among tell.
+    Neighbours,
+    /// The user marked it.
+    Marked,
+    /// A file that the user gave as clean has it too.
+    CleanFile,
+    /// An earlier release read it, and kept no reason.
+    Unrecorded,
+}
+
+impl Origin {
+    /// Code of the program's own.
+    pub fn own(reason: Reason) -> Self {
+        Self { library: None, reason }
+    }
+
+    /// Code of a runtime or a library.
+    pub fn library(name: &str, reason: Reason) -> Self {
+        Self { library: Some(name.to_owned()), reason }
+    }
+}
