@@ -124,6 +124,7 @@ fn functions(tokens: &[Token], hashes: &[u64], mut found: Vec<lexer::Function>) 
             callees: Vec::new(),
             uses: uses.collect(),
             constants: numbers.filter(|&number| number > 1).sorted_unstable().dedup().collect(),
+            origin: Default::default(),
         }
     };
     found.into_iter().zip(members).map(function).collect()
