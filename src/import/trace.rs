@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::ReadError;
 use crate::{
-    behaviour::{RuleSet, Run},
+    behaviour::{Os, RuleSet, Run, Target},
     sample::{
         Observed, Sample, SampleKind,
         vocabulary::{Collector, Kind},
@@ -50,7 +50,7 @@ pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
 }
 
 fn read_calls<'a>(lines: impl Iterator<Item = &'a str>, collector: &mut Collector, rules: &RuleSet) -> Observed {
-    let (mut processes, mut run) = (BTreeMap::<&str, Vec<(&str, &str)>>::new(), Run::new(rules, "linux"));
+    let (mut processes, mut run) = (BTreeMap::<&str, Vec<(&str, &str)>>::new(), Run::new(rules, Target::on(Os::LINUX)));
     let mut launcher = None;
     for Call { process, name, arguments } in lines.filter_map(call) {
         processes.entry(process).or_default().push((name, arguments));

@@ -7,7 +7,7 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use itertools::Itertools;
 use stemma::{
-    behaviour::{Call, Fact, Field, RuleFile, RuleSet, Run, Scan, Source, Target, attack, roles},
+    behaviour::{Call, Fact, Field, FileFormat, Os, RuleFile, RuleSet, Run, Scan, Source, Target, attack, roles},
     identify::PAPER_TASKS,
     sample::{Observed, vocabulary},
 };
@@ -28,8 +28,8 @@ fn facts(item: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 fn in_code(rules: &RuleSet, os: &str, items: &[&str]) -> Observed {
-    let formats = [if os == "linux" { "elf" } else { "pe" }];
-    let mut scan = Scan::new(rules, Source::X86, Target { os, arch: "any", formats: &formats });
+    let format = Some(if os == "linux" { FileFormat::Elf } else { FileFormat::Pe });
+    let mut scan = Scan::new(rules, Source::X86, Target { os: Os::named(os), arch: None, format });
     for (item, address) in items.iter().chain(&["function"]).zip(0x1000..) {
         scan.at(address);
         if matches!(*item, "block" | "function") {
@@ -57,7 +57,7 @@ fn in_code(rules: &RuleSet, os: &str, items: &[&str]) -> Observed {
 }
 
 fn in_run(rules: &RuleSet, os: &str, items: &[&str]) -> Observed {
-    let mut run = Run::new(rules, os);
+    let mut run = Run::new(rules, Target::on(Os::named(os)));
     for process in items.split(|item| *item == "process") {
         let mut threads = Vec::new();
         for thread in process.split(|item| *item == "thread") {
@@ -120,7 +120,7 @@ fn every_rule_fires_on_its_cases_and_not_on_its_near_misses() {
         faults.extend(lacking.map(|sign| format!("{name} has no {sign}case")));
     }
     faults.extend(covered.iter().map(|(name, _)| format!("{name} is no rule")));
-    let skipped = Scan::new(&rules, Source::X86, Target::on("any")).finish(&[]).skipped;
+    let skipped = Scan::new(&rules, Source::X86, Target::default()).finish(&[]).skipped;
     faults.extend(skipped.iter().filter(|it| !it.cause.starts_with("has no scope")).map(|it| format!("{it:?}")));
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }

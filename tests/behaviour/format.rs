@@ -16,7 +16,7 @@ fn check(scopes: &str, statement: &str, fires: &[&str], silent: &[&str]) {
 }
 
 fn skipped(rules: &[String], source: Source) -> Vec<String> {
-    let skipped = Scan::new(&compiled(rules), source, Target::on("any")).finish(&[]).skipped;
+    let skipped = Scan::new(&compiled(rules), source, Target::default()).finish(&[]).skipped;
     skipped.iter().map(|it: &Skipped| format!("{}: {}", it.rule, it.reason())).collect()
 }
 
@@ -149,7 +149,7 @@ fn a_costly_pattern_is_given_up_and_named() {
         rule("cheap", "file/file", "string: /x+y/"),
     ];
     let (rules, text) = (compiled(&rules), "x".repeat(4000) + "y a");
-    let mut scan = Scan::new(&rules, Source::X86, Target::on("any"));
+    let mut scan = Scan::new(&rules, Source::X86, Target::default());
     (0..40).for_each(|_| scan.add_to_file(Fact::String(&text), || false));
     let observed = scan.finish(&[]);
     assert_eq!(super::names(&observed), "cheap");

@@ -2,7 +2,7 @@
 
 use roxmltree::Node;
 
-use super::{Kind, Report, RuleSet, xml};
+use super::{Kind, Os, Report, RuleSet, Target, xml};
 use crate::{
     import::ReadError,
     sample::{self, Sample},
@@ -21,7 +21,7 @@ pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
     let text = text[..end].trim_start().replace(|character: char| character.is_control(), " ");
     let document = xml::parse(&text, FORMAT)?;
 
-    let mut report = Report::new(FORMAT, "windows", rules);
+    let mut report = Report::new(FORMAT, Target::on(Os::WINDOWS), rules);
     if let Some(general) = document.descendants().find(|node| node.has_tag_name("general")) {
         let hashes = general.children().filter(|node| matches!(node.tag_name().name(), "md5" | "sha1"));
         report.hashes = sample::hashes(hashes.filter_map(|node| node.text()));

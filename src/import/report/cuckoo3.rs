@@ -1,6 +1,6 @@
 //! Cuckoo 3, which writes one run to several files. Each is read by itself, and [`runs::join`] puts them together.
 
-use super::{Json, Kind, Object, Report, RuleSet, Verdicts, signature::is_family};
+use super::{Json, Kind, Object, Report, RuleSet, Target, Verdicts, signature::is_family};
 use crate::{
     import::ReadError,
     sample::{Sample, runs},
@@ -37,7 +37,7 @@ pub(super) fn read(root: &Object, rules: &RuleSet) -> Option<Result<Sample, Read
     } else {
         return None;
     };
-    let mut report = Report::new(format, "any", rules);
+    let mut report = Report::new(format, Target::default(), rules);
     report.take_hashes(&root.object("target"));
     for name in ["target.filename", "target.orig_filename", "submitted.filename"].map(|path| root.text(path)) {
         report.attributes.note_file(&name.unwrap_or_default());

@@ -24,7 +24,7 @@ use super::{
     json::{Json, Object},
 };
 use crate::{
-    behaviour::{RuleSet, Run, Scan},
+    behaviour::{Os, RuleSet, Run, Scan, Target},
     sample::{
         self, Claims, Observed, Sample, SampleKind,
         vocabulary::{Collector, Kind},
@@ -77,10 +77,9 @@ struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    /// `os` is the system that it was run under, in capa's words.
-    fn new(format: &'static str, os: &str, rules: &'a RuleSet) -> Self {
+    fn new(format: &'static str, target: Target, rules: &'a RuleSet) -> Self {
         let (attributes, hashes, tasks, catalogued, claims) = Default::default();
-        Self { format, attributes, hashes, tasks, catalogued, claims, run: Run::new(rules, os), in_code: None }
+        Self { format, attributes, hashes, tasks, catalogued, claims, run: Run::new(rules, target), in_code: None }
     }
 
     fn add(&mut self, kind: Kind, value: impl AsRef<str>) {

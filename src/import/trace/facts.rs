@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{listed, mnemonic};
 use crate::{
-    behaviour::{Call, Fact, Field, RuleSet, Scan, Source, Target, Unit},
+    behaviour::{Call, Fact, Field, Os, RuleSet, Scan, Source, Target, Unit},
     sample::Observed,
 };
 
@@ -86,7 +86,11 @@ fn add_instruction(scan: &mut Scan, instruction: &str) {
 
 pub(super) fn of_listing<'a>(lines: impl Iterator<Item = &'a str> + Clone, rules: &RuleSet) -> Observed {
     let format = lines.clone().take(3).find_map(|line| line.split_once("file format ")).map_or("", |it| it.1);
-    let os = [("elf", "linux"), ("pe", "windows")].iter().find(|it| format.starts_with(it.0)).map_or("any", |it| it.1);
+    let os = match format {
+        _ if format.starts_with("elf") => Os::LINUX,
+        _ if format.starts_with("pe") => Os::WINDOWS,
+        _ => Os::Any,
+    };
     let (mut scan, mut is_stub) = (Scan::new(rules, Source::Listing, Target::on(os)), false);
     for line in lines {
         if let Some((address, name)) = line.strip_suffix(">:").and_then(|heading| heading.split_once(" <")) {
@@ -108,7 +112,7 @@ pub(super) fn of_listing<'a>(lines: impl Iterator<Item = &'a str> + Clone, rules
 
 /// A trace does not show where functions start, so the code from one call or return to the next stands for one.
 pub(super) fn of_instructions<'a>(lines: impl Iterator<Item = &'a str>, rules: &RuleSet) -> Observed {
-    let mut scan = Scan::new(rules, Source::Listing, Target::on("any")).of_run(true);
+    let mut scan = Scan::new(rules, Source::Listing, Target::default()).of_run(true);
     for (line, number) in lines.zip(1..) {
         scan.at(number);
         add_instruction(&mut scan, line);

@@ -79,7 +79,8 @@ impl Field {
 /// One thing that a reader has met.
 #[derive(Clone, Copy)]
 pub enum Fact<'a> {
-    /// A name. That of an API or an import also counts without a final `A` or `W`.
+    /// A name. That of an API or an import also counts without a final `A` or `W`, and an alias in a C library,
+    /// such as `__libc_system` or `fopen64`, also counts as the standard name.
     Name(Field, &'a str),
     /// A string.
     String(&'a str),
@@ -137,33 +138,6 @@ impl Source {
             Self::Listing => "a listing",
             Self::Matches => "a capa report",
             Self::Run => "a run",
-        }
-    }
-}
-
-/// What a sample is for, in capa's words.
-#[derive(Clone, Copy)]
-pub struct Target<'a> {
-    /// Such as `windows`, `linux` or `any`.
-    pub os: &'a str,
-    /// Such as `i386` or `amd64`.
-    pub arch: &'a str,
-    /// Such as `pe` and `dotnet`.
-    pub formats: &'a [&'a str],
-}
-
-impl<'a> Target<'a> {
-    /// A system, with nothing known of the processor or the format.
-    pub fn on(os: &'a str) -> Self {
-        Self { os, arch: "", formats: &[] }
-    }
-
-    pub(super) fn has(&self, field: Field, value: &str) -> bool {
-        let is = |own: &str| own == value || own == "any" || value == "any";
-        match field {
-            Field::Os => is(self.os),
-            Field::Arch => is(self.arch),
-            _ => self.formats.contains(&value),
         }
     }
 }

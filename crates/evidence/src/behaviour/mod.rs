@@ -13,10 +13,12 @@ mod run;
 mod scan;
 mod set;
 pub mod summary;
+mod target;
 mod yaml;
 
-pub use fact::{Fact, Field, Source, Target};
+pub use fact::{Fact, Field, Source};
 pub use rule::{RuleError, RuleFile};
 pub use run::{Call, Run};
 pub use scan::{Scan, Unit};
 pub use set::RuleSet;
+pub use target::{Arch, FileFormat, Os, Target};

@@ -78,15 +78,15 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// Starts on a run under a system, in capa's words.
-    pub fn new(rules: &'a RuleSet, os: &str) -> Self {
-        let scan = Scan::new(rules, Source::Run, Target::on(os));
+    /// Starts on a run.
+    pub fn new(rules: &'a RuleSet, target: Target) -> Self {
+        let scan = Scan::new(rules, Source::Run, target);
         Self { scan, calls: 0, logged: FxHashSet::default(), events: IndexSet::default(), folders: IndexSet::default() }
     }
 
     /// What ready-made attributes show, for a sample whose file told no more.
     pub fn of_attributes(rules: &'a RuleSet, attributes: impl IntoIterator<Item = impl AsRef<str>>) -> Observed {
-        let mut run = Self::new(rules, "any");
+        let mut run = Self::new(rules, Target::default());
         for attribute in attributes {
             match vocabulary::parse(attribute.as_ref()) {
                 // In lower case, only a guess tells `CreateFileW` from `ShowWindow`, so both readings are given.

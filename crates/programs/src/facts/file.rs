@@ -7,12 +7,13 @@ use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 use stemma_evidence::{
     Basis, Features, IMPORT_TABLE, Indicator, Indicators, Observed, View,
-    behaviour::{Fact, Field, Scan},
+    behaviour::{Arch, Fact, Field, FileFormat, Os, Scan, Target},
+    platform::Container,
     vocabulary::{Kind, value_of},
 };
 
 use crate::{
-    image::{Image, Processor, Role},
+    image::{Image, Role},
     native::origins::START_UP,
 };
 
@@ -23,12 +24,16 @@ const LONGEST: usize = 2048;
 /// Hosts that only name a standard or vouch for a signature, and that countless files hold.
 const BOILERPLATE: [&str; 7] = ["schemas.", "w3.org", "://crl", "://ocsp", "://cacerts.", "/pki", "ns.adobe.com"];
 
-pub(super) fn arch(image: &Image) -> &'static str {
-    match image.processor {
-        Processor::X86 => "i386",
-        Processor::X86_64 => "amd64",
-        Processor::AArch64 => "aarch64",
-        _ => "",
+/// What a program in machine code is for.
+pub(super) fn target(image: &Image) -> Target {
+    Target {
+        os: if image.is_android { Os::Android } else { Os::Only(image.system) },
+        arch: Some(Arch::Only(image.processor)),
+        format: match image.container {
+            Container::Pe32 | Container::Pe32Plus => Some(FileFormat::Pe),
+            Container::Elf => Some(FileFormat::Elf),
+            Container::MachO | Container::Universal => None,
+        },
     }
 }
 
@@ -37,7 +42,7 @@ pub(super) fn add_tables(scan: &mut Scan, image: &Image) {
     let mut library = None;
     for (position, name) in image.imports.names.iter().enumerate() {
         if image.imports.libraries.binary_search(&position).is_ok() {
-            library = name.rsplit_once('.').filter(|_| image.container.is_pe()).map(|(stem, _)| stem);
+            library = image.container.is_pe().then(|| library_stem(name));
         } else {
             add(Field::Import, &api_name(name));
             library.into_iter().for_each(|library| add(Field::Import, &format!("{library}.{name}")));
@@ -50,9 +55,25 @@ pub(super) fn add_tables(scan: &mut Scan, image: &Image) {
     }
 }
 
-/// An import as a rule writes it, which for an ordinal is `library.#1`.
-pub(super) fn api_name(import: &str) -> String {
-    import.replace(".dll#", ".#")
+/// A symbol as a rule writes it, without what a linker adds: `readdir$INODE64`, `unlink@GLIBC_2.2` and `_Sleep@4` lose
+/// their endings, and an ordinal is `library.#1`. The scan itself knows a C library's aliases, such as `__unlink`.
+pub(super) fn api_name(symbol: &str) -> String {
+    if let Some((library, ordinal)) = symbol.rsplit_once('#').filter(|(_, ordinal)| ordinal.parse::<u16>().is_ok()) {
+        return format!("{}.#{ordinal}", library_stem(library));
+    }
+    let (name, ending) = symbol.split_at(symbol.find(['$', '@']).unwrap_or(symbol.len()));
+    // The mangled names of C++ and Rust hold these signs too, among other signs or lower-case letters.
+    let is_c_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if !is_c_name || ending.contains(char::is_lowercase) {
+        return symbol.to_owned();
+    }
+    let is_stdcall = ending.strip_prefix('@').is_some_and(|size| size.parse::<u16>().is_ok());
+    name.strip_prefix('_').filter(|_| is_stdcall).unwrap_or(name).to_owned()
+}
+
+/// A library as rules write it before a symbol.
+pub(super) fn library_stem(library: &str) -> &str {
+    library.rsplit_once('.').map_or(library, |(stem, _)| stem)
 }
 
 /// Whether the headers of another PE file lie in it, plain or XORed with one byte.

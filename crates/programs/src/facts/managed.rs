@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use stemma_evidence::{
     Features, Observed,
-    behaviour::{Fact, Field, RuleSet, Scan, Source, Target, Unit},
+    behaviour::{Arch, Fact, Field, FileFormat, Os, RuleSet, Scan, Source, Target, Unit},
 };
 
 use super::file;
@@ -23,9 +23,9 @@ pub fn observe(
     rules: &RuleSet,
 ) -> Observed {
     let target = match (image, runtime) {
-        (Some(_), _) => Target { os: "any", arch: "any", formats: &["pe", "dotnet"] },
-        (_, Runtime::Dalvik) => Target::on("android"),
-        _ => Target::on("any"),
+        (Some(_), _) => Target { os: Os::Any, arch: Some(Arch::Any), format: Some(FileFormat::DotNet) },
+        (_, Runtime::Dalvik) => Target::on(Os::Android),
+        _ => Target::default(),
     };
     let source = if modules.is_empty() { Source::Undecoded } else { Source::Managed };
     let (mut scan, libraries) = (Scan::new(rules, source, target), features.libraries());

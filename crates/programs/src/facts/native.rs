@@ -5,7 +5,8 @@ use itertools::{Itertools, izip};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use stemma_evidence::{
     Features, Function, Observed,
-    behaviour::{Fact, Field, RuleSet, Scan, Source, Target, Unit},
+    behaviour::{Fact, Field, RuleSet, Scan, Source, Unit},
+    platform::System,
     vocabulary::value_of,
 };
 
@@ -39,11 +40,8 @@ pub(super) struct Program<'a> {
 }
 
 pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &RuleSet) -> Observed {
-    let os = image.build.platform.split(' ').next().unwrap_or_default().to_lowercase();
-    let format =
-        [("PE", "pe"), ("ELF", "elf")].iter().find(|it| image.container.name().starts_with(it.0)).map_or("", |it| it.1);
     let is_x86 = matches!(image.processor, Processor::X86 | Processor::X86_64);
-    let target = Target { os: &os, arch: file::arch(image), formats: &[format] };
+    let target = file::target(image);
     let decoded = if is_x86 { Source::X86 } else { Source::OtherMachine };
     let mut scan = Scan::new(rules, if remains.routines.is_empty() { Source::Undecoded } else { decoded }, target);
     let mut program = Program {
@@ -53,7 +51,7 @@ pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &Ru
         imports: image.imports.names.iter().map(|name| (name.to_lowercase(), file::api_name(name))).collect(),
         callees: FxHashMap::default(),
         mnemonics: Mnemonics::default(),
-        is_linux: os == "linux",
+        is_linux: image.system == System::Linux,
     };
     if is_x86 && program.is_linux && image.slots.is_empty() {
         let wrappers = remains.routines.iter().zip(&features.functions).filter(|(_, function)| function.name.is_none());

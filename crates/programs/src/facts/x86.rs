@@ -142,6 +142,10 @@ impl Reading<'_, '_, '_> {
                 self.program.add_data(self.scan, value);
             } else if mnemonic != Mnemonic::Add || instruction.op0_register() != Register::ESP {
                 self.scan.add(Fact::Number(position, value));
+                // Rules write a constant such as `HKEY_CURRENT_USER` as it is encoded, before its sign is extended.
+                if instruction.op_kind(operand) == OpKind::Immediate32to64 {
+                    self.scan.add(Fact::Number(position, value & 0xffff_ffff));
+                }
                 if mnemonic == Mnemonic::Add && (1..LARGEST_STRUCTURE).contains(&value) {
                     self.scan.add(Fact::Offset(position, value as i64));
                 }

@@ -2,6 +2,7 @@
 
 mod dynamic;
 mod frames;
+mod system;
 
 use itertools::Itertools;
 use object::{
@@ -10,7 +11,7 @@ use object::{
 };
 use stemma_evidence::{
     Build,
-    platform::{Container, Platform, System},
+    platform::{Container, Platform},
 };
 
 use super::{Field, Image, MOST_SECTIONS, Processor, Role, clipped, entries, name, structure, table, tail};
@@ -37,19 +38,12 @@ pub fn load(bytes: &[u8]) -> Result<Image<'_>, Error> {
         machine = Processor::Mips64;
     }
     let mut image = Image::new(bytes, Container::Elf, machine, endian, !is_narrow);
-    image.system = match bytes[7] {
-        2 => System::NetBsd,
-        6 => System::Solaris,
-        9 => System::FreeBsd,
-        12 => System::OpenBsd,
-        _ => System::Linux,
-    };
-    image.build = Build::on(Platform::Native(image.system, image.architecture()));
     if is_narrow {
         Elf::new(bytes, header, endian).describe(&mut image);
     } else {
         Elf::<Header64>::new(bytes, structure(bytes, 0).ok_or_else(short)?, endian).describe(&mut image);
     }
+    image.build.platform = Build::on(Platform::Native(image.system, image.architecture())).platform;
     Ok(image)
 }
 
@@ -128,6 +122,7 @@ impl<'a, H: FileHeader<Endian = Endianness>> Elf<'a, H> {
         });
         image.span = spans.reduce(|all, span| all.start.min(span.start)..all.end.max(span.end)).unwrap_or(0..0);
         self.add_regions(image);
+        self.find_system(image);
 
         let entry = self.header.e_entry(endian).into();
         image.add_function(entry, None);
@@ -141,6 +136,7 @@ impl<'a, H: FileHeader<Endian = Endianness>> Elf<'a, H> {
         // Where there are frames, the symbols that stripping removes only name functions, so both copies read alike.
         let has_frames = image.functions.len() > 1;
         self.add_dynamic_symbols(image);
+        image.is_android |= system::needs_android(&image.imports);
         let Some(section) = self.sections(elf::SHT_SYMTAB).last() else { return };
         let names = self.section_bytes(section.sh_link(endian) as usize);
         let symbols = clipped(self.bytes, section.sh_offset(endian).into(), section.sh_size(endian).into());

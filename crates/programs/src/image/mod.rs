@@ -109,6 +109,8 @@ pub struct Image<'a> {
     pub file: &'a [u8],
     pub container: Container,
     pub system: System,
+    /// Whether it is for Android, whose `system` is Linux.
+    pub is_android: bool,
     pub processor: Processor,
     pub endian: Endianness,
     /// The size of an address in bytes.
@@ -161,6 +163,7 @@ impl<'a> Image<'a> {
                 Container::Elf => System::Linux,
                 Container::MachO | Container::Universal => System::MacOs,
             },
+            is_android: false,
             processor,
             endian,
             word_size: if is_wide { 8 } else { 4 },

@@ -23,7 +23,7 @@ pub(super) fn observe(text: &str, tokens: &[Token], functions: &[Function], rule
         }
         (open.last().copied(), line_ends.partition_point(|&end| end < token.offset), token)
     });
-    let mut scan = Scan::new(rules, Source::Script, Target::on("any"));
+    let mut scan = Scan::new(rules, Source::Script, Target::default());
     for (function, tokens) in &places.sorted_by_key(|(function, ..)| *function).chunk_by(|(function, ..)| *function) {
         let name = function.map_or("the top level", |it| functions[it].name.as_deref().unwrap_or("a function"));
         scan.begin(Unit { name: name.to_owned(), ..Unit::default() });

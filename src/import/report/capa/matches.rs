@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Json, Object, RuleSet};
 use crate::{
-    behaviour::{Fact, Field, Scan, Source, Target, Unit},
+    behaviour::{Arch, Fact, Field, FileFormat, Os, Scan, Source, Target, Unit},
     limits,
 };
 
@@ -50,14 +50,14 @@ pub(super) fn scan<'r>(analysis: &Object, matched: &[(Cow<str>, Object)], rules:
     }
 
     let [os, arch, format] = ["os", "arch", "format"].map(|key| analysis.text(key).unwrap_or_default());
-    let target = Target { os: &os, arch: &arch, formats: &[&format, if format == "dotnet" { "pe" } else { "" }] };
+    let target = Target { os: Os::named(&os), arch: Arch::named(&arch), format: FileFormat::named(&format) };
     let is_run = analysis.object("layout").has("processes");
     let mut scan = Scan::new(rules, Source::Matches, target).of_run(is_run);
     let steps = gathered.in_code.iter().map(|([function, at], (block, features))| ([*function, *block, *at], features));
     for (function, steps) in &steps.sorted_by_key(|(place, _)| *place).chunk_by(|(place, _)| place[0]) {
-        let name = match &*format {
+        let name = match target.format {
             _ if is_run => format!("process {function}"),
-            "dotnet" => "the method".to_owned(),
+            Some(FileFormat::DotNet) => "the method".to_owned(),
             _ => format!("sub_{function:x}"),
         };
         scan.begin(Unit { name, address: Some(function).filter(|_| !is_run), runtime: None });

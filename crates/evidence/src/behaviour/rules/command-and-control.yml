@@ -29,6 +29,8 @@ rule:
           - or: [string: AF_UNIX, string: AF_NETLINK, match: background host]
       - or: [api: WSAConnect, api: ConnectEx, api: System.Net.Sockets.Socket::Connect,
           api: System.Net.Sockets.TcpClient::Connect, api: System.Net.Sockets.TcpClient::ctor, api: net::Dial,
+          api: java.net.Socket::ctor, api: java.nio.channels.SocketChannel::connect,
+          api: javax.net.SocketFactory::createSocket, api: javax.net.ssl.SSLSocketFactory::createSocket,
           api: net::DialTimeout, api: std::net::TcpStream::connect, api: java.net.Socket::connect]
 ---
 rule:

@@ -12,6 +12,8 @@ rule:
           api: scandir64, api: getdents, api: getdents64, api: fts_read, api: nftw, api: glob,
           api: System.IO.Directory::GetFiles, api: System.IO.Directory::EnumerateFiles,
           api: System.IO.DirectoryInfo::GetFiles, api: os::ReadDir, api: path/filepath::Walk,
+          api: java.io.File::list, api: java.nio.file.Files::list, api: java.nio.file.Files::walk,
+          api: java.nio.file.Files::walkFileTree, api: java.nio.file.Files::newDirectoryStream,
           api: path/filepath::WalkDir, api: std::fs::read_dir, api: java.io.File::listFiles, api: Get-ChildItem,
           api: listdir, api: readdirSync]
       - instruction:
@@ -42,6 +44,7 @@ rule:
     - or:
       - or: [api: GetFileAttributes, api: GetFileAttributesEx, api: PathFileExists, api: GetFileSize,
           api: GetFileSizeEx, api: GetFileVersionInfo, api: SearchPath, api: _waccess, api: _wstat64, api: faccessat,
+          api: java.nio.file.Files::exists,
           api: euidaccess, api: System.IO.File::Exists, api: System.IO.Directory::Exists, api: java.io.File::exists,
           api: Test-Path, api: FileExists]
       - and:

@@ -57,6 +57,7 @@ rule:
       - and:
         - or:
           - format: elf
+          - and: [os: macos, not: [os: windows]]
           - call: [os: linux]
         - or: [api: system, api: popen]
 ---

@@ -43,6 +43,7 @@ rule:
     - or: [api: DeleteFile, api: NtDeleteFile, api: ZwDeleteFile, api: RemoveDirectory, api: _wremove, api: _wunlink,
         api: _unlink, api: unlink, api: unlinkat, api: rmdir, api: System.IO.File::Delete,
         api: System.IO.Directory::Delete, api: os::Remove, api: os::RemoveAll, api: std::fs::remove_file,
+        api: java.nio.file.Files::delete, api: java.nio.file.Files::deleteIfExists,
         api: java.io.File::delete, api: Remove-Item, api: unlinkSync]
 ---
 rule:
@@ -65,6 +66,7 @@ rule:
     stemma/stated-by: [C0063]
   features:
     - or: [api: MoveFile, api: MoveFileEx, api: MoveFileWithProgress, api: ReplaceFile, api: _wrename, api: rename,
+        api: java.nio.file.Files::move,
         api: renameat, api: renameat2, api: System.IO.File::Move, api: os::Rename, api: java.io.File::renameTo,
         api: Move-Item, api: Rename-Item]
 ---
@@ -88,6 +90,8 @@ rule:
   features:
     - or: [api: CreateDirectory, api: CreateDirectoryEx, api: SHCreateDirectoryEx, api: _mkdir, api: _wmkdir,
         api: mkdir, api: mkdirat, api: mkdtemp, api: System.IO.Directory::CreateDirectory, api: os::Mkdir,
+        api: java.io.File::mkdir, api: java.nio.file.Files::createDirectory,
+        api: java.nio.file.Files::createDirectories,
         api: os::MkdirAll, api: java.io.File::mkdirs]
 ---
 rule:
@@ -219,7 +223,7 @@ rule:
     scopes: {static: function, dynamic: process}
   features:
     - and:
-      - os: linux
+      - or: [os: linux, os: android, os: macos]
       - or:
         - and:
           - api: daemon

@@ -54,6 +54,9 @@ rule:
     - or: [api: WriteFile, api: WriteFileEx, api: NtWriteFile, api: ZwWriteFile, api: System.IO.File::WriteAllBytes,
         api: System.IO.File::WriteAllText, api: System.IO.File::WriteAllLines, api: System.IO.File::AppendAllText,
         api: System.IO.File::Create, api: os::WriteFile, api: os::Create, api: io/ioutil::WriteFile,
+        api: java.io.FileOutputStream::ctor, api: java.io.FileWriter::ctor, api: java.nio.file.Files::write,
+        api: java.nio.file.Files::writeString, api: java.nio.file.Files::newOutputStream,
+        api: java.nio.file.Files::newBufferedWriter,
         api: std::fs::write, api: java.io.FileOutputStream::write, api: Set-Content, api: Add-Content, api: Out-File,
         api: SaveToFile, api: CreateTextFile, api: writeFileSync, api: creat, api: creat64]
 ---
@@ -94,6 +97,9 @@ rule:
     - or:
       - or: [api: ReadFile, api: ReadFileEx, api: NtReadFile, api: ZwReadFile, api: System.IO.File::ReadAllBytes,
           api: System.IO.File::ReadAllText, api: System.IO.File::ReadAllLines, api: System.IO.File::OpenRead,
+          api: java.io.FileInputStream::ctor, api: java.io.FileReader::ctor, api: java.nio.file.Files::readAllBytes,
+          api: java.nio.file.Files::readAllLines, api: java.nio.file.Files::readString, api: java.nio.file.Files::lines,
+          api: java.nio.file.Files::newInputStream, api: java.nio.file.Files::newBufferedReader,
           api: os::ReadFile, api: io/ioutil::ReadFile, api: std::fs::read, api: java.io.FileInputStream::read,
           api: Get-Content, api: readFileSync, api: fread, api: fread_unlocked, api: __fread_chk]
       - and:
@@ -101,7 +107,7 @@ rule:
         - or: [api: fgets, api: fgets_unlocked, api: __fgets_chk, api: getline, api: __getdelim, api: fscanf,
             api: __isoc99_fscanf]
       - and:
-        - os: linux
+        - or: [os: linux, os: android, os: macos]
         - or: [api: open, api: open64, api: __open_2]
         - or: [api: read, api: __read_chk]
 ---

@@ -9,6 +9,10 @@ use crate::behaviour::{Fact, Field, RuleSet, rule::Feature, set::Id};
 const MOST_STEPS: u64 = 1 << 28;
 /// Only the start of a longer string is matched.
 const LONGEST_STRING: usize = 4096;
+/// What C libraries put before a function's name, in its internal aliases and its variants. Longer ones come first.
+const C_PREFIXES: [&str; 7] = ["__libc_", "__isoc99_", "__isoc23_", "__new_", "_IO_new_", "_IO_", "__"];
+/// What they put after it: for fortified calls, calls that are no cancellation points, and 64-bit times and offsets.
+const C_SUFFIXES: [&str; 5] = ["_chk", "_2", "_nocancel", "_time64", "64"];
 
 pub(super) struct Lookup<'a> {
     rules: &'a RuleSet,
@@ -30,7 +34,10 @@ impl<'a> Lookup<'a> {
         let ids = match fact {
             Fact::Name(field, name) if field.ignores_case() => {
                 let lower = name.to_ascii_lowercase();
-                let stem = name.ends_with(['A', 'W']).then(|| &lower[..lower.len() - 1]);
+                let stem = match name.ends_with(['A', 'W']) {
+                    true => Some(&lower[..lower.len() - 1]),
+                    false => c_library_name(name),
+                };
                 [named(field, &lower), stem.and_then(|stem| named(field, stem))]
             }
             Fact::Name(field, name) => [named(field, name), None],
@@ -83,4 +90,16 @@ impl<'a> Lookup<'a> {
         let over = self.spent.iter().filter(|(_, spent)| **spent > MOST_STEPS && !self.rules.is_built_in);
         over.map(|(id, _)| *id).collect()
     }
+}
+
+/// The standard name of a C library's function, if this is another one for it: `fopen` for `_IO_fopen` or `fopen64`.
+fn c_library_name(symbol: &str) -> Option<&str> {
+    let alias = symbol.strip_prefix("__GI_").unwrap_or(symbol);
+    let name = match C_PREFIXES.iter().find_map(|prefix| alias.strip_prefix(prefix)) {
+        Some(name) => C_SUFFIXES.iter().fold(name, |name, suffix| name.strip_suffix(suffix).unwrap_or(name)),
+        // A name with no reserved prefix may be the program's own, such as `send_2`.
+        None => alias.strip_suffix("64").unwrap_or(alias),
+    };
+    // Windows' `GetTickCount64` is another function than `GetTickCount`.
+    (name.len() < symbol.len() && !name.contains(char::is_uppercase)).then_some(name)
 }
