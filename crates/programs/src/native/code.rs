@@ -107,6 +107,8 @@ pub struct Routine {
     pub accessed: Vec<u64>,
     /// For each call that has both, the addresses and the numbers that are set up for it.
     pub calls: Vec<[Vec<u64>; 2]>,
+    /// Addresses that it takes, each with a number that may be the length of a string there.
+    pub lengths: Vec<(u64, u64)>,
 }
 
 /// The code of one program, as far as it has been decoded.
@@ -230,6 +232,7 @@ impl Code {
 impl Routine {
     /// Takes in the instructions of a block up to and including a call.
     fn note(&mut self, code: &[Instruction]) {
+        self.lengths.extend(super::literals::possible_lengths(code));
         let (start, mut numbers) = (self.taken.len(), Vec::new());
         for instruction in code {
             self.size = self.size.saturating_add(instruction.length.into());

@@ -3,6 +3,7 @@
 pub mod code;
 pub mod fingerprints;
 pub mod go;
+pub mod literals;
 pub mod machine;
 pub mod origins;
 pub mod rust;
