@@ -19,6 +19,8 @@ pub enum Reason {
     NoMatch,
     /// Its code is that of a known library.
     Code,
+    /// It is a known function of a library, and has its name from that function's fingerprint.
+    Recognised,
     /// The strings that it uses tell.
     Strings,
     /// Its name or its package tells.

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, rc::Rc};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use stemma_evidence::{Build, Component, Features, View, vocabulary::Kind};
+use stemma_evidence::{Build, Component, Features, Origin, Reason, View, vocabulary::Kind};
 
 use crate::{
     bytecode::{Class, Method, Module, Operand},
@@ -60,6 +60,7 @@ pub fn describe(modules: &[Module], package: Option<&str>, features: &mut Featur
         function.uses.iter().chain([&function.attribute]).for_each(|attribute| own(attribute, class));
         function.uses.extend(apis.iter().cloned());
         (function.name, function.size) = (Some(format!("{}.{}", class.name, method.name)), method.size);
+        function.origin = library(class).map_or_else(Origin::default, |name| Origin::library(name, Reason::Name));
         imports.extend(apis);
         arguments.extend(
             routine

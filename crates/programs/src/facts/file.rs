@@ -12,10 +12,7 @@ use stemma_evidence::{
     vocabulary::{Kind, value_of},
 };
 
-use crate::{
-    image::{Image, Role},
-    native::origins::START_UP,
-};
+use crate::image::{Image, Role};
 
 /// The shortest string that a rule sees, as in capa.
 pub(super) const SHORTEST: usize = 4;
@@ -141,9 +138,7 @@ pub fn with_digest(mut observed: Observed, features: &Features) -> Observed {
     let spelt = features.spellings.iter().filter(|text| is_candidate(text));
     let spelt: FxHashMap<_, _> =
         spelt.filter_map(|text| Some((Kind::String.attribute(text)?, text.as_str()))).collect();
-    let own = found
-        .into_iter()
-        .filter(|attribute| !features.origins.iter().any(|(name, all)| name != START_UP && all.contains(*attribute)));
+    let own = found.into_iter().filter(|attribute| !features.origins.iter().any(|(_, all)| all.contains(*attribute)));
     let texts = own.map(|attribute| spelt.get(attribute).copied().unwrap_or(value_of(attribute))).collect_vec();
     let urls = texts.iter().flat_map(|text| URL.captures_iter(text));
     let urls = urls.filter(|url| !BOILERPLATE.iter().any(|part| url[0].contains(part))).collect_vec();

@@ -34,7 +34,7 @@ pub fn observe(
     let (methods, mut mnemonics, mut callees) = (placed(modules), FxHashMap::default(), FxHashMap::default());
     for function in &features.functions {
         let Some((_, method)) = methods.get(&function.address) else { continue };
-        let library = libraries.get(function.attribute.as_str()).map(|name| (*name).to_owned());
+        let library = function.origin.library.clone();
         let is_library = library.is_some();
         scan.begin(Unit { name: function.title(), address: Some(function.address), runtime: library });
         for operation in &method.code {

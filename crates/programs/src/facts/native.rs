@@ -1,6 +1,6 @@
 //! The facts of machine code, function by function.
 
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use stemma_evidence::{
@@ -15,9 +15,8 @@ use crate::{
     image::{Image, Processor, clipped, memory::Memory},
     native::{
         Remains,
-        code::{Block, Flow, Instruction, Mention, Mnemonics, Routine},
+        code::{Block, Flow, Instruction, Mention, Mnemonics},
         machine,
-        origins::START_UP,
     },
 };
 
@@ -61,9 +60,7 @@ pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &Ru
         program.callees = wrappers.collect();
     }
 
-    let mut libraries = features.libraries();
-    // It has no behaviours, and in a stripped file it may run on into `main`.
-    libraries.retain(|_, origin| *origin != START_UP);
+    let libraries = features.libraries();
     let callers = remains.routines.iter().flat_map(|routine| &routine.targets).counts_with_hasher(FxBuildHasher);
 
     let taken = remains.routines.iter().flat_map(|routine| &routine.taken);
@@ -73,8 +70,8 @@ pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &Ru
         .sorted_unstable()
         .dedup()
         .collect_vec();
-    let runtimes = runtimes(&remains.routines, &features.functions, &libraries, &pointed);
-    for (routine, function, runtime) in izip!(&remains.routines, &features.functions, runtimes) {
+    for (routine, function) in remains.routines.iter().zip(&features.functions) {
+        let runtime = function.origin.library.as_deref();
         for body in &Body::all(routine, &pointed, &program.memory) {
             let is_first = body.address == routine.address;
             let name = function.name.as_ref().filter(|_| is_first);
@@ -106,35 +103,6 @@ pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &Ru
         file::add_strings(&mut scan, image, &libraries);
     }
     scan.finish(&[])
-}
-
-/// The runtime of each function. Fingerprints lack some of a runtime's helpers, which lie among its other functions and
-/// have no strings. So may `main`, but that is called or `pointed` to, and uses APIs.
-fn runtimes<'a>(
-    routines: &[Routine],
-    functions: &[Function],
-    libraries: &FxHashMap<&str, &'a str>,
-    pointed: &[u64],
-) -> Vec<Option<&'a str>> {
-    const REACH: usize = 8;
-    let known = functions.iter().map(|function| libraries.get(function.attribute.as_str()).copied()).collect_vec();
-    // For each function that is called, whether only the runtime calls it.
-    let calls =
-        routines.iter().zip(&known).flat_map(|(it, runtime)| it.targets.iter().map(|to| (*to, runtime.is_some())));
-    let callers = calls.into_grouping_map().min();
-    let of_helper = |index: usize| {
-        let function = &functions[index];
-        let is_helper = match callers.get(&function.address) {
-            Some(is_runtimes) => *is_runtimes && function.uses.is_empty(),
-            None => {
-                let is_unused = function.name.is_none() && pointed.binary_search(&function.address).is_err();
-                is_unused && function.strings().next().is_none()
-            }
-        };
-        let before = known[..index].iter().rev().take(REACH).find_map(|runtime| *runtime);
-        before.filter(|_| is_helper && known[index..].iter().take(REACH).any(|after| *after == before))
-    };
-    (0..known.len()).map(|index| known[index].or_else(|| of_helper(index))).collect()
 }
 
 /// Adds what is true of a function as a whole, with how many call it and how many it calls.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
-use stemma_evidence::{Features, Function, View, vocabulary::Kind};
+use stemma_evidence::{Features, Function, View, platform::Container, vocabulary::Kind};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Smaller functions of unrelated programs often have the same shape.
@@ -28,6 +28,21 @@ pub struct Runtime {
     pub steps: Vec<u32>,
 }
 
+impl Runtime {
+    pub(crate) fn is_only_for_elf(&self) -> bool {
+        self.format == "ELF"
+    }
+
+    fn fits(&self, container: Container) -> bool {
+        match container {
+            _ if self.format.is_empty() => true,
+            Container::Pe32 | Container::Pe32Plus => self.format == "PE",
+            Container::Elf => self.is_only_for_elf(),
+            Container::MachO | Container::Universal => false,
+        }
+    }
+}
+
 /// What stands for an attribute.
 pub fn hash(attribute: &str) -> u32 {
     xxh3_64(attribute.as_bytes()) as u32
@@ -48,10 +63,10 @@ static RUNTIMES: LazyLock<Vec<(Runtime, FxHashSet<u32>)>> = LazyLock::new(|| {
 });
 
 /// The runtimes that a program holds, the best matched first.
-pub(crate) struct Runtimes(Vec<(&'static str, &'static FxHashSet<u32>)>);
+pub(crate) struct Runtimes(Vec<(&'static Runtime, &'static FxHashSet<u32>)>);
 
 impl Runtimes {
-    pub fn of(format: &str, features: &Features) -> Self {
+    pub fn of(container: Container, features: &Features) -> Self {
         let functions = features.functions.iter().filter(|it| it.size >= DISTINCT_BYTES).map(|it| &it.attribute);
         let strings = features.views.get(&View::Strings).into_iter().flatten().filter(|it| is_distinct_string(it));
         let weighted = functions
@@ -59,32 +74,39 @@ impl Runtimes {
             .chain(strings.map(|it| (hash(it), 1)))
             .unique()
             .collect_vec();
-        let counted =
-            RUNTIMES.iter().filter(|(runtime, _)| format.starts_with(&runtime.format)).map(|(runtime, hashes)| {
-                let count: usize =
-                    weighted.iter().filter(|(hash, _)| hashes.contains(hash)).map(|(_, weight)| weight).sum();
-                (count, (runtime.name.as_str(), hashes))
-            });
+        let counted = RUNTIMES.iter().filter(|(runtime, _)| runtime.fits(container)).map(|(runtime, hashes)| {
+            let count: usize =
+                weighted.iter().filter(|(hash, _)| hashes.contains(hash)).map(|(_, weight)| weight).sum();
+            (count, (runtime, hashes))
+        });
         let counted = counted.filter(|(count, _)| *count >= FEWEST_MATCHES * STRINGS_A_FUNCTION);
         Self(counted.sorted_by_key(|(count, _)| std::cmp::Reverse(*count)).map(|(_, runtime)| runtime).collect())
     }
 
     pub fn having(&self, attribute: &str) -> Option<&'static str> {
         let hash = hash(attribute);
-        self.0.iter().find(|(_, hashes)| hashes.contains(&hash)).map(|(name, _)| *name)
+        self.0.iter().find(|(_, hashes)| hashes.contains(&hash)).map(|(runtime, _)| runtime.name.as_str())
     }
 
-    /// The runtime that has a function's shape, or else all its strings.
-    pub fn of_function(&self, function: &Function) -> Option<&'static str> {
-        let by_strings = || {
-            let name = self.having(function.strings().find(|string| is_distinct_string(string))?);
-            name.filter(|_| !self.has_other_strings(function))
-        };
-        self.having(&function.attribute).filter(|_| function.size >= DISTINCT_BYTES).or_else(by_strings)
+    pub fn iter(&self) -> impl Iterator<Item = &'static Runtime> {
+        self.0.iter().map(|(runtime, _)| *runtime)
     }
 
-    pub fn has_other_strings(&self, function: &Function) -> bool {
-        function.strings().any(|string| self.having(string).is_none())
+    /// The runtime that has a function's shape, unless that is so small that it may be chance.
+    pub fn having_code_of(&self, function: &Function) -> Option<&'static str> {
+        self.having(&function.attribute).filter(|_| function.size >= DISTINCT_BYTES)
+    }
+
+    /// The runtime that has a long string of a function's, if it has no string that runtimes lack.
+    pub fn having_strings_of(&self, function: &Function) -> Option<&'static str> {
+        let runtime = self.having(function.strings().find(|string| is_distinct_string(string))?);
+        runtime.filter(|_| function.strings().all(|string| self.having(string).is_some()))
+    }
+
+    /// Whether the runtimes lack at least half of the strings that a function uses.
+    pub fn is_foreign(&self, function: &Function) -> bool {
+        let lacking = function.strings().filter(|string| self.having(string).is_none()).count();
+        lacking > 0 && 2 * lacking >= function.strings().count()
     }
 }
 
