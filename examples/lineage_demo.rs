@@ -8,7 +8,7 @@ use stemma::{
     analysis::{Analysis, lineage::LineageStudy},
     beliefs::{KnownEdge, KnownGraph},
     import::{self, Content, Options},
-    sample::{Sample, SampleKind, View},
+    sample::{Sample, View},
     saved,
 };
 
@@ -28,7 +28,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let binary = read.remove(0);
         let mut features = binary.features.unpack();
         features.views.retain(|view, _| VIEWS.contains(view));
-        let Sample { sizes, features, .. } = Sample::new(SampleKind::Binary, &binary.format, &features);
+        let Sample { sizes, features, .. } = Sample::new(binary.format, &features);
         samples.push(Sample { id: version.clone(), name: version.clone(), sizes, features, ..binary });
         edges
             .extend(parent.map(|it| KnownEdge { parents: it.split('|').map(str::to_owned).collect(), child: version }));

@@ -166,10 +166,10 @@ pub trait Study: Clone + Default + PartialEq + 'static {
     /// The probability from which an edge or a task counts as found. It changes only what is shown.
     fn threshold(&mut self) -> Option<&mut f64>;
 
-    /// A fingerprint of what a result is about, such as the table. A result never outlives it.
+    /// A hash of what a result is about, such as the table. A result never outlives it.
     fn subject(&self) -> Option<u64>;
 
-    /// A fingerprint of all that decides the result.
+    /// A hash of all that decides the result.
     fn basis(&self) -> u64;
 
     /// The job for the study as it stands.

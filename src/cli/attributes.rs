@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use itertools::Itertools;
-use serde_json::json;
+use serde_json::{Value, json};
 use stemma::{
     import::Content,
-    sample::{Sample, add_samples},
+    sample::{Build, Component, Sample, add_samples},
 };
 
 use crate::{
@@ -57,12 +57,12 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
         let describe = |sample: &Sample| {
             json!({
                 "id": sample.id,
-                "format": sample.format,
+                "format": sample.format.to_string(),
                 "hashes": sample.hashes,
                 "flags": sample.flags,
                 "marks": sample.marks,
-                "reading": sample.reading,
-                "build": sample.build,
+                "reading": sample.readers.map(|readers| readers.edition),
+                "build": sample.build.as_deref().map(build),
                 "stated_tasks": sample.stated_tasks,
                 "attributes": attributes(sample),
             })
@@ -90,6 +90,22 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
         }
     }
     Ok(())
+}
+
+fn build(build: &Build) -> Value {
+    let list = |all: &[Component]| all.iter().map(|it| json!({"name": it.name, "version": it.version})).collect_vec();
+    json!({
+        "platform": build.platform.to_string(),
+        "base": build.base,
+        "toolchain": list(&build.toolchain),
+        "dependencies": list(&build.dependencies),
+        "version": build.version,
+        "resource": build.resource,
+        "pdb_path": build.pdb_path,
+        "module": build.module,
+        "imphash": build.imphash,
+        "rich_hash": build.rich_hash,
+    })
 }
 
 fn attributes(sample: &Sample) -> Vec<String> {

@@ -9,7 +9,7 @@ use stemma::{
     analysis::{
         Area, Disclosure,
         discover::GraphKind,
-        lineage::{LineageStudy, Look, PlatformKey},
+        lineage::{LineageStudy, Look},
     },
     export::{Choice, Export, ExportError, Focus, Format, Remark},
 };
@@ -114,8 +114,8 @@ impl Arguments {
             return Err(refusal("--without-prior needs a lineage that was inferred with dates or beliefs".to_owned()));
         }
         let choices = result.map(|result| result.platform_choices()).unwrap_or_default();
-        let platform = |name: &String| match choices.iter().find(|choice| choice.eq_ignore_ascii_case(name)) {
-            Some(choice) => Ok(PlatformKey::of(choice)),
+        let platform = |name: &String| match result.and_then(|result| result.platform_called(name)) {
+            Some(choice) => Ok(choice),
             None if choices.is_empty() => Err(refusal("--platform needs versions that have several builds".to_owned())),
             None => Err(refusal(format!("--platform must be one of {}", choices.iter().join(", ")))),
         };

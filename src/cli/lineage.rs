@@ -215,7 +215,7 @@ pub fn print(study: &LineageStudy, json: bool, console: &Console) -> Result<(), 
             listed.map(|edge| parent_in_words(&shown, edge)).join(", "),
             format!("{:.2}", result.estimate.no_parent[index]),
             (node.label.iter().map(|label| format!("version {label}")))
-                .chain(node.platforms.iter().filter(|_| has_platforms).cloned())
+                .chain(node.platforms.iter().filter(|_| has_platforms).map(ToString::to_string))
                 .chain(result.remarks(index))
                 .chain(borrowed)
                 .join(", "),
@@ -306,7 +306,7 @@ fn as_json(study: &LineageStudy, shown: &Shown) -> Value {
             "family": node.family.map(|family| family + 1),
             "flags": node.flags,
             "marks": node.marks,
-            "platforms": node.platforms,
+            "platforms": node.platforms.iter().map(ToString::to_string).collect_vec(),
             "stated_version": node.label,
             "hidden_views": node.hidden,
             "date": node.date.map(|date| date.time),

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use stemma::{
     analysis::lineage::{
-        Compare, Distinguish, Headline, Lineage, LineageStudy, Look, Occurrence, PlatformKey, Scope, Shown, Summarise,
-        Trace, shown::Link,
+        Compare, Distinguish, Headline, Lineage, LineageStudy, Look, Occurrence, Scope, Shown, Summarise, Trace,
+        shown::Link,
     },
     import::{
         Options,
@@ -73,7 +73,8 @@ impl Questions {
         json: bool,
         console: &Console,
     ) -> Result<(), Refusal> {
-        let look = Look { platform: self.platform.as_deref().map(PlatformKey::of), ..Look::default() };
+        let platform = self.platform.as_ref().and_then(|name| study.result.as_ref()?.platform_called(name));
+        let look = Look { platform, ..Look::default() };
         let Some(shown) = &self.is_any().then(|| study.shown(look)).flatten() else {
             return crate::lineage::print(study, json, console);
         };
@@ -124,7 +125,7 @@ impl Answering<'_> {
                 lanes.text(row),
                 shown.name(index).to_owned(),
                 version.date.map(|date| date.period().day()).unwrap_or_default(),
-                version.platforms.join(", "),
+                version.platforms.iter().join(", "),
                 shown.parents(index).map(odds).join(", "),
                 lines
                     .get(&index)
@@ -155,8 +156,7 @@ impl Answering<'_> {
         // Unless a platform is asked for, it is that of the file that was named.
         let named = shown.versions[child].files.iter().find(|it| file.is_some_and(|file| file.id == it.name));
         let platforms = shown.platforms_told(parent, child);
-        let platform =
-            named.map(|file| file.platform.as_ref()).filter(|it| platforms.contains(it)).unwrap_or(platforms[0]);
+        let platform = named.map(|file| file.platform).filter(|it| platforms.contains(it)).unwrap_or(platforms[0]);
         let job = Compare::on_platform(study, &shown.tree, parent, child, platform);
         let job = job.ok_or_else(|| Refusal::of(name, NO_EVIDENCE))?;
         let on_platform = job.platform().map(|platform| format!(" on {platform}")).unwrap_or_default();
@@ -182,7 +182,7 @@ impl Answering<'_> {
                 "from": result.versions[parent].name, "to": name, "probability": probability, "changes": changes,
                 "summary": explanation.headline(true), "functions": functions, "own": own, "libraries": libraries,
                 "parts": parts.iter().map(|(_, change)| change).collect_vec(), "facts": facts,
-                "platform": platform, "caveat": caveat,
+                "platform": platform.map(|it| it.to_string()), "caveat": caveat,
             }));
         }
         console.line(format_args!(

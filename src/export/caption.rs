@@ -27,7 +27,7 @@ impl Fiction {
     fn of(analysis: &Analysis, area: Area) -> Option<Self> {
         let is_simulated = match area {
             Area::Discover => analysis.discover.source.as_ref().is_some_and(|table| table.simulated),
-            Area::Network => analysis.network.model.as_ref().is_some_and(|model| model.note.contains("simulated rows")),
+            Area::Network => analysis.network.model.as_ref().is_some_and(|model| model.is_simulated),
             Area::Lineage | Area::Identify => false,
         };
         match area {

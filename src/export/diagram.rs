@@ -9,7 +9,7 @@ use crate::{
         discover,
         lineage::{
             self,
-            shown::{self, Hash, Standing},
+            shown::{self, Algorithm, Hash, Standing},
         },
     },
     discovery::Estimate,
@@ -126,7 +126,7 @@ impl Diagram {
 }
 
 pub(super) fn sha256(hashes: &[Hash]) -> Option<&str> {
-    hashes.iter().find(|hash| hash.algorithm == "SHA-256").map(|hash| hash.digits.as_str())
+    hashes.iter().find(|hash| hash.algorithm == Algorithm::Sha256).map(|hash| hash.digits.as_str())
 }
 
 fn cut(name: &str) -> &str {

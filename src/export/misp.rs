@@ -9,7 +9,11 @@ use super::{
     roster::{File, Roster, Subject, Task},
     stix::OWN,
 };
-use crate::{analysis::identify::Ground, behaviour::attack, text::printable};
+use crate::{
+    analysis::{identify::Ground, lineage::shown::Algorithm},
+    behaviour::attack,
+    text::printable,
+};
 
 /// MISP's template for a file, and a version of it that has every relation used here.
 const FILE_TEMPLATE: (&str, &str) = ("688c46fb-5edb-40a3-8273-1af7923e2215", "24");
@@ -109,7 +113,12 @@ fn attributes(file: &File, text: &str, tags: &[Value], uuid: impl Fn(&str) -> St
     };
     let mut attributes = Vec::new();
     for hash in &file.hashes {
-        attributes.push(attribute(&hash.algorithm.to_lowercase().replace('-', ""), "Payload delivery", &hash.digits));
+        let kind = match hash.algorithm {
+            Algorithm::Md5 => "md5",
+            Algorithm::Sha1 => "sha1",
+            Algorithm::Sha256 => "sha256",
+        };
+        attributes.push(attribute(kind, "Payload delivery", &hash.digits));
     }
     // An object takes no tags, so its name carries them.
     let mut name = attribute("filename", "Payload delivery", &file.id);

@@ -108,7 +108,7 @@ fn version(shown: &lineage::Shown, index: usize) -> Subject {
     let mut facts = vec![format!("Family: {}", shown.family_name(index))];
     facts.extend(version.date.map(|date| format!("date: {} ({})", date.text(), date.source.title())));
     facts.extend(version.label.iter().map(|label| format!("states version {label}")));
-    facts.extend((!version.platforms.is_empty()).then(|| format!("built for {}", version.platforms.join(", "))));
+    facts.extend((!version.platforms.is_empty()).then(|| format!("built for {}", version.platforms.iter().join(", "))));
     facts.extend(version.remarks.iter().cloned());
     facts.push(format!("no parent here: {:.2}", shown.estimate().no_parent[index]));
     let mut summary = vec![format!("{}.", facts.join("; "))];

@@ -144,12 +144,12 @@ impl Bundle {
     fn file(&mut self, file: &File) -> Option<String> {
         // Section 2.9 makes the id from the name and from one hash, the first of MD5, SHA-1 and SHA-256.
         let first = file.hashes.first()?;
-        let mut object = json!({ "hashes": { first.algorithm: first.digits } });
+        let mut object = json!({ "hashes": { first.algorithm.name(): first.digits } });
         if file.is_program {
             object["name"] = printable(&file.id).into();
         }
         let id = format!("file--{}", Uuid::new_v5(&OBSERVABLES, object.to_string().as_bytes()));
-        let hashes = file.hashes.iter().map(|hash| (hash.algorithm.to_owned(), json!(hash.digits)));
+        let hashes = file.hashes.iter().map(|hash| (hash.algorithm.name().to_owned(), json!(hash.digits)));
         object["hashes"] = hashes.collect::<Map<_, _>>().into();
         for (key, value) in [("type", "file"), ("spec_version", "2.1"), ("id", &id)] {
             object[key] = value.into();

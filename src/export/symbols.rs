@@ -3,7 +3,16 @@
 use itertools::Itertools;
 
 use super::{Export, ExportError, Remark, focus::Choice, yara::quoted};
-use crate::{analysis::lineage::Shown, job::Context, lineage::changes::FunctionChange, sample::Mask, text::counted};
+use crate::{
+    analysis::lineage::Shown,
+    job::Context,
+    lineage::changes::FunctionChange,
+    sample::{
+        Mask, SampleFormat,
+        platform::{Container, Format, Processor},
+    },
+    text::counted,
+};
 
 /// IDA takes names of up to 511 characters.
 const LONGEST_NAME: usize = 200;
@@ -43,7 +52,8 @@ impl Symbols {
         let compare = shown.comparisons(study, ends[0], ends[1]).into_iter().next().ok_or(ExportError::NoEvidence)?;
         let builds =
             compare.binaries().and_then(|[parent, child]| Some((parent.build.as_ref()?, child, child.build.as_ref()?)));
-        let native = builds.filter(|(theirs, _, build)| theirs.platform == build.platform && build.platform != ".NET");
+        let native = builds
+            .filter(|(theirs, _, build)| theirs.platform == build.platform && build.platform.processor().is_some());
         let native = native.and_then(|(_, child, build)| Some((child, build.base?)));
         let (child, base) = native.ok_or_else(|| ExportError::NoMachineCode(names.clone()))?;
         let mut functions = compare.explain(context).functions;
@@ -52,13 +62,17 @@ impl Symbols {
             return Err(ExportError::NoChangedFunction(names));
         }
         functions.sort_by_key(|function| function.place().address);
-        let ghidra_base = match child.format.strip_prefix("ELF ").filter(|_| base == 0) {
-            Some(processor) if processor.contains("64") => 0x10_0000,
-            Some(_) => 0x1_0000,
-            None => 0,
+        let ghidra_base = match child.format {
+            SampleFormat::Program(Format::Executable(Container::Elf, architecture)) if base == 0 => {
+                match architecture.processor {
+                    Processor::X86_64 | Processor::AArch64 | Processor::Mips64 | Processor::PowerPc64 => 0x10_0000,
+                    _ => 0x1_0000,
+                }
+            }
+            _ => 0,
         };
         let count = counted(functions.len(), "function", "functions");
-        let (platform, sha256) = (compare.platform().map(ToString::to_string), child.sha256.clone());
+        let (platform, sha256) = (compare.platform().map(|it| it.to_string()), child.sha256.clone());
         let file = platform.as_ref().map_or_else(|| "file".to_owned(), |platform| format!("build for {platform}"));
         remarks.push(Remark::Plain(format!("This marks {count} in the {file} with SHA-256 {sha256}.")));
         let (cautions, mask) = (study.caution_sentences(), study.mask(&export.disclosure));

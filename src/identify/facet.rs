@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::observing;
 use crate::sample::{
-    Sample, SampleKind, View, readings,
+    Readers, Sample, SampleKind, View, readers,
     vocabulary::{self, Kind},
 };
 
@@ -79,9 +79,9 @@ pub(super) fn sum_within(sizes: &[u32; COUNT], facets: &Facets) -> u32 {
 /// The attributes of a sample that tell what it does, and the rest.
 ///
 /// The structure of code, and the thousands of strings beside a recorded run, would drown the others. Views
-/// in which the sample's reading differs from the library's are unknown.
-pub(super) fn telling_and_rest(sample: &Sample, reading: Option<u32>) -> (BTreeSet<String>, BTreeSet<String>) {
-    let views = sample.features.unpack_views(|view| readings::agree(view, sample.reading, reading)).views;
+/// whose readers differ between the sample and the `library` are unknown.
+pub(super) fn telling_and_rest(sample: &Sample, library: Option<Readers>) -> (BTreeSet<String>, BTreeSet<String>) {
+    let views = sample.features.unpack_views(|view| readers::agree(view, sample.readers, library)).views;
     let has_run = sample.source == SampleKind::Report && views.contains_key(&View::Behaviour);
     let is_telling = |view| match view {
         _ if sample.source == SampleKind::List => true,

@@ -75,7 +75,7 @@ impl Identifier {
         Answer {
             id: sample.id.clone(),
             hash: sample.public_name(),
-            format: sample.format.clone(),
+            format: sample.format.to_string(),
             stated_tasks: self.index.task_names.names(&sample.stated_tasks),
             familiarity,
             attributes: question.attributes as u32,

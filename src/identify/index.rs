@@ -9,13 +9,13 @@ use rustc_hash::FxHashSet;
 use super::{
     facet::{self, Facet, Facets},
     library::{Chunk, Library, Member, Scope},
-    numbering::{self, Numbered, Origin},
+    numbering::{self, Numbered, Source},
     selection::Selection,
 };
 use crate::{
     crew::Crew,
     period::Period,
-    sample::{Sample, TaskNames, Tasks, family_of},
+    sample::{Readers, Sample, TaskNames, Tasks, family_of},
     unicode::key,
 };
 
@@ -45,8 +45,8 @@ pub struct Index {
     /// The facets that the sources of half or more of its samples record.
     pub(super) usual_facets: Facets,
     pub(super) selection: Option<Selection>,
-    /// The newest reading among its binaries.
-    pub(super) reading: Option<u32>,
+    /// The newest that read any of its binaries.
+    pub(super) readers: Option<Readers>,
 }
 
 /// Names that are one if their [`key`] is, each in its first spelling in the order of the alphabet.
@@ -94,27 +94,27 @@ impl Index {
         };
         let family_sets = listed.iter().map(|tasks| number_set(tasks.iter().copied().collect())).collect_vec();
 
-        let reading = known.iter().filter_map(|(_, sample, _)| sample.reading).max();
+        let readers = known.iter().filter_map(|(_, sample, _)| sample.readers).max();
         let Numbered { attributes, samples: sets, selection } =
-            numbering::number(&known.iter().map(|(_, sample, _)| *sample).collect_vec(), reading, crew);
-        let origins = sets.iter().map(|(_, origin)| *origin).sorted().dedup().collect_vec();
+            numbering::number(&known.iter().map(|(_, sample, _)| *sample).collect_vec(), readers, crew);
+        let sources = sets.iter().map(|(_, source)| *source).sorted().dedup().collect_vec();
         let mut members = (known.iter().zip(sets))
             .map(|(&(position, sample, family), set)| (families.number(family), set, sample, position))
             .collect_vec();
         members.sort_by(|a, b| (a.0, &a.1, &a.2.tasks, &a.2.id).cmp(&(b.0, &b.1, &b.2.tasks, &b.2.id)));
 
-        let scope = |origin: &Origin| Scope { is_selection: *origin == Origin::Selection, ..Scope::default() };
-        library.scopes = origins.iter().map(scope).collect();
+        let scope = |source: &Source| Scope { is_selection: *source == Source::Selection, ..Scope::default() };
+        library.scopes = sources.iter().map(scope).collect();
         library.is_selected = attributes.iter().map(|name| selection.iter().any(|chosen| chosen.has(name))).collect();
         library.facets = attributes.iter().map(|attribute| Facet::of(attribute) as u8).collect();
         library.postings = vec![Vec::new(); attributes.len()];
         let oldest = known.iter().filter_map(|(_, sample, _)| sample.first_seen).min();
         let mut entries = Vec::new();
-        for (family, (set, origin), sample, position) in members {
+        for (family, (set, source), sample, position) in members {
             let task_set = number_set(sample.tasks.iter().map(String::as_str).collect()).or(family_sets[family]);
             let presence = recency.zip(sample.first_seen.or(oldest)).map_or(1.0, |(now, seen)| fade(now, seen));
             let sizes = facet::sizes(set.iter().map(|&attribute| library.facets[attribute as usize]));
-            let scope = origins.partition_point(|other| *other < origin);
+            let scope = sources.partition_point(|other| *other < source);
             add(&mut library, Chunk { attributes: set, sizes, scope, family, task_set }, presence);
             entries.push(Entry { position, id: sample.id.clone(), hash: sample.public_name() });
         }
@@ -137,7 +137,7 @@ impl Index {
             facet_sizes,
             usual_facets,
             selection,
-            reading,
+            readers,
         }
     }
 

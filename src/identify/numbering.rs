@@ -8,25 +8,25 @@ use rustc_hash::FxHashMap;
 use super::{facet, selection::Selection};
 use crate::{
     crew::Crew,
-    sample::{Sample, SampleKind, View},
+    sample::{Readers, Sample, SampleFormat, SampleKind, View},
 };
 
-/// Samples of one origin record the same facets.
+/// Samples of one source record the same facets.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Origin<'a> {
+pub(super) enum Source {
     /// A row of the library's selection, or a sample that was cut down to one.
     Selection,
     /// Any other ready-made list.
     List,
-    /// A file of this format, whether it records a run, and its reading.
-    File(&'a str, bool, Option<u32>),
+    /// A file of this format, whether it records a run, and its readers.
+    File(SampleFormat, bool, Option<Readers>),
 }
 
-pub(super) struct Numbered<'a> {
+pub(super) struct Numbered {
     /// In order, so that an attribute's number does not depend on which sample brought it.
     pub attributes: Vec<Rc<str>>,
-    /// Each sample's attributes, in rising order, and its origin.
-    pub samples: Vec<(Vec<u32>, Origin<'a>)>,
+    /// Each sample's attributes, in rising order, and its source.
+    pub samples: Vec<(Vec<u32>, Source)>,
     pub selection: Option<Selection>,
 }
 
@@ -50,17 +50,17 @@ impl Numbers {
     }
 }
 
-pub(super) fn number<'a>(samples: &[&'a Sample], reading: Option<u32>, crew: &Crew) -> Numbered<'a> {
+pub(super) fn number(samples: &[&Sample], readers: Option<Readers>, crew: &Crew) -> Numbered {
     let mut done = 0;
     let mut read = |position: usize| {
         if done % 1000 == 0 {
             crew.report("Indexing the library", done as f64 / samples.len() as f64);
         }
         done += 1;
-        facet::telling_and_rest(samples[position], reading)
+        facet::telling_and_rest(samples[position], readers)
     };
     let mut numbers = Numbers::default();
-    let mut sets = vec![(Vec::new(), Origin::List); samples.len()];
+    let mut sets = vec![(Vec::new(), Source::List); samples.len()];
 
     // The lists come first, as a selection among them decides what is kept of the other samples.
     let (lists, files): (Vec<_>, Vec<_>) = (0..samples.len()).partition(|&at| samples[at].source == SampleKind::List);
@@ -71,23 +71,23 @@ pub(super) fn number<'a>(samples: &[&'a Sample], reading: Option<u32>, crew: &Cr
         let is_selected = numbers.names.iter().map(|name| selection.has(name)).collect_vec();
         for &position in &lists {
             if sets[position].0.iter().all(|&number| is_selected[number as usize]) {
-                sets[position].1 = Origin::Selection;
+                sets[position].1 = Source::Selection;
             }
         }
     }
     // A selection's rows lack most of what rules look for, and their few behaviours would make strangers look familiar.
     for position in lists {
-        if let (set, Origin::List) = &mut sets[position] {
+        if let (set, Source::List) = &mut sets[position] {
             set.extend(numbers.of(facet::behaviours(samples[position])));
         }
     }
     for position in files {
         let (sample, (telling, rest)) = (samples[position], read(position));
         sets[position] = match selection.as_ref().and_then(|selection| selection.row_of(sample, [&telling, &rest])) {
-            Some(row) => (numbers.of(row), Origin::Selection),
+            Some(row) => (numbers.of(row), Source::Selection),
             None => (
                 numbers.of(telling.into_iter().chain(facet::behaviours(sample))),
-                Origin::File(&sample.format, sample.sizes.contains_key(&View::Behaviour), sample.reading),
+                Source::File(sample.format, sample.sizes.contains_key(&View::Behaviour), sample.readers),
             ),
         };
     }

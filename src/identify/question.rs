@@ -29,7 +29,7 @@ pub(super) struct Question<'a> {
 impl<'a> Question<'a> {
     pub fn new(index: &'a Index, sample: &Sample) -> Self {
         let (library, selection) = (&index.library, index.selection.as_ref());
-        let (mut telling, rest) = facet::telling_and_rest(sample, index.reading);
+        let (mut telling, rest) = facet::telling_and_rest(sample, index.readers);
         if index.facet_sizes[Facet::Observed as usize] > 0 {
             telling.extend(facet::behaviours(sample));
         }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     limits,
-    sample::{self, Sample, SampleKind, vocabulary::Collector},
+    sample::{self, Sample, SampleFormat, vocabulary::Collector},
     table::{Column, Grid},
     unicode::fold,
 };
@@ -86,7 +86,7 @@ pub fn read_expected(grid: &Grid, hints: Hints) -> Result<Option<Vec<Sample>>, R
         }
         let mut collector = Collector::default();
         attributes.iter().for_each(|attribute| collector.add_ready_made(attribute));
-        let mut sample = Sample::new(SampleKind::List, "attribute table", &collector.finish());
+        let mut sample = Sample::new(SampleFormat::AttributeTable, &collector.finish());
         (sample.name, sample.hashes) = ((*id).to_owned(), sample::hashes([id]));
         sample.family = one_value(grid, families, rows)?.map(str::to_owned);
         first_seen.push(one_value(grid, dates, rows)?.unwrap_or_default());

@@ -5,7 +5,7 @@ use stemma_programs::{Error, Program};
 pub use stemma_programs::{TELLING_BYTES, is_executable};
 
 use super::{Options, ReadError};
-use crate::sample::{Sample, SampleKind, readings};
+use crate::sample::{Readers, Sample, SampleFormat};
 
 /// Reads an executable, or gives `None` for another format.
 pub fn read_executable(bytes: &[u8], options: &Options) -> Result<Option<Sample>, ReadError> {
@@ -19,15 +19,15 @@ pub(super) fn read_script(text: &str, bytes: &[u8], options: &Options) -> Result
 
 /// A header's date that lies after `now` cannot be real, and is left out.
 pub(super) fn sample(program: Program, now: Timestamp) -> Sample {
-    let Program { format, hashes, build, built, flags, marks, has_literals, features, observed } = program;
+    let Program { format, hashes, build, built, flags, marks, features, observed } = program;
     Sample {
         hashes: hashes.into(),
+        readers: Some(Readers::current(&build)),
         build: Some(build.into()),
         built: built.filter(|built| *built <= now),
         flags,
         marks,
-        reading: Some(if has_literals { readings::LATEST_WITH_LITERALS } else { readings::LATEST }),
-        ..Sample::new(SampleKind::Binary, &format.to_string(), &features).observing(&observed)
+        ..Sample::new(SampleFormat::Program(format), &features).observing(&observed)
     }
 }
 

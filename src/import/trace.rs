@@ -12,7 +12,7 @@ use super::ReadError;
 use crate::{
     behaviour::{Os, RuleSet, Run, Target},
     sample::{
-        Observed, Sample, SampleKind,
+        Observed, Sample, SampleFormat,
         vocabulary::{Collector, Kind},
     },
 };
@@ -30,14 +30,14 @@ pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
         || 2 * count(|line| listed_instruction(line).is_some_and(|name| is_known(&name))) > opening.len()
     {
         read_listing(lines(), &mut collector);
-        ("objdump listing", facts::of_listing(lines(), rules))
+        (SampleFormat::ObjdumpListing, facts::of_listing(lines(), rules))
     } else if 2 * count(|line| call(line).is_some()) > opening.len() && count(|line| line.contains(" = ")) > 0 {
-        ("call trace", read_calls(lines(), &mut collector, rules))
+        (SampleFormat::CallTrace, read_calls(lines(), &mut collector, rules))
     } else if opening.len() > 1
         && 5 * count(|line| mnemonic(line).is_some_and(|name| is_known(&name))) >= 4 * opening.len()
     {
         add_pairs(lines().filter_map(mnemonic), &mut collector);
-        ("instruction trace", facts::of_instructions(lines(), rules))
+        (SampleFormat::InstructionTrace, facts::of_instructions(lines(), rules))
     } else {
         return Ok(None);
     };
@@ -46,7 +46,7 @@ pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
     if features.views.is_empty() {
         return Err(ReadError::Unusable(format!("this {format} has no instructions; make one with `objdump -d`")));
     }
-    Ok(Some(Sample::new(SampleKind::Trace, format, &features).observing(&observed)))
+    Ok(Some(Sample::new(format, &features).observing(&observed)))
 }
 
 fn read_calls<'a>(lines: impl Iterator<Item = &'a str>, collector: &mut Collector, rules: &RuleSet) -> Observed {

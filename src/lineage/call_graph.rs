@@ -46,6 +46,7 @@ impl CallGraph {
     pub fn of(features: &Features) -> Self {
         let libraries = features.libraries();
         let hashed = features.functions.iter().map(|function| (xxh3_64(function.attribute.as_bytes()), function));
+        let own: FxHashSet<u64> = hashed.clone().filter(|(_, it)| it.origin.is_own()).map(|(hash, _)| hash).collect();
         let shapes =
             hashed.clone().sorted_by_key(|(hash, _)| *hash).dedup_by(|one, other| one.0 == other.0).collect_vec();
         let mut callers = FxHashMap::<u64, Vec<u32>>::default();
@@ -64,14 +65,14 @@ impl CallGraph {
         }
         Self {
             hashes: shapes.iter().map(|(hash, _)| *hash).collect(),
-            are_own: shapes.iter().map(|(_, function)| !libraries.contains_key(&*function.attribute)).collect(),
+            are_own: shapes.iter().map(|(hash, _)| own.contains(hash)).collect(),
             starts: starts.into(),
             lists: lists.into(),
         }
     }
 
-    /// Takes the functions that at least `least` families have for a library's.
-    pub fn disown_common(graphs: &mut [Self], families: &[Vec<usize>], least: usize) {
+    /// Leaves out the functions that at least `least` families have.
+    pub fn discount_common(graphs: &mut [Self], families: &[Vec<usize>], least: usize) {
         let held = families.iter().flat_map(|family| {
             family.iter().flat_map(|&build| graphs[build].hashes.iter().copied()).collect::<FxHashSet<u64>>()
         });

@@ -19,11 +19,12 @@ use super::{
 use crate::{
     crew::Crew,
     limits::{self, OverLimit},
-    sample::{Build, Features, Sample, View},
+    sample::{Build, Features, Sample, View, platform::Platform},
 };
 
-/// What this many families have is a library, known or not. Two may be one program before and after a rewrite.
-const LIBRARY_FAMILIES: usize = 3;
+/// What this many families have is no sign of kinship, whoever wrote it, and keeps its origin. Two families may be one
+/// program before and after a rewrite.
+const COMMON_FAMILIES: usize = 3;
 
 /// Two programs that are each other's link to the rest of their family.
 #[derive(Clone, Copy)]
@@ -97,12 +98,12 @@ impl Inventory {
             indexer.add(build, &features);
         }
         let catalogue = indexer.catalogue;
-        let readings = (0..count).map(|build| pairing::reading(members(build))).collect_vec();
+        let readers = (0..count).map(|build| pairing::readers(members(build))).collect_vec();
         let facts = (0..count).map(|build| pairing::binary(members(build))?.build.clone()).collect_vec();
-        let mut overlap = Overlap::count(&catalogue, &readings, crew);
+        let mut overlap = Overlap::count(&catalogue, &readers, crew);
 
         // Only nearest neighbours are put to the test: of all pairs, some strangers would pass it by chance.
-        let channels = own.channels(&readings);
+        let channels = own.channels(&readers);
         let forest = spanning_forest(&(0..count).collect_vec(), |one, other| {
             let whole = overlap.dissimilarity(one, other)?;
             let own = channels.iter().filter_map(|channel| channel.similarity(one, other)).reduce(f64::max);
@@ -110,7 +111,7 @@ impl Inventory {
         });
         let platforms = portable::platforms(&facts);
         let judge = |own: &Own, graphs: &[CallGraph], pairs: &[[usize; 2]]| {
-            let judge = kinship::Judge { overlap: &overlap, own, graphs, platforms: &platforms, readings: &readings };
+            let judge = kinship::Judge { overlap: &overlap, own, graphs, platforms: &platforms, readers: &readers };
             let links = pairs.iter().map(|&ends| Link { ends, log_odds: judge.log_odds(ends) });
             links.filter(|link| link.log_odds > 0.0).collect_vec()
         };
@@ -119,9 +120,9 @@ impl Inventory {
         let pairs = forest.into_iter().filter_map(|(build, nearest)| Some([nearest?, build])).collect_vec();
         let mut links = judge(&own, &graphs, &pairs);
         let first = joined(&links);
-        if first.len() >= LIBRARY_FAMILIES {
-            own.disown_common(&first, LIBRARY_FAMILIES);
-            CallGraph::disown_common(&mut graphs, &first, LIBRARY_FAMILIES);
+        if first.len() >= COMMON_FAMILIES {
+            own.discount_common(&first, COMMON_FAMILIES);
+            CallGraph::discount_common(&mut graphs, &first, COMMON_FAMILIES);
             links = judge(&own, &graphs, &links.iter().map(|link| link.ends).collect_vec());
         }
         let ports = stamps::links(&catalogue, &own, &joined(&links), &platforms);
@@ -129,7 +130,7 @@ impl Inventory {
 
         let families = joined(&links);
         let hidden = hidden::leave_out(&mut overlap, &channels[1], &families, &platforms);
-        portable::add_channels(&mut overlap, &catalogue, &families, &platforms, &readings);
+        portable::add_channels(&mut overlap, &catalogue, &families, &platforms, &readers);
         let (samples, views, catalogue, overlap) = (samples.to_vec(), views.clone(), catalogue.into(), overlap.into());
         Ok(Self { builds, samples, views, facts, catalogue, overlap, own, links, ports, hidden })
     }
@@ -144,8 +145,8 @@ impl Inventory {
         Shared { code: code.filter(|_| self.platform(one) == self.platform(other)), text: text.filter(|_| !is_hidden) }
     }
 
-    pub(super) fn platform(&self, build: usize) -> Option<&str> {
-        self.facts[build].as_ref().map(|facts| facts.platform.as_str())
+    pub(super) fn platform(&self, build: usize) -> Option<Platform> {
+        self.facts[build].as_ref().map(|facts| facts.platform)
     }
 
     pub(super) fn features(&self, build: usize) -> Features {

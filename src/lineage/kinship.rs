@@ -5,7 +5,7 @@
 //! too.
 
 use super::{call_graph::CallGraph, overlap::Overlap, own::Own, views::is_transitions};
-use crate::sample::{View, readings};
+use crate::sample::{Readers, View, readers};
 
 /// The share of evidence at which two programs are as likely related as not.
 const EVEN_SHARE: f64 = 1.0 / 3.0;
@@ -26,7 +26,7 @@ pub(super) struct Judge<'a> {
     pub own: &'a Own,
     pub graphs: &'a [CallGraph],
     pub platforms: &'a [Option<usize>],
-    pub readings: &'a [Option<u32>],
+    pub readers: &'a [Option<Readers>],
 }
 
 /// `chance` keeps a handful of attributes from counting as proof.
@@ -60,7 +60,7 @@ impl Judge<'_> {
         let doubt =
             text.map_or(0.0, |[first, second, _]| (first.min(second) / STRINGS_FOR_DOUBT).min(1.0) * BENEFIT_OF_DOUBT);
         let (code, text) = (code.map(|it| cosine(it, CHANCE_LANDMARKS)), text.map(|it| cosine(it, CHANCE_STRINGS)));
-        let text = text.filter(|_| readings::agree(View::Strings, self.readings[one], self.readings[other]));
+        let text = text.filter(|_| readers::agree(View::Strings, self.readers[one], self.readers[other]));
         let Some(code) = code.filter(|_| self.platforms[one] == self.platforms[other]) else { return text };
         let (text, [first, second]) = (text.unwrap_or(0.0), [one, other].map(|build| &self.graphs[build]));
         // A new module is all strangers to one side only, so those of the other side count for little.

@@ -1,14 +1,18 @@
 //! What the user has said about which code is a library's, over what the readers found.
+//!
+//! Every view and export of a lineage takes its origins from [`Libraries::apply`].
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::sample::{Features, Sample, View};
+use crate::sample::{Features, Function, Grounds, IMPORT_TABLE, Origin, Reason, Sample, View};
 
 /// The origin of what the user has marked.
 pub const MARKED: &str = "marked as library";
+/// The origin of what known-clean files hold, where their names are withheld.
+const CLEAN: &str = "known-clean files";
 /// The views whose attributes have an origin.
 const VIEWS: [View; 4] = [View::Functions, View::Strings, View::Names, View::Tokens];
 
@@ -32,44 +36,92 @@ impl Libraries {
         Self { clean: attributes.collect(), names, marks: marks.clone() }
     }
 
+    /// Whether the user has said nothing.
+    pub fn is_empty(&self) -> bool {
+        self.clean.is_empty() && self.marks.is_empty()
+    }
+
     /// Gives what the known-clean files hold one origin, as their names are never passed on.
     pub fn withhold_names(&self, features: &mut Features) {
         let held = self.names.iter().filter_map(|name| features.origins.remove(name)).concat();
-        features.origins.extend((!held.is_empty()).then(|| ("known-clean files".to_owned(), held)));
+        features.origins.extend((!held.is_empty()).then(|| (CLEAN.to_owned(), held)));
+        for function in features.functions.iter_mut().filter(|it| it.origin.reason == Reason::CleanFile) {
+            function.origin = Origin::library(CLEAN, Reason::CleanFile);
+        }
     }
 
-    /// Brings the origins in some features up to date.
+    /// Brings the origins of some features' functions and attributes up to date.
     pub fn apply(&self, features: &mut Features) {
-        if self.clean.is_empty() && self.marks.is_empty() {
+        if self.is_empty() {
             return;
         }
-        let (mut origins, known) = (features.origins.clone(), features.libraries());
-        let attributes = || VIEWS.iter().filter_map(|view| features.views.get(view)).flatten();
-        for attribute in attributes().filter(|attribute| !known.contains_key(attribute.as_str())) {
-            if let Some(&file) = self.clean.get(attribute) {
-                origins.entry(self.names[file].clone()).or_default().insert(attribute.clone());
+        for function in &mut features.functions {
+            let (mark, read) = (self.mark_of(function), function.origin.library.as_deref());
+            if let Some(origin) = self.overrule(&function.attribute, mark, read) {
+                function.origin = origin;
             }
         }
-        origins.retain(|name, _| self.marks.get(name) != Some(&false));
 
         // A function takes its strings along, unless one that is not so marked uses them too.
-        let mut marked: FxHashMap<&String, Option<bool>> = FxHashMap::default();
-        for function in &features.functions {
-            let mark = function.name.iter().chain([&function.attribute]).find_map(|key| self.marks.get(key)).copied();
-            for attribute in function.strings() {
-                marked.entry(attribute).and_modify(|it| *it = it.filter(|_| *it == mark)).or_insert(mark);
+        let uses = features.functions.iter().flat_map(|it| it.strings().map(|string| (&**string, self.mark_of(it))));
+        let along = uses.into_grouping_map().reduce(|mark, _, next| mark.filter(|_| mark == next));
+        // Functions of one shape share an attribute, which is the program's own if any of them is.
+        let shapes = features.functions.iter().map(|it| (it.attribute.as_str(), it.origin.library.as_deref()));
+        let shapes = shapes.into_grouping_map().reduce(|library, _, next| next.and(library));
+
+        let read = features.libraries();
+        let listed = VIEWS.iter().filter_map(|view| features.views.get(view)).flatten().map(String::as_str);
+        let mut origins = BTreeMap::<String, BTreeSet<String>>::new();
+        for attribute in listed.chain(read.keys().copied()).chain(shapes.keys().copied()).unique() {
+            let library = match shapes.get(attribute) {
+                Some(library) => library.map(str::to_owned),
+                None => {
+                    let mark = self.marks.get(attribute).copied().or_else(|| *along.get(attribute)?);
+                    let read = read.get(attribute).copied();
+                    self.overrule(attribute, mark, read).map_or_else(|| read.map(str::to_owned), |it| it.library)
+                }
+            };
+            if let Some(library) = library {
+                origins.entry(library).or_default().insert(attribute.to_owned());
             }
-            marked.extend(mark.map(|mark| (&function.attribute, Some(mark))));
         }
-        marked.extend(attributes().filter_map(|attribute| Some((attribute, Some(*self.marks.get(attribute)?)))));
-        let marked = marked.into_iter().filter_map(|(attribute, mark)| Some((attribute, mark?))).collect_vec();
-        for set in origins.values_mut() {
-            marked.iter().for_each(|(attribute, _)| _ = set.remove(*attribute));
-        }
-        let libraries: BTreeSet<String> =
-            marked.iter().filter(|(_, mark)| *mark).map(|(it, _)| (*it).clone()).collect();
-        origins.insert(MARKED.to_owned(), libraries);
-        origins.retain(|_, attributes| !attributes.is_empty());
         features.origins = origins;
+    }
+
+    /// For each rule whose grounds the user has given other origins, whether its matches are now all a library's.
+    pub fn overruled_matches(&self, sample: &Sample) -> FxHashMap<String, bool> {
+        let Some(observed) = sample.observed.as_ref().filter(|_| !self.is_empty()) else { return FxHashMap::default() };
+        let read = sample.features.unpack_views(|view| view == View::Strings);
+        let mut applied = read.clone();
+        self.apply(&mut applied);
+        let sides = [&read, &applied].map(|features| (features, features.libraries()));
+        let overruled = |(rule, grounds): (String, Grounds)| {
+            let [before, after] = sides.each_ref().map(|(features, libraries)| {
+                let functions = grounds.functions.iter().map(|&address| features.function_at(address));
+                let strings = grounds.strings.iter().map(|string| libraries.get(string.as_str()));
+                let functions = functions.map(|function| function.is_some_and(|it| !it.origin.is_own()));
+                functions.chain(strings.map(|library| library.is_some_and(|it| *it != IMPORT_TABLE))).collect_vec()
+            });
+            (before != after).then(|| (rule, after.into_iter().all(|is_library| is_library)))
+        };
+        observed.unpack().grounds.into_iter().filter_map(overruled).collect()
+    }
+
+    fn mark_of(&self, function: &Function) -> Option<bool> {
+        function.name.iter().chain([&function.attribute]).find_map(|key| self.marks.get(key)).copied()
+    }
+
+    /// The origin of an attribute, unless the library that was `read` for it, or the lack of one, stands. Its own `mark`
+    /// comes first, then the reader's library, and then a known-clean file. Either of those may be marked as own.
+    fn overrule(&self, attribute: &str, mark: Option<bool>, read: Option<&str>) -> Option<Origin> {
+        let clean_file = self.clean.get(attribute).map(|&file| self.names[file].as_str());
+        let is_library_own = read.or(clean_file).is_some_and(|library| self.marks.get(library) == Some(&false));
+        match (mark, read) {
+            (Some(true), _) => Some(Origin::library(MARKED, Reason::Marked)),
+            (Some(false), _) => Some(Origin::own(Reason::Marked)),
+            _ if is_library_own => Some(Origin::own(Reason::Marked)),
+            (None, Some(_)) => None,
+            (None, None) => clean_file.map(|file| Origin::library(file, Reason::CleanFile)),
+        }
     }
 }

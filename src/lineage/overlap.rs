@@ -10,7 +10,7 @@ use super::sets::{Numbers, Sets, Sparse};
 use crate::{
     crew::Crew,
     sample::{
-        Features, View, readings,
+        Features, Readers, View, readers,
         vocabulary::{Kind, prefix_of},
     },
 };
@@ -94,19 +94,19 @@ impl Catalogue {
         Self { sets: self.sets.iter().map(|(key, sets)| (*key, select(sets))).collect(), keys: self.keys.clone() }
     }
 
-    /// Counts some sets that are numbered as its own are. `readings` has an entry for each version.
+    /// Counts some sets that are numbered as its own are. `readers` has an entry for each version.
     pub fn channel(
         &self,
         kind: (View, Grain),
         sets: &Sets,
-        readings: &[Option<u32>],
+        readers: &[Option<Readers>],
         on_row: impl Fn(usize),
     ) -> Channel {
-        let mut channel = Channel::count(kind, sets, readings, on_row);
+        let mut channel = Channel::count(kind, sets, readers, on_row);
         if kind == VALUES {
             let keys = |set: &Sparse| Sparse::new(set.iter().map(|number| self.key_of(number)));
             let keys = Sets { members: sets.members.iter().map(|(version, set)| (*version, keys(set))).collect() };
-            let keys = Channel::count(kind, &keys, readings, |_| ());
+            let keys = Channel::count(kind, &keys, readers, |_| ());
             channel.shared.iter_mut().zip(keys.shared).for_each(|(shared, keys)| *shared = keys - *shared);
         }
         channel
@@ -120,8 +120,8 @@ pub(super) struct Channel {
     pub grain: Grain,
     /// How many each version has, unless it lacks the view.
     pub sizes: Vec<Option<u32>>,
-    /// Each version's reading, if they differ in this view. Otherwise it is empty.
-    readings: Vec<Option<u32>>,
+    /// Each version's readers, if they differ in this view. Otherwise it is empty.
+    readers: Vec<Option<Readers>>,
     /// The lower triangle, row by row. For [`Grain::Values`] it counts the strings whose numbers differ.
     shared: Vec<u32>,
 }
@@ -132,21 +132,25 @@ fn cell(one: usize, other: usize) -> usize {
 }
 
 impl Channel {
-    /// `readings` has an entry for each version.
-    pub fn count((view, grain): (View, Grain), sets: &Sets, readings: &[Option<u32>], on_row: impl Fn(usize)) -> Self {
-        let sizes = (0..readings.len()).map(|version| sets.members.get(&version).map(Sparse::len)).collect_vec();
+    /// `readers` has an entry for each version.
+    pub fn count(
+        (view, grain): (View, Grain),
+        sets: &Sets,
+        readers: &[Option<Readers>],
+        on_row: impl Fn(usize),
+    ) -> Self {
+        let sizes = (0..readers.len()).map(|version| sets.members.get(&version).map(Sparse::len)).collect_vec();
         let shared = sets.count_pairs(&sizes, on_row);
-        let agree =
-            readings.iter().unique().array_combinations().all(|[one, other]| readings::agree(view, *one, *other));
-        Self { view, grain, sizes, readings: if agree { Vec::new() } else { readings.to_vec() }, shared }
+        let agree = readers.iter().unique().array_combinations().all(|[one, other]| readers::agree(view, *one, *other));
+        Self { view, grain, sizes, readers: if agree { Vec::new() } else { readers.to_vec() }, shared }
     }
 
     fn select(&self, versions: &[usize]) -> Self {
         let rows = (0..versions.len()).flat_map(|high| (0..=high).map(move |low| cell(versions[high], versions[low])));
-        let pick =
-            |values: &[Option<u32>]| versions.iter().filter_map(|&version| values.get(version).copied()).collect();
+        let sizes = versions.iter().map(|&version| self.sizes[version]).collect();
+        let readers = versions.iter().filter_map(|&version| self.readers.get(version).copied()).collect();
         let shared = rows.map(|cell| self.shared[cell]).collect();
-        Self { view: self.view, grain: self.grain, sizes: pick(&self.sizes), readings: pick(&self.readings), shared }
+        Self { view: self.view, grain: self.grain, sizes, readers, shared }
     }
 
     /// The share of their attributes that two versions have in common, by Dice's coefficient.
@@ -156,9 +160,9 @@ impl Channel {
             .map(|[first, second, shared]| 2.0 * shared / (first + second))
     }
 
-    /// The sizes of two versions and of what they share, if both have the view and their readings agree in it.
+    /// The sizes of two versions and of what they share, if both have the view and their readers agree in it.
     pub fn counts(&self, one: usize, other: usize) -> Option<[f64; 3]> {
-        if self.is_mixed() && !readings::agree(self.view, self.readings[one], self.readings[other]) {
+        if self.is_mixed() && !readers::agree(self.view, self.readers[one], self.readers[other]) {
             return None;
         }
         let [first, second, count] = [self.sizes[one]?, self.sizes[other]?, self.shared[cell(one, other)]];
@@ -171,7 +175,7 @@ impl Channel {
 
     /// Whether some of its versions cannot be compared with each other.
     pub fn is_mixed(&self) -> bool {
-        !self.readings.is_empty()
+        !self.readers.is_empty()
     }
 
     /// How many attributes only one of the two has.
@@ -188,11 +192,11 @@ pub(super) struct Overlap {
 }
 
 impl Overlap {
-    /// `readings` has an entry for each version.
-    pub fn count(catalogue: &Catalogue, readings: &[Option<u32>], crew: &Crew) -> Self {
-        let versions = readings.len();
+    /// `readers` has an entry for each version.
+    pub fn count(catalogue: &Catalogue, readers: &[Option<Readers>], crew: &Crew) -> Self {
+        let versions = readers.len();
         let channels = catalogue.sets.iter().enumerate().map(|(step, (&kind, sets))| {
-            catalogue.channel(kind, sets, readings, |version| {
+            catalogue.channel(kind, sets, readers, |version| {
                 if version % 64 == 0 {
                     let fraction = (step as f64 + version as f64 / versions as f64) / catalogue.sets.len() as f64;
                     crew.report("Comparing samples", fraction);

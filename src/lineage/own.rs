@@ -6,7 +6,7 @@ use super::{
     overlap::{Channel, Grain},
     sets::{Numbers, Sets},
 };
-use crate::sample::{Features, View, vocabulary::value_of};
+use crate::sample::{Features, Readers, View, vocabulary::value_of};
 
 /// Shorter strings and names are single words, which any program may have.
 const SHORTEST_TEXT: usize = 8;
@@ -39,7 +39,7 @@ struct Stock {
 }
 
 impl Stock {
-    /// What is a library's in either counts for nothing, so one of two readings that recognises it suffices.
+    /// What is a library's in either counts for nothing, as the origins of one may be better known.
     fn counts(&self, one: usize, other: usize) -> Option<[f64; 3]> {
         let [own, all] = [&self.own, &self.all].map(|sets| sets.members.get(&one).zip(sets.members.get(&other)));
         let ((first, second), (all_first, all_second)) = own.zip(all)?;
@@ -67,14 +67,14 @@ impl Own {
             code.own.members.insert(version, code.numbers.of(tokens.iter().filter(|it| is_own(it))));
         } else if !features.functions.is_empty() {
             for (sets, is_all) in [(&mut code.all, true), (&mut code.own, false)] {
-                let functions = features.functions.iter().filter(|it| is_all || is_own(&it.attribute));
+                let functions = features.functions.iter().filter(|function| is_all || function.origin.is_own());
                 let landmarks = functions.flat_map(|function| &function.landmarks).map(|&mark| mark.into());
                 sets.members.insert(version, code.numbers.of_hashes(landmarks));
             }
         }
         let views = [View::Strings, View::Names].map(|view| features.views.get(&view));
         if views.iter().any(Option::is_some) {
-            // Reading 1 gave the names of imports no origin.
+            // The names of imports are counted as imports.
             let imported = features.imported();
             let all = views.into_iter().flatten().flatten().filter(|it| value_of(it).len() >= SHORTEST_TEXT);
             let own = all.clone().filter(|it| is_own(it) && !imported.contains(value_of(it)));
@@ -83,8 +83,8 @@ impl Own {
         }
     }
 
-    /// Takes what at least `least` families have for a library's.
-    pub fn disown_common(&mut self, families: &[Vec<usize>], least: usize) {
+    /// Leaves out what at least `least` families have.
+    pub fn discount_common(&mut self, families: &[Vec<usize>], least: usize) {
         [&mut self.code, &mut self.text].into_iter().for_each(|stock| stock.own.remove_common(families, least));
     }
 
@@ -94,8 +94,8 @@ impl Own {
     }
 
     /// The plain counts for every pair, in code and in text.
-    pub fn channels(&self, readings: &[Option<u32>]) -> [Channel; 2] {
+    pub fn channels(&self, readers: &[Option<Readers>]) -> [Channel; 2] {
         [(View::Blocks, &self.code), (View::Strings, &self.text)]
-            .map(|(view, stock)| Channel::count((view, Grain::Plain), &stock.own, readings, |_| ()))
+            .map(|(view, stock)| Channel::count((view, Grain::Plain), &stock.own, readers, |_| ()))
     }
 }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::views::{Witness, witness};
-use crate::sample::{Features, Flag, Sample, SampleKind, View};
+use crate::sample::{Features, Flag, Readers, Sample, SampleKind, View};
 
 /// Whether a sample is a record of a program, and not the program itself.
 pub fn is_record(sample: &Sample) -> bool {
@@ -74,18 +74,18 @@ fn folder(sample: &Sample) -> &str {
     sample.path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-/// The binary that speaks for a version: a whole one if there is one, in the latest reading.
+/// The binary that speaks for a version: a whole one if there is one, as it was last read.
 pub fn binary<'a>(members: impl IntoIterator<Item = &'a Sample>) -> Option<&'a Sample> {
     let binaries = members.into_iter().filter(|sample| sample.source == SampleKind::Binary).collect_vec();
-    // An earlier reading of the same file may have missed a mark.
-    let readings = binaries.iter().map(|sample| (&sample.sha256, sample.reading)).into_grouping_map().max();
-    let latest = binaries.iter().copied().filter(|sample| sample.reading == readings[&sample.sha256]);
-    latest.min_by_key(|sample| (sample.marks.len(), Reverse(sample.reading)))
+    // An earlier release may have missed a mark of the same file.
+    let newest = binaries.iter().map(|sample| (&sample.sha256, sample.readers)).into_grouping_map().max();
+    let latest = binaries.iter().copied().filter(|sample| sample.readers == newest[&sample.sha256]);
+    latest.min_by_key(|sample| (sample.marks.len(), Reverse(sample.readers)))
 }
 
-/// The reading of a version's binary, if it has one.
-pub fn reading<'a>(members: impl IntoIterator<Item = &'a Sample>) -> Option<u32> {
-    binary(members)?.reading
+/// The readers of a version's binary, if it has one.
+pub fn readers<'a>(members: impl IntoIterator<Item = &'a Sample>) -> Option<Readers> {
+    binary(members)?.readers
 }
 
 /// Whether a version's overlay is unknown, because its binary is a dump or cut short.

@@ -9,12 +9,12 @@ use super::{
     sets::{Sets, Sparse},
     views::{Witness, witness},
 };
-use crate::sample::Build;
+use crate::sample::{Build, Readers};
 
 /// A number for each build's platform, if that is known.
 pub(super) fn platforms(facts: &[Option<Arc<Build>>]) -> Vec<Option<usize>> {
-    let names = facts.iter().flatten().map(|facts| &facts.platform).sorted().dedup().collect_vec();
-    facts.iter().map(|facts| names.binary_search(&&facts.as_ref()?.platform).ok()).collect()
+    let all = facts.iter().flatten().map(|facts| facts.platform).sorted().dedup().collect_vec();
+    facts.iter().map(|facts| all.binary_search(&facts.as_ref()?.platform).ok()).collect()
 }
 
 /// The members of a family on each platform.
@@ -33,7 +33,7 @@ pub(super) fn add_channels(
     catalogue: &Catalogue,
     families: &[Vec<usize>],
     platforms: &[Option<usize>],
-    readings: &[Option<u32>],
+    readers: &[Option<Readers>],
 ) {
     let mixed = families.iter().map(|family| by_platform(family, platforms)).filter(|groups| groups.len() > 1);
     let mixed = mixed.map(|groups| (counterparts(overlap, &groups), groups)).collect_vec();
@@ -53,7 +53,7 @@ pub(super) fn add_channels(
             portable.members.extend(members);
         }
         let channel =
-            catalogue.channel((*view, if is_values { *grain } else { Grain::Portable }), &portable, readings, |_| ());
+            catalogue.channel((*view, if is_values { *grain } else { Grain::Portable }), &portable, readers, |_| ());
         if is_values { overlap.channels[index] = channel } else { overlap.channels.push(channel) }
     }
 }

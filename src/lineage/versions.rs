@@ -7,11 +7,11 @@ use std::{
 
 use itertools::Itertools;
 
-use super::{changes, pairing, views::is_code};
+use super::{pairing, views::is_code};
 use crate::{
     crew::Crew,
-    packed::fingerprint,
-    sample::{Features, Mark, Part, Sample, SampleKind, View, readings},
+    packed::hash_of,
+    sample::{Features, Mark, Part, Sample, SampleKind, View, readers, vocabulary::Kind},
 };
 
 /// A difference names no more parts than this.
@@ -23,7 +23,7 @@ struct Group {
     /// A hash of the views of its code, if it has any.
     code: OnceCell<Option<u64>>,
     parts: BTreeMap<String, Part>,
-    /// Whether all its bytes are known: it is not a dump, cut short, unpacked, or from reading 1.
+    /// Whether all its bytes are known: it is not a dump, cut short, unpacked, or read without its parts.
     is_whole: bool,
     /// Whether it is flagged, or nothing is known of it in the chosen views.
     is_hidden: bool,
@@ -60,11 +60,11 @@ pub(super) fn collapse(
             None => {
                 let Features { views: content, spellings, .. } = merged(members);
                 let is_empty = !content.iter().any(|(view, set)| views.contains(view) && !set.is_empty());
-                (fingerprint(&content), spellings, is_empty)
+                (hash_of(&content), spellings, is_empty)
             }
         };
         let own_file = (is_flagged || is_empty).then(|| (&samples[members[0]].sha256, index));
-        let key = (content, own_file, fingerprint(&(spellings, bytes)));
+        let key = (content, own_file, hash_of(&(spellings, bytes)));
         let group =
             Group { members: Vec::new(), code: OnceCell::new(), parts, is_whole, is_hidden: own_file.is_some() };
         by_content.entry(key).or_insert(group).members.extend(members);
@@ -72,10 +72,10 @@ pub(super) fn collapse(
 
     let code = |group: &Group| {
         *group.code.get_or_init(|| {
-            // Readings differ in where functions end.
+            // Releases differ in where functions end.
             let wanted = compared.iter().copied().filter(|&view| is_code(view) && view != View::Functions).collect();
             let code = pairing::features(of(&group.members), &wanted).views;
-            (!group.is_hidden && !code.is_empty()).then(|| fingerprint(&code))
+            (!group.is_hidden && !code.is_empty()).then(|| hash_of(&code))
         })
     };
     let mut groups = by_content.into_values().collect_vec();
@@ -92,7 +92,7 @@ pub(super) fn collapse(
             |&whole: &usize| copy.parts.iter().filter(|(name, part)| is_shared(&groups[whole], name, part)).count();
         let [whole] = wholes.max_set_by_key(shared)[..] else { continue };
         let [mut own, mut theirs] = [copy, &groups[whole]].map(|group| merged(&group.members));
-        for view in readings::differing(binary.reading, pairing::reading(of(&groups[whole].members))) {
+        for view in readers::differing(binary.readers, pairing::readers(of(&groups[whole].members))) {
             own.views.remove(&view);
             theirs.views.remove(&view);
         }
@@ -135,8 +135,12 @@ fn has_same_text(one: &Group, other: &Group) -> bool {
 /// Whether a whole binary has every attribute of a copy, spelled the same. UPX changes the case of the names of
 /// libraries.
 fn is_within(copy: &Features, whole: &Features) -> bool {
-    copy.views.iter().all(|(view, own)| whole.views.get(view).is_some_and(|theirs| own.is_subset(theirs)))
-        && changes::respellings(whole, copy).iter().all(|change| change.text.contains(".dll ("))
+    let has_attributes =
+        copy.views.iter().all(|(view, own)| whole.views.get(view).is_some_and(|theirs| own.is_subset(theirs)));
+    let strings = copy.views.get(&View::Strings);
+    let differing = copy.spellings.symmetric_difference(&whole.spellings).filter_map(|it| Kind::String.attribute(it));
+    let mut respelt = differing.filter(|string| strings.is_some_and(|all| all.contains(string)));
+    has_attributes && respelt.all(|string| string.ends_with(".dll"))
 }
 
 /// What sets a file apart from the first of its version, in words that follow "differs in". Nothing, if it is a copy.

@@ -24,7 +24,7 @@ pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> T {
 }
 
 /// A hash of a value, to key a cache. It is not stable between releases, so it does not belong in a saved file.
-pub fn fingerprint<T: Serialize + ?Sized>(value: &T) -> u64 {
+pub fn hash_of<T: Serialize + ?Sized>(value: &T) -> u64 {
     blob::digest_of(value) as u64
 }
 

@@ -5,13 +5,13 @@ mod segment;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 pub(super) use segment::Segments;
 use serde::{Deserialize, Serialize};
 
-use super::{Features, Part, Sample, StoredFeatures, View, stored::Coded};
+use super::{Features, Origin, Part, Sample, StoredFeatures, View, stored::Coded};
 use crate::packed::encode;
 
 /// A set of numbers, as pairs: how many to pass over, then how many to take. Attributes are numbered as they are first
@@ -46,7 +46,8 @@ impl Runs {
         self.0.iter().skip(1).step_by(2).fold(0, |sum, length| sum.saturating_add(*length))
     }
 
-    fn is_below(&self, end: u32) -> bool {
+    /// Whether it is well formed, and all its numbers are less than `end`.
+    pub fn is_below(&self, end: u32) -> bool {
         self.0.len().is_multiple_of(2) && self.0.iter().copied().map(u64::from).sum::<u64>() <= u64::from(end)
     }
 }
@@ -79,6 +80,8 @@ pub struct Numbered {
     pub functions: Vec<u32>,
     /// How far each of those lies after the one before it, or after address 0.
     pub offsets: Vec<u64>,
+    /// Each origin that is not the default, with the positions of its functions among those.
+    pub function_origins: Vec<(Origin, Runs)>,
     /// The attributes of each runtime or library.
     pub origins: BTreeMap<String, Runs>,
     /// The strings that have capital letters.
@@ -92,6 +95,16 @@ pub struct Numbered {
 }
 
 impl Numbered {
+    /// Keeps the origin of each function, in the order of their addresses.
+    pub fn set_function_origins(&mut self, origins: impl Iterator<Item = Origin>) {
+        let mut positions = IndexMap::<Origin, Vec<u32>, FxBuildHasher>::default();
+        for (origin, position) in origins.zip(0..).filter(|(origin, _)| *origin != Origin::default()) {
+            positions.entry(origin).or_default().push(position);
+        }
+        self.function_origins =
+            positions.into_iter().map(|(origin, all)| (origin, Runs::new(all.into_iter()))).collect();
+    }
+
     fn sets(&self) -> impl Iterator<Item = &Runs> {
         self.views.values().chain(self.origins.values()).chain([
             &self.spellings,
@@ -128,6 +141,7 @@ impl Numbering {
             parts: features.parts.clone(),
             ..Numbered::default()
         };
+        numbered.set_function_origins(features.functions.iter().map(|function| function.origin.clone()));
         let at: FxHashMap<_, _> =
             features.functions.iter().map(|function| (function.address, self.attribute(&function.attribute))).collect();
         let mut last = 0;
@@ -196,6 +210,11 @@ pub struct Dictionary {
 }
 
 impl Dictionary {
+    /// How many attributes it has.
+    pub fn attribute_count(&self) -> u32 {
+        self.attributes.end()
+    }
+
     /// Appends entries.
     pub fn extend<'a>(
         &mut self,
@@ -217,6 +236,7 @@ impl Dictionary {
         let end = self.attributes.end();
         let is_sound = numbered.sets().all(|runs| runs.is_below(end))
             && references.clone().all(|number| number < end)
+            && numbered.function_origins.iter().all(|(_, runs)| runs.is_below(numbered.functions.len() as u32))
             && numbered.offsets.len() == numbered.functions.len();
         is_sound.then(|| {
             let attributes = self.attributes.holding(numbered.sets().flat_map(Runs::iter).chain(references));

@@ -87,7 +87,7 @@ pub fn update(collection: &mut [Sample], read: &[Sample]) -> usize {
     for old in collection {
         let Some(&new) = read.get(&old.key) else { continue };
         let is_same =
-            (new.reading, new.features.digest(), &new.observed) == (old.reading, old.features.digest(), &old.observed);
+            (new.readers, new.features.digest(), &new.observed) == (old.readers, old.features.digest(), &old.observed);
         // A Cuckoo 3 report that comes without the other files of its run has no hash, and is less than the stored one.
         if is_same || (new.hashes.is_empty() && !old.hashes.is_empty()) {
             continue;

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Sample, family_of};
+use super::{Readers, Sample, family_of};
 use crate::packed::Packed;
 
 /// The mean number of samples in a page, and the most.
@@ -25,7 +25,7 @@ struct Content {
     /// Each page, with the number of samples up to its end.
     pages: Vec<(usize, Packed<Vec<Sample>>)>,
     families: BTreeMap<String, FamilyCount>,
-    oldest_reading: Option<u32>,
+    oldest_readers: Option<Readers>,
 }
 
 /// Samples that are cheap to clone, compare and send, however many they are.
@@ -38,7 +38,7 @@ pub struct SampleList(Arc<Content>);
 impl From<Vec<Sample>> for SampleList {
     fn from(samples: Vec<Sample>) -> Self {
         let (mut content, mut page, count) = (Content::default(), Vec::new(), samples.len());
-        content.oldest_reading = samples.iter().filter_map(|sample| sample.reading).min();
+        content.oldest_readers = samples.iter().filter_map(|sample| sample.readers).min();
         for (sample, end) in samples.into_iter().zip(1..) {
             if let Some(family) = family_of(&sample) {
                 let count = content.families.entry(family.to_owned()).or_default();
@@ -98,8 +98,8 @@ impl SampleList {
         &self.0.families
     }
 
-    /// The oldest reading among its binaries.
-    pub fn oldest_reading(&self) -> Option<u32> {
-        self.0.oldest_reading
+    /// The oldest that read any of its binaries.
+    pub fn oldest_readers(&self) -> Option<Readers> {
+        self.0.oldest_readers
     }
 }

@@ -2,12 +2,12 @@
 
 mod dates;
 mod dictionary;
+mod format;
 mod identity;
 mod labels;
 mod list;
 mod mask;
 mod naming;
-pub mod readings;
 pub mod runs;
 mod stored;
 mod tasks;
@@ -16,6 +16,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 pub use dates::{Dated, Dates};
 pub use dictionary::{Coder, Dictionary, FunctionEntry, Numbered, Numbering, Runs};
+pub use format::SampleFormat;
 pub use identity::{Added, add_samples, key_of, stamp, update};
 use jiff::Timestamp;
 pub use labels::{Label, Labels, UNLABELLED, family_of};
@@ -24,8 +25,10 @@ pub use mask::{FileNames, Mask};
 pub use naming::{AmbiguousName, Directory, assign_ids, hashes, starts_hash};
 use serde::{Deserialize, Serialize};
 pub use stemma_evidence::{
-    Basis, Behaviour, Build, Claims, Component, Features, Flag, Function, IMPORT_TABLE, Indicator, Indicators, Mark,
-    Observed, Part, Site, Skipped, View, ordinals, platform, spell, technique_id, vocabulary,
+    Basis, Behaviour, Build, Claims, Compiler, Component, Features, Flag, Function, Grounds, IMPORT_TABLE, Indicator,
+    Indicators, Mark, Observed, Origin, Part, Reason, Site, Skipped, View, ordinals, platform,
+    readers::{self, Readers},
+    spell, technique_id, vocabulary,
 };
 pub use stored::StoredFeatures;
 pub use tasks::{Software, TaskNames, Tasks, Technique};
@@ -62,17 +65,17 @@ pub struct Sample {
     pub sha256: String,
     /// The MD5, SHA-1 and SHA-256 of the program itself, where known: a binary's own, or those a report states.
     pub hashes: Vec<String>,
-    /// The kind of file.
+    /// The kind of file, which follows from its format.
     pub source: SampleKind,
-    /// Its format in words, such as "PE32+ x86-64" or "CAPE report".
-    pub format: String,
+    /// Its format.
+    pub format: SampleFormat,
     /// Why its code may mislead.
     pub flags: Vec<Flag>,
     /// How it differs from the file that its linker wrote.
     pub marks: Vec<Mark>,
-    /// For a binary, the number of the reading that gave its attributes. Other readings may give others.
-    pub reading: Option<u32>,
-    /// What it was built for and with. Only a program's own file tells, and not in reading 1.
+    /// For a binary, the versions of the readers that gave its attributes.
+    pub readers: Option<Readers>,
+    /// What it was built for and with. Only a program's own file tells.
     pub build: Option<Arc<Build>>,
     /// The time in the binary's header, if it can be a real one.
     pub built: Option<Timestamp>,
@@ -94,7 +97,7 @@ pub struct Sample {
 
 impl Sample {
     /// A sample with nothing known but its features. [`stamp`] says where it came from.
-    pub fn new(source: SampleKind, format: &str, features: &Features) -> Self {
+    pub fn new(format: SampleFormat, features: &Features) -> Self {
         Self {
             key: String::new(),
             id: String::new(),
@@ -102,11 +105,11 @@ impl Sample {
             path: String::new(),
             sha256: String::new(),
             hashes: Vec::new(),
-            source,
-            format: format.to_owned(),
+            source: format.kind(),
+            format,
             flags: Vec::new(),
             marks: Vec::new(),
-            reading: None,
+            readers: None,
             build: None,
             built: None,
             first_seen: None,

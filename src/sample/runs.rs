@@ -6,26 +6,19 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Sample, SampleKind};
+use super::{Sample, SampleFormat};
 use crate::packed::Packed;
-
-/// The format of a task's report.
-pub(crate) const TASK: &str = "Cuckoo 3 report";
-/// The format of `pre.json`.
-pub(crate) const STATIC: &str = "Cuckoo 3 static report";
-/// The format of `analysis.json`.
-pub(crate) const SUMMARY: &str = "Cuckoo 3 summary";
 
 /// Moves what the files of each analysis say into the reports of its tasks. Without a task, they become one sample.
 pub fn join(samples: &mut Vec<Sample>) {
-    for side_format in [SUMMARY, STATIC] {
+    for side_format in [SampleFormat::Cuckoo3Summary, SampleFormat::Cuckoo3Static] {
         let sides = samples.iter().filter(|sample| sample.format == side_format).cloned();
         let sides = sides.into_group_map_by(|side| side.name.clone());
         let mut joined = FxHashSet::default();
         for sample in samples.iter_mut().filter(|sample| sample.format != side_format) {
-            let analysis = match sample.format.as_str() {
-                TASK => sample.name.rsplit_once('_').map_or("", |(analysis, _)| analysis),
-                STATIC => &sample.name,
+            let analysis = match sample.format {
+                SampleFormat::Cuckoo3 => sample.name.rsplit_once('_').map_or("", |(analysis, _)| analysis),
+                SampleFormat::Cuckoo3Static => &sample.name,
                 _ => continue,
             };
             if let Some((analysis, sides)) = sides.get_key_value(analysis) {
@@ -42,7 +35,7 @@ fn absorb(sample: &mut Sample, side: &Sample) {
     for (view, attributes) in side.features.unpack().views {
         features.views.entry(view).or_default().extend(attributes);
     }
-    let whole = Sample::new(SampleKind::Report, &sample.format, &features);
+    let whole = Sample::new(sample.format, &features);
     (sample.sizes, sample.features) = (whole.sizes, whole.features);
     sample.hashes = sample.hashes.iter().chain(&side.hashes).unique().cloned().collect();
     sample.stated_tasks = sample.stated_tasks.iter().merge(&side.stated_tasks).dedup().cloned().collect();

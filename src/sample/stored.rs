@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Features, Function, FunctionEntry, Numbered, Part, Runs, View, dictionary::Segments};
+use super::{Features, Function, FunctionEntry, Numbered, Origin, Part, Runs, View, dictionary::Segments};
 use crate::packed::{Packed, decode};
 
 /// Numbers, with the segments of a dictionary that spell them.
@@ -47,9 +47,13 @@ impl Coded {
             callees: entry.callees.iter().filter_map(|callee| first.get(callee).copied()).sorted().collect(),
             uses: entry.uses.iter().filter(|_| with_uses).map(|&number| self.attribute(number).to_owned()).collect(),
             constants: entry.constants,
-            origin: Default::default(),
+            origin: Origin::default(),
         };
-        entries.into_iter().map(function).collect()
+        let mut functions = entries.into_iter().map(function).collect_vec();
+        for (origin, positions) in &self.numbered.function_origins {
+            positions.iter().for_each(|position| functions[position as usize].origin.clone_from(origin));
+        }
+        functions
     }
 
     fn features(self, is_wanted: impl Fn(View) -> bool) -> Features {

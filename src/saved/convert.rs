@@ -74,7 +74,7 @@ macro_rules! as_they_are {
     )*};
 }
 
-as_they_are!(bool, u16, u32, u64, usize, f64, String);
+as_they_are!(bool, u8, u16, u32, u64, usize, f64, String);
 
 impl<Live, S: Stores<Live>> Stores<Arc<Live>> for S {
     fn of(live: &Arc<Live>) -> Self {

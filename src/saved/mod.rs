@@ -2,6 +2,7 @@
 
 mod convert;
 mod v1;
+mod v2;
 mod v3;
 
 use std::{

@@ -32,7 +32,13 @@ fn a_lineages_report_has_each_platforms_changes_or_those_in_view() {
     };
     let all = changes(&report(&analysis));
     let platforms = &analysis.lineage.result.as_ref().unwrap().versions[0].platforms;
-    assert!(all.iter().map(|[platform, _]| platform).sorted().eq(platforms.iter().sorted()), "{all:?}");
+    assert!(
+        all.iter()
+            .map(|[platform, _]| platform.clone())
+            .sorted()
+            .eq(platforms.iter().map(ToString::to_string).sorted()),
+        "{all:?}"
+    );
     assert_ne!(all[0][1], all[1][1]);
     for told in all {
         let output = folder.command("export saved.json --format html --evidence --platform").arg(&told[0]).output();

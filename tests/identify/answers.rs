@@ -4,7 +4,7 @@ use itertools::Itertools;
 use stemma::{
     analysis::identify::{IdentifyStudy, Shelf},
     identify::{Familiarity, TaskModel},
-    sample::{Features, Sample, SampleKind, View},
+    sample::{Features, Sample, SampleFormat, View},
 };
 
 use super::{ask, assert_near, demo, drop_files, library, probability, run, with_model};
@@ -90,7 +90,11 @@ fn a_binary_is_judged_by_its_imports_and_not_by_its_blocks() {
             views: [(View::Imports, [format!("import:{import}")].into()), (View::Blocks, blocks)].into(),
             ..Features::default()
         };
-        Sample { id: id.to_owned(), family: Some(id.to_owned()), ..Sample::new(SampleKind::Binary, "PE", &features) }
+        Sample {
+            id: id.to_owned(),
+            family: Some(id.to_owned()),
+            ..Sample::new(SampleFormat::Program(stemma::sample::platform::Format::Jar), &features)
+        }
     };
     let library = vec![binary("A", "send", "a"), binary("B", "bitblt", "b")].into();
     let outcome = run(&IdentifyStudy {

@@ -400,7 +400,7 @@ fn real_reports_are_read_and_name_no_family() {
                 continue;
             };
             read += 1;
-            assert_eq!(samples[0].format, format!("{tool} report"));
+            assert_eq!(samples[0].format.to_string(), format!("{tool} report"));
             let all = attributes(&samples[0]).iter().join("\n");
             for family in ["zbot", "suspectcrc", "fabookie", "vidar", "smokeloader", "nullmixer", "privateloader"] {
                 assert!(!all.contains(family), "{} gives away {family}", samples[0].id);

@@ -113,5 +113,5 @@ fn cut_and_corrupt_binaries_are_refused_or_read() {
 fn another_processor_is_named() {
     let mut file = portable_executable(STAMP, &[(".text", STUB)]);
     file[0x44..0x46].copy_from_slice(&[0x00, 0x02]);
-    assert_eq!(sample(file).format, "PE32+ Itanium");
+    assert_eq!(sample(file).format.to_string(), "PE32+ Itanium");
 }

@@ -61,7 +61,7 @@ fn go_names_its_functions_and_modules() {
     let read = member("mips", "28e1417eb1e7");
     let (features, build) = (read.features.unpack(), read.build.unwrap());
     assert_eq!(build.module.as_deref(), Some("github.com/evanw/esbuild"));
-    assert_eq!((build.platform.as_str(), build.facts()[1].1.as_str()), ("Linux MIPS64", "Go 1.20.7"));
+    assert_eq!((&*build.platform.to_string(), build.facts()[1].1.as_str()), ("Linux MIPS64", "Go 1.20.7"));
     let of = |name: &str| features.functions.iter().find(|it| it.name.as_deref() == Some(name)).unwrap();
     assert_eq!(origin(&features, &of("runtime.mallocgc").attribute), Some("Go runtime"));
     assert_eq!(origin(&features, &of("main.main").attribute), None);

@@ -145,7 +145,7 @@ fn other_formats_and_processors_are_read() {
         let file = Command::new("xz").arg("-dc").arg(root.join(format!("protobuf-5.29.1-{name}.xz"))).output().unwrap();
         let sample = sample(file.stdout);
         let views = sample.features.unpack().views;
-        assert_eq!((sample.format.as_str(), &sample.flags[..]), (format, &[][..]));
+        assert_eq!((&*sample.format.to_string(), &sample.flags[..]), (format, &[][..]));
         assert!(views[&View::Exports].contains("export:pyinit__message"), "{name}");
         assert!(views[&View::Imports].contains("import:pyerr_format"), "{name}");
         assert!(views[&View::Functions].len() > 300 && views[&View::ControlFlow].len() > 300, "{name}");

@@ -119,7 +119,13 @@ fn a_librarys_changes_fold_into_one_line() {
             library.iter().map(String::as_str).chain([["https://Old.test/", "https://New.test/"][number]]),
         );
         features.origins.insert("Go runtime".into(), library.iter().map(|it| format!("string:{it}")).collect());
-        (features, Build { toolchain: vec![Component::new("Go", ["1.20", "1.21"][number])], ..Build::on("Linux x86") })
+        (
+            features,
+            Build {
+                toolchain: vec![Component::new("Go", ["1.20", "1.21"][number])],
+                ..Build::on(super::platforms::X86)
+            },
+        )
     };
     let versions = [0, 1].map(version);
     let [parent, child] =

@@ -27,7 +27,7 @@ fn functions_use_their_apis_strings_and_constants_on_every_processor() {
     ] {
         let sample = sample(program(&format!("native/{file}")));
         let features = sample.features.unpack();
-        assert_eq!(sample.format, format);
+        assert_eq!(sample.format.to_string(), format);
         let (announce, describe) = (user(&features, FORECAST), user(&features, "string:heavy rain until dusk"));
         assert_eq!(announce.uses.iter().join(" "), format!("import:printf {FORECAST}"), "{file}");
         assert!(announce.constants.contains(&8443) && (16..100).contains(&announce.size), "{file}: {announce:?}");
@@ -43,7 +43,7 @@ fn functions_use_their_apis_strings_and_constants_on_every_processor() {
 fn another_processor_is_read_for_its_strings_and_symbols() {
     let sample = sample(program("native/powerpc.elf"));
     let Features { views, functions, .. } = sample.features.unpack();
-    assert_eq!(sample.build.unwrap().platform, "Linux PowerPC big-endian");
+    assert_eq!(sample.build.unwrap().platform.to_string(), "Linux PowerPC big-endian");
     assert!(views[&View::Strings].contains(FORECAST) && views[&View::Imports].contains("import:getenv"));
     assert!(functions.is_empty() && !views.contains_key(&View::Blocks));
 }
@@ -107,7 +107,7 @@ fn rust_literals_are_split_and_its_library_is_known() {
     }
     let own = features.functions.iter().filter(|it| origin(&features, &it.attribute).is_none()).count();
     assert!(10 * own < features.functions.len(), "{own}");
-    assert!(sample.build.unwrap().toolchain.iter().any(|tool| tool.name == "rustc"));
+    assert!(sample.build.unwrap().is_by(stemma::sample::Compiler::Rustc));
 }
 
 #[test]

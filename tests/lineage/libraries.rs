@@ -4,7 +4,7 @@ use itertools::Itertools;
 use stemma::{
     analysis::{
         Analysis, Disclosure, Study,
-        lineage::{Dissect, Edit, Known, LineageStudy, PieceKind},
+        lineage::{Dissect, Edit, EntryKind, Known, LineageStudy},
     },
     job::Job,
     sample::View,
@@ -81,14 +81,14 @@ fn a_marked_function_takes_its_strings_along() {
             most: 9,
         };
         let Ok(anatomy) = job.finish(&context());
-        anatomy.pieces.into_iter().exactly_one().unwrap().origin
+        anatomy.entries.into_iter().exactly_one().unwrap().origin
     };
-    for (kind, search) in [(PieceKind::Functions, "heavy rain"), (PieceKind::Strings, "UNTIL dusk")] {
+    for (kind, search) in [(EntryKind::Functions, "heavy rain"), (EntryKind::Strings, "UNTIL dusk")] {
         assert_eq!(origin(&[], kind, search), None);
         assert_eq!(origin(&[("describe", true)], kind, search).unwrap(), "marked as library");
     }
     let start = "__tmainCRTStartup";
-    assert_eq!(origin(&[], PieceKind::Functions, start).unwrap(), "MinGW runtime");
-    assert_eq!(origin(&[(start, false)], PieceKind::Functions, start), None);
-    assert_eq!(origin(&[("MinGW runtime", false)], PieceKind::Functions, start), None);
+    assert_eq!(origin(&[], EntryKind::Functions, start).unwrap(), "MinGW runtime");
+    assert_eq!(origin(&[(start, false)], EntryKind::Functions, start), None);
+    assert_eq!(origin(&[("MinGW runtime", false)], EntryKind::Functions, start), None);
 }

@@ -20,7 +20,7 @@ fn each_is_one_sample_with_its_classes_methods_and_constants() {
         let file = |name: &str| program(&format!("bytecode/{name}.{extension}"));
         let read = sample(file("ledger-v2"));
         let features = read.features.unpack();
-        assert_eq!((read.build.unwrap().platform.as_str(), read.flags.len()), (platform, 0));
+        assert_eq!((&*read.build.unwrap().platform.to_string(), read.flags.len()), (platform, 0));
         assert_eq!(user(&features, "string:audit found an overdraft").name.as_deref(), Some(method));
         assert!(features.views[&View::Names].contains(&format!("name:{}", method.to_lowercase())));
         assert!(features.functions.iter().any(|function| function.constants.contains(&500_000)), "{extension}");
@@ -47,6 +47,6 @@ fn a_zip_of_jars_is_still_an_archive() {
         zip.write_all(&program(&format!("bytecode/{name}"))).unwrap();
     }
     let study = study([items("case.zip", zip.finish().unwrap().into_inner())]);
-    let read: Vec<_> = study.samples.iter().map(|sample| (sample.id.as_str(), sample.format.as_str())).collect();
-    assert_eq!(read, [("ledger-v1.jar", "JAR"), ("weather.apk", "APK")]);
+    let read: Vec<_> = study.samples.iter().map(|sample| format!("{}: {}", sample.id, sample.format)).collect();
+    assert_eq!(read, ["ledger-v1.jar: JAR", "weather.apk: APK"]);
 }

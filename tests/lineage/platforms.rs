@@ -9,7 +9,11 @@ use stemma::{
         lineage::{Compare, Edit, LineageStudy, Status},
     },
     job::Job,
-    sample::{Build, Component, Features, Sample, SampleKind, View, stamp},
+    sample::{
+        Build, Component, Features, Sample, SampleFormat, View,
+        platform::{Architecture, Container, Format, Platform, Processor, System},
+        stamp,
+    },
 };
 
 use super::{
@@ -17,8 +21,20 @@ use super::{
     support::{dated, edges, failure, families, node, probability, program, run, study},
 };
 
+pub const ELF: SampleFormat = SampleFormat::Program(Format::Executable(Container::Elf, little_endian(Processor::X86)));
+pub const ARM: Platform = linux(Processor::Arm);
+pub const X86: Platform = linux(Processor::X86);
+
+const fn little_endian(processor: Processor) -> Architecture {
+    Architecture { processor, is_big_endian: false }
+}
+
+pub const fn linux(processor: Processor) -> Platform {
+    Platform::Native(System::Linux, little_endian(processor))
+}
+
 /// Version `number` of a line in which each adds strings and code, and loses a few.
-pub fn features(number: usize, platform: &str) -> Features {
+pub fn features(number: usize, platform: Platform) -> Features {
     let numbers = || 2 * number..100 + 6 * number;
     let strings = numbers().map(|it| format!("string:message {it}"));
     let bound = (0..25).map(|it| format!("string:{platform} only {it}"));
@@ -28,7 +44,7 @@ pub fn features(number: usize, platform: &str) -> Features {
 }
 
 pub fn build(name: &str, features: &Features, build: Build) -> Sample {
-    let mut samples = [Sample { build: Some(build.into()), ..Sample::new(SampleKind::Binary, "PE", features) }];
+    let mut samples = [Sample { build: Some(build.into()), ..Sample::new(ELF, features) }];
     stamp(&mut samples, name, name);
     samples[0].clone()
 }
@@ -41,7 +57,7 @@ const CHAIN: &str = "v0>v1 v1>v2 v2>v3 v3>v4 v4>v5";
 
 #[test]
 fn a_change_of_platform_is_no_branch() {
-    let on = |number: usize| ["x86", "arm"][number % 2];
+    let on = |number: usize| [X86, ARM][number % 2];
     let mut study = of((0..6).map(|it| build(&format!("v{it}"), &features(it, on(it)), Build::on(on(it)))));
     assert_eq!(edges(&run(&mut study)), CHAIN);
     assert_eq!(failure(&mut study, dated(0..6)), None);
@@ -58,13 +74,13 @@ fn a_change_of_platform_is_no_branch() {
 
 #[test]
 fn builds_of_one_release_are_one_version_and_a_typed_date_keeps_them_so() {
-    let builds = (0..6).cartesian_product([("v", "arm"), ("w", "x86")]);
+    let builds = (0..6).cartesian_product([("v", ARM), ("w", X86)]);
     let mut study =
         of(builds.map(|(it, (prefix, on))| build(&format!("{prefix}{it}"), &features(it, on), Build::on(on))));
     for _ in 0..2 {
         let outcome = run(&mut study);
         assert_eq!(edges(&outcome), CHAIN);
-        assert!(outcome.versions.iter().all(|version| version.platforms == ["arm", "x86"]));
+        assert!(outcome.versions.iter().all(|version| version.platforms == [ARM, X86]));
         assert_eq!(outcome.files[1].status, Status::OtherPlatform);
         study.apply(Edit::Date("v2".into(), Some(jiff::Timestamp::UNIX_EPOCH.into()))).unwrap();
     }
@@ -82,7 +98,7 @@ fn one_source_for_six_processors_is_one_version() {
 #[test]
 fn scrambled_strings_do_not_outvote_the_code() {
     let mut study = of((0..6).map(|number| {
-        let mut features = features(number, "x86");
+        let mut features = features(number, X86);
         if number % 3 == 1 {
             features
                 .views
@@ -95,7 +111,7 @@ fn scrambled_strings_do_not_outvote_the_code() {
             landmarks,
             ..Default::default()
         });
-        build(&format!("v{number}"), &features, Build::on("x86"))
+        build(&format!("v{number}"), &features, Build::on(X86))
     }));
     assert_eq!(failure(&mut study, dated(0..6)), None);
     let outcome = run(&mut study);
@@ -112,8 +128,8 @@ fn tools_give_direction_and_a_stated_version_does_not() {
         let mut study = of((0..6).map(|number| {
             let tools = with_tools.then(|| Component::new("Go", &format!("1.{}", 8 + number)));
             let facts =
-                Build { toolchain: Vec::from_iter(tools), version: Some(format!("{number}.0")), ..Build::on("x86") };
-            build(&format!("v{number}"), &features(5 - number, "x86"), facts)
+                Build { toolchain: Vec::from_iter(tools), version: Some(format!("{number}.0")), ..Build::on(X86) };
+            build(&format!("v{number}"), &features(5 - number, X86), facts)
         }));
         run(&mut study)
     };
@@ -127,9 +143,9 @@ fn tools_give_direction_and_a_stated_version_does_not() {
 fn an_edge_that_only_dates_pick_says_so_and_is_not_sure() {
     // Each has a key of its own in the same code, so that all are equally far apart.
     let mut study = of((0..4).map(|number| {
-        let mut features = features(0, "x86");
+        let mut features = features(0, X86);
         features.add_strings([format!("campaign {number}").as_str()]);
-        build(&format!("v{number}"), &features, Build::on("x86"))
+        build(&format!("v{number}"), &features, Build::on(X86))
     }));
     assert_eq!(failure(&mut study, dated(0..4)), None);
     let outcome = run(&mut study);
@@ -137,7 +153,7 @@ fn an_edge_that_only_dates_pick_says_so_and_is_not_sure() {
     assert!(outcome.is_by_dates(from, to) && outcome.grounds(from, to).join(" ").contains("order of the dates"));
     assert!((0.5..0.99).contains(&probability(&outcome, "v2", "v3")));
 
-    let mut study = of((0..4).map(|it| build(&format!("v{it}"), &features(it, "x86"), Build::on("x86"))));
+    let mut study = of((0..4).map(|it| build(&format!("v{it}"), &features(it, X86), Build::on(X86))));
     assert_eq!(failure(&mut study, dated(0..4)), None);
     let outcome = run(&mut study);
     assert!(outcome.estimate.edges_at(0.5).all(|edge| !outcome.is_by_dates(edge.from, edge.to)));
@@ -146,7 +162,7 @@ fn an_edge_that_only_dates_pick_says_so_and_is_not_sure() {
 #[test]
 fn ports_with_little_in_common_are_one_version_if_their_release_numbers_match() {
     let ported = |offset: usize| {
-        let builds = (0..4).cartesian_product([("v", "arm", 0), ("w", "x86", offset)]);
+        let builds = (0..4).cartesian_product([("v", ARM, 0), ("w", X86, offset)]);
         run(&mut of(builds.map(|(number, (prefix, on, offset))| {
             let mut features = features(number, on);
             let own = (0..100 + 6 * number).map(|it| format!("string:{on} message {it}"));
@@ -163,9 +179,9 @@ fn ports_with_little_in_common_are_one_version_if_their_release_numbers_match() 
 
 #[test]
 fn the_tools_of_every_build_give_direction() {
-    let builds = (0..6).cartesian_product([("v", "arm"), ("w", "x86")]);
+    let builds = (0..6).cartesian_product([("v", ARM), ("w", X86)]);
     let mut study = of(builds.map(|(number, (prefix, on))| {
-        let tools = (on == "x86").then(|| Component::new("MSVC", &format!("14.{number}")));
+        let tools = (on == X86).then(|| Component::new("MSVC", &format!("14.{number}")));
         build(
             &format!("{prefix}{number}"),
             &features(5 - number, on),

@@ -12,7 +12,7 @@ use stemma::{
     },
     beliefs::{Claim, Statement},
     job::Job,
-    sample::{Sample, View, readings},
+    sample::{Sample, View, readers},
     saved,
 };
 
@@ -70,7 +70,10 @@ fn dropping_a_file_again_brings_it_up_to_date_and_keeps_its_edits() {
         study.receive(items("elsewhere/release2.dll", release(2))),
         [Notice::Note("Brought up to date: 1 sample.".into())]
     );
-    assert_eq!(study.samples.iter().map(|sample| sample.reading.unwrap()).collect_vec(), [1, 1, readings::LATEST]);
+    assert_eq!(
+        study.samples.iter().map(|sample| sample.readers.unwrap().edition).collect_vec(),
+        [1, 1, readers::EDITION]
+    );
     assert_eq!((imports(&study.samples[2]), &study.setup), (imports(&sample(release(2))), &setup));
     assert!(run(&mut study).versions.iter().all(|version| version.date.unwrap().source.title() == "dates file"));
 }

@@ -26,7 +26,7 @@ fn script(extension: &str, kind: &str) -> Vec<u8> {
 fn renaming_and_minifying_leave_one_version() {
     for (extension, language) in LANGUAGES {
         let [plain, disguised] = ["plain", "disguised"].map(|kind| sample(script(extension, kind)));
-        assert_eq!(plain.format.to_lowercase(), format!("{language} script").to_lowercase());
+        assert_eq!(plain.format.to_string().to_lowercase(), format!("{language} script").to_lowercase());
         assert!(plain.sizes[&View::Tokens] > 40);
         assert_eq!(plain.features.unpack().views, disguised.features.unpack().views, "{language}");
 

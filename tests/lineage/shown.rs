@@ -4,7 +4,7 @@ use itertools::Itertools;
 use stemma::{
     analysis::{
         Disclosure, Study,
-        lineage::{Annotation, Edit, Infer, LineageStudy, Look, PlatformKey, Scope, Shown, Summarise, shown::Standing},
+        lineage::{Annotation, Edit, Infer, LineageStudy, Look, Scope, Shown, Summarise, shown::Standing},
     },
     beliefs::{Claim, Statement},
     figure::EdgeKind,
@@ -13,9 +13,11 @@ use stemma::{
     text::{abbreviate_hashes, short_names},
 };
 
+use stemma::sample::platform::{Platform, Processor};
+
 use super::{
     common::{context, items},
-    platforms::{build, features, of},
+    platforms::{ARM, X86, build, features, linux, of},
     support::{dated, failure, listed, program, run, study},
 };
 
@@ -31,10 +33,10 @@ fn links(shown: &Shown, standing: Standing) -> String {
 
 /// Four releases for two platforms. From `v2` on, the x86 builds have five strings more.
 fn ported() -> LineageStudy {
-    let builds = (0..4).cartesian_product([("v", "arm"), ("w", "x86")]);
+    let builds = (0..4).cartesian_product([("v", ARM), ("w", X86)]);
     let mut study = of(builds.map(|(number, (prefix, on))| {
         let mut features = features(number, on);
-        let extra = (0..5).filter(|_| on == "x86" && number >= 2).map(|it| format!("string:service {it}"));
+        let extra = (0..5).filter(|_| on == X86 && number >= 2).map(|it| format!("string:service {it}"));
         features.views.entry(View::Strings).or_default().extend(extra);
         build(&format!("{prefix}{number}"), &features, Build::on(on))
     }));
@@ -58,7 +60,7 @@ fn hashes_in_names_are_abbreviated_and_stay_apart() {
 #[test]
 fn a_version_has_one_name_everywhere() {
     let hashes = ["a1", "b2", "c3"].map(|pair| pair.repeat(32));
-    let mut study = of((0..3).map(|it| build(&hashes[it], &features(it, "x86"), Build::on("x86"))));
+    let mut study = of((0..3).map(|it| build(&hashes[it], &features(it, X86), Build::on(X86))));
     run(&mut study);
     let names = |study: &LineageStudy| study.version_names().into_iter().sorted().collect_vec();
     assert_eq!(names(&study), ["a1a1a1a1a1a1", "b2b2b2b2b2b2", "c3c3c3c3c3c3"]);
@@ -107,15 +109,18 @@ fn the_links_follow_the_threshold_and_the_prior_and_are_those_of_the_figure() {
 fn each_platform_has_its_own_changes_and_is_named() {
     let study = ported();
     let [parent, child] = ["v1", "v2"].map(|name| study.version_called(name).unwrap());
-    let told = |platform: Option<&str>| {
-        let shown = study.shown(Look { platform: platform.map(PlatformKey::of), ..Look::default() }).unwrap();
+    let told = |platform: Option<Platform>| {
+        let shown = study.shown(Look { platform, ..Look::default() }).unwrap();
         let Ok(lines) = Summarise::new(&study, &shown, [child].into_iter()).unwrap().finish(&context());
         let compared = shown.comparisons(&study, parent, child);
         (compared.iter().map(|job| job.platform().unwrap()).join(" "), lines[0].1.brief.clone())
     };
-    assert_eq!(told(None), ("arm x86".into(), "arm: 8 strings · x86: 13 strings".into()));
-    assert_eq!(told(Some("X86")), ("x86".into(), "13 strings".into()));
-    assert_eq!(told(Some("mips")), told(None));
+    assert_eq!(told(None), ("Linux ARM Linux x86".into(), "Linux ARM: 8 strings · Linux x86: 13 strings".into()));
+    assert_eq!(
+        told(study.result.as_ref().unwrap().platform_called("linux X86")),
+        ("Linux x86".into(), "13 strings".into())
+    );
+    assert_eq!(told(Some(linux(Processor::Mips))), told(None));
 }
 
 #[test]
@@ -123,8 +128,11 @@ fn a_shared_copy_has_every_file_with_its_platform() {
     let study = ported();
     let shown = study.for_sharing(&Disclosure { names: true, ..Disclosure::default() }).shown(Look::default()).unwrap();
     let files = shown.versions.iter().flat_map(|version| &version.files);
-    let files = files.map(|file| format!("{}:{}", file.name, file.platform.as_ref().unwrap())).sorted().join(" ");
-    assert_eq!(files, "v0:arm v1:arm v2:arm v3:arm w0:x86 w1:x86 w2:x86 w3:x86");
+    let files = files
+        .map(|file| format!("{}:{}", file.name, file.platform.unwrap().processor().unwrap().name()))
+        .sorted()
+        .join(" ");
+    assert_eq!(files, "v0:ARM v1:ARM v2:ARM v3:ARM w0:x86 w1:x86 w2:x86 w3:x86");
 }
 
 #[test]
@@ -138,7 +146,9 @@ fn hashes_are_labelled_and_cut_and_refused_files_are_listed() {
         let shown = study.for_sharing(&disclosure).shown(Look::default()).unwrap().with_files_of(&study);
         let files = shown.versions.iter().flat_map(|version| &version.files).collect_vec();
         assert_eq!(files.iter().filter(|file| file.marks == [Mark::CutShort]).count(), 1);
-        assert!(files.iter().all(|file| file.hashes.iter().map(|it| it.algorithm).eq(["MD5", "SHA-1", "SHA-256"])));
+        assert!(
+            files.iter().all(|file| file.hashes.iter().map(|it| it.algorithm.name()).eq(["MD5", "SHA-1", "SHA-256"]))
+        );
         assert_eq!(shown.refused[0].path, if names { "secret.exe" } else { "refused file 1" });
     }
 
@@ -146,7 +156,7 @@ fn hashes_are_labelled_and_cut_and_refused_files_are_listed() {
     let received = study.for_sharing(&disclosure);
     let shown = received.for_sharing(&disclosure).shown(Look::default()).unwrap().with_files_of(&received);
     let mut files = shown.versions.iter().flat_map(|version| &version.files);
-    assert!(files.all(|file| file.hashes.iter().map(|it| it.algorithm).eq(["SHA-256"])));
+    assert!(files.all(|file| file.hashes.iter().map(|it| it.algorithm.name()).eq(["SHA-256"])));
 }
 
 #[test]

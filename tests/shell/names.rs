@@ -1,6 +1,6 @@
 use stemma::{
     import::Content,
-    sample::{Directory, Features, Sample, SampleKind, add_samples},
+    sample::{Directory, Features, Sample, SampleFormat, add_samples},
 };
 
 use super::common::content;
@@ -12,7 +12,7 @@ fn report(path: &str, content: &str) -> Sample {
         name,
         path: path.into(),
         sha256: content.into(),
-        ..Sample::new(SampleKind::Report, "", &Features::default())
+        ..Sample::new(SampleFormat::Cape, &Features::default())
     }
 }
 

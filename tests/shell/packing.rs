@@ -11,7 +11,7 @@ use stemma::{
     },
     packed::{Blob, Link, Packed},
     registry,
-    sample::{Coder, Features, Function, Sample, SampleKind, View},
+    sample::{Coder, Features, Function, Origin, Reason, Sample, SampleFormat, View},
     saved,
     workspace::{Destination, Edit, Workspace},
 };
@@ -77,6 +77,11 @@ fn features_come_back_from_a_dictionary_and_from_a_file_as_they_were() {
             name: number.is_multiple_of(3).then(|| format!("é{number}")),
             landmarks: vec![number as u32],
             callees: (shift..number).step_by(9).map(|callee| u64::MAX - 1000 + 7 * callee + shift).collect(),
+            origin: match number % 4 {
+                0 => Origin::library("libc", Reason::Code),
+                1 => Origin::own(Reason::Callers),
+                _ => Origin::default(),
+            },
         };
         Features {
             views: [(View::Functions, (shift..shift + 40).map(name).collect()), (View::Imports, BTreeSet::new())]
@@ -90,7 +95,7 @@ fn features_come_back_from_a_dictionary_and_from_a_file_as_they_were() {
     };
     let (mut coder, mut samples) = (Coder::default(), Vec::new());
     for shift in [0, 5, 3, 0] {
-        let mut one = [Sample::new(SampleKind::Binary, "PE", &features(shift))];
+        let mut one = [Sample::new(SampleFormat::Program(stemma::sample::platform::Format::Jar), &features(shift))];
         let plain = one[0].features.clone();
         coder.code(&mut one);
         assert_eq!((one[0].features.unpack(), one[0].features.digest()), (features(shift), plain.digest()));

@@ -92,7 +92,7 @@ pub struct Function {
     pub attribute: String,
     /// Its virtual address. In a script it is an offset, and in a JAR or an APK a count of the bytes of code before it.
     pub address: u64,
-    /// How many bytes it has. Reading 1 gives 0.
+    /// How many bytes it has, or 0 if that is not known.
     pub size: u32,
     /// Its name, demangled, if the file gives one.
     pub name: Option<String>,
@@ -167,7 +167,8 @@ pub struct Features {
     pub views: BTreeMap<View, BTreeSet<String>>,
     /// Its functions, in order of address.
     pub functions: Vec<Function>,
-    /// The functions, strings and names of each runtime or library in it, as attributes. The rest is its own.
+    /// The functions, strings and names of each runtime or library in it, as attributes. The rest is its own. The
+    /// functions in these sets follow from each [`Function::origin`].
     pub origins: BTreeMap<String, BTreeSet<String>>,
     /// A binary's strings and symbols that have capital letters, as it writes them.
     pub spellings: BTreeSet<String>,
@@ -175,7 +176,7 @@ pub struct Features {
     pub wide_strings: BTreeSet<String>,
     /// The attributes of [`View::Strings`] that only a binary's overlay has.
     pub overlay_strings: BTreeSet<String>,
-    /// The parts of a binary's file, by name. Reading 1 has none.
+    /// The parts of a binary's file, by name. The first edition of the readers gave none.
     pub parts: BTreeMap<String, Part>,
 }
 
@@ -194,6 +195,11 @@ impl Features {
     /// The attributes that are a runtime's or a library's, each with the name of that.
     pub fn libraries(&self) -> FxHashMap<&str, &str> {
         self.origins.iter().flat_map(|(name, all)| all.iter().map(move |it| (it.as_str(), name.as_str()))).collect()
+    }
+
+    /// The function that starts at an address, or else the last that starts before it.
+    pub fn function_at(&self, address: u64) -> Option<&Function> {
+        self.functions[..self.functions.partition_point(|function| function.address <= address)].last()
     }
 
     /// The names of its imports, without their kind. Those of a PE file lie among its strings too.

@@ -11,14 +11,15 @@ mod observed;
 pub mod ordinals;
 mod origin;
 pub mod platform;
+pub mod readers;
 mod technique;
 pub mod text;
 pub mod unicode;
 pub mod vocabulary;
 
-pub use build::{Build, Component};
+pub use build::{Build, Compiler, Component};
 pub use condition::{Flag, Mark};
 pub use features::{Features, Function, IMPORT_TABLE, Part, View, spell};
-pub use observed::{Basis, Behaviour, Claims, Indicator, Indicators, Observed, Site, Skipped};
+pub use observed::{Basis, Behaviour, Claims, Grounds, Indicator, Indicators, Observed, Site, Skipped};
 pub use origin::{Origin, Reason};
 pub use technique::{is_technique_id, technique_id};

@@ -1,5 +1,7 @@
 //! What rules found in a sample, and what its report says of it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::{Deserialize, Serialize};
 
 /// How a behaviour is known.
@@ -82,6 +84,15 @@ pub struct Behaviour {
     pub count: u32,
     /// The first few of those.
     pub sites: Vec<Site>,
+}
+
+/// The functions and strings that a rule's matches rest on. It is a finding unless all of them are a library's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Grounds {
+    /// An address in each function.
+    pub functions: BTreeSet<u64>,
+    /// The attributes of the strings.
+    pub strings: BTreeSet<String>,
 }
 
 /// A rule of the user's that could not be evaluated on a sample.
@@ -179,6 +190,8 @@ pub struct Claims {
 pub struct Observed {
     /// The rules that matched, those in runtime code included.
     pub behaviours: Vec<Behaviour>,
+    /// The grounds of those, by the rule's name. A rule that needs no function or string to match has none.
+    pub grounds: BTreeMap<String, Grounds>,
     /// The user's rules that could not be evaluated.
     pub skipped: Vec<Skipped>,
     /// Its hosts, commands and the like.

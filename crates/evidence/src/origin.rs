@@ -13,6 +13,7 @@ pub struct Origin {
 
 /// The evidence for an origin.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Reason {
     /// Nothing ties it to a library.
     #[default]
@@ -41,6 +42,26 @@ pub enum Reason {
     Unrecorded,
 }
 
+impl Reason {
+    /// In words that follow the name of an origin.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::NoMatch => "nothing ties it to a library",
+            Self::Code => "by its code",
+            Self::Recognised => "a known function, named by its code",
+            Self::Strings => "by the strings that it uses",
+            Self::Name => "by its name",
+            Self::SourcePath => "by the source files that it names",
+            Self::StartUp => "it does what only start-up code does",
+            Self::Callers => "by the functions that call it",
+            Self::Neighbours => "by the functions around it",
+            Self::Marked => "you marked it",
+            Self::CleanFile => "this known-clean file has it too",
+            Self::Unrecorded => "an earlier release kept no reason",
+        }
+    }
+}
+
 impl Origin {
     /// Code of the program's own.
     pub fn own(reason: Reason) -> Self {
@@ -50,5 +71,10 @@ impl Origin {
     /// Code of a runtime or a library.
     pub fn library(name: &str, reason: Reason) -> Self {
         Self { library: Some(name.to_owned()), reason }
+    }
+
+    /// Whether it is the program's own code.
+    pub fn is_own(&self) -> bool {
+        self.library.is_none()
     }
 }

@@ -1,4 +1,6 @@
 //! What a program's file is, and what it runs on. Words are made from these types, and never read back.
+//!
+//! Platforms are listed in the order of their variants, which also breaks ties in a lineage.
 
 use std::fmt::{self, Display};
 
@@ -8,15 +10,13 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each variant is a processor's name")]
 pub enum Processor {
-    X86,
-    X86_64,
+    M68k,
     AArch64,
     Arm,
-    Mips,
-    Mips64,
     Itanium,
     LoongArch,
-    M68k,
+    Mips,
+    Mips64,
     PowerPc,
     PowerPc64,
     RiscV,
@@ -24,6 +24,8 @@ pub enum Processor {
     Sparc,
     SuperH,
     Unknown,
+    X86,
+    X86_64,
 }
 
 impl Processor {
@@ -69,13 +71,13 @@ impl Display for Architecture {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each variant is a system's name")]
 pub enum System {
-    Windows,
-    Linux,
-    MacOs,
     FreeBsd,
+    Linux,
     NetBsd,
     OpenBsd,
     Solaris,
+    Windows,
+    MacOs,
 }
 
 impl System {
@@ -127,16 +129,23 @@ impl Language {
 /// What a program runs on. Code is compared only within one platform.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Platform {
-    /// Machine code.
-    Native(System, Architecture),
     /// The common language runtime.
     DotNet,
-    /// The Java virtual machine.
-    Jvm,
     /// Android's virtual machine.
     Android,
+    /// The Java virtual machine.
+    Jvm,
+    /// Machine code.
+    Native(System, Architecture),
     /// The interpreter of a language.
     Script(Language),
+}
+
+impl Platform {
+    /// Its processor, if it runs machine code.
+    pub fn processor(self) -> Option<Processor> {
+        if let Self::Native(_, architecture) = self { Some(architecture.processor) } else { None }
+    }
 }
 
 impl Display for Platform {

@@ -90,7 +90,7 @@ fn read_image(Opened { mut image, assembly, unpacked }: Opened, bytes: &[u8], ru
     let mut flags = flags::of(&image, file);
     flags.retain(|flag| *flag != Flag::DotNet || assembly.is_none());
     let mut features = Features { parts: parts::of(&image), ..Features::default() };
-    let (has_literals, observed) = describe(&mut image, assembly, &mut features, rules);
+    let observed = describe(&mut image, assembly, &mut features, rules);
 
     let marks = [(image.dump, Mark::Dump), (image.cut_short, Mark::CutShort), (unpacked.is_some(), Mark::Unpacked)];
     let format = Format::Executable(image.container, image.architecture());
@@ -99,36 +99,36 @@ fn read_image(Opened { mut image, assembly, unpacked }: Opened, bytes: &[u8], ru
         built: image.built.filter(|_| !flags.contains(&Flag::Installer)),
         flags,
         marks: marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect(),
-        has_literals,
         ..Program::new(format, bytes, image.build, features, observed)
     }
 }
 
-/// Adds every view of an executable, and gives whether its strings are literals, and what the rules find.
-fn describe(image: &mut Image, assembly: Option<Module>, features: &mut Features, rules: &RuleSet) -> (bool, Observed) {
+/// Adds every view of an executable, and gives what the rules find.
+fn describe(image: &mut Image, assembly: Option<Module>, features: &mut Features, rules: &RuleSet) -> Observed {
     for (view, symbols) in [(View::Imports, &mut image.imports), (View::Exports, &mut image.exports)] {
         features.views.extend(symbols.take_known().map(|attributes| (view, attributes)));
     }
-    let (has_literals, observed) = match assembly {
+    let observed = match assembly {
         Some(assembly) => {
             image.build.module.clone_from(&assembly.name);
             image.build.version = image.build.version.take().or_else(|| assembly.version.clone());
             let (package, modules) = (assembly.name.clone(), [assembly]);
             managed::describe(&modules, package.as_deref(), features, &mut image.build);
             features.wide_strings = features.views[&View::Strings].clone();
-            (true, facts::of_managed(&modules, Runtime::Clr, Some(image), features, rules))
+            facts::of_managed(&modules, Runtime::Clr, Some(image), features, rules)
         }
         None if image.managed => {
             Strings::find(image, &Cuts::default()).iter().for_each(|strings| strings.describe(features));
-            (false, facts::of_managed(&[], Runtime::Clr, Some(image), features, rules))
+            facts::of_managed(&[], Runtime::Clr, Some(image), features, rules)
         }
         None => {
             let tools = toolchain::of(image).collect::<Vec<_>>();
             image.build.toolchain.extend(tools);
             let remains = native::describe(image, features);
-            (remains.has_literals, facts::of_native(image, &remains, features, rules))
+            image.build.has_joined_strings = remains.has_literals;
+            facts::of_native(image, &remains, features, rules)
         }
     };
     features.add_spellings(image.imports.names.iter().chain(&image.exports.names).map(String::as_str));
-    (has_literals, observed)
+    observed
 }

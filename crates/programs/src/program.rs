@@ -21,8 +21,6 @@ pub struct Program {
     pub flags: Vec<Flag>,
     /// How it differs from the file that its linker wrote.
     pub marks: Vec<Mark>,
-    /// Whether its strings were cut by their lengths, as those of Go, Rust and .NET are.
-    pub has_literals: bool,
     /// Its attributes and functions.
     pub features: Features,
     /// What the rules found.
@@ -43,7 +41,6 @@ impl Program {
             built: None,
             flags: Vec::new(),
             marks: Vec::new(),
-            has_literals: false,
             features,
             observed,
         }

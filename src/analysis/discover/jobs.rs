@@ -17,7 +17,7 @@ use crate::{
     crew::Crew,
     discovery::{self, Column, Data, Imputations, Plan, Posterior, Score, Scores, Settings, Shape},
     job::{Context, Job},
-    packed::fingerprint,
+    packed::hash_of,
     table::{MISSING, Prepared, Variable},
 };
 
@@ -40,7 +40,7 @@ impl DiscoverStudy {
     fn prepare_once(&self, context: &Context) -> Result<(Rc<Prepared>, u64), Error> {
         self.check()?;
         let grid = self.sheets().ok_or(Error::NoTable)?.grid(self.setup.choices.sheet);
-        let key = fingerprint(&(grid, self.setup.choices_in_force()));
+        let key = hash_of(&(grid, self.setup.choices_in_force()));
         if let Some(prepared) = context.cache.get(key) {
             return Ok((prepared, key));
         }
@@ -195,7 +195,7 @@ impl<'a> Run<'a> {
         let shape = Shape { rows: table.rows(), variables: names.len(), measurements };
         let plan = discovery::plan(&names, shape, &resolved.knowledge, settings)?;
 
-        let key = fingerprint(&(key, settings.seed, settings.score == Score::Bge));
+        let key = hash_of(&(key, settings.seed, settings.score == Score::Bge));
         let tables = match context.cache.get(key) {
             Some(tables) => tables,
             None => {

@@ -30,7 +30,7 @@ use crate::{
     discovery::{self, Plan, Settings, Shape},
     import::Item,
     limits,
-    packed::fingerprint,
+    packed::hash_of,
     table::{self, Choices, ColumnKind, Names, Outline, Prepared, Preview, Sheets, TableError, UnknownName},
 };
 
@@ -345,11 +345,11 @@ impl Study for DiscoverStudy {
     }
 
     fn subject(&self) -> Option<u64> {
-        self.sheets().and(self.source.as_ref()).map(|source| fingerprint(&source.sha256))
+        self.sheets().and(self.source.as_ref()).map(|source| hash_of(&source.sha256))
     }
 
     fn basis(&self) -> u64 {
-        fingerprint(&(self.subject(), &self.setup))
+        hash_of(&(self.subject(), &self.setup))
     }
 
     fn job(&self) -> Discover {

@@ -114,7 +114,11 @@ pub(super) fn receive(study: &mut IdentifyStudy, items: Vec<Item>, placement: Pl
         label_by_folder(study, &mut new, placement);
     }
 
-    if study.library.oldest_reading().is_some_and(|oldest| new.iter().any(|sample| sample.reading > Some(oldest))) {
+    if study
+        .library
+        .oldest_readers()
+        .is_some_and(|oldest| new.iter().any(|sample| sample.readers.is_some_and(|it| it.edition > oldest.edition)))
+    {
         study.library.edit(|library| update(library, &new));
     }
     let last_path = new.last().map(|sample| sample.path.clone()).unwrap_or_default();

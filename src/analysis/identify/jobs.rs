@@ -15,7 +15,7 @@ use crate::{
         observed_in,
     },
     job::{Context, Job},
-    packed::{Packed, fingerprint},
+    packed::{Packed, hash_of},
     sample::{Sample, SampleKind, SampleList, Tasks},
     text::short_names,
 };
@@ -23,7 +23,7 @@ use crate::{
 /// A library on its way to a worker.
 #[derive(Serialize, Deserialize)]
 struct Known {
-    /// A fingerprint of all that its index depends on.
+    /// A hash of all that its index depends on.
     key: u64,
     samples: SampleList,
     tasks: Arc<Tasks>,
@@ -42,7 +42,7 @@ impl Known {
     }
 
     fn identify(self, samples: &[Sample], context: &Context) -> Identification {
-        let (settings, key) = (self.settings, fingerprint(&(self.key, self.settings.of_model())));
+        let (settings, key) = (self.settings, hash_of(&(self.key, self.settings.of_model())));
         let identifier = (context.cache.get(key))
             .unwrap_or_else(|| context.cache.put(key, Identifier::new(self.index(context), &settings, &context.crew)));
         Identification { settings, ..identifier.identify(samples, &context.crew) }

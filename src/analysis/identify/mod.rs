@@ -30,7 +30,7 @@ use crate::{
         evaluation::{Evaluation, Plan},
     },
     import::Item,
-    packed::{Packed, fingerprint},
+    packed::{Packed, hash_of},
     sample::{Labels, Sample, SampleList, Tasks},
     text::counted,
 };
@@ -82,14 +82,14 @@ impl IdentifyStudy {
         intake::receive(self, items, placement)
     }
 
-    /// A fingerprint of all that the library's index depends on.
+    /// A hash of all that the library's index depends on.
     fn library_basis(&self) -> u64 {
-        fingerprint(&(&self.library, &self.tasks, self.settings.recency))
+        hash_of(&(&self.library, &self.tasks, self.settings.recency))
     }
 
-    /// A fingerprint of all that decides an evaluation.
+    /// A hash of all that decides an evaluation.
     pub fn evaluation_basis(&self) -> u64 {
-        fingerprint(&(self.library_basis(), &self.plan, Settings { model: TaskModel::default(), ..self.settings }))
+        hash_of(&(self.library_basis(), &self.plan, Settings { model: TaskModel::default(), ..self.settings }))
     }
 
     /// Stores an evaluation that began when [`Self::evaluation_basis`] was `basis`.
@@ -171,13 +171,13 @@ impl Study for IdentifyStudy {
             (
                 &sample.id,
                 &sample.key,
-                sample.reading,
+                sample.readers,
                 sample.features.digest(),
                 &sample.observed,
                 self.rules.matches.contains_key(&sample.key),
             )
         });
-        fingerprint(&(self.library_basis(), queries.collect_vec(), self.settings.of_model(), &self.rules.files))
+        hash_of(&(self.library_basis(), queries.collect_vec(), self.settings.of_model(), &self.rules.files))
     }
 
     fn job(&self) -> Identify {

@@ -13,7 +13,7 @@ use crate::{
     analysis::Notice,
     behaviour::RuleFile,
     limits::{self, OverLimit},
-    packed::{Packed, fingerprint},
+    packed::{Packed, hash_of},
     sample::{Observed, SampleKind},
     text::{counted, few},
 };
@@ -48,7 +48,7 @@ pub struct LoadedFile {
 impl LoadedFile {
     /// What [`super::Edit::RemoveRules`] knows it by. Two files may have one path, but never one text.
     pub fn id(&self) -> u64 {
-        fingerprint(&self.file.text)
+        hash_of(&self.file.text)
     }
 
     /// Its path or, without one, its first rule.
@@ -160,9 +160,9 @@ fn both_kept(path: &str) -> String {
     format!("{path} has no rule in common with the loaded file of that name, so both are kept.")
 }
 
-/// For each rule's name, a fingerprint of the file whose rule counts, which is the last.
+/// For each rule's name, a hash of the file whose rule counts, which is the last.
 fn sources(files: &[RuleFile]) -> FxHashMap<&str, u64> {
-    let named = files.iter().map(|file| (file.names.iter().map(String::as_str), fingerprint(&file.text)));
+    let named = files.iter().map(|file| (file.names.iter().map(String::as_str), hash_of(&file.text)));
     named.flat_map(|(names, text)| names.map(move |name| (name, text))).collect()
 }
 

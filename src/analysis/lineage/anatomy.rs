@@ -11,14 +11,14 @@ use crate::{
     analysis::Area,
     job::{Context, Job},
     sample::{
-        Sample, View, spell,
+        Reason, Sample, View, spell,
         vocabulary::{Kind, prefix_of},
     },
 };
 
 /// What is listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum PieceKind {
+pub enum EntryKind {
     /// Functions.
     Functions,
     /// Strings.
@@ -27,7 +27,7 @@ pub enum PieceKind {
 
 /// How much of a sample comes from one place.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Origin {
+pub struct Total {
     /// The runtime or library, or nothing for the program's own.
     pub name: Option<String>,
     /// How many functions.
@@ -40,13 +40,15 @@ pub struct Origin {
 
 /// A function or a string.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Piece {
+pub struct Entry {
     /// Its attribute.
     pub attribute: String,
     /// A function's name if it has one, or a string as it is written.
     pub text: Option<String>,
     /// Its runtime or library, or nothing if it is the program's own.
     pub origin: Option<String>,
+    /// How a function's origin is known.
+    pub reason: Option<Reason>,
     /// A function's address.
     pub address: Option<u64>,
     /// A function's size in bytes.
@@ -61,7 +63,7 @@ pub struct Piece {
     pub is_wide: bool,
 }
 
-impl Piece {
+impl Entry {
     /// What a mark calls it by. A name lasts through edits of the function.
     pub fn key(&self) -> &str {
         self.text.as_deref().filter(|_| self.address.is_some()).unwrap_or(&self.attribute)
@@ -78,9 +80,9 @@ impl Piece {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Anatomy {
     /// The program's own, then the others from the largest down.
-    pub origins: Vec<Origin>,
+    pub origins: Vec<Total>,
     /// Those that were asked for, the program's own first.
-    pub pieces: Vec<Piece>,
+    pub entries: Vec<Entry>,
     /// How many there were before the list was cut.
     pub found: usize,
 }
@@ -93,7 +95,7 @@ pub struct Dissect {
     /// The user's libraries.
     pub known: Known,
     /// What to list.
-    pub kind: PieceKind,
+    pub kind: EntryKind,
     /// Text that a name, an origin, an API or a string holds, or an address or a constant.
     pub search: String,
     /// The most to list.
@@ -110,47 +112,47 @@ impl Job for Dissect {
         let mut features = self.sample.features.unpack_views(|view| matches!(view, View::Functions | View::Strings));
         self.known.libraries(cache).apply(&mut features);
         let (origins, spellings) = (features.libraries(), features.spelt());
-        let piece = |attribute: &String| Piece {
-            attribute: attribute.clone(),
-            origin: origins.get(&**attribute).map(|name| (*name).to_owned()),
-            ..Piece::default()
-        };
         let quoted = |attribute: &String| match prefix_of(attribute) == Kind::String.prefix() {
             true => format!("\"{}\"", spell(attribute, &spellings)),
             false => spell(attribute, &spellings).to_owned(),
         };
-        let functions = features.functions.iter().map(|function| Piece {
+        let functions = features.functions.iter().map(|function| Entry {
+            attribute: function.attribute.clone(),
             text: function.name.clone(),
+            origin: function.origin.library.clone(),
+            reason: Some(function.origin.reason),
             address: Some(function.address),
             size: Some(function.size),
             uses: function.uses.iter().cloned().collect(),
             spelt_uses: function.uses.iter().map(quoted).collect(),
             constants: function.constants.clone(),
-            ..piece(&function.attribute)
+            is_wide: false,
         });
-        let strings = features.views.get(&View::Strings).into_iter().flatten().map(|attribute| Piece {
+        let strings = features.views.get(&View::Strings).into_iter().flatten().map(|attribute| Entry {
+            attribute: attribute.clone(),
+            origin: origins.get(&**attribute).map(|name| (*name).to_owned()),
             text: Some(spell(attribute, &spellings).to_owned()),
             is_wide: features.wide_strings.contains(attribute),
-            ..piece(attribute)
+            ..Entry::default()
         });
         let (functions, strings) = (functions.collect_vec(), strings.collect_vec());
 
-        let mut totals = BTreeMap::from([(None, Origin::default())]);
-        for piece in functions.iter().chain(&strings) {
-            let total = totals.entry(piece.origin.clone()).or_default();
-            *if piece.address.is_some() { &mut total.functions } else { &mut total.strings } += 1;
-            total.bytes += u64::from(piece.size.unwrap_or(0));
+        let mut totals = BTreeMap::from([(None, Total::default())]);
+        for entry in functions.iter().chain(&strings) {
+            let total = totals.entry(entry.origin.clone()).or_default();
+            *if entry.address.is_some() { &mut total.functions } else { &mut total.strings } += 1;
+            total.bytes += u64::from(entry.size.unwrap_or(0));
         }
-        let totals = totals.into_iter().map(|(name, total)| Origin { name, ..total });
+        let totals = totals.into_iter().map(|(name, total)| Total { name, ..total });
         let wanted = self.search.trim().to_lowercase();
-        let mut pieces = if self.kind == PieceKind::Functions { functions } else { strings };
-        pieces.retain(|piece| piece.matches(&wanted));
-        pieces.sort_by_key(|piece| piece.origin.is_some());
-        let found = pieces.len();
-        pieces.truncate(self.most);
+        let mut entries = if self.kind == EntryKind::Functions { functions } else { strings };
+        entries.retain(|entry| entry.matches(&wanted));
+        entries.sort_by_key(|entry| entry.origin.is_some());
+        let found = entries.len();
+        entries.truncate(self.most);
         Ok(Anatomy {
             origins: totals.sorted_by_key(|it| (it.name.is_some(), u64::MAX - it.bytes)).collect(),
-            pieces,
+            entries,
             found,
         })
     }

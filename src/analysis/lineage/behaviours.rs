@@ -4,22 +4,91 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Tree, Version};
-use crate::sample::{Basis, Mark, Sample};
+use crate::{
+    behaviour::{RuleSet, Run},
+    lineage::Libraries,
+    sample::{
+        Basis, Behaviour, Mark, Sample, SampleFormat, View,
+        platform::Platform,
+        vocabulary::{Kind, value_of},
+    },
+};
 
 /// A version is compared with an ancestor no further up than this.
 const FURTHEST: usize = 32;
+/// The imports with which a program finds other APIs by their names.
+const RESOLVERS: [&str; 4] = ["getprocaddress", "ldrgetprocedureaddress", "dlsym", "dlvsym"];
 
-/// What the built-in rules found in one version's files of one platform, or in its reports of one format. Both lists
-/// are positions in [`Behaviours::names`].
+/// What a version's behaviours were seen in. Those seen in different ways are not compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Vantage {
+    /// Its program for a platform, and the edition of the readers that read that. A later edition sees more.
+    Program(Platform, Option<u8>),
+    /// Its reports or traces of one format.
+    Record(SampleFormat),
+}
+
+/// What the built-in rules found in a version from one [`Vantage`]. The lists are positions in [`Behaviours::names`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sighting {
     /// The findings.
     pub own: BTreeSet<u32>,
     /// The matches in runtime code. A function that is taken for the runtime's in one version has not left.
     pub in_runtime: BTreeSet<u32>,
+    /// Those whose APIs it looks up by name while it runs. No call to them is seen, and they have not left.
+    pub looked_up: BTreeSet<u32>,
+}
+
+impl Sighting {
+    fn may_have(&self, behaviour: u32) -> bool {
+        [&self.own, &self.in_runtime, &self.looked_up].iter().any(|all| all.contains(&behaviour))
+    }
+}
+
+/// What the built-in rules find in each sample, given the user's libraries. It is kept while dates and beliefs change.
+pub(super) struct Matches(Vec<Option<Matched>>);
+
+struct Matched {
+    /// Each with whether it is in library code alone.
+    behaviours: Vec<(Behaviour, bool)>,
+    looked_up: Vec<String>,
+}
+
+impl Matches {
+    pub fn new(samples: &[Sample], libraries: &Libraries) -> Self {
+        let matched = |sample: &Sample| {
+            let (observed, overruled) = (sample.observed.as_ref()?.unpack(), libraries.overruled_matches(sample));
+            let placed = |behaviour: Behaviour| {
+                let is_library = overruled.get(&behaviour.rule).copied().unwrap_or(behaviour.runtime.is_some());
+                (Behaviour { sites: Vec::new(), ..behaviour }, is_library)
+            };
+            let looked_up = if sample.build.is_some() { looked_up(sample) } else { Vec::new() };
+            Some(Matched { behaviours: observed.behaviours.into_iter().map(placed).collect(), looked_up })
+        };
+        Self(samples.iter().map(matched).collect())
+    }
+}
+
+/// The rules that would match if a program called the APIs that it does not import, and has the names of.
+fn looked_up(program: &Sample) -> Vec<String> {
+    let features = program.features.unpack_views(|view| matches!(view, View::Imports | View::Strings));
+    let (imported, libraries) = (features.imported(), features.libraries());
+    if !RESOLVERS.iter().any(|resolver| imported.contains(resolver)) {
+        return Vec::new();
+    }
+    let strings = features.views.get(&View::Strings).into_iter().flatten();
+    let own = strings.filter(|string| !libraries.contains_key(string.as_str())).map(|string| value_of(string));
+    let names = own.filter(|text| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
+    let rules_calling = |apis: Vec<&str>| -> FxHashSet<String> {
+        let calls = apis.into_iter().filter_map(|api| Kind::Api.attribute(api));
+        Run::of_attributes(RuleSet::built_in(), calls).behaviours.into_iter().map(|it| it.rule).collect()
+    };
+    let with_names = rules_calling(names.chain(imported.iter().copied()).collect());
+    with_names.difference(&rules_calling(imported.into_iter().collect())).cloned().collect()
 }
 
 /// The behaviours of every version.
@@ -29,8 +98,8 @@ pub struct Behaviours {
     pub names: Vec<(String, Basis)>,
     /// The ids of the ATT&CK techniques of those rules that have any, by the rule's name.
     pub techniques: BTreeMap<String, BTreeSet<String>>,
-    /// For each version, its sightings by platform or format. Only those of one kind are compared.
-    pub versions: Vec<BTreeMap<String, Sighting>>,
+    /// For each version, its sightings from each vantage.
+    pub versions: Vec<BTreeMap<Vantage, Sighting>>,
 }
 
 /// The behaviours that a version gained and lost, as positions in [`Behaviours::names`].
@@ -58,28 +127,38 @@ pub struct Course {
 }
 
 impl Behaviours {
-    pub(super) fn new(samples: &[Sample], versions: &[Version]) -> Self {
+    pub(super) fn new(samples: &[Sample], Matches(matches): &Matches, versions: &[Version]) -> Self {
+        let telling = |version: &Version| {
+            let files = version.files.iter().filter_map(|&file| Some((&samples[file], matches[file].as_ref()?)));
+            // A stub, hidden strings or a missing end would pass for behaviours that have left.
+            let whole = files.filter(|(sample, _)| sample.flags.is_empty() && !sample.marks.contains(&Mark::CutShort));
+            whole.filter(|(sample, _)| sample.build.is_none() || version.hidden.is_empty()).collect_vec()
+        };
         let (mut names, mut techniques) = (IndexSet::new(), BTreeMap::<String, BTreeSet<String>>::new());
-        let mut sightings = |version: &Version| {
-            let mut sightings = BTreeMap::<String, Sighting>::new();
-            for sample in version.files.iter().map(|&file| &samples[file]) {
-                // A stub, hidden strings or a missing end would pass for behaviours that have left.
-                let is_whole = sample.flags.is_empty() && !sample.marks.contains(&Mark::CutShort);
-                let is_whole = is_whole && (sample.build.is_none() || version.hidden.is_empty());
-                let Some(observed) = sample.observed.as_ref().filter(|_| is_whole) else { continue };
-                let kind = sample.build.as_ref().map_or(&sample.format, |build| &build.platform);
-                let Sighting { own, in_runtime } = sightings.entry(kind.clone()).or_default();
-                for behaviour in observed.unpack().behaviours {
-                    if !behaviour.techniques.is_empty() {
-                        techniques.entry(behaviour.rule.clone()).or_default().extend(behaviour.techniques);
-                    }
-                    let number = names.insert_full((behaviour.rule, behaviour.basis)).0 as u32;
-                    if behaviour.runtime.is_some() { &mut *in_runtime } else { &mut *own }.insert(number);
+        for (behaviour, _) in versions.iter().flat_map(telling).flat_map(|(_, matched)| &matched.behaviours) {
+            names.insert((behaviour.rule.clone(), behaviour.basis));
+            for technique in &behaviour.techniques {
+                techniques.entry(behaviour.rule.clone()).or_default().insert(technique.clone());
+            }
+        }
+        let number = |rule: &String, basis| names.get_index_of(&(rule.clone(), basis)).map(|index| index as u32);
+        let sightings = |version: &Version| {
+            let mut sightings = BTreeMap::<Vantage, Sighting>::new();
+            for (sample, matched) in telling(version) {
+                let vantage = match &sample.build {
+                    Some(build) => Vantage::Program(build.platform, sample.readers.map(|readers| readers.edition)),
+                    None => Vantage::Record(sample.format),
+                };
+                let Sighting { own, in_runtime, looked_up } = sightings.entry(vantage).or_default();
+                for (behaviour, is_library) in &matched.behaviours {
+                    if *is_library { &mut *in_runtime } else { &mut *own }
+                        .extend(number(&behaviour.rule, behaviour.basis));
                 }
+                looked_up.extend(matched.looked_up.iter().filter_map(|rule| number(rule, Basis::CanDo)));
             }
             sightings
         };
-        let versions = versions.iter().map(&mut sightings).collect();
+        let versions = versions.iter().map(sightings).collect();
         Self { names: names.into_iter().collect(), techniques, versions }
     }
 
@@ -105,24 +184,46 @@ impl Behaviours {
         &self,
         tree: &Tree,
         version: usize,
-        chosen: Option<&String>,
-        platforms: &[String],
+        chosen: Option<Platform>,
+        platforms: &[Platform],
     ) -> Option<Turn> {
         let chosen = chosen.filter(|chosen| platforms.contains(chosen));
-        let counts = |kind: &String| chosen.is_none_or(|chosen| chosen == kind || !platforms.contains(kind));
-        let own = self.versions.get(version)?.iter().filter(|(kind, _)| counts(kind)).collect_vec();
-        let pairs =
-            |other: usize| own.iter().filter_map(move |&(kind, ours)| Some((ours, self.versions[other].get(kind)?)));
-        let nearest = |&parent: &usize| {
-            let mut ancestors = std::iter::successors(Some(parent), |&it| tree.parent(it)).take(FURTHEST);
-            ancestors.find(|&ancestor| pairs(ancestor).next().is_some())
+        let counts = |vantage: Vantage| match (vantage, chosen) {
+            (Vantage::Program(platform, _), Some(chosen)) => platform == chosen,
+            _ => true,
         };
-        let (ours, theirs): (Vec<_>, Vec<_>) = tree.parents[version].iter().filter_map(nearest).flat_map(pairs).unzip();
+        let (mut turn, between) = self.compare(tree, version, &counts)?;
+        // Where platforms take turns, a change is told once, by the first version that shows it.
+        for (told, _) in between.into_iter().filter_map(|ancestor| self.compare(tree, ancestor, &|_| true)) {
+            turn.entering.retain(|behaviour| !told.entering.contains(behaviour));
+            turn.leaving.retain(|behaviour| !told.leaving.contains(behaviour));
+        }
+        Some(turn)
+    }
+
+    /// How a version differs from the nearest ancestor, through each parent, that shares a vantage which `counts`. The
+    /// ancestors that lie between come with it.
+    fn compare(&self, tree: &Tree, version: usize, counts: &dyn Fn(Vantage) -> bool) -> Option<(Turn, Vec<usize>)> {
+        let own = self.versions.get(version)?.iter().filter(|(vantage, _)| counts(**vantage)).collect_vec();
+        let (mut pairs, mut between) = (Vec::new(), Vec::new());
+        for &parent in &tree.parents[version] {
+            for ancestor in std::iter::successors(Some(parent), |&it| tree.parent(it)).take(FURTHEST) {
+                let theirs = &self.versions[ancestor];
+                let shared = own.iter().filter_map(|&(vantage, ours)| Some((ours, theirs.get(vantage)?))).collect_vec();
+                if !shared.is_empty() {
+                    pairs.extend(shared);
+                    break;
+                }
+                between.push(ancestor);
+            }
+        }
+        let (ours, theirs): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
         let beyond = |these: &[&Sighting], those: &[&Sighting]| {
-            let is_new = |it: &u32| !those.iter().any(|other| other.own.contains(it) || other.in_runtime.contains(it));
+            let is_new = |&behaviour: &u32| !those.iter().any(|other| other.may_have(behaviour));
             these.iter().flat_map(|it| &it.own).copied().filter(is_new).sorted().dedup().collect()
         };
-        (!ours.is_empty()).then(|| Turn { entering: beyond(&ours, &theirs), leaving: beyond(&theirs, &ours) })
+        let turn = Turn { entering: beyond(&ours, &theirs), leaving: beyond(&theirs, &ours) };
+        (!ours.is_empty()).then_some((turn, between))
     }
 
     /// A turn in sentences.
@@ -155,8 +256,11 @@ impl Behaviours {
     }
 
     pub(super) fn is_sound(&self, versions: usize) -> bool {
-        let mut numbers =
-            self.versions.iter().flat_map(BTreeMap::values).flat_map(|it| it.own.iter().chain(&it.in_runtime));
+        let mut numbers = self
+            .versions
+            .iter()
+            .flat_map(BTreeMap::values)
+            .flat_map(|it| it.own.iter().chain(&it.in_runtime).chain(&it.looked_up));
         [0, versions].contains(&self.versions.len()) && numbers.all(|&number| (number as usize) < self.names.len())
     }
 }

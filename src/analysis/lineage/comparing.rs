@@ -14,7 +14,7 @@ use crate::{
         changes::{Explanation, Provenance, Side},
         is_code, pairing, versions,
     },
-    sample::{Features, Mark, Sample, View, readings},
+    sample::{Features, Mark, Sample, View, platform::Platform, readers},
     text::counted,
 };
 
@@ -33,7 +33,7 @@ pub struct Original {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Step {
     /// The platform of both ends, if either version has builds for others too.
-    pub platform: Option<String>,
+    pub platform: Option<Platform>,
     ends: [Vec<Sample>; 2],
     hidden: [Vec<View>; 2],
     other_parents: Vec<Vec<Sample>>,
@@ -41,8 +41,8 @@ pub(super) struct Step {
     same_platform: Option<Vec<Sample>>,
 }
 
-fn platform_of(samples: &[Sample]) -> Option<&String> {
-    Some(&pairing::binary(samples)?.build.as_ref()?.platform)
+fn platform_of(samples: &[Sample]) -> Option<Platform> {
+    Some(pairing::binary(samples)?.build.as_ref()?.platform)
 }
 
 impl Step {
@@ -50,7 +50,7 @@ impl Step {
         study: &LineageStudy,
         tree: &Tree,
         [parent, child]: [usize; 2],
-        shared: Option<&String>,
+        shared: Option<Platform>,
     ) -> Option<Self> {
         let result = study.result.as_ref()?;
         let likely = &tree.parents[child];
@@ -58,11 +58,11 @@ impl Step {
         let source =
             result.borrowings.iter().find(|it| it.to == child && it.from != parent && likely.contains(&parent));
         let has_others = [parent, child].iter().any(|&end| result.versions[end].platforms.len() > 1);
-        let platform = shared.or(result.versions[child].platforms.first());
+        let platform = shared.or(result.versions[child].platforms.first().copied());
         let build = |version: usize| study.samples_of(version).map(|samples| on_platform(samples, platform));
-        let is_alike = |&it: &usize| platform.is_some_and(|platform| result.versions[it].platforms.contains(platform));
+        let is_alike = |&it: &usize| platform.is_some_and(|platform| result.versions[it].platforms.contains(&platform));
         Some(Self {
-            platform: shared.filter(|_| has_others).cloned(),
+            platform: shared.filter(|_| has_others),
             ends: [build(parent)?, build(child)?],
             hidden: [parent, child].map(|version| result.versions[version].hidden.clone()),
             other_parents: others.filter_map(|&other| build(other)).collect(),
@@ -78,7 +78,7 @@ impl Step {
         let features = |samples: &Vec<Sample>| {
             let is_ported = platform_of(samples).zip(platform_of(child)).is_some_and(|(one, other)| one != other);
             let agree = |view: &View| {
-                readings::agree(*view, pairing::reading(samples), pairing::reading(child))
+                readers::agree(*view, pairing::readers(samples), pairing::readers(child))
                     && !(is_ported && is_code(*view))
             };
             let mut features = pairing::features(samples, &views.iter().copied().filter(agree).collect());
@@ -114,10 +114,10 @@ impl Step {
 }
 
 /// A version's samples without its builds for other platforms than this one, or than its first.
-fn on_platform(mut samples: Vec<Sample>, platform: Option<&String>) -> Vec<Sample> {
-    let platforms = samples.iter().filter_map(|sample| Some(sample.build.as_ref()?.platform.clone())).collect_vec();
-    let chosen = platform.filter(|platform| platforms.contains(platform)).or(platforms.first());
-    samples.retain(|sample| sample.build.as_ref().is_none_or(|build| Some(&build.platform) == chosen));
+fn on_platform(mut samples: Vec<Sample>, platform: Option<Platform>) -> Vec<Sample> {
+    let platforms = samples.iter().filter_map(|sample| Some(sample.build.as_ref()?.platform)).collect_vec();
+    let chosen = platform.filter(|platform| platforms.contains(platform)).or(platforms.first().copied());
+    samples.retain(|sample| sample.build.as_ref().is_none_or(|build| Some(build.platform) == chosen));
     samples
 }
 
@@ -142,15 +142,15 @@ impl Compare {
         tree: &Tree,
         parent: usize,
         child: usize,
-        platform: Option<&String>,
+        platform: Option<Platform>,
     ) -> Option<Self> {
         let views = study.result.as_ref()?.setup.views.clone();
         Some(Self { step: Step::new(study, tree, [parent, child], platform)?, known: Known::of(study), views })
     }
 
     /// The platform that it compares, which must be named if either version has builds for others too.
-    pub fn platform(&self) -> Option<&str> {
-        self.step.platform.as_deref()
+    pub fn platform(&self) -> Option<Platform> {
+        self.step.platform
     }
 
     /// The two programs whose addresses the explanation gives, if both are here.

@@ -10,7 +10,7 @@ use crate::{
     analysis::Area,
     job::{Context, Job},
     lineage::signature::{Candidates, Clause, LISTED, Medium, Traits},
-    sample::{Mark, Sample, View, readings},
+    sample::{Mark, Sample, SampleFormat, View, platform::Format},
 };
 
 /// Fewer strings than this turn up together by chance.
@@ -100,12 +100,10 @@ impl Distinguish {
 }
 
 fn medium(binary: &Sample) -> Medium {
-    let is_managed = binary.build.as_ref().is_some_and(|build| build.platform == ".NET");
-    match binary.format.as_str() {
-        "JAR" | "APK" => Medium::Package,
-        format if format.ends_with(" script") => Medium::Script,
-        // .NET shares the reading of Go and Rust, and states the length of each string.
-        _ if binary.reading == Some(readings::LATEST_WITH_LITERALS) && !is_managed => Medium::Joined,
+    match binary.format {
+        SampleFormat::Program(Format::Jar | Format::Apk) => Medium::Package,
+        SampleFormat::Program(Format::Script(_)) => Medium::Script,
+        _ if binary.build.as_ref().is_some_and(|build| build.has_joined_strings) => Medium::Joined,
         _ => Medium::Plain,
     }
 }

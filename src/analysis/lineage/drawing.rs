@@ -96,7 +96,7 @@ impl Shown {
 fn node(version: &Version, has_platforms: bool) -> Node {
     let tasks = version.tasks.iter().map(|(task, _)| task.as_str()).collect_vec();
     let badges = (version.is_new.then(|| ("new".to_owned(), Colour::Good)).into_iter())
-        .chain(version.platforms.iter().filter(|_| has_platforms).map(|platform| (platform.clone(), Colour::Muted)))
+        .chain(version.platforms.iter().filter(|_| has_platforms).map(|platform| (platform.to_string(), Colour::Muted)))
         .chain(version.annotation.tags.iter().map(|tag| (tag.clone(), Colour::Teal)))
         .chain(version.remarks.iter().map(|remark| (remark.clone(), Colour::Warn)))
         .chain(few(&tasks).map(|task| (task, Colour::Violet)));

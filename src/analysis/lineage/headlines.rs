@@ -10,7 +10,7 @@ use crate::{
     analysis::Area,
     job::{Context, Job},
     lineage::changes::{Explanation, READABLE},
-    sample::View,
+    sample::{View, platform::Platform},
     text::counted,
 };
 
@@ -25,7 +25,7 @@ pub struct Headline {
     /// This has the whole line of each.
     pub full: String,
     /// The same lines apart, each with its platform, if that must be named.
-    pub by_platform: Vec<(String, String)>,
+    pub by_platform: Vec<(Platform, String)>,
 }
 
 /// The comparisons behind one headline.
@@ -42,7 +42,7 @@ struct Line {
 pub struct Summarise {
     lines: Vec<Line>,
     /// The platform in view, which the column's heading names.
-    platform: Option<String>,
+    platform: Option<Platform>,
     known: Known,
 }
 
@@ -60,7 +60,7 @@ impl Summarise {
             })
         };
         let lines = versions.filter_map(line).collect_vec();
-        (!lines.is_empty()).then(|| Self { lines, platform: shown.platform.clone(), known: Known::of(study) })
+        (!lines.is_empty()).then(|| Self { lines, platform: shown.platform, known: Known::of(study) })
     }
 
     fn headline(&self, line: &Line, explanations: &[Explanation]) -> Headline {
@@ -75,7 +75,7 @@ impl Summarise {
         let full = worded(&|explanation| explanation.headline(true));
         let brief = if explanations.len() > 1 { worded(&Explanation::gist) } else { full.clone() };
         let named = line.steps.iter().zip(explanations);
-        let by_platform = named.filter_map(|(step, it)| Some((step.platform.clone()?, it.headline(true)))).collect();
+        let by_platform = named.filter_map(|(step, it)| Some((step.platform?, it.headline(true)))).collect();
         Headline { brief, full, by_platform }
     }
 }

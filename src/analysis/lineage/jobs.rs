@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Annotations, Behaviours, Error, File, Lineage, LineageStudy, Setup, Status, Version,
+    behaviours::Matches,
     dating::{self, Given},
     names::distinct_names,
     resolve::by_key,
@@ -16,7 +17,7 @@ use crate::{
     beliefs::Knowledge,
     job::{Context, Job},
     lineage::{self, Case, Estimate, Inventory, LEAST_EXPLAINED, Libraries, Survey, pairing, versions},
-    packed::fingerprint,
+    packed::hash_of,
     sample::Sample,
 };
 
@@ -60,12 +61,13 @@ impl Job for Infer {
         }
         let by_key = by_key(&samples);
         let (given, by_hand) = (setup.given_dates(&by_key), setup.pairs_by_hand(&samples, &by_key)?);
-        let key = fingerprint(&(identities(&samples), identities(&clean), &by_hand, &setup.views, &setup.marks));
-        let inventory = match cache.get(key) {
-            Some(inventory) => inventory,
-            None => {
+        let key = hash_of(&(identities(&samples), identities(&clean), &by_hand, &setup.views, &setup.marks));
+        let (inventory, matches) = match (cache.get(key), cache.get(key)) {
+            (Some(inventory), Some(matches)) => (inventory, matches),
+            _ => {
                 let libraries = Libraries::new(&clean, &setup.marks);
-                cache.put(key, Inventory::new(&samples, &by_hand, &setup.views, &libraries, crew)?)
+                let inventory = Inventory::new(&samples, &by_hand, &setup.views, &libraries, crew)?;
+                (cache.put(key, inventory), cache.put(key, Matches::new(&samples, &libraries)))
             }
         };
         let dates_of_builds = |given: &Given| {
@@ -97,7 +99,7 @@ impl Job for Infer {
 
         let mut without_prior = None;
         if contrast && (times.iter().any(Option::is_some) || !setup.priors.is_empty()) {
-            let key = fingerprint(&(key, &survey.builds, setup.model, setup.seed));
+            let key = hash_of(&(key, &survey.builds, setup.model, setup.seed));
             let kept = match cache.get(key) {
                 Some(kept) => kept,
                 None => {
@@ -124,8 +126,8 @@ impl Job for Infer {
                 files: members.clone(),
                 flags: binary.map(|binary| binary.flags.clone()).unwrap_or_default(),
                 marks: binary.map(|binary| binary.marks.clone()).unwrap_or_default(),
-                reading: binary.and_then(|binary| binary.reading),
-                platforms: facts.clone().map(|facts| facts.platform.clone()).collect(),
+                readers: binary.and_then(|binary| binary.readers),
+                platforms: facts.clone().map(|facts| facts.platform).collect(),
                 label: facts.filter_map(|facts| facts.version.clone()).next(),
                 hidden: survey.hidden(version).to_vec(),
                 date: dates[version],
@@ -134,7 +136,7 @@ impl Job for Infer {
         };
         let versions = names.into_iter().enumerate().map(node).collect_vec();
         Ok(Lineage {
-            behaviours: Behaviours::new(&samples, &versions),
+            behaviours: Behaviours::new(&samples, &matches, &versions),
             versions,
             order: case.sequence.iter().copied().sorted_by_key(|&version| case.family_of[version]).collect(),
             borrowings: lineage::borrowings(&case, &estimate),
@@ -154,7 +156,7 @@ impl Job for Infer {
 pub(super) fn identities(samples: &[Sample]) -> impl Serialize {
     let identities = samples
         .iter()
-        .map(|it| (&it.key, &it.id, &it.path, it.reading, it.features.digest(), it.first_seen, it.observed.is_some()));
+        .map(|it| (&it.key, &it.id, &it.path, it.readers, it.features.digest(), it.first_seen, it.observed.is_some()));
     identities.collect_vec()
 }
 
@@ -181,7 +183,7 @@ fn files(samples: &[Sample], inventory: &Inventory, survey: &Survey) -> Vec<File
                     if difference.is_some() { Status::Variant } else { Status::Duplicate }
                 }
             };
-            let (id, sha256, format) = (sample.id.clone(), sample.sha256.clone(), sample.format.clone());
+            let (id, sha256, format) = (sample.id.clone(), sample.sha256.clone(), sample.format.to_string());
             files.push((
                 member,
                 File {

@@ -9,7 +9,7 @@ use super::{LineageStudy, Version, jobs::identities, resolve::by_key};
 use crate::{
     job::Cache,
     lineage::{Libraries, pairing},
-    packed::fingerprint,
+    packed::hash_of,
     sample::{Features, Sample, View},
 };
 
@@ -29,7 +29,7 @@ impl Known {
     }
 
     pub(super) fn libraries(&self, cache: &Cache) -> Rc<Libraries> {
-        let key = fingerprint(&(identities(&self.clean), &self.marks));
+        let key = hash_of(&(identities(&self.clean), &self.marks));
         cache.get(key).unwrap_or_else(|| cache.put(key, Libraries::new(&self.clean, &self.marks)))
     }
 }
@@ -50,7 +50,7 @@ impl Members {
         let result = study.result.as_ref()?;
         let builds = |version: &Version| {
             let members = version.files.iter().map(|&file| Some(by_key.get(&*result.files[file].key)?[0]));
-            let platform = |&member: &usize| study.samples[member].build.as_ref().map(|build| &build.platform);
+            let platform = |&member: &usize| study.samples[member].build.as_ref().map(|build| build.platform);
             let groups = members.collect::<Option<Vec<usize>>>()?.into_iter().into_group_map_by(platform);
             Some(groups.into_values().sorted().collect())
         };

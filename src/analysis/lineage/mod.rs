@@ -33,7 +33,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    anatomy::{Anatomy, Dissect, Origin, Piece, PieceKind},
+    anatomy::{Anatomy, Dissect, Entry, EntryKind, Total},
     annotations::{Annotation, Annotations, Scope},
     comparing::{Compare, Original},
     dating::{Date, DateSource},
@@ -42,7 +42,7 @@ pub use self::{
     headlines::{Headline, MOST_PLATFORMS, Summarise},
     jobs::Infer,
     labels::{OfferLabels, Offers},
-    look::{Look, PlatformKey},
+    look::Look,
     members::Known,
     outcome::{File, Lineage, Status, Version},
     resolve::Error,
@@ -55,12 +55,12 @@ use crate::{
     beliefs::{KnownGraph, Priors},
     import::Item,
     lineage::LineageModel,
-    packed::fingerprint,
+    packed::hash_of,
     period::Period,
     sample::{Dates, Sample, View, starts_hash},
     text::counted,
 };
-pub use behaviours::{Behaviours, Course, Sighting, Turn};
+pub use behaviours::{Behaviours, Course, Sighting, Turn, Vantage};
 
 /// What an edge means, for every place that shows one.
 pub const MEANING: &str =
@@ -275,7 +275,7 @@ impl Study for LineageStudy {
     }
 
     fn basis(&self) -> u64 {
-        fingerprint(&(&self.setup, jobs::identities(&self.samples), jobs::identities(&self.clean)))
+        hash_of(&(&self.setup, jobs::identities(&self.samples), jobs::identities(&self.clean)))
     }
 
     fn job(&self) -> Infer {

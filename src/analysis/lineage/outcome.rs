@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Behaviours, Date, Setup};
 use crate::{
     lineage::{Borrowing, Estimate, LineageModel, Shared, is_code},
-    sample::{Flag, Mark, View, readings},
+    sample::{Flag, Mark, Readers, View, platform::Platform, readers},
     text::counted,
 };
 
@@ -88,10 +88,10 @@ pub struct Version {
     pub flags: Vec<Flag>,
     /// How its best binary differs from the file that its linker wrote.
     pub marks: Vec<Mark>,
-    /// The reading of that binary.
-    pub reading: Option<u32>,
+    /// The readers of that binary.
+    pub readers: Option<Readers>,
     /// The platforms of its builds.
-    pub platforms: Vec<String>,
+    pub platforms: Vec<Platform>,
     /// The version that it gives itself.
     pub label: Option<String>,
     /// The views that are left out because it is out of line with its relatives in them.
@@ -103,9 +103,9 @@ pub struct Version {
 }
 
 impl Version {
-    /// Whether it is machine code. Such a platform is a system and a processor.
+    /// Whether it is machine code.
     pub fn is_native(&self) -> bool {
-        self.platforms.iter().any(|platform| platform.contains(' '))
+        self.platforms.iter().any(|platform| platform.processor().is_some())
     }
 
     /// Its flags in words.
@@ -161,7 +161,7 @@ impl Lineage {
     }
 
     /// A platform that two versions both have a build for.
-    pub fn shared_platform(&self, one: usize, other: usize) -> Option<&String> {
+    pub fn shared_platform(&self, one: usize, other: usize) -> Option<Platform> {
         self.shared_platforms(one, other).next()
     }
 
@@ -269,11 +269,11 @@ impl Lineage {
 
     /// Tells of the views that an edge leaves out because its ends were read differently, if there are any.
     pub fn reading_note(&self, from: usize, to: usize) -> Option<String> {
-        let views = readings::differing(self.versions[from].reading, self.versions[to].reading);
+        let views = readers::differing(self.versions[from].readers, self.versions[to].readers);
         let views =
             views.filter(|view| self.setup.views.contains(view)).map(|view| view.title().to_lowercase()).join(", ");
         (!views.is_empty()).then(|| {
-            let older = if self.versions[from].reading < self.versions[to].reading { "parent" } else { "child" };
+            let older = if self.versions[from].readers < self.versions[to].readers { "parent" } else { "child" };
             format!(
                 "Not compared: {views}. An earlier release read the {older}; add its file again to bring it up to date."
             )

@@ -76,7 +76,7 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
         files: version.files.clone(),
         flags: version.flags.clone(),
         marks: version.marks.clone(),
-        reading: version.reading,
+        readers: version.readers,
         platforms: version.platforms.clone(),
         label: as_evidence(&version.label),
         hidden: version.hidden.clone(),
@@ -91,12 +91,12 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
         sha256: sample.sha256.clone(),
         flags: sample.flags.clone(),
         marks: sample.marks.clone(),
-        reading: sample.reading,
+        readers: sample.readers,
         build: sample.build.as_ref().map(|build| Arc::new(mask.build(build))),
         observed: run_names(sample).filter(|_| disclosure.names),
         sizes: sample.sizes.clone(),
         features: mask.features(&sample.features),
-        ..Sample::new(sample.source, &sample.format, &Default::default())
+        ..Sample::new(sample.format, &Default::default())
     };
     let mut annotations = study.annotations.moved(|scope| public.get(scope.name()).map(|id| (*id).clone()));
     for all in [&mut annotations.versions, &mut annotations.families] {

@@ -10,7 +10,7 @@ use crate::{
     beliefs::Claim,
     discovery::Edge,
     lineage::Estimate,
-    sample::{Basis, Mark},
+    sample::{Basis, Mark, platform::Platform},
     text::shorten_apart,
 };
 
@@ -27,7 +27,7 @@ pub struct Shown {
     /// The probability from which an edge counts as found.
     pub threshold: f64,
     /// The platform whose changes are told, or nothing for each.
-    pub platform: Option<String>,
+    pub platform: Option<Platform>,
     /// The history.
     pub tree: Arc<Tree>,
     /// The edges that are drawn, by child, and the likeliest first.
@@ -96,7 +96,7 @@ pub struct Version {
     /// Its date.
     pub date: Option<Date>,
     /// The platforms of its builds.
-    pub platforms: Vec<String>,
+    pub platforms: Vec<Platform>,
     /// Its files, for every platform.
     pub files: Vec<File>,
     /// What else there is to know of it, in a few words each.
@@ -132,7 +132,7 @@ pub struct File {
     /// Its format in words.
     pub format: String,
     /// The platform of the build that it is, or tells of.
-    pub platform: Option<String>,
+    pub platform: Option<Platform>,
     /// What became of it.
     pub status: Status,
     /// The same in words, with what a variant differs in.
@@ -145,11 +145,33 @@ pub struct File {
     pub input_sha256: String,
 }
 
-/// A hash, with the name of its algorithm.
+/// A hash function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Algorithm {
+    /// MD5.
+    Md5,
+    /// SHA-1.
+    Sha1,
+    /// SHA-256.
+    Sha256,
+}
+
+impl Algorithm {
+    /// Its name in its standard, which STIX uses too.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Md5 => "MD5",
+            Self::Sha1 => "SHA-1",
+            Self::Sha256 => "SHA-256",
+        }
+    }
+}
+
+/// A hash, with its algorithm.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hash {
-    /// "MD5", "SHA-1" or "SHA-256".
-    pub algorithm: &'static str,
+    /// What made it.
+    pub algorithm: Algorithm,
     /// In lower-case hex.
     pub digits: String,
 }
@@ -159,9 +181,9 @@ impl Hash {
     pub fn labelled<'a>(texts: impl IntoIterator<Item = &'a String>) -> Vec<Self> {
         let label = |digits: &String| {
             let algorithm = match digits.len() {
-                32 => "MD5",
-                40 => "SHA-1",
-                64 => "SHA-256",
+                32 => Algorithm::Md5,
+                40 => Algorithm::Sha1,
+                64 => Algorithm::Sha256,
                 _ => return None,
             };
             Some(Self { algorithm, digits: digits.clone() })
@@ -185,7 +207,7 @@ impl LineageStudy {
     /// The result as it is shown at the study's threshold.
     pub fn shown(&self, look: Look) -> Option<Shown> {
         let (result, look) = (self.result.as_ref()?.shared(), look.fitted_to(self));
-        let (tree, platform) = (Tree::new(look.estimate(&result), self.threshold), look.platform(&result).cloned());
+        let (tree, platform) = (Tree::new(look.estimate(&result), self.threshold), look.platform);
         let names = self.version_names();
         let short_names = shorten_apart(names.iter().map(String::as_str), LONGEST_NAME);
         let newcomers: FxHashSet<&String> = self.newcomers.iter().collect();
@@ -203,7 +225,7 @@ impl LineageStudy {
                 remarks: result.remarks(index),
                 is_new: stored.files.iter().any(|&file| newcomers.contains(&result.files[file].key)),
                 behaviours: behaviours(&result, index),
-                turn: result.behaviours.turn_on(&tree, index, platform.as_ref(), &stored.platforms).unwrap_or_default(),
+                turn: result.behaviours.turn_on(&tree, index, platform, &stored.platforms).unwrap_or_default(),
                 tasks: self.found_tasks(index).unwrap_or_default().to_vec(),
             }
         };
@@ -263,7 +285,7 @@ fn files(study: &LineageStudy, result: &Lineage, version: usize) -> Vec<File> {
         let hashes = match sample.filter(|sample| !sample.hashes.is_empty()) {
             Some(sample) => Hash::labelled(&sample.hashes),
             // A record that states no hash goes by that of its own file.
-            None if version.reading.is_none() && stored.hash == stored.sha256 => Vec::new(),
+            None if version.readers.is_none() && stored.hash == stored.sha256 => Vec::new(),
             None if stored.status == Status::Paired && stored.hash == stored.sha256 => Vec::new(),
             None => Hash::labelled([&stored.hash]),
         };
@@ -271,7 +293,7 @@ fn files(study: &LineageStudy, result: &Lineage, version: usize) -> Vec<File> {
             index,
             name: stored.id.clone(),
             format: stored.format.clone(),
-            platform: version.platforms.get(build).cloned(),
+            platform: version.platforms.get(build).copied(),
             status: stored.status,
             standing: stored.standing(),
             marks,
@@ -356,9 +378,9 @@ impl Shown {
 
     /// The platforms on which a step's changes are told: the one in view if both versions have it, or else all that
     /// both have. There is one `None` if they share no platform.
-    pub fn platforms_told(&self, parent: usize, child: usize) -> Vec<Option<&String>> {
+    pub fn platforms_told(&self, parent: usize, child: usize) -> Vec<Option<Platform>> {
         let shared = self.result.shared_platforms(parent, child).map(Some).collect_vec();
-        match self.platform.as_ref() {
+        match self.platform {
             _ if shared.is_empty() => vec![None],
             chosen if shared.contains(&chosen) => vec![chosen],
             _ => shared,

@@ -136,6 +136,7 @@ impl Job for Fit {
             sha256: source.sha256.clone(),
             note,
             has_cell_values: !source.simulated,
+            is_simulated: source.simulated,
             fitted_to: Some(study.setup.clone()),
             ..NamedNetwork::new(tally.network(settings.ess)?)
         };

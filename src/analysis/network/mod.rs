@@ -20,7 +20,7 @@ use crate::{
     figure::Graph,
     import::Item,
     network::{Answer, Evidence, Network, QueryError, asia},
-    packed::fingerprint,
+    packed::hash_of,
 };
 
 /// A network, and where it came from.
@@ -34,11 +34,13 @@ pub struct NamedNetwork {
     pub note: String,
     /// Whether its states are values from the cells of the user's table.
     pub has_cell_values: bool,
+    /// Whether it was fitted to simulated rows.
+    pub is_simulated: bool,
     /// The choices, beliefs and settings of the discovery that it was fitted to, if it was.
     pub fitted_to: Option<Setup>,
     /// The network.
     pub network: Network,
-    /// A fingerprint of that, which would take too long to work out on each redraw.
+    /// A hash of that, which would take too long to work out on each redraw.
     pub digest: u64,
 }
 
@@ -46,7 +48,16 @@ impl NamedNetwork {
     /// A network without a name.
     pub fn new(network: Network) -> Self {
         let (name, sha256, note) = Default::default();
-        Self { name, sha256, note, has_cell_values: false, fitted_to: None, digest: fingerprint(&network), network }
+        Self {
+            name,
+            sha256,
+            note,
+            has_cell_values: false,
+            is_simulated: false,
+            fitted_to: None,
+            digest: hash_of(&network),
+            network,
+        }
     }
 
     /// The cautions of the result that it was fitted to, which its note passes on.
@@ -183,7 +194,7 @@ impl Study for NetworkStudy {
     }
 
     fn basis(&self) -> u64 {
-        fingerprint(&(self.subject(), &self.evidence))
+        hash_of(&(self.subject(), &self.evidence))
     }
 
     fn job(&self) -> Query {

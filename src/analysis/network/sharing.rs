@@ -10,7 +10,8 @@ use crate::{
 
 /// The network and the query. The file's name goes only with `names`, and states from cells only with `values`.
 pub(super) fn copy(study: &NetworkStudy, disclosure: &Disclosure) -> NetworkStudy {
-    let Some(NamedNetwork { name, sha256, note, has_cell_values, network, .. }) = study.model.as_deref() else {
+    let Some(NamedNetwork { name, sha256, note, has_cell_values, is_simulated, network, .. }) = study.model.as_deref()
+    else {
         return NetworkStudy::default();
     };
     let withholds = *has_cell_values && !disclosure.values;
@@ -19,6 +20,7 @@ pub(super) fn copy(study: &NetworkStudy, disclosure: &Disclosure) -> NetworkStud
         sha256: sha256.clone(),
         note: note.clone(),
         has_cell_values: *has_cell_values && !withholds,
+        is_simulated: *is_simulated,
         ..NamedNetwork::new(if withholds { network.with_numbered_states() } else { network.clone() })
     };
     let result = study.result.as_ref().map(|result| {

@@ -51,14 +51,13 @@ struct Actions {
 pub fn Changes(&ChangesProps { ref case, parent, child }: &ChangesProps) -> Html {
     let (session, shown) = (use_session(), case.shown());
     let (chosen, listed) = (use_state_eq(|| None), use_state_eq(|| None));
-    let platform = shown.platforms_told(parent, child)[0].cloned();
+    let platform = shown.platforms_told(parent, child)[0];
     let compare = {
-        let (study, tree, platform) = (case.study.clone(), Arc::clone(&shown.tree), platform.clone());
-        move || Compare::on_platform(&study.0, &tree, parent, child, platform.as_ref())
+        let (study, tree) = (case.study.clone(), Arc::clone(&shown.tree));
+        move || Compare::on_platform(&study.0, &tree, parent, child, platform)
     };
     let inputs = (case.evidence(), platform);
-    let subject =
-        use_memo(inputs.clone(), |_| compare().map(|job| (job.platform().map(str::to_owned), job.originals())));
+    let subject = use_memo(inputs.clone(), |_| compare().map(|job| (job.platform(), job.originals())));
     let (platform, files) = Option::clone(&subject).unwrap_or_default();
     let lists = match use_job(inputs, compare) {
         Ok(explanation) => {
@@ -79,7 +78,7 @@ pub fn Changes(&ChangesProps { ref case, parent, child }: &ChangesProps) -> Html
     });
     html! {
         <>
-            { platform.and_then(|platform| platforms::tabs(&session, case, [parent, child], &platform)) }
+            { platform.and_then(|platform| platforms::tabs(&session, case, [parent, child], platform)) }
             { lists }
             { listing }
         </>

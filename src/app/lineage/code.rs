@@ -5,7 +5,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use stemma::{
-    analysis::lineage::{Anatomy, Dissect, Edit, Known, Origin, Piece, PieceKind, Shown},
+    analysis::lineage::{Anatomy, Dissect, Edit, Entry, EntryKind, Known, Shown, Total},
     lineage::libraries::MARKED,
     sample::{Sample, SampleKind},
     text::{few, printable, short_names},
@@ -47,9 +47,9 @@ fn options(programs: &[&Sample], shown: Option<&Shown>) -> Vec<(String, AttrValu
         for version in result.order.iter().map(|&version| &versions[version]) {
             for file in &version.files {
                 let Some((key, id)) = unlisted.swap_remove_entry(&result.files[file.index].key) else { continue };
-                let platform = file.platform.as_ref().filter(|_| version.platforms.len() > 1);
+                let platform = file.platform.filter(|_| version.platforms.len() > 1).map(|it| it.to_string());
                 let id = Some(&id).filter(|_| version.files.len() > 1 || !version.annotation.name.is_empty());
-                let title = [&version.short_name].into_iter().chain(platform).chain(id).unique().join(" · ");
+                let title = [&version.short_name].into_iter().chain(&platform).chain(id).unique().join(" · ");
                 options.push((key.clone(), printable(&title).into_owned().into()));
             }
         }
@@ -70,8 +70,8 @@ pub fn Code(props: &CodeProps) -> Html {
     let programs = programs.unique_by(|sample| &sample.key).collect_vec();
     let sample = programs.iter().find(|sample| Some(&sample.key) == wanted).or(programs.first()).copied();
 
-    let (kind, search) = (use_state_eq(|| PieceKind::Functions), use_state_eq(String::new));
-    let found = use_state(|| None::<(String, PieceKind, Rc<Anatomy>)>);
+    let (kind, search) = (use_state_eq(|| EntryKind::Functions), use_state_eq(String::new));
+    let found = use_state(|| None::<(String, EntryKind, Rc<Anatomy>)>);
     {
         let (session, found, study, sample) = (session.clone(), found.setter(), study.clone(), sample.cloned());
         let clean = study.clean.iter().map(|sample| sample.key.clone()).collect_vec();
@@ -92,22 +92,22 @@ pub fn Code(props: &CodeProps) -> Html {
     let onchange = Callback::from(move |key| picked.set(Some((under.clone(), key))));
     let facts = sample.build.iter().flat_map(|build| build.facts());
     let anatomy = found.as_ref().filter(|(key, ..)| *key == sample.key);
-    let tabs = vec![(PieceKind::Functions, "Functions".into()), (PieceKind::Strings, "Strings".into())];
+    let tabs = vec![(EntryKind::Functions, "Functions".into()), (EntryKind::Strings, "Strings".into())];
     html! {
         <>
             <Select<String> label="Sample" {options} value={sample.key.clone()} {onchange} />
             <dl class="facts">
-                <dt>{ "Format" }</dt><dd>{ sample.marks.iter().fold(sample.format.clone(), |text, mark| format!("{text}, {}", mark.title())) }</dd>
+                <dt>{ "Format" }</dt><dd>{ sample.marks.iter().fold(sample.format.to_string(), |text, mark| format!("{text}, {}", mark.title())) }</dd>
                 { for facts.map(|(title, text)| html! { <><dt>{ title }</dt><dd>{ text }</dd></> }) }
             </dl>
-            if sample.reading == Some(1) {
+            if sample.readers.is_some_and(|readers| !readers.tell_origins()) {
                 <p class="notice">{ "An earlier release read this file, and told no library from its own code. Add the file again to see more." }</p>
             }
             if let Some((_, listed, anatomy)) = anatomy {
                 { origins(&session, anatomy) }
-                <Tabs<PieceKind> label="What to list" {tabs} value={*kind} onchange={kind.setter().to_callback()} />
+                <Tabs<EntryKind> label="What to list" {tabs} value={*kind} onchange={kind.setter().to_callback()} />
                 <Text label="Find by name, API, string, origin, address or constant" value={(*search).clone()} onchange={search.setter().to_callback()} live=true />
-                <div class="stack" key={format!("{} {listed:?} {}", sample.key, *search)}>{ pieces(&session, *listed, anatomy) }</div>
+                <div class="stack" key={format!("{} {listed:?} {}", sample.key, *search)}>{ entries(&session, *listed, anatomy) }</div>
             }
             { libraries(&session) }
         </>
@@ -133,7 +133,7 @@ fn mark_button(session: &Session, key: &str, is_library: bool) -> Html {
 fn origins(session: &Session, anatomy: &Rc<Anatomy>) -> Html {
     let (session, all) = (session.clone(), Rc::clone(anatomy));
     let row = Callback::from(move |row: usize| {
-        let Origin { name, functions, bytes, strings } = &all.origins[row];
+        let Total { name, functions, bytes, strings } = &all.origins[row];
         html! {
             <>
                 <td class="attribute">{ origin_name(name.as_ref()) }</td>
@@ -146,10 +146,11 @@ fn origins(session: &Session, anatomy: &Rc<Anatomy>) -> Html {
     html! { <Table label="Origins" {columns} rows={anatomy.origins.len()} {row} page_size={6} /> }
 }
 
-fn pieces(session: &Session, kind: PieceKind, anatomy: &Rc<Anatomy>) -> Html {
+fn entries(session: &Session, kind: EntryKind, anatomy: &Rc<Anatomy>) -> Html {
     let (session, all) = (session.clone(), Rc::clone(anatomy));
     let row = Callback::from(move |row: usize| {
-        let piece @ Piece { text, origin, address, size, spelt_uses, constants, is_wide, .. } = &all.pieces[row];
+        let entry @ Entry { text, origin, reason, address, size, spelt_uses, constants, is_wide, .. } =
+            &all.entries[row];
         html! {
             <>
                 if let Some(address) = address {
@@ -163,18 +164,21 @@ fn pieces(session: &Session, kind: PieceKind, anatomy: &Rc<Anatomy>) -> Html {
                     <td class="attribute"><code>{ text.clone() }</code></td>
                     <td>{ if *is_wide { "UTF-16" } else { "UTF-8" } }</td>
                 }
-                <td>{ origin_name(origin.as_ref()) }</td>
-                <td>{ mark_button(&session, piece.key(), origin.is_some()) }</td>
+                <td>
+                    <div>{ origin_name(origin.as_ref()) }</div>
+                    { for reason.map(|reason| html! { <div class="muted">{ reason.words() }</div> }) }
+                </td>
+                <td>{ mark_button(&session, entry.key(), origin.is_some()) }</td>
             </>
         }
     });
     let (label, columns) = match kind {
-        PieceKind::Functions => {
+        EntryKind::Functions => {
             ("Functions", &["Function", "Bytes", "APIs, strings and constants", "Origin", "Change"][..])
         }
-        PieceKind::Strings => ("Strings", &["String", "Encoding", "Origin", "Change"][..]),
+        EntryKind::Strings => ("Strings", &["String", "Encoding", "Origin", "Change"][..]),
     };
-    let (rows, found) = (anatomy.pieces.len(), anatomy.found);
+    let (rows, found) = (anatomy.entries.len(), anatomy.found);
     html! {
         <>
             <Table {label} columns={columns.iter().map(|&title| title.into()).collect_vec()} {rows} {row} page_size={15} />
@@ -205,7 +209,7 @@ fn libraries(session: &Session) -> Html {
     });
     html! {
         <Card title="Your libraries" actions={html! { <FileButton label="Add known-clean files" destination={Destination::Clean} /> }}>
-            <p class="muted">{ "A library never makes two programs relatives. If Stemma does not know one, add a clean program that holds it, or mark its functions. Marks hold for every sample." }</p>
+            <p class="muted">{ "A library never makes two programs relatives, and its behaviours are not theirs. If Stemma does not know one, add a clean program that holds it, or mark its functions. Marks hold for every sample." }</p>
             if rows > 0 {
                 <Table label="Your libraries" columns={["Name", "Kind", "Change"].map(AttrValue::from).to_vec()} {rows} {row} page_size={10} />
             }

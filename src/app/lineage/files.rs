@@ -82,7 +82,7 @@ fn entries(study: &LineageStudy, shown: Option<&Shown>) -> Vec<Entry> {
         let mut known: FxHashMap<_, _> =
             compared.into_iter().map(|(key, entry)| ((key, entry.id.clone()), entry)).collect();
         let entries = study.samples.iter().map(|sample| {
-            let (id, format) = (sample.id.clone(), sample.format.clone());
+            let (id, format) = (sample.id.clone(), sample.format.to_string());
             let entry = known.remove(&(&sample.key, id.clone()));
             let entry = entry.unwrap_or(Entry { id, format, status: "not compared yet", ..Entry::default() });
             Entry { record: is_record(sample).then(|| sample.key.clone()), ..entry }

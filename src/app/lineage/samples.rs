@@ -112,7 +112,7 @@ fn sample_row(session: &Session, props: &Props, index: usize) -> Html {
             <td>
                 { for node.label.iter().map(|label| html! { <span class="badge">{ format!("version {label}") }</span> }) }
                 if result.has_platforms() {
-                    { for node.platforms.iter().map(|platform| html! { <span class="badge">{ platform }</span> }) }
+                    { for node.platforms.iter().map(|platform| html! { <span class="badge">{ platform.to_string() }</span> }) }
                 }
                 { for result.remarks(index).into_iter().map(|remark| html! { <span class="badge warn">{ remark }</span> }) }
             </td>

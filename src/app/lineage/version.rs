@@ -27,7 +27,7 @@ pub fn about(props: &Props, index: usize) -> Html {
                 <p>{ format!("It states version {label}.") }</p>
             }
             if !node.platforms.is_empty() {
-                <p>{ node.platforms.join(", ") }</p>
+                <p>{ node.platforms.iter().join(", ") }</p>
             }
             if let Some(date) = node.date {
                 <p>{ format!("{} ({})", date.text(), date.source.title()) }</p>
@@ -66,10 +66,10 @@ pub fn about(props: &Props, index: usize) -> Html {
 }
 
 fn file(File { name, format, platform, standing, marks, hashes, .. }: &File) -> Html {
+    let platform = platform.map(|platform| platform.to_string());
     let facts =
         platform.iter().chain([format, standing]).map(String::as_str).chain(marks.iter().map(|mark| mark.title()));
-    let hash =
-        |Hash { algorithm, digits }: &Hash| html! { <><dt>{ *algorithm }</dt><dd><code>{ digits }</code></dd></> };
+    let hash = |Hash { algorithm, digits }: &Hash| html! { <><dt>{ algorithm.name() }</dt><dd><code>{ digits }</code></dd></> };
     html! {
         <li>
             <span title={printable(name).into_owned()}>{ short_names([name.as_str()], LONGEST_ID).concat() }</span>

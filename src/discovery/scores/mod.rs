@@ -29,7 +29,7 @@ use super::{
 };
 use crate::{
     crew::{Common, Crew, PieceKind},
-    packed::fingerprint,
+    packed::hash_of,
 };
 
 const STAGE: &str = "Scoring families";
@@ -138,7 +138,7 @@ impl Scores {
         let strength = (!edges.is_empty()).then_some(knowledge.edge_strength);
         let searched = !Coverage::of(data.shape(), max_parents).complete;
         let steering = searched.then_some((edges, strength, before, require, forbid, settings.parent_prior));
-        fingerprint(&(data, settings.score, settings.ess, max_parents, steering))
+        hash_of(&(data, settings.score, settings.ess, max_parents, steering))
     }
 
     /// The variables' names.

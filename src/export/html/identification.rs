@@ -55,7 +55,7 @@ fn sample(sample: &ShownSample) -> String {
 fn hashes(sample: &ShownSample) -> String {
     match Hash::labelled([&sample.hash]).first() {
         _ if !sample.hashes.is_empty() => markup::hashes(&Hash::labelled(&sample.hashes)),
-        Some(hash) => markup::hash(&format!("{} of it or its report", hash.algorithm), &hash.digits),
+        Some(hash) => markup::hash(&format!("{} of it or its report", hash.algorithm.name()), &hash.digits),
         None => aside("Its record states no hash."),
     }
 }

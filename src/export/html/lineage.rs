@@ -77,7 +77,7 @@ fn history(shown: &Shown, lanes: &Lanes, steps: &[Vec<Step>]) -> String {
             Some(step) if has_changes => step.changes.iter().map(|changes| changes.headline.clone()).collect(),
             Some(step) => Vec::from_iter(shown.result.shared(step.link.from, version).words()),
         };
-        let platforms = shown.versions[version].platforms.join(", ");
+        let platforms = shown.versions[version].platforms.iter().join(", ");
         format!(
             "<tr><td>{}</td>{}<td>{}</td></tr>\n",
             lanes.svg(row, shown.tree.is_doubtful[version], false),
@@ -160,7 +160,8 @@ fn files(shown: &Shown, order: &[usize]) -> String {
             if !file.input_sha256.is_empty() && diagram::sha256(&file.hashes) != Some(&file.input_sha256) {
                 hashes += &format!("Read from a file with{}", markup::hash("SHA-256", &file.input_sha256));
             }
-            let mut facts = file.platform.iter().chain([&file.format]).map(String::as_str).collect_vec();
+            let platform = file.platform.map(|platform| platform.to_string());
+            let mut facts = platform.iter().chain([&file.format]).map(String::as_str).collect_vec();
             facts.extend(
                 (![Status::Read, Status::OtherPlatform].contains(&file.status)).then_some(file.standing.as_str()),
             );

@@ -60,5 +60,5 @@ pub fn hash(label: &str, hash: &str) -> String {
 }
 
 pub fn hashes(hashes: &[Hash]) -> String {
-    hashes.iter().rev().map(|it| hash(it.algorithm, &it.digits)).collect()
+    hashes.iter().rev().map(|it| hash(it.algorithm.name(), &it.digits)).collect()
 }

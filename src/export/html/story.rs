@@ -27,7 +27,8 @@ pub(super) fn summary(shown: &Shown) -> Vec<String> {
 
 fn extent(shown: &Shown, name: &str, family: &[usize]) -> String {
     let mut sentence = format!("{name} has {} versions", family.len());
-    let platforms = family.iter().flat_map(|&it| &shown.versions[it].platforms).unique().cloned().collect_vec();
+    let platforms =
+        family.iter().flat_map(|&it| &shown.versions[it].platforms).unique().map(ToString::to_string).collect_vec();
     if !platforms.is_empty() {
         sentence += &format!(" for {}", few(platforms, 4));
     }

@@ -4,7 +4,7 @@ use super::{Json, Object};
 use crate::{
     import::{ReadError, timestamp},
     limits,
-    sample::{self, Sample, SampleKind, vocabulary::Collector},
+    sample::{self, Sample, SampleFormat, vocabulary::Collector},
 };
 
 /// Whether an object is such a record. VirusTotal's objects have `attributes` too, but not as an array.
@@ -41,7 +41,7 @@ fn sample(record: &Object) -> Result<Sample, String> {
         collector.add_ready_made(&attribute.text().ok_or("each of the \"attributes\" must be a string")?);
     }
     let text = |key| record.text(key).map(|text| text.trim().to_owned());
-    let mut sample = Sample::new(SampleKind::List, "attribute list", &collector.finish());
+    let mut sample = Sample::new(SampleFormat::AttributeList, &collector.finish());
     sample.name = text("id").unwrap_or_default();
     sample.hashes = sample::hashes(["id", "md5", "sha1", "sha256"].into_iter().filter_map(text));
     sample.family = text("family");

@@ -5,10 +5,10 @@ use roxmltree::Node;
 use super::{Kind, Os, Report, RuleSet, Target, xml};
 use crate::{
     import::ReadError,
-    sample::{self, Sample},
+    sample::{self, Sample, SampleFormat},
 };
 
-const FORMAT: &str = "Anubis report";
+const FORMAT: SampleFormat = SampleFormat::Anubis;
 
 /// Reads an Anubis report, or gives `None` for other XML.
 pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
@@ -19,7 +19,7 @@ pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
     // Anubis copies control characters from the sample into its XML, where they are illegal.
     let end = text.rfind("</analysis>").map_or(text.len(), |start| start + "</analysis>".len());
     let text = text[..end].trim_start().replace(|character: char| character.is_control(), " ");
-    let document = xml::parse(&text, FORMAT)?;
+    let document = xml::parse(&text, &FORMAT.to_string())?;
 
     let mut report = Report::new(FORMAT, Target::on(Os::WINDOWS), rules);
     if let Some(general) = document.descendants().find(|node| node.has_tag_name("general")) {

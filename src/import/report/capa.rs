@@ -4,7 +4,7 @@ mod matches;
 
 use itertools::Itertools;
 
-use super::{Json, Kind, Object, Report, RuleSet, Target};
+use super::{Json, Kind, Object, Report, RuleSet, SampleFormat, Target};
 
 /// Name spaces whose rules tell how a program was built, and so state no task.
 const TOOLING: [&str; 4] = ["compiler", "executable", "linking", "runtime"];
@@ -12,7 +12,7 @@ const TOOLING: [&str; 4] = ["compiler", "executable", "linking", "runtime"];
 pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> {
     let matched = root.get("rules").filter(|rules| !rules.is_array() && root.has("meta"))?.object().0;
     let matched = matched.into_iter().map(|(name, rule)| (name, rule.object())).collect_vec();
-    let mut report = Report::new("capa report", Target::default(), rules);
+    let mut report = Report::new(SampleFormat::Capa, Target::default(), rules);
     report.take_hashes(&root.object("meta").object("sample"));
     report.attributes.note_file(&root.text("meta.sample.path").unwrap_or_default());
     report.in_code = Some(matches::scan(&root.object("meta").object("analysis"), &matched, rules));

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Json, Kind, Object, Os, Report, RuleSet, Target, Verdicts, calls, signature::is_family};
+use super::{Json, Kind, Object, Os, Report, RuleSet, SampleFormat, Target, Verdicts, calls, signature::is_family};
 
 /// The lists of `behavior.summary` in Cuckoo 2.
 const CUCKOO_SUMMARY: &[(&str, Kind)] = &[
@@ -70,8 +70,10 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
         || CAPE_SUMMARY.iter().any(|(key, _)| summary.has(key));
     let is_linux =
         ["info.platform", "info.machine.platform"].iter().any(|path| root.text(path).as_deref() == Some("linux"));
-    let (format, os) =
-        (if is_cape { "CAPE report" } else { "Cuckoo report" }, if is_linux { Os::LINUX } else { Os::WINDOWS });
+    let (format, os) = (
+        if is_cape { SampleFormat::Cape } else { SampleFormat::Cuckoo },
+        if is_linux { Os::LINUX } else { Os::WINDOWS },
+    );
     let mut report = Report::new(format, Target::on(os), rules);
     report.take_hashes(&file);
     report.attributes.mask_file(&file.text("name").unwrap_or_default());

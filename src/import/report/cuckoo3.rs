@@ -1,9 +1,9 @@
-//! Cuckoo 3, which writes one run to several files. Each is read by itself, and [`runs::join`] puts them together.
+//! Cuckoo 3, which writes one run to several files. Each is read by itself, and `runs::join` puts them together.
 
 use super::{Json, Kind, Object, Report, RuleSet, Target, Verdicts, signature::is_family};
 use crate::{
     import::ReadError,
-    sample::{Sample, runs},
+    sample::{Sample, SampleFormat},
 };
 
 const NETWORK: &[(&str, Kind)] =
@@ -29,11 +29,11 @@ const EVENTS: &[(&str, Kind)] = &[
 pub(super) fn read(root: &Object, rules: &RuleSet) -> Option<Result<Sample, ReadError>> {
     let has = |keys: &[&str]| keys.iter().all(|key| root.has(key));
     let (format, id) = if has(&["task_id", "score", "signatures", "families"]) {
-        (runs::TASK, "task_id")
+        (SampleFormat::Cuckoo3, "task_id")
     } else if has(&["analysis_id", "target", "score"]) {
-        (runs::STATIC, "analysis_id")
+        (SampleFormat::Cuckoo3Static, "analysis_id")
     } else if has(&["id", "submitted", "settings", "created_on"]) {
-        (runs::SUMMARY, "id")
+        (SampleFormat::Cuckoo3Summary, "id")
     } else {
         return None;
     };
@@ -53,7 +53,7 @@ pub(super) fn read(root: &Object, rules: &RuleSet) -> Option<Result<Sample, Read
     report.take(&root.object("network"), NETWORK);
     read_signatures(&mut report, root);
     // The other two files are worth reading for their hashes alone.
-    let sample = if format == runs::TASK { report.finish() } else { Ok(report.into_sample()) };
+    let sample = if format == SampleFormat::Cuckoo3 { report.finish() } else { Ok(report.into_sample()) };
     Some(sample.map(|sample| Sample { name: root.text(id).unwrap_or_default().into_owned(), ..sample }))
 }
 

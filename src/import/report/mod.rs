@@ -26,7 +26,7 @@ use super::{
 use crate::{
     behaviour::{Os, RuleSet, Run, Scan, Target},
     sample::{
-        self, Claims, Observed, Sample, SampleKind,
+        self, Claims, Observed, Sample, SampleFormat,
         vocabulary::{Collector, Kind},
     },
 };
@@ -63,7 +63,7 @@ fn is_status_record(object: &Object) -> bool {
 
 /// A report as far as it has been read.
 struct Report<'a> {
-    format: &'static str,
+    format: SampleFormat,
     attributes: Collector,
     hashes: Vec<String>,
     /// What it says the program does, by ATT&CK id or capa rule, each with its name if it gives one.
@@ -77,7 +77,7 @@ struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    fn new(format: &'static str, target: Target, rules: &'a RuleSet) -> Self {
+    fn new(format: SampleFormat, target: Target, rules: &'a RuleSet) -> Self {
         let (attributes, hashes, tasks, catalogued, claims) = Default::default();
         Self { format, attributes, hashes, tasks, catalogued, claims, run: Run::new(rules, target), in_code: None }
     }
@@ -141,7 +141,7 @@ impl<'a> Report<'a> {
         let stated: Vec<&str> = self.tasks.keys().chain(&self.catalogued).map(String::as_str).collect();
         let observed = self.in_code.map_or_else(|| self.run.finish(&stated), |scan| scan.finish(&stated));
         let run_names = self.attributes.run_names();
-        let mut sample = Sample::new(SampleKind::Report, self.format, &self.attributes.finish());
+        let mut sample = Sample::new(self.format, &self.attributes.finish());
         sample.hashes = self.hashes;
         sample.stated_tasks = self.tasks.iter().map(|(id, name)| format!("{id} {name}").trim().to_owned()).collect();
         sample.observing(&Observed { claims: self.claims, run_names, ..observed })

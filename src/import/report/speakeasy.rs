@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Json, Kind, Object, Os, Report, RuleSet, Target, calls};
+use super::{Json, Kind, Object, Os, Report, RuleSet, SampleFormat, Target, calls};
 
 use crate::behaviour::Call;
 
@@ -16,7 +16,7 @@ pub(super) fn read<'a>(value: Json, root: &Object, rules: &'a RuleSet) -> Option
     if !root.has("entry_points") && !entries.iter().any(|entry| entry.has("ep_type") || entry.has("apis")) {
         return None;
     }
-    let mut report = Report::new("Speakeasy report", Target::on(Os::WINDOWS), rules);
+    let mut report = Report::new(SampleFormat::Speakeasy, Target::on(Os::WINDOWS), rules);
     report.take_hashes(root);
     // The path is on the analyst's machine, and only the name is carried into the emulation.
     let path = root.text("path").unwrap_or_default();

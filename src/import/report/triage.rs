@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Json, Kind, Object, Report, RuleSet, Target, Verdicts};
+use super::{Json, Kind, Object, Report, RuleSet, SampleFormat, Target, Verdicts};
 
 /// How the events that signatures cite are described. The first that fits counts.
 const EVENTS: &[(&str, Kind)] = &[
@@ -25,7 +25,7 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
     if !(has_findings && (root.has("sample") || root.has("task"))) {
         return None;
     }
-    let mut report = Report::new("Triage report", Target::default(), rules);
+    let mut report = Report::new(SampleFormat::Triage, Target::default(), rules);
     // `sample` is what was submitted, which may be an archive. A task, or an overview's target, is what was run.
     let targets = root.select("targets").into_iter().map(Json::object).collect_vec();
     let (task, sample) = (root.object("task"), root.object("sample"));

@@ -1,6 +1,6 @@
 //! VirusTotal's behaviour objects (API v3): one sandbox's, the list of all, or their summary.
 
-use super::{Json, Kind, Object, Report, RuleSet, Target, capa};
+use super::{Json, Kind, Object, Report, RuleSet, SampleFormat, Target, capa};
 use crate::sample;
 
 const FIELDS: &[(&str, Kind)] = &[
@@ -38,7 +38,7 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
     if behaviours.is_empty() {
         return None;
     }
-    let mut report = Report::new("VirusTotal behaviour report", Target::default(), rules);
+    let mut report = Report::new(SampleFormat::VirusTotal, Target::default(), rules);
     behaviours.iter().for_each(|(_, behaviour)| mask_own_names(&mut report, behaviour));
     for (object, behaviour) in behaviours {
         // The id is the file's SHA-256, an underscore and the sandbox's name.

@@ -116,10 +116,10 @@ pub(super) fn between(
 }
 
 /// The strings that two binaries both have, and write in different case.
-pub(in crate::lineage) fn respellings(parent: &Features, child: &Features) -> Vec<Change> {
+fn respellings(parent: &Features, child: &Features) -> Vec<Change> {
     let is_shared = |attribute: &String| {
         let has = |features: &Features| features.views.get(&View::Strings).is_some_and(|set| set.contains(attribute));
-        // Reading 1 has no parts, and kept no spellings.
+        // The first edition of the readers kept no parts and no spellings.
         [parent, child].into_iter().all(|features| has(features) && !features.parts.is_empty())
     };
     let only = |one: &Features, other: &Features| {

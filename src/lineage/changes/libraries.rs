@@ -73,9 +73,10 @@ impl Tally {
 
 /// What two files state differently of themselves.
 pub(super) fn restated((parent, child): (&Build, &Build)) -> Vec<String> {
-    let [before, after] = [parent, child].map(|build| {
+    let platforms = [parent, child].map(|build| build.platform.to_string());
+    let [before, after] = [(parent, &platforms[0]), (child, &platforms[1])].map(|(build, platform)| {
         let names = [
-            ("Platform", Some(&build.platform)),
+            ("Platform", Some(platform)),
             ("Stated version", build.version.as_ref()),
             ("Module", build.module.as_ref()),
             ("PDB path", build.pdb_path.as_ref()),

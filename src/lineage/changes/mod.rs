@@ -11,7 +11,6 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::attributes::respellings;
 use self::cut::Cut;
 pub use self::{
     attributes::{Change, Fate, Provenance},

@@ -52,7 +52,7 @@ struct Pairing<'a> {
 pub fn pair_functions(parent: &[Function], child: &[Function]) -> Vec<Pair> {
     let partners = [vec![None; parent.len()], vec![None; child.len()]];
     let mut pairing = Pairing { sides: [parent, child], partners };
-    let content = |it: &'_ Function| crate::packed::fingerprint(&(&it.attribute, &it.uses, &it.constants));
+    let content = |it: &'_ Function| crate::packed::hash_of(&(&it.attribute, &it.uses, &it.constants));
     pairing.join_equal(|it| Some((it.name.as_ref()?, content(it))), true);
     pairing.join_equal(|it| it.name.as_ref(), false);
     pairing.join_equal(|it| Some((it.address, content(it))), true);

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::sample::Build;
+use crate::sample::{Build, platform::Platform};
 
 /// For each program, the number of each of its components and the rank of its version, in order of the first.
 pub(super) struct Clocks(Vec<Vec<(u32, u32)>>);
@@ -13,8 +13,8 @@ impl Clocks {
         let versions = |builds: Vec<&'a Build>| {
             let all = builds.into_iter().flat_map(|build| {
                 // Each platform has its own build machine.
-                let tools = build.toolchain.iter().map(|tool| (build.platform.as_str(), tool));
-                tools.chain(build.dependencies.iter().map(|it| ("", it)))
+                let tools = build.toolchain.iter().map(|tool| (Some(build.platform), tool));
+                tools.chain(build.dependencies.iter().map(|it| (None, it)))
             });
             let all = all.map(|(platform, it)| ((platform, it.name.as_str()), it.numbers()));
             // A program may hold two versions of one crate.
@@ -26,7 +26,7 @@ impl Clocks {
         };
         let programs = programs.map(versions).collect_vec();
         let all = programs.iter().flatten().sorted().dedup().collect_vec();
-        let place = |entry: &((&str, &str), Vec<u64>)| {
+        let place = |entry: &((Option<Platform>, &str), Vec<u64>)| {
             (all.partition_point(|other| other.0 < entry.0) as u32, all.partition_point(|other| *other < entry) as u32)
         };
         Self(programs.iter().map(|program| program.iter().rev().map(place).collect()).collect())

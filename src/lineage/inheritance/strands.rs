@@ -15,7 +15,7 @@ use crate::{
         overlap::Grain,
         views::{is_code, is_static},
     },
-    sample::Build,
+    sample::{Build, Compiler},
 };
 
 /// The weight of the evidence within strands, beside 1 for that between neighbouring versions.
@@ -46,9 +46,9 @@ pub(super) struct Strands {
 }
 
 /// Each major release of GCC or Clang rewrites most functions. Those of MSVC, Go and Rust leave enough to compare.
-fn compiler(build: &Build) -> Vec<(&str, Option<u64>)> {
-    let tools = build.toolchain.iter().filter(|tool| ["GCC", "Clang"].contains(&tool.name.as_str()));
-    tools.map(|tool| (tool.name.as_str(), tool.numbers().first().copied())).collect()
+fn compiler(build: &Build) -> Vec<(Option<Compiler>, Option<u64>)> {
+    let tools = build.toolchain.iter().filter(|tool| matches!(tool.compiler, Some(Compiler::Gcc | Compiler::Clang)));
+    tools.map(|tool| (tool.compiler, tool.numbers().first().copied())).collect()
 }
 
 impl Strands {
@@ -62,7 +62,7 @@ impl Strands {
         let builds =
             family.iter().flat_map(|&version| survey.builds[version].iter().map(move |&build| (version, build)));
         let keyed = builds.filter_map(|(version, build)| {
-            facts[build].as_ref().map(|facts| ((&facts.platform, compiler(facts)), (version, build)))
+            facts[build].as_ref().map(|facts| ((facts.platform, compiler(facts)), (version, build)))
         });
         let strands = keyed.into_group_map().into_iter().sorted().collect_vec();
         let mut portable = survey.overlap.channels.iter().filter(|channel| channel.grain == Grain::Portable);

@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     analysis::{self, Study},
-    packed::fingerprint,
+    packed::hash_of,
 };
 
 /// The [`analysis::METHODS`] of the release that wrote this version.
@@ -92,7 +92,7 @@ fn stored<T>(result: Option<T>, outdated: bool) -> Option<Stored<T>> {
 
 /// Version 1 told that a result was outdated by comparing the setup within it with the study's.
 fn differ(one: &impl Serialize, other: &impl Serialize) -> bool {
-    fingerprint(one) != fingerprint(other)
+    hash_of(one) != hash_of(other)
 }
 
 impl DiscoverStudy {
@@ -138,7 +138,7 @@ impl LineageStudy {
                 let sample = by_id.get(&(file.id.clone(), file.sha256.clone())).or_else(|| by_hash.get(&file.sha256));
                 file.key = sample.map_or(&file.id, |sample| &sample.key).clone();
                 if let Some(version) = result.versions.get_mut(file.version) {
-                    version.reading = version.reading.or(sample.and_then(|sample| sample.reading));
+                    version.readers = version.readers.take().or_else(|| sample?.readers.clone());
                 }
             }
         }

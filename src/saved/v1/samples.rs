@@ -13,9 +13,14 @@ use serde::{
 };
 
 use crate::{
-    sample::{self, Numbering, SampleKind, View, key_of, ordinals, vocabulary::Kind},
+    sample::{
+        self, Numbering, SampleFormat, SampleKind, View, key_of, ordinals,
+        platform::{Container, Format, Platform, System},
+        vocabulary::Kind,
+    },
     saved::{
         convert::{Opened, Stores},
+        v2,
         v3::{
             common::{Stretch, Time},
             samples as v3,
@@ -91,13 +96,14 @@ impl Migration {
             features.locations.into_iter().map(|(attribute, Location { address, name, landmarks, callees })| {
                 sample::Function { attribute, address, name, landmarks, callees, ..Default::default() }
             });
-        let build = (kind == SampleKind::Binary).then(|| v3::Build::of(&sample::Build::on(&platform(&format, &flags))));
+        let format = v2::format(&format)?;
+        let build = Stores::of(&build(format, &flags));
         let mut features = sample::Features {
             views: views.collect::<Opened<_>>()?,
             functions: functions.sorted_by_key(|function| function.address).collect(),
             ..Default::default()
         };
-        // A list has no reading, so it takes the spelling that its file would get today.
+        // A list is compared with any sample, so it takes the spelling that its file would get today.
         if let Some(imports) = features.views.get_mut(&View::Imports).filter(|_| kind == SampleKind::List) {
             let respelt =
                 |import: &String| Kind::Import.attribute(&ordinals::respelt(import.strip_prefix("import:")?)?);
@@ -113,7 +119,7 @@ impl Migration {
             sha256,
             hashes,
             source,
-            format,
+            format: Stores::of(&format),
             flags,
             built,
             first_seen,
@@ -123,22 +129,22 @@ impl Migration {
             build,
             observed: None,
             marks: Vec::new(),
-            reading: (kind == SampleKind::Binary).then_some(1),
+            readers: (kind == SampleKind::Binary).then_some(v3::Readers::Reading(1)),
             features: Stores::of(&self.numbering.number(&features)),
         });
         Ok(())
     }
 }
 
-/// Version 1 told the platform only by a binary's format, such as "PE32+ x86-64".
-fn platform(format: &str, flags: &[v3::Flag]) -> String {
-    let (container, processor) = format.rsplit_once(' ').unwrap_or_default();
-    match container {
-        _ if flags.contains(&v3::Flag::DotNet) => ".NET".to_owned(),
-        "PE32" | "PE32+" => format!("Windows {processor}"),
-        "ELF" => format!("Linux {processor}"),
-        _ => format!("macOS {processor}"),
-    }
+/// Version 1 told a binary's platform only by its format.
+fn build(format: SampleFormat, flags: &[v3::Flag]) -> Option<sample::Build> {
+    let SampleFormat::Program(Format::Executable(container, architecture)) = format else { return None };
+    Some(sample::Build::on(match container {
+        _ if flags.contains(&v3::Flag::DotNet) => Platform::DotNet,
+        Container::Pe32 | Container::Pe32Plus => Platform::Native(System::Windows, architecture),
+        Container::Elf => Platform::Native(System::Linux, architecture),
+        Container::MachO | Container::Universal => Platform::Native(System::MacOs, architecture),
+    }))
 }
 
 impl<'de> Visitor<'de> for Migration {

@@ -8,12 +8,16 @@ use serde::{Deserialize, Serialize};
 use super::{
     common::{Edge, KnownGraph, Labels, Priors, Stored, Stretch, Time},
     observed::Basis,
-    samples::{Collection, Flag, Mark, View},
+    platform::{Platform, SampleFormat},
+    samples::{Collection, Flag, Mark, Readers, View},
 };
 use crate::{
     analysis::{Study, lineage as live},
     lineage, period, sample,
-    saved::convert::{Opened, Stores, choice, record},
+    saved::{
+        convert::{Opened, Stores, choice, record},
+        v2,
+    },
 };
 
 choice! {
@@ -204,11 +208,12 @@ record! {
         /// How its best binary differs from the file that its linker wrote.
         #[serde(default)]
         marks: Vec<Mark>,
-        /// The reading of that binary.
-        reading: Option<u32>,
+        /// The readers of that binary.
+        #[serde(alias = "reading")]
+        readers: Option<Readers>,
         /// The platforms of its builds.
         #[serde(default)]
-        platforms: Vec<String>,
+        platforms: Vec<Platform>,
         /// The version that it gives itself.
         label: Option<String>,
         /// The views that are left out because it is out of line with its relatives in them.
@@ -292,12 +297,68 @@ record! {
 }
 
 record! {
-    /// What rules found in a version's files of one platform or format, as positions in the list of names.
+    /// What rules found in a version's files from one vantage, as positions in the list of names.
     Sighting: live::Sighting {
         /// The findings.
         own: BTreeSet<u32>,
         /// The matches in runtime code.
         in_runtime: BTreeSet<u32>,
+        /// Those whose APIs it looks up by name while it runs.
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        looked_up: BTreeSet<u32>,
+    }
+}
+
+/// What a version's behaviours were seen in.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Vantage {
+    /// Its program for a platform, and the edition of the readers that read that.
+    Program(Platform, Option<u8>),
+    /// Its reports or traces of one format.
+    Record(SampleFormat),
+}
+
+impl Stores<live::Vantage> for Vantage {
+    fn of(vantage: &live::Vantage) -> Self {
+        match vantage {
+            live::Vantage::Program(platform, edition) => Self::Program(Stores::of(platform), *edition),
+            live::Vantage::Record(format) => Self::Record(Stores::of(format)),
+        }
+    }
+
+    fn open(self) -> Opened<live::Vantage> {
+        Ok(match self {
+            Self::Program(platform, edition) => live::Vantage::Program(platform.open()?, edition),
+            Self::Record(format) => live::Vantage::Record(format.open()?),
+        })
+    }
+}
+
+/// A version's sighting from each vantage.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Sightings {
+    List(Vec<(Vantage, Sighting)>),
+    /// By the words for a platform or a format, as version 2 wrote them.
+    #[schemars(skip)]
+    ByWords(BTreeMap<String, Sighting>),
+}
+
+impl Stores<BTreeMap<live::Vantage, live::Sighting>> for Sightings {
+    fn of(live: &BTreeMap<live::Vantage, live::Sighting>) -> Self {
+        Self::List(live.iter().map(|(vantage, sighting)| (Stores::of(vantage), Stores::of(sighting))).collect())
+    }
+
+    fn open(self) -> Opened<BTreeMap<live::Vantage, live::Sighting>> {
+        let vantage = |words: &str| match v2::platform(words) {
+            Ok(platform) => Ok(live::Vantage::Program(platform, Some(v2::EDITION))),
+            Err(_) => v2::format(words).map(live::Vantage::Record),
+        };
+        match self {
+            Self::List(all) => all.into_iter().map(|(vantage, it)| Ok((vantage.open()?, it.open()?))).collect(),
+            Self::ByWords(all) => all.into_iter().map(|(words, it)| Ok((vantage(&words)?, it.open()?))).collect(),
+        }
     }
 }
 
@@ -310,8 +371,8 @@ record! {
         /// The ids of the ATT&CK techniques of those rules that have any, by the rule's name.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         techniques: BTreeMap<String, BTreeSet<String>>,
-        /// For each version, its sightings by platform or format.
-        versions: Vec<BTreeMap<String, Sighting>>,
+        /// For each version, its sightings.
+        versions: Vec<Sightings>,
     }
 }
 

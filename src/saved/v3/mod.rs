@@ -1,6 +1,7 @@
 //! Format version 3. Its types are plain, and serve nothing but the file.
 //!
-//! They read version 2 as well: each field that version 3 added has a default, and is not written while it has it.
+//! They read version 2 as well: each field that version 3 added has a default, and each type that took the place of
+//! words has a last variant for those, which `v2` migrates.
 
 pub mod common;
 pub mod discover;
@@ -8,6 +9,7 @@ pub mod identify;
 pub mod lineage;
 pub mod network;
 mod observed;
+pub mod platform;
 pub mod samples;
 pub mod table;
 

@@ -59,6 +59,8 @@ pub struct NamedNetwork {
     /// Whether its states are values from the cells of the user's table.
     #[serde(default)]
     pub has_cell_values: bool,
+    /// Whether it was fitted to simulated rows.
+    pub is_simulated: Option<bool>,
     /// The choices, beliefs and settings of the discovery that it was fitted to, if it was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fitted_to: Option<DiscoverSetup>,
@@ -68,21 +70,24 @@ pub struct NamedNetwork {
 
 impl Stores<live::NamedNetwork> for NamedNetwork {
     fn of(live: &live::NamedNetwork) -> Self {
-        let live::NamedNetwork { name, sha256, note, has_cell_values, fitted_to, network, digest: _ } = live.clone();
+        let live::NamedNetwork { name, sha256, note, has_cell_values, is_simulated, fitted_to, network, digest: _ } =
+            live.clone();
         Self {
             name,
             sha256,
             note,
             has_cell_values,
+            is_simulated: Some(is_simulated),
             fitted_to: Stores::of(&fitted_to),
             network: network.variables().iter().map(Stores::of).collect(),
         }
     }
 
     fn open(self) -> Opened<live::NamedNetwork> {
-        let Self { name, sha256, note, has_cell_values, fitted_to, network } = self;
+        let Self { name, sha256, note, has_cell_values, is_simulated, fitted_to, network } = self;
         let network = network::Network::new(network.open()?).map_err(|error| error.to_string())?;
         Ok(live::NamedNetwork {
+            is_simulated: is_simulated.unwrap_or_else(|| crate::saved::v2::tells_of_simulation(&note)),
             name,
             sha256,
             note,

@@ -1,5 +1,7 @@
 //! What rules found in a sample.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::{
     behaviour::roles,
     packed::Packed,
@@ -52,6 +54,17 @@ record! {
         count: u32,
         /// The first few of those.
         sites: Vec<Site>,
+    }
+}
+
+record! {
+    /// The functions and strings that a rule's matches rest on.
+    Grounds: sample::Grounds {
+        /// An address in each function.
+        functions: BTreeSet<u64>,
+        /// The attributes of the strings.
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        strings: BTreeSet<String>,
     }
 }
 
@@ -116,6 +129,9 @@ record! {
     Observed: sample::Observed {
         /// The rules that matched.
         behaviours: Vec<Behaviour>,
+        /// The grounds of those, by the rule's name. A rule that needs no function or string to match has none.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        grounds: BTreeMap<String, Grounds>,
         /// The user's rules that could not be evaluated.
         skipped: Vec<Skipped>,
         /// Its hosts, commands and the like.

@@ -9,10 +9,15 @@ use serde::{Deserialize, Serialize};
 use super::{
     common::{Stretch, Time},
     observed::Observed,
+    platform::{Platform, SampleFormat},
 };
 use crate::{
+    packed::Packed,
     sample::{self, Dictionary, Numbering, SampleList, vocabulary},
-    saved::convert::{Opened, Stores, choice, record},
+    saved::{
+        convert::{Opened, Stores, choice, record},
+        v2,
+    },
 };
 
 choice! {
@@ -124,6 +129,91 @@ impl Stores<sample::FunctionEntry> for Function {
     }
 }
 
+choice! {
+    /// The evidence for an origin.
+    Reason: sample::Reason {
+        /// Nothing ties it to a library.
+        NoMatch,
+        /// Its code is that of a known library.
+        Code,
+        /// It is a known function of a library, and has its name from that function's fingerprint.
+        Recognised,
+        /// The strings that it uses tell.
+        Strings,
+        /// Its name or its package tells.
+        Name,
+        /// The source files that its panics name tell.
+        SourcePath,
+        /// It uses what only start-up code does.
+        StartUp,
+        /// The functions that call it tell.
+        Callers,
+        /// The functions that it lies among tell.
+        Neighbours,
+        /// The user marked it.
+        Marked,
+        /// A file that the user gave as clean has it too.
+        CleanFile,
+        /// An earlier release read it, and kept no reason.
+        Unrecorded,
+    }
+}
+
+record! {
+    /// Where a function comes from.
+    Origin: sample::Origin {
+        /// Its runtime or library, or null for the program's own code.
+        library: Option<String>,
+        /// How that is known.
+        reason: Reason,
+    }
+}
+
+/// The versions of the readers that read a program. Each is the edition in which that reader last changed.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Readers {
+    Versions {
+        /// The edition that they are of.
+        edition: u8,
+        /// The version of the reader of origins.
+        origins: u8,
+        /// The version of each view's reader, unless it is 1.
+        views: BTreeMap<View, u8>,
+    },
+    /// The number of a reading, as version 2 wrote it.
+    #[schemars(skip)]
+    Reading(u8),
+}
+
+impl Stores<sample::Readers> for Readers {
+    fn of(live: &sample::Readers) -> Self {
+        let versions = sample::View::ALL.iter().map(|view| (View::of(view), live.version(*view)));
+        let views = versions.filter(|(_, version)| *version != 1).collect();
+        Self::Versions { edition: live.edition, origins: live.origins, views }
+    }
+
+    fn open(self) -> Opened<sample::Readers> {
+        Ok(match self {
+            Self::Versions { edition, origins, views } => {
+                sample::Readers::new(edition, origins, |view| views.get(&View::of(&view)).copied().unwrap_or(1))
+            }
+            Self::Reading(reading) => v2::readers(reading),
+        })
+    }
+}
+
+choice! {
+    /// A compiler of machine code.
+    Compiler: sample::Compiler {
+        Clang,
+        Gcc,
+        Go,
+        Msvc,
+        Rustc,
+    }
+}
+
 record! {
     /// A tool or a dependency.
     Component: sample::Component {
@@ -131,6 +221,9 @@ record! {
         name: String,
         /// Its version, as the file writes it.
         version: String,
+        /// Which compiler it is, if it is one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        compiler: Option<Compiler>,
     }
 }
 
@@ -138,7 +231,13 @@ record! {
     /// The platform, the tools and the names that a file states.
     Build: sample::Build {
         /// What it runs on.
-        platform: String,
+        platform: Platform,
+        /// Whether it is an object file that is yet to be linked.
+        #[serde(default)]
+        is_relocatable: bool,
+        /// Whether its strings lie end to end, as those of Go and Rust do.
+        #[serde(default)]
+        has_joined_strings: bool,
         /// The lowest address that an executable asks to be loaded at.
         base: Option<u64>,
         /// Its compilers, linker and runtime.
@@ -169,6 +268,9 @@ record! {
         functions: Vec<u32>,
         /// How far each of those lies after the one before it, or after address 0.
         offsets: Vec<u64>,
+        /// Each origin, with the positions of its functions among those. Nothing ties the others to a library.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        function_origins: Vec<(Origin, Runs)>,
         /// The functions, strings and names of each runtime or library in it. The rest is its own.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         origins: BTreeMap<String, Runs>,
@@ -221,14 +323,15 @@ pub struct Sample {
     pub hashes: Vec<String>,
     /// The kind of file.
     pub source: SampleKind,
-    /// Its format in words.
-    pub format: String,
+    /// Its format.
+    pub format: SampleFormat,
     /// Why its code may mislead.
     pub flags: Vec<Flag>,
     /// How it differs from the file that its linker wrote.
     pub marks: Vec<Mark>,
-    /// For a binary, the number of the reading that gave its attributes.
-    pub reading: Option<u32>,
+    /// For a binary, the versions of the readers that gave its attributes.
+    #[serde(alias = "reading")]
+    pub readers: Option<Readers>,
     /// What it was built for and with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub build: Option<Build>,
@@ -262,7 +365,7 @@ impl Sample {
             format,
             flags,
             marks,
-            reading,
+            readers,
             build,
             built,
             first_seen,
@@ -280,11 +383,11 @@ impl Sample {
             path,
             sha256,
             hashes,
-            format,
-            reading,
             family,
             tasks,
             stated_tasks,
+            format: Stores::of(&format),
+            readers: Stores::of(&readers),
             observed: Stores::of(&observed),
             source: Stores::of(&source),
             flags: Stores::of(&flags),
@@ -296,9 +399,16 @@ impl Sample {
         }
     }
 
-    fn open(self, dictionary: &Dictionary) -> Opened<sample::Sample> {
-        let Self { key, id, name, path, sha256, hashes, format, reading, family, tasks, stated_tasks, .. } = self;
-        let numbered: sample::Numbered = self.features.open()?;
+    fn open(self, dictionary: &Dictionary, functions: &[sample::FunctionEntry]) -> Opened<sample::Sample> {
+        let Self { key, id, name, path, sha256, hashes, family, tasks, stated_tasks, .. } = self;
+        let mut numbered: sample::Numbered = self.features.open()?;
+        let mut build: Option<sample::Build> = self.build.open()?;
+        let mut observed: Option<sample::Observed> = self.observed.open()?;
+        if let Some(Readers::Reading(reading)) = self.readers {
+            v2::add_origins(&mut numbered, functions, dictionary.attribute_count());
+            build.iter_mut().for_each(|build| v2::complete_build(build, reading));
+            observed.iter_mut().for_each(v2::add_grounds);
+        }
         let sizes = numbered.views.iter().map(|(view, runs)| (*view, runs.count())).collect();
         let features =
             dictionary.store(numbered).ok_or_else(|| format!("the attributes of \"{id}\" are not in its list"))?;
@@ -309,18 +419,18 @@ impl Sample {
             path,
             sha256,
             hashes,
-            format,
-            reading,
             family,
             tasks,
             stated_tasks,
             sizes,
             features,
-            observed: self.observed.open()?,
+            format: self.format.open()?,
+            readers: self.readers.open()?,
+            observed: observed.as_ref().map(Packed::new),
             source: self.source.open()?,
             flags: self.flags.open()?,
             marks: self.marks.open()?,
-            build: self.build.map(Stores::<Arc<sample::Build>>::open).transpose()?,
+            build: build.map(Arc::new),
             built: self.built.open()?,
             first_seen: self.first_seen.open()?,
         })
@@ -383,8 +493,7 @@ impl Stores<Vec<sample::Sample>> for Collection {
             (Dictionary::default(), self.functions.open()?);
         let spelt = |Group { prefix, values }| values.into_iter().map(move |value| [&prefix, &*value].concat());
         dictionary.extend(self.attributes.into_iter().flat_map(spelt), &functions);
-        drop(functions);
-        self.samples.into_iter().map(|sample| sample.open(&dictionary)).collect()
+        self.samples.into_iter().map(|sample| sample.open(&dictionary, &functions)).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Matches rules against the facts of one sample, scope by scope.
 
+mod grounds;
 mod lookup;
 mod tally;
 
@@ -12,7 +13,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use self::{lookup::Lookup, tally::Tally};
+use self::{grounds::Recorder, lookup::Lookup, tally::Tally};
 use super::{
     Fact, Field, RuleSet, Source, Target, attack,
     plan::Plan,
@@ -96,6 +97,7 @@ pub struct Scan<'a> {
     proofs: Vec<Vec<Clue<'a>>>,
     /// By rule, and whether it is in runtime code.
     found: BTreeMap<(u32, bool), Found>,
+    recorder: Recorder,
 }
 
 impl<'a> Scan<'a> {
@@ -124,6 +126,7 @@ impl<'a> Scan<'a> {
             notes: IndexSet::default(),
             proofs: Vec::new(),
             found: BTreeMap::new(),
+            recorder: Recorder::default(),
         }
     }
 
@@ -134,7 +137,13 @@ impl<'a> Scan<'a> {
 
     /// Opens a function or a process.
     pub fn begin(&mut self, unit: Unit) {
+        self.recorder.function = unit.address;
         self.unit = unit;
+    }
+
+    /// Says which function of a script the open unit is. Its offset is no address, and is not shown.
+    pub fn in_function(&mut self, offset: Option<u64>) {
+        self.recorder.function = offset;
     }
 
     /// Says where the next facts are: at an address, or in the call of this number.
@@ -162,6 +171,7 @@ impl<'a> Scan<'a> {
         let mut ids = Vec::new();
         self.lookup.find(fact, false, |id| ids.extend(self.plan.is_for_file[id as usize].then_some(id)));
         if !ids.is_empty() {
+            self.recorder.add_fact(fact, &ids);
             let ((at, is_runtime), detail) = (place(), self.quote(fact));
             let hits = ids.into_iter().map(|id| Hit { id, at: at.unwrap_or(NOWHERE), detail });
             self.file[usize::from(is_runtime)].extend(hits);
@@ -228,11 +238,12 @@ impl<'a> Scan<'a> {
     pub fn end_unit(&mut self) {
         self.end(Level::Unit);
         let is_wanted = |hit: &Hit| matches!(hit.detail, Detail::Proof(_)) && self.plan.is_for_file[hit.id as usize];
+        self.hits.iter().filter(|hit| is_wanted(hit)).for_each(|hit| self.recorder.pass_on(hit.id));
         self.file[usize::from(self.unit.runtime.is_some())].extend(self.hits.drain(..).filter(is_wanted));
         if self.file.iter().all(Vec::is_empty) {
             self.proofs.clear();
         }
-        (self.starts, self.unit) = Default::default();
+        (self.starts, self.unit, self.recorder.function) = Default::default();
     }
 
     fn end(&mut self, level: Level) {
@@ -266,6 +277,11 @@ impl<'a> Scan<'a> {
                 continue;
             }
             let clues = self.tally.clues(&rule.node, &plan.sights, &self.proofs);
+            let holds = |node: &_| self.tally.holds(node, &plan.sights, true);
+            match level {
+                Level::File => self.recorder.add_file_match(index, &rule.node, &rule.gives, holds),
+                _ => self.recorder.add_match(index),
+            }
             let at = if level == Level::File { NOWHERE } else { self.at };
             for &id in &rule.gives {
                 let hit = Hit { id, at, detail: Detail::Proof(self.proofs.len() as u32) };
@@ -342,6 +358,9 @@ impl<'a> Scan<'a> {
             sites: found.sites.clone(),
         };
         let basis = |found: &Found| if found.is_in_run { Basis::Did } else { Basis::CanDo };
+        let grounds =
+            |(&(rule, _), _): (&(u32, bool), _)| Some((meta(rule).name.clone(), self.recorder.grounds(rule)?));
+        let grounds = found.clone().filter_map(grounds).collect();
         let mut behaviours = found.map(|((rule, _), found)| behaviour(meta(*rule), basis(found), found)).collect_vec();
         let rules = (0..self.rules.rules.len() as u32).filter(|_| !stated.is_empty());
         for meta in rules.filter(|rule| !self.found.contains_key(&(*rule, false))).map(meta) {
@@ -360,6 +379,6 @@ impl<'a> Scan<'a> {
             }
         }
         behaviours.sort_by(|one, other| one.rule.cmp(&other.rule));
-        Observed { behaviours, skipped, lacks_code: self.source == Source::Undecoded, ..Observed::default() }
+        Observed { behaviours, grounds, skipped, lacks_code: self.source == Source::Undecoded, ..Observed::default() }
     }
 }

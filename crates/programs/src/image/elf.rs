@@ -9,10 +9,7 @@ use object::{
     Endianness, elf,
     read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym},
 };
-use stemma_evidence::{
-    Build,
-    platform::{Container, Platform},
-};
+use stemma_evidence::platform::{Container, Platform};
 
 use super::{Field, Image, MOST_SECTIONS, Processor, Role, clipped, entries, name, structure, table, tail};
 use crate::Error;
@@ -43,7 +40,8 @@ pub fn load(bytes: &[u8]) -> Result<Image<'_>, Error> {
     } else {
         Elf::<Header64>::new(bytes, structure(bytes, 0).ok_or_else(short)?, endian).describe(&mut image);
     }
-    image.build.platform = Build::on(Platform::Native(image.system, image.architecture())).platform;
+    image.build.platform = Platform::Native(image.system, image.architecture());
+    image.build.is_relocatable = header.e_type(endian) == elf::ET_REL;
     Ok(image)
 }
 

@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use object::{Endian, Endianness, Pod};
 use rustc_hash::FxHashMap;
 pub use stemma_evidence::platform::Processor;
-use stemma_evidence::platform::{Architecture, Container, System};
+use stemma_evidence::platform::{Architecture, Container, Platform, System};
 use stemma_evidence::{Build, Part, limits, vocabulary::Kind};
 
 /// No more entries of one table are read, whatever its header claims.
@@ -155,14 +155,16 @@ pub struct Image<'a> {
 
 impl<'a> Image<'a> {
     pub fn new(file: &'a [u8], container: Container, processor: Processor, endian: Endianness, is_wide: bool) -> Self {
+        let system = match container {
+            Container::Pe32 | Container::Pe32Plus => System::Windows,
+            Container::Elf => System::Linux,
+            Container::MachO | Container::Universal => System::MacOs,
+        };
+        let architecture = Architecture { processor, is_big_endian: endian == Endianness::Big };
         Self {
             file,
             container,
-            system: match container {
-                Container::Pe32 | Container::Pe32Plus => System::Windows,
-                Container::Elf => System::Linux,
-                Container::MachO | Container::Universal => System::MacOs,
-            },
+            system,
             is_android: false,
             processor,
             endian,
@@ -173,7 +175,7 @@ impl<'a> Image<'a> {
             got: None,
             relocated: Vec::new(),
             has_chained_pointers: false,
-            build: Build::default(),
+            build: Build::on(Platform::Native(system, architecture)),
             regions: Vec::new(),
             sections: Vec::new(),
             missing: Vec::new(),

@@ -4,7 +4,7 @@ use std::{borrow::Cow, ops::Range};
 
 use itertools::Itertools;
 use memchr::memmem;
-use stemma_evidence::{Build, Component};
+use stemma_evidence::{Build, Compiler, Component};
 
 use crate::image::{Image, MOST_ENTRIES, Role, clipped, memory::Memory, name, tail};
 
@@ -67,9 +67,9 @@ impl Go {
     }
 
     pub fn describe(&self, build: &mut Build) {
-        build.toolchain.extend(self.version.iter().map(|version| Component::new("Go", version)));
+        build.toolchain.extend(self.version.iter().map(|version| Component::of(Compiler::Go, version)));
         build.dependencies.extend(self.dependencies.iter().cloned());
-        if let Some(Component { name, version }) = &self.module {
+        if let Some(Component { name, version, .. }) = &self.module {
             build.module = Some(name.clone());
             build.version = build.version.take().or((version != "(devel)").then(|| version.clone()));
         }

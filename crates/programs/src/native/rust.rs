@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::LazyLock};
 
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
-use stemma_evidence::{Build, Component};
+use stemma_evidence::{Build, Compiler, Component};
 
 use crate::image::{LONGEST_NAME, memory::Memory};
 
@@ -78,9 +78,9 @@ impl Rust {
     }
 
     pub fn describe(&self, build: &mut Build) {
-        if !build.toolchain.iter().any(|tool| tool.name == "rustc") {
-            build.toolchain.push(Component::new(
-                "rustc",
+        if !build.is_by(Compiler::Rustc) {
+            build.toolchain.push(Component::of(
+                Compiler::Rustc,
                 &self.commit.as_ref().map_or("?".to_owned(), |it| format!("commit {it}")),
             ));
         }

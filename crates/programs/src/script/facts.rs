@@ -27,6 +27,7 @@ pub(super) fn observe(text: &str, tokens: &[Token], functions: &[Function], rule
     for (function, tokens) in &places.sorted_by_key(|(function, ..)| *function).chunk_by(|(function, ..)| *function) {
         let name = function.map_or("the top level", |it| functions[it].name.as_deref().unwrap_or("a function"));
         scan.begin(Unit { name: name.to_owned(), ..Unit::default() });
+        scan.in_function(function.map(|index| functions[index].address));
         for (line, tokens) in &tokens.chunk_by(|(_, line, _)| *line) {
             let tokens = tokens.map(|(.., token)| token).collect_vec();
             // A comment may follow the last token, whose text is not as long as its source if it has quotes.

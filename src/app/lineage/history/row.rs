@@ -7,6 +7,7 @@ use stemma::{
         shown::{Link, Standing},
     },
     lineage::SURE,
+    sample::platform::Platform,
     text::printable,
 };
 use yew::prelude::*;
@@ -19,24 +20,24 @@ pub fn strip(svg: String) -> Html {
 }
 
 /// The platforms that each have a column of changes. There are none if one column must do.
-pub fn platform_columns<'a>(study: &LineageStudy, shown: &'a Shown) -> Vec<&'a String> {
+pub fn platform_columns(study: &LineageStudy, shown: &Shown) -> Vec<Platform> {
     let platforms = shown.result.platform_choices();
     let has_columns = shown.platform.is_none() && !study.samples.is_empty() && platforms.len() <= MOST_PLATFORMS;
     if has_columns { platforms } else { Vec::new() }
 }
 
 /// The heading of the last column. Without the samples, only what a version shares with its parent is known.
-pub fn last_heading(study: &LineageStudy, shown: &Shown, columns: &[&String]) -> Html {
-    let column = |(index, platform): (usize, &&String)| {
+pub fn last_heading(study: &LineageStudy, shown: &Shown, columns: &[Platform]) -> Html {
+    let column = |(index, platform): (usize, &Platform)| {
         let prefix = if index == 0 { "Changed on " } else { "on " };
-        html! { <span><span class="prefix">{ prefix }</span>{ printable(platform).into_owned() }</span> }
+        html! { <span><span class="prefix">{ prefix }</span>{ platform.to_string() }</span> }
     };
     let title = match &shown.platform {
         _ if study.samples.is_empty() => "In common with its parent".to_owned(),
         _ if !columns.is_empty() => {
             return html! { <span role="columnheader" class="split">{ for columns.iter().enumerate().map(column) }<span class="marks" /></span> };
         }
-        Some(platform) => format!("What changed on {}", printable(platform)),
+        Some(platform) => format!("What changed on {platform}"),
         None => "What changed".to_owned(),
     };
     html! { <span role="columnheader">{ title }</span> }
@@ -89,7 +90,7 @@ fn marks(props: &Props, index: usize) -> Html {
     }
 }
 
-fn last_cell(props: &Props, index: usize, headline: Option<Headline>, columns: &[&String]) -> Html {
+fn last_cell(props: &Props, index: usize, headline: Option<Headline>, columns: &[Platform]) -> Html {
     let (marks, text) = (marks(props, index), |text: &str| printable(text).into_owned());
     let Some(Headline { brief, full, by_platform }) = headline else {
         let line = text(&without_headline(&props.study.0, props.shown(), index));
@@ -98,9 +99,9 @@ fn last_cell(props: &Props, index: usize, headline: Option<Headline>, columns: &
     if columns.is_empty() || by_platform.is_empty() {
         return html! { <span role="cell" title={text(&full)}>{ marks }{ text(&brief) }</span> };
     }
-    let column = |column: &&String| match by_platform.iter().find(|(platform, _)| platform == *column) {
+    let column = |column: &Platform| match by_platform.iter().find(|(platform, _)| platform == column) {
         Some((platform, line)) => html! {
-            <span title={text(line)}><span class="unseen">{ text(platform) }{ ": " }</span>{ text(line) }</span>
+            <span title={text(line)}><span class="unseen">{ platform.to_string() }{ ": " }</span>{ text(line) }</span>
         },
         None => {
             html! { <span class="muted" title="The two versions do not both have a build for this platform">{ "–" }</span> }
@@ -110,7 +111,7 @@ fn last_cell(props: &Props, index: usize, headline: Option<Headline>, columns: &
 }
 
 /// `columns` are the [`platform_columns`].
-pub fn cells(props: &Props, index: usize, headline: Option<Headline>, columns: &[&String]) -> Html {
+pub fn cells(props: &Props, index: usize, headline: Option<Headline>, columns: &[Platform]) -> Html {
     let (version, parents) = (&props.shown().versions[index], props.shown().parents(index).collect_vec());
     // The probability of a confirmed parent is the user's word, and no finding.
     let odds = |link: &&Link| match link.standing {
@@ -121,7 +122,7 @@ pub fn cells(props: &Props, index: usize, headline: Option<Headline>, columns: &
         <>
             <span role="cell" title={printable(&version.name).into_owned()}><button>{ &version.short_name }</button></span>
             <span role="cell" class="when">{ version.date.map(|date| date.period().day()) }</span>
-            <span role="cell" class="platforms" title={version.platforms.join(", ")}>{ platforms(&version.platforms) }</span>
+            <span role="cell" class="platforms" title={version.platforms.iter().join(", ")}>{ platforms(&version.platforms) }</span>
             <span role="cell" class={classes!("odds", parents.iter().any(|link| link.probability < SURE).then_some("unsure"))}>
                 { parents.iter().take(2).map(odds).join(" ") }
             </span>
@@ -131,8 +132,16 @@ pub fn cells(props: &Props, index: usize, headline: Option<Headline>, columns: &
 }
 
 /// Names each system once, as in "Windows x86, x86-64".
-pub fn platforms(all: &[String]) -> String {
-    let parts = all.iter().map(|platform| platform.split_once(' ').unwrap_or((platform, "")));
-    let groups = parts.chunk_by(|(system, _)| *system);
-    groups.into_iter().map(|(system, all)| format!("{system} {}", all.map(|it| it.1).format(", "))).join("; ")
+pub fn platforms(all: &[Platform]) -> String {
+    let mut text = String::new();
+    for (index, &platform) in all.iter().enumerate() {
+        text += &match (all[..index].last(), platform) {
+            (None, _) => platform.to_string(),
+            (Some(&Platform::Native(last, _)), Platform::Native(system, architecture)) if last == system => {
+                format!(", {architecture}")
+            }
+            _ => format!("; {platform}"),
+        };
+    }
+    text
 }

@@ -7,7 +7,7 @@ use md5::{Digest, Md5};
 use memchr::memmem;
 use object::{LittleEndian as LE, U16, pe};
 use stemma_evidence::{
-    Build, Component,
+    Build, Compiler, Component,
     platform::{Architecture, Platform, System},
 };
 
@@ -26,21 +26,19 @@ pub(super) fn of(file: &Pe, is_managed: bool) -> Build {
     // The linker adds itself last, with its build number in the lower half of the first word.
     let build = rich.as_ref().and_then(|rich| rich.iter().rev().nth(1)).map(|tool| tool & 0xffff);
     let [major, minor] = file.linker;
+    let native = Platform::Native(System::Windows, Architecture { processor: file.processor, is_big_endian: false });
     Build {
-        platform: if is_managed {
-            Platform::DotNet
-        } else {
-            Platform::Native(System::Windows, Architecture { processor: file.processor, is_big_endian: false })
-        }
-        .to_string(),
-        toolchain: build.map(|build| Component::new("MSVC", &format!("{major}.{minor}.{build}"))).into_iter().collect(),
+        toolchain: build
+            .map(|build| Component::of(Compiler::Msvc, &format!("{major}.{minor}.{build}")))
+            .into_iter()
+            .collect(),
         version: resource.get("FileVersion").or(resource.get("ProductVersion")).cloned(),
         resource,
         pdb_path: pdb_path(file),
         imphash: imphash(file),
         rich_hash: rich
             .map(|words| hex::encode(Md5::digest(words.iter().flat_map(|word| word.to_le_bytes()).collect_vec()))),
-        ..Build::default()
+        ..Build::on(if is_managed { Platform::DotNet } else { native })
     }
 }
 
