@@ -8,10 +8,7 @@ use crate::{
     facts,
     image::{Image, elf, flags, mach, parts, pe, toolchain, upx},
     managed,
-    native::{
-        self,
-        strings::{Cuts, Strings},
-    },
+    native::{self, strings::Strings},
     package,
 };
 
@@ -118,7 +115,7 @@ fn describe(image: &mut Image, assembly: Option<Module>, features: &mut Features
             facts::of_managed(&modules, Runtime::Clr, Some(image), features, rules)
         }
         None if image.managed => {
-            Strings::find(image, &Cuts::default()).iter().for_each(|strings| strings.describe(features));
+            Strings::find(image, None).iter().for_each(|strings| strings.describe(features));
             facts::of_managed(&[], Runtime::Clr, Some(image), features, rules)
         }
         None => {

@@ -82,6 +82,12 @@ pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &Ru
             } else {
                 program.add_function(&mut scan, body);
             }
+            for (address, name) in remains.source_calls.inlined(body.range()) {
+                scan.at(address);
+                scan.add(Fact::api(name));
+                scan.end_step();
+                scan.end_block();
+            }
             let callees = routine.targets.iter().filter(|_| is_first).unique().count();
             add_shape(&mut scan, body, [callers.get(&body.address).copied().unwrap_or(0), callees]);
             if let Some(name) = name {

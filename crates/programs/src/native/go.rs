@@ -1,25 +1,27 @@
-//! Go's table of functions (pclntab) and its build information, which stripping leaves in place.
+//! What a Go program says of itself, which stripping leaves in place.
+
+mod build;
+mod packages;
+mod table;
 
 use std::{borrow::Cow, ops::Range};
 
 use itertools::Itertools;
-use memchr::memmem;
-use stemma_evidence::{Build, Compiler, Component};
+use rustc_hash::FxHashMap;
+use stemma_evidence::Build;
 
-use crate::image::{Image, MOST_ENTRIES, Role, clipped, memory::Memory, name, tail};
+use self::{
+    build::BuildInfo,
+    packages::{package_of, unvendored},
+    table::{Entry, Table},
+};
+use super::source_calls::SourceCalls;
+use crate::image::memory::Memory;
 
 /// The origin of the runtime and of the standard library.
 pub const RUNTIME: &str = "Go runtime";
-/// The linker puts these bytes before the list of modules.
-const MODULES_MARK: &[u8] = b"0w\xaf\x0c\x92t\x08\x02A\xe1\xc1\x07\xe6\xd6\x18\xe6path\t";
-const BUILD_MARK: &[u8] = b"\xff Go buildinf:";
-const LONGEST_MODULE_LIST: u64 = 1 << 16;
-/// Where the start of the code lies in `runtime.moduledata`, in words.
-const TEXT_FIELD: u64 = 22;
-/// The first elements of the paths of the standard library's packages.
-const STANDARD: &str = "archive bufio bytes cmp compress container context crypto database debug embed encoding errors \
-    expvar flag fmt go hash html image index internal io iter log maps math mime net os path plugin reflect regexp \
-    runtime slices sort strconv strings structs sync syscall testing text time type unicode unique unsafe vendor weak";
+/// The origins of no more packages are worked out, as each is compared with every module.
+const MOST_PACKAGES: usize = 1 << 14;
 
 pub struct Go {
     /// Each function's address and name.
@@ -28,127 +30,100 @@ pub struct Go {
     pub noise: Range<u64>,
     /// The part that holds the names of functions and files, each ended by a zero.
     pub names: Range<u64>,
-    version: Option<String>,
-    module: Option<Component>,
-    dependencies: Vec<Component>,
+    /// The calls that were inlined, outside the standard library.
+    pub calls: SourceCalls,
+    /// The origin of each package.
+    packages: FxHashMap<String, Option<Cow<'static, str>>>,
+    /// The source file of `main.main`.
+    main_file: String,
+    info: BuildInfo,
 }
 
 impl Go {
     pub fn find(memory: &Memory) -> Option<Self> {
-        let regions =
-            memory.image.regions.iter().filter(|region| !matches!(region.role, Role::Overlay | Role::Trailer));
-        let mut headers = regions.flat_map(|region| {
-            let is_big = object::Endian::is_big_endian(memory.image.endian);
-            let found =
-                memmem::find_iter(region.bytes, if is_big { b"\xff\xff\xff".as_slice() } else { b"\xff\xff\xff\0\0" });
-            found.filter_map(move |at| region.address.checked_add(at.checked_sub(usize::from(!is_big))? as u64))
-        });
-        let mut go = headers.find_map(|address| table(memory, address))?;
-        go.add_modules(memory.image);
+        let table = Table::find(memory)?;
+        let entries = table.entries().collect_vec();
+        let main = entries.iter().find(|entry| entry.name == "main.main");
+        let mut go = Self {
+            functions: entries.iter().map(|entry| (entry.code.start, entry.name.to_string())).collect(),
+            noise: table.numbers(entries.last()?),
+            names: table.names(),
+            calls: SourceCalls::default(),
+            packages: FxHashMap::default(),
+            main_file: main.and_then(|main| table.file(main)).unwrap_or_default().into_owned(),
+            info: BuildInfo::find(memory),
+        };
+        for (package, entries) in
+            entries.iter().into_group_map_by(|it| package_of(&it.name)).into_iter().sorted_by_key(|it| it.0)
+        {
+            let file = entries.iter().find_map(|entry| own_file(&table, entry));
+            go.add_package(package, file.as_deref());
+        }
+        for entry in &entries {
+            if go.origin(&entry.name) != Some(RUNTIME.into()) {
+                go.add_inlined_calls(&table, entry);
+            }
+        }
         Some(go)
     }
 
-    fn add_modules(&mut self, image: &Image) {
-        let Some(start) = memmem::find(image.file, MODULES_MARK) else { return };
-        let list = String::from_utf8_lossy(clipped(image.file, start as u64, LONGEST_MODULE_LIST));
-        for line in list.lines().skip(1) {
-            match line.split('\t').collect_vec()[..] {
-                ["mod", "command-line-arguments", ..] => {}
-                ["mod", path, version, ..] => self.module = Some(Component::new(path, version)),
-                // A program that was built from a list of files has its own module among the others.
-                ["dep", path, "(devel)", ..] if self.module.is_none() => {
-                    self.module = Some(Component::new(path, "(devel)"))
-                }
-                ["dep", path, version, ..] => self.dependencies.push(Component::new(path, version)),
-                ["=>", ..] | [""] => {}
-                _ => break,
+    fn add_package(&mut self, package: &str, file: Option<&str>) {
+        if self.packages.len() < MOST_PACKAGES && !self.packages.contains_key(package) {
+            self.packages.insert(package.to_owned(), packages::origin(package, file, &self.main_file, &self.info));
+        }
+    }
+
+    /// Notes the calls that a function's author wrote and the compiler inlined, and the code that came from a
+    /// dependency in this way.
+    fn add_inlined_calls(&mut self, table: &Table, function: &Entry) {
+        let runs = table.inlined_runs(function);
+        let index_at = |address: u64| {
+            let run = runs.get(runs.partition_point(|run| run.code.end <= address))?;
+            run.code.contains(&address).then_some(run.value)
+        };
+        // Whether the code of each entry of the tree is a dependency's. A caller comes before its callees.
+        let mut is_foreign = FxHashMap::default();
+        let mut calls = Vec::new();
+        for index in runs.iter().map(|run| run.value).sorted_unstable().dedup() {
+            let Some(call) = table.inlined_call(function, index) else { continue };
+            self.add_package(package_of(&call.callee), None);
+            let is_called_by_foreign = index_at(call.site).is_some_and(|caller| is_foreign.get(&caller) == Some(&true));
+            let origin = self.origin(&call.callee);
+            let is_dependency =
+                origin.as_deref().is_some_and(|it| it != RUNTIME) && origin != self.origin(&function.name);
+            is_foreign.insert(index, is_called_by_foreign || is_dependency);
+            if !is_called_by_foreign {
+                calls.push(call);
             }
         }
+        for call in calls.iter().sorted_by_key(|call| call.site) {
+            self.calls.add_inlined(call.site, api_name(&call.callee));
+        }
+        let foreign = runs.into_iter().filter(|run| is_foreign.get(&run.value) == Some(&true));
+        foreign.for_each(|run| self.calls.add_foreign(run.code));
     }
 
     pub fn describe(&self, build: &mut Build) {
-        build.toolchain.extend(self.version.iter().map(|version| Component::of(Compiler::Go, version)));
-        build.dependencies.extend(self.dependencies.iter().cloned());
-        if let Some(Component { name, version, .. }) = &self.module {
-            build.module = Some(name.clone());
-            build.version = build.version.take().or((version != "(devel)").then(|| version.clone()));
-        }
+        self.info.describe(build);
     }
 
     /// The runtime or the module that a function comes from, unless it is the program's own.
-    pub fn origin<'a>(&'a self, function: &'a str) -> Option<Cow<'a, str>> {
-        // A package's path ends at the first dot after its last slash. The linker escapes any dot before that.
-        let path = function.split(['[', '(']).next().unwrap_or(function);
-        let last = path.rfind('/').unwrap_or(0);
-        let Some(package) = path[last..].find('.').map(|dot| path[..last + dot].replace("%2e", ".")) else {
-            return Some(RUNTIME.into());
-        };
-        let holds = |module: &&Component| {
-            package.strip_prefix(&module.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        };
-        let root = package.split(['/', ':']).next().unwrap_or_default();
-        match self.module.iter().chain(&self.dependencies).filter(holds).max_by_key(|module| module.name.len()) {
-            _ if package == "main" => None,
-            Some(module) => (Some(module) != self.module.as_ref()).then(|| module.name.as_str().into()),
-            None if STANDARD.split(' ').contains(&root) || root.is_empty() => Some(RUNTIME.into()),
-            // Without a list of modules, only a path that names a host is known to be another's.
-            None => (root.contains('.') && self.dependencies.is_empty())
-                .then(|| package.split('/').take(3).join("/").into()),
-        }
+    pub fn origin(&self, function: &str) -> Option<Cow<'_, str>> {
+        self.packages.get(package_of(function))?.as_deref().map(Cow::Borrowed)
     }
 }
 
-/// What the table at an address tells, if one lies there.
-fn table(memory: &Memory, address: u64) -> Option<Go> {
-    let (image, bytes) = (memory.image, memory.at(address));
-    let size = image.word_size;
-    if !matches!(bytes.get(4..8)?, &[0, 0, 1 | 2 | 4, word] if usize::from(word) == size) {
-        return None;
+/// The source file of a function, unless the compiler made the function or began it with another's code.
+fn own_file<'a>(table: &Table<'a>, entry: &Entry) -> Option<Cow<'a, str>> {
+    let starts_inlined = table.inlined_runs(entry).first().is_some_and(|run| run.code.start == entry.code.start);
+    table.file(entry).filter(|file| !starts_inlined && file != "<autogenerated>")
+}
+
+/// A function's name as rules write it. `net/http.(*Client).Do` becomes `net/http.Client::Do`, since a rule takes what
+/// precedes a lone dot for a library.
+pub fn api_name(function: &str) -> String {
+    match unvendored(function).rsplit_once('.') {
+        Some((owner, name)) => format!("{}::{name}", owner.replace(['(', '*', ')'], "")),
+        None => function.to_owned(),
     }
-    let field = |index: u64| memory.word(address.wrapping_add(8), index);
-    // The offsets of the names, of the tables of lines and of the entries, the width of an entry's fields, and what its
-    // address counts from. The magic numbers are those of Go 1.2, 1.16, 1.18 and 1.20.
-    let (names, lines, entries, width, base) = match image.number(bytes, 4)? {
-        0xffff_fffb => (0, None, 8 + size as u64, size, 0),
-        0xffff_fffa => (field(2)?, field(5), field(6)?, size, 0),
-        0xffff_fff0 | 0xffff_fff1 => (field(3)?, field(6), field(7)?, 4, text_start(memory, address).or(field(2))?),
-        _ => return None,
-    };
-    let records = tail(bytes, if lines.is_some() { entries } else { 0 });
-    let mut end = 0;
-    let functions = tail(bytes, entries).chunks_exact(2 * width).take(field(0)?.min(MOST_ENTRIES as u64) as usize);
-    let functions = functions.map_while(|entry| {
-        let (start, record) = (image.number(entry, width)?.wrapping_add(base), image.number(&entry[width..], width)?);
-        let title = name(tail(bytes, names), image.number(tail(records, record.checked_add(width as u64)?), 4)?)?;
-        end = end.max(entries.saturating_add(record));
-        image.span.contains(&start).then(|| (start, title.into_owned()))
-    });
-    let functions = functions.collect_vec();
-    let noise = lines.map_or(0..0, |lines| address.saturating_add(lines)..address.saturating_add(end));
-    (functions.len() > 1).then(|| Go {
-        functions,
-        noise,
-        names: lines.map_or(0..0, |lines| address.saturating_add(names)..address.saturating_add(lines)),
-        version: version(memory),
-        module: None,
-        dependencies: Vec::new(),
-    })
-}
-
-/// The table's own field for this is left to the loader in some files, and empty from Go 1.26 on.
-fn text_start(memory: &Memory, table: u64) -> Option<u64> {
-    let modules = memory.pointers.iter().filter(|(_, target)| *target == table);
-    modules.filter_map(|(module, _)| memory.pointer(*module, TEXT_FIELD)).next()
-}
-
-fn version(memory: &Memory) -> Option<String> {
-    let texts = memory.image.regions.iter().flat_map(|region| {
-        memmem::find_iter(region.bytes, BUILD_MARK).filter_map(|at| match &region.bytes[at..] {
-            // From Go 1.18 on, a flag says that the text follows the header, after its length.
-            header if header.get(15)? & 2 != 0 => header.get(33..)?.get(..usize::from(*header.get(32)?)),
-            _ => memory.counted_text(memory.pointer(region.address.wrapping_add(at as u64 + 16), 0)?),
-        })
-    });
-    let version = texts.filter_map(|text| str::from_utf8(text).ok()?.strip_prefix("go")).next()?;
-    version.split([' ', '-']).next().map(str::to_owned)
 }

@@ -7,18 +7,20 @@ pub mod literals;
 pub mod machine;
 pub mod origins;
 pub mod rust;
+pub mod source_calls;
 pub mod strings;
 pub mod uses;
 
-use itertools::Itertools;
 use stemma_evidence::{Features, View};
 
 use self::{
     code::{Code, Routine},
     go::Go,
+    literals::Literals,
     origins::Program,
     rust::Rust,
-    strings::{Cuts, Strings},
+    source_calls::SourceCalls,
+    strings::Strings,
 };
 use crate::image::{Image, Role, memory::Memory};
 
@@ -30,6 +32,7 @@ pub struct Remains {
     /// Whether it is in Go or Rust.
     pub has_literals: bool,
     pub strings: Strings,
+    pub source_calls: SourceCalls,
     /// One for each function.
     pub routines: Vec<Routine>,
 }
@@ -49,24 +52,11 @@ pub fn describe(image: &mut Image, features: &mut Features) -> Remains {
     for function in &mut features.functions {
         function.name = image.names.get(&function.address).map(|name| demangled(name));
     }
-    let objects = uses::objects(&memory, &code);
     let has_literals = go.is_some() || rust.is_some();
-    let mut cuts = Cuts { noise: go.as_ref().map_or(0..0, |go| go.noise.clone()), ..Cuts::default() };
-    if has_literals {
-        let ends = memory
-            .pointers
-            .iter()
-            .filter_map(|&(slot, start)| start.checked_add(memory.counted_text(slot)?.len() as u64));
-        (cuts.starts, cuts.ends) = (objects.clone(), ends.sorted_unstable().dedup().collect());
-        // Nothing points into the names, so a word that seems to is a number.
-        for (go, places) in go.iter().cycle().zip([&mut cuts.starts, &mut cuts.ends]) {
-            places.retain(|place| !go.names.contains(place));
-        }
-    }
-    let strings = Strings::find(image, &cuts);
+    let strings = Strings::find(image, has_literals.then(|| Literals::find(&memory, &code.routines, go.as_ref())));
     strings.iter().for_each(|strings| strings.describe(features));
     let (has_strings, strings) = (strings.is_some(), strings.unwrap_or_default());
-    let arguments = uses::describe(&memory, &mut code, &objects, &strings, &mut features.functions);
+    let arguments = uses::describe(&memory, &mut code, &strings, &mut features.functions);
     if has_strings && !code.routines.is_empty() {
         features.views.insert(View::Arguments, arguments);
     }
@@ -75,7 +65,8 @@ pub fn describe(image: &mut Image, features: &mut Features) -> Remains {
 
     go.iter().for_each(|go| go.describe(&mut image.build));
     rust.iter().for_each(|rust| rust.describe(&mut image.build));
-    Remains { has_literals, strings, routines: code.routines }
+    let source_calls = go.map(|go| go.calls).unwrap_or_default();
+    Remains { has_literals, strings, source_calls, routines: code.routines }
 }
 
 fn demangled(symbol: &str) -> String {

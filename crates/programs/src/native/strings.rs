@@ -1,13 +1,14 @@
 //! Printable strings, in ASCII and in UTF-16.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{collections::BTreeSet, ops::Range, slice};
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use stemma_evidence::{Features, View, vocabulary::Kind};
 
-use crate::image::{Image, Role};
+use super::literals::Literals;
+use crate::image::{Image, Region, Role};
 
-/// The shortest string that counts, if a zero ends it or code refers to it.
+/// The shortest string that counts, if a zero ends it or its length is known.
 pub const SHORTEST: usize = 5;
 /// Shorter runs without an end are mostly chance.
 const SHORTEST_UNENDED: usize = 16;
@@ -23,25 +24,18 @@ pub struct Literal {
     is_wide: bool,
 }
 
-/// Where the literals of Go and Rust part, which nothing in their bytes shows. Both lists are in rising order.
-#[derive(Default)]
-pub struct Cuts {
-    pub starts: Vec<u64>,
-    pub ends: Vec<u64>,
-    /// Tables that only happen to print.
-    pub noise: Range<u64>,
-}
-
 #[derive(Default)]
 pub struct Strings {
     /// In order of address.
     pub mapped: Vec<Literal>,
     appended: Vec<Literal>,
+    /// Where they start and end, in Go and Rust.
+    literals: Option<Literals>,
 }
 
 impl Strings {
     /// Nothing, if the file lacks most of the bytes that would hold them.
-    pub fn find(image: &Image, cuts: &Cuts) -> Option<Self> {
+    pub fn find(image: &Image, literals: Option<Literals>) -> Option<Self> {
         if image.lacks_most(if image.managed { Role::Code } else { Role::Data }) {
             return None;
         }
@@ -49,52 +43,66 @@ impl Strings {
         // be told apart.
         let mixed =
             image.regions(Role::Data).next().is_none() || image.regions.iter().any(|region| region.name == "segment");
-        let (mut strings, no_cuts) = (Self::default(), Cuts::default());
-        for region in &image.regions {
-            let (found, cuts) = if region.role == Role::Overlay {
-                (&mut strings.appended, &no_cuts)
-            } else {
-                (&mut strings.mapped, cuts)
-            };
-            match region.role {
+        let noise = literals.as_ref().map_or(0..0, |literals| literals.noise.clone());
+        let (mut mapped, mut appended) = (Vec::new(), Vec::new());
+        for Region { name, address, bytes, role, .. } in &image.regions {
+            match role {
                 // The literals of a .NET assembly are in UTF-16, unlike the framework's names that every assembly has.
-                Role::Code if image.managed => wide(region.bytes, region.address, found),
+                Role::Code if image.managed => wide(bytes, *address, &mut mapped),
+                _ if image.managed => {}
                 // Position-independent Go keeps its names among its relocated constants.
-                Role::Linkage if !cuts.noise.is_empty() && region.name.starts_with(".data.rel.ro") => {
-                    narrow(region.bytes, region.address, cuts, found);
+                Role::Linkage if !noise.is_empty() && name.starts_with(".data.rel.ro") => {
+                    narrow(bytes, *address, literals.as_ref(), &mut mapped);
                 }
                 Role::Code if !mixed => {}
-                Role::Code | Role::Data | Role::Overlay if !image.managed => {
-                    narrow(region.bytes, region.address, cuts, found);
-                    wide(region.bytes, region.address, found);
+                Role::Code | Role::Data => {
+                    narrow(bytes, *address, literals.as_ref(), &mut mapped);
+                    wide(bytes, *address, &mut mapped);
                 }
-                _ => {}
+                Role::Overlay => {
+                    narrow(bytes, *address, None, &mut appended);
+                    wide(bytes, *address, &mut appended);
+                }
+                Role::Linkage | Role::Trailer => {}
             }
         }
-        strings.mapped.retain(|literal| !cuts.noise.contains(&literal.place.start));
-        strings.mapped.sort_by_key(|literal| literal.place.start);
-        Some(strings)
+        mapped.retain(|literal| !noise.contains(&literal.place.start));
+        mapped.sort_by_key(|literal| literal.place.start);
+        Some(Self { mapped, appended, literals })
     }
 
     /// The string that an address lies in. Linkers let a string share the bytes of a longer one that ends like it.
     pub fn at(&self, address: u64) -> Option<&Literal> {
-        let last = self.mapped[..self.mapped.partition_point(|literal| literal.place.start <= address)].last();
-        last.filter(|literal| address.saturating_add(SHORTEST as u64) <= literal.place.end)
+        self.last_from(address).first()
+    }
+
+    /// The strings that code or a pointer means by an address. A literal of Go or Rust may have several lines, or
+    /// several pieces between its placeholders.
+    pub fn meant_by(&self, address: u64) -> &[Literal] {
+        let Some(literals) = &self.literals else { return self.last_from(address) };
+        let end = literals.end_of(address).unwrap_or(address.saturating_add(1));
+        let [from, to] = [address, end].map(|bound| self.mapped.partition_point(|it| it.place.start < bound));
+        &self.mapped[from..to]
+    }
+
+    /// The string that an address lies in, if enough of it follows.
+    fn last_from(&self, address: u64) -> &[Literal] {
+        match &self.mapped[..self.mapped.partition_point(|literal| literal.place.start <= address)] {
+            [.., last] if address.saturating_add(SHORTEST as u64) <= last.place.end => slice::from_ref(last),
+            _ => &[],
+        }
     }
 
     pub fn describe(&self, features: &mut Features) {
         let all = || self.mapped.iter().chain(&self.appended);
-        let mapped = attributes(self.mapped.iter());
-        features.overlay_strings = &attributes(self.appended.iter()) - &mapped;
+        features.overlay_strings = &attributes(self.appended.iter()) - &attributes(self.mapped.iter());
         features.wide_strings = attributes(all().filter(|literal| literal.is_wide));
-        all()
-            .filter(|literal| !literal.is_wide)
-            .for_each(|literal| _ = features.wide_strings.remove(&literal.attribute));
+        for narrow in all().filter(|literal| !literal.is_wide) {
+            features.wide_strings.remove(&narrow.attribute);
+        }
         let capitalised = all().filter(|literal| literal.text.contains(char::is_uppercase));
         features.spellings = capitalised.map(|literal| literal.text.clone()).collect();
-        features
-            .views
-            .insert(View::Strings, mapped.into_iter().chain(features.overlay_strings.iter().cloned()).collect());
+        features.views.insert(View::Strings, attributes(all()));
     }
 }
 
@@ -114,25 +122,33 @@ fn is_printable(byte: u8) -> bool {
     matches!(byte, b' '..=b'~' | b'\t')
 }
 
-fn narrow(bytes: &[u8], mut address: u64, cuts: &Cuts, found: &mut Vec<Literal>) {
-    for run in bytes.split_inclusive(|&byte| !is_printable(byte)) {
-        let start = address;
-        address = address.saturating_add(run.len() as u64);
-        let (text, is_ended) = match run {
-            [text @ .., last] if !is_printable(*last) => (text, matches!(last, 0 | b'\n' | b'\r')),
-            text => (text, false),
-        };
+fn narrow(bytes: &[u8], address: u64, literals: Option<&Literals>, found: &mut Vec<Literal>) {
+    let mut next = 0;
+    for text in bytes.split(|&byte| !is_printable(byte)) {
+        let (start, end) = (next, next + text.len());
+        next = end + 1;
+        let Some(place) = address.checked_add(end as u64).map(|end| end - text.len() as u64..end) else { return };
         if text.len() < SHORTEST {
             continue;
         }
-        let end = start.saturating_add(text.len() as u64);
-        let [starts, ends] = [&cuts.starts, &cuts.ends]
-            .map(|all| &all[all.partition_point(|&cut| cut < start)..all.partition_point(|&cut| cut < end)]);
-        let bounds = [start].into_iter().chain(starts.iter().merge(ends).copied()).chain([end]);
-        for (from, to) in bounds.tuple_windows() {
-            let is_sure = (is_ended && to == end) || starts.binary_search(&from).is_ok();
+        let is_ended = matches!(bytes.get(end), Some(0 | b'\n' | b'\r'));
+        let Some(literals) = literals else {
+            if is_ended || text.len() >= SHORTEST_UNENDED {
+                keep(text, place.start, false, found);
+            }
+            continue;
+        };
+        // Go writes the name of a type, a field or a method after its length.
+        let has_length = start > 0 && usize::from(bytes[start - 1]) == text.trim_ascii_end().len();
+        let has_printable_length = usize::from(text[0]) == text[1..].trim_ascii_end().len();
+        let known = literals.around(&place);
+        let cuts = known.iter().flat_map(|it| [it.start, it.end]).filter(|cut| place.contains(cut));
+        for (from, to) in chain!([place.start], cuts, [place.end]).tuple_windows() {
+            let is_sure = literals.holds(from)
+                || (to == place.end && is_ended)
+                || ((from..to) == place && (has_length || has_printable_length));
             if to - from >= if is_sure { SHORTEST } else { SHORTEST_UNENDED } as u64 {
-                keep(&text[(from - start) as usize..(to - start) as usize], from, false, found);
+                keep(&text[(from - place.start) as usize..(to - place.start) as usize], from, false, found);
             }
         }
     }
@@ -153,8 +169,8 @@ fn wide(bytes: &[u8], address: u64, found: &mut Vec<Literal>) {
 fn keep(text: &[u8], mut address: u64, is_wide: bool, found: &mut Vec<Literal>) {
     for piece in text.chunks(LONGEST) {
         let end = address.saturating_add((piece.len() as u64) << u8::from(is_wide));
-        let (place, text) =
-            (std::mem::replace(&mut address, end)..end, String::from_utf8_lossy(piece).trim().to_owned());
+        let (place, text) = (address..end, String::from_utf8_lossy(piece).trim().to_owned());
         found.extend(Kind::String.attribute(&text).map(|attribute| Literal { place, text, attribute, is_wide }));
+        address = end;
     }
 }

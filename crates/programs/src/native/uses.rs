@@ -2,66 +2,89 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use itertools::{Itertools, izip};
+use rustc_hash::FxHashMap;
 use stemma_evidence::{Function, vocabulary::Kind};
 
 use super::{
-    code::Code,
+    code::{Code, Routine},
     machine,
     strings::{Literal, Strings},
 };
 use crate::image::memory::Memory;
 
-/// A table of more pointers than this counts only for the first function that refers to it.
-const SHARED_TABLE: usize = 8;
+/// A table leads to its strings by no more pointers than this.
+const MOST_POINTERS: usize = 2;
+/// A table of more entries than this counts for none of its users, if it has more than [`MOST_USERS`]. That keeps the
+/// work in proportion to the program.
+const SMALL_TABLE: usize = 8;
+const MOST_USERS: usize = 16;
 /// How much of a string an argument keeps: its end, as the start of a path depends on where it was compiled.
 const LONGEST_ARGUMENT: usize = 40;
 
-/// Every address of data that code takes or that a pointer holds, in rising order. Each starts an object.
-pub fn objects(memory: &Memory, code: &Code) -> Vec<u64> {
-    let taken = code.routines.iter().flat_map(|routine| &routine.taken).copied();
-    taken.chain(memory.pointers.iter().map(|(_, target)| *target)).sorted_unstable().dedup().collect()
+/// A function, by its index, refers to an address.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Reference {
+    address: u64,
+    user: usize,
 }
 
+/// The tables of pointers in a program's data.
 struct Tables<'a> {
     memory: &'a Memory<'a>,
-    objects: &'a [u64],
-    strings: &'a Strings,
-    claimed: FxHashSet<u64>,
+    /// In rising order. Each table runs to the next.
+    starts: Vec<u64>,
 }
 
 impl<'a> Tables<'a> {
-    /// The string at an address, or else those that the object there points to, by up to `depth` pointers.
-    fn reach(&mut self, address: u64, depth: u8, found: &mut Vec<&'a Literal>) {
-        if let Some(literal) = self.strings.at(address) {
-            return found.push(literal);
-        }
-        let end = self.objects.get(self.objects.partition_point(|&start| start <= address)).unwrap_or(&u64::MAX);
-        let pointers = &self.memory.pointers;
-        let [from, to] = [address, *end].map(|bound| pointers.partition_point(|(slot, _)| *slot < bound));
-        if depth > 0 && (to - from <= SHARED_TABLE || self.claimed.insert(address)) {
-            pointers[from..to].iter().for_each(|(_, target)| self.reach(*target, depth - 1, found));
-        }
+    fn of(memory: &'a Memory<'a>, routines: &[Routine]) -> Self {
+        let taken = routines.iter().flat_map(|routine| &routine.taken).copied();
+        let referred = taken.chain(memory.pointers.iter().map(|(_, target)| *target));
+        let aligned = referred.filter(|address| address.is_multiple_of(memory.image.word_size as u64));
+        Self { memory, starts: aligned.sorted_unstable().dedup().collect() }
+    }
+
+    /// The pointers of the table that starts at an address, each as its slot and its target.
+    fn at(&self, address: u64) -> &'a [(u64, u64)] {
+        let Ok(index) = self.starts.binary_search(&address) else { return &[] };
+        let (end, pointers) = (self.starts.get(index + 1).copied().unwrap_or(u64::MAX), &self.memory.pointers);
+        let [from, to] = [address, end].map(|bound| pointers.partition_point(|(slot, _)| *slot < bound));
+        &pointers[from..to]
     }
 }
 
-/// Says what each function uses, and gives the attributes of the view of arguments.
-pub fn describe(
-    memory: &Memory,
-    code: &mut Code,
-    objects: &[u64],
-    strings: &Strings,
-    functions: &mut [Function],
-) -> BTreeSet<String> {
-    let mut tables = Tables { memory, objects, strings, claimed: FxHashSet::default() };
-    let (mut stubs, mut arguments) = (FxHashMap::default(), BTreeSet::new());
-    for (routine, function) in code.routines.iter().zip(functions) {
-        let mut literals = Vec::new();
-        routine.taken.iter().for_each(|&address| tables.reach(address, 2, &mut literals));
+/// The strings of each function: those whose addresses it takes or reads, and those in the tables that it takes.
+fn strings_used<'a>(memory: &Memory, routines: &[Routine], strings: &'a Strings) -> Vec<Vec<&'a Literal>> {
+    let tables = Tables::of(memory, routines);
+    let (mut used, mut references) = (vec![Vec::new(); routines.len()], Vec::new());
+    for (user, routine) in routines.iter().enumerate() {
+        references.extend(routine.taken.iter().map(|&address| Reference { address, user }));
         // A read of a pointer gives what it points to, and a read of text is a copy of it.
         let read = routine.accessed.iter().map(|&address| memory.pointer(address, 0).unwrap_or(address));
-        literals.extend(read.filter_map(|address| strings.at(address)));
+        used[user].extend(read.filter_map(|address| strings.meant_by(address).first()));
+    }
+    for depth in 0..=MOST_POINTERS {
+        let current = references.drain(..).sorted_unstable().dedup().collect_vec();
+        for group in current.chunk_by(|one, other| one.address == other.address) {
+            let literals = strings.meant_by(group[0].address);
+            let pointers = if literals.is_empty() && depth < MOST_POINTERS { tables.at(group[0].address) } else { &[] };
+            if literals.len() + pointers.len() > SMALL_TABLE && group.len() > MOST_USERS {
+                continue;
+            }
+            for &Reference { user, .. } in group {
+                used[user].extend(literals);
+                references.extend(pointers.iter().map(|&(_, address)| Reference { address, user }));
+            }
+        }
+    }
+    used
+}
+
+/// Says what each function uses, and gives the attributes of the view of arguments.
+pub fn describe(memory: &Memory, code: &mut Code, strings: &Strings, functions: &mut [Function]) -> BTreeSet<String> {
+    let (mut stubs, mut arguments) = (FxHashMap::default(), BTreeSet::new());
+    for (routine, function, literals) in izip!(&code.routines, functions, strings_used(memory, &code.routines, strings))
+    {
         let mut stub = |&target: &u64| {
             *stubs.entry(target).or_insert_with(|| machine::import_at(memory, target, &mut code.mnemonics))
         };
