@@ -12,13 +12,12 @@ use crate::{
     Error,
     bytecode::{Module, Operand, Operation, Runtime},
     executable::{Magic, Opened, magic, open},
-    image::{Image, clipped, memory::Memory},
+    image::{Image, memory::Memory},
     managed,
     native::{
-        self,
-        code::{Instruction, Mention, Mnemonics},
-        machine,
-        strings::Strings,
+        self, Remains,
+        code::{Instruction, Referent, Routine},
+        sweep::Sweep,
     },
     package,
 };
@@ -27,8 +26,6 @@ use crate::{
 pub const MOST_LINES: usize = 5000;
 /// How many bytes a row of a section has.
 const ROW: usize = 8;
-/// No instruction is longer, on any processor.
-const LONGEST_INSTRUCTION: u64 = 15;
 /// A changed value belongs to an object that starts no further before it.
 const OBJECT_REACH: u64 = 256;
 
@@ -69,8 +66,8 @@ pub fn function(bytes: &[u8], address: u64) -> Result<Vec<Line>, Error> {
             Some(assembly) => method(&[assembly], Runtime::Clr, address),
             None => {
                 let mut features = Features::default();
-                let strings = native::describe(&mut image, &mut features).strings;
-                Program { memory: Memory::of(&image), functions: &features.functions, strings }.lines(address)
+                let remains = native::describe(&mut image, &mut features);
+                Program { memory: Memory::of(&image), functions: &features.functions, remains }.lines(address)
             }
         }),
     }
@@ -99,57 +96,59 @@ pub(crate) fn method(modules: &[Module], runtime: Runtime, address: u64) -> Vec<
 struct Program<'a> {
     memory: Memory<'a>,
     functions: &'a [Function],
-    strings: Strings,
+    remains: Remains,
 }
 
 impl Program<'_> {
     fn lines(&self, address: u64) -> Vec<Line> {
-        let image = self.memory.image;
-        let fragments = image.fragments.iter().filter(|(_, owner)| **owner == address).map(|(start, _)| *start);
-        let (mut code, mut mnemonics) = (Vec::new(), Mnemonics::default());
-        for start in fragments.chain([address]).sorted().dedup() {
-            let next = self.functions.get(self.functions.partition_point(|function| function.address <= start));
-            let known = image.functions.range(start.saturating_add(1)..).next().copied();
-            let end = next.map(|function| function.address).into_iter().chain(known).min().unwrap_or(u64::MAX);
-            let bytes = clipped(self.memory.at(start), 0, (end - start).min(LONGEST_INSTRUCTION * MOST_LINES as u64));
-            machine::decode(&self.memory, bytes, start, &mut mnemonics, &mut code);
-        }
+        let routine = self.remains.routines.iter().find(|routine| routine.address == address);
+        let (Some(routine), Some(mut sweep)) = (routine, Sweep::new(&self.memory)) else { return Vec::new() };
+        let code = sweep.instructions(routine);
         let line = |instruction: &Instruction| {
-            let name = mnemonics.name(instruction.mnemonic).to_owned();
-            let (address, text) = machine::spell(&self.memory, instruction, &name);
-            let comment = self.comment(instruction, &mut mnemonics);
+            let (address, text) = sweep.decoder.spell(instruction);
+            let comment = self.comment(routine, instruction.address).unwrap_or_default();
             let operands = fingerprint(&(instruction.constants, instruction.operands, &comment));
-            Line { address, text, comment, kind: fingerprint(&name), operands }
+            Line {
+                address,
+                text,
+                comment,
+                kind: fingerprint(&sweep.decoder.mnemonics.name(instruction.mnemonic)),
+                operands,
+            }
         };
-        code.iter().map(line).sorted_by_key(|line| line.address).collect()
+        code.iter().take(MOST_LINES).map(line).sorted_by_key(|line| line.address).collect()
     }
 
-    fn comment(&self, instruction: &Instruction, mnemonics: &mut Mnemonics) -> String {
-        let text = |address: u64| Some(format!("\"{}\"", self.strings.at(address)?.from(address)));
-        let import = |attribute: &String| {
-            let mut names = self.memory.image.imports.names.iter();
-            names
-                .find(|name| name.eq_ignore_ascii_case(value_of(attribute)))
-                .map_or(value_of(attribute), |name| name)
-                .to_owned()
-        };
-        let mentioned = match instruction.mention {
-            Mention::Address(address) => text(address),
-            Mention::Access(slot) => self
-                .memory
-                .image
-                .slots
-                .get(&slot)
-                .map(import)
-                .or_else(|| text(self.memory.pointer(slot, 0).unwrap_or(slot))),
-            _ => None,
-        };
-        let called = instruction.target.and_then(|target| {
-            let index = self.functions.binary_search_by_key(&target, |function| function.address).ok();
-            let name = index.and_then(|index| self.functions[index].name.clone());
-            name.or_else(|| machine::import_at(&self.memory, target, mnemonics).map(import))
-        });
-        mentioned.or(called).unwrap_or_default()
+    fn comment(&self, routine: &Routine, at: u64) -> Option<String> {
+        routine.references_in(at..at.saturating_add(1)).find_map(|referent| match referent {
+            Referent::Data(address) => self
+                .import(address)
+                .or_else(|| self.text(address))
+                .or_else(|| self.text(self.memory.pointer(address, 0)?)),
+            Referent::Callee(address) => self.import(address).or_else(|| {
+                let index = self.functions.binary_search_by_key(&address, |function| function.address).ok()?;
+                let wrapped = || Some(format!("system call {}", self.remains.routines[index].wraps?.name()));
+                self.functions[index].name.clone().or_else(wrapped)
+            }),
+            Referent::SystemCall(call) => Some(format!("system call {}", call.name())),
+        })
+    }
+
+    fn text(&self, address: u64) -> Option<String> {
+        Some(format!("\"{}\"", self.remains.strings.at(address)?.from(address)))
+    }
+
+    fn import(&self, slot: u64) -> Option<String> {
+        let (image, name) = (self.memory.image, value_of(self.memory.image.slots.get(&slot)?));
+        Some(
+            image
+                .imports
+                .names
+                .iter()
+                .find(|spelt| spelt.eq_ignore_ascii_case(name))
+                .map_or(name, |spelt| spelt)
+                .to_owned(),
+        )
     }
 }
 

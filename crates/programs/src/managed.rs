@@ -10,7 +10,7 @@ use stemma_evidence::{Build, Component, Features, Origin, Reason, View, vocabula
 use crate::{
     bytecode::{Class, Method, Module, Operand},
     native::{
-        code::{Code, Instruction, Mention},
+        code::{Code, Instruction, Mention, Mnemonics},
         strings::SHORTEST,
         uses::argument_attributes,
     },
@@ -27,6 +27,7 @@ const LIBRARIES: &str = "android androidx ch.qos com.airbnb com.bumptech com.fac
 #[derive(Default)]
 struct Listing<'a> {
     code: Code,
+    mnemonics: Mnemonics,
     named: IndexSet<Rc<str>, rustc_hash::FxBuildHasher>,
     methods: FxHashMap<u64, (&'a Class, &'a Method)>,
 }
@@ -36,7 +37,7 @@ pub fn describe(modules: &[Module], package: Option<&str>, features: &mut Featur
     let classes = classes(modules);
     let mut listing = Listing { methods: placed(modules), ..Listing::default() };
     listing.decode();
-    listing.code.describe(features);
+    listing.code.describe(features, &listing.mnemonics);
 
     let is_text = |text: &&str| text.len() >= SHORTEST;
     features.add_strings(modules.iter().flat_map(|module| &module.strings).map(|text| text.trim()).filter(is_text));
@@ -162,18 +163,14 @@ impl Listing<'_> {
                     length: 0,
                     target: operation.target.map(|offset| start + u64::from(offset)),
                     flow: operation.flow,
-                    opens: false,
-                    mnemonic: self
-                        .code
-                        .mnemonics
-                        .index(operation.opcode.into(), || format!("op{:02x}", operation.opcode)),
+                    mnemonic: self.mnemonics.index(operation.opcode.into(), || format!("op{:02x}", operation.opcode)),
                     constants: if let Mention::Argument(value) = mention { (value ^ value >> 32) as u32 } else { 0 },
                     operands: 0,
                     mention,
                 }
             });
             let code = code.collect_vec();
-            self.code.add(&code, &[], &FxHashMap::default());
+            self.code.add(&code, &[], &FxHashMap::default(), &self.mnemonics);
             self.code.routines.last_mut().into_iter().for_each(|routine| routine.targets.append(&mut callees));
         }
     }

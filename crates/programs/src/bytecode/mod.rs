@@ -77,9 +77,10 @@ pub struct Operation {
 }
 
 /// Where control goes after an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Flow {
     /// To the next instruction.
+    #[default]
     Next,
     /// To another method, and back.
     Call,

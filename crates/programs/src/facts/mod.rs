@@ -1,10 +1,8 @@
 //! What rules see of a compiled program. `docs/formats/rules.md` lists it.
 
-mod body;
 mod file;
 mod managed;
 mod native;
-mod syscalls;
 mod x86;
 
 pub use file::with_digest;

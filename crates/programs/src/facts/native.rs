@@ -6,17 +6,16 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use stemma_evidence::{
     Features, Function, Observed,
     behaviour::{Fact, Field, RuleSet, Scan, Source, Unit},
-    platform::System,
     vocabulary::value_of,
 };
 
-use super::{body::Body, file, syscalls, x86};
+use super::{file, x86};
 use crate::{
     image::{Image, Processor, clipped, memory::Memory},
     native::{
         Remains,
-        code::{Block, Flow, Instruction, Mention, Mnemonics},
-        machine,
+        code::{Block, Flow, Instruction, Referent, Routine},
+        sweep::Sweep,
     },
 };
 
@@ -27,77 +26,45 @@ const LONGEST_STRING: u64 = 2048;
 
 /// A program, as its instructions refer to it.
 pub(super) struct Program<'a> {
-    pub memory: Memory<'a>,
+    pub memory: &'a Memory<'a>,
     remains: &'a Remains,
-    functions: &'a [Function],
-    /// How each import is spelt, by its name in lower case.
-    imports: FxHashMap<String, String>,
-    /// The API that a call to each address is, if any.
-    callees: FxHashMap<u64, Option<String>>,
-    mnemonics: Mnemonics,
-    pub is_linux: bool,
+    /// The names by which rules know a call to each address: an import's slot, or a function.
+    callees: FxHashMap<u64, Vec<String>>,
 }
 
 pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &RuleSet) -> Observed {
-    let is_x86 = matches!(image.processor, Processor::X86 | Processor::X86_64);
-    let target = file::target(image);
-    let decoded = if is_x86 { Source::X86 } else { Source::OtherMachine };
-    let mut scan = Scan::new(rules, if remains.routines.is_empty() { Source::Undecoded } else { decoded }, target);
-    let mut program = Program {
-        memory: Memory::of(image),
-        remains,
-        functions: &features.functions,
-        imports: image.imports.names.iter().map(|name| (name.to_lowercase(), file::api_name(name))).collect(),
-        callees: FxHashMap::default(),
-        mnemonics: Mnemonics::default(),
-        is_linux: image.system == System::Linux,
+    let source = match image.processor {
+        _ if remains.routines.is_empty() => Source::Undecoded,
+        Processor::X86 | Processor::X86_64 => Source::X86,
+        _ => Source::OtherMachine,
     };
-    if is_x86 && program.is_linux && image.slots.is_empty() {
-        let wrappers = remains.routines.iter().zip(&features.functions).filter(|(_, function)| function.name.is_none());
-        let wrappers = wrappers.filter_map(|(routine, _)| {
-            Some((routine.address, Some(syscalls::wrapped(&program.memory, routine)?.to_owned())))
-        });
-        program.callees = wrappers.collect();
+    let (memory, mut scan) = (Memory::of(image), Scan::new(rules, source, file::target(image)));
+    let program =
+        Program { memory: &memory, remains, callees: callee_names(image, &remains.routines, &features.functions) };
+    let mut sweep = Sweep::new(&memory).filter(|_| source == Source::OtherMachine);
+    let callers = remains.routines.iter().flat_map(|routine| &routine.targets).counts_with_hasher(FxBuildHasher);
+    for (routine, function) in remains.routines.iter().zip(&features.functions) {
+        let runtime = function.origin.library.clone();
+        scan.begin(Unit { name: function.title(), address: Some(routine.address), runtime });
+        match &mut sweep {
+            Some(sweep) => program.add_function(&mut scan, routine, sweep),
+            None => x86::add_function(&mut scan, &program, routine),
+        }
+        for (address, name) in routine.fragments.iter().flat_map(|range| remains.source_calls.inlined(range.clone())) {
+            scan.at(address);
+            scan.add(Fact::api(name));
+            scan.end_step();
+            scan.end_block();
+        }
+        add_shape(&mut scan, routine, callers.get(&routine.address).copied().unwrap_or(0));
+        if let Some(name) = &function.name {
+            scan.add(Fact::Name(Field::FunctionName, name));
+            scan.add_to_file(Fact::Name(Field::FunctionName, name), || function.origin.library.is_some());
+        }
+        scan.end_unit();
     }
 
     let libraries = features.libraries();
-    let callers = remains.routines.iter().flat_map(|routine| &routine.targets).counts_with_hasher(FxBuildHasher);
-
-    let taken = remains.routines.iter().flat_map(|routine| &routine.taken);
-    let pointed = taken
-        .chain(program.memory.pointers.iter().map(|(_, to)| to))
-        .map(|&it| image.code_address(it))
-        .sorted_unstable()
-        .dedup()
-        .collect_vec();
-    for (routine, function) in remains.routines.iter().zip(&features.functions) {
-        let runtime = function.origin.library.as_deref();
-        for body in &Body::all(routine, &pointed, &program.memory) {
-            let is_first = body.address == routine.address;
-            let name = function.name.as_ref().filter(|_| is_first);
-            let title = name.cloned().unwrap_or_else(|| format!("sub_{:x}", body.address));
-            scan.begin(Unit { name: title, address: Some(body.address), runtime: runtime.map(str::to_owned) });
-            if is_x86 {
-                x86::add_function(&mut scan, &mut program, body);
-            } else {
-                program.add_function(&mut scan, body);
-            }
-            for (address, name) in remains.source_calls.inlined(body.range()) {
-                scan.at(address);
-                scan.add(Fact::api(name));
-                scan.end_step();
-                scan.end_block();
-            }
-            let callees = routine.targets.iter().filter(|_| is_first).unique().count();
-            add_shape(&mut scan, body, [callers.get(&body.address).copied().unwrap_or(0), callees]);
-            if let Some(name) = name {
-                scan.add(Fact::Name(Field::FunctionName, name));
-                scan.add_to_file(Fact::Name(Field::FunctionName, name), || runtime.is_some());
-            }
-            scan.end_unit();
-        }
-    }
-
     file::add_tables(&mut scan, image);
     if remains.has_literals {
         remains
@@ -111,16 +78,32 @@ pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &Ru
     scan.finish(&[])
 }
 
-/// Adds what is true of a function as a whole, with how many call it and how many it calls.
-fn add_shape(scan: &mut Scan, body: &Body, [callers, callees]: [usize; 2]) {
+fn callee_names(image: &Image, routines: &[Routine], functions: &[Function]) -> FxHashMap<u64, Vec<String>> {
+    let spelt: FxHashMap<String, &String> =
+        image.imports.names.iter().map(|name| (name.to_lowercase(), name)).collect();
+    let imports = image.slots.iter().map(|(slot, attribute)| {
+        let name = value_of(attribute);
+        (*slot, vec![file::api_name(spelt.get(name).map_or(name, |name| name))])
+    });
+    let local = routines.iter().zip(functions).map(|(routine, function)| {
+        let named = function.name.as_deref().map(|name| in_rules_notation(&file::api_name(name)));
+        let wrapped = routine.wraps.map(|call| call.name().to_owned());
+        (routine.address, named.into_iter().chain(wrapped).dedup().collect_vec())
+    });
+    local.filter(|(_, names)| !names.is_empty()).chain(imports).collect()
+}
+
+/// Adds what is true of a function as a whole.
+fn add_shape(scan: &mut Scan, routine: &Routine, callers: usize) {
+    let callees = routine.targets.iter().unique().count();
     // Each counts as a place of its own.
-    for (name, count) in [("loop", body.has_loop().into()), ("calls to", callers), ("calls from", callees)] {
+    for (name, count) in [("loop", routine.has_loop().into()), ("calls to", callers), ("calls from", callees)] {
         for place in 0..count as u64 {
-            scan.at(body.address.saturating_add(place));
+            scan.at(routine.address.saturating_add(place));
             scan.add(Fact::characteristic(name));
         }
     }
-    scan.at(body.address);
+    scan.at(routine.address);
 }
 
 pub(super) fn end_block(scan: &mut Scan, block: &Block) {
@@ -136,26 +119,26 @@ impl<'a> Program<'a> {
         clipped(self.memory.at(addresses.start), 0, addresses.end.saturating_sub(addresses.start))
     }
 
-    /// The import whose address lies in a slot.
-    pub fn import(&self, slot: u64) -> Option<&str> {
-        let name = value_of(self.memory.image.slots.get(&slot)?);
-        Some(self.imports.get(name).map_or(name, String::as_str))
+    /// Adds the calls that an instruction makes, and the data that it refers to.
+    pub fn add_references(&self, scan: &mut Scan, routine: &Routine, at: u64) {
+        for referent in routine.references_in(at..at.saturating_add(1)) {
+            match referent {
+                Referent::Data(address) => self.add_data(scan, address),
+                Referent::SystemCall(call) => scan.add(Fact::api(call.name())),
+                Referent::Callee(address) if address == routine.address => {
+                    scan.add(Fact::characteristic("recursive call"))
+                }
+                Referent::Callee(address) => self.add_call(scan, address),
+            }
+        }
     }
 
-    /// The import, or the function with a name, that a call to an address reaches.
-    pub fn callee(&mut self, target: u64) -> Option<&str> {
-        let callee = self.callees.entry(target).or_insert_with(|| {
-            let import = machine::import_at(&self.memory, target, &mut self.mnemonics).map(|it| value_of(it));
-            import.map(|name| self.imports.get(name).map_or(name, String::as_str).to_owned()).or_else(|| {
-                let index = self.functions.binary_search_by_key(&target, |function| function.address).ok()?;
-                self.functions[index].name.as_deref().map(in_rules_notation)
-            })
-        });
-        callee.as_deref()
+    fn add_call(&self, scan: &mut Scan, callee: u64) {
+        self.callees.get(&callee).into_iter().flatten().for_each(|name| scan.add(Fact::api(name)));
     }
 
     /// Adds the string or the bytes at an address, and at those that it points to.
-    pub fn add_data(&self, scan: &mut Scan, address: u64) {
+    fn add_data(&self, scan: &mut Scan, address: u64) {
         let chain = std::iter::successors(Some(address), |&address| self.memory.pointer(address, 0));
         for address in chain.take(MOST_POINTERS + 1) {
             let bytes = self.memory.at(address);
@@ -172,39 +155,31 @@ impl<'a> Program<'a> {
     }
 
     /// Adds a function for any processor, by what its decoder notes for every instruction.
-    fn add_function(&mut self, scan: &mut Scan, body: &Body) {
-        // An address is made in several instructions, which may lie in different blocks.
-        let mut code = Vec::new();
-        machine::decode(&self.memory, self.bytes(&body.range()), body.address, &mut self.mnemonics, &mut code);
-        let mut code = code.iter().peekable();
-        for block in &body.blocks {
+    fn add_function(&self, scan: &mut Scan, routine: &Routine, sweep: &mut Sweep) {
+        let mut code = sweep.instructions(routine).into_iter().peekable();
+        for block in &routine.blocks {
             while let Some(instruction) = code.next_if(|instruction| instruction.address < block.addresses.end) {
-                self.add_instruction(scan, instruction, body.address);
+                scan.at(instruction.address);
+                scan.add(Fact::Name(Field::Mnemonic, sweep.decoder.mnemonics.name(instruction.mnemonic)));
+                self.add_operands(scan, &instruction);
+                self.add_references(scan, routine, instruction.address);
+                scan.end_step();
             }
             end_block(scan, block);
         }
     }
 
-    fn add_instruction(&mut self, scan: &mut Scan, instruction: &Instruction, function: u64) {
-        scan.at(instruction.address);
-        scan.add(Fact::Name(Field::Mnemonic, self.mnemonics.name(instruction.mnemonic)));
-        match instruction.mention {
-            Mention::Address(address) | Mention::Access(address) => match self.import(address) {
-                Some(name) => scan.add(Fact::api(name)),
-                None => self.add_data(scan, address),
-            },
-            Mention::Argument(value) | Mention::Constant(value) => scan.add(Fact::Number(None, value)),
-            Mention::Nothing => {}
+    fn add_operands(&self, scan: &mut Scan, instruction: &Instruction) {
+        if let Some(number) = instruction.mention.number() {
+            scan.add(Fact::Number(None, number));
         }
-        match (instruction.flow, instruction.target) {
-            (Flow::Call, None) => scan.add(Fact::characteristic("indirect call")),
-            (Flow::Call, Some(target)) if target == function => scan.add(Fact::characteristic("recursive call")),
-            (Flow::Call | Flow::Leave, Some(target)) if target != function => {
-                self.callee(target).into_iter().for_each(|name| scan.add(Fact::api(name)));
-            }
+        let import = instruction.mention.address().filter(|slot| self.memory.image.slots.contains_key(slot));
+        match (instruction.flow, import) {
+            // Two calls may share their last instructions, so that only the loads tell them apart.
+            (Flow::Next, Some(slot)) => self.add_call(scan, slot),
+            (Flow::Call, None) if instruction.target.is_none() => scan.add(Fact::characteristic("indirect call")),
             _ => {}
         }
-        scan.end_step();
     }
 }
 

@@ -6,17 +6,10 @@ use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register}
 use itertools::Itertools;
 use stemma_evidence::behaviour::{Fact, Field, Scan};
 
-use super::{
-    body::{ALIGNMENT, Body},
-    native::{Program, end_block},
-    syscalls::Syscalls,
-};
-use crate::{
-    image::memory::LOWEST_FIXED_BASE,
-    native::{
-        code::Block,
-        machine::x86::{bitness, place},
-    },
+use super::native::{Program, end_block};
+use crate::native::{
+    code::{Block, Routine},
+    machine::x86::{ALIGNMENT, bitness, place},
 };
 
 /// The stack cookie is XORed within this many bytes of a function's start or of a return.
@@ -25,8 +18,6 @@ const COOKIE_REACH: u64 = 0x40;
 const STACK_STRING: usize = 8;
 /// An addition of less than this may be the offset of a field.
 const LARGEST_STRUCTURE: u64 = 0x1_0000;
-/// The registers that no convention keeps across a call.
-const VOLATILE: [Register; 3] = [Register::RAX, Register::RCX, Register::RDX];
 
 static NAMES: LazyLock<Vec<String>> =
     LazyLock::new(|| Mnemonic::values().map(|it| format!("{it:?}").to_lowercase()).collect());
@@ -38,29 +29,25 @@ fn is_stack(register: Register) -> bool {
 /// One function, as far as it has been read.
 struct Reading<'s, 'r, 'p> {
     scan: &'s mut Scan<'r>,
-    program: &'s mut Program<'p>,
-    body: &'s Body,
-    /// The registers that hold an import's address, each with its slot.
-    held: Vec<(Register, u64)>,
-    syscalls: Syscalls,
+    program: &'s Program<'p>,
+    routine: &'s Routine,
     /// Where the first jump table starts. MSVC puts them after the code, which a linear sweep runs into.
     tables: u64,
 }
 
-pub(super) fn add_function(scan: &mut Scan, program: &mut Program, body: &Body) {
+pub(super) fn add_function(scan: &mut Scan, program: &Program, routine: &Routine) {
     let bits = bitness(program.memory.image);
-    let mut reading =
-        Reading { scan, program, body, held: Vec::new(), syscalls: Syscalls::default(), tables: u64::MAX };
-    let targets = body.blocks.iter().filter_map(|block| block.target).sorted_unstable().collect_vec();
+    let mut reading = Reading { scan, program, routine, tables: u64::MAX };
+    let targets = routine.blocks.iter().filter_map(|block| block.target).sorted_unstable().collect_vec();
     let mut is_reached = false;
-    for block in &body.blocks {
+    for block in &routine.blocks {
         let (start, bytes) = (block.addresses.start, reading.program.bytes(&block.addresses));
         is_reached |= targets.binary_search(&start).is_ok();
         let mut on_stack = 0;
         for instruction in Decoder::with_ip(bits, bytes, start, DecoderOptions::NONE) {
             // A lone jump that nothing here leads to is the stub of an import.
             let is_stub = instruction.mnemonic() == Mnemonic::Jmp && instruction.len() == bytes.len() && !is_reached;
-            if !is_stub && !(reading.tables..reading.body.range().end).contains(&instruction.ip()) {
+            if !is_stub && instruction.ip() < reading.tables {
                 reading.add(&instruction, block);
                 on_stack += characters_on_stack(&instruction);
             } else if instruction.mnemonic() == Mnemonic::Int3 && instruction.next_ip().is_multiple_of(ALIGNMENT) {
@@ -77,7 +64,7 @@ pub(super) fn add_function(scan: &mut Scan, program: &mut Program, body: &Body) 
 }
 
 /// An operand's constant without a sign, as wide as the operand that it is extended to.
-pub(super) fn immediate(instruction: &Instruction, operand: u32) -> Option<u64> {
+fn immediate(instruction: &Instruction, operand: u32) -> Option<u64> {
     let value = instruction.try_immediate(operand).ok()?;
     Some(match instruction.op_kind(operand) {
         OpKind::Immediate8to16 => value & 0xffff,
@@ -128,19 +115,15 @@ impl Reading<'_, '_, '_> {
                 self.scan.add(Fact::characteristic("peb access"));
             }
         }
-        if let Some(name) = self.syscalls.follow(instruction).filter(|_| self.program.is_linux) {
-            self.scan.add(Fact::api(name));
-        }
-        self.follow_registers(instruction, slot);
+        self.program.add_references(self.scan, self.routine, instruction.ip());
         self.scan.end_step();
     }
 
     fn add_operand(&mut self, instruction: &Instruction, operand: u32, address: Option<u64>) {
         let (mnemonic, position, image) = (instruction.mnemonic(), Some(operand as u8), self.program.memory.image);
         if let Some(value) = immediate(instruction, operand) {
-            if image.span.start >= LOWEST_FIXED_BASE && image.span.contains(&value) {
-                self.program.add_data(self.scan, value);
-            } else if mnemonic != Mnemonic::Add || instruction.op0_register() != Register::ESP {
+            let frees_stack = mnemonic == Mnemonic::Add && instruction.op0_register() == Register::ESP;
+            if !image.is_fixed_address(value) && !frees_stack {
                 self.scan.add(Fact::Number(position, value));
                 // Rules write a constant such as `HKEY_CURRENT_USER` as it is encoded, before its sign is extended.
                 if instruction.op_kind(operand) == OpKind::Immediate32to64 {
@@ -156,11 +139,10 @@ impl Reading<'_, '_, '_> {
             // 64-bit code finds a table by its distance from the image's base.
             let table = address.unwrap_or(image.span.start.wrapping_add(instruction.memory_displacement64()));
             let is_table = (is_indexed || mnemonic == Mnemonic::Movzx) && image.container.is_pe();
-            if is_table && (instruction.ip()..self.body.range().end).contains(&table) {
+            if is_table && table >= instruction.ip() && self.routine.contains(table) {
                 self.tables = self.tables.min(table);
             }
             match address {
-                Some(address) if mnemonic != Mnemonic::Call => self.program.add_data(self.scan, address),
                 Some(_) => {}
                 None if base == Register::None && !is_indexed => {
                     self.scan.add(Fact::Number(position, instruction.memory_displacement64()));
@@ -177,7 +159,7 @@ impl Reading<'_, '_, '_> {
         }
     }
 
-    /// Adds what a call or a jump leads to.
+    /// Adds what kind of call or jump it is.
     fn add_transfer(&mut self, instruction: &Instruction, slot: Option<u64>) {
         let (is_call, target) = (instruction.mnemonic() == Mnemonic::Call, instruction.near_branch_target());
         let is_direct = instruction.is_call_near() || instruction.is_jmp_short_or_near();
@@ -189,7 +171,6 @@ impl Reading<'_, '_, '_> {
                 is_call && !is_direct && (slot.is_none() || instruction.memory_index() != Register::None),
             ),
             ("call $+5", is_call && is_direct && target == instruction.next_ip()),
-            ("recursive call", is_call && is_direct && target == self.body.address),
             // The stubs of an ELF file have a section of their own.
             (
                 "cross section flow",
@@ -199,46 +180,16 @@ impl Reading<'_, '_, '_> {
             ),
         ];
         characteristics.into_iter().filter(|it| it.1).for_each(|(name, _)| self.scan.add(Fact::characteristic(name)));
-        let held = || self.held.iter().find(|it| it.0 == instruction.op0_register().full_register()).map(|it| it.1);
-        let name = match slot.or_else(held) {
-            Some(slot) => self.program.import(slot),
-            None if is_direct && target != self.body.address && (is_call || !self.body.range().contains(&target)) => {
-                self.program.callee(target)
-            }
-            None => None,
-        };
-        name.into_iter().for_each(|name| self.scan.add(Fact::api(name)));
     }
 
     /// Whether it neither clears a register nor handles the stack cookie.
     fn is_real_xor(&self, instruction: &Instruction, block: &Block) -> bool {
         let (at, second) = (instruction.ip(), instruction.op1_register());
-        let is_at_start = block.addresses.start == self.body.address && at - block.addresses.start < COOKIE_REACH;
+        let is_at_start = block.addresses.start == self.routine.address && at - block.addresses.start < COOKIE_REACH;
         let is_at_end =
             !block.goes_on && block.target.is_none() && block.addresses.end.saturating_sub(at) < COOKIE_REACH;
         let is_cookie =
             is_stack(second) && (is_at_start || is_at_end) || instruction.segment_prefix() != Register::None;
         !is_cookie && (second == Register::None || second != instruction.op0_register())
-    }
-
-    /// Follows `mov esi, [import]`, by which a compiler prepares several calls to one API.
-    fn follow_registers(&mut self, instruction: &Instruction, slot: Option<u64>) {
-        let (mnemonic, written) = (instruction.mnemonic(), instruction.op0_register().full_register());
-        match mnemonic {
-            Mnemonic::Call => self.held.retain(|(register, _)| !VOLATILE.contains(register)),
-            // An epilogue's `pop` says nothing of the blocks that lie after it.
-            Mnemonic::Cmp | Mnemonic::Test | Mnemonic::Push | Mnemonic::Pop | Mnemonic::Jmp => {}
-            _ if written == Register::None => {}
-            // GCC pads with instructions that give a register its own value.
-            Mnemonic::Lea
-                if instruction.memory_base().full_register() == written && instruction.memory_displacement64() == 0 => {
-            }
-            Mnemonic::Mov | Mnemonic::Xchg if instruction.op0_register() == instruction.op1_register() => {}
-            _ => {
-                self.held.retain(|(register, _)| *register != written);
-                let import = slot.filter(|slot| mnemonic == Mnemonic::Mov && self.program.import(*slot).is_some());
-                self.held.extend(import.map(|slot| (written, slot)));
-            }
-        }
     }
 }

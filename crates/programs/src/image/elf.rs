@@ -125,11 +125,12 @@ impl<'a, H: FileHeader<Endian = Endianness>> Elf<'a, H> {
         let entry = self.header.e_entry(endian).into();
         image.add_function(entry, None);
         image.entry = Some(image.code_address(entry));
-        image.got = image.regions.iter().find(|region| region.name == ".got").map(|region| region.address);
+        let table = |name: &str| image.regions.iter().find(|region| region.name == name).map(|region| region.address);
+        image.got = table(".got.plt").filter(|_| image.processor == Processor::X86).or(table(".got"));
         if self.is_object() {
             return;
         }
-        self.unwound_functions(image).into_iter().for_each(|start| image.add_function(start, None));
+        self.add_unwound_functions(image);
 
         // Where there are frames, the symbols that stripping removes only name functions, so both copies read alike.
         let has_frames = image.functions.len() > 1;

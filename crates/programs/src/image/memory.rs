@@ -4,8 +4,6 @@ use itertools::Itertools;
 
 use super::{Image, MOST_ENTRIES, Region, Role, tail};
 
-/// An image that asks for a lower address is position-independent, so its constants are never addresses.
-pub const LOWEST_FIXED_BASE: u64 = 0x1_0000;
 /// The bits of a chained pointer that hold its target.
 const CHAINED_TARGET: u64 = (1 << 36) - 1;
 
@@ -32,9 +30,7 @@ impl<'a> Memory<'a> {
     /// Any small number would pass for a pointer into a position-independent image, whose constants hold none.
     fn may_point(&self, region: &Region) -> bool {
         let is_relocated = [".data", ".got", "__data", "__const"].iter().any(|start| region.name.starts_with(start));
-        is_relocated
-            || region.name == "segment"
-            || (region.role == Role::Data && self.image.span.start >= LOWEST_FIXED_BASE)
+        is_relocated || region.name == "segment" || (region.role == Role::Data && self.image.has_fixed_base())
     }
 
     fn scan(&self, region: &Region) -> impl Iterator<Item = (u64, u64)> {
@@ -70,6 +66,14 @@ impl<'a> Memory<'a> {
     pub fn pointer(&self, address: u64, index: u64) -> Option<u64> {
         let found = self.pointers.binary_search_by_key(&self.after(address, index), |(slot, _)| *slot);
         found.ok().map(|index| self.pointers[index].1)
+    }
+
+    /// The word at an address, if it lies in a table that only the linker and the loader write.
+    pub fn linked_word(&self, address: u64) -> Option<u64> {
+        let region = self.region(address)?;
+        // Without sections, the table cannot be told from the data around it.
+        let is_linked = region.role == Role::Linkage || region.name == "segment";
+        is_linked.then(|| self.pointer(address, 0).or_else(|| self.word(address, 0))).flatten()
     }
 
     fn after(&self, address: u64, words: u64) -> u64 {

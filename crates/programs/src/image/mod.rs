@@ -27,6 +27,8 @@ pub const MOST_ENTRIES: usize = 1 << 21;
 pub const MOST_SECTIONS: usize = 4096;
 /// Many symbols can point into one huge name.
 pub const LONGEST_NAME: usize = 256;
+/// An image that asks for a lower address is position-independent, so its constants are never addresses.
+const LOWEST_FIXED_BASE: u64 = 0x1_0000;
 /// All the names of one kind together take no more bytes than this.
 const MOST_NAME_BYTES: usize = 64 << 20;
 
@@ -126,6 +128,8 @@ pub struct Image<'a> {
     pub span: Range<u64>,
     /// The starts of the functions that its tables tell of.
     pub functions: BTreeSet<u64>,
+    /// The end of each function whose table entry has one, by its start.
+    pub ends: FxHashMap<u64, u64>,
     pub names: FxHashMap<u64, String>,
     name_bytes: usize,
     /// The start of each later fragment of a function, with the start of that function.
@@ -182,6 +186,7 @@ impl<'a> Image<'a> {
             fields: Vec::new(),
             span: 0..0,
             functions: BTreeSet::new(),
+            ends: FxHashMap::default(),
             names: FxHashMap::default(),
             name_bytes: 0,
             imports: Symbols::default(),
@@ -242,6 +247,34 @@ impl<'a> Image<'a> {
             self.name_bytes += name.len();
             self.names.entry(self.code_address(address)).or_insert_with(|| name.to_owned());
         }
+    }
+
+    pub fn has_fixed_base(&self) -> bool {
+        self.span.start >= LOWEST_FIXED_BASE
+    }
+
+    /// Whether a constant in its code is an address.
+    pub fn is_fixed_address(&self, number: u64) -> bool {
+        self.has_fixed_base() && self.span.contains(&number)
+    }
+
+    /// A number, cut to the size of an address.
+    pub fn wrapped(&self, number: u64) -> u64 {
+        if self.word_size == 4 { (number as u32).into() } else { number }
+    }
+
+    /// Where MIPS code keeps `$gp`: so far into the global offset table that signed offsets reach more of it.
+    pub fn global_pointer(&self) -> Option<u64> {
+        self.got.filter(|_| self.is_mips()).map(|got| got.wrapping_add(0x7ff0))
+    }
+
+    /// Whether an entry of that table is only the upper part of addresses.
+    pub fn is_page(&self, entry: u64) -> bool {
+        self.is_mips() && entry.is_multiple_of(0x1_0000)
+    }
+
+    pub fn is_mips(&self) -> bool {
+        matches!(self.processor, Processor::Mips | Processor::Mips64)
     }
 
     /// A pointer to Thumb code has its lowest bit set.

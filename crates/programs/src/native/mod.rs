@@ -1,16 +1,23 @@
 //! The functions and strings of a program in machine code.
 
+mod callees;
 pub mod code;
 pub mod fingerprints;
+mod follow;
 pub mod go;
 pub mod literals;
 pub mod machine;
 pub mod origins;
+mod routine;
 pub mod rust;
 pub mod source_calls;
+mod starts;
 pub mod strings;
+pub mod sweep;
+mod syscalls;
 pub mod uses;
 
+use itertools::Itertools;
 use stemma_evidence::{Features, View};
 
 use self::{
@@ -44,11 +51,11 @@ pub fn describe(image: &mut Image, features: &mut Features) -> Remains {
         image.add_function(*address, None);
         image.names.insert(*address, name.clone());
     }
+    image.ends.extend(go.iter().flat_map(|go| &go.functions).map(|(address, _)| *address).tuple_windows::<(_, _)>());
     let memory = Memory::of(image);
     let rust = Rust::find(&memory);
 
-    let mut code = if image.lacks_most(Role::Code) { Code::default() } else { machine::sweep(&memory) };
-    code.describe(features);
+    let code = if image.lacks_most(Role::Code) { Code::default() } else { sweep::describe(&memory, features) };
     for function in &mut features.functions {
         function.name = image.names.get(&function.address).map(|name| demangled(name));
     }
@@ -56,7 +63,7 @@ pub fn describe(image: &mut Image, features: &mut Features) -> Remains {
     let strings = Strings::find(image, has_literals.then(|| Literals::find(&memory, &code.routines, go.as_ref())));
     strings.iter().for_each(|strings| strings.describe(features));
     let (has_strings, strings) = (strings.is_some(), strings.unwrap_or_default());
-    let arguments = uses::describe(&memory, &mut code, &strings, &mut features.functions);
+    let arguments = uses::describe(&memory, &code, &strings, &mut features.functions);
     if has_strings && !code.routines.is_empty() {
         features.views.insert(View::Arguments, arguments);
     }

@@ -3,12 +3,10 @@
 use std::collections::BTreeSet;
 
 use itertools::{Itertools, izip};
-use rustc_hash::FxHashMap;
 use stemma_evidence::{Function, vocabulary::Kind};
 
 use super::{
     code::{Code, Routine},
-    machine,
     strings::{Literal, Strings},
 };
 use crate::image::memory::Memory;
@@ -81,15 +79,11 @@ fn strings_used<'a>(memory: &Memory, routines: &[Routine], strings: &'a Strings)
 }
 
 /// Says what each function uses, and gives the attributes of the view of arguments.
-pub fn describe(memory: &Memory, code: &mut Code, strings: &Strings, functions: &mut [Function]) -> BTreeSet<String> {
-    let (mut stubs, mut arguments) = (FxHashMap::default(), BTreeSet::new());
+pub fn describe(memory: &Memory, code: &Code, strings: &Strings, functions: &mut [Function]) -> BTreeSet<String> {
+    let mut arguments = BTreeSet::new();
     for (routine, function, literals) in izip!(&code.routines, functions, strings_used(memory, &code.routines, strings))
     {
-        let mut stub = |&target: &u64| {
-            *stubs.entry(target).or_insert_with(|| machine::import_at(memory, target, &mut code.mnemonics))
-        };
         let apis = routine.accessed.iter().filter_map(|slot| memory.image.slots.get(slot));
-        let apis = apis.chain(routine.targets.iter().filter_map(&mut stub));
         function.uses = apis.chain(literals.iter().map(|literal| &literal.attribute)).cloned().collect();
 
         for [addresses, numbers] in &routine.calls {

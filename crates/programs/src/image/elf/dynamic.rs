@@ -10,7 +10,7 @@ use object::{
 use stemma_evidence::vocabulary::Kind;
 
 use super::Elf;
-use crate::image::{Image, MOST_ENTRIES, MOST_SECTIONS, Processor, clipped, entries, name, tail};
+use crate::image::{Image, MOST_ENTRIES, MOST_SECTIONS, clipped, entries, name, tail};
 
 /// The value of `DT_PLTREL` for relocations that have addends.
 const RELA: u64 = 7;
@@ -59,6 +59,12 @@ impl<H: FileHeader<Endian = Endianness>> Elf<'_, H> {
             let symbol = symbols.get(usize::try_from(index).ok()?)?;
             name(names, symbol.st_name(endian).into()).filter(|_| symbol.st_shndx(endian) == elf::SHN_UNDEF)
         };
+        let defined = |index: u64| {
+            let symbol = symbols.get(usize::try_from(index).ok()?)?;
+            let is_placed = symbol.st_shndx(endian) != elf::SHN_UNDEF
+                && matches!(symbol.st_type(), elf::STT_FUNC | elf::STT_OBJECT);
+            is_placed.then(|| symbol.st_value(endian).into())
+        };
         image.got = value(elf::DT_PLTGOT).or(image.got);
         let has_addends = value(elf::DT_PLTREL) == Some(RELA);
         let tables = [
@@ -68,13 +74,11 @@ impl<H: FileHeader<Endian = Endianness>> Elf<'_, H> {
         ];
         for (start, size, has_addends) in tables {
             let bytes = value(start).zip(value(size)).map_or(&[][..], |(start, size)| clipped(self.at(start), 0, size));
-            add_relocations(image, bytes, has_addends, &import);
+            add_relocations(image, bytes, has_addends, &import, &defined);
         }
         // MIPS needs no relocations for its imports: the end of its table has a slot for each of the last symbols.
         let layout = value(elf::DT_MIPS_LOCAL_GOTNO).zip(value(elf::DT_MIPS_GOTSYM)).zip(image.got);
-        if let Some(((locals, first), got)) =
-            layout.filter(|_| matches!(image.processor, Processor::Mips | Processor::Mips64))
-        {
+        if let Some(((locals, first), got)) = layout.filter(|_| image.is_mips()) {
             for index in first..symbols.len() as u64 {
                 let slot = locals.wrapping_add(index - first).wrapping_mul(image.word_size as u64);
                 image.add_slot(got.wrapping_add(slot), import(index));
@@ -89,12 +93,17 @@ fn add_relocations<'a>(
     bytes: &[u8],
     has_addends: bool,
     import: &dyn Fn(u64) -> Option<Cow<'a, str>>,
+    defined: &dyn Fn(u64) -> Option<u64>,
 ) {
     let size = image.word_size;
     for entry in bytes.chunks_exact(size * (2 + usize::from(has_addends))).take(MOST_ENTRIES) {
         let [slot, info, addend] = [0, 1, 2].map(|field| image.number(&entry[field * size..], size));
         match (slot, info.map(|info| info >> if size == 8 { 32 } else { 8 })) {
             (Some(slot), Some(0)) => image.relocated.extend(addend.map(|target| (slot, target))),
+            // A library reaches its own exports through the table too. A copied object is no pointer to itself.
+            (Some(slot), Some(symbol)) if let Some(target) = defined(symbol).filter(|&target| target != slot) => {
+                image.relocated.push((slot, target.wrapping_add(addend.unwrap_or(0))));
+            }
             (Some(slot), Some(symbol)) => image.add_slot(slot, import(symbol)),
             _ => {}
         }

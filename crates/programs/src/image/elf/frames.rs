@@ -1,5 +1,7 @@
 //! The starts of functions in an ELF file's unwind tables, which stripping leaves in place.
 
+use std::ops::Range;
+
 use object::{
     Endianness, elf,
     read::elf::{FileHeader, ProgramHeader},
@@ -9,7 +11,7 @@ use super::Elf;
 use crate::image::{Image, MOST_ENTRIES, Processor, clipped, tail};
 
 impl<H: FileHeader<Endian = Endianness>> Elf<'_, H> {
-    pub(super) fn unwound_functions(&self, image: &Image) -> Vec<u64> {
+    pub(super) fn add_unwound_functions(&self, image: &mut Image) {
         let segment = |kind| {
             let segment = self.segments(kind).next()?;
             let (offset, size) = segment.file_range(self.endian);
@@ -22,7 +24,11 @@ impl<H: FileHeader<Endian = Endianness>> Elf<'_, H> {
         // Static executables have no index.
         let frames = image.regions.iter().filter(|region| region.name == ".eh_frame");
         let described = frames.flat_map(|region| described(image, region.bytes, region.address));
-        indexed.chain(arm).chain(described).take(2 * MOST_ENTRIES).collect()
+        let described: Vec<Range<u64>> = described.take(MOST_ENTRIES).collect();
+        let starts: Vec<u64> =
+            indexed.chain(arm).take(MOST_ENTRIES).chain(described.iter().map(|it| it.start)).collect();
+        starts.into_iter().for_each(|start| image.add_function(start, None));
+        image.ends.extend(described.into_iter().map(|function| (function.start, function.end)));
     }
 }
 
@@ -47,13 +53,16 @@ fn arm_indexed(image: &Image, index: &[u8], address: u64) -> impl Iterator<Item 
 }
 
 /// From `.eh_frame` itself, in the encoding that all common compilers use.
-fn described(image: &Image, frames: &[u8], address: u64) -> impl Iterator<Item = u64> {
+fn described(image: &Image, frames: &[u8], address: u64) -> impl Iterator<Item = Range<u64>> {
     let word = move |at: u64| image.number(tail(frames, at), 4);
     let next = move |&at: &u64| Some(at + word(at).filter(|&length| length > 0)? + 4);
-    // A record is its length, a word that is zero unless it describes a function, and the distance to that function.
-    let start =
-        move |at: u64| Some(address.wrapping_add(at + 8).wrapping_add_signed(signed(image, tail(frames, at + 8))?));
+    // A record is its length, a word that is zero unless it describes a function, the distance to that function, and its
+    // size.
+    let function = move |at: u64| {
+        let start = address.wrapping_add(at + 8).wrapping_add_signed(signed(image, tail(frames, at + 8))?);
+        Some(start..start.saturating_add(word(at + 12)?))
+    };
     std::iter::successors(Some(0), next)
         .filter(move |&at| word(at + 4).is_some_and(|common| common != 0))
-        .filter_map(start)
+        .filter_map(function)
 }

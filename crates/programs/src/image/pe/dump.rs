@@ -63,7 +63,7 @@ fn sound_tables(file: &Pe) -> usize {
     };
     let exports = file.directory(pe::IMAGE_DIRECTORY_ENTRY_EXPORT);
     let exports = exports.and_then(|(address, _)| structure::<pe::ImageExportDirectory>(file.at(address), 0));
-    let starts = tables::function_starts(file).map(|(start, _)| start).take(16).collect_vec();
+    let starts = tables::unwound(file).map(|function| function.start).take(16).collect_vec();
     let signs = [
         imports::libraries(file).first().and_then(|library| library.name.as_deref()).is_some_and(is_file_name),
         exports.and_then(|header| name(file.at(header.name.get(LE)), 0)).is_some_and(|name| is_file_name(&name)),
@@ -117,7 +117,7 @@ fn loaded_base(file: &Pe) -> u64 {
     let slots = imports::libraries(file)
         .into_iter()
         .flat_map(|library| (library.slots..u32::MAX).step_by(file.word_size as usize).take(library.count as usize));
-    let landmarks: FxHashSet<u32> = tables::function_starts(file).map(|(start, _)| start).chain(slots).collect();
+    let landmarks: FxHashSet<u32> = tables::unwound(file).map(|function| function.start).chain(slots).collect();
     let votes = |base: u64| -> usize {
         let addresses = pointers.iter().filter_map(|pointer| u32::try_from(pointer.checked_sub(base)?).ok());
         let is_inside = |address: u32| {

@@ -51,7 +51,8 @@ pub fn load<'a>(file: &'a Pe) -> Image<'a> {
         }),
         None => image.exports.lose_table(),
     }
-    for (start, owner) in tables::function_starts(file) {
+    for tables::Unwound { start, end, owner } in tables::unwound(file) {
+        image.ends.extend(end.map(|end| (at(start), at(end))));
         image.add_function(at(start), None);
         image.fragments.extend((start != owner).then(|| (at(start), at(owner))));
     }

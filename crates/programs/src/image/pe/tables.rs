@@ -45,8 +45,16 @@ pub(super) fn exports<'a>(file: &'a Pe) -> Option<impl Iterator<Item = Export<'a
     }))
 }
 
-/// The start of each function or fragment in the exception table, and of the function that it belongs to.
-pub(super) fn function_starts(file: &Pe) -> impl Iterator<Item = (u32, u32)> {
+/// A function, or a fragment of one, in the exception table.
+pub(super) struct Unwound {
+    pub start: u32,
+    /// Only the records of x86-64 have it.
+    pub end: Option<u32>,
+    /// The start of the function that it belongs to.
+    pub owner: u32,
+}
+
+pub(super) fn unwound(file: &Pe) -> impl Iterator<Item = Unwound> {
     let words = if matches!(file.processor, Processor::AArch64 | Processor::Arm) { 2 } else { 3 };
     let bytes = directory(file, pe::IMAGE_DIRECTORY_ENTRY_EXCEPTION, 4 * words);
     let has_table = matches!(file.processor, Processor::X86_64 | Processor::AArch64 | Processor::Arm);
@@ -54,7 +62,8 @@ pub(super) fn function_starts(file: &Pe) -> impl Iterator<Item = (u32, u32)> {
     let start = |record: &[u8]| Some(u32::from_le_bytes(*record.first_chunk()?));
     records.filter_map(move |record| {
         let chain = std::iter::successors(Some(record), |record| chained(file, record).filter(|_| words == 3));
-        start(record).zip(chain.take(LONGEST_CHAIN).filter_map(start).last())
+        let owner = chain.take(LONGEST_CHAIN).filter_map(start).last()?;
+        Some(Unwound { start: start(record)?, end: start(&record[4..]).filter(|_| words == 3), owner })
     })
 }
 

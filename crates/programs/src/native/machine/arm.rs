@@ -1,161 +1,147 @@
 //! Decodes 32-bit ARM and Thumb. A stripped file does not say which is where, and keeps data among both.
 
-mod effect;
+mod fields;
+mod meaning;
 mod operation;
+mod tables;
 
 use rustc_hash::FxHashSet;
 
-use self::effect::Effect;
-use crate::{
-    image::{
-        Image,
-        memory::{LOWEST_FIXED_BASE, Memory},
-        tail,
-    },
-    native::code::{Flow, Instruction, Mention, Mnemonics},
+use self::{
+    fields::Operand,
+    meaning::{ALWAYS, Word},
+    operation::{Encoding, Operation},
+};
+use super::{
+    Decoded, Decoder, Jump,
+    effect::{Convention, Hint, Parameter, Register, Registers},
+};
+use crate::{image::memory::Memory, native::code::Flow};
+
+const IP: Register = 12;
+const SP: Register = 13;
+const LINK: Register = 14;
+const PC: Register = 15;
+
+pub const CONVENTION: Convention = Convention {
+    stack: SP,
+    link: Some(LINK),
+    given: Registers::of(&[0, 1, 2, 3, 7, IP]),
+    scratch: Registers::of(&[IP]),
+    first_parameter: Parameter::Register(0),
+    system_call_number: 7,
+    system_call_argument: 0,
 };
 
 /// How many words tell ARM from Thumb.
 const LOOKAHEAD: usize = 16;
 /// The encodings of `nop`, and the moves that older assemblers pad with.
 const PADDING: [u32; 6] = [0, 0xbf00, 0x46c0, 0xf3af_8000, 0xe320_f000, 0xe1a0_0000];
+/// A halfword from this on is the first of two.
+const FIRST_WIDE: u32 = 0xe800;
 
 /// Most ARM instructions start with the condition "always", and about one Thumb word in ten does so by chance.
-fn is_thumb(image: &Image, bytes: &[u8], address: u64, was_thumb: Option<bool>) -> bool {
-    let words = bytes.chunks_exact(4).take(LOOKAHEAD).filter_map(|word| image.number(word, 4));
-    let (always, all) = words.fold((0, 0), |(always, all), word| (always + usize::from(word >> 28 == 0xe), all + 1));
+fn is_thumb(memory: &Memory, address: u64, was_thumb: Option<bool>) -> bool {
+    let words = memory.at(address).chunks_exact(4).take(LOOKAHEAD).filter_map(|word| memory.image.number(word, 4));
+    let (always, all) =
+        words.fold((0, 0), |(always, all), word| (always + usize::from(word >> 28 == ALWAYS.into()), all + 1));
     // A change needs more evidence than the first guess does.
-    let sixths = was_thumb.map_or(2, |was_thumb| if was_thumb { 3 } else { 1 });
-    !address.is_multiple_of(4) || 6 * always < sixths * all
+    let fewest_sixths = match was_thumb {
+        Some(true) => 3,
+        None => 2,
+        Some(false) => 1,
+    };
+    !address.is_multiple_of(4) || 6 * always < fewest_sixths * all
 }
 
-pub(super) fn decode(
-    memory: &Memory,
-    bytes: &[u8],
-    start: u64,
-    mnemonics: &mut Mnemonics,
-    code: &mut Vec<Instruction>,
-) {
-    let image = memory.image;
-    let mut sweep = Sweep { memory, registers: [None; 16], data: FxHashSet::default() };
-    let (mut offset, mut thumb, mut has_left, mut conditional) = (0, None, true, 0_u32);
+fn read(memory: &Memory, address: u64, is_thumb: bool) -> Option<(u32, Encoding)> {
+    let number = |offset: u64, size| Some(memory.image.number(memory.at(address.wrapping_add(offset)), size)? as u32);
+    match number(0, 2)? {
+        _ if !is_thumb => Some((number(0, 4)?, Encoding::Arm)),
+        first @ FIRST_WIDE.. => Some((first << 16 | number(2, 2)?, Encoding::Wide)),
+        only => Some((only, Encoding::Narrow)),
+    }
+}
 
-    while let rest @ [_, _, ..] = tail(bytes, offset) {
-        let address = start.wrapping_add(offset);
-        let half = |index: u64| image.number(tail(rest, 2 * index), 2).map(|half| half as u32);
-        let is_padding = has_left && !address.is_multiple_of(4) && half(0).is_some_and(|half| PADDING.contains(&half));
-        if sweep.data.remove(&address) || is_padding {
-            offset += 2;
+/// What earlier instructions say of later ones.
+#[derive(Default)]
+struct Ahead {
+    /// The halfwords that code loads as literals.
+    data: FxHashSet<u64>,
+    /// The last address nearby that was put in a register.
+    taken: Option<u64>,
+    /// How many more instructions an `it` makes conditional.
+    conditional: u32,
+    /// Whether the return address was just set by hand, as before ARM had `blx`.
+    has_set_link: bool,
+}
+
+pub(super) fn decode(decoder: &mut Decoder, bytes: &[u8], start: u64, all: &mut Decoded) {
+    let (memory, end) = (decoder.memory, start + bytes.len() as u64);
+    let (mut address, mut ahead) = (start, Ahead::default());
+    let (mut has_left, mut hint) = (true, Hint::None);
+    while end.saturating_sub(address) >= 2 {
+        let is_odd_padding = || {
+            !address.is_multiple_of(4) && read(memory, address, true).is_some_and(|(bits, _)| PADDING.contains(&bits))
+        };
+        if ahead.data.remove(&address) {
+            (address, has_left, hint) = (address + 2, true, Hint::AfterData);
+            continue;
+        } else if has_left && is_odd_padding() {
+            address += 2;
+            continue;
+        } else if has_left {
+            decoder.mode.is_thumb = Some(is_thumb(memory, address, decoder.mode.is_thumb));
+        }
+        let Some((bits, encoding)) = read(memory, address, decoder.mode.is_thumb == Some(true)) else { break };
+        let word = Word::new(bits, address, encoding);
+        let (mut instruction, mut effect) = word.meaning(memory);
+        address = address.saturating_add(instruction.length.into());
+        if PADDING.contains(&bits) || address > end {
             continue;
         }
-        if has_left {
-            thumb = Some(is_thumb(image, rest, address, thumb));
-        }
-        let is_thumb = thumb == Some(true);
-        let (word, length) = match half(0) {
-            Some(first) if is_thumb && first < 0xe800 => (Some(first), 2),
-            first if is_thumb => (first.zip(half(1)).map(|(first, second)| first << 16 | second), 4),
-            _ => (image.number(rest, 4).map(|word| word as u32), 4),
-        };
-        offset += u64::from(length);
-        let Some(word) = word.filter(|word| !PADDING.contains(word)) else { continue };
-        let (name, immediate) = operation::of(word, is_thumb);
-        let mut instruction = Instruction {
-            address,
-            length,
-            target: None,
-            flow: Flow::Next,
-            opens: false,
-            mnemonic: mnemonics.named(name),
-            constants: 0,
-            operands: word,
-            mention: Mention::Nothing,
-        };
-        let effect = if is_thumb { Effect::of_thumb(word, address) } else { Effect::of_arm(word, address) };
-        match (effect, immediate) {
-            (Some(Effect::Prologue), _) => instruction.opens = has_left,
-            (Some(Effect::IfThen(count)), _) => conditional = count + 1,
-            (Some(Effect::Table(width)), _) => {
-                instruction.flow = Flow::Leave;
-                offset += table_size(image, tail(bytes, offset), width);
+        let operation = word.operation;
+        instruction.mnemonic = decoder.mnemonics.index(operation as u32, || format!("{operation:?}").to_lowercase());
+        instruction.flow = match instruction.flow {
+            Flow::Leave | Flow::Branch if ahead.has_set_link && instruction.target.is_none() => {
+                effect.written = meaning::VOLATILE;
+                Flow::Call
             }
-            (Some(effect), _) => sweep.apply(effect, &mut instruction, code),
-            (None, Some(value)) => {
-                instruction.constants = value;
-                instruction.mention = if name == "mov" { Mention::Argument } else { Mention::Constant }(value.into());
-            }
-            (None, None) => {}
+            Flow::Leave if ahead.conditional > 0 => Flow::Branch,
+            flow => flow,
+        };
+        effect.hint = std::mem::take(&mut hint);
+        has_left = instruction.flow == Flow::Leave;
+        if instruction.flow != Flow::Next && instruction.flow != Flow::Call && instruction.target.is_none() {
+            let table = tables::after(memory, &word, ahead.taken, end);
+            has_left &= table.targets.is_empty();
+            ahead.data.extend(table.data.step_by(2));
+            all.cases.extend(table.targets.into_iter().map(|to| Jump { from: word.address, to }));
         }
-        if conditional > 0 && instruction.flow == Flow::Leave {
-            instruction.flow = Flow::Branch;
-        }
-        conditional = conditional.saturating_sub(1);
-        has_left = instruction.flow == Flow::Leave && !matches!(effect, Some(Effect::Table(_)));
-        code.push(instruction);
+        ahead.note(&word);
+        all.push(instruction, effect);
     }
 }
 
-/// A table of branches ends where the nearest of its targets starts.
-fn table_size(image: &Image, bytes: &[u8], width: usize) -> u64 {
-    let (mut size, mut nearest) = (0, u64::MAX);
-    while let Some(entry) = image.number(tail(bytes, size), width).filter(|entry| size < nearest && 2 * entry > size) {
-        (size, nearest) = (size + width as u64, nearest.min(2 * entry));
-    }
-    size.next_multiple_of(2)
-}
-
-struct Sweep<'a> {
-    memory: &'a Memory<'a>,
-    /// What each register was last set to, and the index of the instruction that did so.
-    registers: [Option<(u32, usize)>; 16],
-    /// The halfwords ahead that code loads as literals.
-    data: FxHashSet<u64>,
-}
-
-impl Sweep<'_> {
-    fn apply(&mut self, effect: Effect, instruction: &mut Instruction, code: &mut [Instruction]) {
-        let (image, index) = (self.memory.image, code.len());
-        let number_or_address = |value: u32| match u64::from(value) {
-            value if image.span.start >= LOWEST_FIXED_BASE && image.span.contains(&value) => Mention::Address(value),
-            value => Mention::Argument(value),
+impl Ahead {
+    fn note(&mut self, word: &Word) {
+        let fields = word.fields;
+        self.has_set_link =
+            word.operation == Operation::Mov && fields.data == Some(LINK) && fields.operand == Operand::Register(PC);
+        self.conditional = match word.operation {
+            Operation::It => 4 - word.bits.trailing_zeros(),
+            _ => self.conditional.saturating_sub(1),
         };
-        // A register's value that turns out to be part of an address was no constant.
-        let mut take = |register: usize| {
-            let (value, index) = self.registers[register].take()?;
-            (code[index].mention, code[index].operands) = (Mention::Nothing, 0);
-            Some(value)
+        let is_double = |word: &Word| word.bits >> 8 & 1 == 1;
+        let (address, size) = match (word.operation, word.nearby_address()) {
+            (Operation::Add, Some(address)) => return self.taken = Some(address),
+            (Operation::Ldrd, Some(address)) => (address, 8),
+            (Operation::Vldr, Some(address)) if is_double(word) => (address, 8),
+            (operation, Some(address)) if operation.is_access() => (address, 4),
+            // A 64-bit constant is loaded through the register that is to hold half of it.
+            (Operation::Ldrd | Operation::Ldm, None) if let Some(address) = self.taken.take() => (address, 8),
+            _ => return,
         };
-        let mut set = None;
-        match effect {
-            Effect::Jump(flow, target) => (instruction.flow, instruction.target) = (flow, target),
-            Effect::Literal { register, at, size } => {
-                self.data.extend((0..size).step_by(2).map(|offset| at.wrapping_add(offset)));
-                set = register.zip(image.number(self.memory.at(at), 4).map(|value| value as u32));
-                instruction.mention = set.map_or(Mention::Nothing, |(_, value)| number_or_address(value));
-            }
-            Effect::Low(register, value) => {
-                (set, instruction.mention) = (Some((register, value)), Mention::Argument(value.into()));
-            }
-            Effect::High(register, high) => {
-                set = take(register).map(|low| (register, high << 16 | low));
-                instruction.mention = set.map_or(Mention::Nothing, |(_, value)| number_or_address(value));
-            }
-            Effect::Relative { register, base, is_load } => {
-                let address = take(register).map(|offset| offset.wrapping_add(base).into());
-                instruction.mention =
-                    address.map_or(Mention::Nothing, if is_load { Mention::Access } else { Mention::Address });
-            }
-            Effect::Stub(base, offset) => set = base.or_else(|| take(12)).map(|base| (12, base.wrapping_add(offset))),
-            Effect::StubJump(offset) => {
-                instruction.flow = Flow::Leave;
-                instruction.mention =
-                    take(12).map_or(Mention::Nothing, |base| Mention::Access(base.wrapping_add(offset).into()));
-            }
-            Effect::Prologue | Effect::IfThen(_) | Effect::Table(_) => {}
-        }
-        if let Some((register, value)) = set {
-            self.registers[register] = Some((value, index));
-        }
-        instruction.operands = 0;
+        self.data.extend((0..size).step_by(2).map(|offset| address.wrapping_add(offset)));
     }
 }

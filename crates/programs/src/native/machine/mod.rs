@@ -1,81 +1,104 @@
-//! Decodes machine code, by a linear sweep that restarts at each known function.
+//! Decodes machine code by a linear sweep. Only these modules know the processors apart.
 
 mod aarch64;
 mod arm;
+pub mod effect;
 mod mips;
+#[cfg(test)]
+mod objdump;
 pub mod x86;
 
-use itertools::Itertools;
+use self::effect::{Convention, Effect};
+use super::code::{Instruction, Mention, Mnemonics};
+use crate::image::{Image, Processor, clipped, memory::Memory};
 
-use super::code::{Code, Flow, Instruction, Mention, Mnemonics};
-use crate::image::{Processor, Role, clipped, memory::Memory};
+/// Instructions in order of address, without padding and the data among them.
+#[derive(Default)]
+pub struct Decoded {
+    pub instructions: Vec<Instruction>,
+    /// One for each instruction.
+    pub effects: Vec<Effect>,
+    /// The jumps by tables that lie among the code.
+    pub cases: Vec<Jump>,
+}
 
-/// Code is swept in stretches of at most this many bytes, so that memory does not grow with the file.
-const STRETCH: usize = 16 << 20;
-/// No linker writes a longer stub.
-const LONGEST_STUB: u64 = 20;
+#[derive(Clone, Copy)]
+pub struct Jump {
+    pub from: u64,
+    pub to: u64,
+}
 
-/// Appends the instructions in `bytes`, without padding.
-pub fn decode(memory: &Memory, bytes: &[u8], address: u64, mnemonics: &mut Mnemonics, code: &mut Vec<Instruction>) {
-    match memory.image.processor {
-        Processor::X86 | Processor::X86_64 => x86::decode(memory.image, bytes, address, mnemonics, code),
-        Processor::AArch64 => aarch64::decode(bytes, address, mnemonics, code),
-        Processor::Arm => arm::decode(memory, bytes, address, mnemonics, code),
-        Processor::Mips | Processor::Mips64 => mips::decode(memory, bytes, address, mnemonics, code),
-        _ => {}
+impl Decoded {
+    fn push(&mut self, instruction: Instruction, effect: Effect) {
+        self.instructions.push(instruction);
+        self.effects.push(effect);
     }
 }
 
-/// Where an instruction with this mnemonic lies in the file, and how an assembler writes it.
-pub fn spell(memory: &Memory, instruction: &Instruction, mnemonic: &str) -> (u64, String) {
-    let (image, address) = (memory.image, instruction.address);
-    let bytes = clipped(memory.at(address), 0, instruction.length.into());
-    let text = match image.processor {
-        Processor::X86 | Processor::X86_64 => x86::spell(image, bytes, address),
-        Processor::AArch64 => aarch64::spell(bytes),
-        Processor::Mips | Processor::Mips64 => return mips::spell(memory, instruction),
-        // The registers of ARM are not decoded, so the encoding stands in for them.
-        _ => {
-            let operand = match instruction.mention {
-                Mention::Nothing => instruction.target.map(|target| format!(" {target:#x}")).unwrap_or_default(),
-                Mention::Address(value) | Mention::Access(value) => format!(" ={value:#x}"),
-                Mention::Argument(value) | Mention::Constant(value) => format!(" #{value:#x}"),
-            };
-            format!("{:8} {mnemonic}{operand}", hex::encode(bytes))
-        }
-    };
-    (address, text)
+/// What a sweep carries from one piece of code to the next.
+#[derive(Clone, Copy, Default)]
+pub struct Mode {
+    /// Whether the last ARM code was Thumb.
+    pub is_thumb: Option<bool>,
+    /// The last value that MIPS code gave to `$gp`.
+    pub global_pointer: Option<u64>,
 }
 
-pub fn sweep(memory: &Memory) -> Code {
-    let (image, mut all) = (memory.image, Code::default());
-    for region in image.regions(Role::Code) {
-        for (index, bytes) in region.bytes.chunks(STRETCH).enumerate() {
-            let start = region.address.saturating_add((index * STRETCH) as u64);
-            let Some(end) = start.checked_add(bytes.len() as u64) else { continue };
-            let known: Vec<u64> = image.functions.range(start..end).copied().collect();
-            let mut code = Vec::new();
-            for (from, to) in [start].into_iter().chain(known.iter().copied()).chain([end]).tuple_windows() {
-                let bytes = &bytes[(from - start) as usize..(to - start) as usize];
-                decode(memory, bytes, from, &mut all.mnemonics, &mut code);
+/// Decodes the code of one program.
+pub struct Decoder<'a> {
+    pub memory: &'a Memory<'a>,
+    pub mnemonics: Mnemonics,
+    pub mode: Mode,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(memory: &'a Memory<'a>) -> Self {
+        Self { memory, mnemonics: Mnemonics::default(), mode: Mode::default() }
+    }
+
+    /// Appends the instructions in up to `size` bytes at an address.
+    pub fn decode(&mut self, address: u64, size: u64, decoded: &mut Decoded) {
+        let bytes = clipped(self.memory.at(address), 0, size.min(u64::MAX - address));
+        match self.memory.image.processor {
+            Processor::X86 | Processor::X86_64 => x86::decode(self, bytes, address, decoded),
+            Processor::AArch64 => aarch64::decode(self, bytes, address, decoded),
+            Processor::Arm => arm::decode(self, bytes, address, decoded),
+            Processor::Mips | Processor::Mips64 => mips::decode(self, bytes, address, decoded),
+            _ => {}
+        }
+    }
+
+    /// Where an instruction lies in the file, and how an assembler writes it.
+    pub fn spell(&self, instruction: &Instruction) -> (u64, String) {
+        let (image, address) = (self.memory.image, instruction.address);
+        let bytes = clipped(self.memory.at(address), 0, instruction.length.into());
+        let text = match image.processor {
+            Processor::X86 | Processor::X86_64 => x86::spell(image, bytes, address),
+            Processor::AArch64 => aarch64::spell(bytes),
+            Processor::Mips | Processor::Mips64 => return mips::spell(self.memory, instruction),
+            // Not all of ARM's operands are decoded, so the encoding stands in for them.
+            _ => {
+                let operand = match (instruction.mention, instruction.target) {
+                    (Mention::Address(value) | Mention::Access(value), _) => format!(" ={value:#x}"),
+                    (Mention::Argument(value) | Mention::Constant(value), _) => format!(" #{value:#x}"),
+                    (_, Some(target)) => format!(" {target:#x}"),
+                    (_, None) => String::new(),
+                };
+                format!("{:8} {}{operand}", hex::encode(bytes), self.mnemonics.name(instruction.mnemonic))
             }
-            all.add(&code, &known, &image.fragments);
-        }
+        };
+        (address, text)
     }
-    all
 }
 
-/// The import that a call to an address reaches: one whose stub lies there, and only jumps through its slot.
-pub fn import_at<'a>(memory: &Memory<'a>, address: u64, mnemonics: &mut Mnemonics) -> Option<&'a String> {
-    let slots = &memory.image.slots;
-    slots.get(&address).or_else(|| {
-        let mut code = Vec::new();
-        decode(memory, clipped(memory.at(address), 0, LONGEST_STUB), address, mnemonics, &mut code);
-        let end = code.iter().position(|instruction| instruction.flow != Flow::Next)?;
-        let mut accessed = code[..=end].iter().filter_map(|instruction| match instruction.mention {
-            Mention::Access(slot) => slots.get(&slot),
-            _ => None,
-        });
-        accessed.next().filter(|_| code[end].flow == Flow::Leave && code[end].target.is_none())
-    })
+/// None for a processor whose code is not decoded.
+pub fn convention(image: &Image) -> Option<&'static Convention> {
+    match image.processor {
+        Processor::X86 => Some(&x86::CONVENTION_32),
+        Processor::X86_64 => Some(&x86::CONVENTION_64),
+        Processor::AArch64 => Some(&aarch64::CONVENTION),
+        Processor::Arm => Some(&arm::CONVENTION),
+        Processor::Mips | Processor::Mips64 => Some(&mips::CONVENTION),
+        _ => None,
+    }
 }

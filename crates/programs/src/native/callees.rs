@@ -1,0 +1,109 @@
+//! What a call reaches in the end, past thunks, the linker's stubs and the wrappers of system calls.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{
+    code::{Flow, Mention, Referent, Routine},
+    follow::Follower,
+    machine::{
+        Decoded, Decoder, Mode,
+        effect::{Action, Convention},
+    },
+    routine::Reference,
+};
+use crate::image::{Role, memory::Memory};
+
+/// No linker writes a longer stub, in bytes.
+const LONGEST_STUB: u64 = 20;
+/// A chain of thunks is followed no further.
+const MOST_HOPS: usize = 8;
+/// A function of more instructions does more than pass its arguments on.
+const LONGEST_WRAPPER: u32 = 128;
+/// The same for one that passes them on to another function, as `send` does to `sendto`.
+const LONGEST_RELAY: u32 = 24;
+
+pub struct Stubs<'a> {
+    decoder: Decoder<'a>,
+    follower: Follower<'a>,
+    convention: &'static Convention,
+    destinations: FxHashMap<u64, u64>,
+}
+
+impl<'a> Stubs<'a> {
+    pub fn new(memory: &'a Memory<'a>, convention: &'static Convention) -> Self {
+        let follower = Follower::new(memory, convention);
+        Self { decoder: Decoder::new(memory), follower, convention, destinations: FxHashMap::default() }
+    }
+
+    /// The function, or the slot of the import, that a call to an address ends at.
+    pub fn destination(&mut self, address: u64) -> u64 {
+        if let Some(&known) = self.destinations.get(&address) {
+            return known;
+        }
+        let hops = std::iter::successors(Some(address), |&address| self.next_hop(address));
+        let destination = hops.take(MOST_HOPS + 1).last().unwrap_or(address);
+        self.destinations.insert(address, destination);
+        destination
+    }
+
+    /// Where the code at an address jumps, if it leaves the arguments as they are.
+    fn next_hop(&mut self, address: u64) -> Option<u64> {
+        let (slots, mut stub) = (&self.decoder.memory.image.slots, Decoded::default());
+        let is_code = |role| matches!(role, Role::Code | Role::Linkage);
+        if slots.contains_key(&address) || !self.decoder.memory.region(address).is_some_and(|it| is_code(it.role)) {
+            return None;
+        }
+        self.decoder.mode = Mode::default();
+        self.decoder.decode(address, LONGEST_STUB, &mut stub);
+        let length = stub.instructions.iter().position(|instruction| instruction.flow != Flow::Next)? + 1;
+        let (code, effects) = (&mut stub.instructions[..length], &stub.effects[..length]);
+        let is_idle = effects.iter().all(|effect| {
+            let writes =
+                effect.written.without(self.convention.scratch).0 != 0 || matches!(effect.action, Action::Store { .. });
+            !writes && effect.stack == 0
+        });
+        let has_operands =
+            code[..length - 1].iter().any(|it| it.mention != Mention::Nothing) && self.convention.link.is_none();
+        if !is_idle || has_operands || code[length - 1].flow != Flow::Leave {
+            return None;
+        }
+        self.follower.follow(code, effects);
+        match code[length - 1].mention {
+            Mention::Access(slot) if slots.contains_key(&slot) => Some(slot),
+            _ => code[length - 1].target,
+        }
+    }
+}
+
+/// Makes the calls of all routines lead to their destinations, and finds the wrappers. Routines are in order of address.
+pub fn resolve(routines: &mut [Routine], stubs: &mut Stubs) {
+    let slots = &stubs.decoder.memory.image.slots;
+    let addresses = routines.iter().map(|routine| routine.address).collect_vec();
+    for routine in routines.iter_mut() {
+        for reference in std::mem::take(&mut routine.references) {
+            routine.references.push(reference);
+            let Referent::Callee(target) = reference.to else { continue };
+            let destination = stubs.destination(target);
+            if slots.contains_key(&destination) {
+                routine.accessed.push(destination);
+            } else if destination != target && addresses.binary_search(&destination).is_ok() {
+                routine.targets.push(destination);
+            } else {
+                continue;
+            }
+            // A thunk may have a name of its own, so it stays.
+            routine.references.extend(
+                (destination != target).then_some(Reference { to: Referent::Callee(destination), ..reference }),
+            );
+        }
+        let only_call = routine.system_calls().all_equal_value().ok();
+        routine.wraps = only_call.filter(|_| routine.instructions <= LONGEST_WRAPPER);
+    }
+    let relayed = |routine: &Routine| {
+        let callee = routine.targets.iter().exactly_one().ok().filter(|_| routine.instructions <= LONGEST_RELAY)?;
+        routines[addresses.binary_search(callee).ok()?].wraps.filter(|_| routine.taken.is_empty())
+    };
+    let wrapped = routines.iter().map(|routine| routine.wraps.or_else(|| relayed(routine))).collect_vec();
+    routines.iter_mut().zip(wrapped).for_each(|(routine, wraps)| routine.wraps = wraps);
+}

@@ -1,0 +1,256 @@
+//! Follows constants through one function, to the addresses, the calls and the system calls that they make.
+//!
+//! Nothing is run. A value is known at a place only if it is the same on every way there.
+
+mod state;
+mod step;
+
+use std::{collections::BTreeSet, ops::Range};
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use self::{
+    state::{State, Value},
+    step::{Outcome, Step},
+};
+use super::{
+    code::{Flow, Instruction, Mention, index_of},
+    machine::effect::{Action, Convention, Effect, Parameter},
+    syscalls::Abi,
+};
+use crate::image::{Role, memory::Memory};
+
+/// A longer function is followed in pieces, as each block keeps a state.
+const LONGEST_PIECE: usize = 1 << 15;
+
+/// A system call, as far as one function knows it.
+#[derive(Clone, Copy)]
+pub struct Request {
+    number: Value,
+    /// Its first argument, which tells what `socketcall` is to do.
+    argument: Option<Value>,
+}
+
+pub struct Follower<'a> {
+    memory: &'a Memory<'a>,
+    convention: &'static Convention,
+    abi: Option<Abi>,
+    /// The functions that make whichever system call their caller asks for, such as `syscall`.
+    pub forwarders: FxHashMap<u64, Request>,
+}
+
+struct Block {
+    instructions: Range<usize>,
+    /// What is known at its start, once it has been reached.
+    entry: Option<State>,
+    /// Whether its entry is final.
+    is_settled: bool,
+}
+
+impl<'a> Follower<'a> {
+    pub fn new(memory: &'a Memory<'a>, convention: &'static Convention) -> Self {
+        Self { memory, convention, abi: Abi::of(memory.image), forwarders: FxHashMap::default() }
+    }
+
+    /// Gives a function's instructions the mentions and the targets that take several of them to make. If it makes a system
+    /// call that its caller chooses, that is returned.
+    pub fn follow(&self, code: &mut [Instruction], effects: &[Effect]) -> Option<Request> {
+        let mut entry = self.entry();
+        let mut forwarded = None;
+        for (code, effects) in code.chunks_mut(LONGEST_PIECE).zip(effects.chunks(LONGEST_PIECE)) {
+            let mut blocks = blocks(code);
+            self.settle(&mut blocks, code, effects, std::mem::replace(&mut entry, State::UNKNOWN));
+            for block in blocks {
+                let mut state = block.entry.unwrap_or(State::UNKNOWN);
+                for index in block.instructions {
+                    forwarded = forwarded.or(self.annotate(code, effects, index, &mut state));
+                }
+            }
+        }
+        forwarded
+    }
+
+    fn entry(&self) -> State {
+        let mut state = State::UNKNOWN;
+        for register in self.convention.given.iter().filter(|_| self.abi.is_some()) {
+            state.set(register, Value::Given(Parameter::Register(register)));
+        }
+        state.set(self.convention.stack, Value::Stack(0));
+        state
+    }
+
+    fn step(&self, index: usize) -> Step<'_> {
+        Step { memory: self.memory, convention: self.convention, index: index as u32 }
+    }
+
+    /// Finds the state at the start of each block. That can only lose values, so each block is gone through a few times.
+    fn settle(&self, blocks: &mut [Block], code: &[Instruction], effects: &[Effect], entry: State) {
+        // A block that nothing leads to is taken for a case of the last `switch` before it.
+        let (mut seed, mut switches) = (entry, FxHashMap::default());
+        let mut reached = Vec::new();
+        for first in 0..blocks.len() {
+            if blocks[first].entry.is_none() {
+                blocks[first].entry = Some(seed);
+                let mut waiting = BTreeSet::from([first]);
+                while let Some(number) = waiting.pop_first() {
+                    let (instructions, mut state) =
+                        (blocks[number].instructions.clone(), blocks[number].entry.unwrap_or(seed));
+                    for index in instructions.clone() {
+                        self.step(index).apply(&effects[index], &mut state);
+                    }
+                    let (last, effect) = (&code[instructions.end - 1], &effects[instructions.end - 1]);
+                    if is_computed_jump(last, effect) {
+                        switches.insert(number, state);
+                    }
+                    let next = Some(number + 1).filter(|&next| last.flow != Flow::Leave && next < blocks.len());
+                    let jumped =
+                        jump_within(code, last).map(|to| blocks.partition_point(|block| block.instructions.end <= to));
+                    waiting.extend(next.into_iter().chain(jumped).filter(|&to| blocks[to].enter(&state)));
+                    reached.push(number);
+                }
+                // What follows is guessed, and must not take from what is known.
+                reached.drain(..).for_each(|number| blocks[number].is_settled = true);
+            }
+            match switches.get(&first) {
+                Some(state) => seed = *state,
+                None if first == 0 => seed = State::UNKNOWN,
+                None => {}
+            }
+        }
+    }
+
+    /// Applies one instruction, and writes down what it turns out to do.
+    fn annotate(
+        &self,
+        code: &mut [Instruction],
+        effects: &[Effect],
+        index: usize,
+        state: &mut State,
+    ) -> Option<Request> {
+        let (effect, image) = (&effects[index], self.memory.image);
+        let may_request =
+            self.abi.is_some() && (code[index].flow != Flow::Next || matches!(effect.action, Action::SystemCall(_)));
+        let request = may_request.then(|| self.request(&code[index], effect, state)).flatten();
+        let Outcome { mention, parts, destination, .. } = self.step(index).apply(effect, state);
+        if let Some(mention) = mention {
+            for part in parts.into_iter().flatten() {
+                make_part(&mut code[part as usize], &effects[part as usize]);
+            }
+            match mention {
+                Mention::Argument(number) => code[index].constants = (number ^ number >> 32) as u32,
+                _ => make_part(&mut code[index], effect),
+            }
+            code[index].mention = mention;
+        }
+        match destination {
+            Some(Value::Import(slot)) => code[index].mention = Mention::Access(slot),
+            Some(Value::Number(to)) if self.is_callable(to.value) => {
+                code[index].target = Some(image.code_address(to.value))
+            }
+            _ => {}
+        }
+        let request = request?;
+        let call = self.abi?.call(request.number.number(), request.argument.and_then(Value::number));
+        if let Some(call) = call {
+            code[index].mention = Mention::SystemCall(call);
+        }
+        let open = match request.number.number() {
+            Some(number) if call.is_none() && self.abi?.is_socketcall(number) => request.argument?,
+            _ => request.number,
+        };
+        matches!(open, Value::Given(_)).then_some(request)
+    }
+
+    fn is_callable(&self, address: u64) -> bool {
+        let is_code = |role| matches!(role, Role::Code | Role::Linkage);
+        self.memory.region(address).is_some_and(|region| is_code(region.role))
+            || self.memory.image.slots.contains_key(&address)
+    }
+
+    /// The system call that an instruction makes, itself or through a forwarder.
+    fn request(&self, instruction: &Instruction, effect: &Effect, state: &State) -> Option<Request> {
+        let Convention { system_call_number, system_call_argument, .. } = *self.convention;
+        if let Action::SystemCall(stated) = effect.action {
+            let stated = stated.map(|number| Value::constant(number.into()));
+            return Some(Request {
+                number: stated.or(state.register(system_call_number))?,
+                argument: state.register(system_call_argument),
+            });
+        }
+        let destination = match effect.action {
+            Action::Transfer(register) => state.register(register),
+            _ => None,
+        };
+        let callee = match (destination, instruction.mention) {
+            (Some(Value::Import(slot)), _) | (_, Mention::Access(slot)) => instruction.target.unwrap_or(slot),
+            _ => instruction.target?,
+        };
+        let forwarder = self.forwarders.get(&callee)?;
+        let pushed = match self.convention.link {
+            None if instruction.flow == Flow::Call => self.memory.image.word_size as i32,
+            _ => 0,
+        };
+        let passed = |value: Value| match (value, state.register(self.convention.stack)) {
+            (Value::Given(Parameter::Register(register)), _) => state.register(register),
+            (Value::Given(Parameter::Stack(offset)), Some(Value::Stack(distance))) => {
+                state.word(distance.wrapping_add(offset).wrapping_sub(pushed))
+            }
+            (Value::Number(_), _) => Some(value),
+            _ => None,
+        };
+        Some(Request { number: passed(forwarder.number)?, argument: forwarder.argument.and_then(passed) })
+    }
+
+    /// Notes a slot or a stub by which the C library's `syscall` is called.
+    pub fn add_syscall_import(&mut self, address: u64) {
+        self.forwarders
+            .insert(address, Request { number: Value::Given(self.convention.first_parameter), argument: None });
+    }
+}
+
+impl Block {
+    /// Takes in one more way to it, and tells whether it has to be gone through again.
+    fn enter(&mut self, state: &State) -> bool {
+        match &mut self.entry {
+            _ if self.is_settled => false,
+            Some(entry) => entry.meet(state),
+            entry @ None => {
+                *entry = Some(*state);
+                true
+            }
+        }
+    }
+}
+
+/// Whether it jumps to a place that depends on the data, as a `switch` does.
+pub fn is_computed_jump(instruction: &Instruction, effect: &Effect) -> bool {
+    matches!(instruction.flow, Flow::Leave | Flow::Branch)
+        && instruction.target.is_none()
+        && !matches!(effect.action, Action::Return)
+}
+
+/// The index of the instruction that a jump leads to.
+pub fn jump_within(code: &[Instruction], jump: &Instruction) -> Option<usize> {
+    index_of(code, jump.target.filter(|_| jump.flow != Flow::Call)?)
+}
+
+fn blocks(code: &[Instruction]) -> Vec<Block> {
+    let mut is_leader = vec![false; code.len() + 1];
+    (is_leader[0], is_leader[code.len()]) = (true, true);
+    for (index, instruction) in code.iter().enumerate() {
+        is_leader[index + 1] |= matches!(instruction.flow, Flow::Branch | Flow::Leave);
+        if let Some(to) = jump_within(code, instruction) {
+            is_leader[to] = true;
+        }
+    }
+    let bounds = is_leader.into_iter().positions(|is_leader| is_leader).tuple_windows();
+    bounds.map(|(start, end)| Block { instructions: start..end, entry: None, is_settled: false }).collect()
+}
+
+/// Takes out of an instruction's hashes a constant that is part of an address or of a longer number.
+fn make_part(instruction: &mut Instruction, effect: &Effect) {
+    if let Some(operands) = effect.placed_operands {
+        (instruction.constants, instruction.operands, instruction.mention) = (0, operands, Mention::Nothing);
+    }
+}

@@ -1,0 +1,205 @@
+//! Where functions start, in code that no table describes.
+//!
+//! A function starts where a call leads. It also starts where the code before does not run on, no jump crosses, and
+//! the stack is used as at an entry. That finds those that are only jumped to, called through a pointer, or never used.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::{
+    code::{Flow, Mention, index_of},
+    follow::{is_computed_jump, jump_within},
+    machine::{
+        Decoded,
+        effect::{Action, Convention, Hint},
+    },
+};
+use crate::image::memory::Memory;
+
+/// How many instructions are looked at to tell an entry.
+const LONGEST_PROLOGUE: usize = 64;
+
+/// Compilers make no table for fewer.
+const FEWEST_CASES: usize = 3;
+
+/// What the first instructions at a place say of it.
+#[derive(Clone, Copy, PartialEq)]
+enum Opening {
+    /// They use the return address that a call has just left in the link register.
+    Entry,
+    Either,
+    /// They use a frame that earlier code has made.
+    Middle,
+}
+
+/// A jump, by the indices of two instructions.
+#[derive(Clone, Copy)]
+struct Edge {
+    from: usize,
+    to: usize,
+}
+
+pub struct Finder<'a> {
+    pub memory: &'a Memory<'a>,
+    pub convention: &'a Convention,
+    pub decoded: &'a Decoded,
+}
+
+/// Marks the instructions that the file's tables, a call or the decoder show to be the first of a function.
+pub fn mark_stated(decoded: &Decoded, known: &[u64], starts: &mut [bool]) {
+    let code = &decoded.instructions;
+    // A call to the next instruction only reads the program counter.
+    let calls = code.iter().filter(|it| it.flow == Flow::Call);
+    let called =
+        calls.filter_map(|call| call.target.filter(|&target| target.wrapping_sub(call.address) > call.length.into()));
+    let hinted = decoded.effects.iter().positions(|effect| effect.hint == Hint::Start);
+    for index in
+        known.iter().copied().chain(called).filter_map(|address| index_of(code, address)).chain(hinted).chain([0])
+    {
+        starts[index] = true;
+    }
+}
+
+/// The instructions of each function.
+pub fn spans(starts: &[bool]) -> impl Iterator<Item = Range<usize>> {
+    let bounds = starts.iter().positions(|&is_start| is_start).chain([starts.len()]);
+    bounds.tuple_windows().map(|(start, end)| start..end)
+}
+
+impl Finder<'_> {
+    /// Marks the starts that only the shape of the code shows. Its constants must have been followed.
+    pub fn mark_unstated(&self, starts: &mut [bool]) {
+        let (code, image) = (&self.decoded.instructions, self.memory.image);
+        let taken =
+            code.iter().filter_map(|it| if let Mention::Address(address) = it.mention { Some(address) } else { None });
+        let pointers = self.memory.pointers.iter().map(|(_, target)| *target);
+        let pointed = taken.chain(pointers).filter_map(|address| self.exactly_at(image.code_address(address)));
+        let pointed: FxHashSet<usize> = pointed.collect();
+        let jumps = code.iter().filter(|it| it.flow != Flow::Call);
+        let jumped: FxHashSet<usize> = jumps.filter_map(|it| jump_within(code, it)).collect();
+        let objects = code.iter().filter_map(|it| it.mention.address()).sorted_unstable().dedup().collect_vec();
+
+        let mut found = Vec::new();
+        for span in spans(starts) {
+            let described_end = image.ends.get(&code[span.start].address).copied().unwrap_or(0);
+            let open = (span.start + 1..span.end).filter(|&index| code[index].address >= described_end);
+            let (padded, open): (Vec<_>, Vec<_>) = open
+                .filter(|&index| self.may_start(index, || pointed.contains(&index), || jumped.contains(&index)))
+                .partition(|&index| self.decoded.effects[index].hint == Hint::AfterTraps);
+            // MSVC's tables lie before the padding, and are decoded as jumps to anywhere.
+            found.extend(padded);
+            if !open.is_empty() {
+                found.extend(self.uncrossed(open, span, &objects));
+            }
+        }
+        found.into_iter().for_each(|index| starts[index] = true);
+    }
+
+    fn exactly_at(&self, address: u64) -> Option<usize> {
+        let code = &self.decoded.instructions;
+        index_of(code, address).filter(|&index| code[index].address == address)
+    }
+
+    /// Whether an instruction can be the first of a function, whatever jumps there are.
+    fn may_start(&self, index: usize, is_pointed: impl Fn() -> bool, is_jumped: impl Fn() -> bool) -> bool {
+        let (before, hint) = (self.decoded.instructions[index - 1].flow, self.decoded.effects[index].hint);
+        let is_apart = before == Flow::Leave || hint == Hint::AfterData;
+        // The function before may end with a call that never returns.
+        if !is_apart && before != Flow::Call && hint != Hint::AfterTraps {
+            return false;
+        }
+        match self.opening(index) {
+            Opening::Entry => true,
+            Opening::Middle => false,
+            // Without a link register, the middle of a function looks much like an entry.
+            Opening::Either if self.convention.link.is_none() => is_pointed() || (is_apart && is_jumped()),
+            Opening::Either => is_apart || is_pointed(),
+        }
+    }
+
+    fn opening(&self, start: usize) -> Opening {
+        let Decoded { instructions, effects, .. } = self.decoded;
+        let mut height = 0_i64;
+        for (instruction, effect) in instructions[start..].iter().zip(&effects[start..]).take(LONGEST_PROLOGUE) {
+            height += i64::from(effect.stack);
+            if height > 0 {
+                return Opening::Middle;
+            }
+            match self.convention.link {
+                Some(_) if effect.saves_link || matches!(effect.action, Action::Return) => return Opening::Entry,
+                Some(link) if effect.written.contains(link) => return Opening::Middle,
+                _ if instruction.flow == Flow::Leave || instruction.flow == Flow::Call => break,
+                _ => {}
+            }
+        }
+        Opening::Either
+    }
+
+    /// The candidates that no jump within a function crosses or leads to.
+    fn uncrossed(&self, mut candidates: Vec<usize>, span: Range<usize>, objects: &[u64]) -> Vec<usize> {
+        let code = &self.decoded.instructions;
+        let edges = span.clone().filter_map(|from| Some(Edge { from, to: jump_within(code, &code[from])? }));
+        // A jump that always happens may be the call at the end of a function, and so may one back to the first.
+        let (may_be_calls, mut inner): (Vec<_>, Vec<_>) =
+            edges.filter(|edge| span.contains(&edge.to)).partition(|edge| code[edge.from].flow == Flow::Leave);
+        inner.extend(self.cases(span.clone(), objects));
+        remove_crossed(&mut candidates, &inner);
+        let is_call = |edge: &Edge| edge.to == span.start || candidates.binary_search(&edge.to).is_ok();
+        let inner = may_be_calls.into_iter().filter(|edge| !is_call(edge)).collect_vec();
+        remove_crossed(&mut candidates, &inner);
+        candidates
+    }
+
+    /// The jumps of each `switch`. `objects` are all the addresses that code refers to, and one table ends at the next.
+    fn cases(&self, span: Range<usize>, objects: &[u64]) -> Vec<Edge> {
+        let Decoded { instructions, effects, cases } = self.decoded;
+        let (code, effects) = (&instructions[span.clone()], &effects[span.clone()]);
+        let edge = |from: usize, to: u64| {
+            Some(Edge { from: span.start + from, to: self.exactly_at(to).filter(|to| span.contains(to))? })
+        };
+        let among_code = &cases[cases.partition_point(|case| case.from < code[0].address)..];
+        let mut edges: Vec<Edge> = (among_code.iter().map_while(|case| Some((index_of(code, case.from)?, case.to))))
+            .filter_map(|(from, to)| edge(from, to))
+            .collect();
+
+        let Some(last_switch) = code.iter().zip(effects).rposition(|(it, effect)| is_computed_jump(it, effect)) else {
+            return edges;
+        };
+        let tables =
+            code[..=last_switch].iter().enumerate().filter_map(|(from, it)| Some((from, it.mention.address()?)));
+        for (from, table) in tables.unique_by(|(_, table)| *table) {
+            let end = objects.get(objects.partition_point(|&object| object <= table)).copied().unwrap_or(u64::MAX);
+            let readings = self.readings(table).map(|(width, base)| {
+                self.targets(table..end, width, base).map_while(|to| edge(from, to)).collect_vec()
+            });
+            edges.extend(readings.filter(|cases| cases.len() >= FEWEST_CASES).max_by_key(Vec::len).unwrap_or_default());
+        }
+        edges
+    }
+
+    /// The sizes of a table's entries, each with what they may be counted from.
+    fn readings(&self, table: u64) -> impl Iterator<Item = (usize, u64)> {
+        let image = self.memory.image;
+        let bases = [Some(table), image.got, image.global_pointer()];
+        bases.into_iter().flatten().map(|base| (4, base)).chain([(image.word_size, 0)])
+    }
+
+    fn targets(&self, table: Range<u64>, width: usize, base: u64) -> impl Iterator<Item = u64> {
+        let image = self.memory.image;
+        let entries = table.step_by(width).map_while(move |at| image.number(self.memory.at(at), width));
+        entries.map(move |entry| {
+            image.wrapped(if width == 4 && base != 0 { base.wrapping_add_signed((entry as i32).into()) } else { entry })
+        })
+    }
+}
+
+fn remove_crossed(candidates: &mut Vec<usize>, edges: &[Edge]) {
+    let ranges = edges.iter().map(|edge| (edge.from.min(edge.to), edge.from.max(edge.to)));
+    let (mut ranges, mut reach) = (ranges.sorted_unstable().peekable(), 0);
+    candidates.retain(|&candidate| {
+        reach = ranges.peeking_take_while(|(low, _)| *low < candidate).fold(reach, |reach, (_, high)| reach.max(high));
+        reach < candidate
+    });
+}
