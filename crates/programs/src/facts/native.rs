@@ -128,6 +128,7 @@ impl<'a> Program<'a> {
                 Referent::Callee(address) if address == routine.address => {
                     scan.add(Fact::characteristic("recursive call"))
                 }
+                Referent::Callee(_) if self.remains.source_calls.is_foreign(at) => {}
                 Referent::Callee(address) => self.add_call(scan, address),
             }
         }
