@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use similar::{Algorithm, capture_diff_slices};
 
 pub use stemma_programs::listing::{Line, MOST_LINES};
-use stemma_programs::{is_executable, listing};
+use stemma_programs::{is_executable, listing, mismarked_script};
 
 use super::{ReadError, archive, decode};
 
@@ -54,7 +54,7 @@ fn function(bytes: &[u8], address: u64) -> Result<Vec<Line>, ReadError> {
     let mut lines = match archive::package(bytes) {
         Some(package) => package.listing(address),
         None if is_executable(bytes) => listing::function(bytes, address)?,
-        None => listing::script(&decode(bytes), address),
+        None => listing::script(&mismarked_script(bytes).map_or_else(|| decode(bytes), Into::into), address),
     };
     lines.truncate(MOST_LINES);
     Ok(lines)

@@ -199,6 +199,9 @@ fn recognise(bytes: &[u8], options: &Options, table: &mut Option<Sheets>) -> Res
         return recognise_sheets(sheets, options, table);
     }
 
+    if let Some(text) = stemma_programs::mismarked_script(bytes).filter(|_| !options.as_table) {
+        offer!(program::read_script(&text, bytes, options), one);
+    }
     let unicode = encoding_rs::UTF_8.decode(bytes).0;
     let start = unicode.trim_start();
     if start.is_empty() {

@@ -1,4 +1,4 @@
-//! Prints all that is read of some executables, as one line of JSON each. It builds in seconds, unlike the command.
+//! Prints all that is read of some executables or scripts, as one line of JSON each. It builds in seconds, unlike the command.
 //!
 //! The rules in the folder that `RULES` names take the place of the built-in ones.
 
@@ -6,7 +6,7 @@ use std::{env, error::Error, fs, sync::Arc};
 
 use serde_json::json;
 use stemma_evidence::behaviour::{RuleFile, RuleSet};
-use stemma_programs::{Program, read_executable};
+use stemma_programs::{Program, read_executable, read_script};
 use walkdir::WalkDir;
 
 fn rules() -> Result<Arc<RuleSet>, Box<dyn Error>> {
@@ -24,8 +24,14 @@ fn rules() -> Result<Arc<RuleSet>, Box<dyn Error>> {
 fn main() -> Result<(), Box<dyn Error>> {
     let rules = rules()?;
     for path in env::args().skip(1) {
-        let Program { format, build, flags, features, observed, .. } =
-            read_executable(&fs::read(&path)?, &rules)?.ok_or_else(|| format!("{path} is no executable"))?;
+        let bytes = fs::read(&path)?;
+        let program = match read_executable(&bytes, &rules)? {
+            Some(program) => program,
+            None => {
+                read_script(&String::from_utf8_lossy(&bytes), &bytes, &rules)?.ok_or(format!("{path} is no program"))?
+            }
+        };
+        let Program { format, build, flags, features, observed, .. } = program;
         let format = format.to_string();
         println!(
             "{}",

@@ -68,7 +68,7 @@ pub fn open<T>(bytes: &[u8], work: impl FnOnce(Opened) -> T) -> Result<T, Error>
     let (file, magic) = (unpacked.as_deref().unwrap_or(bytes), magic(bytes));
     let windows = matches!(magic, Some(Magic::Pe)).then(|| pe::open(file)).transpose()?;
     let image = match (magic, &windows) {
-        (_, Some(windows)) => pe::load(windows),
+        (_, Some(windows)) => pe::load(windows, unpacked.is_some()),
         (Some(Magic::MachO), _) => mach::load(file)?,
         (Some(Magic::Universal), _) => mach::load_universal(file)?,
         (Some(Magic::Elf), _) => elf::load(file)?,
@@ -82,9 +82,8 @@ pub fn open<T>(bytes: &[u8], work: impl FnOnce(Opened) -> T) -> Result<T, Error>
 }
 
 fn read_image(Opened { mut image, assembly, unpacked }: Opened, bytes: &[u8], rules: &RuleSet) -> Program {
-    let file = unpacked.unwrap_or(bytes);
     image.build.base = Some(image.span.start);
-    let mut flags = flags::of(&image, file);
+    let mut flags = flags::of(&image);
     flags.retain(|flag| *flag != Flag::DotNet || assembly.is_none());
     let mut features = Features { parts: parts::of(&image), ..Features::default() };
     let observed = describe(&mut image, assembly, &mut features, rules);

@@ -79,7 +79,9 @@ pub(crate) fn method(modules: &[Module], runtime: Runtime, address: u64) -> Vec<
             Operand::None => String::new(),
             Operand::Number(value) => value.to_string(),
             Operand::Text(text) => format!("\"{text}\""),
-            Operand::Method(name) => name.to_string(),
+            Operand::Method(name) | Operand::Read(name) | Operand::Written(name) | Operand::Type(name) => {
+                name.to_string()
+            }
         };
         let target = operation.target.map(|offset| format!("{offset:#x}")).unwrap_or_default();
         Line {

@@ -87,11 +87,8 @@ pub fn describe(modules: &[Module], package: Option<&str>, features: &mut Featur
             .for_each(|name| _ = features.origins.entry(name.to_owned()).or_default().insert(attribute.clone()));
     }
 
-    let component = |(name, version): &(String, String)| Component::new(name, version);
-    build.toolchain.extend(
-        modules.iter().filter_map(|module| module.target.as_ref().map(component)).max_by_key(Component::numbers),
-    );
-    build.dependencies.extend(modules.iter().flat_map(|module| &module.dependencies).map(component));
+    build.toolchain.extend(modules.iter().filter_map(|module| module.target.clone()).max_by_key(Component::numbers));
+    build.dependencies.extend(modules.iter().flat_map(|module| module.dependencies.clone()));
 }
 
 fn classes(modules: &[Module]) -> Vec<&Class> {
@@ -148,7 +145,7 @@ impl Listing<'_> {
             let code = method.code.iter().map(|operation| {
                 let mut index = |name: &Rc<str>| self.named.insert_full(Rc::clone(name)).0 as u64;
                 let mention = match &operation.operand {
-                    Operand::None => Mention::Nothing,
+                    Operand::None | Operand::Read(_) | Operand::Written(_) | Operand::Type(_) => Mention::Nothing,
                     Operand::Number(value) => {
                         Mention::Argument(i32::try_from(*value).map_or(*value as u64, |it| (it as u32).into()))
                     }

@@ -1,5 +1,6 @@
 //! zip, through its central directory or, failing that, the header before each file.
 
+mod android;
 mod scan;
 
 use std::io::{Cursor, Read};
@@ -70,6 +71,7 @@ struct Entry {
     /// The size once unpacked, or 0 if it is not stated.
     size: u64,
     is_encrypted: bool,
+    is_deflated: bool,
     /// The offset of its local header.
     header: usize,
     location: Location,
@@ -122,8 +124,10 @@ impl<'a> Zip<'a> {
         check_size(sizes.iter().copied().fold(0, u64::saturating_add))?;
         walk.budget.reserve(&sizes)?;
         let mut is_whole = self.is_whole;
+        let is_app = android::has_plain_code(self.bytes, &self.entries);
         for index in 0..sizes.len() {
-            match self.content(walk, index) {
+            let installed = if is_app { android::content(walk, self.bytes, &self.entries[index])? } else { None };
+            match installed.map_or_else(|| self.content(walk, index), Ok) {
                 Ok(bytes) => package.add(&self.entries[index].name, &bytes),
                 Err(error @ (ReadError::OverLimit(_) | ReadError::Password)) => return Err(error),
                 Err(_) => is_whole = false,
@@ -209,6 +213,7 @@ fn listed(directory: &ZipArchive<Cursor<&[u8]>>) -> Vec<Entry> {
             name: name.unwrap_or_else(|_| String::from_utf8_lossy(entry.name_raw())).into_owned(),
             size: entry.size(),
             is_encrypted: entry.encrypted(),
+            is_deflated: entry.compression() == CompressionMethod::Deflated,
             header: usize::try_from(entry.header_start()).unwrap_or(usize::MAX),
             location: Location::Listed(index),
         })

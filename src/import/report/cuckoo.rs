@@ -1,6 +1,10 @@
 //! Cuckoo 2 and CAPE, which grew from Cuckoo 1. They share their outline, and name most fields differently.
 
 use itertools::Itertools;
+use stemma_evidence::{
+    behaviour::{Arch, FileFormat},
+    platform::Processor,
+};
 
 use super::{Json, Kind, Object, Os, Report, RuleSet, SampleFormat, Target, Verdicts, calls, signature::is_family};
 
@@ -74,7 +78,7 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
         if is_cape { SampleFormat::Cape } else { SampleFormat::Cuckoo },
         if is_linux { Os::LINUX } else { Os::WINDOWS },
     );
-    let mut report = Report::new(format, Target::on(os), rules);
+    let mut report = Report::new(format, target(os, &file.text("type").unwrap_or_default()), rules);
     report.take_hashes(&file);
     report.attributes.mask_file(&file.text("name").unwrap_or_default());
     // A file from an archive runs under another name. Cuckoo 2 watches `lsass.exe` before it starts the sample.
@@ -99,8 +103,10 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
     for pe in [statics.object("pe"), file.object("pe")] {
         read_imports(&mut report, pe.select("imports"));
         report.take(&pe, &[("exports.name", Kind::Export)]);
+        pe.texts("sections.name").for_each(|name| report.run.section(&name));
     }
     read_imports(&mut report, statics.select("pe_imports"));
+    statics.texts("pe_sections.name").for_each(|name| report.run.section(&name));
     report.take(&statics, &[("pe_exports.name", Kind::Export)]);
     report.take(&file, &[("strings", Kind::String)]);
     report.take(root, &[("strings", Kind::String), ("dropped.type", Kind::DropType)]);
@@ -108,6 +114,23 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
     report.take(&root.object("network"), NETWORK);
     read_signatures(&mut report, root);
     Some(report)
+}
+
+/// `description` is what the `file` command says of the sample.
+fn target(os: Os, description: &str) -> Target {
+    let format = match description.split(' ').next() {
+        Some("PE32" | "PE32+") => FileFormat::Pe,
+        Some("ELF") => FileFormat::Elf,
+        _ => return Target::on(os),
+    };
+    let processors = [
+        ("386", Processor::X86),
+        ("x86-64", Processor::X86_64),
+        ("arch64", Processor::AArch64),
+        ("ARM64", Processor::AArch64),
+    ];
+    let named = description.split([' ', ',']).find_map(|word| processors.iter().find(|(end, _)| word.ends_with(end)));
+    Target { os, arch: named.map(|(_, processor)| Arch::Only(*processor)), format: Some(format) }
 }
 
 fn read_summary(report: &mut Report, summary: &Object) {
@@ -167,6 +190,10 @@ fn read_imports(report: &mut Report, entries: Vec<Json>) {
     for entry in entries.into_iter().map(Json::object) {
         report.take(&entry, &[("dll", Kind::Library), ("imports.name", Kind::Import)]);
         report.take(&entry, &[("*.dll", Kind::Library), ("*.imports.name", Kind::Import)]);
+        for library in entry.select("*").into_iter().map(Json::object).chain([entry]) {
+            let Some(name) = library.text("dll") else { continue };
+            library.texts("imports.name").for_each(|symbol| report.run.import(&name, &symbol));
+        }
     }
 }
 

@@ -123,10 +123,16 @@ pub enum Source {
     Matches,
     /// Calls and events.
     Run,
+    /// The same, in a report that tells the file's format and processor.
+    RunOfFile,
 }
 
 impl Source {
-    pub(super) const COUNT: usize = Self::Run as usize + 1;
+    pub(super) const COUNT: usize = Self::RunOfFile as usize + 1;
+
+    pub(super) fn is_run(self) -> bool {
+        matches!(self, Self::Run | Self::RunOfFile)
+    }
 
     pub(super) fn title(self) -> &'static str {
         match self {
@@ -137,7 +143,7 @@ impl Source {
             Self::Script => "a script",
             Self::Listing => "a listing",
             Self::Matches => "a capa report",
-            Self::Run => "a run",
+            Self::Run | Self::RunOfFile => "a run",
         }
     }
 }

@@ -46,15 +46,70 @@ impl Pattern {
         let mut builder = RegexBuilder::new(pattern);
         let regex = builder.case_insensitive(ignores_case).dot_matches_new_line(true).size_limit(LARGEST).build();
         let regex =
-            regex.map_err(|_| PatternError::Unsupported("a pattern that is too large, or has nested classes"))?;
+            regex.map_err(|_| PatternError::Unsupported("a pattern that is too large, or nested too deeply"))?;
         Ok(Self { regex, literals: required(&ast), weight: weight(&ast) })
     }
 }
 
-/// Rewrites the escapes that mean something else in Python.
+/// Rewrites what means something else in Python's syntax.
 fn from_python(pattern: &str) -> String {
-    let parts = pattern.split(r"\\").map(|part| part.replace(r"\<", "<").replace(r"\>", ">").replace(r"\Z", r"\z"));
-    parts.collect::<Vec<_>>().join(r"\\")
+    let is_multiline = pattern.strip_prefix("(?").is_some_and(|rest| {
+        rest.split(|letter: char| !letter.is_ascii_alphabetic()).next().is_some_and(|flags| flags.contains('m'))
+    });
+    let (mut rest, mut rewritten) = (pattern, String::new());
+    while let Some(letter) = take(&mut rest) {
+        match letter {
+            '\\' => push_escape(&mut rest, &mut rewritten),
+            '[' => push_class(&mut rest, &mut rewritten),
+            '{' => push_brace(&mut rest, &mut rewritten),
+            // It matches before a final line feed too.
+            '$' if !is_multiline => rewritten.push_str(r"(?:\n?\z)"),
+            _ => rewritten.push(letter),
+        }
+    }
+    rewritten
+}
+
+fn take(rest: &mut &str) -> Option<char> {
+    let letter = rest.chars().next()?;
+    *rest = &rest[letter.len_utf8()..];
+    Some(letter)
+}
+
+fn push_escape(rest: &mut &str, rewritten: &mut String) {
+    match take(rest) {
+        Some(sign @ ('<' | '>')) => rewritten.push(sign),
+        Some('Z') => rewritten.push_str(r"\z"),
+        letter => rewritten.extend(['\\'].into_iter().chain(letter)),
+    }
+}
+
+/// Python has no classes within classes, and no operations on them.
+fn push_class(rest: &mut &str, rewritten: &mut String) {
+    rewritten.push('[');
+    if rest.starts_with('^') {
+        rewritten.extend(take(rest));
+    }
+    let start = rewritten.len();
+    while let Some(letter) = take(rest) {
+        match letter {
+            ']' if rewritten.len() > start => return rewritten.push(']'),
+            '\\' => push_escape(rest, rewritten),
+            '[' | ']' | '&' | '~' => rewritten.extend(['\\', letter]),
+            _ => rewritten.push(letter),
+        }
+    }
+}
+
+/// A brace that starts no count is a literal, and a count may leave out its lower bound.
+fn push_brace(rest: &mut &str, rewritten: &mut String) {
+    let (count, after) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit() && it != ',').unwrap_or(rest.len()));
+    let is_count = after.starts_with('}') && !count.is_empty() && count.matches(',').count() <= 1;
+    rewritten.push_str(match is_count {
+        true if count.starts_with(',') => "{0",
+        true => "{",
+        false => r"\{",
+    });
 }
 
 fn bounds(repetition: &Repetition) -> (u32, u32) {

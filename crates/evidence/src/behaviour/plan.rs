@@ -39,7 +39,9 @@ fn sight(feature: &Feature, source: Source) -> Sight {
         (_, F::Name(Field::Os | Field::Match, _)) => Sight::Full,
         (S::Matches, F::Name(Field::Arch | Field::Format, _)) => Sight::Full,
         (S::Matches, _) | (_, F::Name(Field::FunctionName, _)) => Sight::Partial,
-        (S::Run, F::Name(Field::Arch | Field::Format | Field::Section, _)) => Sight::Partial,
+        (S::Run, F::Name(Field::Arch | Field::Format | Field::Section, _)) => Sight::None,
+        // Reports often leave out the file's tables.
+        (S::Run | S::RunOfFile, F::Name(Field::Import | Field::Export | Field::Section, _)) => Sight::Partial,
         (S::OtherMachine | S::Listing, F::Offset(..) | F::Number(Some(_), _)) => Sight::None,
         (S::OtherMachine, F::Name(Field::Characteristic, name)) if name == "nzxor" || name == "stack string" => {
             Sight::None
@@ -88,7 +90,7 @@ impl Plan {
         // full.
         let (mut is_given, mut causes) = (vec![false; count], vec![None::<String>; count]);
         for (index, rule) in (0..).zip(&set.rules) {
-            let level = rule.scopes[usize::from(source == Source::Run)];
+            let level = rule.scopes[usize::from(source.is_run())];
             let needed = level.map(|_| rule.node.features(false)).unwrap_or_default();
             let least = needed.iter().map(|&id| plan.sights[id as usize]).min().unwrap_or(Sight::Full);
             let lacks_code = source == Source::Undecoded && level.is_some_and(|level| level < Level::File);

@@ -80,7 +80,8 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     /// Starts on a run.
     pub fn new(rules: &'a RuleSet, target: Target) -> Self {
-        let scan = Scan::new(rules, Source::Run, target);
+        let source = if target.format.is_some() { Source::RunOfFile } else { Source::Run };
+        let scan = Scan::new(rules, source, target);
         Self { scan, calls: 0, logged: FxHashSet::default(), events: IndexSet::default(), folders: IndexSet::default() }
     }
 
@@ -140,6 +141,17 @@ impl<'a> Run<'a> {
             }
         };
         self.scan.add_to_file(fact, || false);
+    }
+
+    /// Takes in a symbol that the file imports, for the rules that name its library too.
+    pub fn import(&mut self, library: &str, symbol: &str) {
+        let stem = library.rsplit_once('.').map_or(library, |(stem, _)| stem);
+        self.scan.add_to_file(Fact::Name(Field::Import, &format!("{stem}.{symbol}")), || false);
+    }
+
+    /// Takes in the name of one of the file's sections.
+    pub fn section(&mut self, name: &str) {
+        self.scan.add_to_file(Fact::Name(Field::Section, name), || false);
     }
 
     /// Takes in a folder that a summary lists as made.

@@ -112,7 +112,7 @@ impl<'a> Scan<'a> {
             rules,
             source,
             plan: rules.plan(source),
-            is_run: source == Source::Run,
+            is_run: source.is_run(),
             lookup: Lookup::new(rules),
             tally,
             hits: Vec::new(),
@@ -155,7 +155,7 @@ impl<'a> Scan<'a> {
     pub fn add(&mut self, fact: Fact) {
         let start = self.hits.len();
         self.lookup.find(fact, true, |id| self.hits.push(Hit { id, at: self.at, detail: Detail::None }));
-        if self.hits.len() > start && self.source != Source::Run {
+        if self.hits.len() > start && !self.source.is_run() {
             let detail = self.quote(fact);
             self.hits[start..].iter_mut().for_each(|hit| hit.detail = detail);
         }

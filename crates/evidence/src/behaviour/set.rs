@@ -183,6 +183,11 @@ impl RuleSet {
         }
     }
 
+    /// Whether these are the rules that Stemma comes with.
+    pub fn is_built_in(&self) -> bool {
+        self.is_built_in
+    }
+
     pub(super) fn plan(&self, source: Source) -> &Plan {
         self.plans[source as usize].get_or_init(|| Plan::new(self, source, &[]))
     }

@@ -3,6 +3,11 @@
 //! The names of classes and members are cut at 256 bytes and literals at 4096, and each file has a budget in proportion
 //! to its size. What is damaged or beyond the budget is left out, and the rest is still read.
 
+/// Declares constants of one type, several to a line.
+macro_rules! constants {
+    ($kind:ty: $($name:ident = $value:literal),* $(,)?) => { $(const $name: $kind = $value;)* };
+}
+
 pub mod android;
 mod budget;
 mod cursor;
@@ -16,6 +21,7 @@ mod text;
 use std::rc::Rc;
 
 pub use mnemonics::Runtime;
+use stemma_evidence::{Component, platform::Processor};
 
 /// One assembly, class file or DEX file.
 #[derive(Debug, Default)]
@@ -24,16 +30,32 @@ pub struct Module {
     pub classes: Vec<Class>,
     /// Every string literal and every value of a string constant, each once, in order of discovery.
     pub strings: Vec<String>,
-    /// The name and dotted version of each .NET assembly it refers to.
-    pub dependencies: Vec<(String, String)>,
-    /// Each .NET method that stands for a native function, as `Qualified.Class.method`, with the name of that.
-    pub externals: Vec<(String, String)>,
-    /// What it was built for: `("CLR", "4.0.30319")`, `("Java class file", "52")`, `("DEX", "35")`.
-    pub target: Option<(String, String)>,
+    /// The .NET assemblies it refers to.
+    pub dependencies: Vec<Component>,
+    /// The types of other .NET assemblies that it refers to, in code or elsewhere.
+    pub imported_types: Vec<String>,
+    /// Their members that it refers to, as `Qualified.Class.member`.
+    pub imported_members: Vec<String>,
+    /// The .NET methods that stand for native functions.
+    pub externals: Vec<External>,
+    /// What it was built for: CLR 4.0.30319, Java class file 52, DEX 35.
+    pub target: Option<Component>,
+    /// The processor that a .NET assembly asks for, if it does not run on any.
+    pub processor: Option<Processor>,
     /// The .NET assembly's own name.
     pub name: Option<String>,
     /// The .NET assembly's own dotted version.
     pub version: Option<String>,
+}
+
+/// A native function that .NET code calls through P/Invoke.
+#[derive(Debug)]
+pub struct External {
+    /// The method that stands for it, as `Qualified.Class.method`.
+    pub method: String,
+    pub library: String,
+    /// Its name, or `#` and its ordinal.
+    pub symbol: String,
 }
 
 /// A class, interface or other type.
@@ -91,9 +113,9 @@ pub enum Flow {
 }
 
 /// The part of an instruction that survives recompilation.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
-    /// Nothing, or only registers, locals, fields and types.
+    /// Nothing, or only registers and locals. In Java and Dalvik, also fields and types.
     None,
     /// A constant. A floating-point one is given as its bits.
     Number(i64),
@@ -101,4 +123,10 @@ pub enum Operand {
     Text(Rc<str>),
     /// The callee, or the method whose address is taken, as `Qualified.Class.method`.
     Method(Rc<str>),
+    /// One of a .NET assembly's own fields that is read, as `Qualified.Class.field`.
+    Read(Rc<str>),
+    /// One that is written.
+    Written(Rc<str>),
+    /// A .NET type.
+    Type(Rc<str>),
 }

@@ -55,11 +55,11 @@ fn from_units(units: impl Iterator<Item = u16>, longest: usize) -> String {
     shortened(characters.collect(), longest)
 }
 
-/// The literals and callees of a file by their index in it, so that each is decoded and paid for once.
+/// The literals and names of a file by their index in it, so that each is decoded and paid for once.
 pub(super) struct Operands<'a> {
     budget: &'a Budget,
     literals: FxHashMap<u32, Rc<str>>,
-    callees: FxHashMap<u32, Rc<str>>,
+    names: FxHashMap<u32, Rc<str>>,
     distinct: FxHashSet<Rc<str>>,
     /// Each distinct literal and constant.
     pub strings: Vec<String>,
@@ -67,8 +67,8 @@ pub(super) struct Operands<'a> {
 
 impl<'a> Operands<'a> {
     pub fn new(budget: &'a Budget) -> Self {
-        let (literals, callees, distinct, strings) = Default::default();
-        Self { budget, literals, callees, distinct, strings }
+        let (literals, names, distinct, strings) = Default::default();
+        Self { budget, literals, names, distinct, strings }
     }
 
     pub fn literal(&mut self, index: u32, decode: impl FnOnce() -> Option<String>) -> Operand {
@@ -90,14 +90,17 @@ impl<'a> Operands<'a> {
         Some(shared)
     }
 
-    /// `find` gives the names of the class and of the method.
-    pub fn callee(&mut self, index: u32, find: impl FnOnce() -> Option<(String, String)>) -> Operand {
-        if let Some(name) = self.callees.get(&index) {
-            return Operand::Method(name.clone());
+    /// The qualified name of a method, a field or a type.
+    pub fn name(&mut self, index: u32, find: impl FnOnce() -> Option<String>) -> Option<Rc<str>> {
+        if let Some(name) = self.names.get(&index) {
+            return Some(name.clone());
         }
-        let name = self.budget.entry(|| find().map(|(class, method)| format!("{class}.{method}")));
-        let Some(name) = name.map(Rc::<str>::from) else { return Operand::None };
-        self.callees.insert(index, name.clone());
-        Operand::Method(name)
+        let name = Rc::<str>::from(self.budget.entry(find)?);
+        self.names.insert(index, name.clone());
+        Some(name)
+    }
+
+    pub fn callee(&mut self, index: u32, find: impl FnOnce() -> Option<String>) -> Operand {
+        self.name(index, find).map_or(Operand::None, Operand::Method)
     }
 }

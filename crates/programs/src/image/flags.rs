@@ -3,7 +3,7 @@
 use memchr::memmem;
 use stemma_evidence::Flag;
 
-use super::{Image, Role};
+use super::{Image, Processor, Role, clipped};
 
 /// How the names of packers' and protectors' sections begin, in lower case.
 const PACKER_SECTIONS: [&str; 12] =
@@ -21,35 +21,50 @@ const PAYLOAD_MARKS: [&[u8]; 8] = [
 ];
 /// Marks of Inno Setup's loader, AutoIt and PyInstaller, which may lie anywhere.
 const BUNDLE_MARKS: [&[u8]; 3] = [b"Inno Setup Setup Data (", b"AU3!EA06", b"MEI\x0c\x0b\x0a\x0b\x0e"];
-/// In bits a byte. Machine code stays under 7, and compressed or encrypted bytes come close to 8.
+/// How far into the overlay, and into the file, the marks of a payload and of UPX are looked for.
+const PAYLOAD_MARK_REACH: u64 = 4096;
+const UPX_MARK_REACH: u64 = 1024;
+/// In bits a byte. Most machine code stays under 7, and compressed or encrypted bytes come close to 8.
 const PACKED_ENTROPY: f64 = 7.2;
+/// The same for code of 16-bit instructions, which wastes few bits. SuperH's reaches 7.3.
+const PACKED_DENSE_ENTROPY: f64 = 7.6;
 
-pub fn of(image: &Image, file: &[u8]) -> Vec<Flag> {
-    let holds =
-        |bytes: &[u8], within: usize, mark: &[u8]| memmem::find(&bytes[..bytes.len().min(within)], mark).is_some();
-    let installer = BUNDLE_MARKS.iter().any(|mark| holds(file, usize::MAX, mark))
-        || image
-            .regions(Role::Overlay)
-            .any(|overlay| PAYLOAD_MARKS.iter().any(|mark| holds(overlay.bytes, 4096, mark)));
+pub fn of(image: &Image) -> Vec<Flag> {
+    let is_installer = is_installer(image);
+    let is_packed = has_packer_marks(image) || image.hollow || (!is_installer && is_scrambled(image));
+    let flags = [(is_packed, Flag::Packed), (image.managed, Flag::DotNet), (is_installer, Flag::Installer)];
+    flags.into_iter().filter_map(|(is_raised, flag)| is_raised.then_some(flag)).collect()
+}
 
-    let named = image.regions.iter().any(|region| {
-        let name = region.name.to_lowercase();
-        PACKER_SECTIONS.iter().any(|prefix| name.starts_with(prefix))
-    });
-    let size = |role, scrambled_only: bool| -> usize {
-        let regions = image.regions(role).filter(|region| !scrambled_only || entropy(region.bytes) > PACKED_ENTROPY);
-        regions.map(|region| region.bytes.len()).sum()
+fn holds_any(bytes: &[u8], marks: &[&[u8]]) -> bool {
+    marks.iter().any(|mark| memmem::find(bytes, mark).is_some())
+}
+
+fn is_installer(image: &Image) -> bool {
+    let mut payloads = image.regions(Role::Overlay).map(|overlay| clipped(overlay.bytes, 0, PAYLOAD_MARK_REACH));
+    holds_any(image.file, &BUNDLE_MARKS) || payloads.any(|head| holds_any(head, &PAYLOAD_MARKS))
+}
+
+fn has_packer_marks(image: &Image) -> bool {
+    let mut names = image.regions.iter().map(|region| region.name.to_lowercase());
+    let is_named = names.any(|name| PACKER_SECTIONS.iter().any(|prefix| name.starts_with(prefix)));
+    // The marks stay in memory after the packer has unpacked the program.
+    !image.dump && (is_named || holds_any(clipped(image.file, 0, UPX_MARK_REACH), &[b"UPX!"]))
+}
+
+/// Whether most code is compressed, or is a crypter's plain stub beside data that dwarfs it. The overlay does not
+/// count, as anyone can append random bytes to a program.
+fn is_scrambled(image: &Image) -> bool {
+    let scrambled_size = |role, threshold| -> u64 {
+        let scrambled = image.regions(role).filter(|region| entropy(region.bytes) > threshold);
+        scrambled.map(|region| region.bytes.len() as u64).sum()
     };
-    let code = size(Role::Code, false);
-    // A crypter keeps a plain stub, and the program as data that dwarfs it.
-    let payload = size(Role::Data, true) + size(Role::Overlay, true);
-    let scrambled = 2 * size(Role::Code, true) > code || payload > 4 * code;
-    // A packer's marks stay in memory after it has unpacked the program.
-    let marked = !image.dump && (named || holds(file, 1024, b"UPX!"));
-    let packed = marked || image.hollow || (scrambled && !installer);
-
-    let flags = [(packed, Flag::Packed), (image.managed, Flag::DotNet), (installer, Flag::Installer)];
-    flags.into_iter().filter_map(|(raised, flag)| raised.then_some(flag)).collect()
+    let code_threshold = match image.processor {
+        Processor::SuperH | Processor::Arm | Processor::RiscV | Processor::Unknown => PACKED_DENSE_ENTROPY,
+        _ => PACKED_ENTROPY,
+    };
+    let code: u64 = image.regions(Role::Code).map(|region| region.bytes.len() as u64).sum();
+    2 * scrambled_size(Role::Code, code_threshold) > code || scrambled_size(Role::Data, PACKED_ENTROPY) > 4 * code
 }
 
 fn entropy(bytes: &[u8]) -> f64 {

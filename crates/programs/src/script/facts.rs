@@ -11,42 +11,75 @@ use super::lexer::{Kind, Token};
 /// A longer line is minified code, of which only the literals are strings.
 const LONGEST_LINE: usize = 2000;
 
+/// A token and where it stands.
+struct Placed<'a> {
+    /// The index of the innermost function around it.
+    function: Option<usize>,
+    /// Counted from 0.
+    line: usize,
+    token: &'a Token<'a>,
+}
+
 pub(super) fn observe(text: &str, tokens: &[Token], functions: &[Function], rules: &RuleSet) -> Observed {
     let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).collect_vec();
+    let mut placed = place(tokens, functions, &line_ends);
+    placed.sort_by_key(|placed| placed.function);
+    let mut scan = Scan::new(rules, Source::Script, Target::default());
+    for body in placed.chunk_by(|one, next| one.function == next.function) {
+        let name = match body[0].function {
+            Some(index) => functions[index].name.as_deref().unwrap_or("a function"),
+            None => "the top level",
+        };
+        scan.begin(Unit { name: name.to_owned(), ..Unit::default() });
+        scan.in_function(body[0].function.map(|index| functions[index].address));
+        for line in body.chunk_by(|one, next| one.line == next.line) {
+            let end = line_ends.get(line[0].line).copied().unwrap_or(text.len());
+            add_line(&mut scan, line, source(&text[..end], line));
+        }
+        scan.end_unit();
+    }
+    scan.finish(&[])
+}
+
+fn place<'a>(tokens: &'a [Token], functions: &[Function], line_ends: &[usize]) -> Vec<Placed<'a>> {
     let (mut open, mut next) = (Vec::<usize>::new(), 0);
-    let places = tokens.iter().map(|token| {
+    let place = |token: &'a Token| {
         let at = token.offset as u64;
         while open.pop_if(|last| functions[*last].address + u64::from(functions[*last].size) <= at).is_some() {}
         while functions.get(next).is_some_and(|function| function.address <= at) {
             open.push(next);
             next += 1;
         }
-        (open.last().copied(), line_ends.partition_point(|&end| end < token.offset), token)
-    });
-    let mut scan = Scan::new(rules, Source::Script, Target::default());
-    for (function, tokens) in &places.sorted_by_key(|(function, ..)| *function).chunk_by(|(function, ..)| *function) {
-        let name = function.map_or("the top level", |it| functions[it].name.as_deref().unwrap_or("a function"));
-        scan.begin(Unit { name: name.to_owned(), ..Unit::default() });
-        scan.in_function(function.map(|index| functions[index].address));
-        for (line, tokens) in &tokens.chunk_by(|(_, line, _)| *line) {
-            let tokens = tokens.map(|(.., token)| token).collect_vec();
-            // A comment may follow the last token, whose text is not as long as its source if it has quotes.
-            let (first, last) = (tokens[0].offset, tokens[tokens.len() - 1]);
-            let rest = text.get(last.offset..line_ends.get(line).map_or(text.len(), |end| *end)).unwrap_or_default();
-            let length = [" #", " //"].iter().filter_map(|sign| rest.find(sign)).min().unwrap_or(rest.len());
-            let source = text.get(first..last.offset + length).filter(|source| source.len() <= LONGEST_LINE);
-            let of_kind = |kind| tokens.iter().filter(move |token| token.kind == kind).map(|token| &*token.text);
-            scan.at(line as u64 + 1);
-            for text in source.map(str::trim).into_iter().chain(of_kind(Kind::Text)) {
-                scan.add(Fact::String(text));
-                scan.add_to_file_at(Fact::String(text), || (Some(line as u64 + 1), false));
-            }
-            of_kind(Kind::Name).for_each(|name| scan.add(Fact::api(name)));
-            of_kind(Kind::Number).filter_map(|text| text.parse().ok()).for_each(|it| scan.add(Fact::Number(None, it)));
-            scan.end_step();
-            scan.end_block();
-        }
-        scan.end_unit();
+        Placed { function: open.last().copied(), line: line_ends.partition_point(|&end| end < token.offset), token }
+    };
+    tokens.iter().map(place).collect()
+}
+
+/// The source from the first of some tokens to the end of `text` or to a comment, unless it is too long. The last
+/// token does not tell where it ends, as its text lacks its quotes and escapes.
+fn source<'a>(text: &'a str, line: &[Placed]) -> Option<&'a str> {
+    let (first, last) = (line.first()?.token.offset, line.last()?.token.offset);
+    // On a line of many functions, each must not search all the rest.
+    let reach = text.ceil_char_boundary(first + LONGEST_LINE + " //".len());
+    let rest = text.get(last..reach)?;
+    let length = [" #", " //"].iter().filter_map(|sign| rest.find(sign)).min().unwrap_or(rest.len());
+    text.get(first..last + length).filter(|source| source.len() <= LONGEST_LINE)
+}
+
+fn add_line(scan: &mut Scan, line: &[Placed], source: Option<&str>) {
+    let number = line[0].line as u64 + 1;
+    let texts = |kind| line.iter().filter(move |placed| placed.token.kind == kind).map(|placed| &*placed.token.text);
+    scan.at(number);
+    for text in source.map(str::trim).into_iter().chain(texts(Kind::Text)) {
+        scan.add(Fact::String(text));
+        scan.add_to_file_at(Fact::String(text), || (Some(number), false));
     }
-    scan.finish(&[])
+    for name in texts(Kind::Name) {
+        scan.add(Fact::api(name));
+    }
+    for value in texts(Kind::Number).filter_map(|text| text.parse().ok()) {
+        scan.add(Fact::Number(None, value));
+    }
+    scan.end_step();
+    scan.end_block();
 }

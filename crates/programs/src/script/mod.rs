@@ -3,6 +3,7 @@
 mod facts;
 mod language;
 mod lexer;
+mod text;
 
 use itertools::Itertools;
 use stemma_evidence::{
@@ -15,6 +16,7 @@ use stemma_evidence::{
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use self::lexer::{Kind as TokenKind, Token};
+pub use self::text::mismarked;
 use crate::{Error, Program, listing::Line};
 
 /// How many tokens one attribute covers. Unrelated scripts share many shorter runs.
@@ -25,6 +27,7 @@ const SHORTEST_STRING: usize = 5;
 
 /// Reads a script from its text and its bytes, or gives `None` for other text.
 pub fn read(text: &str, bytes: &[u8], rules: &RuleSet) -> Result<Option<Program>, Error> {
+    let text = &*text::with_line_feeds(text);
     let Some(language) = language::of(text) else { return Ok(None) };
     limits::SCRIPT_MEGABYTES.check(limits::megabytes(text.len() as u64))?;
     let tokens = lexer::tokens(text, language);
@@ -53,6 +56,7 @@ pub fn read(text: &str, bytes: &[u8], rules: &RuleSet) -> Result<Option<Program>
 
 /// The source of the function at an offset, a statement to a line however it is laid out.
 pub fn listing(text: &str, address: u64) -> Vec<Line> {
+    let text = &*text::with_line_feeds(text);
     let Some(language) = language::of(text) else { return Vec::new() };
     let tokens = lexer::tokens(text, language);
     let is_meant =

@@ -6,6 +6,16 @@ use super::{Entry, Location};
 use crate::limits;
 
 const FIXED_HEADER: usize = 30;
+/// The offsets of its fields.
+const FLAGS: usize = 6;
+const METHOD: usize = 8;
+const PACKED_SIZE: usize = 18;
+const SIZE: usize = 22;
+const NAME_LENGTH: usize = 26;
+const EXTRA_LENGTH: usize = 28;
+
+const DEFLATE: u32 = 8;
+const AES: u32 = 99;
 const ENCRYPTED: u32 = 1;
 const HAS_DESCRIPTOR: u32 = 1 << 3;
 /// Stands for a size that is given in the extra field.
@@ -26,16 +36,23 @@ pub(super) fn entries(bytes: &[u8]) -> Vec<Entry> {
 
 /// Whether the entry with this header is encrypted with AES.
 pub(super) fn is_aes(bytes: &[u8], header: usize) -> bool {
-    number::<2>(bytes, header.saturating_add(8)) == Some(99)
+    number::<2>(bytes, header.saturating_add(METHOD)) == Some(AES)
+}
+
+/// The bytes from the start of an entry's data to the end of the file.
+pub(super) fn data(bytes: &[u8], header: usize) -> Option<&[u8]> {
+    let rest = bytes.get(header..)?;
+    let lengths = number::<2>(rest, NAME_LENGTH)? + number::<2>(rest, EXTRA_LENGTH)?;
+    Some(rest.get(FIXED_HEADER + lengths as usize..).unwrap_or_default())
 }
 
 /// An entry, and where its data ends.
 fn entry_at(bytes: &[u8], header: usize) -> Option<(Entry, usize)> {
     let rest = &bytes[header..];
-    let (flags, length, size) = (number::<2>(rest, 6)?, number::<4>(rest, 18)?, number::<4>(rest, 22)?);
-    let name = rest.get(FIXED_HEADER..FIXED_HEADER + number::<2>(rest, 26)? as usize)?;
+    let (flags, length, size) = (number::<2>(rest, FLAGS)?, number::<4>(rest, PACKED_SIZE)?, number::<4>(rest, SIZE)?);
+    let name = rest.get(FIXED_HEADER..FIXED_HEADER + number::<2>(rest, NAME_LENGTH)? as usize)?;
     let extra = FIXED_HEADER + name.len();
-    let data = rest.get(extra + number::<2>(rest, 28)? as usize..).unwrap_or_default();
+    let data = data(bytes, header)?;
     let found = if flags & HAS_DESCRIPTOR != 0 {
         // The signature may occur within the data, but not with its own offset as the length.
         let mut offsets = memmem::find_iter(data, b"PK\x07\x08");
@@ -50,6 +67,7 @@ fn entry_at(bytes: &[u8], header: usize) -> Option<(Entry, usize)> {
         name: String::from_utf8_lossy(name).into_owned(),
         size: if size == ZIP64 { 0 } else { size.into() },
         is_encrypted: flags & ENCRYPTED != 0,
+        is_deflated: number::<2>(rest, METHOD) == Some(DEFLATE),
         header,
         location,
     };

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use super::{Level, Scopes, Statement};
-use crate::behaviour::{
-    Field,
-    pattern::{Pattern, PatternError},
+use crate::{
+    behaviour::{
+        Field,
+        pattern::{Pattern, PatternError},
+    },
+    ordinals,
 };
 
 /// capa compares no more bytes than this.
@@ -34,6 +37,7 @@ pub(in crate::behaviour) enum Feature {
 }
 
 pub(super) fn read(key: &str, value: &str, remark: Option<&str>, scopes: Scopes) -> Result<Statement, String> {
+    let is_count = key.starts_with("count(");
     let (key, value, range) = match key.strip_prefix("count(").and_then(|term| term.strip_suffix(')')) {
         Some(term) => {
             let (key, argument) = term.split_once('(').unwrap_or((term, ""));
@@ -42,6 +46,8 @@ pub(super) fn read(key: &str, value: &str, remark: Option<&str>, scopes: Scopes)
         }
         None => (key, value, [1, u32::MAX]),
     };
+    // capa leaves a number that stands alone to YAML 1.1, and reads any other itself.
+    let is_yaml = !is_count && !value.contains(" = ");
     let (value, remark) = match value.split_once(" = ").filter(|_| key != "string") {
         Some((value, remark)) => (value, Some(remark)),
         None => (value, remark),
@@ -49,7 +55,7 @@ pub(super) fn read(key: &str, value: &str, remark: Option<&str>, scopes: Scopes)
     if value.is_empty() && key != "basic blocks" {
         return Err(format!("\"{key}\" has no value"));
     }
-    let feature = feature(key, value)?;
+    let feature = feature(key, value, is_yaml)?;
     let (in_file, in_code) = match feature {
         Feature::Name(Field::Import | Field::Export | Field::Section, _) => (true, false),
         Feature::Name(Field::Api | Field::Mnemonic, _)
@@ -70,7 +76,7 @@ pub(super) fn read(key: &str, value: &str, remark: Option<&str>, scopes: Scopes)
     Ok(Statement::Count(feature, label, range))
 }
 
-fn feature(key: &str, value: &str) -> Result<Feature, String> {
+fn feature(key: &str, value: &str, is_yaml: bool) -> Result<Feature, String> {
     if let Some(pattern) = Pattern::new(value).filter(|_| key == "string") {
         return match pattern {
             Ok(pattern) => Ok(Feature::Regex(value.to_owned(), Arc::new(pattern))),
@@ -81,7 +87,7 @@ fn feature(key: &str, value: &str) -> Result<Feature, String> {
     let operand = key.strip_prefix("operand[").and_then(|rest| rest.split_once("]."));
     let operand = operand.and_then(|(position, key)| Some((position.parse().ok()?, key)));
     let (position, key) = operand.map_or((None, key), |(position, key)| (Some(position), key));
-    let number = || integer(value).ok_or_else(|| format!("\"{value}\" is no number of up to 64 bits"));
+    let number = || integer(value, is_yaml).ok_or_else(|| format!("\"{value}\" is no number of up to 64 bits"));
     Ok(match (key, Field::named(key)) {
         ("number", _) => Feature::Number(position, number()?),
         ("offset", _) => Feature::Offset(position, number()? as i64),
@@ -102,6 +108,13 @@ fn feature(key: &str, value: &str) -> Result<Feature, String> {
 
 fn spelt(field: Field, value: &str) -> String {
     let mut synonyms = SYNONYMS.split(',').filter_map(|pair| pair.split_once(' '));
+    let ordinal = value.split_once(".#").filter(|_| field.ignores_case());
+    if let Some((library, name)) =
+        ordinal.and_then(|(library, number)| Some((library, ordinals::fixed_name(library, number.parse().ok()?)?)))
+    {
+        // Readers give such an import by its name.
+        return if field == Field::Api { name.to_owned() } else { format!("{library}.{name}") }.to_ascii_lowercase();
+    }
     let value = match (field, value.split_once('.')) {
         // The library counts only for an ordinal, as Windows forwards many functions to another.
         (Field::Api, Some((_, name))) if !name.starts_with('#') && !name.contains('.') && !value.contains("::") => name,
@@ -111,15 +124,23 @@ fn spelt(field: Field, value: &str) -> String {
     if field.ignores_case() { value.to_ascii_lowercase() } else { value.to_owned() }
 }
 
-/// A negative number wraps around.
-fn integer(text: &str) -> Option<u64> {
-    let (is_negative, digits) = text.trim().strip_prefix('-').map_or((false, text.trim()), |digits| (true, digits));
-    let size = digits.strip_prefix("0x").map_or_else(|| digits.parse(), |hex| u64::from_str_radix(hex, 16)).ok()?;
-    Some(if is_negative { size.wrapping_neg() } else { size })
+/// A negative number wraps around. In YAML, a zero starts an octal number and `0b` a binary one.
+fn integer(text: &str, is_yaml: bool) -> Option<u64> {
+    let text = text.trim().replace('_', "");
+    let digits = text.strip_prefix('-').unwrap_or(&text);
+    let (digits, radix) = match digits.as_bytes() {
+        [b'0', b'x', ..] => (&digits[2..], 16),
+        [b'0', b'b', ..] if is_yaml => (&digits[2..], 2),
+        [b'0', rest @ ..] if is_yaml && rest.iter().all(|digit| (b'0'..=b'7').contains(digit)) => (digits, 8),
+        _ => (digits, 10),
+    };
+    let size = u64::from_str_radix(digits, radix).ok()?;
+    Some(if text.starts_with('-') { size.wrapping_neg() } else { size })
 }
 
 fn range(text: &str) -> Option<[u32; 2]> {
-    let bound = |text: &str, open| if text.trim().is_empty() { Some(open) } else { integer(text)?.try_into().ok() };
+    let bound =
+        |text: &str, open| if text.trim().is_empty() { Some(open) } else { integer(text, false)?.try_into().ok() };
     let (least, most) = (text.strip_suffix(" or more").map(|least| (least, "")))
         .or_else(|| Some(("", text.strip_suffix(" or fewer")?)))
         .or_else(|| text.strip_prefix('(')?.strip_suffix(')')?.split_once(','))

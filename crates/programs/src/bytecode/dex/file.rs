@@ -72,10 +72,10 @@ impl<'a> Dex<'a> {
         self.member_name(self.methods.get(index as usize)?)
     }
 
-    /// The names of the class and of the method.
-    pub fn method(&self, index: u32) -> Option<(String, String)> {
+    /// As `Qualified.Class.method`.
+    pub fn method(&self, index: u32) -> Option<String> {
         let method = self.methods.get(index as usize)?;
-        Some((self.type_name(Cursor(method).u16()?.into())?, self.member_name(method)?))
+        Some(format!("{}.{}", self.type_name(Cursor(method).u16()?.into())?, self.member_name(method)?))
     }
 }
 

@@ -5,6 +5,8 @@
 mod code;
 mod file;
 
+use stemma_evidence::Component;
+
 use self::file::Dex;
 use super::{Class, Method, Module, budget::Budget, cursor::Cursor, sweep::Sweep, text::Operands};
 
@@ -30,7 +32,7 @@ pub fn read(bytes: &[u8]) -> Option<Module> {
     Some(Module {
         classes,
         strings: reader.operands.strings,
-        target: Some(("DEX".to_owned(), dex.version.to_string())),
+        target: Some(Component::new("DEX", &dex.version.to_string())),
         ..Module::default()
     })
 }

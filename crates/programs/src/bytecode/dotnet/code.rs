@@ -1,30 +1,30 @@
 //! The header of a method's body (ECMA-335 II.25.4), and its instructions (partition III).
 
-use super::{names::Names, tables::ROW_MASK};
+use super::{
+    names::Names,
+    schema::{FIELD, TYPE_DEF, TYPE_REF},
+    tables::{ROW_MASK, split},
+};
 use crate::bytecode::{
     Flow::{Branch, Call, Leave, Next},
+    Operand,
     cursor::Cursor,
     sweep::Decoded,
     text::Operands,
 };
 
-const TINY_HEADER: u8 = 2;
-const FAT_HEADER: u8 = 3;
-
-const LDC_I4: u16 = 0x20;
-const JMP: u16 = 0x27;
-const CALLI: u16 = 0x29;
-const BR: u16 = 0x38;
-const SWITCH: u16 = 0x45;
-const LDSTR: u16 = 0x72;
-const LEAVE: u16 = 0xdd;
-/// The first byte of the opcodes that have two.
-const PREFIX: u16 = 0xfe;
-const LDARG: u16 = 0xfe09;
-const LDLOC: u16 = 0xfe0c;
-const STLOC: u16 = 0xfe0e;
-/// From the short form of a branch to its long form.
-const TO_LONG_BRANCH: u16 = 0x0d;
+constants! { u8: TINY_HEADER = 2, FAT_HEADER = 3 }
+constants! { u16:
+    LDARG_0 = 0x02, LDLOC_0 = 0x06, STLOC_0 = 0x0a, LDARG_S = 0x0e, STLOC_S = 0x13, LDC_I4_M1 = 0x15, LDC_I4_0 = 0x16,
+    LDC_I4_S = 0x1f, LDC_I4 = 0x20, LDC_I8 = 0x21, LDC_R4 = 0x22, LDC_R8 = 0x23, JMP = 0x27, CALL = 0x28, CALLI = 0x29,
+    RET = 0x2a, BR_S = 0x2b, BR = 0x38, SWITCH = 0x45, CALLVIRT = 0x6f, CPOBJ = 0x70, LDOBJ = 0x71, LDSTR = 0x72,
+    NEWOBJ = 0x73, CASTCLASS = 0x74, ISINST = 0x75, UNBOX = 0x79, THROW = 0x7a, LDFLD = 0x7b, LDFLDA = 0x7c,
+    STFLD = 0x7d, LDSFLD = 0x7e, LDSFLDA = 0x7f, STSFLD = 0x80, STOBJ = 0x81, BOX = 0x8c, NEWARR = 0x8d, LDELEMA = 0x8f,
+    LDELEM = 0xa3, STELEM = 0xa4, UNBOX_ANY = 0xa5, REFANYVAL = 0xc2, MKREFANY = 0xc6, LDTOKEN = 0xd0,
+    ENDFINALLY = 0xdc, LEAVE = 0xdd, LEAVE_S = 0xde, PREFIX = 0xfe, LDFTN = 0xfe06, LDVIRTFTN = 0xfe07, LDARG = 0xfe09,
+    LDLOC = 0xfe0c, STLOC = 0xfe0e, ENDFILTER = 0xfe11, UNALIGNED = 0xfe12, INITOBJ = 0xfe15, CONSTRAINED = 0xfe16,
+    NO = 0xfe19, RETHROW = 0xfe1a, SIZEOF = 0xfe1c,
+}
 
 /// The instructions of the body that the bytes start with.
 pub(super) fn instructions(body: &[u8]) -> Option<&[u8]> {
@@ -45,29 +45,23 @@ pub(super) fn decode(cursor: &mut Cursor, names: &Names, operands: &mut Operands
         PREFIX => PREFIX << 8 | u16::from(cursor.u8()?),
         opcode => opcode,
     };
-    let mut method = |flow, token| Decoded::Plain(opcode, flow, operands.callee(token, || names.method(token)));
     Some(match opcode {
-        // The first four arguments and locals, then the forms with an index of one byte, in the order of the long ones.
-        0x02..=0x05 => Decoded::bare(LDARG, Next),
-        0x06..=0x09 => Decoded::bare(LDLOC, Next),
-        0x0a..=0x0d => Decoded::bare(STLOC, Next),
-        0x0e..=0x13 => cursor.skip(1).map(|_| Decoded::bare(LDARG + (opcode - 0x0e), Next))?,
-        // ldc.i4 from -1 to 8, ldc.i4.s, ldc.i8, ldc.r8, ldc.r4
-        0x15..=0x1e => Decoded::number(LDC_I4, i64::from(opcode) - 0x16),
-        0x1f => Decoded::number(LDC_I4, cursor.signed(1)?),
+        _ if is_unused(opcode) => return None,
+        LDARG_0..LDLOC_0 => Decoded::bare(LDARG, Next),
+        LDLOC_0..STLOC_0 => Decoded::bare(LDLOC, Next),
+        STLOC_0..LDARG_S => Decoded::bare(STLOC, Next),
+        // Short forms are in the order of the long ones.
+        LDARG_S..=STLOC_S => cursor.skip(1).map(|_| Decoded::bare(opcode - LDARG_S + LDARG, Next))?,
+        LDARG..=STLOC => cursor.skip(2).map(|_| Decoded::bare(opcode, Next))?,
+        LDC_I4_M1..LDC_I4_S => Decoded::number(LDC_I4, i64::from(opcode) - i64::from(LDC_I4_0)),
+        LDC_I4_S => Decoded::number(LDC_I4, cursor.signed(1)?),
         LDC_I4 => Decoded::number(LDC_I4, cursor.signed(4)?),
-        0x21 | 0x23 => Decoded::number(opcode, cursor.signed(8)?),
-        0x22 => Decoded::number(opcode, cursor.u32()?),
-        // call, callvirt, newobj; ldftn, ldvirtftn
-        0x28 | 0x6f | 0x73 => method(Call, cursor.u32()?),
-        0xfe06 | 0xfe07 => method(Next, cursor.u32()?),
-        JMP => method(Leave, cursor.u32()?),
-        CALLI => cursor.skip(4).map(|_| Decoded::bare(opcode, Call))?,
-        // ret, throw, endfinally, endfilter, rethrow
-        0x2a | 0x7a | 0xdc | 0xfe11 | 0xfe1a => Decoded::bare(opcode, Leave),
-        0x2b..=0x37 => jump(cursor, opcode + TO_LONG_BRANCH, 1)?,
-        BR..=0x44 | LEAVE => jump(cursor, opcode, 4)?,
-        0xde => jump(cursor, LEAVE, 1)?,
+        LDC_I8 | LDC_R8 => Decoded::number(opcode, cursor.signed(8)?),
+        LDC_R4 => Decoded::number(opcode, cursor.u32()?),
+        RET | THROW | ENDFINALLY | ENDFILTER | RETHROW => Decoded::bare(opcode, Leave),
+        BR_S..BR => jump(cursor, opcode - BR_S + BR, 1)?,
+        BR..SWITCH | LEAVE => jump(cursor, opcode, 4)?,
+        LEAVE_S => jump(cursor, LEAVE, 1)?,
         SWITCH => {
             let count = cursor.u32()?;
             cursor.skip(4 * u64::from(count))?;
@@ -77,8 +71,35 @@ pub(super) fn decode(cursor: &mut Cursor, names: &Names, operands: &mut Operands
             let offset = cursor.u32()? & ROW_MASK;
             Decoded::Plain(opcode, Next, operands.literal(offset, || names.streams.literal(offset)))
         }
-        _ => cursor.skip(operand_size(opcode)?).map(|_| Decoded::bare(opcode, Next))?,
+        CALL | CALLVIRT | NEWOBJ => Decoded::Plain(opcode, Call, method(cursor.u32()?, names, operands)),
+        LDFTN | LDVIRTFTN => Decoded::Plain(opcode, Next, method(cursor.u32()?, names, operands)),
+        JMP => Decoded::Plain(opcode, Leave, method(cursor.u32()?, names, operands)),
+        CALLI => cursor.skip(4).map(|_| Decoded::bare(opcode, Call))?,
+        LDFLD | LDFLDA | LDSFLD | LDSFLDA | STFLD | STSFLD => {
+            let token = cursor.u32()?;
+            let (table, row) = split(token);
+            let name = (table == FIELD).then(|| operands.name(token, || names.member(table, row))).flatten();
+            let access = if matches!(opcode, STFLD | STSFLD) { Operand::Written } else { Operand::Read };
+            Decoded::Plain(opcode, Next, name.map_or(Operand::None, access))
+        }
+        CPOBJ | LDOBJ | CASTCLASS | ISINST | UNBOX | STOBJ | BOX | NEWARR | LDELEMA | LDELEM | STELEM | UNBOX_ANY
+        | REFANYVAL | MKREFANY | INITOBJ | CONSTRAINED | SIZEOF => {
+            let token = cursor.u32()?;
+            let name = match split(token) {
+                (table @ (TYPE_DEF | TYPE_REF), row) => operands.name(token, || names.type_name(table, row)),
+                _ => None,
+            };
+            Decoded::Plain(opcode, Next, name.map_or(Operand::None, Operand::Type))
+        }
+        LDTOKEN => cursor.skip(4).map(|_| Decoded::bare(opcode, Next))?,
+        UNALIGNED | NO => cursor.skip(1).map(|_| Decoded::bare(opcode, Next))?,
+        _ => Decoded::bare(opcode, Next),
     })
+}
+
+fn method(token: u32, names: &Names, operands: &mut Operands) -> Operand {
+    let (table, row) = split(token);
+    operands.callee(token, || names.member(table, row))
 }
 
 /// The distance, of `size` bytes, counts from the end of the instruction.
@@ -87,17 +108,8 @@ fn jump(cursor: &mut Cursor, opcode: u16, size: u8) -> Option<Decoded> {
     Some(Decoded::Jump(opcode, flow, 1 + i64::from(size) + cursor.signed(size)?))
 }
 
-/// For the instructions whose operands are passed over.
-fn operand_size(opcode: u16) -> Option<u64> {
-    match opcode {
-        0x24 | 0x77 | 0x78 | 0xa6..=0xb2 | 0xbb..=0xc1 | 0xc4 | 0xc5 | 0xc7..=0xcf => None,
-        0xe1..=0xff | 0xfe08 | 0xfe10 | 0xfe1b | 0xfe1f.. => None,
-        // The token of a type or a field.
-        0x70 | 0x71 | 0x74 | 0x75 | 0x79 | 0x7b..=0x81 | 0x8c | 0x8d | 0x8f | 0xa3..=0xa5 => Some(4),
-        0xc2 | 0xc6 | 0xd0 | 0xfe15 | 0xfe16 | 0xfe1c => Some(4),
-        LDARG..=STLOC => Some(2),
-        // unaligned., no.
-        0xfe12 | 0xfe19 => Some(1),
-        _ => Some(0),
-    }
+/// Whether it is in a gap of the table of opcodes (III.1.2.1).
+fn is_unused(opcode: u16) -> bool {
+    matches!(opcode, 0x24 | 0x77 | 0x78 | 0xa6..=0xb2 | 0xbb..=0xc1 | 0xc4 | 0xc5 | 0xc7..=0xcf | 0xe1..=0xff)
+        || matches!(opcode, 0xfe08 | 0xfe10 | 0xfe1b | 0xfe1f..)
 }

@@ -8,17 +8,20 @@ mod schema;
 mod streams;
 mod tables;
 
+use itertools::Itertools;
+use stemma_evidence::Component;
+
 use self::{
     names::Names,
     schema::{
-        ASSEMBLY, ASSEMBLY_REF, CONSTANT, EVENT, EVENT_MAP, FIELD, IMPL_MAP, MEMBER_FORWARDED, METHOD_DEF, PROPERTY,
-        PROPERTY_MAP, TYPE_DEF, Table,
+        ASSEMBLY, ASSEMBLY_REF, CONSTANT, EVENT, EVENT_MAP, FIELD, IMPL_MAP, MEMBER_FORWARDED, MEMBER_REF, METHOD_DEF,
+        MODULE_REF, PROPERTY, PROPERTY_MAP, TYPE_DEF, TYPE_REF, Table,
     },
     streams::Streams,
     tables::{Tables, decoded},
 };
 use super::{
-    Class, Method, Module,
+    Class, External, Method, Module,
     budget::Budget,
     sweep::Sweep,
     text::{LONGEST_LITERAL, Operands, utf16},
@@ -36,10 +39,9 @@ pub fn read<'a>(metadata: &'a [u8], at: &dyn Fn(u32) -> &'a [u8]) -> Option<Modu
     let streams = Streams::parse(metadata)?;
     let tables = Tables::parse(&streams)?;
     let budget = Budget::for_entries(metadata.len());
-    let methods = owned(&tables, METHOD_DEF);
-    let names = Names::new(&streams, &tables, &budget, &methods);
-    let runtime = streams.runtime.trim_start_matches('v').to_owned();
-    let mut module = Module { target: Some(("CLR".to_owned(), runtime)), ..Module::default() };
+    let names = Names::new(&streams, &tables, &budget);
+    let runtime = Component::new("CLR", streams.runtime.trim_start_matches('v'));
+    let mut module = Module { target: Some(runtime), ..Module::default() };
 
     if let Some([_, major, minor, build, revision, _, _, name]) = tables.row(ASSEMBLY, 1) {
         module.name = Some(streams.name(name));
@@ -47,7 +49,7 @@ pub fn read<'a>(metadata: &'a [u8], at: &dyn Fn(u32) -> &'a [u8]) -> Option<Modu
     }
     for [major, minor, build, revision, _, _, name] in tables.rows(ASSEMBLY_REF) {
         let name = budget.entry(|| Some(streams.name(name)));
-        module.dependencies.extend(name.map(|name| (name, dotted([major, minor, build, revision]))));
+        module.dependencies.extend(name.map(|name| Component::new(&name, &dotted([major, minor, build, revision]))));
     }
 
     // A type whose name is damaged keeps its place, as its members find it by its row.
@@ -55,7 +57,7 @@ pub fn read<'a>(metadata: &'a [u8], at: &dyn Fn(u32) -> &'a [u8]) -> Option<Modu
         .map_while(|row| budget.entry(|| Some(names.type_name(TYPE_DEF, row).unwrap_or_default())));
     module.classes = class_names.map(|name| Class { name, ..Class::default() }).collect();
     for table in [FIELD, PROPERTY, EVENT] {
-        for (owner, row) in owned(&tables, table) {
+        for Member { owner, row } in members(&tables, table) {
             let Some((class, [_, name])) = class(&mut module, owner).zip(tables.row(table, row)) else { continue };
             class.members.extend(budget.entry(|| Some(streams.name(name))));
         }
@@ -66,7 +68,7 @@ pub fn read<'a>(metadata: &'a [u8], at: &dyn Fn(u32) -> &'a [u8]) -> Option<Modu
     let room = tables.rows(METHOD_DEF).map(|[address, flags]| body(address, flags).len()).max();
     let mut sweep = Sweep::new(metadata.len().saturating_add(room.unwrap_or(0)));
     let mut operands = Operands::new(&budget);
-    for &(owner, row) in &methods {
+    for Member { owner, row } in members(&tables, METHOD_DEF) {
         let Some([address, flags, _, name]) = tables.row(METHOD_DEF, row) else { continue };
         let Some(class) = class(&mut module, owner) else { continue };
         let Some(name) = budget.entry(|| Some(streams.name(name))) else { break };
@@ -76,10 +78,12 @@ pub fn read<'a>(metadata: &'a [u8], at: &dyn Fn(u32) -> &'a [u8]) -> Option<Modu
         class.methods.push(Method { name, address: address.into(), size, code: code.unwrap_or_default() });
     }
 
-    for [_, member, name] in tables.rows(IMPL_MAP) {
+    for [_, member, symbol, scope] in tables.rows(IMPL_MAP) {
         let Some((METHOD_DEF, row)) = decoded(MEMBER_FORWARDED, member) else { continue };
-        let own = || names.method(u32::from(METHOD_DEF) << 24 | row).map(|(class, method)| format!("{class}.{method}"));
-        module.externals.extend(budget.entry(own).zip(budget.entry(|| Some(streams.name(name)))));
+        let [library] = tables.row(MODULE_REF, scope).unwrap_or_default();
+        let name = |offset| budget.entry(|| Some(streams.name(offset)));
+        let external = |method| Some(External { method, library: name(library)?, symbol: name(symbol)? });
+        module.externals.extend(budget.entry(|| names.member(METHOD_DEF, row)).and_then(external));
     }
 
     // The heap still has the literals of methods whose code is encrypted.
@@ -90,6 +94,11 @@ pub fn read<'a>(metadata: &'a [u8], at: &dyn Fn(u32) -> &'a [u8]) -> Option<Modu
         operands.constant(|| Some(utf16(streams.blob(value)?, LONGEST_LITERAL)));
     }
     module.strings = operands.strings;
+
+    let rows = |table| 1..=tables.count(table);
+    module.imported_types = rows(TYPE_REF).filter_map(|row| budget.entry(|| names.type_name(TYPE_REF, row))).collect();
+    module.imported_members =
+        rows(MEMBER_REF).filter_map(|row| budget.entry(|| names.member(MEMBER_REF, row))).collect();
     Some(module)
 }
 
@@ -101,20 +110,27 @@ fn class(module: &mut Module, row: u32) -> Option<&mut Class> {
     module.classes.get_mut(row.checked_sub(1)? as usize)
 }
 
-/// For each field, method, property or event: the row of its type, and its own.
-fn owned(tables: &Tables, table: Table) -> Vec<(u32, u32)> {
+/// A field, method, property or event.
+struct Member {
+    /// The row of its type.
+    owner: u32,
+    row: u32,
+}
+
+/// The members in a table, each once. Each type has a list of them that ends where that of the next type starts.
+fn members(tables: &Tables, table: Table) -> Vec<Member> {
     let owner_and_start = |row| match table {
         FIELD => tables.row(TYPE_DEF, row).map(|[_, _, _, _, fields]| [row, fields]),
         METHOD_DEF => tables.row(TYPE_DEF, row).map(|[_, _, _, _, _, methods]| [row, methods]),
         PROPERTY => tables.row(PROPERTY_MAP, row),
         _ => tables.row(EVENT_MAP, row),
     };
-    let mut is_taken = vec![false; tables.count(table) as usize + 1];
-    let lists = (1..).map_while(|row| {
-        let [owner, start] = owner_and_start(row)?;
-        let next = owner_and_start(row + 1).map(|[_, next]| next);
-        Some(tables.list(table, start, next).map(move |member| (owner, member)))
+    let lists = (1..).map_while(|list| {
+        let [owner, start] = owner_and_start(list)?;
+        let next = owner_and_start(list + 1).map(|[_, next]| next);
+        Some(tables.list(table, start, next).map(move |row| Member { owner, row }))
     });
-    let members = lists.flatten().take(OVERLAPS * is_taken.len());
-    members.filter(|&(_, row)| is_taken.get_mut(row as usize).is_some_and(|is| !std::mem::replace(is, true))).collect()
+    let count = tables.count(table);
+    let listed = lists.flatten().take(OVERLAPS * (count as usize + 1));
+    listed.filter(|member| member.row <= count).unique_by(|member| member.row).collect()
 }

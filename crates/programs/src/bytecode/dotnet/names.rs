@@ -1,14 +1,15 @@
-//! The qualified names of types, and of the methods that tokens stand for.
+//! The qualified names of types, and of the members that tokens stand for.
 
 use rustc_hash::FxHashMap;
 
 use super::{
+    members,
     schema::{
-        MEMBER_REF, MEMBER_REF_PARENT, METHOD_DEF, METHOD_DEF_OR_REF, METHOD_SPEC, MODULE_REF, NESTED_CLASS,
+        FIELD, MEMBER_REF, MEMBER_REF_PARENT, METHOD_DEF, METHOD_DEF_OR_REF, METHOD_SPEC, MODULE_REF, NESTED_CLASS,
         RESOLUTION_SCOPE, TYPE_DEF, TYPE_DEF_OR_REF, TYPE_REF, TYPE_SPEC, Table,
     },
     streams::Streams,
-    tables::{ROW_MASK, Tables, decoded},
+    tables::{Tables, decoded},
 };
 use crate::bytecode::{
     budget::Budget,
@@ -32,16 +33,16 @@ pub(super) struct Names<'a> {
     budget: &'a Budget,
     /// The row of the type that each nested type is in.
     enclosing: FxHashMap<u32, u32>,
-    /// The row of the type that each method is in.
-    owners: FxHashMap<u32, u32>,
+    /// The row of the type that each method and each field is in.
+    owners: FxHashMap<(Table, u32), u32>,
 }
 
 impl<'a> Names<'a> {
-    /// `methods` are the rows of each method's type and of the method.
-    pub fn new(streams: &'a Streams, tables: &'a Tables, budget: &'a Budget, methods: &[(u32, u32)]) -> Self {
+    pub fn new(streams: &'a Streams, tables: &'a Tables, budget: &'a Budget) -> Self {
         let nested = tables.rows(NESTED_CLASS).take(tables.count(TYPE_DEF) as usize);
         let enclosing = nested.map(|[inner, outer]| (inner, outer)).collect();
-        let owners = methods.iter().map(|&(owner, method)| (method, owner)).collect();
+        let owners_in = |table| members(tables, table).into_iter().map(move |it| ((table, it.row), it.owner));
+        let owners = owners_in(METHOD_DEF).chain(owners_in(FIELD)).collect();
         Self { streams, tables, budget, enclosing, owners }
     }
 
@@ -67,26 +68,27 @@ impl<'a> Names<'a> {
         Some(qualified)
     }
 
-    /// The names of the class and of the method. Type arguments are left out.
-    pub fn method(&self, token: u32) -> Option<(String, String)> {
-        let (table, row) = match ((token >> 24) as Table, token & ROW_MASK) {
+    /// A method or a field, as `Qualified.Class.member`. Type arguments are left out.
+    pub fn member(&self, table: Table, row: u32) -> Option<String> {
+        let (table, row) = match (table, row) {
             (METHOD_SPEC, row) => self.tables.row(METHOD_SPEC, row).and_then(|[of]| decoded(METHOD_DEF_OR_REF, of))?,
             other => other,
         };
         let (parent, name) = match table {
             METHOD_DEF => self.tables.row(table, row).map(|[_, _, _, name]| ((table, row), name))?,
+            FIELD => self.tables.row(table, row).map(|[_, name]| ((table, row), name))?,
             MEMBER_REF => {
                 let [parent, name] = self.tables.row(table, row)?;
                 (decoded(MEMBER_REF_PARENT, parent)?, name)
             }
             _ => return None,
         };
-        Some((self.parent_name(parent)?, self.streams.name(name)))
+        Some(format!("{}.{}", self.parent_name(parent)?, self.streams.name(name)))
     }
 
     fn parent_name(&self, (table, row): (Table, u32)) -> Option<String> {
         match table {
-            METHOD_DEF => self.type_name(TYPE_DEF, *self.owners.get(&row)?),
+            METHOD_DEF | FIELD => self.type_name(TYPE_DEF, *self.owners.get(&(table, row))?),
             MODULE_REF => self.tables.row(table, row).map(|[name]| self.streams.name(name)),
             TYPE_SPEC => match self.tables.row(table, row).and_then(|[signature]| self.streams.blob(signature))? {
                 [GENERIC_INSTANCE, CLASS | VALUE_TYPE, rest @ ..] | [CLASS | VALUE_TYPE, rest @ ..] => {

@@ -14,6 +14,11 @@ const EXTRA_DATA: u8 = 0x40;
 /// The part of a token below its table.
 pub(super) const ROW_MASK: u32 = 0x00ff_ffff;
 
+/// The table and the row that a token stands for.
+pub(super) fn split(token: u32) -> (Table, u32) {
+    (token.to_be_bytes()[0], token & ROW_MASK)
+}
+
 struct Rows<'a> {
     bytes: &'a [u8],
     /// Whether each column takes four bytes, and not two.

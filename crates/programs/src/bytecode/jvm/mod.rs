@@ -6,6 +6,8 @@
 mod code;
 mod pool;
 
+use stemma_evidence::Component;
+
 use self::pool::Pool;
 use super::{Class, Method, Module, budget::Budget, cursor::Cursor, sweep::Sweep, text::Operands};
 
@@ -33,7 +35,7 @@ pub fn read(class_file: &[u8]) -> Option<Module> {
     Some(Module {
         classes: vec![class],
         strings: operands.strings,
-        target: Some(("Java class file".to_owned(), version.to_string())),
+        target: Some(Component::new("Java class file", &version.to_string())),
         ..Module::default()
     })
 }

@@ -84,10 +84,10 @@ impl<'a> Pool<'a> {
         Some(modified_utf8(self.utf8(text)?, LONGEST_LITERAL))
     }
 
-    /// The names of the class and of the method.
-    pub fn method(&self, index: u16) -> Option<(String, String)> {
+    /// As `Qualified.Class.method`.
+    pub fn method(&self, index: u16) -> Option<String> {
         let Constant::Method { class, signature } = self.get(index) else { return None };
         let Constant::Signature { name } = self.get(signature) else { return None };
-        Some((self.class(class)?, self.name(name)?))
+        Some(format!("{}.{}", self.class(class)?, self.name(name)?))
     }
 }

@@ -43,8 +43,8 @@ pub struct Pe<'a> {
     pub(super) section_alignment: u32,
     pub(super) entry: u32,
     pub(super) stamp: u32,
-    /// The major and minor version of its linker.
-    pub(super) linker: [u8; 2],
+    pub(super) linker_major: u8,
+    pub(super) linker_minor: u8,
     pub(super) is_library: bool,
     /// Whether it asks for a random base.
     pub(super) has_aslr: bool,
@@ -112,7 +112,8 @@ impl<'a> Pe<'a> {
             section_alignment: optional.section_alignment(),
             entry: optional.address_of_entry_point(),
             stamp: coff.time_date_stamp.get(LE),
-            linker: [optional.major_linker_version(), optional.minor_linker_version()],
+            linker_major: optional.major_linker_version(),
+            linker_minor: optional.minor_linker_version(),
             is_library: coff.characteristics.get(LE).contains(pe::IMAGE_FILE_DLL),
             has_aslr: optional.dll_characteristics().contains(pe::IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE),
             sections: Vec::new(),

@@ -7,7 +7,7 @@ use md5::{Digest, Md5};
 use memchr::memmem;
 use object::{LittleEndian as LE, U16, pe};
 use stemma_evidence::{
-    Build, Compiler, Component,
+    Build, Compiler, Component, ordinals,
     platform::{Architecture, Platform, System},
 };
 
@@ -25,7 +25,7 @@ pub(super) fn of(file: &Pe, is_managed: bool) -> Build {
     let (rich, resource) = (rich_header(file), version_strings(file).unwrap_or_default());
     // The linker adds itself last, with its build number in the lower half of the first word.
     let build = rich.as_ref().and_then(|rich| rich.iter().rev().nth(1)).map(|tool| tool & 0xffff);
-    let [major, minor] = file.linker;
+    let (major, minor) = (file.linker_major, file.linker_minor);
     let native = Platform::Native(System::Windows, Architecture { processor: file.processor, is_big_endian: false });
     Build {
         toolchain: build
@@ -43,7 +43,7 @@ pub(super) fn of(file: &Pe, is_managed: bool) -> Build {
 }
 
 /// Its decoded words: `DanS`, three zeros, then each tool and how many objects it made.
-fn rich_header(file: &Pe) -> Option<Vec<u32>> {
+pub(super) fn rich_header(file: &Pe) -> Option<Vec<u32>> {
     let stub =
         clipped(&file.bytes, 0, structure::<pe::ImageDosHeader>(&file.bytes, 0)?.e_lfanew.get(LE).min(0x1000).into());
     let end = memmem::rfind(stub, b"Rich").filter(|end| end % 4 == 0)?;
@@ -62,18 +62,19 @@ fn pdb_path(file: &Pe) -> Option<String> {
 }
 
 fn imphash(file: &Pe) -> Option<String> {
-    let libraries = imports::libraries(file);
-    let entries = libraries.iter().filter(|library| !library.is_delayed).flat_map(|library| {
+    let mut entries = Vec::new();
+    for library in imports::libraries(file).iter().filter(|library| !library.is_delayed) {
         let title = library.name.as_deref().unwrap_or_default().to_lowercase();
-        let stem = [".dll", ".ocx", ".sys"].iter().find_map(|end| title.strip_suffix(end)).unwrap_or(&title).to_owned();
-        library.symbols(file).map(move |(_, symbol)| {
-            let symbol = symbol?.to_lowercase();
-            let ordinal = symbol.strip_prefix(&format!("{title}#"));
-            Some(ordinal.map_or_else(|| format!("{stem}.{symbol}"), |ordinal| format!("{stem}.ord{ordinal}")))
-        })
-    });
-    let entries = entries.collect::<Option<Vec<_>>>().filter(|entries| !entries.is_empty())?;
-    Some(hex::encode(Md5::digest(entries.join(","))))
+        let stem = [".dll", ".ocx", ".sys"].iter().find_map(|end| title.strip_suffix(end)).unwrap_or(&title);
+        for thunk in library.thunk_values(file) {
+            let symbol = match imports::ordinal(file, thunk) {
+                Some(ordinal) => ordinals::name_in_imphash(&title, ordinal),
+                None => library.symbol(file, thunk)?.to_lowercase(),
+            };
+            entries.push(format!("{stem}.{symbol}"));
+        }
+    }
+    (!entries.is_empty()).then(|| hex::encode(Md5::digest(entries.join(","))))
 }
 
 fn version_strings(file: &Pe) -> Option<BTreeMap<String, String>> {

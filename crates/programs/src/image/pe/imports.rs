@@ -72,17 +72,22 @@ pub(super) fn libraries(file: &Pe) -> Vec<Library> {
 impl Library {
     /// The name of the symbol that a thunk stands for, unless it is an address or points at no name.
     pub fn symbol<'a>(&self, file: &'a Pe, thunk: u64) -> Option<Cow<'a, str>> {
-        if thunk >> 16 == 1 << (8 * file.word_size - 17) {
-            return Some(ordinals::name(self.name.as_ref()?, thunk as u16).into());
+        if let Some(ordinal) = ordinal(file, thunk) {
+            return Some(ordinals::name(self.name.as_ref()?, ordinal).into());
         }
         let hint = u32::try_from(thunk.checked_sub(self.bias)?).ok()?;
         printable(file.at(hint.checked_add(2)?))
     }
 
+    /// The thunks that name its symbols.
+    pub fn thunk_values(&self, file: &Pe) -> impl Iterator<Item = u64> {
+        file.words(self.thunks.unwrap_or(self.slots)).take(self.count as usize)
+    }
+
     /// The address of each slot, with the name of its symbol.
     pub fn symbols<'a>(&self, file: &'a Pe) -> impl Iterator<Item = (u64, Option<Cow<'a, str>>)> {
-        let thunks = file.words(self.thunks.unwrap_or(self.slots)).take(self.count as usize);
-        (u64::from(self.slots)..).step_by(file.word_size as usize).zip(thunks.map(|thunk| self.symbol(file, thunk)))
+        let names = self.thunk_values(file).map(|thunk| self.symbol(file, thunk));
+        (u64::from(self.slots)..).step_by(file.word_size as usize).zip(names)
     }
 
     /// Whether its slots hold addresses outside the image, and no longer stand for symbols.
@@ -91,6 +96,12 @@ impl Library {
             |word: u64| word >= u64::from(file.image_size).max(0x1_0000) && self.symbol(file, word).is_none();
         self.name.is_some() && self.count > 0 && file.words(self.slots).next().is_some_and(is_address)
     }
+}
+
+/// A thunk that imports by number has its highest bit set, and the number in its lowest 16.
+pub(super) fn ordinal(file: &Pe, thunk: u64) -> Option<u16> {
+    let flag = if file.word_size == 8 { pe::IMAGE_ORDINAL_FLAG64 } else { pe::IMAGE_ORDINAL_FLAG32.into() };
+    u16::try_from(thunk ^ flag).ok()
 }
 
 fn printable(bytes: &[u8]) -> Option<Cow<'_, str>> {

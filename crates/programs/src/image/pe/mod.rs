@@ -4,9 +4,9 @@ mod dump;
 mod file;
 mod identity;
 mod imports;
+mod stamp;
 mod tables;
 
-use jiff::Timestamp;
 use object::{Endianness, LittleEndian as LE, pe};
 use stemma_evidence::{Part, platform::Container, vocabulary::Kind};
 
@@ -17,15 +17,13 @@ use crate::{
     bytecode::{Module, dotnet},
 };
 
-/// Stamps before 1993 are older than the format. Among them are zero and the constant that Delphi writes.
-const FIRST_REAL_STAMP: u32 = 725_846_400;
-
 /// Reads the headers. In a memory dump, it also undoes what the loader did.
 pub fn open(bytes: &[u8]) -> Result<Pe<'_>, Error> {
     Pe::parse(bytes).map(dump::restore)
 }
 
-pub fn load<'a>(file: &'a Pe) -> Image<'a> {
+/// `is_unpacked` says that UPX had packed it.
+pub fn load<'a>(file: &'a Pe, is_unpacked: bool) -> Image<'a> {
     let is_wide = file.word_size == 8;
     let mut image = Image::new(
         &file.bytes,
@@ -38,6 +36,7 @@ pub fn load<'a>(file: &'a Pe) -> Image<'a> {
     image.span = at(0)..at(file.image_size);
     image.managed = tables::metadata(file).is_some();
     image.build = identity::of(file, image.managed);
+    image.built = stamp::built(file, is_unpacked);
     image.dump = file.is_dump;
     add_regions(file, &mut image);
     add_fields(file, &mut image);
@@ -61,17 +60,15 @@ pub fn load<'a>(file: &'a Pe) -> Image<'a> {
         image.add_name(at(address), name.strip_prefix('_').filter(|_| !is_wide).unwrap_or(&name));
     }
     imports::describe(file, &mut image);
-
-    // A reproducible build puts a hash where the time would be.
-    let reproducible = tables::debug_entries(file).any(|(_, entry)| entry.typ.get(LE) == pe::IMAGE_DEBUG_TYPE_REPRO);
-    let is_real = file.stamp >= FIRST_REAL_STAMP && !reproducible;
-    image.built = Timestamp::from_second(file.stamp.into()).ok().filter(|_| is_real);
     image
 }
 
 /// The classes of a .NET assembly, unless its metadata cannot be read.
 pub fn assembly(file: &Pe) -> Option<Module> {
-    dotnet::read(tables::metadata(file)?, &|address| file.at(address))
+    let module = dotnet::read(tables::metadata(file)?, &|address| file.at(address))?;
+    let needs_32_bits = tables::runtime_header(file)?.flags.get(LE).contains(pe::COMIMAGE_FLAGS_32BITREQUIRED);
+    let is_wide = file.word_size == 8;
+    Some(Module { processor: (is_wide != needs_32_bits).then_some(file.processor), ..module })
 }
 
 fn add_regions(file: &Pe, image: &mut Image) {

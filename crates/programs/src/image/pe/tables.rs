@@ -122,11 +122,16 @@ pub(super) fn relocations(file: &Pe) -> impl Iterator<Item = u32> {
     all.filter(move |(_, entry)| entry >> 12 == wanted).map(|(page, entry)| page + u32::from(entry & 0xfff))
 }
 
+/// What the directory of a .NET assembly leads to.
+pub(super) fn runtime_header<'a>(file: &'a Pe) -> Option<&'a pe::ImageCor20Header> {
+    let (address, _) = file.directory(pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR)?;
+    structure(file.at(address), 0)
+}
+
 /// The metadata of a .NET assembly, or as much as the file has there, if it has the header of one.
 pub(super) fn metadata<'a>(file: &'a Pe) -> Option<&'a [u8]> {
-    let (address, _) = file.directory(pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR)?;
-    let header: &pe::ImageCor20Header = structure(file.at(address), 0)?;
+    let header = runtime_header(file)?;
     let metadata = file.at(header.meta_data.virtual_address.get(LE));
-    ((header.cb.get(LE), header.major_runtime_version.get(LE)) == (72, 2) || metadata.starts_with(b"BSJB"))
-        .then_some(metadata)
+    let is_usual = header.cb.get(LE) as usize == size_of_val(header) && header.major_runtime_version.get(LE) == 2;
+    (is_usual || metadata.starts_with(b"BSJB")).then_some(metadata)
 }
