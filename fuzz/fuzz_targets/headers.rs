@@ -2,7 +2,7 @@
 //! directly, so that nothing catches its panics.
 #![no_main]
 
-#[path = "../../tests/lineage/executables.rs"]
+#[path = "../../crates/programs/tests/executables.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod executables;
 

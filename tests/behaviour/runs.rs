@@ -154,3 +154,30 @@ fn the_digest_has_no_folder_among_its_files_and_no_null_among_its_hosts() {
         assert_eq!(observed.digest.iter().flat_map(|list| &list.values).join(" "), expected);
     }
 }
+
+#[test]
+fn a_report_tells_rules_of_the_file_or_they_are_skipped() {
+    let rules = [
+        rule("arch", "unsupported/call", "and: [arch: i386, format: pe, api: Sleep]"),
+        rule("import", "unsupported/file", "and: [import: kernel32.CreateFileA, import: kernel32.CreateFile]"),
+        rule("lacks", "unsupported/file", "not: [import: kernel32.OpenProcess]"),
+        rule("other", "unsupported/call", "and: [arch: amd64, api: Sleep]"),
+        rule("section", "unsupported/file", "section: .extra"),
+    ];
+    let found = |report: Value| {
+        let observed = observe(report.to_string(), &rules);
+        [names(&observed), observed.skipped.iter().map(|skipped| &skipped.rule).join(", ")]
+    };
+    let behaviour = json!({"processes": [{"calls": [{"api": "Sleep"}]}]});
+    let (kind, sections) = ("PE32 executable (GUI) Intel 80386, for MS Windows", json!([{"name": ".extra"}]));
+    let library = json!({"dll": "KERNEL32.dll", "imports": [{"name": "CreateFileA"}]});
+    let cape = json!({"type": kind, "pe": {"imports": {"KERNEL32": library}, "sections": sections}});
+    let cuckoo = json!({"pe_imports": [library], "pe_sections": sections});
+    for report in [
+        json!({"behavior": behaviour, "target": {"file": cape}}),
+        json!({"behavior": behaviour, "target": {"file": {"type": kind}}, "static": cuckoo}),
+    ] {
+        assert_eq!(found(report), ["arch, import, section", "lacks"]);
+    }
+    assert_eq!(found(json!({"behavior": behaviour})), ["", "arch, lacks, other, section"]);
+}

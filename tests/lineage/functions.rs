@@ -9,7 +9,8 @@ use stemma::sample::{Features, View};
 
 use super::{
     common::compile::compile,
-    support::{origin, program, sample, user},
+    evolve::Family,
+    support::{STUB, origin, portable_executable, program, sample, user},
 };
 
 const FORECAST: &str = "string:forecast from %s on port %d";
@@ -120,4 +121,26 @@ fn strings_keep_their_spelling_and_encoding() {
         [("string:narrow text".into(), "Narrow Text"), ("string:wider".into(), "Wider")]
     );
     assert_eq!(features.wide_strings.iter().collect_vec(), ["string:wider"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn hashes_survive_relocation() {
+    let program = &Family::new(1).versions[0];
+    let [low, high] = ["0x400000", "0x7310000"].map(|base| {
+        let file = program.compile(&["-O1", "-fno-pie", "-no-pie", &format!("-Wl,-Ttext-segment={base}")]);
+        sample(file).features.unpack()
+    });
+    assert_ne!(low.functions, high.functions);
+    assert!(low.views[&View::Functions].len() > 24);
+    for view in [View::Blocks, View::Functions, View::ControlFlow, View::Imports] {
+        assert_eq!(low.views[&view], high.views[&view], "{view:?}");
+    }
+    assert!(low.views[&View::Imports].contains("import:printf"));
+}
+
+#[test]
+fn a_stamp_in_the_future_is_no_date() {
+    let built = |stamp| sample(portable_executable(stamp, &[(".text", STUB)])).built.map(|time| time.as_second());
+    assert_eq!([1_600_000_000, 4_000_000_000].map(built), [Some(1_600_000_000), None]);
 }

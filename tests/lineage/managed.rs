@@ -2,8 +2,9 @@
 
 use std::io::{Cursor, Write};
 
+use memchr::memmem::find_iter;
 use stemma::sample::View;
-use zip::{ZipWriter, write::SimpleFileOptions};
+use zip::{AesMode, CompressionMethod, ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 use super::{
     common::items,
@@ -49,4 +50,33 @@ fn a_zip_of_jars_is_still_an_archive() {
     let study = study([items("case.zip", zip.finish().unwrap().into_inner())]);
     let read: Vec<_> = study.samples.iter().map(|sample| format!("{}: {}", sample.id, sample.format)).collect();
     assert_eq!(read, ["ledger-v1.jar: JAR", "weather.apk: APK"]);
+}
+
+#[test]
+fn an_apk_with_false_zip_headers_is_read_as_android_reads_it() {
+    let mut original = ZipArchive::new(Cursor::new(program("bytecode/ledger-v1.apk"))).unwrap();
+    let mut repack = |options: SimpleFileOptions| {
+        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        for name in ["AndroidManifest.xml", "classes.dex"] {
+            zip.start_file(name, options).unwrap();
+            std::io::copy(&mut original.by_name(name).unwrap(), &mut zip).unwrap();
+        }
+        zip.finish().unwrap().into_inner()
+    };
+    let expected = sample(repack(SimpleFileOptions::default()));
+    // The offsets of the flags, the method and the checksum in a local header. In the directory they are two more.
+    let (encrypted, unknown_method, wrong_sum) = ((6, 1), (9, 0x1c), (14, 0xff));
+    for method in [CompressionMethod::Stored, CompressionMethod::Deflated] {
+        let plain = repack(SimpleFileOptions::default().compression_method(method));
+        for (field, bits) in [encrypted, unknown_method, wrong_sum] {
+            let mut apk = plain.clone();
+            find_iter(&plain, b"PK\x03\x04").for_each(|header| apk[header + field] ^= bits);
+            find_iter(&plain, b"PK\x01\x02").for_each(|header| apk[header + field + 2] ^= bits);
+            let read = sample(apk);
+            assert_eq!((&read.marks, &read.build), (&expected.marks, &expected.build), "{method} {field}");
+            assert_eq!(read.features.unpack().views, expected.features.unpack().views, "{method} {field}");
+        }
+    }
+    let locked = repack(SimpleFileOptions::default().with_aes_encryption(AesMode::Aes256, "infected"));
+    assert_eq!(sample(locked).features.unpack().views, expected.features.unpack().views);
 }

@@ -1,19 +1,17 @@
 //! Reading programs, and finding their lineage.
 
 mod annotations;
-mod binaries;
 mod collections;
 mod command;
 mod corpus;
 mod cut;
 mod dates;
 mod descent;
-mod dumps;
 mod evolve;
+#[path = "../../crates/programs/tests/executables.rs"]
 pub mod executables;
 mod explanations;
 mod functions;
-mod headers;
 mod history;
 mod identity;
 mod knowledge;

@@ -51,7 +51,9 @@ fn windows_encodings_read_alike() {
     let text = String::from_utf8(script("ps1", "plain")).unwrap();
     let wide: Vec<u8> =
         format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(sample(wide).features.unpack().views, sample(text).features.unpack().views);
+    for bytes in [&wide, &wide[2..], &[&wide[..2], text.as_bytes()].concat()] {
+        assert_eq!(sample(bytes).features.unpack().views, sample(&text).features.unpack().views);
+    }
 }
 
 #[test]

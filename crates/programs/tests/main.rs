@@ -1,4 +1,13 @@
 //! Tests of the readers alone, which need none of the rest of Stemma.
 
+mod binaries;
+#[path = "../../../tests/common/compile.rs"]
+mod compile;
+mod dumps;
+mod executables;
 mod golden;
+mod headers;
+mod rules;
+mod scripts;
+mod stamps;
 mod support;

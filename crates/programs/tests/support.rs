@@ -5,12 +5,24 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use stemma_evidence::behaviour::RuleSet;
+use itertools::Itertools;
+use stemma_evidence::{View, behaviour::RuleSet};
 use stemma_programs::{Package, Program, read_executable, read_script};
 
 /// A file or a folder of `tests/fixtures/programs`.
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/programs").join(name)
+}
+
+/// Bytes that must be a program.
+#[track_caller]
+pub fn read(bytes: impl AsRef<[u8]>) -> Program {
+    try_read(bytes.as_ref()).expect("this is no program")
+}
+
+/// The attributes of a file in one view, with spaces between.
+pub fn attributes(bytes: &[u8], view: View) -> String {
+    read(bytes).features.views[&view].iter().join(" ")
 }
 
 /// A program of any kind, with the built-in rules.

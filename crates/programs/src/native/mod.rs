@@ -33,6 +33,9 @@ use crate::image::{Image, Role, memory::Memory};
 
 /// A longer name is left mangled: templates can make it grow without bound.
 const LONGEST_DEMANGLED: usize = 1024;
+/// In a name of MSVC's, any digit may repeat an earlier type, and the demangler copies each. Those within each other
+/// multiply, so that 200 bytes can stand for gigabytes.
+const MOST_BACK_REFERENCES: usize = 16;
 
 /// What is left of reading a program.
 pub struct Remains {
@@ -79,7 +82,9 @@ pub fn describe(image: &mut Image, features: &mut Features) -> Remains {
 fn demangled(symbol: &str) -> String {
     let rust = || rustc_demangle::try_demangle(symbol).ok().map(|name| format!("{name:#}"));
     let readable = match symbol.as_bytes() {
-        [b'?', ..] => msvc_demangler::demangle(symbol, msvc_demangler::DemangleFlags::NAME_ONLY).ok(),
+        [b'?', ..] if symbol.bytes().filter(u8::is_ascii_digit).count() <= MOST_BACK_REFERENCES => {
+            msvc_demangler::demangle(symbol, msvc_demangler::DemangleFlags::NAME_ONLY).ok()
+        }
         [b'_', b'R', ..] => rust(),
         [b'_', b'Z', ..] => rust().or_else(|| {
             let (mut name, options) =

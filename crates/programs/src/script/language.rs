@@ -8,7 +8,7 @@ mod lines;
 
 use stemma_evidence::platform::Language;
 
-use super::lexer::{self, LINE_END};
+use super::lexer::{self, Kind, LINE_END};
 use clues::Clues;
 
 /// How many bytes are looked at. A script can open with a long licence.
@@ -62,6 +62,7 @@ fn fit(language: Language, text: &str) -> Option<usize> {
     tokens.truncate(MOST_TOKENS);
     let mut clues = Clues::of(language);
     let (mut count, mut size, mut faults, mut telling) = (0, 0, 0, 0);
+    let mut opens_with_call = false;
     for line in tokens.split(|token| token.syntax() == LINE_END) {
         let Some(first) = line.first() else { continue };
         let written = text.get(first.offset..).unwrap_or_default();
@@ -70,6 +71,9 @@ fn fit(language: Language, text: &str) -> Option<usize> {
         if written.starts_with("```") || count == 0 && !lines::can_open(line, written, first_clue, language) {
             return None;
         }
+        // A lone command may have no second idiom to show. A lone assignment is more likely a setting.
+        opens_with_call |=
+            first_clue == Some(0) && first.kind == Kind::Name && line.get(1).is_some_and(|it| it.syntax() != "=");
         count += 1;
         size += 1 + line.len() / TOKENS_PER_LINE;
         faults += found;
@@ -78,7 +82,8 @@ fn fit(language: Language, text: &str) -> Option<usize> {
     // Any words make a command, so these languages have to show their idioms more often.
     let is_telling = !has_commands(language) || 5 * telling >= count;
     let weight = clues.weight();
-    (weight >= LEAST_WEIGHT && is_telling && LINES_PER_FAULT * faults <= size)
+    let has_enough = weight >= LEAST_WEIGHT || (count == 1 && opens_with_call);
+    (has_enough && is_telling && LINES_PER_FAULT * faults <= size)
         .then(|| (2 * weight + telling).saturating_sub(2 * faults))
 }
 

@@ -32,7 +32,7 @@ fn idioms(language: Language) -> [&'static str; 2] {
         Language::VbScript => [
             "= createobject (, ^ createobject (, ^ on error resume, ^ option explicit, ^ end sub, ^ end function, \
             ^ wscript . echo TEXT, = getobject (, ^ msgbox TEXT, = wscript . createobject, ^ execute ( chr, \
-            ^ execute chr",
+            ^ execute chr, ^ getobject (",
             "^ dim ID, ^ set ID =, ^ end if, then END, ^ sub ID, ^ function ID, ^ next, ^ wend, ^ loop, for each, \
             wscript ., & chr (, & chrw (, & TEXT, TEXT &, vbcrlf, ^ const ID, nothing, ^ execute, ^ executeglobal, \
             ^ call ID, msgbox, . run, createobject (, ^ class ID END",
@@ -53,7 +53,8 @@ fn idioms(language: Language) -> [&'static str; 2] {
             ^ mv, ^ mkdir, ^ chmod, ^ chown, ^ wget, ^ curl, ^ tftp, ^ busybox, ^ cat, ^ grep, ^ sed, ^ awk, ^ tar, \
             ^ ln, ^ find, ^ exec, ^ eval, ^ exit, ^ export, ^ unset, ^ source, ^ ., ^ ./*, ^ /*, ^ set, ^ test, \
             ^ trap, ^ kill*, ^ pkill, ^ nohup, ^ sudo, ^ sleep, ^ touch, ^ base64, ^ crontab, ^ ulimit, ^ apt*, ^ yum, \
-            ^ sh, ^ bash, ^ make, ^ git, ^ alias, ^ complete, ^ shift, ^ case, ^ for VAR in, >& NUM",
+            ^ sh, ^ bash, ^ make, ^ git, ^ alias, ^ complete, ^ shift, ^ case, ^ for VAR in, >& NUM, \
+            ^ python* -c, ^ perl -e",
         ],
         Language::Python => [
             "^ def ID (, ^ from ID import, ^ from ID . ID import, ^ from . ID import, ^ from . import, __name__, \

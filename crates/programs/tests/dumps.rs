@@ -1,11 +1,11 @@
 //! PE files that were dumped from memory.
 
 use itertools::{Itertools, iproduct};
-use stemma::sample::{Flag, Mark, View};
+use stemma_evidence::{Flag, Mark, View};
 
-use super::{
+use crate::{
     executables::{Dumper, Windows},
-    support::{attributes, sample},
+    support::{attributes, read},
 };
 
 const BOTH: [bool; 2] = [false, true];
@@ -15,7 +15,7 @@ fn every_kind_of_dump_reads_as_the_file_on_disk() {
     for (wide, without_thunks, page_aligned) in iproduct!(BOTH, BOTH, BOTH) {
         let windows = Windows { wide, without_thunks, page_aligned };
         let file = windows.build().bytes;
-        let expected = sample(&file).features.unpack().views;
+        let expected = read(&file).features.views;
         // At this base, pointers could pass for text.
         let bases = [None, Some(if wide { 0x7b41_6142_0000 } else { 0x6142_0000 })];
         for (base, updates_base, fills_imports, rewrites_sections) in iproduct!(bases, BOTH, BOTH, BOTH) {
@@ -26,9 +26,13 @@ fn every_kind_of_dump_reads_as_the_file_on_disk() {
             }
             let dump = dumper.dump(&file);
             for dump in [[&dump[..], &b"other memory\0".repeat(400)].concat(), dump] {
-                let read = sample(dump);
-                assert_eq!((&read.marks[..], &read.flags[..]), (&[Mark::Dump][..], &[][..]), "{windows:?} {dumper:?}");
-                assert_eq!(read.features.unpack().views, expected, "{windows:?} {dumper:?}");
+                let program = read(dump);
+                assert_eq!(
+                    (&program.marks[..], &program.flags[..]),
+                    (&[Mark::Dump][..], &[][..]),
+                    "{windows:?} {dumper:?}"
+                );
+                assert_eq!(program.features.views, expected, "{windows:?} {dumper:?}");
             }
         }
     }
@@ -38,9 +42,9 @@ fn every_kind_of_dump_reads_as_the_file_on_disk() {
 fn a_moved_dump_without_its_relocations_keeps_its_code() {
     let file = Windows::default().build().bytes;
     let dump = Dumper { base: Some(0x0123_0000), fills_imports: true, ..Dumper::default() }.dump(&file);
-    let read = sample(&dump[..0x5000]);
-    assert_eq!(read.marks, [Mark::Dump, Mark::CutShort]);
-    assert_eq!(read.features.unpack().views, sample(file).features.unpack().views);
+    let program = read(&dump[..0x5000]);
+    assert_eq!(program.marks, [Mark::Dump, Mark::CutShort]);
+    assert_eq!(program.features.views, read(file).features.views);
 }
 
 #[test]
@@ -49,9 +53,9 @@ fn a_dump_without_any_table_is_told_by_its_layout() {
     let mut file = windows.build();
     file.put(windows.directory(0), &[0; 128]);
     let dump = Dumper::default().dump(&file.bytes);
-    assert_eq!(sample(&dump).marks, [Mark::Dump]);
+    assert_eq!(read(&dump).marks, [Mark::Dump]);
     assert_eq!(attributes(&dump, View::Blocks), attributes(&file.bytes, View::Blocks));
-    assert_eq!(sample([file.bytes, vec![0; 0x8000]].concat()).marks, []);
+    assert_eq!(read([file.bytes, vec![0; 0x8000]].concat()).marks, []);
 }
 
 #[test]
@@ -62,7 +66,7 @@ fn ordinary_files_are_no_dumps() {
         let image = Dumper::default().dump(&file);
         let overlays = [&[][..], &[0; 0x9000], &[b'A'; 0x9000], &image[file.len().min(0x5000)..]];
         for overlay in overlays {
-            assert_eq!(sample([&file[..], overlay].concat()).marks, [], "{windows:?}");
+            assert_eq!(read([&file[..], overlay].concat()).marks, [], "{windows:?}");
         }
     }
     // Binding writes addresses into the slots of the file on disk.
@@ -71,7 +75,7 @@ fn ordinary_files_are_no_dumps() {
     for (address, value) in [(0x2004, u32::MAX), (0x2018, u32::MAX), (0x2080, 0x7c80_1d77), (0x20a0, 0x71ab_4211)] {
         bound.put(windows.offset(address), &value.to_le_bytes());
     }
-    assert_eq!(sample(bound.bytes).marks, []);
+    assert_eq!(read(bound.bytes).marks, []);
 }
 
 #[test]
@@ -82,10 +86,10 @@ fn the_code_that_a_packer_has_unpacked_is_read() {
     let as_packed = |mut bytes: Vec<u8>| {
         bytes[windows.directory(16) + 80..][..8].copy_from_slice(b"UPX1\0\0\0\0");
         bytes[windows.directory(16) + 16..][..4].fill(0);
-        sample(bytes)
+        read(bytes)
     };
     assert_eq!(as_packed(plain.clone()).flags, [Flag::Packed]);
     let dump = as_packed(Dumper::default().dump(&plain));
     assert_eq!(dump.flags, []);
-    assert_eq!(dump.features.unpack().views[&View::Blocks].iter().join(" "), attributes(&plain, View::Blocks));
+    assert_eq!(dump.features.views[&View::Blocks].iter().join(" "), attributes(&plain, View::Blocks));
 }

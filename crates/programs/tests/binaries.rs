@@ -1,16 +1,15 @@
+//! The code, strings, date and flags of small executables.
+
 use itertools::Itertools;
-use jiff::Timestamp;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use stemma::{
-    import::program,
-    sample::{Flag, Mark, View},
-};
+use stemma_evidence::{Flag, Mark, View, behaviour::RuleSet};
+use stemma_programs::read_executable;
 
-use super::{
-    common::compile::compile,
-    evolve::Family,
-    support::{STUB, portable_executable, sample},
+use crate::{
+    compile::compile,
+    executables::{STUB, portable_executable},
+    support::read,
 };
 
 const STAMP: u32 = 1_600_000_000;
@@ -24,7 +23,7 @@ fn noise(length: usize) -> Vec<u8> {
 fn control_flow_follows_branches_and_stops_at_returns() {
     // test eax, eax; je +3; inc eax; ret; dec eax; ret
     let code = [0x85, 0xc0, 0x74, 0x03, 0xff, 0xc0, 0xc3, 0xff, 0xc8, 0xc3];
-    let features = sample(portable_executable(STAMP, &[(".text", &code)])).features.unpack();
+    let features = read(portable_executable(STAMP, &[(".text", &code)])).features;
     let pairs = features.views[&View::ControlFlow].iter().join(" ");
     assert_eq!(pairs, "flow:dec>ret flow:inc>ret flow:je>dec flow:je>inc flow:test>je");
     assert_eq!(features.views[&View::Blocks].iter().filter(|block| block.starts_with("block:")).count(), 3);
@@ -34,35 +33,36 @@ fn control_flow_follows_branches_and_stops_at_returns() {
 #[test]
 fn strings_are_read_in_both_widths_and_not_from_code() {
     let data = b"\x01narrow text\0\0\0w\0i\0d\0e\0 \0t\0e\0x\0t\0\0\0tiny\0";
-    let features =
-        sample(portable_executable(STAMP, &[(".text", b"AWAVAUATUSH\0"), (".rdata", data)])).features.unpack();
+    let features = read(portable_executable(STAMP, &[(".text", b"AWAVAUATUSH\0"), (".rdata", data)])).features;
     assert_eq!(features.views[&View::Strings].iter().collect_vec(), ["string:narrow text", "string:wide text"]);
 }
 
 #[test]
 fn only_a_stamp_that_can_be_real_is_a_date() {
-    let built = |stamp| sample(portable_executable(stamp, &[(".text", STUB)])).built.map(|time| time.as_second());
+    let built = |stamp| read(portable_executable(stamp, &[(".text", STUB)])).built.map(|time| time.as_second());
     assert_eq!(built(STAMP), Some(STAMP.into()));
     const DELPHI: u32 = 0x2a42_5e19;
-    assert_eq!([0, DELPHI, 4_000_000_000].map(built), [None; 3]);
+    assert_eq!([0, DELPHI].map(built), [None; 2]);
 
     // A debug directory whose one entry is of the type that marks a reproducible build.
     let mut entry = [0; 28];
     entry[12] = 16;
     let mut file = portable_executable(STAMP, &[(".text", STUB), (".rdata", &entry)]);
     file[0xf8..0x100].copy_from_slice(&[0, 0, 0x20, 0, 28, 0, 0, 0]);
-    assert_eq!(sample(file).built, None);
+    assert_eq!(read(file).built, None);
 }
 
 #[test]
 fn stubs_are_flagged() {
-    let flags = |file: Vec<u8>| sample(file).flags;
+    let flags = |file: Vec<u8>| read(file).flags;
     let plain = portable_executable(STAMP, &[(".text", STUB), (".data", b"some data\0")]);
     assert_eq!(flags(plain.clone()), []);
     assert_eq!(flags(portable_executable(STAMP, &[("UPX1", STUB)])), [Flag::Packed]);
     assert_eq!(flags(portable_executable(STAMP, &[(".text", &noise(9000))])), [Flag::Packed]);
     assert_eq!(flags(portable_executable(STAMP, &[(".text", STUB), (".data", &noise(9000))])), [Flag::Packed]);
     assert_eq!(flags([&plain[..], b"\0\0\0\0\xef\xbe\xad\xdeNullsoftInst", &noise(9000)].concat()), [Flag::Installer]);
+
+    assert_eq!(flags([plain, noise(300_000)].concat()), []);
 
     // A runtime header that points at metadata with no streams.
     let mut text = vec![0; 0x100];
@@ -74,22 +74,6 @@ fn stubs_are_flagged() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn hashes_survive_relocation() {
-    let program = &Family::new(1).versions[0];
-    let [low, high] = ["0x400000", "0x7310000"].map(|base| {
-        let file = program.compile(&["-O1", "-fno-pie", "-no-pie", &format!("-Wl,-Ttext-segment={base}")]);
-        sample(file).features.unpack()
-    });
-    assert_ne!(low.functions, high.functions);
-    assert!(low.views[&View::Functions].len() > 24);
-    for view in [View::Blocks, View::Functions, View::ControlFlow, View::Imports] {
-        assert_eq!(low.views[&view], high.views[&view], "{view:?}");
-    }
-    assert!(low.views[&View::Imports].contains("import:printf"));
-}
-
-#[test]
 fn cut_and_corrupt_binaries_are_refused_or_read() {
     let files = [
         portable_executable(STAMP, &[(".text", &noise(600)), (".data", b"some data\0")]),
@@ -97,14 +81,14 @@ fn cut_and_corrupt_binaries_are_refused_or_read() {
     ];
     let mut random = ChaCha8Rng::seed_from_u64(2);
     for file in files {
-        assert_eq!(sample(&file[..file.len() * 2 / 3]).marks, [Mark::CutShort]);
+        assert_eq!(read(&file[..file.len() * 2 / 3]).marks, [Mark::CutShort]);
         for _ in 0..1500 {
             let mut broken = file.clone();
             for _ in 0..random.random_range(1..8) {
                 let reach = if random.random() { 0x400 } else { file.len() };
                 broken[random.random_range(0..reach)] = [0, 0xff, 0x80, random.random()][random.random_range(0..4)];
             }
-            program::read_executable(&broken, &stemma::import::Options::at(Timestamp::MAX)).ok();
+            read_executable(&broken, RuleSet::built_in()).ok();
         }
     }
 }
@@ -113,5 +97,19 @@ fn cut_and_corrupt_binaries_are_refused_or_read() {
 fn another_processor_is_named() {
     let mut file = portable_executable(STAMP, &[(".text", STUB)]);
     file[0x44..0x46].copy_from_slice(&[0x00, 0x02]);
-    assert_eq!(sample(file).format.to_string(), "PE32+ Itanium");
+    assert_eq!(read(file).format.to_string(), "PE32+ Itanium");
+}
+
+#[test]
+fn dense_code_is_not_taken_for_compressed() {
+    let flags = |machine: u16, code: &[u8]| {
+        let mut file = portable_executable(STAMP, &[(".text", code)]);
+        file[0x44..0x46].copy_from_slice(&machine.to_le_bytes());
+        read(file).flags
+    };
+    const THUMB: u16 = 0x1c4;
+    // 160 equally common values have 7.3 bits of entropy.
+    let dense = noise(20_000).into_iter().filter(|byte| *byte < 160).collect_vec();
+    assert_eq!([flags(THUMB, &dense), flags(THUMB, &noise(9000))], [vec![], vec![Flag::Packed]]);
+    assert_eq!(flags(0x8664, &dense), [Flag::Packed]);
 }

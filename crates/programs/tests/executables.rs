@@ -1,4 +1,6 @@
-//! Small valid executables that know where their header fields are. The fuzz target `headers` includes this file.
+//! Small valid executables that know where their header fields are. The tests of lineages and the fuzz target
+//! `headers` include this file.
+#![allow(dead_code, reason = "each of those uses a part")]
 
 /// A file under construction.
 #[derive(Clone, Default)]
@@ -314,3 +316,40 @@ fn universal() -> Executable {
     file.row(0, 4, &[0xcafe_babe_u32, 1, 0x0100_0007, 3, 0x100, 0x500].map(|field| field.swap_bytes().into()));
     file
 }
+
+/// A PE32+ file for x86-64. Its first section is code, and any others are data.
+pub fn portable_executable(stamp: u32, sections: &[(&str, &[u8])]) -> Vec<u8> {
+    const OPTIONAL_HEADER: usize = 0x58;
+    let mut file = vec![0; 0x400];
+    let mut put = |at: usize, bytes: &[u8]| file[at..at + bytes.len()].copy_from_slice(bytes);
+    put(0, b"MZ");
+    put(0x3c, &[0x40]);
+    put(0x40, &[b'P', b'E', 0, 0, 0x64, 0x86, sections.len() as u8]);
+    put(0x48, &stamp.to_le_bytes());
+    put(0x54, &[0xf0, 0, 0x22]);
+    let fields: [(usize, u32); 8] = [
+        (0, 0x20b),
+        (16, 0x10_0000),
+        (24, 0x4000_0000),
+        (32, 0x1000),
+        (36, 0x200),
+        (56, 0x80_0000),
+        (60, 0x400),
+        (108, 16),
+    ];
+    fields.into_iter().for_each(|(offset, value)| put(OPTIONAL_HEADER + offset, &value.to_le_bytes()));
+    let mut body = Vec::new();
+    for (index, (name, bytes)) in sections.iter().enumerate() {
+        let (at, stored) = (OPTIONAL_HEADER + 0xf0 + 40 * index, bytes.len().next_multiple_of(0x200));
+        let place = [bytes.len(), 0x10_0000 * (index + 1), stored, 0x400 + body.len()];
+        put(at, name.as_bytes());
+        put(at + 8, &place.map(|value| (value as u32).to_le_bytes()).concat());
+        put(at + 36, &if index == 0 { 0x6000_0020_u32 } else { 0x4000_0040 }.to_le_bytes());
+        body.extend_from_slice(bytes);
+        body.resize(body.len().next_multiple_of(0x200), 0);
+    }
+    [file, body].concat()
+}
+
+/// `xor eax, eax; inc eax; ret`
+pub const STUB: &[u8] = &[0x31, 0xc0, 0xff, 0xc0, 0xc3];
