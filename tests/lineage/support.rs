@@ -10,7 +10,7 @@ use stemma::{
     },
     import::{Content, Item},
     job::Job,
-    sample::{Features, Function, Sample, View},
+    sample::{Features, Function, Sample},
 };
 
 use super::common::{content, context, items};
@@ -19,11 +19,6 @@ pub use super::executables::{STUB, portable_executable};
 pub fn sample(bytes: impl AsRef<[u8]>) -> Sample {
     let Content::Samples(mut samples) = content("sample", bytes).unwrap() else { panic!("this is no sample") };
     samples.remove(0)
-}
-
-/// The attributes of a file in one view, with spaces between.
-pub fn attributes(bytes: &[u8], view: View) -> String {
-    sample(bytes).features.unpack().views[&view].iter().join(" ")
 }
 
 /// A study of files that must all be taken.
