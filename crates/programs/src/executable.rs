@@ -67,11 +67,12 @@ pub fn open<T>(bytes: &[u8], work: impl FnOnce(Opened) -> T) -> Result<T, Error>
     let unpacked = upx::unpack(bytes);
     let (file, magic) = (unpacked.as_deref().unwrap_or(bytes), magic(bytes));
     let windows = matches!(magic, Some(Magic::Pe)).then(|| pe::open(file)).transpose()?;
+    let linked = matches!(magic, Some(Magic::Elf)).then(|| elf::link(file)).flatten();
     let image = match (magic, &windows) {
         (_, Some(windows)) => pe::load(windows, unpacked.is_some()),
         (Some(Magic::MachO), _) => mach::load(file)?,
         (Some(Magic::Universal), _) => mach::load_universal(file)?,
-        (Some(Magic::Elf), _) => elf::load(file)?,
+        (Some(Magic::Elf), _) => elf::load(linked.as_deref().unwrap_or(file))?,
         _ => return Err(Error::NoSections),
     };
     if !image.has_content() {

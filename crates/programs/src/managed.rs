@@ -10,7 +10,7 @@ use stemma_evidence::{Build, Component, Features, Origin, Reason, View, vocabula
 use crate::{
     bytecode::{Class, Method, Module, Operand},
     native::{
-        code::{Code, Instruction, Mention, Mnemonics},
+        code::{Code, Fragment, Instruction, Mention, Mnemonics},
         strings::SHORTEST,
         uses::argument_attributes,
     },
@@ -167,7 +167,7 @@ impl Listing<'_> {
                 }
             });
             let code = code.collect_vec();
-            self.code.add(&code, &[], &FxHashMap::default(), &self.mnemonics);
+            self.code.add(&code, &[Fragment { instructions: 0..code.len(), function: start }], &self.mnemonics);
             self.code.routines.last_mut().into_iter().for_each(|routine| routine.targets.append(&mut callees));
         }
     }

@@ -2,6 +2,7 @@
 
 mod dynamic;
 mod frames;
+mod link;
 mod system;
 
 use itertools::Itertools;
@@ -11,7 +12,9 @@ use object::{
 };
 use stemma_evidence::platform::{Container, Platform};
 
-use super::{Field, Image, MOST_SECTIONS, Processor, Role, clipped, entries, name, structure, table, tail};
+use super::{
+    Field, Image, MOST_ENTRIES, MOST_SECTIONS, Processor, Role, clipped, entries, name, structure, table, tail,
+};
 use crate::Error;
 
 /// How the names of the linker's own sections begin.
@@ -43,6 +46,18 @@ pub fn load(bytes: &[u8]) -> Result<Image<'_>, Error> {
     image.build.platform = Platform::Native(image.system, image.architecture());
     image.build.is_relocatable = header.e_type(endian) == elf::ET_REL;
     Ok(image)
+}
+
+/// A relocatable file with its relocations applied, or `None` for any other. [`load`] reads either.
+pub fn link(bytes: &[u8]) -> Option<Vec<u8>> {
+    let header: &Header32 = structure(bytes, 0)?;
+    let is_relocatable =
+        [Endianness::Little, Endianness::Big].into_iter().any(|endian| header.e_type(endian) == elf::ET_REL);
+    let image = is_relocatable.then(|| load(bytes).ok())??;
+    match image.word_size {
+        4 => Elf::<Header32>::new(bytes, structure(bytes, 0)?, image.endian).linked(&image),
+        _ => Elf::<Header64>::new(bytes, structure(bytes, 0)?, image.endian).linked(&image),
+    }
 }
 
 fn machine(number: elf::Machine) -> Option<Processor> {
@@ -121,20 +136,21 @@ impl<'a, H: FileHeader<Endian = Endianness>> Elf<'a, H> {
         image.span = spans.reduce(|all, span| all.start.min(span.start)..all.end.max(span.end)).unwrap_or(0..0);
         self.add_regions(image);
         self.find_system(image);
+        if self.is_object() {
+            return self.add_object_symbols(image);
+        }
 
         let entry = self.header.e_entry(endian).into();
         image.add_function(entry, None);
         image.entry = Some(image.code_address(entry));
         let table = |name: &str| image.regions.iter().find(|region| region.name == name).map(|region| region.address);
         image.got = table(".got.plt").filter(|_| image.processor == Processor::X86).or(table(".got"));
-        if self.is_object() {
-            return;
-        }
         self.add_unwound_functions(image);
 
         // Where there are frames, the symbols that stripping removes only name functions, so both copies read alike.
         let has_frames = image.functions.len() > 1;
         self.add_dynamic_symbols(image);
+        self.add_constructors(image);
         image.is_android |= system::needs_android(&image.imports);
         let Some(section) = self.sections(elf::SHT_SYMTAB).last() else { return };
         let names = self.section_bytes(section.sh_link(endian) as usize);
@@ -145,6 +161,18 @@ impl<'a, H: FileHeader<Endian = Endianness>> Elf<'a, H> {
                 image.add_function(address, None);
             }
             name(names, symbol.st_name(endian).into()).into_iter().for_each(|name| image.add_name(address, &name));
+        }
+    }
+
+    /// Adds the functions that run before and after `main`.
+    fn add_constructors(&self, image: &mut Image) {
+        for section in
+            [elf::SHT_INIT_ARRAY, elf::SHT_FINI_ARRAY].into_iter().filter_map(|kind| self.sections(kind).next())
+        {
+            let array = clipped(self.bytes, section.sh_offset(self.endian).into(), section.sh_size(self.endian).into());
+            for pointer in array.chunks_exact(image.word_size).take(MOST_ENTRIES) {
+                image.add_function(image.number(pointer, image.word_size).unwrap_or(0), None);
+            }
         }
     }
 
@@ -168,8 +196,12 @@ impl<'a, H: FileHeader<Endian = Endianness>> Elf<'a, H> {
                     false => Role::Data,
                 };
                 // The sections of an object file all lie at zero.
-                let address = if self.is_object() { section.sh_offset(endian) } else { section.sh_addr(endian) };
-                image.add_region(&name, address.into(), range(section), role);
+                let address = if self.is_object() {
+                    link::BASE.wrapping_add(range(section).0)
+                } else {
+                    section.sh_addr(endian).into()
+                };
+                image.add_region(&name, address, range(section), role);
             }
         } else {
             for segment in self.segments(elf::PT_LOAD) {

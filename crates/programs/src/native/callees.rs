@@ -22,6 +22,8 @@ const MOST_HOPS: usize = 8;
 const LONGEST_WRAPPER: u32 = 128;
 /// The same for one that passes them on to another function, as `send` does to `sendto`.
 const LONGEST_RELAY: u32 = 24;
+/// A function this short is a thunk, or only reads the program counter.
+const LONGEST_IDLE: u32 = 2;
 
 pub struct Stubs<'a> {
     decoder: Decoder<'a>,
@@ -68,7 +70,7 @@ impl<'a> Stubs<'a> {
         if !is_idle || has_operands || code[length - 1].flow != Flow::Leave {
             return None;
         }
-        self.follower.follow(code, effects);
+        self.follower.follow(code, effects, address);
         match code[length - 1].mention {
             Mention::Access(slot) if slots.contains_key(&slot) => Some(slot),
             _ => code[length - 1].target,
@@ -101,8 +103,13 @@ pub fn resolve(routines: &mut [Routine], stubs: &mut Stubs) {
         routine.wraps = only_call.filter(|_| routine.instructions <= LONGEST_WRAPPER);
     }
     let relayed = |routine: &Routine| {
-        let callee = routine.targets.iter().exactly_one().ok().filter(|_| routine.instructions <= LONGEST_RELAY)?;
-        routines[addresses.binary_search(callee).ok()?].wraps.filter(|_| routine.taken.is_empty())
+        if routine.instructions > LONGEST_RELAY || !routine.taken.is_empty() {
+            return None;
+        }
+        let callees =
+            routine.targets.iter().map(|target| addresses.binary_search(target).ok().map(|index| &routines[index]));
+        let working = callees.filter(|callee| callee.is_none_or(|callee| callee.instructions > LONGEST_IDLE));
+        working.exactly_one().ok()??.wraps
     };
     let wrapped = routines.iter().map(|routine| routine.wraps.or_else(|| relayed(routine))).collect_vec();
     routines.iter_mut().zip(wrapped).for_each(|(routine, wraps)| routine.wraps = wraps);

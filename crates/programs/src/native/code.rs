@@ -1,5 +1,7 @@
 //! Instructions of any machine to basic blocks, functions and control flow.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use stemma_evidence::{Features, Function, View, vocabulary::Kind};
@@ -9,6 +11,8 @@ pub use super::routine::{Block, Referent, Routine};
 use super::syscalls::SystemCall;
 pub use crate::bytecode::Flow;
 
+/// A function starts with no more bytes of `nop` than this.
+pub const MOST_NOPS: u64 = 8;
 /// Shorter blocks turn up in unrelated code.
 const SHORTEST_LANDMARK: usize = 3;
 
@@ -99,6 +103,14 @@ pub fn mix(hash: u64, value: u64) -> u64 {
     product ^ (product >> 32)
 }
 
+/// A function, or a fragment of one.
+pub struct Fragment {
+    /// The indices of its instructions.
+    pub instructions: Range<usize>,
+    /// The address of its function.
+    pub function: u64,
+}
+
 /// The code of one program, as far as it has been decoded.
 #[derive(Default)]
 pub struct Code {
@@ -111,15 +123,8 @@ pub struct Code {
 }
 
 impl Code {
-    /// Adds instructions in order of address, with a function at the first and wherever `starts` says. One that is a key
-    /// of `fragments` belongs to the function at its value.
-    pub fn add(
-        &mut self,
-        code: &[Instruction],
-        starts: &[bool],
-        fragments: &FxHashMap<u64, u64>,
-        mnemonics: &Mnemonics,
-    ) {
+    /// Adds the functions that some instructions, in order of address, are cut into.
+    pub fn add(&mut self, code: &[Instruction], fragments: &[Fragment], mnemonics: &Mnemonics) {
         let mut opens_block = vec![false; code.len() + 1];
         for (index, instruction) in code.iter().enumerate() {
             if let Some(next) = code.get(index + 1).filter(|_| instruction.flow != Flow::Leave) {
@@ -131,17 +136,14 @@ impl Code {
                 opens_block[target] = true;
             }
         }
-        let owner = |start: usize| {
-            fragments.get(&code[start].address).and_then(|&owner| index_of(code, owner)).unwrap_or(start)
-        };
-        let starts = (0..code.len()).filter(|&index| index == 0 || starts.get(index) == Some(&true));
-        let pieces = starts.chain([code.len()]).tuple_windows().map(|(start, end)| (owner(start), start, end));
-        for (owner, pieces) in &pieces.sorted_unstable().chunk_by(|(owner, ..)| *owner) {
-            let pieces = pieces.map(|(_, start, end)| start..end).collect_vec();
-            let mut routine = Routine::at(code[owner].address, pieces.iter().map(|piece| &code[piece.clone()]));
-            for piece in pieces {
-                let leaders = piece.clone().filter(|&index| index == piece.start || opens_block[index]);
-                for (from, to) in leaders.chain([piece.end]).tuple_windows() {
+        for (address, fragments) in
+            &fragments.iter().sorted_by_key(|fragment| fragment.function).chunk_by(|fragment| fragment.function)
+        {
+            let fragments = fragments.map(|fragment| fragment.instructions.clone()).collect_vec();
+            let mut routine = Routine::at(address, fragments.iter().map(|fragment| &code[fragment.clone()]));
+            for fragment in fragments {
+                let leaders = fragment.clone().filter(|&index| index == fragment.start || opens_block[index]);
+                for (from, to) in leaders.chain([fragment.end]).tuple_windows() {
                     self.add_block(&mut routine, &code[from..to], mnemonics);
                 }
             }

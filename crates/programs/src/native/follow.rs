@@ -5,7 +5,10 @@
 mod state;
 mod step;
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -15,7 +18,7 @@ use self::{
     step::{Outcome, Step},
 };
 use super::{
-    code::{Flow, Instruction, Mention, index_of},
+    code::{Flow, Instruction, MOST_NOPS, Mention, index_of},
     machine::effect::{Action, Convention, Effect, Parameter},
     syscalls::Abi,
 };
@@ -40,6 +43,7 @@ pub struct Follower<'a> {
     pub forwarders: FxHashMap<u64, Request>,
 }
 
+#[derive(Clone)]
 struct Block {
     instructions: Range<usize>,
     /// What is known at its start, once it has been reached.
@@ -55,12 +59,11 @@ impl<'a> Follower<'a> {
 
     /// Gives a function's instructions the mentions and the targets that take several of them to make. If it makes a system
     /// call that its caller chooses, that is returned.
-    pub fn follow(&self, code: &mut [Instruction], effects: &[Effect]) -> Option<Request> {
-        let mut entry = self.entry();
+    pub fn follow(&self, code: &mut [Instruction], effects: &[Effect], entry: u64) -> Option<Request> {
         let mut forwarded = None;
         for (code, effects) in code.chunks_mut(LONGEST_PIECE).zip(effects.chunks(LONGEST_PIECE)) {
             let mut blocks = blocks(code);
-            self.settle(&mut blocks, code, effects, std::mem::replace(&mut entry, State::UNKNOWN));
+            self.settle(&mut blocks, code, effects, entry);
             for block in blocks {
                 let mut state = block.entry.unwrap_or(State::UNKNOWN);
                 for index in block.instructions {
@@ -85,39 +88,49 @@ impl<'a> Follower<'a> {
     }
 
     /// Finds the state at the start of each block. That can only lose values, so each block is gone through a few times.
-    fn settle(&self, blocks: &mut [Block], code: &[Instruction], effects: &[Effect], entry: State) {
-        // A block that nothing leads to is taken for a case of the last `switch` before it.
-        let (mut seed, mut switches) = (entry, FxHashMap::default());
-        let mut reached = Vec::new();
-        for first in 0..blocks.len() {
-            if blocks[first].entry.is_none() {
-                blocks[first].entry = Some(seed);
-                let mut waiting = BTreeSet::from([first]);
-                while let Some(number) = waiting.pop_first() {
-                    let (instructions, mut state) =
-                        (blocks[number].instructions.clone(), blocks[number].entry.unwrap_or(seed));
-                    for index in instructions.clone() {
-                        self.step(index).apply(&effects[index], &mut state);
-                    }
-                    let (last, effect) = (&code[instructions.end - 1], &effects[instructions.end - 1]);
-                    if is_computed_jump(last, effect) {
-                        switches.insert(number, state);
-                    }
-                    let next = Some(number + 1).filter(|&next| last.flow != Flow::Leave && next < blocks.len());
-                    let jumped =
-                        jump_within(code, last).map(|to| blocks.partition_point(|block| block.instructions.end <= to));
-                    waiting.extend(next.into_iter().chain(jumped).filter(|&to| blocks[to].enter(&state)));
-                    reached.push(number);
-                }
-                // What follows is guessed, and must not take from what is known.
-                reached.drain(..).for_each(|number| blocks[number].is_settled = true);
-            }
-            match switches.get(&first) {
-                Some(state) => seed = *state,
-                None if first == 0 => seed = State::UNKNOWN,
-                None => {}
+    fn settle(&self, blocks: &mut [Block], code: &[Instruction], effects: &[Effect], entry: u64) {
+        let mut switches = BTreeMap::new();
+        let first = blocks.iter().position(|block| code[block.instructions.start].address >= entry);
+        if let Some(first) = first.filter(|&first| code[blocks[first].instructions.start].address - entry <= MOST_NOPS)
+        {
+            self.spread(blocks, code, effects, (first, self.entry()), &mut switches);
+        }
+        for number in 0..blocks.len() {
+            if blocks[number].entry.is_none() {
+                // A block that nothing leads to is taken for a case of the last `switch` before it.
+                let state = switches.range(..number).next_back().map_or(State::UNKNOWN, |(_, state)| *state);
+                self.spread(blocks, code, effects, (number, state), &mut switches);
             }
         }
+    }
+
+    /// Settles the blocks that one leads to, and notes the state after each computed jump among them. Blocks that were
+    /// settled before stay so, as a guess must not take from what is known.
+    fn spread(
+        &self,
+        blocks: &mut [Block],
+        code: &[Instruction],
+        effects: &[Effect],
+        (first, state): (usize, State),
+        switches: &mut BTreeMap<usize, State>,
+    ) {
+        blocks[first].entry = Some(state);
+        let (mut waiting, mut reached) = (BTreeSet::from([first]), Vec::new());
+        while let Some(number) = waiting.pop_first() {
+            let Block { instructions, entry: Some(mut state), .. } = blocks[number].clone() else { continue };
+            for index in instructions.clone() {
+                self.step(index).apply(&effects[index], &mut state);
+            }
+            let last = &code[instructions.end - 1];
+            if is_computed_jump(last, &effects[instructions.end - 1]) {
+                switches.insert(number, state);
+            }
+            let next = Some(number + 1).filter(|&next| last.flow != Flow::Leave && next < blocks.len());
+            let jumped = jump_within(code, last).map(|to| blocks.partition_point(|block| block.instructions.end <= to));
+            waiting.extend(next.into_iter().chain(jumped).filter(|&to| blocks[to].enter(&state)));
+            reached.push(number);
+        }
+        reached.into_iter().for_each(|number| blocks[number].is_settled = true);
     }
 
     /// Applies one instruction, and writes down what it turns out to do.

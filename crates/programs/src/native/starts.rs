@@ -3,20 +3,20 @@
 //! A function starts where a call leads. It also starts where the code before does not run on, no jump crosses, and
 //! the stack is used as at an entry. That finds those that are only jumped to, called through a pointer, or never used.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{
-    code::{Flow, Mention, index_of},
+    code::{Flow, Fragment, MOST_NOPS, Mention, index_of},
     follow::{is_computed_jump, jump_within},
     machine::{
         Decoded,
         effect::{Action, Convention, Hint},
     },
 };
-use crate::image::memory::Memory;
+use crate::image::{Image, memory::Memory};
 
 /// How many instructions are looked at to tell an entry.
 const LONGEST_PROLOGUE: usize = 64;
@@ -41,60 +41,93 @@ struct Edge {
     to: usize,
 }
 
+/// The instructions that start a function or a fragment of one, each with the address of that function.
+#[derive(Default)]
+pub struct Starts(BTreeMap<usize, u64>);
+
+impl Starts {
+    /// Adds those that the file's tables, a call or the decoder show. `known` are the addresses from the tables.
+    pub fn add_stated(&mut self, image: &Image, decoded: &Decoded, stretch: &Range<u64>, known: &[u64]) {
+        let code = &decoded.instructions;
+        let hinted = decoded.effects.iter().positions(|effect| effect.hint == Hint::Start);
+        for index in hinted.chain((!code.is_empty()).then_some(0)) {
+            self.0.entry(index).or_insert(code[index].address);
+        }
+        // A call to the next instruction only reads the program counter.
+        let calls = code.iter().filter(|it| it.flow == Flow::Call);
+        let called =
+            calls.filter_map(|call| call.target.filter(|&to| to.wrapping_sub(call.address) > call.length.into()));
+        // A function may start with a `nop`, which is not in `code`. ARM's table also marks the padding after one.
+        let listed = known
+            .iter()
+            .map(|&address| (address, image.ends.contains_key(&address) || image.names.contains_key(&address)));
+        for (address, is_entry) in listed.chain(called.map(|address| (address, true))) {
+            let index = code.partition_point(|it| it.address < address);
+            let Some(first) = code.get(index).filter(|_| stretch.contains(&address)) else {
+                continue;
+            };
+            let is_after_last =
+                index == 0 || code[index - 1].address.saturating_add(code[index - 1].length.into()) <= address;
+            if is_entry && is_after_last && first.address - address <= MOST_NOPS {
+                self.0.insert(index, image.fragments.get(&address).copied().unwrap_or(address));
+            } else {
+                self.0.entry(index).or_insert(image.fragments.get(&address).copied().unwrap_or(first.address));
+            }
+        }
+    }
+
+    /// What so many instructions are cut into. Fragments of one function that lie together are one.
+    pub fn fragments(&self, count: usize) -> Vec<Fragment> {
+        let starts = self.0.iter().map(|(index, function)| (*index, *function)).dedup_by(|one, other| one.1 == other.1);
+        let bounds = starts.chain([(count, 0)]).tuple_windows();
+        bounds.map(|((start, function), (end, _))| Fragment { instructions: start..end, function }).collect()
+    }
+}
+
 pub struct Finder<'a> {
     pub memory: &'a Memory<'a>,
     pub convention: &'a Convention,
     pub decoded: &'a Decoded,
-}
-
-/// Marks the instructions that the file's tables, a call or the decoder show to be the first of a function.
-pub fn mark_stated(decoded: &Decoded, known: &[u64], starts: &mut [bool]) {
-    let code = &decoded.instructions;
-    // A call to the next instruction only reads the program counter.
-    let calls = code.iter().filter(|it| it.flow == Flow::Call);
-    let called =
-        calls.filter_map(|call| call.target.filter(|&target| target.wrapping_sub(call.address) > call.length.into()));
-    let hinted = decoded.effects.iter().positions(|effect| effect.hint == Hint::Start);
-    for index in
-        known.iter().copied().chain(called).filter_map(|address| index_of(code, address)).chain(hinted).chain([0])
-    {
-        starts[index] = true;
-    }
-}
-
-/// The instructions of each function.
-pub fn spans(starts: &[bool]) -> impl Iterator<Item = Range<usize>> {
-    let bounds = starts.iter().positions(|&is_start| is_start).chain([starts.len()]);
-    bounds.tuple_windows().map(|(start, end)| start..end)
+    /// Where the pointers in the program's data point, in rising order.
+    pub pointed: &'a [u64],
 }
 
 impl Finder<'_> {
-    /// Marks the starts that only the shape of the code shows. Its constants must have been followed.
-    pub fn mark_unstated(&self, starts: &mut [bool]) {
+    /// Adds the starts that only the shape of the code shows. Its constants must have been followed.
+    pub fn add_unstated(&self, starts: &mut Starts) {
         let (code, image) = (&self.decoded.instructions, self.memory.image);
-        let taken =
-            code.iter().filter_map(|it| if let Mention::Address(address) = it.mention { Some(address) } else { None });
-        let pointers = self.memory.pointers.iter().map(|(_, target)| *target);
-        let pointed = taken.chain(pointers).filter_map(|address| self.exactly_at(image.code_address(address)));
-        let pointed: FxHashSet<usize> = pointed.collect();
-        let jumps = code.iter().filter(|it| it.flow != Flow::Call);
-        let jumped: FxHashSet<usize> = jumps.filter_map(|it| jump_within(code, it)).collect();
+        let taken = code.iter().filter_map(|it| match it.mention {
+            Mention::Address(address) => Some(image.code_address(address)),
+            _ => None,
+        });
+        let taken: FxHashSet<u64> = taken.collect();
+        let is_pointed = |address: u64| taken.contains(&address) || self.pointed.binary_search(&address).is_ok();
+        let jumped: FxHashSet<u64> = code.iter().filter_map(|it| it.target).collect();
         let objects = code.iter().filter_map(|it| it.mention.address()).sorted_unstable().dedup().collect_vec();
 
-        let mut found = Vec::new();
-        for span in spans(starts) {
-            let described_end = image.ends.get(&code[span.start].address).copied().unwrap_or(0);
-            let open = (span.start + 1..span.end).filter(|&index| code[index].address >= described_end);
-            let (padded, open): (Vec<_>, Vec<_>) = open
-                .filter(|&index| self.may_start(index, || pointed.contains(&index), || jumped.contains(&index)))
-                .partition(|&index| self.decoded.effects[index].hint == Hint::AfterTraps);
+        let bounds = starts.0.keys().copied().chain([code.len()]).collect_vec();
+        for (number, span) in bounds.iter().tuple_windows().map(|(start, end)| *start..*end).enumerate() {
+            let start = [starts.0[&span.start], code[span.start].address];
+            let described_end = start.iter().filter_map(|start| image.ends.get(start)).max().copied().unwrap_or(0);
+            let open =
+                (span.start + 1..span.end).filter(|&index| code[index].address >= described_end).filter(|&index| {
+                    let address = code[index].address;
+                    self.may_start(index, || is_pointed(address), || jumped.contains(&address))
+                });
             // MSVC's tables lie before the padding, and are decoded as jumps to anywhere.
-            found.extend(padded);
-            if !open.is_empty() {
-                found.extend(self.uncrossed(open, span, &objects));
+            let (padded, open): (Vec<_>, Vec<_>) =
+                open.partition(|&index| self.decoded.effects[index].hint == Hint::AfterTraps);
+            let found = if open.is_empty() { open } else { self.uncrossed(open, span.clone(), &objects) };
+            starts.0.extend(padded.iter().chain(&found).map(|&index| (index, code[index].address)));
+
+            // Hand-written code puts a function's way out for errors before its entry.
+            if let (Some(&last), Some(&end)) = (found.last(), bounds.get(number + 2))
+                && self.decoded.effects[span.end].hint == Hint::Start
+                && code[span.end..end].iter().any(|it| it.flow == Flow::Branch && it.target == Some(code[last].address))
+            {
+                starts.0.insert(last, starts.0[&span.end]);
             }
         }
-        found.into_iter().for_each(|index| starts[index] = true);
     }
 
     fn exactly_at(&self, address: u64) -> Option<usize> {

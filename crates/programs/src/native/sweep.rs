@@ -8,10 +8,10 @@ use stemma_evidence::{Features, vocabulary::value_of};
 
 use super::{
     callees::{self, Stubs},
-    code::{Code, Flow, Instruction, Routine},
+    code::{Code, Flow, Fragment, Instruction, Routine},
     follow::Follower,
     machine::{self, Decoded, Decoder, Mode, effect::Convention},
-    starts::{self, Finder},
+    starts::{Finder, Starts},
 };
 use crate::image::{Role, memory::Memory};
 
@@ -25,6 +25,10 @@ pub struct Sweep<'a> {
     convention: &'static Convention,
     follower: Follower<'a>,
     stubs: Stubs<'a>,
+    /// Where the pointers in the program's data point, in rising order.
+    pointed: Vec<u64>,
+    /// The slots of the C library's `syscall`, if that is imported.
+    syscall_slots: FxHashSet<u64>,
 }
 
 /// Finds all the functions of a program, and adds them and the views of their code.
@@ -38,15 +42,16 @@ pub fn describe(memory: &Memory, features: &mut Features) -> Code {
             let limit = end.min(start.saturating_add(STRETCH));
             let last_function = known.range(start + 1..=limit).next_back().copied().filter(|_| limit < end);
             let stretch = start..last_function.unwrap_or(limit);
-            let (decoded, starts) = sweep.read(stretch.clone(), &known.range(stretch.clone()).copied().collect_vec());
+            let (decoded, fragments) =
+                sweep.read(stretch.clone(), &known.range(stretch.clone()).copied().collect_vec());
             let calls = decoded.instructions.iter().filter(|it| it.flow == Flow::Call).filter_map(|it| it.target);
             known.extend(calls.filter(|target| (stretch.end..end).contains(target)));
 
             let first = code.routines.len();
-            code.add(&decoded.instructions, &starts, &image.fragments, &sweep.decoder.mnemonics);
+            code.add(&decoded.instructions, &fragments, &sweep.decoder.mnemonics);
             for routine in &mut code.routines[first..] {
                 let index = decoded.instructions.partition_point(|it| it.address < routine.address);
-                routine.is_thumb = decoded.effects[index].is_thumb;
+                routine.is_thumb = decoded.effects.get(index).is_some_and(|effect| effect.is_thumb);
             }
             start = stretch.end;
         }
@@ -63,40 +68,44 @@ impl<'a> Sweep<'a> {
     pub fn new(memory: &'a Memory<'a>) -> Option<Self> {
         let convention = machine::convention(memory.image)?;
         let (follower, stubs) = (Follower::new(memory, convention), Stubs::new(memory, convention));
-        Some(Self { decoder: Decoder::new(memory), convention, follower, stubs })
+        let pointed =
+            memory.pointers.iter().map(|(_, target)| memory.image.code_address(*target)).sorted_unstable().collect();
+        let imports = memory.image.slots.iter();
+        let syscall_slots =
+            imports.filter(|(_, import)| value_of(import) == "syscall").map(|(slot, _)| *slot).collect();
+        Some(Self { decoder: Decoder::new(memory), convention, follower, stubs, pointed, syscall_slots })
     }
 
     /// The instructions of a function, read again. A routine keeps only what they add up to.
     pub fn instructions(&mut self, routine: &Routine) -> Vec<Instruction> {
         let mut decoded = Decoded::default();
-        self.decoder.mode = Mode { is_thumb: Some(routine.is_thumb), ..Mode::default() };
+        self.decoder.mode = Mode::default();
         for fragment in &routine.fragments {
+            self.decoder.mode.expects_thumb.insert(fragment.start, routine.is_thumb);
             self.decoder.decode(fragment.start, fragment.end - fragment.start, &mut decoded);
         }
-        self.follower.follow(&mut decoded.instructions, &decoded.effects);
+        self.follower.follow(&mut decoded.instructions, &decoded.effects, routine.address);
         decoded.instructions
     }
 
-    /// The instructions of a stretch, and which of them start a function.
-    fn read(&mut self, stretch: Range<u64>, known: &[u64]) -> (Decoded, Vec<bool>) {
+    /// The instructions of a stretch, and the functions that they are cut into.
+    fn read(&mut self, stretch: Range<u64>, known: &[u64]) -> (Decoded, Vec<Fragment>) {
         let (memory, mut decoded) = (self.decoder.memory, Decoded::default());
         for (from, to) in [stretch.start].into_iter().chain(known.iter().copied()).chain([stretch.end]).tuple_windows()
         {
             self.decoder.decode(from, to - from, &mut decoded);
         }
-        let mut starts = vec![false; decoded.instructions.len()];
-        if starts.is_empty() {
-            return (decoded, starts);
-        }
         self.note_syscall_imports(&decoded.instructions);
 
         // Starts and constants each tell of the other, so what is cut anew is followed anew.
-        let mut followed = FxHashSet::default();
-        starts::mark_stated(&decoded, known, &mut starts);
-        self.follow_new(&mut decoded, &starts, &mut followed);
-        starts::mark_stated(&decoded, known, &mut starts);
-        Finder { memory, convention: self.convention, decoded: &decoded }.mark_unstated(&mut starts);
-        self.follow_new(&mut decoded, &starts, &mut followed);
+        let (mut starts, mut followed, count) = (Starts::default(), FxHashSet::default(), decoded.instructions.len());
+        starts.add_stated(memory.image, &decoded, &stretch, known);
+        self.follow_new(&mut decoded, &starts.fragments(count), &mut followed);
+        starts.add_stated(memory.image, &decoded, &stretch, known);
+        Finder { memory, convention: self.convention, decoded: &decoded, pointed: &self.pointed }
+            .add_unstated(&mut starts);
+        let fragments = starts.fragments(count);
+        self.follow_new(&mut decoded, &fragments, &mut followed);
 
         let mut applied = FxHashSet::default();
         for _ in 0..MOST_FORWARDERS {
@@ -105,38 +114,33 @@ impl<'a> Sweep<'a> {
             if new.is_empty() {
                 break;
             }
-            let calls_one = |span: &Range<usize>| {
-                decoded.instructions[span.clone()].iter().any(|it| it.target.is_some_and(|to| new.contains(&to)))
-            };
-            followed.retain(|span| !calls_one(span));
-            self.follow_new(&mut decoded, &starts, &mut followed);
+            let calls_one = |it: &Instruction| it.target.is_some_and(|target| new.contains(&target));
+            followed.retain(|span| !decoded.instructions[span.clone()].iter().any(calls_one));
+            self.follow_new(&mut decoded, &fragments, &mut followed);
         }
-        (decoded, starts)
+        (decoded, fragments)
     }
 
-    fn follow_new(&mut self, decoded: &mut Decoded, starts: &[bool], followed: &mut FxHashSet<Range<usize>>) {
-        // A fragment that lies right after its function has that function's registers.
-        let fragments = &self.decoder.memory.image.fragments;
-        let is_fragment = |span: &Range<usize>| fragments.contains_key(&decoded.instructions[span.start].address);
-        let whole = starts::spans(starts)
-            .coalesce(|last, next| if is_fragment(&next) { Ok(last.start..next.end) } else { Err((last, next)) });
-        for span in whole.filter(|span| followed.insert(span.clone())).collect_vec() {
-            let address = decoded.instructions[span.start].address;
-            match self.follower.follow(&mut decoded.instructions[span.clone()], &decoded.effects[span]) {
-                Some(request) => self.follower.forwarders.insert(address, request),
-                None => self.follower.forwarders.remove(&address),
+    fn follow_new(&mut self, decoded: &mut Decoded, fragments: &[Fragment], followed: &mut FxHashSet<Range<usize>>) {
+        for Fragment { instructions, function } in
+            fragments.iter().filter(|it| followed.insert(it.instructions.clone()))
+        {
+            let (code, effects) =
+                (&mut decoded.instructions[instructions.clone()], &decoded.effects[instructions.clone()]);
+            match self.follower.follow(code, effects, *function) {
+                Some(request) => self.follower.forwarders.insert(*function, request),
+                None => self.follower.forwarders.remove(function),
             };
         }
     }
 
     fn note_syscall_imports(&mut self, code: &[Instruction]) {
-        let imports = self.decoder.memory.image.slots.iter();
-        let slots: FxHashSet<u64> =
-            imports.filter(|(_, import)| value_of(import) == "syscall").map(|(slot, _)| *slot).collect();
-        let targets = code.iter().filter(|it| !slots.is_empty() && it.flow == Flow::Call).filter_map(|it| it.target);
-        for address in
-            targets.filter(|&target| slots.contains(&self.stubs.destination(target))).chain(slots.iter().copied())
-        {
+        if self.syscall_slots.is_empty() {
+            return;
+        }
+        let callees = code.iter().filter_map(|it| it.target.or(it.mention.address()).filter(|_| it.flow == Flow::Call));
+        let reaching = callees.filter(|&callee| self.syscall_slots.contains(&self.stubs.destination(callee)));
+        for address in reaching.chain(self.syscall_slots.iter().copied()) {
             self.follower.add_syscall_import(address);
         }
     }

@@ -2,6 +2,7 @@
 
 mod fields;
 mod meaning;
+mod mode;
 mod operation;
 mod tables;
 
@@ -9,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use self::{
     fields::Operand,
-    meaning::{ALWAYS, Word},
+    meaning::Word,
     operation::{Encoding, Operation},
 };
 use super::{
@@ -33,26 +34,10 @@ pub const CONVENTION: Convention = Convention {
     system_call_argument: 0,
 };
 
-/// How many words tell ARM from Thumb.
-const LOOKAHEAD: usize = 16;
 /// The encodings of `nop`, and the moves that older assemblers pad with.
 const PADDING: [u32; 6] = [0, 0xbf00, 0x46c0, 0xf3af_8000, 0xe320_f000, 0xe1a0_0000];
 /// A halfword from this on is the first of two.
 const FIRST_WIDE: u32 = 0xe800;
-
-/// Most ARM instructions start with the condition "always", and about one Thumb word in ten does so by chance.
-fn is_thumb(memory: &Memory, address: u64, was_thumb: Option<bool>) -> bool {
-    let words = memory.at(address).chunks_exact(4).take(LOOKAHEAD).filter_map(|word| memory.image.number(word, 4));
-    let (always, all) =
-        words.fold((0, 0), |(always, all), word| (always + usize::from(word >> 28 == ALWAYS.into()), all + 1));
-    // A change needs more evidence than the first guess does.
-    let fewest_sixths = match was_thumb {
-        Some(true) => 3,
-        None => 2,
-        Some(false) => 1,
-    };
-    !address.is_multiple_of(4) || 6 * always < fewest_sixths * all
-}
 
 fn read(memory: &Memory, address: u64, is_thumb: bool) -> Option<(u32, Encoding)> {
     let number = |offset: u64, size| Some(memory.image.number(memory.at(address.wrapping_add(offset)), size)? as u32);
@@ -70,6 +55,8 @@ struct Ahead {
     data: FxHashSet<u64>,
     /// The last address nearby that was put in a register.
     taken: Option<u64>,
+    /// The last register that was compared with a number, and that number.
+    compared: Option<(Register, i64)>,
     /// How many more instructions an `it` makes conditional.
     conditional: u32,
     /// Whether the return address was just set by hand, as before ARM had `blx`.
@@ -91,7 +78,8 @@ pub(super) fn decode(decoder: &mut Decoder, bytes: &[u8], start: u64, all: &mut 
             address += 2;
             continue;
         } else if has_left {
-            decoder.mode.is_thumb = Some(is_thumb(memory, address, decoder.mode.is_thumb));
+            let expects_thumb = decoder.mode.expects_thumb.remove(&address);
+            decoder.mode.is_thumb = Some(mode::is_thumb(memory, address, decoder.mode.is_thumb, expects_thumb));
         }
         let Some((bits, encoding)) = read(memory, address, decoder.mode.is_thumb == Some(true)) else { break };
         let word = Word::new(bits, address, encoding);
@@ -113,10 +101,14 @@ pub(super) fn decode(decoder: &mut Decoder, bytes: &[u8], start: u64, all: &mut 
         effect.hint = std::mem::take(&mut hint);
         has_left = instruction.flow == Flow::Leave;
         if instruction.flow != Flow::Next && instruction.flow != Flow::Call && instruction.target.is_none() {
-            let table = tables::after(memory, &word, ahead.taken, end);
-            has_left &= table.targets.is_empty();
+            let table = tables::after(memory, &word, &ahead, end, &decoder.mode);
             ahead.data.extend(table.data.step_by(2));
+            decoder.mode.expects_thumb.extend(table.targets.iter().map(|&to| (to, effect.is_thumb)));
             all.cases.extend(table.targets.into_iter().map(|to| Jump { from: word.address, to }));
+        }
+        if let Some(target) = instruction.target.filter(|&target| target > word.address) {
+            let changes = matches!(operation, Operation::Blx | Operation::Bx);
+            decoder.mode.expects_thumb.insert(target, effect.is_thumb != changes);
         }
         ahead.note(&word);
         all.push(instruction, effect);
@@ -131,6 +123,11 @@ impl Ahead {
         self.conditional = match word.operation {
             Operation::It => 4 - word.bits.trailing_zeros(),
             _ => self.conditional.saturating_sub(1),
+        };
+        self.compared = match (word.operation, fields.base, fields.operand) {
+            (Operation::Cmp, Some(register), Operand::Number(number)) => Some((register, number)),
+            (Operation::Bcc, ..) => self.compared,
+            _ => None,
         };
         let is_double = |word: &Word| word.bits >> 8 & 1 == 1;
         let (address, size) = match (word.operation, word.nearby_address()) {

@@ -154,6 +154,7 @@ fn action(image: &Image, word: Word, global_pointer: Option<u64>) -> Action {
             Action::Set { to: rd, value: Sum::number(0) }
         }
         (_, Some(Function::Or | Function::Addu | Function::Daddu)) if rt == ZERO => Action::Copy { to: rd, from: rs },
+        _ if is_addition && rs == ZERO => Action::Copy { to: rd, from: rt },
         // Go adds a base register that holds 0 to every address.
         _ if is_addition && rt == GP && global_pointer.is_none() => Action::Copy { to: rd, from: rs },
         // A large table is reached by an upper part and `$gp`.

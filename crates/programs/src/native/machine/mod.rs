@@ -8,6 +8,8 @@ mod mips;
 mod objdump;
 pub mod x86;
 
+use rustc_hash::FxHashMap;
+
 use self::effect::{Convention, Effect};
 use super::code::{Instruction, Mention, Mnemonics};
 use crate::image::{Image, Processor, clipped, memory::Memory};
@@ -36,10 +38,12 @@ impl Decoded {
 }
 
 /// What a sweep carries from one piece of code to the next.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Mode {
     /// Whether the last ARM code was Thumb.
     pub is_thumb: Option<bool>,
+    /// The same for each place ahead that ARM code jumps to or calls.
+    pub expects_thumb: FxHashMap<u64, bool>,
     /// The last value that MIPS code gave to `$gp`.
     pub global_pointer: Option<u64>,
 }

@@ -57,7 +57,7 @@ impl Word {
         self.fields.more_data | Registers::of(self.fields.data.as_slice())
     }
 
-    fn flow(&self) -> Flow {
+    pub fn flow(&self) -> Flow {
         let is_conditional = self.encoding == Encoding::Arm && self.bits >> 28 < ALWAYS;
         let leaves = matches!(self.operation, B | Bx | Tb | Udf) || self.results().contains(PC);
         match self.operation {

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::{
-    PC,
+    Ahead, PC,
     fields::Operand,
     meaning::Word,
     operation::{Encoding, Operation},
 };
-use crate::image::memory::Memory;
+use crate::{image::memory::Memory, native::machine::Mode};
 
 #[derive(Default)]
 pub struct Table {
@@ -20,31 +20,39 @@ pub struct Table {
 /// A case lies no further than this from its table.
 const REACH: u64 = 0x2_0000;
 
-/// The table of a jump that states no target. `taken` is the last nearby address that was put in a register, and the code
-/// ends at `end`.
-pub fn after(memory: &Memory, jump: &Word, taken: Option<u64>, end: u64) -> Table {
-    let start = jump.counter();
+/// The table of a jump that states no target, in code that ends at `end`.
+pub(super) fn after(memory: &Memory, jump: &Word, ahead: &Ahead, end: u64, mode: &Mode) -> Table {
+    let (start, taken) = (jump.counter(), ahead.taken);
+    // The check of the index just before the jump gives the number of cases.
+    let highest = ahead
+        .compared
+        .filter(|(register, _)| u32::from(*register) == jump.bits & 15)
+        .map(|(_, highest)| highest as u64);
+    let entries = |start: u64, width: usize, target: &dyn Fn(u64) -> u64| {
+        let size = highest.map_or(REACH, |highest| highest.saturating_add(1).saturating_mul(width as u64));
+        entries(memory, mode, start..end.min(start.saturating_add(size)), width, target)
+    };
     let is_indexed = jump.fields.base == Some(PC) && jump.fields.operand == Operand::Other;
     let next_word = jump.address.saturating_add(if jump.encoding == Encoding::Narrow { 5 } else { 7 }) & !3;
     match jump.operation {
         Operation::Tb => {
             let width = if jump.bits >> 4 & 1 == 1 { 2 } else { 1 };
-            entries(memory, start..end, width, |entry| start.wrapping_add(2 * entry))
+            entries(start, width, &|entry| start.wrapping_add(2 * entry))
         }
-        Operation::Ldr if is_indexed => entries(memory, start..end, 4, |entry| entry),
+        Operation::Ldr if is_indexed => entries(start, 4, &|entry| entry),
         Operation::Add if is_indexed => branches(memory, start..end),
-        Operation::Ldr if taken == Some(next_word) => entries(memory, next_word..end, 4, |entry| entry & !1),
+        Operation::Ldr if taken == Some(next_word) => entries(next_word, 4, &|entry| entry & !1),
         Operation::Bx if taken == Some(next_word) => {
-            entries(memory, next_word..end, 4, |entry| next_word.wrapping_add_signed((entry as i32).into()) & !1)
+            entries(next_word, 4, &|entry| next_word.wrapping_add_signed((entry as i32).into()) & !1)
         }
         _ => Table::default(),
     }
 }
 
-/// A table ends where the nearest of its targets starts, or at an entry that leads nowhere near.
-fn entries(memory: &Memory, mut room: Range<u64>, width: usize, target: impl Fn(u64) -> u64) -> Table {
+/// A table ends where any jump leads, its own included, or at an entry that leads nowhere near.
+fn entries(memory: &Memory, mode: &Mode, mut room: Range<u64>, width: usize, target: impl Fn(u64) -> u64) -> Table {
     let (mut at, mut targets) = (room.start, Vec::new());
-    while at < room.end {
+    while at < room.end && !mode.expects_thumb.contains_key(&at) {
         let Some(to) = memory.image.number(memory.at(at), width).map(&target) else { break };
         if (room.start..=at).contains(&to) || to.abs_diff(room.start) > REACH {
             break;
