@@ -66,8 +66,11 @@ fn an_exception_table_of_an_impossible_size_is_left_out() {
     for machine in [0x8664_u16, 0xaa64] {
         let with_size = |size: u32| {
             let mut file = windows.build();
-            // Without this padding, only the table tells where a function starts.
-            file.bytes[0x400..0x600].iter_mut().filter(|byte| **byte == 0xcc).for_each(|byte| *byte = 0x90);
+            // Without returns and padding, only the table tells where a function starts.
+            file.bytes[0x400..0x600]
+                .iter_mut()
+                .filter(|byte| matches!(**byte, 0xc3 | 0xcc))
+                .for_each(|byte| *byte = 0x90);
             file.put(0x44, &machine.to_le_bytes());
             file.put(windows.directory(3) + 4, &size.to_le_bytes());
             read(file.bytes).features.views

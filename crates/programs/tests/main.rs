@@ -1,6 +1,7 @@
 //! Tests of the readers alone, which need none of the rest of Stemma.
 
 mod binaries;
+mod calls;
 #[path = "../../../tests/common/compile.rs"]
 mod compile;
 mod dumps;

@@ -119,18 +119,27 @@ impl<'a> Program<'a> {
         clipped(self.memory.at(addresses.start), 0, addresses.end.saturating_sub(addresses.start))
     }
 
-    /// Adds the calls that an instruction makes, and the data that it refers to.
-    pub fn add_references(&self, scan: &mut Scan, routine: &Routine, at: u64) {
+    /// Adds the calls that an instruction makes and the data that it refers to, and ends it.
+    pub fn end_instruction(&self, scan: &mut Scan, routine: &Routine, at: u64) {
+        let mut is_system_call = false;
         for referent in routine.references_in(at..at.saturating_add(1)) {
             match referent {
                 Referent::Data(address) => self.add_data(scan, address),
-                Referent::SystemCall(call) => scan.add(Fact::api(call.name())),
+                Referent::SystemCall(call) => {
+                    scan.add(Fact::api(call.name()));
+                    is_system_call = true;
+                }
                 Referent::Callee(address) if address == routine.address => {
                     scan.add(Fact::characteristic("recursive call"))
                 }
                 Referent::Callee(_) if self.remains.source_calls.is_foreign(at) => {}
                 Referent::Callee(address) => self.add_call(scan, address),
             }
+        }
+        scan.end_step();
+        // The number of the next system call must not pass for an argument of this one.
+        if is_system_call {
+            scan.end_block();
         }
     }
 
@@ -163,8 +172,7 @@ impl<'a> Program<'a> {
                 scan.at(instruction.address);
                 scan.add(Fact::Name(Field::Mnemonic, sweep.decoder.mnemonics.name(instruction.mnemonic)));
                 self.add_operands(scan, &instruction);
-                self.add_references(scan, routine, instruction.address);
-                scan.end_step();
+                self.end_instruction(scan, routine, instruction.address);
             }
             end_block(scan, block);
         }

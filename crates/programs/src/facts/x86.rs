@@ -115,8 +115,7 @@ impl Reading<'_, '_, '_> {
                 self.scan.add(Fact::characteristic("peb access"));
             }
         }
-        self.program.add_references(self.scan, self.routine, instruction.ip());
-        self.scan.end_step();
+        self.program.end_instruction(self.scan, self.routine, instruction.ip());
     }
 
     fn add_operand(&mut self, instruction: &Instruction, operand: u32, address: Option<u64>) {

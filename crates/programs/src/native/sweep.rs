@@ -138,7 +138,9 @@ impl<'a> Sweep<'a> {
         if self.syscall_slots.is_empty() {
             return;
         }
-        let callees = code.iter().filter_map(|it| it.target.or(it.mention.address()).filter(|_| it.flow == Flow::Call));
+        let callees = code.iter().filter_map(|it| {
+            it.target.or(it.mention.address()).filter(|_| matches!(it.flow, Flow::Call | Flow::Leave))
+        });
         let reaching = callees.filter(|&callee| self.syscall_slots.contains(&self.stubs.destination(callee)));
         for address in reaching.chain(self.syscall_slots.iter().copied()) {
             self.follower.add_syscall_import(address);

@@ -27,6 +27,8 @@ enum Form {
     ThumbBranch,
     /// 16 bits from this one on, in ARM's `movw` or `movt`.
     ArmHalf(u32),
+    /// The same in Thumb's.
+    ThumbHalf(u32),
     /// The distance in pages, in AArch64's `adrp`.
     Page,
     /// The offset within a page, in units of two to this power.
@@ -51,6 +53,8 @@ fn form(processor: Processor, kind: elf::RelocationType) -> Option<Form> {
         (Arm, elf::R_ARM_THM_PC22 | elf::R_ARM_THM_JUMP24) => Form::ThumbBranch,
         (Arm, elf::R_ARM_MOVW_ABS_NC) => Form::ArmHalf(0),
         (Arm, elf::R_ARM_MOVT_ABS) => Form::ArmHalf(16),
+        (Arm, elf::R_ARM_THM_MOVW_ABS_NC) => Form::ThumbHalf(0),
+        (Arm, elf::R_ARM_THM_MOVT_ABS) => Form::ThumbHalf(16),
         (AArch64, elf::R_AARCH64_CALL26 | elf::R_AARCH64_JUMP26) => Form::Branch(26),
         (AArch64, elf::R_AARCH64_ADR_PREL_PG_HI21) => Form::Page,
         (AArch64, elf::R_AARCH64_ADD_ABS_LO12_NC | elf::R_AARCH64_LDST8_ABS_LO12_NC) => Form::PageOffset(0),
@@ -75,6 +79,9 @@ impl Form {
             Self::Branch(bits) => 4 * signed(word, bits),
             Self::ThumbBranch => 2 * signed((word & 0x7ff) << 11 | word >> 16 & 0x7ff, 22),
             Self::ArmHalf(_) => signed(word >> 4 & 0xf000 | word & 0xfff, 16),
+            Self::ThumbHalf(_) => {
+                signed((word & 15) << 12 | (word & 0x400) << 1 | word >> 20 & 0x700 | word >> 16 & 0xff, 16)
+            }
             Self::MipsJump => 4 * i64::from(word & 0x03ff_ffff),
             Self::MipsHigh => signed(word, 16) << 16,
             Self::MipsLow => signed(word, 16),
@@ -91,6 +98,10 @@ impl Form {
             Self::Branch(bits) => ((1 << bits) - 1, distance >> 2),
             Self::ThumbBranch => (0x07ff_07ff, distance >> 12 & 0x7ff | distance >> 1 << 16),
             Self::ArmHalf(shift) => (0x000f_0fff, (address >> shift & 0xf000) << 4 | address >> shift & 0xfff),
+            Self::ThumbHalf(shift) => {
+                let half = address >> shift;
+                (0x70ff_040f, half >> 12 & 15 | half >> 1 & 0x400 | (half & 0x700) << 20 | (half & 0xff) << 16)
+            }
             Self::Page => {
                 let pages = (address >> 12).wrapping_sub(place as u32 >> 12);
                 (0x60ff_ffe0, (pages & 3) << 29 | (pages >> 2 & 0x7_ffff) << 5)
