@@ -9,6 +9,10 @@ use crate::{
     },
 };
 
+/// Where the stack pointer is aligned or otherwise lost, it goes on from a made-up distance, which is a multiple of this.
+/// The words that are stored from then on are still known.
+const LOST_STACK: i32 = 1 << 15;
+
 /// What an instruction turns out to do.
 #[derive(Default)]
 pub struct Outcome {
@@ -40,6 +44,9 @@ struct Total {
 impl Step<'_> {
     /// Changes the state as the instruction does.
     pub fn apply(&self, effect: &Effect, state: &mut State) -> Outcome {
+        if state.register(self.convention.stack).is_none() {
+            state.set(self.convention.stack, Value::Stack(-LOST_STACK * (self.index as i32 + 1)));
+        }
         let outcome = self.outcome(effect.action, state);
         if effect.stack != 0
             && let Some(Value::Stack(distance)) = state.register(self.convention.stack)
