@@ -88,7 +88,7 @@ impl Libraries {
         features.origins = origins;
     }
 
-    /// For each rule whose grounds the user has given other origins, whether its matches are now all a library's.
+    /// The rules whose matches the user's word has made all a library's (true), or in part the program's own (false).
     pub fn overruled_matches(&self, sample: &Sample) -> FxHashMap<String, bool> {
         let Some(observed) = sample.observed.as_ref().filter(|_| !self.is_empty()) else { return FxHashMap::default() };
         let read = sample.features.unpack_views(|view| view == View::Strings);
@@ -102,7 +102,9 @@ impl Libraries {
                 let functions = functions.map(|function| function.is_some_and(|it| !it.origin.is_own()));
                 functions.chain(strings.map(|library| library.is_some_and(|it| *it != IMPORT_TABLE))).collect_vec()
             });
-            (before != after).then(|| (rule, after.into_iter().all(|is_library| is_library)))
+            let has_new_own = before.iter().zip(&after).any(|(was_library, is_library)| *was_library && !is_library);
+            let is_library = before != after && !after.contains(&false);
+            (has_new_own || is_library).then_some((rule, is_library))
         };
         observed.unpack().grounds.into_iter().filter_map(overruled).collect()
     }

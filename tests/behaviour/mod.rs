@@ -4,6 +4,7 @@ mod cases;
 mod command;
 mod corpus;
 mod files;
+mod following;
 mod format;
 mod lineages;
 mod programs;

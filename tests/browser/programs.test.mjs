@@ -72,3 +72,27 @@ pageTest("a known-clean file and a mark change the families, and survive reopeni
   await idle(page);
   assert.equal(families(await shown(page)), 1);
 });
+
+pageTest("Code gives the reason for each origin, and behaviours follow a mark", async (page) => {
+  await drop(page, [program("native/x86.elf")]);
+  const behaviour = table(page, "Behaviours").getByText("read environment variables");
+  await press(page, "Behaviours");
+  await behaviour.waitFor();
+
+  await press(page, "Code");
+  const rows = table(page, "Functions").getByRole("row");
+  await page.getByLabel("Find by name, API").fill("__libc_start_main");
+  await rows.filter({ hasText: "C start-up code" }).getByText("it does what only start-up code does").first().waitFor();
+  await page.getByLabel("Find by name, API").fill("getenv");
+  const reader = rows.filter({ hasText: "getenv" });
+  await reader.getByRole("button", { name: "Mark as library" }).click();
+  await reader.getByText("you marked it").waitFor();
+  await idle(page);
+  await assertAccessible(page);
+  await press(page, "Behaviours");
+  await page.getByText("No rule recognises a behaviour").waitFor();
+  assert.deepEqual((await shown(page)).versions[0].behaviours, []);
+
+  await press(page, "Undo");
+  await behaviour.waitFor();
+});

@@ -7,7 +7,7 @@ use stemma::{
         lineage::{Dissect, Edit, EntryKind, Known, LineageStudy},
     },
     job::Job,
-    sample::View,
+    sample::{Reason, View},
     saved,
     workspace::{Destination, Workspace},
 };
@@ -28,7 +28,7 @@ fn bundles() -> LineageStudy {
 }
 
 #[test]
-fn what_several_families_have_is_a_library() {
+fn what_several_families_have_is_no_sign_of_kinship() {
     let mut study = study([bundle("alpha", 12), bundle("omega", 12), bundle("gamma", 4000), bundle("delta", 4000)]);
     assert_eq!(families(&run(&mut study)), "alpha, delta, gamma, omega");
 }
@@ -71,7 +71,7 @@ fn a_known_clean_file_parts_those_that_share_only_it() {
 #[test]
 fn a_marked_function_takes_its_strings_along() {
     let sample = study([items("tool", program("native/mingw.exe"))]).samples[0].clone();
-    let origin = |marks: &[(&str, bool)], kind, search: &str| {
+    let entry = |marks: &[(&str, bool)], kind, search: &str| {
         let marks = marks.iter().map(|(key, mark)| (key.to_string(), *mark)).collect();
         let job = Dissect {
             sample: sample.clone(),
@@ -81,8 +81,10 @@ fn a_marked_function_takes_its_strings_along() {
             most: 9,
         };
         let Ok(anatomy) = job.finish(&context());
-        anatomy.entries.into_iter().exactly_one().unwrap().origin
+        anatomy.entries.into_iter().exactly_one().unwrap()
     };
+    let origin = |marks: &[(&str, bool)], kind, search: &str| entry(marks, kind, search).origin;
+    let reason = |marks: &[(&str, bool)], search: &str| entry(marks, EntryKind::Functions, search).reason.unwrap();
     for (kind, search) in [(EntryKind::Functions, "heavy rain"), (EntryKind::Strings, "UNTIL dusk")] {
         assert_eq!(origin(&[], kind, search), None);
         assert_eq!(origin(&[("describe", true)], kind, search).unwrap(), "marked as library");
@@ -91,4 +93,6 @@ fn a_marked_function_takes_its_strings_along() {
     assert_eq!(origin(&[], EntryKind::Functions, start).unwrap(), "MinGW runtime");
     assert_eq!(origin(&[(start, false)], EntryKind::Functions, start), None);
     assert_eq!(origin(&[("MinGW runtime", false)], EntryKind::Functions, start), None);
+    assert!(![Reason::NoMatch, Reason::Marked].contains(&reason(&[], start)));
+    assert_eq!([reason(&[(start, false)], start), reason(&[("describe", true)], "heavy rain")], [Reason::Marked; 2]);
 }

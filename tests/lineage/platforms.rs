@@ -8,9 +8,10 @@ use stemma::{
         Study,
         lineage::{Compare, Edit, LineageStudy, Status},
     },
+    behaviour::{RuleSet, Run},
     job::Job,
     sample::{
-        Build, Component, Features, Sample, SampleFormat, View,
+        Build, Component, Features, Observed, Sample, SampleFormat, View,
         platform::{Architecture, Container, Format, Platform, Processor, System},
         stamp,
     },
@@ -84,6 +85,19 @@ fn builds_of_one_release_are_one_version_and_a_typed_date_keeps_them_so() {
         assert_eq!(outcome.files[1].status, Status::OtherPlatform);
         study.apply(Edit::Date("v2".into(), Some(jiff::Timestamp::UNIX_EPOCH.into()))).unwrap();
     }
+}
+
+#[test]
+fn where_platforms_take_turns_a_behaviour_enters_and_leaves_once() {
+    let deletes = Run::of_attributes(RuleSet::built_in(), ["api:unlink"]);
+    let mut study = of((0..8).map(|it| {
+        let (on, observed) = ([X86, ARM][it % 2], if (2..5).contains(&it) { &deletes } else { &Observed::default() });
+        build(&format!("v{it}"), &features(it, on), Build::on(on)).observing(observed)
+    }));
+    assert_eq!(failure(&mut study, dated(0..8)), None);
+    let outcome = run(&mut study);
+    let course = outcome.behaviours.courses(&study.tree().unwrap(), &outcome.order).into_iter().exactly_one().unwrap();
+    assert_eq!([course.entering, course.leaving], ["v2", "v5"].map(|name| [node(&outcome, name)]));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Cases and libraries that release 0.1.0 read.
+//! Cases and libraries that earlier releases read.
 
 use std::{collections::BTreeSet, path::Path, sync::Arc};
 
@@ -12,13 +12,14 @@ use stemma::{
     },
     beliefs::{Claim, Statement},
     job::Job,
-    sample::{Sample, View, readers},
+    sample::{Build, Readers, Sample, View, platform::Platform, readers},
     saved,
 };
 
 use super::{
     common::{context, items},
     executables::Windows,
+    platforms::{ARM, X86},
     support::{node, run, sample},
 };
 
@@ -88,7 +89,7 @@ fn a_rebuild_joins_the_version_that_an_earlier_release_read() {
 }
 
 #[test]
-fn a_library_compares_a_binary_in_the_views_that_their_readings_share() {
+fn a_library_compares_a_binary_in_the_views_that_their_readers_share() {
     let old = old_case().samples[0].clone();
     let known_attributes = |known: Sample| {
         let mut study = IdentifyStudy {
@@ -103,8 +104,24 @@ fn a_library_compares_a_binary_in_the_views_that_their_readings_share() {
     let behaviours = sample(release(0)).observed.unwrap().unpack().seen().count();
     assert_eq!(known_attributes(old.clone()), all - imports(&sample(release(0))).len() - behaviours);
 
-    // A list has no reading. It matches in every view, whichever way it spells an ordinal.
+    // A list has no readers. It matches in every view, whichever way it spells an ordinal.
     let ordinal = imports(&old).into_iter().find(|import| import.contains("ws2_32.dll#")).unwrap();
     let list = sample(json!({ "id": "a", "attributes": [ordinal] }).to_string());
     assert_eq!(known_attributes(list), 1);
+}
+
+#[test]
+fn a_reader_that_changed_for_one_kind_of_program_parts_only_that_kind() {
+    let file = std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/saved/v2-lineage.json"));
+    let old = saved::read(&file.unwrap()).unwrap().unwrap().lineage;
+    let old = old.samples.iter().find(|sample| sample.id == "x86.elf").unwrap().readers;
+    let differing = |build: Build| readers::differing(old, Some(Readers::current(&build))).map(View::title).join(", ");
+    assert_eq!(differing(Build::on(X86)), "Functions, Arguments");
+    assert_eq!(differing(Build::on(ARM)), "Control flow, Basic blocks, Functions, Arguments");
+    assert_eq!(differing(Build { has_joined_strings: true, ..Build::on(X86) }), "Functions, Strings, Arguments");
+    assert_eq!(differing(Build { is_relocatable: true, ..Build::on(X86) }), "Functions, Imports, Arguments");
+    assert_eq!(differing(Build::on(Platform::DotNet)), "");
+
+    let [go, c] = [true, false].map(|has_joined_strings| Build { has_joined_strings, ..Build::on(ARM) });
+    assert_eq!(readers::differing(Some(Readers::current(&go)), Some(Readers::current(&c))).count(), 0);
 }

@@ -5,12 +5,18 @@ use std::{
     path::Path,
 };
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 use stemma::{
-    analysis::{Analysis, Area, Caution, Study, discover::Discover, identify::Identify, lineage::Infer},
+    analysis::{
+        Analysis, Area, Caution, Study,
+        discover::Discover,
+        identify::Identify,
+        lineage::{Infer, Vantage},
+    },
     job::Job,
     limits,
-    sample::{Features, Sample},
+    sample::{Compiler, Features, Origin, Reason, Sample},
     saved,
     workspace::Reader,
 };
@@ -37,7 +43,9 @@ fn assert_holds(written: &Value, stored: &Value, ids: &BTreeMap<&str, &str>, pla
             // These are checked on the live analysis.
             let derived =
                 ["features", "sizes", "outlines", "is_demo", "made_up", "result_is_stale", "evaluation_is_stale"];
-            for (key, value) in fields.iter().filter(|(key, _)| !derived.contains(&key.as_str())) {
+            let is_sample = fields.contains_key("source") && fields.contains_key("format");
+            let is_derived = |key: &str| derived.contains(&key) || (is_sample && key == "format");
+            for (key, value) in fields.iter().filter(|(key, _)| !is_derived(key)) {
                 let renamed = [("node", "version"), ("nodes", "versions"), ("Ok", "answered")];
                 let key = renamed.iter().find(|(old, _)| old == key).map_or(key.as_str(), |(_, new)| new);
                 let (_, written) = all.iter().find(|(other, _)| named(other) == key).expect(key);
@@ -71,6 +79,7 @@ fn assert_has_features(samples: &[Sample], stored: &Value) {
         });
         let locations: serde_json::Map<_, _> = locations.collect();
         assert_eq!(json!({ "views": views, "locations": locations }), stored["features"], "{}", sample.id);
+        assert_eq!(sample.format.to_string(), stored["format"]);
         assert_eq!(json!(sample.sizes), stored["sizes"], "{}", sample.id);
     }
 }
@@ -114,10 +123,75 @@ fn every_kind_of_version_2_opens_whole() {
         let analysis = open(&text);
         assert_eq!(analysis.areas(), areas);
         assert!(areas.iter().all(|&area| !analysis.cautions(area).contains(&Caution::Outdated)), "{name}");
-        let [written, stored] =
-            [&saved::write(&analysis), text.as_bytes()].map(|file| serde_json::from_slice::<Value>(file).unwrap());
-        assert!(written["analysis"] == stored["analysis"], "{name}");
+        let written = saved::write(&analysis);
+        assert_eq!(saved::read(&written).unwrap().unwrap(), analysis, "{name}");
+        let [written, stored] = [&written, text.as_bytes()].map(|file| serde_json::from_slice::<Value>(file).unwrap());
+        assert_keeps(&written["analysis"], &stored["analysis"], name);
     }
+}
+
+/// Version 3 keeps every value of version 2, and may add fields. What it holds as types is checked below.
+fn assert_keeps(written: &Value, stored: &Value, place: &str) {
+    let typed = [".samples.format", ".reading", ".platform", ".platforms", ".behaviours.versions"];
+    match (written, stored) {
+        _ if typed.iter().any(|end| place.ends_with(end)) => {}
+        (_, Value::Object(fields)) => {
+            fields.iter().for_each(|(key, value)| assert_keeps(&written[key], value, &format!("{place}.{key}")));
+        }
+        (Value::Array(written), Value::Array(stored)) if written.len() == stored.len() => {
+            written.iter().zip(stored).for_each(|(written, stored)| assert_keeps(written, stored, place));
+        }
+        _ => assert_eq!(written, stored, "{place}"),
+    }
+}
+
+#[test]
+fn the_words_of_version_2_become_types_that_are_worded_alike() {
+    for name in ["v2-lineage", "v2-identify", "v2-shared"] {
+        let text = fs::read_to_string(fixture(&format!("saved/{name}.json"))).unwrap();
+        let (analysis, stored) = (open(&text), &serde_json::from_str::<Value>(&text).unwrap()["analysis"]);
+        for (samples, place) in [
+            (analysis.lineage.samples.to_vec(), "/lineage/samples/samples"),
+            (analysis.lineage.clean.to_vec(), "/lineage/clean/samples"),
+            (analysis.identify.library.to_vec(), "/identify/library/samples"),
+            (analysis.identify.queries.to_vec(), "/identify/queries/samples"),
+        ] {
+            for (sample, stored) in samples.iter().zip_eq(stored.pointer(place).unwrap().as_array().unwrap()) {
+                assert_eq!(sample.format.to_string(), stored["format"]);
+                assert_eq!(json!(sample.build.as_ref().map(|it| it.platform.to_string())), stored["build"]["platform"]);
+                assert_eq!(sample.readers.map(|it| it.edition), stored["reading"].as_u64().map(|_| 2));
+            }
+        }
+        let Some(result) = &analysis.lineage.result else { continue };
+        let stored = &stored["lineage"]["result"]["value"];
+        for (index, version) in result.versions.iter().enumerate() {
+            let platforms = version.platforms.iter().map(ToString::to_string).collect_vec();
+            assert_eq!(json!(platforms), stored["versions"][index]["platforms"]);
+            let sightings = result.behaviours.versions[index].iter().map(|(vantage, sighting)| {
+                let Vantage::Program(platform, Some(2)) = vantage else { panic!("{vantage:?}") };
+                (platform.to_string(), json!({"own": sighting.own, "in_runtime": sighting.in_runtime}))
+            });
+            assert_eq!(Value::from_iter(sightings), stored["behaviours"]["versions"][index]);
+        }
+    }
+}
+
+#[test]
+fn a_program_of_version_2_gains_origins_and_grounds() {
+    let lineage = open(&fs::read_to_string(fixture("saved/v2-lineage.json")).unwrap()).lineage;
+    let program = lineage.samples.iter().find(|sample| sample.id == "x86.elf").unwrap();
+    let features = program.features.unpack();
+    let libraries = features.libraries();
+    for function in &features.functions {
+        let library = libraries.get(&*function.attribute).map(|name| name.to_string());
+        assert_eq!(function.origin, Origin { library, reason: Reason::Unrecorded });
+    }
+    assert!(features.functions.iter().any(|function| !function.origin.is_own()));
+    assert!(program.build.as_ref().unwrap().is_by(Compiler::Gcc));
+    assert_eq!(
+        program.observed.as_ref().unwrap().unpack().grounds["read environment variables"].functions,
+        [0x643].into()
+    );
 }
 
 #[test]

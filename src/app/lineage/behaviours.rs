@@ -45,7 +45,7 @@ pub fn Courses(props: &Props) -> Html {
     html! {
         <Card title="Behaviours through the lineage">
             if rows == 0 {
-                <p class="muted">{ "No rule recognises a behaviour in these samples, or an earlier release read them." }</p>
+                <p class="muted">{ "No rule recognises a behaviour in these samples' own code, or an earlier release read them." }</p>
             } else {
                 <p class="muted">{ "A version is compared with its nearest ancestor for the same platform. Those that change come first in each family." }</p>
                 <Table label="Behaviours" columns={titles(&["Behaviour", "Versions", "Enters at", "Leaves at", "Already in"])} {rows} {row} />
