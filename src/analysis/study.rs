@@ -63,31 +63,31 @@ impl Caution {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Stored<T> {
     value: Arc<T>,
-    /// The [`Study::basis`] that gave it. One that was already outdated when it was saved has none.
-    basis: Option<u64>,
+    /// The [`Study::inputs_hash`] that gave it. One that was already outdated when it was saved has none.
+    inputs_hash: Option<u64>,
     /// The [`METHODS`] of the release that computed it.
     pub methods: u32,
 }
 
 impl<T> Stored<T> {
     /// A result of this release.
-    pub fn new(value: T, basis: u64) -> Self {
-        Self { value: Arc::new(value), basis: Some(basis), methods: METHODS }
+    pub fn new(value: T, inputs_hash: u64) -> Self {
+        Self { value: Arc::new(value), inputs_hash: Some(inputs_hash), methods: METHODS }
     }
 
     /// A result whose inputs are unknown, and which is thus outdated.
     pub fn of_release(value: T, methods: u32) -> Self {
-        Self { value: Arc::new(value), basis: None, methods }
+        Self { value: Arc::new(value), inputs_hash: None, methods }
     }
 
     /// Declares it to be the result of these inputs.
-    pub fn rebase(&mut self, basis: u64) {
-        self.basis = Some(basis);
+    pub fn set_inputs_hash(&mut self, inputs_hash: u64) {
+        self.inputs_hash = Some(inputs_hash);
     }
 
     /// Whether it is the result of these inputs.
-    pub fn is_of(&self, basis: u64) -> bool {
-        self.basis == Some(basis)
+    pub fn is_of(&self, inputs_hash: u64) -> bool {
+        self.inputs_hash == Some(inputs_hash)
     }
 
     /// The result itself, which a view can compare by address.
@@ -96,9 +96,9 @@ impl<T> Stored<T> {
     }
 
     /// What must be said of it beside these inputs.
-    pub fn cautions(&self, basis: u64, is_converged: bool) -> Vec<Caution> {
+    pub fn cautions(&self, inputs_hash: u64, is_converged: bool) -> Vec<Caution> {
         let cautions = [
-            (!self.is_of(basis), Caution::Outdated),
+            (!self.is_of(inputs_hash), Caution::Outdated),
             (!is_converged, Caution::NotConverged),
             (self.methods < METHODS, Caution::EarlierRelease),
         ];
@@ -106,8 +106,8 @@ impl<T> Stored<T> {
     }
 
     /// Whether it should take the place of an earlier result, beside these inputs.
-    pub fn outranks(&self, earlier: Option<&Self>, basis: u64) -> bool {
-        self.is_of(basis) || earlier.is_none_or(|earlier| !earlier.is_of(basis))
+    pub fn outranks(&self, earlier: Option<&Self>, inputs_hash: u64) -> bool {
+        self.is_of(inputs_hash) || earlier.is_none_or(|earlier| !earlier.is_of(inputs_hash))
     }
 }
 
@@ -119,7 +119,7 @@ impl<T> Clone for Stored<T> {
 
 impl<T: PartialEq> PartialEq for Stored<T> {
     fn eq(&self, other: &Self) -> bool {
-        (self.basis, self.methods) == (other.basis, other.methods)
+        (self.inputs_hash, self.methods) == (other.inputs_hash, other.methods)
             && (Arc::ptr_eq(&self.value, &other.value) || self.value == other.value)
     }
 }
@@ -170,7 +170,7 @@ pub trait Study: Clone + Default + PartialEq + 'static {
     fn subject(&self) -> Option<u64>;
 
     /// A hash of all that decides the result.
-    fn basis(&self) -> u64;
+    fn inputs_hash(&self) -> u64;
 
     /// The job for the study as it stands.
     fn job(&self) -> Self::Run;
@@ -210,24 +210,24 @@ pub trait Study: Clone + Default + PartialEq + 'static {
 
     /// Whether the result is that of the inputs as they stand.
     fn is_current(&self) -> bool {
-        self.stored().is_some_and(|result| result.is_of(self.basis()))
+        self.stored().is_some_and(|result| result.is_of(self.inputs_hash()))
     }
 
     /// What must be said wherever the result goes.
     fn cautions(&self) -> Vec<Caution> {
-        self.stored().map(|result| result.cautions(self.basis(), Self::is_converged(result))).unwrap_or_default()
+        self.stored().map(|result| result.cautions(self.inputs_hash(), Self::is_converged(result))).unwrap_or_default()
     }
 
     /// Stores the result of the inputs as they stand.
     fn record(&mut self, result: Self::Result) {
-        self.store(Some(Stored::new(result, self.basis())));
+        self.store(Some(Stored::new(result, self.inputs_hash())));
     }
 
     /// Declares the result to be that of the inputs as they stand, if `is_current`. A copy that was saved or shared
     /// has no other way to know.
     fn current_if(mut self, is_current: bool) -> Self {
         if let Some(mut result) = self.stored().filter(|_| is_current).cloned() {
-            result.rebase(self.basis());
+            result.set_inputs_hash(self.inputs_hash());
             self.store(Some(result));
         }
         self
@@ -239,7 +239,7 @@ pub trait Study: Clone + Default + PartialEq + 'static {
             *own = *theirs;
         }
         if self.can_run() && self.subject() == later.subject() {
-            let better = later.stored().filter(|result| result.outranks(self.stored(), self.basis()));
+            let better = later.stored().filter(|result| result.outranks(self.stored(), self.inputs_hash()));
             better.inspect(|&result| self.store(Some(result.clone())));
         }
         self.keep_side_results(later);

@@ -70,7 +70,7 @@ pub fn run(arguments: Arguments, typed: &Typed, console: &Console) -> Result<(),
             .map_err(|error| Refusal::of(item.path, error))
     });
     let folds = folds.transpose()?;
-    let store = |study: &mut IdentifyStudy, evaluation| study.record_evaluation(evaluation, study.evaluation_basis());
+    let store = |study: &mut IdentifyStudy, evaluation| study.record_evaluation(evaluation, study.evaluation_hash());
     work.run(|study| Evaluate::new(study, folds), store)
         .map_err(|error| Refusal::of(arguments.library.library[0].display(), error))?;
     let (analysis, output) = (work.analysis(), &arguments.output);

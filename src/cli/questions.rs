@@ -175,7 +175,7 @@ impl Answering<'_> {
             return self.list(&Inspection { files, subject }, &questions.files, passwords);
         }
         if self.json {
-            let Explanation { functions, texts, libraries, parts, facts, attributes, caveat } = &explanation;
+            let Explanation { functions, texts, libraries, parts, facts, attributes, caveat, .. } = &explanation;
             let [changes, own] =
                 [attributes, texts].map(|all| all.iter().map(|it| (it.0, &it.1)).collect::<BTreeMap<_, _>>());
             return console.json(&json!({

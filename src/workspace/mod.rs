@@ -47,7 +47,7 @@ pub struct Ticket {
     /// Its entry in [`Works`].
     pub work: u64,
     subject: Option<u64>,
-    basis: u64,
+    inputs_hash: u64,
 }
 
 impl Ticket {
@@ -146,14 +146,14 @@ impl Workspace {
     /// What a study is now, to go with a job that begins.
     pub fn ticket<S: Study>(&self) -> Ticket {
         let study = S::of(self.analysis());
-        Ticket { work: self.works()[S::AREA as usize], subject: study.subject(), basis: study.basis() }
+        Ticket { work: self.works()[S::AREA as usize], subject: study.subject(), inputs_hash: study.inputs_hash() }
     }
 
     /// Stores the result of a finished run, unless its study has been replaced or has a better one.
     pub fn record<S: Study>(&mut self, ticket: Ticket, result: S::Result) {
         self.drop_partial(S::AREA);
-        let (now, result) = (self.ticket::<S>(), Stored::new(result, ticket.basis));
-        if ticket.is_for_same_work(&now) && result.outranks(S::of(self.analysis()).stored(), now.basis) {
+        let (now, result) = (self.ticket::<S>(), Stored::new(result, ticket.inputs_hash));
+        if ticket.is_for_same_work(&now) && result.outranks(S::of(self.analysis()).stored(), now.inputs_hash) {
             self.present.analysis.study_mut::<S>().store(Some(result));
         }
     }
@@ -165,7 +165,7 @@ impl Workspace {
 
     /// Shows a run's result so far. The last finished one stays.
     pub fn record_partial<S: Study>(&mut self, ticket: Ticket, result: S::Result) {
-        self.partial.study_mut::<S>().store(Some(Stored::new(result, ticket.basis)));
+        self.partial.study_mut::<S>().store(Some(Stored::new(result, ticket.inputs_hash)));
     }
 
     /// Forgets a run's result so far.
@@ -181,7 +181,8 @@ impl Workspace {
     }
 
     fn overlay<S: Study>(&self, analysis: &mut Analysis) {
-        if let Some(result) = S::of(&self.partial).stored().filter(|result| result.is_of(S::of(analysis).basis())) {
+        if let Some(result) = S::of(&self.partial).stored().filter(|result| result.is_of(S::of(analysis).inputs_hash()))
+        {
             analysis.study_mut::<S>().store(Some(result.clone()));
         }
     }

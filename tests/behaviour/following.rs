@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::common::compile::compile;
 use crate::shell::command::{Folder, fixture};
 
-const TIDY: &str = r#"int tidy(const char *path) { return unlink(path) ? puts("the scratch file stays") : 0; }"#;
+const TIDY: &str = r#"int tidy(const char *path) { return puts("vssadmin delete shadows") ? unlink(path) : 0; }"#;
 
 /// Release `number` of a program that has these other definitions, and this in `main`.
 fn release(number: usize, definitions: &str, main: &str) -> Vec<u8> {
@@ -42,17 +42,18 @@ fn listed(folder: &Folder, options: &str, list: &str) -> String {
 fn a_marked_function_or_a_known_clean_file_takes_its_behaviours_along() {
     let folder = case([release(0, "", ""), release(1, TIDY, "")]);
     folder.write("clean", compile(&format!("{TIDY} int main() {{}}"), &["-O0"]));
-    assert_eq!(listed(&folder, "", "entering"), "v1: delete files");
+    let both = "v1: delete files, delete shadow copies or backups";
+    assert_eq!(listed(&folder, "", "entering"), both);
     for options in ["--mark-library tidy", "--clean clean"] {
         let left = "v0: read environment variables; v1: read environment variables";
         assert_eq!(listed(&folder, &format!("{options} --save saved.json"), "behaviours"), left);
         for format in ["html", "stix", "misp", "navigator"] {
             let (_, export, _) = folder.attempt(&format!("export saved.json --format {format}"));
-            assert!(!export.contains("delete files") && !export.contains("T1070.004"), "{format}");
+            assert!(!export.contains("delete files") && !export.contains("T1490"), "{format}");
         }
     }
-    assert_eq!(listed(&folder, "--clean clean --mark-own tidy --save saved.json", "entering"), "v1: delete files");
-    assert!(folder.run("export saved.json --format stix").contains("T1070.004"));
+    assert_eq!(listed(&folder, "--clean clean --mark-own clean --save saved.json", "entering"), both);
+    assert!(folder.run("export saved.json --format stix").contains("T1490"));
 }
 
 #[test]
@@ -75,11 +76,12 @@ fn a_behaviour_that_rests_on_a_string_follows_that() {
 
 #[test]
 fn a_scripts_behaviours_follow_its_functions() {
-    let steps = (0..20).map(|it| format!("function Step{it} {{ Write-Host \"the message of step {it}\" }}\n")).join("");
+    let steps =
+        (0..20).map(|it| format!("function Step{it} {{ Write-Host \"the message of step {it}\" {it} }}\n")).join("");
     let fetch = "function Fetch($url) {\n  (New-Object Net.WebClient).DownloadString($url)\n}\n";
     let folder = case([steps.clone().into(), (steps + fetch).into()]);
     assert!(listed(&folder, "", "entering").starts_with("v1: "));
-    assert_eq!(listed(&folder, "--mark-library Fetch", "entering"), "");
+    assert_eq!(listed(&folder, "--mark-library fetch", "entering"), "");
 }
 
 #[test]
@@ -92,14 +94,15 @@ fn a_runtime_that_is_marked_as_own_gives_its_behaviours() {
 }
 
 #[test]
-fn a_behaviour_whose_api_is_now_looked_up_by_name_does_not_leave() {
+fn a_behaviour_whose_api_is_looked_up_or_stored_does_not_leave() {
     let imported = r#"unlink("/tmp/scratch file");"#;
     let looked_up = r#"((int (*)()) dlsym(0, "unlink"))("/tmp/scratch file");"#;
     let declared = "void *dlsym();";
-    let mains = [imported, looked_up, imported, r#"dlsym(0, "other");"#];
+    let stored = r#"int unlink(); static int (*volatile stored)(); stored = unlink;"#;
+    let mains = [imported, looked_up, imported, stored, imported, r#"dlsym(0, "other");"#];
     let folder = case(mains.into_iter().enumerate().map(|(number, main)| release(number, declared, main)));
     let told = |list| {
         listed(&folder, "", list).split("; ").filter(|it| it.contains("delete files")).map(|it| &it[..2]).join(" ")
     };
-    assert_eq!([told("entering"), told("leaving")], ["", "v3"]);
+    assert_eq!([told("entering"), told("leaving")], ["", "v5"]);
 }

@@ -252,7 +252,7 @@ fn evidence_and_the_samples_name_leave_only_when_ticked() {
 fn the_report_has_base_rates_marks_known_samples_and_the_evaluation() {
     let mut study = answered(&workspace::demo(Area::Identify));
     let evaluation = Evaluate::new(&study, None).finish(&common::context()).unwrap();
-    study.record_evaluation(evaluation, study.evaluation_basis());
+    study.record_evaluation(evaluation, study.evaluation_hash());
     let html = export(study.clone(), Format::Html, Disclosure::default()).unwrap();
     for part in ["<th>Base rate</th>", "<td>likely</td>", "Nearest known sample", "<h3>Evaluation</h3>", "Unfamiliar: "]
     {

@@ -135,7 +135,7 @@ fn a_saved_study_opens_the_same_and_reruns_the_same() {
     let mut study = demo();
     study.settings.recency = Some(common::options().now);
     study.record(run(&study));
-    study.record_evaluation(Evaluate::new(&study, None).finish(&common::context()).unwrap(), study.evaluation_basis());
+    study.record_evaluation(Evaluate::new(&study, None).finish(&common::context()).unwrap(), study.evaluation_hash());
     let text = saved(study.clone());
     let opened = saved::read(text.as_bytes()).unwrap().unwrap().identify;
     assert_eq!(opened.library.to_vec(), study.library.to_vec());

@@ -348,7 +348,7 @@ impl Study for DiscoverStudy {
         self.sheets().and(self.source.as_ref()).map(|source| hash_of(&source.sha256))
     }
 
-    fn basis(&self) -> u64 {
+    fn inputs_hash(&self) -> u64 {
         hash_of(&(self.subject(), &self.setup))
     }
 

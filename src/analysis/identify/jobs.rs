@@ -33,7 +33,7 @@ struct Known {
 impl Known {
     fn of(study: &IdentifyStudy) -> Self {
         let IdentifyStudy { library, tasks, settings, .. } = study;
-        Self { key: study.library_basis(), samples: library.clone(), tasks: tasks.clone(), settings: *settings }
+        Self { key: study.library_hash(), samples: library.clone(), tasks: tasks.clone(), settings: *settings }
     }
 
     fn index(self, context: &Context) -> Rc<Index> {

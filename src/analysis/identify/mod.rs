@@ -83,29 +83,32 @@ impl IdentifyStudy {
     }
 
     /// A hash of all that the library's index depends on.
-    fn library_basis(&self) -> u64 {
+    fn library_hash(&self) -> u64 {
         hash_of(&(&self.library, &self.tasks, self.settings.recency))
     }
 
     /// A hash of all that decides an evaluation.
-    pub fn evaluation_basis(&self) -> u64 {
-        hash_of(&(self.library_basis(), &self.plan, Settings { model: TaskModel::default(), ..self.settings }))
+    pub fn evaluation_hash(&self) -> u64 {
+        hash_of(&(self.library_hash(), &self.plan, Settings { model: TaskModel::default(), ..self.settings }))
     }
 
-    /// Stores an evaluation that began when [`Self::evaluation_basis`] was `basis`.
-    pub fn record_evaluation(&mut self, evaluation: Evaluation, basis: u64) {
-        self.evaluation = (!self.library.is_empty()).then(|| Stored::new(evaluation, basis));
+    /// Stores an evaluation that began when [`Self::evaluation_hash`] was `inputs_hash`.
+    pub fn record_evaluation(&mut self, evaluation: Evaluation, inputs_hash: u64) {
+        self.evaluation = (!self.library.is_empty()).then(|| Stored::new(evaluation, inputs_hash));
     }
 
     /// What must be said wherever the evaluation goes.
     pub fn evaluation_cautions(&self) -> Vec<Caution> {
-        self.evaluation.as_ref().map(|stored| stored.cautions(self.evaluation_basis(), true)).unwrap_or_default()
+        self.evaluation.as_ref().map(|stored| stored.cautions(self.evaluation_hash(), true)).unwrap_or_default()
     }
 
     /// As [`Study::current_if`], for the evaluation.
     pub fn evaluation_current_if(mut self, is_current: bool) -> Self {
-        let basis = self.evaluation_basis();
-        self.evaluation.iter_mut().filter(|_| is_current).for_each(|evaluation| evaluation.rebase(basis));
+        let inputs_hash = self.evaluation_hash();
+        self.evaluation
+            .iter_mut()
+            .filter(|_| is_current)
+            .for_each(|evaluation| evaluation.set_inputs_hash(inputs_hash));
         self
     }
 
@@ -166,7 +169,7 @@ impl Study for IdentifyStudy {
         (!self.queries.is_empty()).then_some(0)
     }
 
-    fn basis(&self) -> u64 {
+    fn inputs_hash(&self) -> u64 {
         let queries = self.queries.iter().map(|sample| {
             (
                 &sample.id,
@@ -177,7 +180,7 @@ impl Study for IdentifyStudy {
                 self.rules.matches.contains_key(&sample.key),
             )
         });
-        hash_of(&(self.library_basis(), queries.collect_vec(), self.settings.of_model(), &self.rules.files))
+        hash_of(&(self.library_hash(), queries.collect_vec(), self.settings.of_model(), &self.rules.files))
     }
 
     fn job(&self) -> Identify {
@@ -185,7 +188,7 @@ impl Study for IdentifyStudy {
     }
 
     fn is_quick(&self, before: &Self) -> bool {
-        self.library.len() <= QUICK_LIBRARY || self.result.is_none() || self.library_basis() == before.library_basis()
+        self.library.len() <= QUICK_LIBRARY || self.result.is_none() || self.library_hash() == before.library_hash()
     }
 
     fn apply(&mut self, edit: Edit) -> Result<Option<Notice>, Error> {
@@ -214,7 +217,7 @@ impl Study for IdentifyStudy {
         }
 
         let is_better =
-            |evaluation: &&Stored<Evaluation>| evaluation.outranks(self.evaluation.as_ref(), self.evaluation_basis());
+            |evaluation: &&Stored<Evaluation>| evaluation.outranks(self.evaluation.as_ref(), self.evaluation_hash());
         if let Some(evaluation) = later.evaluation.as_ref().filter(is_better).filter(|_| !self.library.is_empty()) {
             self.evaluation = Some(evaluation.clone());
         }

@@ -4,18 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Tree, Version};
 use crate::{
-    behaviour::{RuleSet, Run},
+    behaviour::{Fact, RuleSet, Scan, Source, Target},
     lineage::Libraries,
-    sample::{
-        Basis, Behaviour, Mark, Sample, SampleFormat, View,
-        platform::Platform,
-        vocabulary::{Kind, value_of},
-    },
+    sample::{Basis, Behaviour, Mark, Sample, SampleFormat, View, platform::Platform, spell},
 };
 
 /// A version is compared with an ancestor no further up than this.
@@ -39,13 +34,14 @@ pub struct Sighting {
     pub own: BTreeSet<u32>,
     /// The matches in runtime code. A function that is taken for the runtime's in one version has not left.
     pub in_runtime: BTreeSet<u32>,
-    /// Those whose APIs it looks up by name while it runs. No call to them is seen, and they have not left.
-    pub looked_up: BTreeSet<u32>,
+    /// Those that it has the APIs and strings for, though no call was seen. A call may go through the stack, or to an
+    /// API that is looked up by name, so they have not left.
+    pub unconfirmed: BTreeSet<u32>,
 }
 
 impl Sighting {
     fn may_have(&self, behaviour: u32) -> bool {
-        [&self.own, &self.in_runtime, &self.looked_up].iter().any(|all| all.contains(&behaviour))
+        [&self.own, &self.in_runtime, &self.unconfirmed].iter().any(|all| all.contains(&behaviour))
     }
 }
 
@@ -55,7 +51,7 @@ pub(super) struct Matches(Vec<Option<Matched>>);
 struct Matched {
     /// Each with whether it is in library code alone.
     behaviours: Vec<(Behaviour, bool)>,
-    looked_up: Vec<String>,
+    unconfirmed: Vec<String>,
 }
 
 impl Matches {
@@ -66,29 +62,39 @@ impl Matches {
                 let is_library = overruled.get(&behaviour.rule).copied().unwrap_or(behaviour.runtime.is_some());
                 (Behaviour { sites: Vec::new(), ..behaviour }, is_library)
             };
-            let looked_up = if sample.build.is_some() { looked_up(sample) } else { Vec::new() };
-            Some(Matched { behaviours: observed.behaviours.into_iter().map(placed).collect(), looked_up })
+            let unconfirmed = if sample.build.as_ref().is_some_and(|build| build.platform.processor().is_some()) {
+                unconfirmed(sample)
+            } else {
+                Vec::new()
+            };
+            Some(Matched { behaviours: observed.behaviours.into_iter().map(placed).collect(), unconfirmed })
         };
         Self(samples.iter().map(matched).collect())
     }
 }
 
-/// The rules that would match if a program called the APIs that it does not import, and has the names of.
-fn looked_up(program: &Sample) -> Vec<String> {
+/// The rules that would match if each of a native program's own functions called all the APIs that it refers to, and
+/// if the program called those that it can look up by name.
+fn unconfirmed(program: &Sample) -> Vec<String> {
     let features = program.features.unpack_views(|view| matches!(view, View::Imports | View::Strings));
-    let (imported, libraries) = (features.imported(), features.libraries());
-    if !RESOLVERS.iter().any(|resolver| imported.contains(resolver)) {
-        return Vec::new();
-    }
-    let strings = features.views.get(&View::Strings).into_iter().flatten();
-    let own = strings.filter(|string| !libraries.contains_key(string.as_str())).map(|string| value_of(string));
-    let names = own.filter(|text| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
-    let rules_calling = |apis: Vec<&str>| -> FxHashSet<String> {
-        let calls = apis.into_iter().filter_map(|api| Kind::Api.attribute(api));
-        Run::of_attributes(RuleSet::built_in(), calls).behaviours.into_iter().map(|it| it.rule).collect()
+    let (imported, libraries, spelt) = (features.imported(), features.libraries(), features.spelt());
+    let mut scan = Scan::new(RuleSet::built_in(), Source::OtherMachine, Target::default());
+    let mut add_unit = |facts: &mut dyn Iterator<Item = Fact>| {
+        facts.for_each(|fact| scan.add(fact));
+        scan.end_step();
+        scan.end_block();
+        scan.end_unit();
     };
-    let with_names = rules_calling(names.chain(imported.iter().copied()).collect());
-    with_names.difference(&rules_calling(imported.into_iter().collect())).cloned().collect()
+    for function in features.functions.iter().filter(|it| it.origin.is_own() && it.apis().next().is_some()) {
+        let apis = function.apis().map(|api| Fact::api(spell(api, &spelt)));
+        add_unit(&mut apis.chain(function.strings().map(|string| Fact::String(spell(string, &spelt)))));
+    }
+    if RESOLVERS.iter().any(|resolver| imported.contains(resolver)) {
+        let strings = features.views.get(&View::Strings).into_iter().flatten();
+        let own = strings.filter(|string| !libraries.contains_key(string.as_str()));
+        add_unit(&mut own.map(|name| Fact::api(spell(name, &spelt))));
+    }
+    scan.finish(&[]).behaviours.into_iter().map(|behaviour| behaviour.rule).collect()
 }
 
 /// The behaviours of every version.
@@ -149,12 +155,13 @@ impl Behaviours {
                     Some(build) => Vantage::Program(build.platform, sample.readers.map(|readers| readers.edition)),
                     None => Vantage::Record(sample.format),
                 };
-                let Sighting { own, in_runtime, looked_up } = sightings.entry(vantage).or_default();
+                let Sighting { own, in_runtime, unconfirmed } = sightings.entry(vantage).or_default();
                 for (behaviour, is_library) in &matched.behaviours {
                     if *is_library { &mut *in_runtime } else { &mut *own }
                         .extend(number(&behaviour.rule, behaviour.basis));
                 }
-                looked_up.extend(matched.looked_up.iter().filter_map(|rule| number(rule, Basis::CanDo)));
+                let possible = matched.unconfirmed.iter().filter_map(|rule| number(rule, Basis::CanDo));
+                unconfirmed.extend(possible.filter(|it| !own.contains(it) && !in_runtime.contains(it)));
             }
             sightings
         };
@@ -260,7 +267,7 @@ impl Behaviours {
             .versions
             .iter()
             .flat_map(BTreeMap::values)
-            .flat_map(|it| it.own.iter().chain(&it.in_runtime).chain(&it.looked_up));
+            .flat_map(|it| it.own.iter().chain(&it.in_runtime).chain(&it.unconfirmed));
         [0, versions].contains(&self.versions.len()) && numbers.all(|&number| (number as usize) < self.names.len())
     }
 }

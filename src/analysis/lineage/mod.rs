@@ -274,7 +274,7 @@ impl Study for LineageStudy {
         (!self.samples.is_empty()).then_some(0)
     }
 
-    fn basis(&self) -> u64 {
+    fn inputs_hash(&self) -> u64 {
         hash_of(&(&self.setup, jobs::identities(&self.samples), jobs::identities(&self.clean)))
     }
 

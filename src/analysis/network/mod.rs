@@ -146,7 +146,7 @@ impl NetworkStudy {
 
     /// What must be said of the answer, and a new query would mend.
     pub fn answer_cautions(&self) -> Vec<Caution> {
-        self.result.as_ref().map(|result| result.cautions(self.basis(), true)).unwrap_or_default()
+        self.result.as_ref().map(|result| result.cautions(self.inputs_hash(), true)).unwrap_or_default()
     }
 
     /// The network with the last result's evidence and probabilities in its nodes.
@@ -193,7 +193,7 @@ impl Study for NetworkStudy {
         self.model.as_ref().map(|model| model.digest)
     }
 
-    fn basis(&self) -> u64 {
+    fn inputs_hash(&self) -> u64 {
         hash_of(&(self.subject(), &self.evidence))
     }
 

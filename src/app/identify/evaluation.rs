@@ -36,9 +36,9 @@ fn describe(protocol: Protocol) -> (&'static str, &'static str) {
 
 fn evaluate(session: &Session) {
     let study = session.analysis().identify;
-    let basis = study.evaluation_basis();
+    let inputs_hash = study.evaluation_hash();
     session.run(Evaluate::new(&study, None), move |session, evaluation| {
-        session.annotate(|analysis| analysis.study_mut::<IdentifyStudy>().record_evaluation(evaluation, basis));
+        session.annotate(|analysis| analysis.study_mut::<IdentifyStudy>().record_evaluation(evaluation, inputs_hash));
     });
 }
 

@@ -52,6 +52,9 @@ pub struct Change {
     pub parent_address: Option<u64>,
     /// A function's address in the child.
     pub child_address: Option<u64>,
+    /// How much of the text follows the attribute, until the explanation is made.
+    #[serde(skip)]
+    pub(super) remark_bytes: usize,
 }
 
 /// The other versions that tell where a child's changes came from.
@@ -131,7 +134,8 @@ fn respellings(parent: &Features, child: &Features) -> Vec<Change> {
         let lower = attribute.split_once(':').map_or("", |(_, text)| text);
         let [was, is] =
             [&before, &after].map(|side| side.get(attribute).map_or(lower.to_owned(), |all| all.join(", ")));
-        Change::new(Fate::Edited, &format!("{attribute} ({was} → {is})"), None, None)
+        let remark = format!(" ({was} → {is})");
+        Change { remark_bytes: remark.len(), ..Change::new(Fate::Edited, &format!("{attribute}{remark}"), None, None) }
     };
     before.keys().chain(after.keys()).sorted().dedup().map(change).collect()
 }
@@ -160,15 +164,12 @@ pub(super) fn changed_parts(parent: &Features, child: &Features) -> Vec<(String,
 impl Change {
     /// The attribute of one that is no function. An edited string has its two spellings after it.
     pub(super) fn attribute(&self) -> &str {
-        let end = self.text.match_indices(" (").map(|(at, _)| at).find(|&at| {
-            self.fate == Fate::Edited && self.text[at + 2..].to_lowercase().starts_with(value_of(&self.text[..at]))
-        });
-        &self.text[..end.unwrap_or(self.text.len())]
+        &self.text[..self.text.len() - self.remark_bytes]
     }
 
     fn new(fate: Fate, attribute: &str, before: Option<&Function>, after: Option<&Function>) -> Self {
         let name = after.into_iter().chain(before).find_map(|at| at.name.as_deref());
         let [parent_address, child_address] = [before, after].map(|at| at.map(|at| at.address));
-        Self { fate, text: name.unwrap_or(attribute).to_owned(), parent_address, child_address }
+        Self { fate, text: name.unwrap_or(attribute).to_owned(), parent_address, child_address, remark_bytes: 0 }
     }
 }

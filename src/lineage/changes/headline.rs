@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Change, Explanation, Fate, libraries::OTHER};
+use super::{Change, Explanation, Fate};
 use crate::{
     sample::{Part, View},
     text::{counted, few},
@@ -75,11 +75,9 @@ impl Explanation {
             1.. if may_quote => Some(few(parts, MOST_NAMED)),
             number => count(number, "part of the file", "parts of the file"),
         });
-        let upgrades = self.libraries.iter().filter(|line| !line.starts_with(OTHER));
-        let upgrades = upgrades.map(|line| line.split(" (").next().unwrap_or(line).to_owned()).collect_vec();
-        words.extend(match upgrades.len() {
+        words.extend(match self.upgrades.len() {
             0 => (is_bare && !self.libraries.is_empty()).then(|| "library code".to_owned()),
-            _ if may_quote => Some(few(upgrades, 1)),
+            _ if may_quote => Some(few(self.upgrades.clone(), 1)),
             number => count(number, "tool or library", "tools or libraries"),
         });
         words.extend(numbers);

@@ -17,17 +17,22 @@ pub(super) struct Tally {
     pub strings: usize,
 }
 
-/// What the line on the libraries whose version is the same, or is not known, starts with.
-pub(super) const OTHER: &str = "Other library code";
-/// How many of those it names.
+/// How many of the libraries whose version is the same, or is not known, a line names.
 const MOST_NAMED: usize = 4;
+
+/// What changed in tools and libraries.
+pub(super) struct Lines {
+    pub all: Vec<String>,
+    /// The changes of version among those, without their counts.
+    pub upgrades: Vec<String>,
+}
 
 /// Tools first, then dependencies, then all other libraries. A line holds the counts of the library that goes by its
 /// name.
-pub(super) fn lines(builds: Option<(&Build, &Build)>, tallies: FxHashMap<&str, Tally>) -> Vec<String> {
+pub(super) fn lines(builds: Option<(&Build, &Build)>, tallies: FxHashMap<&str, Tally>) -> Lines {
     // The names of imports are listed as imports.
     let mut tallies: BTreeMap<_, _> = tallies.into_iter().filter(|(name, _)| *name != IMPORT_TABLE).collect();
-    let mut lines = Vec::new();
+    let (mut lines, mut upgrades) = (Vec::new(), Vec::new());
     // The tools for another platform are others, and no upgrade.
     for (parent, child) in builds.into_iter().filter(|(parent, child)| parent.platform == child.platform) {
         for (before, after) in [(&parent.toolchain, &child.toolchain), (&parent.dependencies, &child.dependencies)] {
@@ -43,6 +48,7 @@ pub(super) fn lines(builds: Option<(&Build, &Build)>, tallies: FxHashMap<&str, T
                     origin.strip_prefix(name).is_some_and(|rest| matches!(rest.as_bytes(), [] | [b' ', ..]))
                 };
                 let origin = tallies.keys().copied().find(is_of);
+                upgrades.push(words.clone());
                 lines.push(words + &origin.and_then(|it| tallies.remove(it)).map(Tally::words).unwrap_or_default());
             }
         }
@@ -54,8 +60,8 @@ pub(super) fn lines(builds: Option<(&Build, &Build)>, tallies: FxHashMap<&str, T
     let names =
         tallies.iter().sorted_by_key(|(_, it)| Reverse((it.functions, it.strings))).map(|(name, _)| (*name).to_owned());
     let names = few(names.collect(), MOST_NAMED);
-    lines.extend(tallies.into_values().reduce(sum).map(|all| format!("{OTHER}{}: {names}", all.words())));
-    lines
+    lines.extend(tallies.into_values().reduce(sum).map(|all| format!("Other library code{}: {names}", all.words())));
+    Lines { all: lines, upgrades }
 }
 
 fn versions(components: &[Component], name: &str) -> Option<String> {

@@ -44,6 +44,8 @@ pub struct Explanation {
     pub texts: Vec<(View, Vec<Change>)>,
     /// A line for each tool, runtime or library.
     pub libraries: Vec<String>,
+    /// The changes of version among those, without their counts.
+    pub upgrades: Vec<String>,
     /// Sections, resources and the overlay, each with its name.
     pub parts: Vec<(String, Change)>,
     /// What else the files state or hold differently, a line each.
@@ -112,10 +114,12 @@ impl Explanation {
         let whole_builds = parent.build.zip(child.build);
         let cut_builds = cut.zip(whole_builds).map(|(cut, builds)| cut.comparable(builds));
         let builds = cut_builds.as_ref().map(|[parent, child]| (parent, child)).or(whole_builds);
+        let lines = libraries::lines(builds, tallies);
         Self {
             functions: functions.into_iter().map(|(_, change)| change).collect(),
             texts,
-            libraries: libraries::lines(builds, tallies),
+            libraries: lines.all,
+            upgrades: lines.upgrades,
             parts,
             facts: builds.map(libraries::restated).unwrap_or_default(),
             attributes,

@@ -50,12 +50,12 @@ pub struct Stored<T> {
 }
 
 impl<T> Stored<T> {
-    pub fn of<Live>(result: &Option<analysis::Stored<Live>>, basis: u64) -> Option<Self>
+    pub fn of<Live>(result: &Option<analysis::Stored<Live>>, inputs_hash: u64) -> Option<Self>
     where
         T: Stores<Live>,
     {
         result.as_ref().map(|result| Self {
-            outdated: !result.is_of(basis),
+            outdated: !result.is_of(inputs_hash),
             methods: result.methods,
             value: T::of(result),
         })

@@ -245,7 +245,7 @@ impl Stores<live::DiscoverStudy> for DiscoverStudy {
             setup: Stores::of(setup),
             known_graph: Stores::of(known_graph),
             threshold: *threshold,
-            result: Stored::of(result, study.basis()),
+            result: Stored::of(result, study.inputs_hash()),
             baseline: baseline.as_ref().map(|baseline| Stores::of(&baseline.0)),
             sweep: Stores::of(sweep),
         }

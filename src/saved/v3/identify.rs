@@ -377,8 +377,8 @@ impl Stores<live::IdentifyStudy> for IdentifyStudy {
             input_hashes: input_hashes.unpack(),
             settings: Stores::of(settings),
             plan: Stores::of(plan),
-            result: Stored::of(result, study.basis()),
-            evaluation: Stored::of(evaluation, study.evaluation_basis()),
+            result: Stored::of(result, study.inputs_hash()),
+            evaluation: Stored::of(evaluation, study.evaluation_hash()),
         }
     }
 

@@ -303,9 +303,9 @@ record! {
         own: BTreeSet<u32>,
         /// The matches in runtime code.
         in_runtime: BTreeSet<u32>,
-        /// Those whose APIs it looks up by name while it runs.
+        /// Those that it has the APIs and strings for, though no call was seen.
         #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-        looked_up: BTreeSet<u32>,
+        unconfirmed: BTreeSet<u32>,
     }
 }
 
@@ -451,7 +451,7 @@ impl Stores<live::LineageStudy> for LineageStudy {
             setup: Stores::of(setup),
             known_graph: Stores::of(known_graph),
             threshold: *threshold,
-            result: Stored::of(result, study.basis()),
+            result: Stored::of(result, study.inputs_hash()),
             tasks: Stores::of(tasks),
             has_unscreened_tasks: *has_unscreened_tasks,
         }

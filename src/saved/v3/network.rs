@@ -147,7 +147,7 @@ pub struct NetworkStudy {
 impl Stores<live::NetworkStudy> for NetworkStudy {
     fn of(study: &live::NetworkStudy) -> Self {
         let live::NetworkStudy { model, evidence, result } = study;
-        Self { model: Stores::of(model), evidence: evidence.clone(), result: Stored::of(result, study.basis()) }
+        Self { model: Stores::of(model), evidence: evidence.clone(), result: Stored::of(result, study.inputs_hash()) }
     }
 
     fn open(self) -> Opened<live::NetworkStudy> {
