@@ -3,6 +3,13 @@
 //! [`read_executable`], [`read_script`] and [`Package`] each give a [`Program`]. [`listing`] gives the lines of one
 //! function. This crate is part of Stemma, and changes with it.
 
+/// Declares the numbers of a format, several to a line.
+macro_rules! constants {
+    ($visibility:vis $kind:ident: $($name:ident = $value:literal),* $(,)?) => {
+        $($visibility const $name: $kind = $value;)*
+    };
+}
+
 mod bytecode;
 mod executable;
 mod facts;

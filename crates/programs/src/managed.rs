@@ -1,14 +1,17 @@
 //! The attributes of .NET assemblies, Java classes and DEX files.
 
-use std::{collections::BTreeSet, rc::Rc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use stemma_evidence::{Build, Component, Features, Origin, Reason, View, vocabulary::Kind};
 
 use crate::{
-    bytecode::{Class, Method, Module, Operand},
+    bytecode::{Class, Method, Module, Operand, Operation},
     native::{
         code::{Code, Fragment, Instruction, Mention, Mnemonics},
         strings::SHORTEST,
@@ -23,95 +26,98 @@ const LIBRARIES: &str = "android androidx ch.qos com.airbnb com.bumptech com.fac
     org.springframework retrofit2 scala Costura FSharp ICSharpCode Ionic log4net Microsoft Newtonsoft NLog Org.BouncyCastle \
     System";
 
-/// A method's instructions lie at its address plus their offsets, and what they name lies at its index in `named`.
+/// The methods that have code, by their addresses.
+type Methods<'a> = BTreeMap<u64, (&'a Class, &'a Method)>;
+
+/// Managed code in the form of machine code. An instruction lies at its method's address plus its offset, and the
+/// "address" of a literal or a callee is its index in `named`.
 #[derive(Default)]
-struct Listing<'a> {
+struct Listing {
     code: Code,
     mnemonics: Mnemonics,
-    named: IndexSet<Rc<str>, rustc_hash::FxBuildHasher>,
-    methods: FxHashMap<u64, (&'a Class, &'a Method)>,
+    named: IndexSet<Rc<str>, FxBuildHasher>,
 }
 
 /// Adds the views of some modules. `package` is the one that a manifest names as the program's.
 pub fn describe(modules: &[Module], package: Option<&str>, features: &mut Features, build: &mut Build) {
-    let classes = classes(modules);
-    let mut listing = Listing { methods: placed(modules), ..Listing::default() };
-    listing.decode();
-    listing.code.describe(features, &listing.mnemonics);
+    let (classes, methods) = (classes(modules), placed(modules));
+    let Listing { code, mnemonics, named } = Listing::of(&methods);
+    code.describe(features, &mnemonics);
 
     let is_text = |text: &&str| text.len() >= SHORTEST;
     features.add_strings(modules.iter().flat_map(|module| &module.strings).map(|text| text.trim()).filter(is_text));
-    let library = libraries(&classes, package);
     let defined: FxHashSet<&str> = classes.iter().map(|class| class.name.as_str()).collect();
-    let is_api =
-        |method: &str| method.rsplit_once('.').is_none_or(|(class, _)| !defined.contains(class.trim_end_matches('.')));
+    let text = |&index: &u64| Some(named[index as usize].trim()).filter(is_text);
+    let api = |&index: &u64| Some(&*named[index as usize]).filter(|callee| !defined.contains(split_member(callee).0));
+    features.add_spellings(code.routines.iter().flat_map(|routine| &routine.accessed).unique().filter_map(api));
+
+    let library = libraries(&classes, package);
+    // An attribute is a library's only if none of the program's own classes has it.
     let mut owners = FxHashMap::<String, Option<&str>>::default();
-    let mut own = |attribute: &String, class: &Class| {
-        // Whatever one of the program's own classes has is its own.
+    let mut note_owner = |attribute: &String, class: &Class| {
         let origin = library(class);
         owners.entry(attribute.clone()).and_modify(|owner| *owner = owner.and(origin)).or_insert(origin);
     };
     let (mut imports, mut arguments, mut names) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-    for (routine, function) in listing.code.routines.iter().zip(&mut features.functions) {
-        let Some(&(class, method)) = listing.methods.get(&routine.address) else { continue };
-        let text = |&index: &u64| Some(listing.named[index as usize].trim()).filter(is_text);
-        let called = routine.accessed.iter().map(|&index| &*listing.named[index as usize]);
-        let apis = called.filter(|callee| is_api(callee)).filter_map(|api| Kind::Import.attribute(api)).collect_vec();
-        function.uses = routine.taken.iter().filter_map(text).filter_map(|text| Kind::String.attribute(text)).collect();
-        function.uses.iter().chain([&function.attribute]).for_each(|attribute| own(attribute, class));
-        function.uses.extend(apis.iter().cloned());
-        (function.name, function.size) = (Some(format!("{}.{}", class.name, method.name)), method.size);
+    for (routine, function) in code.routines.iter().zip(&mut features.functions) {
+        let Some(&(class, method)) = methods.get(&routine.address) else { continue };
+        function.name = Some(format!("{}.{}", class.name, method.name));
+        function.size = method.size;
         function.origin = library(class).map_or_else(Origin::default, |name| Origin::library(name, Reason::Name));
-        imports.extend(apis);
-        arguments.extend(
-            routine
-                .calls
-                .iter()
-                .flat_map(|[texts, numbers]| argument_attributes(texts.iter().filter_map(text), numbers)),
-        );
+        function.uses = routine.taken.iter().filter_map(text).filter_map(|text| Kind::String.attribute(text)).collect();
+        function.uses.iter().chain([&function.attribute]).for_each(|attribute| note_owner(attribute, class));
+        for import in routine.accessed.iter().filter_map(api).filter_map(|api| Kind::Import.attribute(api)) {
+            function.uses.insert(import.clone());
+            imports.insert(import);
+        }
+        for [texts, numbers] in &routine.calls {
+            arguments.extend(argument_attributes(texts.iter().filter_map(text), numbers));
+        }
     }
     for class in &classes {
         let members = class.members.iter().chain(class.methods.iter().map(|method| &method.name));
         let qualified = members.map(|member| format!("{}.{member}", class.name)).chain([class.name.clone()]);
         for name in qualified.filter_map(|name| Kind::Name.attribute(&name)) {
-            own(&name, class);
+            note_owner(&name, class);
             names.insert(name);
         }
     }
-    let called = listing.code.routines.iter().flat_map(|routine| &routine.accessed).unique();
-    features.add_spellings(called.map(|&index| &*listing.named[index as usize]).filter(|callee| is_api(callee)));
     features.views.extend([(View::Imports, imports), (View::Arguments, arguments), (View::Names, names)]);
     for (attribute, library) in owners {
-        library
-            .into_iter()
-            .for_each(|name| _ = features.origins.entry(name.to_owned()).or_default().insert(attribute.clone()));
+        if let Some(library) = library {
+            features.origins.entry(library.to_owned()).or_default().insert(attribute);
+        }
     }
 
     build.toolchain.extend(modules.iter().filter_map(|module| module.target.clone()).max_by_key(Component::numbers));
     build.dependencies.extend(modules.iter().flat_map(|module| module.dependencies.clone()));
 }
 
+/// The class and the member of `Qualified.Class.member`. A constructor's own name starts with a dot.
+pub fn split_member(name: &str) -> (&str, &str) {
+    name.rsplit_once('.').map_or(("", name), |(class, member)| (class.trim_end_matches('.'), member))
+}
+
 fn classes(modules: &[Module]) -> Vec<&Class> {
     modules.iter().flat_map(|module| &module.classes).sorted_by_key(|class| &class.name).collect()
 }
 
-/// The methods that have code, by their addresses.
-pub fn placed(modules: &[Module]) -> FxHashMap<u64, (&Class, &Method)> {
-    let methods =
-        classes(modules).into_iter().flat_map(|class| class.methods.iter().map(move |method| (class, method)));
-    let methods = methods.filter(|(_, method)| !method.code.is_empty()).collect_vec();
-    // Only in one assembly does each method have an address, and an obfuscator may give many the same.
-    let are_placed = modules.len() == 1 && methods.iter().map(|(_, method)| method.address).all_unique();
-    let mut next = 0;
-    let addresses = methods.iter().map(|(_, method)| {
+/// Only in one assembly does each method have an address, and an obfuscator may give many the same. Otherwise they are
+/// laid end to end.
+pub fn placed(modules: &[Module]) -> Methods<'_> {
+    let all = classes(modules).into_iter().flat_map(|class| class.methods.iter().map(move |method| (class, method)));
+    let with_code = all.filter(|(_, method)| !method.code.is_empty()).collect_vec();
+    let have_addresses = modules.len() == 1 && with_code.iter().map(|(_, method)| method.address).all_unique();
+    let (mut methods, mut next) = (Methods::new(), 0);
+    for (class, method) in with_code {
+        methods.insert(if have_addresses { method.address } else { next }, (class, method));
         next += u64::from(method.size.max(1));
-        if are_placed { method.address } else { next - u64::from(method.size.max(1)) }
-    });
-    addresses.zip(methods.iter().copied()).collect()
+    }
+    methods
 }
 
-/// A function from a class to the library that it is of. The package that the manifest names is none, and nor is the
-/// largest in a file that has nothing else, which is that library itself.
+/// Tells the library that a class is of. The package that the manifest names is no library. A file of nothing but
+/// libraries is itself the largest of them, so that one is the program's own.
 fn libraries<'a>(classes: &[&Class], package: Option<&'a str>) -> impl Fn(&Class) -> Option<&'static str> + use<'a> {
     let is_in = |name: &str, space: &str| name.strip_prefix(space).is_some_and(|rest| rest.starts_with('.'));
     let bundled = move |class: &Class| {
@@ -122,53 +128,45 @@ fn libraries<'a>(classes: &[&Class], package: Option<&'a str>) -> impl Fn(&Class
     let methods = classes.iter().filter(|class| class.name.contains('.') || !class.name.starts_with('<'));
     let sizes = methods.map(|class| (bundled(class), class.methods.len())).into_grouping_map().sum();
     let has_own = sizes.get(&None).is_some_and(|&methods| methods > 0);
-    let itself =
-        sizes.into_iter().max_by_key(|&(name, size)| (size, name)).and_then(|(name, _)| name).filter(|_| !has_own);
-    move |class| bundled(class).filter(|name| Some(*name) != itself)
+    let largest = sizes.into_iter().max_by_key(|&(name, size)| (size, name)).and_then(|(name, _)| name);
+    move |class| bundled(class).filter(|name| has_own || Some(*name) != largest)
 }
 
-impl Listing<'_> {
-    fn decode(&mut self) {
-        let in_order = self
-            .methods
-            .iter()
-            .map(|(address, it)| (*address, *it))
-            .sorted_by_key(|(address, _)| *address)
-            .collect_vec();
-        let by_name: FxHashMap<String, u64> = in_order
-            .iter()
-            .rev()
-            .map(|(address, (class, method))| (format!("{}.{}", class.name, method.name), *address))
-            .collect();
-        for (start, (_, method)) in in_order {
-            let mut callees = Vec::new();
-            let code = method.code.iter().map(|operation| {
-                let mut index = |name: &Rc<str>| self.named.insert_full(Rc::clone(name)).0 as u64;
-                let mention = match &operation.operand {
-                    Operand::None | Operand::Read(_) | Operand::Written(_) | Operand::Type(_) => Mention::Nothing,
-                    Operand::Number(value) => {
-                        Mention::Argument(i32::try_from(*value).map_or(*value as u64, |it| (it as u32).into()))
-                    }
-                    Operand::Text(text) => Mention::Address(index(text)),
-                    Operand::Method(name) => {
-                        callees.extend(by_name.get(&**name));
-                        Mention::Access(index(name))
-                    }
-                };
-                Instruction {
-                    address: start + u64::from(operation.offset),
-                    length: 0,
-                    target: operation.target.map(|offset| start + u64::from(offset)),
-                    flow: operation.flow,
-                    mnemonic: self.mnemonics.index(operation.opcode.into(), || format!("op{:02x}", operation.opcode)),
-                    constants: if let Mention::Argument(value) = mention { (value ^ value >> 32) as u32 } else { 0 },
-                    operands: 0,
-                    mention,
-                }
-            });
-            let code = code.collect_vec();
-            self.code.add(&code, &[Fragment { instructions: 0..code.len(), function: start }], &self.mnemonics);
-            self.code.routines.last_mut().into_iter().for_each(|routine| routine.targets.append(&mut callees));
+impl Listing {
+    fn of(methods: &Methods) -> Self {
+        // Of overloads, the first stands for all.
+        let qualified =
+            methods.iter().rev().map(|(at, (class, method))| (format!("{}.{}", class.name, method.name), *at));
+        let addresses: FxHashMap<String, u64> = qualified.collect();
+        let mut listing = Self::default();
+        for (&start, (_, method)) in methods {
+            let code = method.code.iter().map(|operation| listing.instruction(start, operation)).collect_vec();
+            listing.code.add(&code, &[Fragment { instructions: 0..code.len(), function: start }], &listing.mnemonics);
+            let routine = listing.code.routines.last_mut().expect("one was just added");
+            routine.targets.extend(method.code.iter().filter_map(|it| addresses.get(it.operand.callee()?)));
+        }
+        listing
+    }
+
+    fn instruction(&mut self, start: u64, operation: &Operation) -> Instruction {
+        let mut index = |name: &Rc<str>| self.named.insert_full(Rc::clone(name)).0 as u64;
+        let mention = match &operation.operand {
+            Operand::None | Operand::Read(_) | Operand::Written(_) | Operand::Type(_) => Mention::Nothing,
+            Operand::Number(value) => {
+                Mention::Argument(i32::try_from(*value).map_or(*value as u64, |it| (it as u32).into()))
+            }
+            Operand::Text(text) => Mention::Address(index(text)),
+            Operand::Method(name) => Mention::Access(index(name)),
+        };
+        Instruction {
+            address: start + u64::from(operation.offset),
+            length: 0,
+            target: operation.target.map(|offset| start + u64::from(offset)),
+            flow: operation.flow,
+            mnemonic: self.mnemonics.index(operation.opcode.into(), || format!("op{:02x}", operation.opcode)),
+            constants: if let Mention::Argument(value) = mention { (value ^ value >> 32) as u32 } else { 0 },
+            operands: 0,
+            mention,
         }
     }
 }

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
 use stemma_evidence::{
     Build, Component, Features, Part, View,
     behaviour::RuleSet,
     platform::{Format, Platform},
     vocabulary::Kind,
 };
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     Error, Program,
@@ -19,6 +18,7 @@ use crate::{
     managed,
 };
 
+const METADATA: &str = "META-INF";
 const JAR_MANIFEST: &str = "META-INF/MANIFEST.MF";
 const ANDROID_MANIFEST: &str = "AndroidManifest.xml";
 
@@ -29,7 +29,14 @@ pub struct Package {
     build: Build,
     entries: Vec<String>,
     permissions: Vec<String>,
-    parts: BTreeMap<String, (u64, u64)>,
+    parts: BTreeMap<&'static str, Sum>,
+}
+
+/// Of some entries, whose order means nothing.
+#[derive(Default)]
+struct Sum {
+    hash: u64,
+    size: u64,
 }
 
 impl Package {
@@ -38,41 +45,36 @@ impl Package {
         let is_apk = names.contains(&ANDROID_MANIFEST) && names.contains(&"classes.dex");
         let classes = names.iter().filter(|name| name.ends_with(".class")).count();
         let has_manifest = names.iter().any(|name| name.eq_ignore_ascii_case(JAR_MANIFEST));
-        (is_apk || (classes > 0 && has_manifest) || 2 * classes > names.len()).then(|| Self::new(is_apk))
+        let is_jar = (classes > 0 && has_manifest) || 2 * classes > names.len();
+        (is_apk || is_jar).then(|| Self::new(is_apk))
     }
 
     fn new(is_apk: bool) -> Self {
         let build = Build::on(if is_apk { Platform::Android } else { Platform::Jvm });
-        Self {
-            is_apk,
-            modules: Vec::new(),
-            build,
-            entries: Vec::new(),
-            permissions: Vec::new(),
-            parts: BTreeMap::new(),
-        }
+        let (modules, entries, permissions, parts) = Default::default();
+        Self { is_apk, modules, build, entries, permissions, parts }
     }
 
     /// Takes in one entry. Code is told by its content, as obfuscators rename it.
     pub fn add(&mut self, name: &str, bytes: &[u8]) {
         let module = if self.is_apk { dex::read(bytes) } else { jvm::read(bytes) };
-        let is_metadata = name.starts_with("META-INF/");
-        let part = if module.is_some() {
-            "classes"
-        } else if is_metadata {
-            "META-INF"
-        } else {
-            "resources"
+        let is_metadata = name.split_once('/').is_some_and(|(folder, _)| folder == METADATA);
+        let part = match module {
+            Some(_) => "classes",
+            None if is_metadata => METADATA,
+            None => "resources",
         };
-        // A sum, because the order of the entries means nothing.
-        let (hash, size) = self.parts.entry(part.to_owned()).or_default();
-        (*hash, *size) = (hash.wrapping_add(xxh3_64_with_seed(bytes, 0)), *size + bytes.len() as u64);
+        let sum = self.parts.entry(part).or_default();
+        sum.hash = sum.hash.wrapping_add(xxh3_64(bytes));
+        sum.size += bytes.len() as u64;
         self.modules.extend(module);
         self.entries.extend((!is_metadata).then(|| name.to_owned()));
 
         if name.eq_ignore_ascii_case(JAR_MANIFEST) && !self.is_apk {
             self.add_jar_manifest(&String::from_utf8_lossy(bytes));
-        } else if let Some(manifest) = (name == ANDROID_MANIFEST).then(|| android::manifest(bytes)).flatten() {
+        } else if name == ANDROID_MANIFEST
+            && let Some(manifest) = android::manifest(bytes)
+        {
             (self.build.module, self.build.version) = (Some(manifest.package), manifest.version);
             self.build.toolchain.extend(manifest.target_sdk.map(|sdk| Component::new("Android SDK", &sdk.to_string())));
             self.permissions = manifest.permissions;
@@ -88,7 +90,7 @@ impl Package {
                 "Implementation-Version" | "Bundle-Version" => self.build.version = Some(value.to_owned()),
                 "Build-Jdk" | "Build-Jdk-Spec" => self.build.toolchain.push(Component::new("JDK", value)),
                 _ if key.starts_with("Implementation-") => {
-                    _ = self.build.resource.insert(key.to_owned(), value.to_owned())
+                    self.build.resource.insert(key.to_owned(), value.to_owned());
                 }
                 _ => {}
             }
@@ -121,13 +123,12 @@ impl Package {
             facts::with_digest(facts::of_managed(&self.modules, self.runtime(), None, &features, rules), &features);
         let permissions = self.permissions.iter().filter_map(|name| Kind::Import.attribute(name));
         features.views.entry(View::Imports).or_default().extend(permissions);
-        let entries = self.entries.iter().filter_map(|name| Kind::Export.attribute(name)).collect_vec();
+        let entries = self.entries.iter().filter_map(|name| Kind::Export.attribute(name));
         features.views.entry(View::Exports).or_default().extend(entries);
-        let part = |(name, (hash, size)): (String, (u64, u64))| {
-            let part = Part { hash: format!("{hash:016x}"), size, is_content: name != "META-INF" };
-            (name, part)
-        };
-        features.parts = self.parts.into_iter().map(part).collect();
+        for (name, Sum { hash, size }) in self.parts {
+            let part = Part { hash: format!("{hash:016x}"), size, is_content: name != METADATA };
+            features.parts.insert(name.to_owned(), part);
+        }
         Ok(Program::new(format, bytes, self.build, features, observed))
     }
 }

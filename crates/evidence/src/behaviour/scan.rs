@@ -59,8 +59,20 @@ enum Detail {
     Proof(u32),
 }
 
-/// An address, and either a note or a rule's words.
-type Clue<'a> = (u64, Result<u32, &'a str>);
+/// One thing that a match rests on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Clue<'a> {
+    at: u64,
+    words: Words<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Words<'a> {
+    /// The sample's, at this position in [`Scan::notes`].
+    Quoted(u32),
+    /// The rule's.
+    Label(&'a str),
+}
 
 #[derive(Default)]
 struct Found {
@@ -302,12 +314,15 @@ impl<'a> Scan<'a> {
         let (Unit { name, address, runtime }, is_run) = (&self.unit, self.is_run);
         let found = self.found.entry((rule, runtime.is_some())).or_default();
         found.count += 1;
-        found.is_in_run |= is_run && clues.iter().any(|(at, _)| *at != NOWHERE);
+        found.is_in_run |= is_run && clues.iter().any(|clue| clue.at != NOWHERE);
         if found.sites.len() >= if runtime.is_some() { 1 } else { MOST_SITES } {
             return;
         }
-        let clue = |&(at, text): &Clue| {
-            let text = text.map_or_else(|label| label, |note| &self.notes[note as usize]);
+        let clue = |&Clue { at, words }: &Clue| {
+            let text = match words {
+                Words::Quoted(note) => &self.notes[note as usize],
+                Words::Label(label) => label,
+            };
             match self.source {
                 _ if is_run || at == NOWHERE => text.to_owned(),
                 Source::Script => format!("line {at}: {text}"),

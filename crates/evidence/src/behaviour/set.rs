@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use itertools::Itertools;
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Field, RuleFile, Source,
@@ -106,14 +106,14 @@ impl Builder {
     fn node(&mut self, statement: Statement) -> Node {
         match statement {
             Statement::AtLeast(count, children) => {
-                let children = children.into_iter().map(|child| self.node(child)).collect_vec();
-                // capa counts a feature once, however often a list repeats it.
                 let is_all = count == children.len();
-                let key = |(place, child): &(usize, Node)| match child {
-                    Node::Count(id, _, range) => Ok((*id, *range)),
-                    _ => Err(*place),
-                };
-                let children = children.into_iter().enumerate().unique_by(key).map(|(_, child)| child).collect_vec();
+                let mut children = children.into_iter().map(|child| self.node(child)).collect_vec();
+                // capa counts a feature once, however often a list repeats it.
+                let mut seen = FxHashSet::default();
+                children.retain(|child| match child {
+                    Node::Count(id, _, range) => seen.insert((*id, *range)),
+                    _ => true,
+                });
                 Node::AtLeast(if is_all { children.len() } else { count }, children)
             }
             Statement::Not(child) => Node::Not(Box::new(self.node(*child))),

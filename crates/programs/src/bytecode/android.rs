@@ -9,25 +9,20 @@ use super::{
     text::{LONGEST_NAME, utf8, utf16},
 };
 
-const STRING_POOL: u16 = 0x0001;
-const START_ELEMENT: u16 = 0x0102;
-const END_ELEMENT: u16 = 0x0103;
-const RESOURCE_MAP: u16 = 0x0180;
+constants! { u16: STRING_POOL = 0x0001, START_ELEMENT = 0x0102, END_ELEMENT = 0x0103, RESOURCE_MAP = 0x0180 }
 /// The size of the part that all chunks' headers share.
 const CHUNK_HEADER: u32 = 8;
 const UTF8_FLAG: u32 = 0x100;
 
-/// Android knows its own attributes by these numbers, so an obfuscator may change their names.
-const NAME: u32 = 0x0101_0003;
-const MIN_SDK_VERSION: u32 = 0x0101_020c;
-const VERSION_CODE: u32 = 0x0101_021b;
-const VERSION_NAME: u32 = 0x0101_021c;
-const TARGET_SDK_VERSION: u32 = 0x0101_0270;
+// Android knows its own attributes by these numbers, so an obfuscator may change their names.
+constants! { u32:
+    NAME = 0x0101_0003, MIN_SDK_VERSION = 0x0101_020c, VERSION_CODE = 0x0101_021b, VERSION_NAME = 0x0101_021c,
+    TARGET_SDK_VERSION = 0x0101_0270,
+}
 
+const NO_NAMESPACE: u32 = u32::MAX;
 const ATTRIBUTE_SIZE: usize = 20;
-const TYPE_STRING: u8 = 0x03;
-const TYPE_DECIMAL: u8 = 0x10;
-const TYPE_HEXADECIMAL: u8 = 0x11;
+constants! { u8: TYPE_STRING = 0x03, TYPE_DECIMAL = 0x10, TYPE_HEXADECIMAL = 0x11 }
 
 /// What `AndroidManifest.xml` says of an app.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -85,7 +80,7 @@ fn next_chunk<'a>(chunks: &mut Cursor<'a>) -> Option<(u16, &'a [u8], &'a [u8])> 
 
 fn read_root(root: &Element) -> Option<Manifest> {
     let is_package = |attribute: &Attribute| {
-        attribute.namespace == u32::MAX && root.names.string(attribute.name).as_deref() == Some("package")
+        attribute.namespace == NO_NAMESPACE && root.names.string(attribute.name).as_deref() == Some("package")
     };
     let package = root.attributes().find(is_package).filter(|_| root.name == "manifest")?;
     Some(Manifest {

@@ -32,6 +32,8 @@ impl Budget {
     /// Pays for an entry of a list and for the text that `make` gives it, which is not called once nothing is left.
     pub fn entry(&self, make: impl FnOnce() -> Option<String>) -> Option<String> {
         self.spend(ENTRY)?;
-        make().inspect(|text| _ = self.spend(text.len()))
+        let text = make()?;
+        self.spend(text.len());
+        Some(text)
     }
 }

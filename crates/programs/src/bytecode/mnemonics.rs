@@ -69,11 +69,8 @@ const DALVIK: Table = &[
 /// A machine that runs managed code.
 #[derive(Clone, Copy)]
 pub enum Runtime {
-    /// Java's.
     Jvm,
-    /// That of .NET.
     Clr,
-    /// Android's.
     Dalvik,
 }
 

@@ -3,11 +3,6 @@
 //! The names of classes and members are cut at 256 bytes and literals at 4096, and each file has a budget in proportion
 //! to its size. What is damaged or beyond the budget is left out, and the rest is still read.
 
-/// Declares constants of one type, several to a line.
-macro_rules! constants {
-    ($kind:ty: $($name:ident = $value:literal),* $(,)?) => { $(const $name: $kind = $value;)* };
-}
-
 pub mod android;
 mod budget;
 mod cursor;
@@ -26,7 +21,6 @@ use stemma_evidence::{Component, platform::Processor};
 /// One assembly, class file or DEX file.
 #[derive(Debug, Default)]
 pub struct Module {
-    /// The types it defines.
     pub classes: Vec<Class>,
     /// Every string literal and every value of a string constant, each once, in order of discovery.
     pub strings: Vec<String>,
@@ -65,11 +59,9 @@ pub struct Class {
     pub name: String,
     /// The simple names of its fields, properties and events.
     pub members: Vec<String>,
-    /// The methods it declares.
     pub methods: Vec<Method>,
 }
 
-/// A method and its code.
 #[derive(Debug, Default)]
 pub struct Method {
     /// The simple name, without class or signature.
@@ -90,18 +82,15 @@ pub struct Operation {
     /// The format's own number. The short and long forms of an operation, and the forms that only
     /// encode a register, a local or a small constant, share one.
     pub opcode: u16,
-    /// Where control goes next.
     pub flow: Flow,
     /// The offset that a branch or goto leads to. A switch has none.
     pub target: Option<u32>,
-    /// What it loads or calls.
     pub operand: Operand,
 }
 
 /// Where control goes after an instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Flow {
-    /// To the next instruction.
     #[default]
     Next,
     /// To another method, and back.
@@ -112,14 +101,13 @@ pub enum Flow {
     Leave,
 }
 
-/// The part of an instruction that survives recompilation.
+/// What an instruction names, without the indices that change whenever the program is compiled again.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     /// Nothing, or only registers and locals. In Java and Dalvik, also fields and types.
     None,
     /// A constant. A floating-point one is given as its bits.
     Number(i64),
-    /// A string literal.
     Text(Rc<str>),
     /// The callee, or the method whose address is taken, as `Qualified.Class.method`.
     Method(Rc<str>),
@@ -129,4 +117,10 @@ pub enum Operand {
     Written(Rc<str>),
     /// A .NET type.
     Type(Rc<str>),
+}
+
+impl Operand {
+    pub fn callee(&self) -> Option<&str> {
+        if let Self::Method(name) = self { Some(name) } else { None }
+    }
 }

@@ -69,7 +69,8 @@ impl Sweep {
                 Some(Decoded::Data) => continue,
                 // Obfuscators put junk where control never goes: under a jump, or after the last instruction.
                 None => {
-                    match std::iter::from_fn(|| targets.pop()).find(|&Reverse(target)| target > offset) {
+                    let next_target = std::iter::from_fn(|| targets.pop()).find(|&Reverse(target)| target > offset);
+                    match next_target {
                         Some(Reverse(target)) => cursor = Cursor::at(code, target),
                         None if operations.last()?.flow == Flow::Leave => break,
                         None => return None,

@@ -12,7 +12,7 @@ use super::file;
 use crate::{
     bytecode::{External, Flow, Method, Module, Operand, Operation, Runtime},
     image::Image,
-    managed::placed,
+    managed::{placed, split_member},
 };
 
 /// Names, each with the feature that it is a value of.
@@ -151,10 +151,10 @@ impl<'a> Reader<'a> {
         match operand {
             Operand::Method(name) => match self.externals.get(&**name) {
                 Some(external) => of_external(external),
-                None => of_method(name, !self.defined.contains(split(name).0)),
+                None => of_method(name, !self.defined.contains(split_member(name).0)),
             },
-            Operand::Read(name) => of_property(Field::PropertyRead, split(name)),
-            Operand::Written(name) => of_property(Field::PropertyWrite, split(name)),
+            Operand::Read(name) => of_property(Field::PropertyRead, split_member(name)),
+            Operand::Written(name) => of_property(Field::PropertyWrite, split_member(name)),
             Operand::Type(name) => of_class(name),
             Operand::None | Operand::Number(_) | Operand::Text(_) => Vec::new(),
         }
@@ -185,12 +185,7 @@ impl<'a> Reader<'a> {
 /// The methods that one calls, each once.
 fn callees(method: &Method) -> impl Iterator<Item = &str> {
     let calls = method.code.iter().filter(|operation| operation.flow != Flow::Next);
-    calls.filter_map(|call| if let Operand::Method(name) = &call.operand { Some(&**name) } else { None }).unique()
-}
-
-/// The class and the member of `Qualified.Class.member`. A constructor's own name starts with a dot.
-fn split(name: &str) -> (&str, &str) {
-    name.rsplit_once('.').map_or(("", name), |(class, member)| (class.trim_end_matches('.'), member))
+    calls.filter_map(|call| call.operand.callee()).unique()
 }
 
 /// A member as rules write it. An accessor goes by the name of its property.
@@ -213,7 +208,7 @@ fn of_property(access: Field, (class, name): (&str, &str)) -> Names {
 }
 
 fn of_method(qualified: &str, is_imported: bool) -> Names {
-    let (class, name) = split(qualified);
+    let (class, name) = split_member(qualified);
     let mut names = match name.get(..4) {
         Some("get_") => of_property(Field::PropertyRead, (class, name)),
         Some("set_") => of_property(Field::PropertyWrite, (class, name)),

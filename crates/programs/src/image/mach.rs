@@ -1,6 +1,6 @@
 //! Executables of macOS. Their headers hold no date.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, mem::offset_of, ops::Range};
 
 use itertools::Itertools;
 use object::{
@@ -47,8 +47,8 @@ pub fn load_universal(bytes: &[u8]) -> Result<Image<'_>, Error> {
                 image.add_field(Field::OtherSlice, offset, size);
             }
         }
-        image
-            .add_trailer(slices.iter().map(FatArch::file_range).map(|(offset, size)| offset + size).max().unwrap_or(0));
+        let end = slices.iter().map(FatArch::file_range).map(|(offset, size)| offset + size).max();
+        image.add_trailer(end.unwrap_or(0));
         return Ok(image);
     }
     Err(damaged(if slices.is_empty() { "it ends within its header" } else { "none of its slices can be read" }))
@@ -62,13 +62,14 @@ pub fn load(bytes: &[u8]) -> Result<Image<'_>, Error> {
 fn load_at(bytes: &[u8], start: u64) -> Result<Image<'_>, Error> {
     let header: &macho::MachHeader32<Endianness> =
         structure(bytes, start).ok_or_else(|| damaged("it ends within its header"))?;
-    let endian = if clipped(bytes, start, 1) == [0xfe] { Endianness::Big } else { Endianness::Little };
+    let magic = &object::bytes_of(header)[..4];
+    let endian = if magic[0] == macho::MH_MAGIC.to_be_bytes()[0] { Endianness::Big } else { Endianness::Little };
     let (cpu, count) = (header.cputype(endian), header.ncmds(endian));
     let machine = MACHINES.iter().find(|(known, _)| *known == cpu).map_or(Processor::Unknown, |(_, machine)| *machine);
     let is_wide = match machine {
         Processor::X86_64 | Processor::AArch64 => true,
         Processor::X86 | Processor::Arm => false,
-        _ => clipped(bytes, start, 4).contains(&0xcf),
+        _ => magic.contains(&macho::MH_MAGIC_64.to_le_bytes()[0]),
     };
     let mut image = Image::new(bytes, Container::MachO, machine, endian, is_wide);
     image.build = Build::on(Platform::Native(image.system, image.architecture()));
@@ -101,11 +102,11 @@ fn describe<H: MachHeader<Endian = Endianness>>(
     segment_type: macho::LoadCommandType,
 ) {
     let (file, endian) = (image.file, image.endian);
-    let (mut linkage, mut imports, mut indirect) = (Vec::new(), None, &[][..]);
-    let (mut end, mut steps) = (0, &[][..]);
-    for (kind, command) in
-        commands(file, start + size_of::<H>() as u64, endian).take((count as usize).min(MOST_SECTIONS))
-    {
+    let (mut linkage, mut imports, mut end) = (Vec::new(), None, 0);
+    let mut indirect_symbols: &[U32<Endianness>] = &[];
+    let mut function_starts: &[u8] = &[];
+    let commands = commands(file, start + size_of::<H>() as u64, endian);
+    for (kind, command) in commands.take((count as usize).min(MOST_SECTIONS)) {
         let linked = structure::<macho::LinkeditDataCommand<Endianness>>(command, 0);
         let (offset, size) = linked.map_or((0, 0), |data| (data.dataoff.get(endian), data.datasize.get(endian)));
         let (offset, size) = (start + u64::from(offset), u64::from(size));
@@ -115,19 +116,18 @@ fn describe<H: MachHeader<Endian = Endianness>>(
             }
             macho::LC_SYMTAB if imports.is_none() => imports = add_symbols::<H>(image, start, command),
             macho::LC_DYSYMTAB => {
-                let header = structure::<macho::DysymtabCommand<Endianness>>(command, 0);
-                let place =
-                    header.map_or([0; 2], |it| [it.indirectsymoff, it.nindirectsyms].map(|it| it.get(endian).into()));
-                indirect = table::<U32<Endianness>>(file, start + place[0], place[1]);
+                let Some(header) = structure::<macho::DysymtabCommand<Endianness>>(command, 0) else { continue };
+                let offset = start + u64::from(header.indirectsymoff.get(endian));
+                indirect_symbols = table(file, offset, header.nindirectsyms.get(endian).into());
             }
             macho::LC_DYLD_CHAINED_FIXUPS => image.has_chained_pointers = true,
             macho::LC_BUILD_VERSION if image.build.toolchain.is_empty() => {
-                // The version's bytes, from the highest, are two for the major number and one each for the others.
-                let sdk =
-                    image.number(clipped(command, 16, 4), 4).map(|sdk| format!("{}.{}", sdk >> 16, sdk >> 8 & 0xff));
-                image.build.toolchain.extend(sdk.map(|sdk| Component::new("macOS SDK", &sdk)));
+                let at = offset_of!(macho::BuildVersionCommand<Endianness>, sdk);
+                let Some(sdk) = structure::<U32<Endianness>>(command, at as u64) else { continue };
+                let (major, minor) = (sdk.get(endian) >> 16, sdk.get(endian) >> 8 & 0xff);
+                image.build.toolchain.push(Component::new("macOS SDK", &format!("{major}.{minor}")));
             }
-            macho::LC_FUNCTION_STARTS => steps = clipped(file, offset, size),
+            macho::LC_FUNCTION_STARTS => function_starts = clipped(file, offset, size),
             macho::LC_CODE_SIGNATURE => image.add_field(Field::Signature, offset, size),
             macho::LC_LOAD_DYLIB
             | macho::LC_LOAD_WEAK_DYLIB
@@ -147,7 +147,7 @@ fn describe<H: MachHeader<Endian = Endianness>>(
 
     let slots = linkage.iter().flat_map(|section: &Slots| {
         let addresses = section.addresses.clone().step_by(section.step.max(1) as usize);
-        addresses.zip(indirect.iter().skip(section.first as usize))
+        addresses.zip(indirect_symbols.iter().skip(section.first as usize))
     });
     for (address, symbol) in slots.take(MOST_ENTRIES) {
         image.add_slot(address, imports.as_ref().and_then(|imports| imports.get(&symbol.get(endian))));
@@ -155,7 +155,7 @@ fn describe<H: MachHeader<Endian = Endianness>>(
 
     let mut address = image.span.start;
     // Each step from one function to the next is a LEB128 number.
-    for step in steps.split_inclusive(|byte| byte & 0x80 == 0).take(MOST_ENTRIES) {
+    for step in function_starts.split_inclusive(|byte| byte & 0x80 == 0).take(MOST_ENTRIES) {
         address = address.wrapping_add(step.iter().rev().fold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7f)));
         image.add_function(address, None);
     }
@@ -163,7 +163,7 @@ fn describe<H: MachHeader<Endian = Endianness>>(
 
 /// A section of stubs or of pointers to imports, whose symbols are listed from `first` on in the indirect table.
 struct Slots {
-    addresses: std::ops::Range<u64>,
+    addresses: Range<u64>,
     step: u32,
     first: u32,
 }
@@ -190,38 +190,36 @@ fn add_segment<H: MachHeader<Endian = Endianness>>(
 
     let count = u64::from(segment.nsects(endian)).min(MOST_SECTIONS as u64);
     let sections = table::<H::Section>(command, size_of::<H::Segment>() as u64, count);
-    let stored = sections.iter().filter(|section| section.offset(endian) > 0).filter_map(|section| {
-        Some((
-            section,
-            (start + u64::from(section.offset(endian)), section.file_size(endian).filter(|&size| size > 0)?),
-        ))
+    let stored = sections.iter().filter_map(|section| {
+        let size = section.file_size(endian).filter(|&size| size > 0 && section.offset(endian) > 0)?;
+        Some((section, start + u64::from(section.offset(endian)), size))
     });
     let is_code = |section: &H::Section| section.flags(endian).contains(macho::S_ATTR_PURE_INSTRUCTIONS);
     // The loader maps segments, so where a section lies outside its segment, the segment is believed.
     let is_absent = clipped(image.file, offset, size).is_empty();
     let (inside, outside): (Vec<_>, Vec<_>) =
-        stored.partition(|(_, (at, size))| is_absent || (*at >= offset && at.saturating_add(*size) <= end));
+        stored.partition(|&(_, at, size)| is_absent || (at >= offset && at.saturating_add(size) <= end));
     let is_executable = segment.initprot(endian).contains(macho::VM_PROT_EXECUTE);
-    if is_executable && (inside.is_empty() || outside.iter().any(|(section, _)| is_code(section))) {
+    if is_executable && (inside.is_empty() || outside.iter().any(|(section, ..)| is_code(section))) {
         image.add_region("segment", address, (offset, size), Role::Code);
         return Some(end);
     }
-    for (section, range) in inside {
+    for (section, at, size) in inside {
         let name = String::from_utf8_lossy(section.name());
         let role = match &*name {
             "__stubs" | "__stub_helper" | "__unwind_info" | "__eh_frame" | "__gcc_except_tab" => Role::Linkage,
             _ if is_code(section) => Role::Code,
             _ => Role::Data,
         };
-        image.add_region(&name, section.addr(endian).into(), range, role);
+        let address: u64 = section.addr(endian).into();
+        image.add_region(&name, address, (at, size), role);
         let step = match &*name {
             "__stubs" => section.reserved2(endian),
             "__got" | "__la_symbol_ptr" | "__nl_symbol_ptr" => image.word_size as u32,
             _ => continue,
         };
-        let address: u64 = section.addr(endian).into();
         linkage.push(Slots {
-            addresses: address..address.saturating_add(range.1),
+            addresses: address..address.saturating_add(size),
             step,
             first: section.reserved1(endian),
         });

@@ -8,17 +8,28 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Field, Image, Role, unpadded};
 
+const LONGEST_NAME: usize = 40;
+
+#[derive(Default)]
+struct Sum {
+    hash: u64,
+    size: u64,
+    is_content: bool,
+}
+
 /// Each byte of the file counts for its field, or else for its region, or else for the headers.
 pub fn of(image: &Image) -> BTreeMap<String, Part> {
     let mut rest = image.file.to_vec();
-    let mut sums = BTreeMap::<String, (u64, usize, bool)>::new();
+    let mut sums = BTreeMap::<String, Sum>::new();
     let mut add = |name: &str, bytes: &[u8], size: usize, is_content: bool| {
         if size > 0 {
-            let name = name.chars().filter(|character| !character.is_control()).take(40).collect();
-            let (hash, total, content) = sums.entry(name).or_default();
-            *hash = if bytes.is_empty() { *hash } else { xxh3_64_with_seed(bytes, *hash) };
-            *total += size;
-            *content |= is_content && !bytes.is_empty();
+            let name = name.chars().filter(|character| !character.is_control()).take(LONGEST_NAME).collect();
+            let sum = sums.entry(name).or_default();
+            sum.size += size as u64;
+            if !bytes.is_empty() {
+                sum.hash = xxh3_64_with_seed(bytes, sum.hash);
+                sum.is_content |= is_content;
+            }
         }
     };
 
@@ -41,11 +52,7 @@ pub fn of(image: &Image) -> BTreeMap<String, Part> {
     let bytes = unpadded(&rest);
     add("headers and tables", bytes, bytes.len(), false);
 
-    let part = |(hash, size, is_content): (u64, usize, bool)| Part {
-        hash: format!("{hash:016x}"),
-        size: size as u64,
-        is_content,
-    };
+    let part = |Sum { hash, size, is_content }| Part { hash: format!("{hash:016x}"), size, is_content };
     sums.into_iter().map(|(name, sum)| (name, part(sum))).collect()
 }
 

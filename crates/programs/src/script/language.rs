@@ -19,7 +19,9 @@ const MOST_TOKENS: usize = 4000;
 const LEAST_WEIGHT: usize = 2;
 /// At most one line in so many can be foreign to the language.
 const LINES_PER_FAULT: usize = 12;
-/// A longer line counts as several, as a minified script has only one.
+/// Any words make a command, so a language of commands must show an idiom in one line of so many.
+const LINES_PER_IDIOM: usize = 5;
+/// A minified script has only one line.
 const TOKENS_PER_LINE: usize = 16;
 
 /// The language of a script, or `None` for other text, even if it quotes code.
@@ -61,30 +63,38 @@ fn fit(language: Language, text: &str) -> Option<usize> {
     let mut tokens = lexer::scan(text, language);
     tokens.truncate(MOST_TOKENS);
     let mut clues = Clues::of(language);
-    let (mut count, mut size, mut faults, mut telling) = (0, 0, 0, 0);
-    let mut opens_with_call = false;
+    let mut score = Score::default();
     for line in tokens.split(|token| token.syntax() == LINE_END) {
-        let Some(first) = line.first() else { continue };
+        let [first, rest @ ..] = line else { continue };
         let written = text.get(first.offset..).unwrap_or_default();
-        let found = lines::faults(line, written, language);
         let first_clue = clues.find(line);
-        if written.starts_with("```") || count == 0 && !lines::can_open(line, written, first_clue, language) {
+        if written.starts_with("```") || score.lines == 0 && !lines::can_open(line, written, first_clue, language) {
             return None;
         }
-        // A lone command may have no second idiom to show. A lone assignment is more likely a setting.
-        opens_with_call |=
-            first_clue == Some(0) && first.kind == Kind::Name && line.get(1).is_some_and(|it| it.syntax() != "=");
-        count += 1;
-        size += 1 + line.len() / TOKENS_PER_LINE;
-        faults += found;
-        telling += usize::from(first_clue.is_some());
+        // A lone assignment is more likely a setting.
+        let is_call = first.kind == Kind::Name && rest.first().is_some_and(|second| second.syntax() != "=");
+        score.is_one_call = score.lines == 0 && is_call && first_clue == Some(0);
+        score.lines += 1;
+        score.length += 1 + line.len() / TOKENS_PER_LINE;
+        score.faults += lines::faults(line, written, language);
+        score.idiomatic_lines += usize::from(first_clue.is_some());
     }
-    // Any words make a command, so these languages have to show their idioms more often.
-    let is_telling = !has_commands(language) || 5 * telling >= count;
-    let weight = clues.weight();
-    let has_enough = weight >= LEAST_WEIGHT || (count == 1 && opens_with_call);
-    (has_enough && is_telling && LINES_PER_FAULT * faults <= size)
-        .then(|| (2 * weight + telling).saturating_sub(2 * faults))
+    let has_idioms = clues.weight() >= LEAST_WEIGHT || score.is_one_call;
+    let is_idiomatic = !has_commands(language) || LINES_PER_IDIOM * score.idiomatic_lines >= score.lines;
+    let is_sound = LINES_PER_FAULT * score.faults <= score.length;
+    let merit = 2 * clues.weight() + score.idiomatic_lines;
+    (has_idioms && is_idiomatic && is_sound).then(|| merit.saturating_sub(2 * score.faults))
+}
+
+#[derive(Default)]
+struct Score {
+    lines: usize,
+    /// In lines, of which a long one counts as several.
+    length: usize,
+    faults: usize,
+    idiomatic_lines: usize,
+    /// Whether the text is one known command or call, and so may have no second idiom to show.
+    is_one_call: bool,
 }
 
 fn has_commands(language: Language) -> bool {

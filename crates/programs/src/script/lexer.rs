@@ -25,13 +25,11 @@ pub(super) const LINE_END: &str = "\n";
 pub struct Token<'a> {
     /// Where it starts in the text, in bytes.
     pub offset: usize,
-    /// What it is.
     pub kind: Kind,
     /// Its usual spelling: in lower case where case does not matter, and without quotes, escapes or a variable's sign.
     pub text: Cow<'a, str>,
 }
 
-/// What a token is.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Kind {
     /// A keyword, operator or bracket.

@@ -64,21 +64,25 @@ pub fn listing(text: &str, address: u64) -> Vec<Line> {
     let Some(function) = lexer::functions(&tokens, text, language).into_iter().find(is_meant) else {
         return Vec::new();
     };
-    let between = |from: usize, to: usize| text.get(from..to).unwrap_or_default();
     let (mut lines, mut start, mut hashes) = (Vec::new(), address as usize, Vec::new());
     for index in function.tokens.clone() {
         hashes.push(hash(&tokens[index]));
-        // The lexer leaves out what a minifier may, such as semicolons, so the source itself tells where a line ends.
         let (from, to) = (tokens[index].offset, tokens.get(index + 1).map_or(text.len(), |next| next.offset));
-        let sign = between(from, to).rfind([';', '{', '}', '\n', '"', '\'', '`']).map(|sign| from + sign + 1);
-        let end = sign.filter(|&end| !between(from, end).ends_with(['"', '\'', '`']));
+        let end = statement_end(text.get(from..to).unwrap_or_default()).map(|end| from + end);
         if let Some(end) = end.or((index + 1 == function.tokens.end).then_some(to)) {
-            let text = between(start, end).split_whitespace().join(" ");
+            let text = text.get(start..end).unwrap_or_default().split_whitespace().join(" ");
             lines.push(Line { address: start as u64, text, kind: combined(&hashes), ..Line::default() });
             (start, hashes) = (end, Vec::new());
         }
     }
     lines
+}
+
+/// Where a statement ends in the source from one token to the next. The tokens do not tell, as they lack whatever a
+/// minifier may drop. A sign before a closing quote is within a string.
+fn statement_end(source: &str) -> Option<usize> {
+    let unquoted = source.rfind(['"', '\'', '`']).map_or(0, |quote| quote + 1);
+    source[unquoted..].rfind([';', '{', '}', '\n']).map(|sign| unquoted + sign + 1)
 }
 
 fn hash(token: &Token) -> u64 {
@@ -99,14 +103,15 @@ fn functions(tokens: &[Token], hashes: &[u64], mut found: Vec<lexer::Function>) 
     found.retain(|function| !function.tokens.is_empty());
     found.sort_by_key(|function| function.tokens.start);
     found.dedup_by_key(|function| tokens[function.tokens.start].offset);
-    let (mut members, mut open, mut next) = (vec![Vec::new(); found.len()], Vec::<usize>::new(), 0);
+    // The indices of the tokens of each function, and the functions around the present token.
+    let (mut members, mut open) = (vec![Vec::new(); found.len()], Vec::<usize>::new());
+    let mut unopened = (0..found.len()).peekable();
     for index in 0..tokens.len() {
         while open.pop_if(|last| found[*last].tokens.end <= index).is_some() {}
-        if found.get(next).is_some_and(|function| function.tokens.start == index) {
-            open.push(next);
-            next += 1;
+        open.extend(unopened.next_if(|next| found[*next].tokens.start == index));
+        if let Some(&innermost) = open.last() {
+            members[innermost].push(index);
         }
-        open.last().into_iter().for_each(|&function| members[function].push(index));
     }
     let function = |(function, members): (lexer::Function, Vec<usize>)| {
         let (start, last) = (tokens[function.tokens.start].offset, &tokens[function.tokens.end - 1]);

@@ -2,36 +2,44 @@
 
 use itertools::Itertools;
 
-use super::{Clue, Detail, Hit, MOST_CLUES, NOWHERE};
+use super::{Clue, Detail, Hit, MOST_CLUES, NOWHERE, Words};
 use crate::behaviour::{
     plan::Sight,
     set::{Id, Node},
 };
 
-/// For each feature: in how many places it occurs, the last of those, and its first hit.
-pub(super) struct Tally(Vec<(u32, u64, Option<Hit>)>);
+/// The occurrences of each feature.
+pub(super) struct Tally(Vec<Count>);
+
+#[derive(Clone, Copy, Default)]
+struct Count {
+    places: u32,
+    last_place: u64,
+    first: Option<Hit>,
+}
 
 impl Tally {
     pub fn new(features: usize) -> Self {
-        Self(vec![(0, 0, None); features])
+        Self(vec![Count::default(); features])
     }
 
     /// Makes a feature true in every scope.
     pub fn fix(&mut self, id: Id) {
-        self.0[id as usize].0 = 1;
+        self.0[id as usize].places = 1;
     }
 
     /// Counts a hit, and tells whether it is the first of its feature.
     pub fn add(&mut self, hit: Hit) -> bool {
-        let (count, last, first) = &mut self.0[hit.id as usize];
-        let is_first = first.is_none();
-        *count += u32::from(is_first || hit.at != *last || hit.at == NOWHERE);
-        (*last, *first) = (hit.at, first.or(Some(hit)));
+        let count = &mut self.0[hit.id as usize];
+        let is_first = count.first.is_none();
+        count.places += u32::from(is_first || hit.at != count.last_place || hit.at == NOWHERE);
+        count.last_place = hit.at;
+        count.first.get_or_insert(hit);
         is_first
     }
 
     pub fn clear(&mut self, hits: &[Hit]) {
-        hits.iter().for_each(|hit| self.0[hit.id as usize] = (0, 0, None));
+        hits.iter().for_each(|hit| self.0[hit.id as usize] = Count::default());
     }
 
     /// Whether a statement is true beyond doubt or, without `surely`, whether it may be true.
@@ -45,7 +53,7 @@ impl Tally {
             }
             Node::Not(child) => !self.holds(child, sights, !surely),
             &Node::Count(id, _, [least, most]) => {
-                let seen = self.0[id as usize].0;
+                let seen = self.0[id as usize].places;
                 let possible = if sights[id as usize] == Sight::Full { seen } else { u32::MAX };
                 if surely { seen >= least && possible <= most } else { possible >= least && seen <= most }
             }
@@ -62,15 +70,17 @@ impl Tally {
                 }
                 Node::Not(_) => {}
                 Node::Count(_, label, _) if &**label == "basic blocks" => {}
-                Node::Count(id, label, _) => match self.0[*id as usize].2 {
-                    Some(Hit { at, detail: Detail::None, .. }) => clues.push((at, Err(&**label))),
-                    Some(Hit { at, detail: Detail::Note(note), .. }) => clues.push((at, Ok(note))),
+                Node::Count(id, label, _) => match self.0[*id as usize].first {
+                    Some(Hit { at, detail: Detail::None, .. }) => clues.push(Clue { at, words: Words::Label(label) }),
+                    Some(Hit { at, detail: Detail::Note(note), .. }) => {
+                        clues.push(Clue { at, words: Words::Quoted(note) })
+                    }
                     Some(Hit { detail: Detail::Proof(proof), .. }) => clues.extend(&proofs[proof as usize]),
                     None => {}
                 },
             }
         }
-        clues.sort_by_key(|(_, text)| text.is_err());
-        clues.into_iter().unique().take(MOST_CLUES).sorted_by_key(|(at, _)| *at).collect()
+        clues.sort_by_key(|clue| matches!(clue.words, Words::Label(_)));
+        clues.into_iter().unique().take(MOST_CLUES).sorted_by_key(|clue| clue.at).collect()
     }
 }

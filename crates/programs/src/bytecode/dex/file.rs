@@ -5,12 +5,8 @@ use crate::bytecode::{
     text::{LONGEST_LITERAL, LONGEST_NAME, modified_utf8, shortened, terminated},
 };
 
-/// The places in the header of each table's count, which its offset follows.
-const STRINGS: u32 = 0x38;
-const TYPES: u32 = 0x40;
-const FIELDS: u32 = 0x50;
-const METHODS: u32 = 0x58;
-const CLASSES: u32 = 0x60;
+// The places in the header of each table's count, which its offset follows.
+constants! { u32: STRINGS = 0x38, TYPES = 0x40, FIELDS = 0x50, METHODS = 0x58, CLASSES = 0x60 }
 /// The place of the name in a `field_id_item` or `method_id_item`, which starts with its class.
 const MEMBER_NAME: u32 = 4;
 

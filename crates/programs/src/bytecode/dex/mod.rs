@@ -10,17 +10,14 @@ use stemma_evidence::Component;
 use self::file::Dex;
 use super::{Class, Method, Module, budget::Budget, cursor::Cursor, sweep::Sweep, text::Operands};
 
-/// The places of fields in a `class_def_item`.
-const CLASS_DATA: u32 = 24;
-const STATIC_VALUES: u32 = 28;
+// The places of fields in a `class_def_item`.
+constants! { u32: CLASS_DATA = 24, STATIC_VALUES = 28 }
 /// The place of the count of 16-bit units in a `code_item`, which the instructions follow.
 const CODE_SIZE: u64 = 12;
 
-const VALUE_STRING: u8 = 0x17;
-const VALUE_ARRAY: u8 = 0x1c;
-const VALUE_ANNOTATION: u8 = 0x1d;
-const VALUE_NULL: u8 = 0x1e;
-const VALUE_BOOLEAN: u8 = 0x1f;
+constants! { u8:
+    VALUE_STRING = 0x17, VALUE_ARRAY = 0x1c, VALUE_ANNOTATION = 0x1d, VALUE_NULL = 0x1e, VALUE_BOOLEAN = 0x1f,
+}
 
 /// Reads a DEX file. Its checksum and signature are not checked, as a copy from memory seldom has them right.
 pub fn read(bytes: &[u8]) -> Option<Module> {
@@ -99,8 +96,8 @@ impl Reader<'_> {
         for _ in 0..values.leb128()? {
             self.budget.spend(1)?;
             let head = values.u8()?;
-            let size = (head >> 5) + 1;
-            match head & 0x1f {
+            let (kind, size) = (head & 0x1f, (head >> 5) + 1);
+            match kind {
                 VALUE_STRING => {
                     let index = values.take(size)?.iter().rfold(0, |index, &byte| index << 8 | u32::from(byte));
                     self.operands.literal(index, || self.dex.literal(index));

@@ -20,12 +20,8 @@ use crate::bytecode::{
 /// A damaged file can nest a type in itself.
 const DEEPEST_NESTING: usize = 16;
 
-/// The first bytes of a type's signature (ECMA-335 II.23.1.16).
-const VALUE_TYPE: u8 = 0x11;
-const CLASS: u8 = 0x12;
-const ARRAY: u8 = 0x14;
-const GENERIC_INSTANCE: u8 = 0x15;
-const VECTOR: u8 = 0x1d;
+// The first bytes of a type's signature (ECMA-335 II.23.1.16).
+constants! { u8: VALUE_TYPE = 0x11, CLASS = 0x12, ARRAY = 0x14, GENERIC_INSTANCE = 0x15, VECTOR = 0x1d }
 
 pub(super) struct Names<'a> {
     pub streams: &'a Streams<'a>,

@@ -5,27 +5,15 @@ use Column::{Blob, Coded, Guid, Index, Name, U16, U32};
 /// A table's number, which is also the top byte of a token.
 pub(super) type Table = u8;
 
-const MODULE: Table = 0x00;
-pub(super) const TYPE_REF: Table = 0x01;
-pub(super) const TYPE_DEF: Table = 0x02;
-pub(super) const FIELD: Table = 0x04;
-pub(super) const METHOD_DEF: Table = 0x06;
-const PARAM: Table = 0x08;
-pub(super) const MEMBER_REF: Table = 0x0a;
-pub(super) const CONSTANT: Table = 0x0b;
-pub(super) const EVENT_MAP: Table = 0x12;
-pub(super) const EVENT: Table = 0x14;
-pub(super) const PROPERTY_MAP: Table = 0x15;
-pub(super) const PROPERTY: Table = 0x17;
-pub(super) const MODULE_REF: Table = 0x1a;
-pub(super) const TYPE_SPEC: Table = 0x1b;
-pub(super) const IMPL_MAP: Table = 0x1c;
-pub(super) const ASSEMBLY: Table = 0x20;
-pub(super) const ASSEMBLY_REF: Table = 0x23;
-const FILE: Table = 0x26;
-const EXPORTED_TYPE: Table = 0x27;
-pub(super) const NESTED_CLASS: Table = 0x29;
-pub(super) const METHOD_SPEC: Table = 0x2b;
+constants! { pub(super) Table:
+    TYPE_REF = 0x01, TYPE_DEF = 0x02, FIELD = 0x04, METHOD_DEF = 0x06, MEMBER_REF = 0x0a, CONSTANT = 0x0b,
+    EVENT_MAP = 0x12, EVENT = 0x14, PROPERTY_MAP = 0x15, PROPERTY = 0x17, MODULE_REF = 0x1a, TYPE_SPEC = 0x1b,
+    IMPL_MAP = 0x1c, ASSEMBLY = 0x20, ASSEMBLY_REF = 0x23, NESTED_CLASS = 0x29, METHOD_SPEC = 0x2b,
+}
+constants! { Table:
+    MODULE = 0x00, PARAM = 0x08, INTERFACE_IMPL = 0x09, DECL_SECURITY = 0x0e, STAND_ALONE_SIG = 0x11, FILE = 0x26,
+    EXPORTED_TYPE = 0x27, MANIFEST_RESOURCE = 0x28, GENERIC_PARAM = 0x2a, GENERIC_PARAM_CONSTRAINT = 0x2c,
+}
 /// Stands for a tag that no table has.
 const UNUSED: Table = 0xff;
 
@@ -34,9 +22,11 @@ pub(super) type Choice = &'static [Table];
 
 pub(super) const TYPE_DEF_OR_REF: Choice = &[TYPE_DEF, TYPE_REF, TYPE_SPEC];
 const HAS_CONSTANT: Choice = &[FIELD, PARAM, PROPERTY];
+#[rustfmt::skip]
 const HAS_CUSTOM_ATTRIBUTE: Choice = &[
-    0x06, 0x04, 0x01, 0x02, 0x08, 0x09, 0x0a, 0x00, 0x0e, 0x17, 0x14, 0x11, 0x1a, 0x1b, 0x20, 0x23, 0x26, 0x27, 0x28,
-    0x2a, 0x2c, 0x2b,
+    METHOD_DEF, FIELD, TYPE_REF, TYPE_DEF, PARAM, INTERFACE_IMPL, MEMBER_REF, MODULE, DECL_SECURITY, PROPERTY, EVENT,
+    STAND_ALONE_SIG, MODULE_REF, TYPE_SPEC, ASSEMBLY, ASSEMBLY_REF, FILE, EXPORTED_TYPE, MANIFEST_RESOURCE,
+    GENERIC_PARAM, GENERIC_PARAM_CONSTRAINT, METHOD_SPEC,
 ];
 const HAS_FIELD_MARSHAL: Choice = &[FIELD, PARAM];
 const HAS_DECL_SECURITY: Choice = &[TYPE_DEF, METHOD_DEF, ASSEMBLY];

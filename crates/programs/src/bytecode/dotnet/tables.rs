@@ -6,9 +6,7 @@ use super::{
 };
 use crate::bytecode::cursor::Cursor;
 
-const WIDE_NAMES: u8 = 0x01;
-const WIDE_GUIDS: u8 = 0x02;
-const WIDE_BLOBS: u8 = 0x04;
+constants! { u8: WIDE_NAMES = 0x01, WIDE_GUIDS = 0x02, WIDE_BLOBS = 0x04 }
 /// Four bytes follow the counts of rows. The standard omits this, and obfuscators use it.
 const EXTRA_DATA: u8 = 0x40;
 /// The part of a token below its table.

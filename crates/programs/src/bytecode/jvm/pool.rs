@@ -5,6 +5,12 @@ use crate::bytecode::{
     text::{LONGEST_LITERAL, LONGEST_NAME, modified_utf8},
 };
 
+constants! { u8:
+    UTF8 = 1, INTEGER = 3, FLOAT = 4, LONG = 5, DOUBLE = 6, CLASS = 7, STRING = 8, FIELD_REF = 9, METHOD_REF = 10,
+    INTERFACE_METHOD_REF = 11, NAME_AND_TYPE = 12, METHOD_HANDLE = 15, METHOD_TYPE = 16, DYNAMIC = 17,
+    INVOKE_DYNAMIC = 18, MODULE = 19, PACKAGE = 20,
+}
+
 #[derive(Clone, Copy)]
 enum Constant<'a> {
     Utf8(&'a [u8]),
@@ -25,22 +31,23 @@ impl<'a> Pool<'a> {
         while constants.len() < count.into() {
             let tag = cursor.u8()?;
             constants.push(match tag {
-                1 => Constant::Utf8(cursor.big_u16().and_then(|size| cursor.take(size))?),
-                3 => Constant::Number(cursor.big_signed(4)?),
-                4 => Constant::Number(cursor.big_u32()?.into()),
-                5 | 6 => Constant::Number(cursor.big_signed(8)?),
-                7 => Constant::Class { name: cursor.big_u16()? },
-                8 => Constant::String { text: cursor.big_u16()? },
-                10 | 11 => Constant::Method { class: cursor.big_u16()?, signature: cursor.big_u16()? },
-                12 => Constant::Signature { name: Cursor(cursor.take(4u8)?).big_u16()? },
-                // A method type, module or package; a method handle; a field or a dynamic constant.
-                16 | 19 | 20 => cursor.skip(2).map(|_| Constant::Other)?,
-                15 => cursor.skip(3).map(|_| Constant::Other)?,
-                9 | 17 | 18 => cursor.skip(4).map(|_| Constant::Other)?,
+                UTF8 => Constant::Utf8(cursor.big_u16().and_then(|size| cursor.take(size))?),
+                INTEGER => Constant::Number(cursor.big_signed(4)?),
+                FLOAT => Constant::Number(cursor.big_u32()?.into()),
+                LONG | DOUBLE => Constant::Number(cursor.big_signed(8)?),
+                CLASS => Constant::Class { name: cursor.big_u16()? },
+                STRING => Constant::String { text: cursor.big_u16()? },
+                METHOD_REF | INTERFACE_METHOD_REF => {
+                    Constant::Method { class: cursor.big_u16()?, signature: cursor.big_u16()? }
+                }
+                NAME_AND_TYPE => Constant::Signature { name: Cursor(cursor.take(4u8)?).big_u16()? },
+                METHOD_TYPE | MODULE | PACKAGE => cursor.skip(2).map(|_| Constant::Other)?,
+                METHOD_HANDLE => cursor.skip(3).map(|_| Constant::Other)?,
+                FIELD_REF | DYNAMIC | INVOKE_DYNAMIC => cursor.skip(4).map(|_| Constant::Other)?,
                 _ => return None,
             });
             // A long or a double takes two places.
-            if matches!(tag, 5 | 6) {
+            if matches!(tag, LONG | DOUBLE) {
                 constants.push(Constant::Other);
             }
         }

@@ -11,6 +11,8 @@ use crate::image::{MOST_ENTRIES, Processor, Role, clipped, name, structure, unpa
 const GRANULE: u64 = 0x1_0000;
 /// How many pointers vote on the base.
 const VOTERS: usize = 512;
+// The opcode of x86's `call [address]` and `jmp [address]`, and the second byte of each.
+constants! { u8: INDIRECT = 0xff, CALL_ABSOLUTE = 0x15, JUMP_ABSOLUTE = 0x25 }
 
 /// Gives any other file back as it is.
 pub(super) fn restore(mut file: Pe) -> Pe {
@@ -106,7 +108,7 @@ fn loaded_base(file: &Pe) -> u64 {
         // Without relocations, the operands of `call [address]` and `jmp [address]` point at the import slots.
         let code = file.section_at(file.entry).map_or(&[][..], |section| file.at(section.address));
         let operands = code.array_windows().filter_map(|window| match *window {
-            [0xff, 0x15 | 0x25, a, b, c, d] => Some(u64::from(u32::from_le_bytes([a, b, c, d]))),
+            [INDIRECT, CALL_ABSOLUTE | JUMP_ABSOLUTE, a, b, c, d] => Some(u64::from(u32::from_le_bytes([a, b, c, d]))),
             _ => None,
         });
         pointers = operands.take(MOST_ENTRIES).collect();
@@ -129,10 +131,11 @@ fn loaded_base(file: &Pe) -> u64 {
     let reach = u64::from(file.image_size).min(2 * file.bytes.len() as u64) / GRANULE;
     let candidates =
         (0..=reach + 1).rev().filter_map(|step| (median / GRANULE).checked_sub(step)).map(|at| at * GRANULE);
-    // Of equals the last wins: the header's base, or else the highest, as some pointer leads to the first section.
+    // `max_by_key` takes the last of equals, which is the highest base, as some pointer leads to the first section.
     let best = candidates.filter(|&base| base > 0).max_by_key(|&base| votes(base)).unwrap_or(file.base);
     // A running program overwrites some pointers, so a base near the header's needs a clear lead.
-    if 4 * votes(best) > 5 * votes(file.base) && 2 * votes(best) > pointers.len() { best } else { file.base }
+    let (leads, has_majority) = (4 * votes(best) > 5 * votes(file.base), 2 * votes(best) > pointers.len());
+    if leads && has_majority { best } else { file.base }
 }
 
 /// Moves the image back to its base on disk, as the bytes of addresses can pass for text, constants or instructions.
@@ -141,19 +144,26 @@ fn rebase(file: &mut Pe, loaded_at: u64) {
     // The loader writes the new base into the header. If the image has probably moved, its linker's default is the
     // best guess at the old one.
     let is_text = file.base.to_le_bytes()[2..4].iter().all(|byte| matches!(byte, b' '..=b'~'));
-    let original = match (file.word_size, file.is_library) {
+    let has_new_base = loaded_at == file.base && (file.has_aslr || is_text);
+    let original = match has_new_base {
         _ if relocations.is_empty() => loaded_at,
-        _ if loaded_at != file.base || !(file.has_aslr || is_text) => file.base,
-        (4, false) => 0x40_0000,
-        (4, true) => 0x1000_0000,
-        (_, false) => 0x1_4000_0000,
-        (_, true) => 0x1_8000_0000,
+        true => default_base(file),
+        false => file.base,
     };
     for address in relocations.into_iter().filter(|_| original != loaded_at) {
         let word = file.words(address).next().unwrap_or_default();
         file.set_word(address, word.wrapping_sub(loaded_at).wrapping_add(original));
     }
     file.base = original;
+}
+
+fn default_base(file: &Pe) -> u64 {
+    match (file.word_size, file.is_library) {
+        (4, false) => 0x40_0000,
+        (4, true) => 0x1000_0000,
+        (_, false) => 0x1_4000_0000,
+        (_, true) => 0x1_8000_0000,
+    }
 }
 
 /// Replaces the addresses of imported functions, which differ from run to run and can pass for text.

@@ -1,10 +1,11 @@
 //! The headers of a PE file, and the bytes at each relative address.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, mem::offset_of};
 
 use itertools::Itertools;
 use object::{
-    LittleEndian as LE, pe,
+    LittleEndian as LE,
+    pe::{self, ImageNtHeaders32 as Headers32},
     read::pe::{ImageNtHeaders, ImageOptionalHeader},
 };
 
@@ -15,7 +16,16 @@ use crate::{
 
 /// The loader reads a section from a multiple of this, unless the image is aligned to less than a page.
 const SECTOR: u32 = 0x200;
-const PAGE: u32 = 0x1000;
+const DIRECTORIES: u32 = pe::IMAGE_NUMBEROF_DIRECTORY_ENTRIES as u32;
+const DIRECTORY_SIZE: u64 = size_of::<pe::ImageDataDirectory>() as u64;
+pub(super) const PAGE: u32 = 0x1000;
+
+/// Bytes of the file.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    pub offset: u64,
+    pub size: u64,
+}
 
 pub(super) struct Section {
     pub name: String,
@@ -51,10 +61,9 @@ pub struct Pe<'a> {
     /// In order of address.
     pub(super) sections: Vec<Section>,
     directories: &'a [pe::ImageDataDirectory],
-    /// The offset and the size of the symbols that GNU linkers append.
-    pub(super) symbols: (u64, u64),
-    /// Each with its offset and size.
-    pub(super) header_fields: Vec<(Field, u64, u64)>,
+    /// The symbols that GNU linkers append.
+    pub(super) symbols: Extent,
+    pub(super) header_fields: Vec<(Field, Extent)>,
     /// Whether each section lies at its address, and not at its offset.
     pub(super) is_mapped: bool,
     pub(super) is_dump: bool,
@@ -67,7 +76,7 @@ fn damaged(cause: &'static str) -> Error {
 impl<'a> Pe<'a> {
     pub(super) fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let start = structure::<pe::ImageDosHeader>(bytes, 0).map_or(0, |header| header.e_lfanew.get(LE).into());
-        let headers = structure::<pe::ImageNtHeaders32>(bytes, start)
+        let headers = structure::<Headers32>(bytes, start)
             .filter(|headers| headers.signature() == pe::IMAGE_NT_SIGNATURE)
             .ok_or_else(|| damaged("it has no PE header"))?;
         let magic = headers.optional_header.magic();
@@ -90,17 +99,21 @@ impl<'a> Pe<'a> {
             pe::IMAGE_NT_OPTIONAL_HDR64_MAGIC => true,
             _ => matches!(processor, Processor::X86_64 | Processor::AArch64),
         };
-        let parse =
-            if is_wide { Self::parse_as::<pe::ImageNtHeaders64> } else { Self::parse_as::<pe::ImageNtHeaders32> };
+        let parse = if is_wide { Self::parse_as::<pe::ImageNtHeaders64> } else { Self::parse_as::<Headers32> };
         parse(bytes, start, processor).ok_or_else(|| damaged("it ends within its headers"))
     }
 
     fn parse_as<Headers: ImageNtHeaders>(bytes: &'a [u8], start: u64, processor: Processor) -> Option<Self> {
         let headers: &Headers = structure(bytes, start)?;
         let (coff, optional) = (headers.file_header(), headers.optional_header());
-        let optional_at = start + 4 + size_of::<pe::ImageFileHeader>() as u64;
+        // Both widths of header have these in the same places.
+        let optional_at = start + offset_of!(Headers32, optional_header) as u64;
+        let word_at = |offset: usize| Extent { offset: start + offset as u64, size: 4 };
+        let stamp = word_at(offset_of!(Headers32, file_header.time_date_stamp));
+        let checksum = word_at(offset_of!(Headers32, optional_header.check_sum));
+        let symbols_size = pe::IMAGE_SIZEOF_SYMBOL as u64 * u64::from(coff.number_of_symbols.get(LE));
         let directories_at = start + size_of::<Headers>() as u64;
-        let directories = table(bytes, directories_at, optional.number_of_rva_and_sizes().min(16).into());
+        let directories = table(bytes, directories_at, optional.number_of_rva_and_sizes().min(DIRECTORIES).into());
         let mut file = Self {
             bytes: Cow::Borrowed(bytes),
             processor,
@@ -118,18 +131,19 @@ impl<'a> Pe<'a> {
             has_aslr: optional.dll_characteristics().contains(pe::IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE),
             sections: Vec::new(),
             directories,
-            symbols: (coff.pointer_to_symbol_table.get(LE).into(), 18 * u64::from(coff.number_of_symbols.get(LE))),
-            header_fields: vec![(Field::Timestamp, start + 8, 4), (Field::Checksum, optional_at + 64, 4)],
+            symbols: Extent { offset: coff.pointer_to_symbol_table.get(LE).into(), size: symbols_size },
+            header_fields: vec![(Field::Timestamp, stamp), (Field::Checksum, checksum)],
             is_mapped: false,
             is_dump: false,
         };
         if directories.len() > pe::IMAGE_DIRECTORY_ENTRY_SECURITY {
-            let entry = directories_at + 8 * pe::IMAGE_DIRECTORY_ENTRY_SECURITY as u64;
-            file.header_fields.push((Field::Signature, entry, 8));
+            let offset = directories_at + DIRECTORY_SIZE * pe::IMAGE_DIRECTORY_ENTRY_SECURITY as u64;
+            file.header_fields.push((Field::Signature, Extent { offset, size: DIRECTORY_SIZE }));
         }
 
-        let places = [optional_at + u64::from(coff.size_of_optional_header.get(LE)), directories_at + 8 * 16];
-        let [stated, usual] = places.map(|place| file.section_table(coff, place));
+        // A program can falsify the size of its optional header once it is loaded.
+        let stated = file.section_table(coff, optional_at + u64::from(coff.size_of_optional_header.get(LE)));
+        let usual = file.section_table(coff, directories_at + DIRECTORY_SIZE * u64::from(DIRECTORIES));
         let holds_entry = |sections: &[Section]| {
             let mut code =
                 sections.iter().filter(|section| section.role == Role::Code && section.size <= file.image_size);
@@ -138,16 +152,8 @@ impl<'a> Pe<'a> {
         file.sections = if holds_entry(&usual) && !holds_entry(&stated) { usual } else { stated };
         if file.sections.is_empty() && coff.number_of_sections.get(LE) == 0 {
             // Without sections, the file is loaded as it is.
-            let (name, size) = ("segment".to_owned(), bytes.len() as u32);
-            file.sections.push(Section {
-                name,
-                role: Role::Code,
-                address: 0,
-                size,
-                room: size,
-                offset: 0,
-                stored: size,
-            });
+            let (name, role, size) = ("segment".to_owned(), Role::Code, bytes.len() as u32);
+            file.sections.push(Section { name, role, address: 0, size, room: size, offset: 0, stored: size });
         }
         Some(file)
     }
@@ -158,8 +164,8 @@ impl<'a> Pe<'a> {
         // A count that is too high runs into the padding after the table.
         let headers = headers.take_while(|header| object::bytes_of(*header).iter().any(|&byte| byte != 0));
         let names = match self.symbols {
-            (0, _) => &[],
-            (offset, size) => tail(&self.bytes, offset + size),
+            Extent { offset: 0, .. } => &[],
+            Extent { offset, size } => tail(&self.bytes, offset + size),
         };
         let mut sections = headers.map(|header| self.section(header, names)).collect_vec();
         sections.sort_by_key(|section| section.address);
@@ -180,7 +186,8 @@ impl<'a> Pe<'a> {
         // only to unwind tables and debug information.
         let index = short.strip_prefix('/').and_then(|index| index.parse().ok());
         let long = index.and_then(|index| name(names, index));
-        let long = long.filter(|long| long.len() > 8 && long.starts_with('.') && long.is_ascii());
+        let long =
+            long.filter(|long| long.len() > pe::IMAGE_SIZEOF_SHORT_NAME && long.starts_with('.') && long.is_ascii());
         let name = long.as_deref().unwrap_or(&short);
         let flags = header.characteristics.get(LE);
         let role = match name {
@@ -219,20 +226,20 @@ impl<'a> Pe<'a> {
         self.sections[..self.sections.partition_point(|section| section.address <= address)].last()
     }
 
-    /// The offset of an address, and how many bytes of its section follow, if the file is whole.
-    pub(super) fn locate(&self, address: u32) -> Option<(u64, u64)> {
+    /// From an address to the end of its section, if the file is whole.
+    pub(super) fn locate(&self, address: u32) -> Option<Extent> {
         let (start, offset, size) = match self.section_at(address) {
             Some(section) if self.is_mapped => (section.address, section.address, section.size.max(section.stored)),
             Some(section) => (section.address, section.offset, section.stored),
             None => (0, 0, self.headers_size),
         };
         let within = address - start;
-        (within < size).then(|| (u64::from(offset) + u64::from(within), u64::from(size - within)))
+        (within < size).then(|| Extent { offset: u64::from(offset) + u64::from(within), size: (size - within).into() })
     }
 
     /// The bytes from an address to the end of its section.
     pub(super) fn at(&self, address: u32) -> &[u8] {
-        self.locate(address).map_or(&[], |(offset, size)| clipped(&self.bytes, offset, size))
+        self.locate(address).map_or(&[], |Extent { offset, size }| clipped(&self.bytes, offset, size))
     }
 
     /// The address-sized words from an address to the end of its section.
@@ -244,7 +251,7 @@ impl<'a> Pe<'a> {
     /// Overwrites the address-sized word at an address, if the file has it.
     pub(super) fn set_word(&mut self, address: u32, value: u64) {
         let size = self.word_size as usize;
-        if let Some((offset, _)) = self.locate(address).filter(|_| self.at(address).len() >= size) {
+        if let Some(Extent { offset, .. }) = self.locate(address).filter(|_| self.at(address).len() >= size) {
             self.bytes.to_mut()[offset as usize..][..size].copy_from_slice(&value.to_le_bytes()[..size]);
         }
     }

@@ -14,24 +14,26 @@ use stemma_evidence::{
 use super::{file::Pe, imports, tables};
 use crate::image::{clipped, name, structure, table, tail};
 
-/// The type of a version resource.
-const RT_VERSION: u32 = 16;
-/// The bit of a resource entry's offset that marks a further directory.
-const SUBDIRECTORY: u32 = 1 << 31;
+/// The Rich header lies within this many bytes of the file's start.
+const LONGEST_STUB: u32 = 0x1000;
+/// The three numbers that start a node of a version resource.
+const BLOCK_HEADER: usize = 6;
+/// In units of UTF-16.
+const LONGEST_TEXT: u64 = 256;
 /// A version resource has a dozen strings.
 const MOST_STRINGS: usize = 32;
 
 pub(super) fn of(file: &Pe, is_managed: bool) -> Build {
     let (rich, resource) = (rich_header(file), version_strings(file).unwrap_or_default());
-    // The linker adds itself last, with its build number in the lower half of the first word.
-    let build = rich.as_ref().and_then(|rich| rich.iter().rev().nth(1)).map(|tool| tool & 0xffff);
-    let (major, minor) = (file.linker_major, file.linker_minor);
+    let msvc = rich.as_ref().and_then(|words| {
+        // The linker adds itself last, with its build number in the lower half of its first word.
+        let &[linker, _count] = words.last_chunk()?;
+        let version = format!("{}.{}.{}", file.linker_major, file.linker_minor, linker & 0xffff);
+        Some(Component::of(Compiler::Msvc, &version))
+    });
     let native = Platform::Native(System::Windows, Architecture { processor: file.processor, is_big_endian: false });
     Build {
-        toolchain: build
-            .map(|build| Component::of(Compiler::Msvc, &format!("{major}.{minor}.{build}")))
-            .into_iter()
-            .collect(),
+        toolchain: msvc.into_iter().collect(),
         version: resource.get("FileVersion").or(resource.get("ProductVersion")).cloned(),
         resource,
         pdb_path: pdb_path(file),
@@ -44,8 +46,8 @@ pub(super) fn of(file: &Pe, is_managed: bool) -> Build {
 
 /// Its decoded words: `DanS`, three zeros, then each tool and how many objects it made.
 pub(super) fn rich_header(file: &Pe) -> Option<Vec<u32>> {
-    let stub =
-        clipped(&file.bytes, 0, structure::<pe::ImageDosHeader>(&file.bytes, 0)?.e_lfanew.get(LE).min(0x1000).into());
+    let stub_size = structure::<pe::ImageDosHeader>(&file.bytes, 0)?.e_lfanew.get(LE);
+    let stub = clipped(&file.bytes, 0, stub_size.min(LONGEST_STUB).into());
     let end = memmem::rfind(stub, b"Rich").filter(|end| end % 4 == 0)?;
     let key = u32::from_le_bytes(*stub[end + 4..].first_chunk()?);
     let mut words = stub[..end].as_chunks::<4>().0.iter().map(|word| u32::from_le_bytes(*word) ^ key).collect_vec();
@@ -57,8 +59,12 @@ fn pdb_path(file: &Pe) -> Option<String> {
     let mut entries =
         tables::debug_entries(file).filter(|(_, entry)| entry.typ.get(LE) == pe::IMAGE_DEBUG_TYPE_CODEVIEW);
     let record = file.at(entries.next()?.1.address_of_raw_data.get(LE));
-    let start = [(b"RSDS", 24), (b"NB10", 16)].into_iter().find(|(magic, _)| record.starts_with(*magic))?.1;
-    name(record, start).filter(|path| !path.is_empty()).map(Into::into)
+    let path_offset = match record.first_chunk()? {
+        b"RSDS" => 24,
+        b"NB10" => 16,
+        _ => return None,
+    };
+    name(record, path_offset).filter(|path| !path.is_empty()).map(Into::into)
 }
 
 fn imphash(file: &Pe) -> Option<String> {
@@ -80,7 +86,7 @@ fn imphash(file: &Pe) -> Option<String> {
 fn version_strings(file: &Pe) -> Option<BTreeMap<String, String>> {
     let tree = file.at(file.directory(pe::IMAGE_DIRECTORY_ENTRY_RESOURCE)?.0);
     let child = |offset: u32, id: Option<u32>| {
-        let offset = u64::from(offset & !SUBDIRECTORY);
+        let offset = u64::from(offset & !pe::IMAGE_RESOURCE_DATA_IS_DIRECTORY);
         let header: &pe::ImageResourceDirectory = structure(tree, offset)?;
         let count = u64::from(header.number_of_named_entries.get(LE)) + u64::from(header.number_of_id_entries.get(LE));
         let entries = table::<pe::ImageResourceDirectoryEntry>(tree, offset + size_of_val(header) as u64, count);
@@ -88,7 +94,7 @@ fn version_strings(file: &Pe) -> Option<BTreeMap<String, String>> {
         Some(entry.offset_to_data_or_directory.get(LE))
     };
     // The tree goes by type, then name, then language.
-    let leaf = child(child(child(0, Some(RT_VERSION))?, None)?, None)?;
+    let leaf = child(child(child(0, Some(pe::RT_VERSION.into()))?, None)?, None)?;
     let entry: &pe::ImageResourceDataEntry = structure(tree, leaf.into())?;
     let root = blocks(clipped(file.at(entry.offset_to_data.get(LE)), 0, entry.size.get(LE).into())).next()?;
     let languages = blocks(tail(root.body, u64::from(root.value_size).next_multiple_of(4)))
@@ -111,15 +117,16 @@ fn blocks(mut bytes: &[u8]) -> impl Iterator<Item = Block<'_>> {
         let &[size, value_size, _] = table::<U16<LE>>(bytes, 0, 3) else { return None };
         let size = u64::from(size.get(LE));
         let block = clipped(bytes, 0, size);
-        let key = utf16(block.get(6..)?);
+        let key = utf16(block.get(BLOCK_HEADER..)?);
         bytes = tail(bytes, size.next_multiple_of(4));
-        let body = tail(block, (8 + 2 * key.encode_utf16().count() as u64).next_multiple_of(4));
+        let key_end = BLOCK_HEADER + 2 * (key.encode_utf16().count() + 1);
+        let body = tail(block, key_end.next_multiple_of(4) as u64);
         Some(Block { key, value_size: value_size.get(LE), body })
     })
 }
 
 /// The text up to the first zero, or the start of a long one.
 fn utf16(bytes: &[u8]) -> String {
-    let units = table::<U16<LE>>(bytes, 0, 256).iter().map(|unit| unit.get(LE));
+    let units = table::<U16<LE>>(bytes, 0, LONGEST_TEXT).iter().map(|unit| unit.get(LE));
     String::from_utf16_lossy(&units.take_while(|&unit| unit != 0).collect_vec())
 }

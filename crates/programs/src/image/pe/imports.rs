@@ -43,9 +43,8 @@ pub(super) fn libraries(file: &Pe) -> Vec<Library> {
 
     let mut found = Vec::new();
     let has_bound_table = file.directory(pe::IMAGE_DIRECTORY_ENTRY_BOUND_IMPORT).is_some();
-    for entry in
-        entries::<pe::ImageImportDescriptor>(table(pe::IMAGE_DIRECTORY_ENTRY_IMPORT)).iter().take(MOST_SECTIONS)
-    {
+    let descriptors = entries::<pe::ImageImportDescriptor>(table(pe::IMAGE_DIRECTORY_ENTRY_IMPORT));
+    for entry in descriptors.iter().take(MOST_SECTIONS) {
         let addresses @ [name, _, slots] =
             [entry.name, entry.original_first_thunk, entry.first_thunk].map(|at| at.get(LE));
         if name == 0 || slots == 0 {
@@ -139,10 +138,11 @@ fn names_beside<'a>(file: &'a Pe, libraries: &[&Library], most: usize) -> Option
     let bytes = file.at(section.address);
     let titles = libraries.iter().filter_map(|library| {
         let start = library.name_address.checked_sub(section.address)? as usize;
-        Some((start, start.checked_add(library.name.as_ref()?.len())?)).filter(|(_, end)| *end < bytes.len())
+        let end = start.checked_add(library.name.as_ref()?.len())?;
+        (end < bytes.len()).then_some(start..end)
     });
-    let titles = titles.sorted().collect_vec();
-    let (mut start, mut end) = (titles.first()?.0, titles.last()?.1);
+    let titles = titles.sorted_by_key(|title| (title.start, title.end)).collect_vec();
+    let (mut start, mut end) = (titles.first()?.start, titles.last()?.end);
 
     let is_symbol = |run: &[u8]| {
         run.len() >= 3
@@ -153,13 +153,14 @@ fn names_beside<'a>(file: &'a Pe, libraries: &[&Library], most: usize) -> Option
     let runs = bytes.split(|byte| !byte.is_ascii_graphic()).filter_map(|run| {
         let range = next..next + run.len();
         next = range.end + 1;
-        let is_title = titles.binary_search(&(range.start, range.end)).is_ok();
+        let is_title = titles.binary_search_by_key(&(range.start, range.end), |title| (title.start, title.end)).is_ok();
         (range.start % 2 == 0 && is_symbol(run) && bytes.get(range.end) == Some(&0) && !is_title).then_some(range)
     });
     let runs = runs.take(MOST_ENTRIES).collect_vec();
     let (mut first, mut last) =
         (runs.partition_point(|run| run.start < start), runs.partition_point(|run| run.start < end));
 
+    // The runs among the libraries are names. So are those that follow, or come before, without a wider gap.
     while last - first < most && runs.get(last).is_some_and(|run| NAME_GAP.contains(&(run.start - end))) {
         (end, last) = (runs[last].end, last + 1);
     }

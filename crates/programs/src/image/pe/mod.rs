@@ -10,12 +10,21 @@ mod tables;
 use object::{Endianness, LittleEndian as LE, pe};
 use stemma_evidence::{Part, platform::Container, vocabulary::Kind};
 
-use self::file::{Pe, Section};
+use self::file::{Extent, Pe, Section};
 use super::{Field, Image, Role, clipped, unpadded};
 use crate::{
     Error,
     bytecode::{Module, dotnet},
 };
+
+/// A linker may reserve this much room for code beyond what it fills.
+const SPARE_CODE_ROOM: u64 = 0x4000;
+/// Keeps the zeros that end the last instruction or string of a section in memory.
+const END_MARGIN: u64 = 16;
+/// The magic, GUID and age, which come before the path of the symbols.
+const CODEVIEW_ID_SIZE: u32 = 24;
+/// The hash of a reproducible build, after its length.
+const REPRO_ID_SIZE: u32 = 36;
 
 /// Reads the headers. In a memory dump, it also undoes what the loader did.
 pub fn open(bytes: &[u8]) -> Result<Pe<'_>, Error> {
@@ -25,13 +34,8 @@ pub fn open(bytes: &[u8]) -> Result<Pe<'_>, Error> {
 /// `is_unpacked` says that UPX had packed it.
 pub fn load<'a>(file: &'a Pe, is_unpacked: bool) -> Image<'a> {
     let is_wide = file.word_size == 8;
-    let mut image = Image::new(
-        &file.bytes,
-        if is_wide { Container::Pe32Plus } else { Container::Pe32 },
-        file.processor,
-        Endianness::Little,
-        is_wide,
-    );
+    let container = if is_wide { Container::Pe32Plus } else { Container::Pe32 };
+    let mut image = Image::new(&file.bytes, container, file.processor, Endianness::Little, is_wide);
     let at = |relative: u32| file.base.saturating_add(relative.into());
     image.span = at(0)..at(file.image_size);
     image.managed = tables::metadata(file).is_some();
@@ -44,10 +48,14 @@ pub fn load<'a>(file: &'a Pe, is_unpacked: bool) -> Image<'a> {
     image.add_function(at(file.entry), None);
     image.entry = Some(image.code_address(at(file.entry)));
     match tables::exports(file) {
-        Some(exports) => exports.for_each(|(address, name)| {
-            address.into_iter().for_each(|address| image.add_function(at(address), name.as_deref()));
-            image.exports.add(Kind::Export, name);
-        }),
+        Some(exports) => {
+            for tables::Export { address, name } in exports {
+                if let Some(address) = address {
+                    image.add_function(at(address), name.as_deref());
+                }
+                image.exports.add(Kind::Export, name);
+            }
+        }
         None => image.exports.lose_table(),
     }
     for tables::Unwound { start, end, owner } in tables::unwound(file) {
@@ -75,7 +83,7 @@ fn add_regions(file: &Pe, image: &mut Image) {
     let (mut end, mut reserved, mut filled) = (0, 0, 0);
     for section in &file.sections {
         let offset = file.offset_of(section);
-        let (size, used) = extent(file, section);
+        let (size, used) = sizes(file, section);
         if section.role == Role::Code {
             (reserved, filled) = (reserved + u64::from(section.size), filled + used);
         }
@@ -85,7 +93,7 @@ fn add_regions(file: &Pe, image: &mut Image) {
             image.expect(offset, section.stored.into());
         }
     }
-    image.hollow = reserved > 2 * filled + 0x4000;
+    image.hollow = reserved > 2 * filled + SPARE_CODE_ROOM;
     // Neither overlay nor signature is loaded, so what follows a mapped image is other memory.
     if file.is_mapped {
         return;
@@ -99,29 +107,31 @@ fn add_regions(file: &Pe, image: &mut Image) {
     image.add_field(Field::Signature, start, size);
     image.add_trailer(start + size);
     // Tools that remove a signature or symbols often leave their entries, so only what is partly there shows a cut.
-    for (start, size) in [(start, size), file.symbols].into_iter().filter(|(start, _)| (end..length).contains(start)) {
-        image.expect(start, size);
+    let appended = [Extent { offset: start, size }, file.symbols];
+    for extent in appended.into_iter().filter(|extent| (end..length).contains(&extent.offset)) {
+        image.expect(extent.offset, extent.size);
     }
 }
 
 /// How many bytes of a section are read, and how many of those hold anything.
-fn extent(file: &Pe, section: &Section) -> (u64, u64) {
+fn sizes(file: &Pe, section: &Section) -> (u64, u64) {
     let stored = u64::from(section.stored.min(section.size));
     let held = |size: u32| clipped(&file.bytes, file.offset_of(section), size.into());
     if !file.is_mapped || (held(section.size).len() as u64) < stored {
         return (stored, stored);
     }
     let memory = held(section.size.min(section.room));
-    // An unpacker fills room that the file on disk only reserves. The margin keeps the zeros that end a last
-    // instruction or string.
+    // An unpacker fills room that the file on disk only reserves.
     let used = unpadded(memory).len() as u64;
-    (if used > stored { (used + 16).min(memory.len() as u64) } else { stored }, used)
+    (if used > stored { (used + END_MARGIN).min(memory.len() as u64) } else { stored }, used)
 }
 
 fn add_fields(file: &Pe, image: &mut Image) {
-    file.header_fields.iter().for_each(|&(field, offset, size)| image.add_field(field, offset, size));
+    file.header_fields.iter().for_each(|&(field, extent)| image.add_field(field, extent.offset, extent.size));
     let mut add = |field, address: u32, size: u32| {
-        file.locate(address).into_iter().for_each(|(offset, _)| image.add_field(field, offset, size.into()));
+        if let Some(extent) = file.locate(address) {
+            image.add_field(field, extent.offset, size.into());
+        }
     };
     // Each of these structures has its stamp after one word of flags.
     let directories = [pe::IMAGE_DIRECTORY_ENTRY_EXPORT, pe::IMAGE_DIRECTORY_ENTRY_RESOURCE];
@@ -132,9 +142,8 @@ fn add_fields(file: &Pe, image: &mut Image) {
     for (_, entry) in tables::debug_entries(file).filter(|(_, entry)| entry.address_of_raw_data.get(LE) != 0) {
         let (address, size) = (entry.address_of_raw_data.get(LE), entry.size_of_data.get(LE));
         match entry.typ.get(LE) {
-            // Its magic, GUID and age come before the path of the symbols.
-            pe::IMAGE_DEBUG_TYPE_CODEVIEW => add(Field::BuildId, address, size.min(24)),
-            pe::IMAGE_DEBUG_TYPE_REPRO => add(Field::BuildId, address, size.min(36)),
+            pe::IMAGE_DEBUG_TYPE_CODEVIEW => add(Field::BuildId, address, size.min(CODEVIEW_ID_SIZE)),
+            pe::IMAGE_DEBUG_TYPE_REPRO => add(Field::BuildId, address, size.min(REPRO_ID_SIZE)),
             _ => {}
         }
     }

@@ -1,5 +1,7 @@
 //! The blocks in which the parts of an ELF file are stored, each with a method and a filter of its own.
 
+use std::ops::Range;
+
 use object::{Endianness, U32};
 
 use super::{filter::Filter, method::Method, part};
@@ -41,9 +43,9 @@ impl<'a> Blocks<'a> {
         Self { file, endian, offset, count: 0 }
     }
 
-    /// The blocks that hold `size` bytes from `offset` of the original file, each with its own offset there.
-    pub fn covering(&mut self, mut offset: u64, size: u64) -> Option<Vec<(u64, Block<'a>)>> {
-        let end = offset.checked_add(size)?;
+    /// The blocks that hold a range of the original file, each with its own offset there.
+    pub fn covering(&mut self, range: Range<u64>) -> Option<Vec<(u64, Block<'a>)>> {
+        let Range { start: mut offset, end } = range;
         let mut found = Vec::new();
         while offset < end {
             let block = self.read()?;

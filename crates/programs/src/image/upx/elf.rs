@@ -85,15 +85,15 @@ impl Layout {
         })
     }
 
-    /// The offset and the size of what follows each loaded segment, up to the next or to the end of the file.
-    fn gaps(&self, file_size: u64) -> Option<Vec<(u64, u64)>> {
+    /// What follows each loaded segment, up to the next or to the end of the file.
+    fn gaps(&self, file_size: u64) -> Option<Vec<Range<u64>>> {
         let gap = |(index, segment): (usize, &Segment)| {
             let end = segment.span().end;
             let others = self.loaded.iter().enumerate().filter(|(other, _)| *other != index);
             let next = others.map(|(_, other)| other.offset).filter(|&offset| offset >= end).fold(file_size, u64::min);
-            Some((end, next.checked_sub(end)?))
+            (next >= end).then_some(end..next)
         };
-        self.loaded.iter().enumerate().map(gap).filter(|gap| !matches!(gap, Some((_, 0)))).collect()
+        self.loaded.iter().enumerate().map(gap).collect()
     }
 }
 
@@ -128,7 +128,7 @@ pub(super) fn unpack(bytes: &[u8]) -> Option<Vec<u8>> {
         let from = segment.offset.max(known);
         match packed.loaded.iter().find(is_copy) {
             Some(copy) => parts.plain.push((segment.offset, part(bytes, copy.offset, copy.size)?)),
-            None => parts.blocks.extend(run.covering(from, segment.span().end.saturating_sub(from))?),
+            None => parts.blocks.extend(run.covering(from..segment.span().end.max(from))?),
         }
     }
 
@@ -172,8 +172,8 @@ fn find_gaps<'a>(
     (loader..header.end.min(loader + LARGEST_LOADER)).find_map(|offset| {
         let mut run = Blocks::new(clipped(bytes, 0, header.end), original.endian, offset);
         let mut found = Vec::new();
-        for &(offset, size) in &gaps {
-            found.extend(run.covering(offset, size)?);
+        for gap in &gaps {
+            found.extend(run.covering(gap.clone())?);
         }
         run.is_at_end().then_some(found)
     })

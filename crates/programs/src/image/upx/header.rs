@@ -44,7 +44,8 @@ impl PackHeader {
         let [unpacked_sum, packed_sum, unpacked_size, packed_size, file_size] = if format < FIRST_BIG_ENDIAN {
             words.map(u32::from_le_bytes)
         } else {
-            [2, 3, 0, 1, 4].map(|index| u32::from_be_bytes(words[index]))
+            let [unpacked_size, packed_size, unpacked_sum, packed_sum, file_size] = words.map(u32::from_be_bytes);
+            [unpacked_sum, packed_sum, unpacked_size, packed_size, file_size]
         };
         let (method, filter) = (Method::numbered(method)?, Filter { number: filter, marker });
         let fits = [unpacked_size, packed_size, file_size].into_iter().all(|size| u64::from(size) <= LARGEST);

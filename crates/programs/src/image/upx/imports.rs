@@ -8,11 +8,8 @@ use super::{
 };
 use crate::image::{MOST_ENTRIES, MOST_SECTIONS, clipped};
 
-/// What the byte before each symbol in the list says.
-const END: u8 = 0;
-const BY_NAME: u8 = 1;
-const BY_PACKED_THUNK: u8 = 0xfe;
-const BY_ORDINAL: u8 = 0xff;
+// What the byte before each symbol in the list says.
+constants! { u8: END = 0, BY_NAME = 1, BY_PACKED_THUNK = 0xfe, BY_ORDINAL = 0xff }
 
 const HINT_SIZE: u32 = 2;
 const LONGEST_LIBRARY_NAME: u64 = 1024;

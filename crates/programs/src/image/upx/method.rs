@@ -23,6 +23,7 @@ pub(super) enum Method {
 
 impl Method {
     pub fn numbered(number: u8) -> Option<Self> {
+        // Each variant has three numbers, for groups of 32, 8 and 16 bits.
         let nrv = |variant, first: u8| Self::Nrv(variant, [4, 1, 2][usize::from(number - first)]);
         match number {
             2..=4 => Some(nrv(Variant::B, 2)),

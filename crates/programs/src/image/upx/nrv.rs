@@ -79,17 +79,17 @@ pub(super) fn expand(packed: &[u8], variant: Variant, group_size: usize, output:
             continue;
         }
         let code = stream.number(variant != Variant::B)?;
-        let mut first = None;
+        let mut length_bit = None;
         if code != SAME_DISTANCE {
             let stated = (code - SAME_DISTANCE - 1).checked_mul(256)? | u32::from(stream.byte()?);
             match (stated, variant) {
                 (END, _) => return stream.rest.is_empty().then_some(()),
                 (_, Variant::B) => distance = stated + 1,
                 // The lowest bit, inverted, begins the length.
-                _ => (distance, first) = (stated / 2 + 1, Some(!stated & 1)),
+                _ => (distance, length_bit) = (stated / 2 + 1, Some(!stated & 1)),
             }
         }
-        let first = first.or_else(|| stream.bit())?;
+        let first = length_bit.or_else(|| stream.bit())?;
         let length = stream.length(variant, first)?.checked_add(u32::from(distance > near))?;
         output.repeat(distance as usize, length as usize)?;
     }

@@ -27,22 +27,34 @@ const LOST_DIRECTORIES: [usize; 3] =
 /// What follows the length of an Authenticode signature: its revision, its type, and the start of its DER sequence.
 const SIGNATURE_START: [u8; 5] = [0, 2, 2, 0, 0x30];
 
-/// What follows the original headers. Offsets are into the stream.
+/// What follows the original headers.
 struct Notes {
-    /// The offset of the list, and the address of the names if they were all in one place.
-    imports: Option<(u32, u32)>,
-    /// The offset of the list, and which 16-bit kinds follow it.
-    relocations: Option<(u32, u8)>,
+    /// With the address of the names, if they were all in one place.
+    imports: Option<List<u32>>,
+    /// With the 16-bit kinds that follow it, as bits.
+    relocations: Option<List<u8>>,
     /// If the file has resources: how many icons its first group had, or zero if that is unchanged.
     icons: Option<u16>,
+}
+
+#[derive(Clone, Copy)]
+struct List<T> {
+    /// In the stream.
+    offset: u32,
+    detail: T,
 }
 
 impl Notes {
     /// Each note is optional and longer than all those after it together, so the length tells which are there.
     fn parse(mut bytes: &[u8]) -> Option<Self> {
         let bytes = &mut bytes;
-        let imports = if bytes.len() >= 8 { take_u32(bytes).zip(take_u32(bytes)) } else { None };
-        let relocations = if bytes.len() >= 5 { take_u32(bytes).zip(take(bytes).map(|[kinds]| kinds)) } else { None };
+        let (mut imports, mut relocations) = (None, None);
+        if bytes.len() >= 8 {
+            imports = Some(List { offset: take_u32(bytes)?, detail: take_u32(bytes)? });
+        }
+        if bytes.len() >= 5 {
+            relocations = Some(List { offset: take_u32(bytes)?, detail: u8::from_le_bytes(take(bytes)?) });
+        }
         let icons = take(bytes).map(u16::from_le_bytes);
         bytes.is_empty().then_some(Self { imports, relocations, icons })
     }
@@ -66,15 +78,16 @@ pub(super) fn unpack(bytes: &[u8]) -> Option<Vec<u8>> {
         header.filter.undo(part_mut(body, origin.into(), optional.size_of_code.get(LE).into())?, origin)?;
     }
 
-    let lists_at = notes.imports.map(|(at, _)| at).or(notes.relocations.map(|(at, _)| at)).unwrap_or(body.len() as u32);
+    let first_list = notes.imports.map(|list| list.offset).or(notes.relocations.map(|list| list.offset));
+    let lists_at = first_list.unwrap_or(body.len() as u32);
     let (image, lists) = body.split_at_mut_checked(lists_at as usize)?;
     let list = |at: u32| lists.get(at.checked_sub(lists_at)? as usize..);
     let mut memory = Memory { bytes: image, start };
-    if let Some((at, names)) = notes.imports {
-        imports::restore(&mut memory, &packed, &original, list(at)?, names)?;
+    if let Some(List { offset, detail: names }) = notes.imports {
+        imports::restore(&mut memory, &packed, &original, list(offset)?, names)?;
     }
     let relocations = match notes.relocations {
-        Some((at, kinds)) => relocations::restore(&mut memory, &original, list(at)?, kinds)?,
+        Some(List { offset, detail: kinds }) => relocations::restore(&mut memory, &original, list(offset)?, kinds)?,
         None => relocations::restore_empty(&mut memory, &original),
     };
     exports::restore(&mut memory, &packed, &original)?;

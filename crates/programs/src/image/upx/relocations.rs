@@ -24,7 +24,8 @@ pub(super) fn restore(memory: &mut Memory, original: &Headers, mut list: &[u8], 
     let most = memory.part(table_at, room.into())?.len() / 2;
     let mut found = Vec::new();
     let mut add = |address: u32, kind: u16| {
-        found.try_reserve(1).ok().filter(|()| found.len() < most).map(|()| found.push((address, kind)))
+        let has_room = found.len() < most && found.try_reserve(1).is_ok();
+        has_room.then(|| found.push((address, kind)))
     };
 
     let mut address = memory.start.checked_sub(SHORTEST)?;

@@ -88,6 +88,11 @@ pub(super) fn restore(memory: &mut Memory, packed: &Packed, original: &Headers, 
 /// Copies into a place that UPX emptied. If something is there, the resources were edited after packing, and their
 /// original addresses are lost. Zeros are skipped, as UPX makes them wherever two resources overlap.
 fn fill(place: &mut [u8], data: &[u8]) -> Option<()> {
-    let mut pairs = place.iter_mut().zip(data).filter(|(_, new)| **new != 0);
-    pairs.all(|(old, &new)| std::mem::replace(old, new) == 0).then_some(())
+    for (old, &new) in place.iter_mut().zip(data).filter(|(_, new)| **new != 0) {
+        if *old != 0 {
+            return None;
+        }
+        *old = new;
+    }
+    Some(())
 }

@@ -52,10 +52,24 @@ fn delimiters(row: &str, delimiter: char) -> Option<usize> {
 
 /// Whether a line can be the first of a script, as a title or the header of a table cannot.
 pub(super) fn can_open(line: &[Token], written: &str, first_clue: Option<usize>, language: Language) -> bool {
+    let Some(first) = line.first() else { return false };
+    // A minified script is judged as a whole.
+    let is_minified = language == Language::JavaScript && has_any(line, "function =>");
+    is_statement(line, written, first_clue, language)
+        && (is_minified || faults(line, written, language) == 0)
+        && !is_heading(first, written, language)
+        && first.syntax() != "<"
+}
+
+fn has_any(line: &[Token], signs: &str) -> bool {
+    line.iter().any(|token| token.kind == Kind::Syntax && is_among(&token.text, signs))
+}
+
+fn is_statement(line: &[Token], written: &str, first_clue: Option<usize>, language: Language) -> bool {
     let [first, rest @ ..] = line else { return false };
-    let has = |signs: &str| line.iter().any(|token| token.kind == Kind::Syntax && is_among(&token.text, signs));
+    let has = |signs| has_any(line, signs);
     let starts_with_clue = first_clue == Some(0) && !rest.is_empty();
-    let is_statement = match (language, first.kind) {
+    match (language, first.kind) {
         (Language::JavaScript, Kind::Text) => first.text == "use strict",
         (Language::JavaScript, _) => has("( = { ; var let const import export"),
         (Language::Python, Kind::Text) => !has(",") || has(";"),
@@ -80,18 +94,16 @@ pub(super) fn can_open(line: &[Token], written: &str, first_clue: Option<usize>,
                 || first.kind == Kind::Syntax && first.text != "|"
                 || language == Language::Batch && written.starts_with('%') && rest.len() > 1
         }
-    };
-    let is_wordy = opening(written)
-        .replace(" (", " ")
-        .split([' ', '\t', ','])
-        .all(|word| word.trim_end_matches(')').chars().all(|letter| letter.is_alphabetic() || letter == '_'));
-    let is_heading = is_wordy
+    }
+}
+
+/// Whether a line is only words, the first of which starts no statement.
+fn is_heading(first: &Token, written: &str, language: Language) -> bool {
+    let is_word = |word: &str| word.trim_end_matches(')').chars().all(|letter| letter.is_alphabetic() || letter == '_');
+    let is_opener = is_among(&first.text, OPENERS) || (language, first.syntax()) == (Language::VbScript, "class");
+    opening(written).replace(" (", " ").split([' ', '\t', ',']).all(is_word)
         && !written.starts_with(['(', ')'])
-        && !is_among(&first.text, OPENERS)
-        && (language, first.syntax()) != (Language::VbScript, "class");
-    // A minified script is judged as a whole.
-    let is_sound = faults(line, written, language) == 0 || language == Language::JavaScript && has("function =>");
-    is_statement && is_sound && !is_heading && first.syntax() != "<"
+        && !is_opener
 }
 
 /// How many things in a line cannot be in the language. `written` is the text from the line on.

@@ -41,8 +41,7 @@ struct Scanner<'a> {
     variables: FxHashSet<String>,
     /// The indices of the tokens that name a variable.
     uses: Vec<usize>,
-    /// The letters of the loops so far, as bits.
-    loops: u128,
+    loop_letters: FxHashSet<u8>,
 }
 
 pub(super) fn scan(text: &str) -> Vec<Token<'_>> {
@@ -55,7 +54,7 @@ pub(super) fn scan(text: &str) -> Vec<Token<'_>> {
         depth: 0,
         variables: FxHashSet::default(),
         uses: Vec::new(),
-        loops: 0,
+        loop_letters: FxHashSet::default(),
     };
     while scanner.step().is_some() {}
     scanner.end_word();
@@ -158,29 +157,8 @@ impl Scanner<'_> {
     /// Takes the variable or parameter that a `%` or `!` starts, if it starts one.
     fn variable(&mut self, start: usize, mark: char) -> bool {
         let rest = self.cursor.rest();
-        let is_loop = mark == '%' && rest.starts_with('%');
-        let is_parameter =
-            mark == '%' && rest.starts_with(|first: char| first.is_ascii_digit() || "*~".contains(first));
-        if is_loop || is_parameter {
-            let rest = &rest[usize::from(is_loop)..];
-            let is_modifier = |letter: &u8| MODIFIERS.as_bytes().contains(&letter.to_ascii_lowercase());
-            let most = rest.strip_prefix('~').map_or(0, |rest| 1 + rest.bytes().take_while(is_modifier).count());
-            // The letter of a loop can look like a modifier.
-            let is_name = |byte: &u8| byte.is_ascii() && (!is_loop || most == 0 || self.loops >> byte & 1 == 1);
-            let Some(at) = (0..=most).rev().find(|&at| rest.as_bytes().get(at).is_some_and(is_name)) else {
-                return false;
-            };
-            if !rest.as_bytes()[at].is_ascii_graphic() {
-                return false;
-            }
-            self.end_piece();
-            if at > 0 {
-                self.cursor.push(start, Kind::Syntax, rest[..at].to_ascii_lowercase());
-            }
-            self.loops |= u128::from(is_loop) << rest.as_bytes()[at];
-            self.cursor.push(start, if is_loop { Kind::Own } else { Kind::Name }, rest[at..=at].to_ascii_lowercase());
-            self.cursor.at += usize::from(is_loop) + at + 1;
-            return true;
+        if mark == '%' && rest.starts_with(|first: char| first.is_ascii_digit() || "%*~".contains(first)) {
+            return self.parameter(start);
         }
         let end = rest.find(|letter| letter == mark || is_line_end(letter));
         let Some(inside) = end.filter(|&end| rest[end..].starts_with(mark)).map(|end| &rest[..end]) else {
@@ -197,6 +175,26 @@ impl Scanner<'_> {
             self.cursor.push(start, Kind::Text, edit.split(['%', '!']).next().unwrap_or(edit));
         }
         self.cursor.at += inside.len() + 1;
+        true
+    }
+
+    /// Takes a parameter such as `%~dp0`, or the variable of a loop such as `%%~nf`, after its first `%`.
+    fn parameter(&mut self, start: usize) -> bool {
+        let is_loop = self.cursor.rest().starts_with('%');
+        let rest = &self.cursor.rest()[usize::from(is_loop)..];
+        let is_modifier = |letter: &u8| MODIFIERS.as_bytes().contains(&letter.to_ascii_lowercase());
+        let most = rest.strip_prefix('~').map_or(0, |rest| 1 + rest.bytes().take_while(is_modifier).count());
+        // The letter of a loop can look like a modifier, so it is the last that a loop has used.
+        let is_name = |byte: &u8| byte.is_ascii() && (!is_loop || most == 0 || self.loop_letters.contains(byte));
+        let at = (0..=most).rev().find(|&at| rest.as_bytes().get(at).is_some_and(is_name));
+        let Some(at) = at.filter(|&at| rest.as_bytes()[at].is_ascii_graphic()) else { return false };
+        self.end_piece();
+        if at > 0 {
+            self.cursor.push(start, Kind::Syntax, rest[..at].to_ascii_lowercase());
+        }
+        self.loop_letters.extend(is_loop.then_some(rest.as_bytes()[at]));
+        self.cursor.push(start, if is_loop { Kind::Own } else { Kind::Name }, rest[at..=at].to_ascii_lowercase());
+        self.cursor.at += usize::from(is_loop) + at + 1;
         true
     }
 

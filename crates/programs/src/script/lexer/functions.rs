@@ -11,16 +11,23 @@ pub(super) fn of_javascript(tokens: &[Token]) -> Vec<Function> {
     let partners = partners(tokens);
     let function = |body: usize| {
         let is_arrow = syntax_before(tokens, body) == "=>";
+        // From the body back to the start: the parameters, then any name, `*`, `function` and `async`.
         let last = body.checked_sub(1 + usize::from(is_arrow))?;
-        let mut start = if syntax_at(tokens, last) == ")" { partners[last] } else { is_arrow.then_some(last)? };
+        let mut start = match syntax_at(tokens, last) {
+            ")" => partners[last],
+            _ if is_arrow => last,
+            _ => return None,
+        };
         let mut name = None;
         if !is_arrow {
             name = name_at(tokens, start.checked_sub(1)?);
             start -= usize::from(name.is_some());
             start -= usize::from(syntax_before(tokens, start) == "*");
-            let has_keyword = syntax_before(tokens, start) == "function";
-            (has_keyword || name.is_some()).then_some(())?;
-            start -= usize::from(has_keyword);
+            match syntax_before(tokens, start) {
+                "function" => start -= 1,
+                _ if name.is_some() => {}
+                _ => return None,
+            }
         }
         start -= usize::from(syntax_before(tokens, start) == "async");
         if name.is_none() && matches!(syntax_before(tokens, start), "=" | ":") {
@@ -71,16 +78,14 @@ pub(super) fn of_vbscript(tokens: &[Token]) -> Vec<Function> {
 pub(super) fn labels(tokens: &[Token]) -> Vec<Function> {
     let starts: Vec<usize> = (0..tokens.len()).filter(|&index| syntax_at(tokens, index) == ":").collect();
     let ends = starts.iter().copied().skip(1).chain([tokens.len()]);
-    starts
-        .iter()
-        .zip(ends)
-        .map(|(&start, end)| Function { name: name_at(tokens, start + 1), tokens: start..end })
-        .collect()
+    let function = |(&start, end)| Function { name: name_at(tokens, start + 1), tokens: start..end };
+    starts.iter().zip(ends).map(function).collect()
 }
 
 /// Each `def`, up to the next line that is indented no further.
 pub(super) fn indented(tokens: &[Token], text: &str) -> Vec<Function> {
     let mut found: Vec<Function> = Vec::new();
+    // The index and the indentation of each function around the present line.
     let mut open = Vec::<(usize, usize)>::new();
     let (mut depth, mut indent) = (0_usize, 0);
     for (index, token) in tokens.iter().enumerate() {

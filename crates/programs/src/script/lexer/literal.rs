@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use super::cursor::{Cursor, is_line_end, is_word};
 
+constants! { u32: BACKSPACE = 0x08, VERTICAL_TAB = 0x0b, FORM_FEED = 0x0c }
+
 /// Takes a number, and gives it in decimal. What only starts like one stays as it is, in lower case.
 pub(super) fn number(cursor: &mut Cursor) -> String {
     let start = cursor.at;
@@ -46,12 +48,12 @@ pub(super) fn unescape(cursor: &mut Cursor, mark: char, value: &mut String) {
     let Some(letter) = cursor.take() else { return };
     let code = match letter {
         '\n' if is_backslash => return,
-        'n' => Some(10),
-        'r' => Some(13),
-        't' => Some(9),
-        'b' => Some(8),
-        'f' => Some(12),
-        'v' => Some(11),
+        'n' => return value.push('\n'),
+        'r' => return value.push('\r'),
+        't' => return value.push('\t'),
+        'b' => Some(BACKSPACE),
+        'f' => Some(FORM_FEED),
+        'v' => Some(VERTICAL_TAB),
         '0' => Some(0),
         'x' if is_backslash => digits(cursor, 16, 2),
         'U' if is_backslash => digits(cursor, 16, 8),

@@ -59,14 +59,21 @@ struct Word {
     is_value: bool,
 }
 
+struct Open {
+    mode: Mode,
+    /// The place to go back to.
+    place: Place,
+    /// Whether it is in the value of an assignment.
+    is_value: bool,
+}
+
 struct Scanner<'a> {
     cursor: Cursor<'a>,
     word: Word,
     place: Place,
-    /// Each with the place to go back to, and whether it is in the value of an assignment.
-    open: Vec<(Mode, Place, bool)>,
-    /// The delimiters of the here-documents that are still to be read, and whether they are quoted.
-    documents: VecDeque<(String, bool)>,
+    open: Vec<Open>,
+    /// The delimiters of the here-documents that are still to be read.
+    documents: VecDeque<Word>,
     variables: FxHashSet<String>,
     functions: FxHashSet<String>,
     /// The indices of the tokens that may name a function.
@@ -111,7 +118,11 @@ pub(super) fn scan(text: &str) -> Vec<Token<'_>> {
 
 impl Scanner<'_> {
     fn mode(&self) -> Option<Mode> {
-        self.open.last().map(|&(mode, ..)| mode)
+        self.open.last().map(|open| open.mode)
+    }
+
+    fn begin(&mut self, mode: Mode) {
+        self.open.push(Open { mode, place: self.place, is_value: false });
     }
 
     fn command(&mut self, first: char) {
@@ -167,7 +178,7 @@ impl Scanner<'_> {
                 return;
             }
             "(" => {
-                self.open.push((Mode::Round, self.place, false));
+                self.begin(Mode::Round);
                 self.place = if is_array { Place::Listed } else { Place::Command };
             }
             ")" if self.mode() == Some(Mode::Round) => self.leave(),
@@ -193,16 +204,16 @@ impl Scanner<'_> {
         let (kind, place) = match (self.place, text.as_str()) {
             (Place::Delimiter, _) => {
                 self.place = Place::Argument;
-                return self.documents.push_back((text, is_quoted));
+                return self.documents.push_back(Word { text, is_quoted, ..Word::default() });
             }
             (place, _) if is_number => (Kind::Number, place),
             (place, _) if is_tail => (Kind::Text, place),
             (Place::Command | Place::Listed, "esac") => {
-                self.open.pop_if(|(mode, ..)| *mode == Mode::Case);
+                self.open.pop_if(|open| open.mode == Mode::Case);
                 (Kind::Syntax, Place::Command)
             }
             (Place::Command, "case") => {
-                self.open.push((Mode::Case, Place::Command, false));
+                self.begin(Mode::Case);
                 (Kind::Syntax, Place::Subject)
             }
             (Place::Command, "for" | "select") => (Kind::Syntax, Place::Loop),

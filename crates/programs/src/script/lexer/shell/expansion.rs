@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::{Mode, Place, Scanner, Word};
+use super::{Mode, Open, Place, Scanner, Word};
 use crate::script::lexer::{
     Kind,
     cursor::{is_blank, is_line_end, is_word},
@@ -15,7 +15,8 @@ impl Scanner<'_> {
         let start = self.cursor.at;
         let Some(letter) = self.cursor.take() else { return };
         let is_bare = matches!(mode, None | Some(Mode::Braces));
-        let is_literal = mode == Some(Mode::Document) && self.documents.front().is_some_and(|&(_, quoted)| quoted);
+        let is_literal =
+            mode == Some(Mode::Document) && self.documents.front().is_some_and(|delimiter| delimiter.is_quoted);
         match letter {
             '\n' if mode == Some(Mode::Document) => {
                 self.word.text.push('\n');
@@ -32,7 +33,7 @@ impl Scanner<'_> {
             '"' if mode == Some(Mode::Quotes) => _ = self.open.pop(),
             '"' if is_bare => {
                 self.word.is_quoted = true;
-                self.open.push((Mode::Quotes, self.place, false));
+                self.begin(Mode::Quotes);
             }
             '}' if mode == Some(Mode::Braces) => {
                 self.end_piece();
@@ -66,14 +67,14 @@ impl Scanner<'_> {
 
     fn variable(&mut self, start: usize) {
         self.end_piece();
-        let cursor = &mut self.cursor;
-        let is_braced = cursor.eat("{");
+        let is_braced = self.cursor.eat("{");
         if is_braced {
-            self.open.push((Mode::Braces, self.place, false));
-            if cursor.rest().strip_prefix(['#', '!']).is_some_and(|name| name.starts_with(is_word)) {
-                let operator = cursor.take_operator(&[]);
-                cursor.push(start, Kind::Syntax, operator);
-            }
+            self.begin(Mode::Braces);
+        }
+        let cursor = &mut self.cursor;
+        if is_braced && cursor.rest().strip_prefix(['#', '!']).is_some_and(|name| name.starts_with(is_word)) {
+            let operator = cursor.take_operator(&[]);
+            cursor.push(start, Kind::Syntax, operator);
         }
         let is_named = cursor.peek().is_some_and(|first| is_word(first) && (is_braced || !first.is_ascii_digit()));
         let name = if is_named { cursor.take_while(is_word) } else { cursor.take_operator(&[]) };
@@ -94,17 +95,17 @@ impl Scanner<'_> {
     pub(super) fn enter(&mut self, start: usize, mode: Mode) {
         self.end_piece();
         self.cursor.push(start, Kind::Syntax, "$(");
-        self.open.push((mode, self.place, mem::take(&mut self.word).is_value));
+        self.open.push(Open { mode, place: self.place, is_value: mem::take(&mut self.word).is_value });
         if mode == Mode::Arithmetic {
             self.cursor.push(start, Kind::Syntax, "(");
-            self.open.push((mode, self.place, false));
+            self.begin(mode);
         }
         self.place = Place::Command;
     }
 
     /// Goes back to the word that a bracket was opened in.
     pub(super) fn leave(&mut self) {
-        if let Some((_, place, is_value)) = self.open.pop() {
+        if let Some(Open { place, is_value, .. }) = self.open.pop() {
             self.word = Word { start: self.cursor.at, is_tail: true, is_value, ..Word::default() };
             self.place = place;
         }
@@ -129,7 +130,7 @@ impl Scanner<'_> {
             self.end_piece();
             self.cursor.push(start, Kind::Syntax, sign);
             match first {
-                '(' => self.open.push((Mode::Arithmetic, self.place, false)),
+                '(' => self.begin(Mode::Arithmetic),
                 ')' => self.leave(),
                 _ => {}
             }
@@ -139,7 +140,7 @@ impl Scanner<'_> {
     /// At the start of a line, opens the here-document that is due, if any.
     pub(super) fn start_document(&mut self) {
         if !self.documents.is_empty() {
-            self.open.push((Mode::Document, self.place, false));
+            self.begin(Mode::Document);
             self.end_document();
         }
     }
@@ -148,7 +149,7 @@ impl Scanner<'_> {
     fn end_document(&mut self) {
         loop {
             let line = self.cursor.rest().split(is_line_end).next().unwrap_or_default();
-            if self.documents.pop_front_if(|(delimiter, _)| line.trim_matches(is_blank) == delimiter).is_none() {
+            if self.documents.pop_front_if(|delimiter| line.trim_matches(is_blank) == delimiter.text).is_none() {
                 return;
             }
             self.end_piece();
