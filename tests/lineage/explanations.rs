@@ -190,3 +190,32 @@ fn functions_are_paired_as_their_withheld_names_say() {
         assert!(right as f64 >= 0.85 * made as f64 && right as f64 >= 0.7 * possible as f64);
     }
 }
+
+#[test]
+fn a_string_whose_text_the_other_file_has_is_neither_gained_nor_lost() {
+    let version = |texts: [&str; 3]| {
+        let mut features = Features::default();
+        features.add_strings(texts);
+        features
+            .parts
+            .insert(".rodata".into(), stemma::sample::Part { hash: texts.concat(), size: 64, is_content: true });
+        features
+    };
+    let versions =
+        [["cannot open %s", "Bad header", "old name"], ["open %s", "Bad header in %s", "new name"]].map(version);
+    let [parent, child] =
+        versions.each_ref().map(|features| Side { features, build: None, hidden: &[], is_cut: false });
+    let explanation =
+        Explanation::new(&parent, &child, &Provenance { other_parents: &[], source: None, same_platform: None });
+    assert_eq!(
+        explanation.texts[0].1.iter().map(|change| (change.fate, change.text.as_str())).collect_vec(),
+        [
+            (Fate::Gained, "Bad header in %s"),
+            (Fate::Gained, "new name"),
+            (Fate::Separated, "open %s"),
+            (Fate::Absorbed, "Bad header"),
+            (Fate::Lost, "cannot open %s"),
+            (Fate::Lost, "old name"),
+        ]
+    );
+}

@@ -156,7 +156,7 @@ fn badge(fate: Fate) -> Html {
     let tone = match fate {
         Fate::Gained | Fate::Merged => "good",
         Fate::Borrowed => "warn",
-        Fate::Edited => "",
+        Fate::Edited | Fate::Separated | Fate::Absorbed => "",
         Fate::Lost => "bad",
     };
     html! { <span class={classes!("badge", tone)}>{ fate.title() }</span> }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use aho_corasick::AhoCorasick;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,10 @@ pub enum Fate {
     Borrowed,
     /// It is a function, a string or a section of the parent, changed.
     Edited,
+    /// It is a string of the child, whose text the parent has only within a longer string or as a name.
+    Separated,
+    /// It is a string of the parent, whose text the child has only within a longer string or as a name.
+    Absorbed,
     /// The parent has it, and the child does not.
     Lost,
 }
@@ -36,6 +41,8 @@ impl Fate {
             Self::Merged => "from the other parent",
             Self::Borrowed => "borrowed",
             Self::Edited => "edited",
+            Self::Separated => "was within other text",
+            Self::Absorbed => "now within other text",
             Self::Lost => "lost",
         }
     }
@@ -116,6 +123,27 @@ pub(super) fn between(
         Some((view, changes))
     };
     [View::Functions].into_iter().chain(READABLE).chain(View::ALL).unique().filter_map(of).collect()
+}
+
+/// Marks the strings that one program gained or lost though the other has their text. Linkers let a string share the
+/// end of a longer one, and compilers join and split them.
+pub(super) fn mark_contained([parent, child]: [&Features; 2], changes: &mut [Change]) {
+    // Ready-made attributes may be hashes or numbers, which hold each other by chance.
+    if parent.parts.is_empty() || child.parts.is_empty() {
+        return;
+    }
+    for (fate, other, new_fate) in [(Fate::Gained, parent, Fate::Separated), (Fate::Lost, child, Fate::Absorbed)] {
+        let mut changed = changes.iter_mut().filter(|change| change.fate == fate).collect_vec();
+        if changed.is_empty() {
+            continue;
+        }
+        let Ok(finder) = AhoCorasick::new(changed.iter().map(|change| value_of(&change.text))) else { continue };
+        let texts = READABLE.iter().filter_map(|view| other.views.get(view)).flatten();
+        for found in texts.flat_map(|attribute| finder.find_overlapping_iter(value_of(attribute))) {
+            changed[found.pattern().as_usize()].fate = new_fate;
+        }
+    }
+    changes.sort_by_key(|change| change.fate);
 }
 
 /// The strings that two binaries both have, and write in different case.

@@ -54,8 +54,8 @@ impl Cut {
     /// Whether a change of this kind is certain: that a file lacks something is not, if it is cut.
     fn can_tell(self, fate: Fate) -> bool {
         match fate {
-            Fate::Gained | Fate::Merged | Fate::Borrowed => !self.parent,
-            Fate::Lost => !self.child,
+            Fate::Gained | Fate::Merged | Fate::Borrowed | Fate::Separated => !self.parent,
+            Fate::Lost | Fate::Absorbed => !self.child,
             Fate::Edited => true,
         }
     }

@@ -34,7 +34,7 @@ impl Explanation {
 
     fn phrases(&self, may_quote: bool) -> Vec<String> {
         let of = |wanted: View| self.texts.iter().find(|(view, _)| *view == wanted).map_or(&[][..], |(_, all)| all);
-        let gained = |view: View| of(view).iter().filter(|change| change.fate != Fate::Lost);
+        let gained = |view: View| of(view).iter().filter(|change| !matches!(change.fate, Fate::Lost | Fate::Absorbed));
         let count = |count: usize, one: &str, many: &str| (count > 0).then(|| counted(count, one, many));
         let (renumbered, edited): (Vec<_>, Vec<_>) = self.functions.iter().partition(|it| it.differs_only_in_numbers());
         let mut words = Vec::from_iter(count(edited.len(), "function", "functions"));

@@ -97,10 +97,14 @@ impl Explanation {
                 // Go has the name of each function among its strings, and the functions are listed already.
                 origin.is_none() && !(*view == View::Strings && names.contains(value_of(change.attribute())))
             });
+            let mut own = own.cloned().collect_vec();
+            if *view == View::Strings {
+                attributes::mark_contained(sides, &mut own);
+            }
             // The kind of a behaviour is half of what it says.
             let has_one_kind = !matches!(view, View::Behaviour | View::Given);
             let text = |change: &Change| if has_one_kind { spell(&change.text) } else { change.text.clone() };
-            (*view, own.map(|change| Change { text: text(change), ..*change }).collect_vec())
+            (*view, own.iter().map(|change| Change { text: text(change), ..*change }).collect_vec())
         });
         let texts = texts.filter(|(_, changes)| !changes.is_empty()).collect();
 

@@ -8,7 +8,9 @@ rule:
     - and:
       - or: [api: getaddrinfo, api: GetAddrInfoEx, api: gethostbyname, api: gethostbyname_r, api: DnsQuery_A,
           api: DnsQuery_W, api: DnsQueryEx, api: res_query, api: System.Net.Dns::GetHostAddresses,
-          api: System.Net.Dns::GetHostEntry, api: net::LookupHost, api: net::LookupIP,
+          api: System.Net.Dns::GetHostEntry, api: net::LookupHost, api: net::LookupIP, api: net::LookupCNAME,
+          api: net.Resolver::LookupHost, api: net.Resolver::LookupIP, api: net.Resolver::LookupIPAddr,
+          api: std::net::ToSocketAddrs::to_socket_addrs,
           api: java.net.InetAddress::getByName]
       - not: [match: background host]
 ---
@@ -31,7 +33,9 @@ rule:
           api: System.Net.Sockets.TcpClient::Connect, api: System.Net.Sockets.TcpClient::ctor, api: net::Dial,
           api: java.net.Socket::ctor, api: java.nio.channels.SocketChannel::connect,
           api: javax.net.SocketFactory::createSocket, api: javax.net.ssl.SSLSocketFactory::createSocket,
-          api: net::DialTimeout, api: std::net::TcpStream::connect, api: java.net.Socket::connect]
+          api: net::DialTimeout, api: net::DialTCP, api: net::DialUDP, api: net.Dialer::Dial,
+          api: net.Dialer::DialContext, api: crypto/tls::Dial, api: crypto/tls::DialWithDialer,
+          api: std::net::TcpStream::connect, api: java.net.Socket::connect]
 ---
 rule:
   meta:
@@ -52,6 +56,7 @@ rule:
         - api: WSASend
         - api: WSASendTo
         - api: System.Net.Sockets.Socket::Send
+        - api: std::net::TcpStream::write
       - not: [string: AF_NETLINK]
 ---
 rule:
@@ -63,7 +68,7 @@ rule:
   features:
     - and:
       - or: [api: recv, api: recvfrom, api: recvmsg, api: __recv_chk, api: WSARecv, api: WSARecvFrom,
-          api: System.Net.Sockets.Socket::Receive]
+          api: System.Net.Sockets.Socket::Receive, api: std::net::TcpStream::read]
       - not: [string: AF_NETLINK]
 ---
 rule:
@@ -84,7 +89,9 @@ rule:
           - not: [match: script]
       - or: [api: WSAAccept, api: AcceptEx, api: HttpAddUrl, api: System.Net.Sockets.TcpListener::Start,
           api: System.Net.Sockets.Socket::Listen, api: System.Net.HttpListener::Start, api: net::Listen,
-          api: net/http::ListenAndServe, api: java.net.ServerSocket::accept]
+          api: net/http::ListenAndServe, api: net/http::ListenAndServeTLS, api: net/http.Server::ListenAndServe,
+          api: net/http.Server::ListenAndServeTLS, api: net::ListenTCP, api: crypto/tls::Listen,
+          api: std::net::TcpListener::bind, api: java.net.ServerSocket::accept]
 ---
 rule:
   meta:
@@ -118,7 +125,9 @@ rule:
       - or: [api: HttpOpenRequest, api: HttpSendRequest, api: HttpSendRequestEx, api: InternetOpenUrl,
           api: WinHttpOpenRequest, api: WinHttpSendRequest, api: curl_easy_perform, api: curl_multi_perform,
           api: System.Net.WebRequest::Create, api: System.Net.WebClient::ctor, api: System.Net.Http.HttpClient::ctor,
-          api: net/http::Get, api: net/http::Post, api: net/http.Client::Do, api: java.net.URL::openConnection,
+          api: net/http::Get, api: net/http::Post, api: net/http.Client::Do, api: net/http::Head,
+          api: net/http::PostForm, api: net/http.Client::Get, api: net/http.Client::Head, api: net/http.Client::Post,
+          api: net/http.Client::PostForm, api: java.net.URL::openConnection,
           api: Invoke-WebRequest, api: Invoke-RestMethod, api: urlopen]
       - string: /^(GET|POST) \S+ HTTP/1\.|^ HTTP/(1\.[01]|%s)\r\n/
       - string: /MSXML2\.(Server)?XMLHTTP|WinHttp\.WinHttpRequest|Net\.WebClient\)/i
@@ -221,7 +230,8 @@ rule:
     - or:
       - or: [api: SSL_connect, api: SSL_write, api: SSL_do_handshake, api: gnutls_handshake, api: mbedtls_ssl_handshake,
           api: wolfSSL_connect, api: System.Net.Security.SslStream::AuthenticateAsClient, api: crypto/tls::Dial,
-          api: crypto/tls::Client, string: 'Microsoft Unified Security Protocol Provider']
+          api: crypto/tls::Client, api: crypto/tls::DialWithDialer,
+          string: 'Microsoft Unified Security Protocol Provider']
       - and:
         - or: [api: InternetOpenUrl, api: URLDownloadToFile]
         - string: /^https:///i

@@ -486,7 +486,8 @@ rule:
     - or:
       - or: [api: SetFileAttributes, api: SetFileSecurity, api: SetNamedSecurityInfo, api: chmod, api: fchmod,
           api: fchmodat, api: chown, api: fchown, api: lchown, api: fchownat, api: _wchmod,
-          api: System.IO.File::SetAttributes, api: os::Chmod]
+          api: System.IO.File::SetAttributes, api: os::Chmod, api: os::Chown, api: os.File::Chmod,
+          api: std::fs::set_permissions]
       - and:
         - string: /\bi?cacls(\.exe)?"? .* /(grant|deny|[gp] )|\btakeown(\.exe)? +/|\bchattr +[-+][ia]|\bchmod +(\+x|[0-7]{3}) /i
         - not: [match: data call]

@@ -11,7 +11,8 @@ rule:
       - or: [api: FindNextFile, api: _findnext, api: _wfindnext64, api: readdir, api: readdir64, api: scandir,
           api: scandir64, api: getdents, api: getdents64, api: fts_read, api: nftw, api: glob,
           api: System.IO.Directory::GetFiles, api: System.IO.Directory::EnumerateFiles,
-          api: System.IO.DirectoryInfo::GetFiles, api: os::ReadDir, api: path/filepath::Walk,
+          api: System.IO.DirectoryInfo::GetFiles, api: os::ReadDir, api: io/ioutil::ReadDir, api: os.File::ReadDir,
+          api: os.File::Readdir, api: os.File::Readdirnames, api: path/filepath::Glob, api: path/filepath::Walk,
           api: java.io.File::list, api: java.nio.file.Files::list, api: java.nio.file.Files::walk,
           api: java.nio.file.Files::walkFileTree, api: java.nio.file.Files::newDirectoryStream,
           api: path/filepath::WalkDir, api: std::fs::read_dir, api: java.io.File::listFiles, api: Get-ChildItem,
@@ -45,7 +46,8 @@ rule:
       - or: [api: GetFileAttributes, api: GetFileAttributesEx, api: PathFileExists, api: GetFileSize,
           api: GetFileSizeEx, api: GetFileVersionInfo, api: SearchPath, api: _waccess, api: _wstat64, api: faccessat,
           api: java.nio.file.Files::exists,
-          api: euidaccess, api: System.IO.File::Exists, api: System.IO.Directory::Exists, api: java.io.File::exists,
+          api: euidaccess, api: System.IO.File::Exists, api: os::Stat, api: os::Lstat, api: std::fs::metadata,
+          api: System.IO.Directory::Exists, api: java.io.File::exists,
           api: Test-Path, api: FileExists]
       - and:
         - api: access
@@ -61,7 +63,7 @@ rule:
     - or: [api: GetTempPath, api: GetWindowsDirectory, api: GetSystemDirectory, api: GetSystemWindowsDirectory,
         api: SHGetFolderPath, api: SHGetKnownFolderPath, api: SHGetSpecialFolderPath, api: SHGetSpecialFolderLocation,
         api: GetUserProfileDirectory, api: System.Environment::GetFolderPath, api: System.IO.Path::GetTempPath,
-        api: os::UserHomeDir]
+        api: os::UserHomeDir, api: os::UserCacheDir, api: os::UserConfigDir, api: os::TempDir, api: std::env::temp_dir]
 ---
 rule:
   meta:
@@ -161,6 +163,7 @@ rule:
   features:
     - or: [api: GetEnvironmentVariable, api: GetEnvironmentStrings, api: ExpandEnvironmentStrings, api: getenv,
         api: _wgetenv, api: secure_getenv, api: System.Environment::GetEnvironmentVariable, api: os::Getenv,
+        api: os::LookupEnv, api: os::Environ, api: os::ExpandEnv, api: std::env::var,
         api: java.lang.System::getenv]
 ---
 rule:

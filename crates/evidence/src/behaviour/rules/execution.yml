@@ -205,7 +205,8 @@ rule:
         - and:
           - or: [api: kill, api: pidfd_send_signal]
           - or: [string: SIGKILL, string: SIGTERM]
-      - or: [api: System.Diagnostics.Process::Kill, api: os.Process::Kill, api: Stop-Process]
+      - or: [api: System.Diagnostics.Process::Kill, api: os.Process::Kill, api: std::process::Child::kill,
+          api: Stop-Process]
       - and:
         - string: /taskkill(\.exe)?"? +/|\b(pkill|killall) +[-\w]/i
         - not: [match: data call]
@@ -227,7 +228,7 @@ rule:
         - match: process launch
       - or: [api: popen, api: _popen, api: _wpopen,
           property/write: System.Diagnostics.ProcessStartInfo::RedirectStandardOutput, api: os/exec.Cmd::Output,
-          api: os/exec.Cmd::CombinedOutput]
+          api: os/exec.Cmd::CombinedOutput, api: os/exec.Cmd::StdoutPipe, api: std::process::Command::output]
 ---
 rule:
   meta:

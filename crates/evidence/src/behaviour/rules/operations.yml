@@ -9,6 +9,9 @@ rule:
     - or:
       - match: file write
       - and:
+        - api: os::OpenFile
+        - or: [api: os.File::Write, api: os.File::WriteAt, api: os.File::WriteString]
+      - and:
         - or: [api: fopen, api: fopen64, api: _wfopen, api: fopen_s, api: _wfopen_s]
         - or: [api: fwrite, api: fputs, string: 'w', string: 'a', string: 'wb']
       - basic block:
@@ -43,6 +46,7 @@ rule:
     - or: [api: DeleteFile, api: NtDeleteFile, api: ZwDeleteFile, api: RemoveDirectory, api: _wremove, api: _wunlink,
         api: _unlink, api: unlink, api: unlinkat, api: rmdir, api: System.IO.File::Delete,
         api: System.IO.Directory::Delete, api: os::Remove, api: os::RemoveAll, api: std::fs::remove_file,
+        api: std::fs::remove_dir, api: std::fs::remove_dir_all,
         api: java.nio.file.Files::delete, api: java.nio.file.Files::deleteIfExists,
         api: java.io.File::delete, api: Remove-Item, api: unlinkSync]
 ---
@@ -55,7 +59,7 @@ rule:
     stemma/stated-by: [C0045]
   features:
     - or: [api: CopyFile, api: CopyFileEx, api: CopyFile2, api: CopyFileTransacted, api: copy_file_range,
-        api: System.IO.File::Copy, api: java.nio.file.Files::copy, api: Copy-Item]
+        api: System.IO.File::Copy, api: std::fs::copy, api: java.nio.file.Files::copy, api: Copy-Item]
 ---
 rule:
   meta:
@@ -67,7 +71,8 @@ rule:
   features:
     - or: [api: MoveFile, api: MoveFileEx, api: MoveFileWithProgress, api: ReplaceFile, api: _wrename, api: rename,
         api: java.nio.file.Files::move,
-        api: renameat, api: renameat2, api: System.IO.File::Move, api: os::Rename, api: java.io.File::renameTo,
+        api: renameat, api: renameat2, api: System.IO.File::Move, api: os::Rename, api: std::fs::rename,
+        api: java.io.File::renameTo,
         api: Move-Item, api: Rename-Item]
 ---
 rule:
@@ -92,7 +97,7 @@ rule:
         api: mkdir, api: mkdirat, api: mkdtemp, api: System.IO.Directory::CreateDirectory, api: os::Mkdir,
         api: java.io.File::mkdir, api: java.nio.file.Files::createDirectory,
         api: java.nio.file.Files::createDirectories,
-        api: os::MkdirAll, api: java.io.File::mkdirs]
+        api: os::MkdirAll, api: os::MkdirTemp, api: std::fs::create_dir, api: java.io.File::mkdirs]
 ---
 rule:
   meta:
@@ -164,7 +169,8 @@ rule:
     stemma/stated-by: [C0038]
   features:
     - or: [api: CreateThread, api: _beginthread, api: _beginthreadex, api: PsCreateSystemThread, api: pthread_create,
-        api: System.Threading.Thread::Start, api: java.lang.Thread::start, string: CLONE_THREAD]
+        api: System.Threading.Thread::Start, api: java.lang.Thread::start, api: std::thread::spawn,
+        string: CLONE_THREAD]
 ---
 rule:
   meta:

@@ -57,7 +57,8 @@ rule:
         api: java.io.FileOutputStream::ctor, api: java.io.FileWriter::ctor, api: java.nio.file.Files::write,
         api: java.nio.file.Files::writeString, api: java.nio.file.Files::newOutputStream,
         api: java.nio.file.Files::newBufferedWriter,
-        api: std::fs::write, api: java.io.FileOutputStream::write, api: Set-Content, api: Add-Content, api: Out-File,
+        api: std::fs::write, api: std::fs::File::write, api: os::CreateTemp, api: java.io.FileOutputStream::write,
+        api: Set-Content, api: Add-Content, api: Out-File,
         api: SaveToFile, api: CreateTextFile, api: writeFileSync, api: creat, api: creat64]
 ---
 # fwrite alone is no sign of it: compilers use fwrite for messages to stderr.
@@ -100,12 +101,17 @@ rule:
           api: java.io.FileInputStream::ctor, api: java.io.FileReader::ctor, api: java.nio.file.Files::readAllBytes,
           api: java.nio.file.Files::readAllLines, api: java.nio.file.Files::readString, api: java.nio.file.Files::lines,
           api: java.nio.file.Files::newInputStream, api: java.nio.file.Files::newBufferedReader,
-          api: os::ReadFile, api: io/ioutil::ReadFile, api: std::fs::read, api: java.io.FileInputStream::read,
+          api: os::ReadFile, api: io/ioutil::ReadFile, api: std::fs::read, api: std::fs::File::read,
+          api: std::fs::File::read_to_end, api: std::fs::File::read_to_string, api: java.io.FileInputStream::read,
           api: Get-Content, api: readFileSync, api: fread, api: fread_unlocked, api: __fread_chk]
       - and:
         - or: [api: fopen, api: fopen64]
         - or: [api: fgets, api: fgets_unlocked, api: __fgets_chk, api: getline, api: __getdelim, api: fscanf,
             api: __isoc99_fscanf]
+      - and:
+        - or: [api: os::Open, api: os::OpenFile]
+        - or: [api: os.File::Read, api: os.File::ReadAt, api: io::ReadAll, api: io/ioutil::ReadAll, api: bufio::NewReader,
+            api: bufio::NewScanner]
       - and:
         - or: [os: linux, os: android, os: macos]
         - or: [api: open, api: open64, api: __open_2]
@@ -122,7 +128,8 @@ rule:
         api: _wsystem, api: _popen, api: _wpopen, api: _spawnv, api: _wspawnv, api: system, api: popen, api: execl,
         api: execlp, api: execle, api: execv, api: execvp, api: execvpe, api: execve, api: execveat, api: fexecve,
         api: posix_spawn, api: posix_spawnp, api: System.Diagnostics.Process::Start, api: os/exec::Command,
-        api: os/exec::CommandContext, api: std::process::Command::spawn, api: std::process::Command::output,
+        api: os/exec::CommandContext, api: os::StartProcess, api: syscall::Exec, api: syscall::ForkExec,
+        api: std::process::Command::spawn, api: std::process::Command::output,
         api: java.lang.Runtime::exec, api: java.lang.ProcessBuilder::start, api: Start-Process, api: execSync]
 ---
 rule:
