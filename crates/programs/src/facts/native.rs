@@ -15,6 +15,7 @@ use crate::{
     native::{
         Remains,
         code::{Block, Flow, Instruction, Referent, Routine},
+        go, rust,
         sweep::Sweep,
     },
 };
@@ -192,12 +193,8 @@ impl<'a> Program<'a> {
     }
 }
 
-/// Go's `net/http.(*Client).Do` becomes `net/http.Client::Do`, since a rule takes what precedes a dot for a library.
 fn in_rules_notation(name: &str) -> String {
-    match name.rsplit_once('.').filter(|_| !name.contains("::")) {
-        Some((owner, function)) => format!("{}::{function}", owner.replace(['(', '*', ')'], "")),
-        None => name.to_owned(),
-    }
+    if name.contains("::") { rust::api_name(name) } else { go::api_name(name) }
 }
 
 /// The text that the bytes start with, in ASCII or UTF-16, if a zero ends it.

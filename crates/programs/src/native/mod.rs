@@ -56,12 +56,12 @@ pub fn describe(image: &mut Image, features: &mut Features) -> Remains {
     }
     image.ends.extend(go.iter().flat_map(|go| &go.functions).map(|(address, _)| *address).tuple_windows::<(_, _)>());
     let memory = Memory::of(image);
-    let rust = Rust::find(&memory);
 
     let code = if image.lacks_most(Role::Code) { Code::default() } else { sweep::describe(&memory, features) };
     for function in &mut features.functions {
         function.name = image.names.get(&function.address).map(|name| demangled(name));
     }
+    let rust = Rust::find(&memory, &code.routines);
     let has_literals = go.is_some() || rust.is_some();
     let strings = Strings::find(image, has_literals.then(|| Literals::find(&memory, &code.routines, go.as_ref())));
     strings.iter().for_each(|strings| strings.describe(features));
@@ -75,7 +75,8 @@ pub fn describe(image: &mut Image, features: &mut Features) -> Remains {
 
     go.iter().for_each(|go| go.describe(&mut image.build));
     rust.iter().for_each(|rust| rust.describe(&mut image.build));
-    let source_calls = go.map(|go| go.calls).unwrap_or_default();
+    let rust_calls = || rust.map(|_| Rust::calls(&code.routines, &features.functions));
+    let source_calls = go.map(|go| go.calls).or_else(rust_calls).unwrap_or_default();
     Remains { has_literals, strings, source_calls, routines: code.routines }
 }
 

@@ -96,12 +96,16 @@ impl Program<'_> {
         let mut verdicts = functions.iter().zip(self.routines).map(by_itself).collect_vec();
         Layout::new(self, functions, &runtimes).extend_runtimes(&mut verdicts);
 
+        for (index, reason) in self.rust.iter().flat_map(|rust| rust.own_functions(self.routines, functions)) {
+            verdicts[index].get_or_insert(Owner::Program.because(reason));
+        }
+
         let mut owners = match self.rust {
             Some(rust) => strings::of_rust(self, rust, functions, &verdicts, &runtimes),
             None => strings::by_users(self, functions, &verdicts, &runtimes, &go_names),
         };
-        if self.rust.is_some() {
-            packages::claim_users_of_own_strings(functions, &owners, &mut verdicts);
+        if let Some(rust) = self.rust {
+            packages::claim_users_of_own_strings(rust, functions, &owners, &mut verdicts);
         }
         if let Some(standard) = self.go.map(|_| go::RUNTIME).or(self.rust.map(|_| rust::STANDARD)) {
             packages::follow_neighbours(standard, &mut verdicts);

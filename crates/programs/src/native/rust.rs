@@ -1,15 +1,31 @@
-//! The source paths that Rust's panics carry. They name the crate of the code that refers to them.
+//! What a Rust program says of itself. Its panics carry source paths, which name the crate of the code that has them.
+
+mod calls;
+mod main_crate;
 
 use std::{collections::BTreeSet, sync::LazyLock};
 
+use itertools::Itertools;
 use regex_lite::Regex;
-use rustc_hash::FxHashMap;
-use stemma_evidence::{Build, Compiler, Component};
+use rustc_hash::{FxHashMap, FxHashSet};
+use stemma_evidence::{Build, Compiler, Component, Function, Reason};
 
+pub use self::calls::api_name;
+use self::main_crate::MainCrate;
+use super::{
+    code::{Referent, Routine},
+    source_calls::SourceCalls,
+};
 use crate::image::{LONGEST_NAME, memory::Memory};
 
 /// The origin of `core`, `alloc` and `std`.
 pub const STANDARD: &str = "Rust standard library";
+
+/// The starts of the paths of its files, which depend on the release.
+const STANDARD_FOLDERS: &str = "/rustc/ library/ src/libcore/ src/libstd/ src/liballoc/ src/libpanic core/src/ \
+    alloc/src/ std/src/ panic_unwind/src/";
+/// The crates that it is built with, whose code lies among its own.
+const STANDARD_DEPENDENCIES: [&str; 6] = ["addr2line", "gimli", "hashbrown", "miniz_oxide", "object", "rustc-demangle"];
 
 /// A crate's folder in a registry, in the compiler's own dependencies or among vendored ones, or a checkout from git.
 static CRATE: LazyLock<Regex> = LazyLock::new(|| {
@@ -22,15 +38,17 @@ pub struct Rust {
     pub locations: FxHashMap<u64, Option<String>>,
     /// The same for the address of each path.
     pub paths: FxHashMap<u64, Option<String>>,
+    main_crate: Option<MainCrate>,
     commit: Option<String>,
     crates: BTreeSet<Component>,
 }
 
 impl Rust {
-    pub fn find(memory: &Memory) -> Option<Self> {
+    pub fn find(memory: &Memory, routines: &[Routine]) -> Option<Self> {
         let mut rust = Self {
             locations: FxHashMap::default(),
             paths: FxHashMap::default(),
+            main_crate: None,
             commit: None,
             crates: BTreeSet::new(),
         };
@@ -41,27 +59,16 @@ impl Rust {
             rust.paths.insert(target, origin.clone());
             rust.locations.insert(slot, origin);
         }
-        rust.paths.values().any(|origin| origin.as_deref() == Some(STANDARD)).then_some(rust)
+        let is_rust = rust.paths.values().any(|origin| origin.as_deref() == Some(STANDARD));
+        is_rust.then(|| Self { main_crate: MainCrate::find(memory, routines), ..rust })
     }
 
+    /// The library that a file is of, unless it is the program's. Notes the crate or the compiler that its path names.
     fn classify(&mut self, path: &str) -> Option<String> {
         if let Some(commit) = path.strip_prefix("/rustc/").and_then(|rest| rest.get(..9)) {
             self.commit = Some(commit.to_owned());
-            return Some(STANDARD.to_owned());
         }
-        // The form depends on the release.
-        let standard = [
-            "library/",
-            "src/libcore/",
-            "src/libstd/",
-            "src/liballoc/",
-            "src/libpanic",
-            "core/src/",
-            "alloc/src/",
-            "std/src/",
-            "panic_unwind/src/",
-        ];
-        if standard.iter().any(|start| path.starts_with(start)) || path.contains("/rustlib/src/") {
+        if STANDARD_FOLDERS.split(' ').any(|folder| path.starts_with(folder)) || path.contains("/rustlib/src/") {
             return Some(STANDARD.to_owned());
         }
         let found = CRATE.captures(path)?;
@@ -72,9 +79,48 @@ impl Rust {
 
     /// The library that a demangled name is of, if it is one that the paths have named.
     pub fn library_of(&self, name: &str) -> Option<&str> {
-        let root = name.trim_start_matches(['<', '&']).split("::").next()?;
+        let root = crate_of(name)?;
         let named = self.crates.iter().map(|it| it.name.as_str()).find(|it| it.replace('-', "_") == root);
         named.or(["core", "alloc", "std"].contains(&root).then_some(STANDARD))
+    }
+
+    /// Whether the function with an index may be in the program's crate, by where it lies.
+    pub fn may_be_own(&self, index: usize) -> bool {
+        self.main_crate.as_ref().is_none_or(|main_crate| index < main_crate.end)
+    }
+
+    /// The functions that are in the crate of `main`, with how that is known. Its objects also hold the instances of
+    /// other crates' generic functions, so one without a name counts only if it calls an API of the standard library.
+    pub fn own_functions(&self, routines: &[Routine], functions: &[Function]) -> Vec<(usize, Reason)> {
+        let Some(MainCrate { main, end }) = self.main_crate else { return Vec::new() };
+        let crate_at = |index: usize| crate_of(functions[index].name.as_deref()?);
+        if let Some(own) = crate_at(main) {
+            return (0..functions.len()).filter(|&it| crate_at(it) == Some(own)).map(|it| (it, Reason::Name)).collect();
+        }
+        let apis = calls::apis(routines, functions, &(0..functions.len()).map(|index| index >= end).collect_vec());
+        let from_outside = routines[end..].iter().flat_map(|routine| &routine.targets);
+        let from_outside: FxHashSet<u64> = from_outside.copied().collect();
+        let callers = routines[..end].iter().positions(|routine| {
+            !from_outside.contains(&routine.address) && routine.targets.iter().any(|to| apis.contains_key(to))
+        });
+        callers.chain([main]).map(|index| (index, Reason::Neighbours)).collect()
+    }
+
+    /// The calls that the program and its dependencies make to the standard library's APIs.
+    pub fn calls(routines: &[Routine], functions: &[Function]) -> SourceCalls {
+        let is_standard = |function: &Function| {
+            function.origin.library.as_deref().is_some_and(|it| it == STANDARD || STANDARD_DEPENDENCIES.contains(&it))
+        };
+        let standard = functions.iter().map(is_standard).collect_vec();
+        let apis = calls::apis(routines, functions, &standard);
+        let callers = routines.iter().zip(standard).filter(|(_, is_standard)| !is_standard);
+        let sites = callers.flat_map(|(routine, _)| &routine.references).filter_map(|reference| match reference.to {
+            Referent::Callee(callee) => Some((reference.at, *apis.get(&callee)?)),
+            _ => None,
+        });
+        let mut calls = SourceCalls::default();
+        sites.sorted_unstable().for_each(|(site, api)| calls.add_inlined(site, api.to_owned()));
+        calls
     }
 
     pub fn describe(&self, build: &mut Build) {
@@ -86,4 +132,9 @@ impl Rust {
         }
         build.dependencies.extend(self.crates.iter().cloned());
     }
+}
+
+/// The first element of a demangled path.
+fn crate_of(name: &str) -> Option<&str> {
+    Some(name.trim_start_matches(['<', '&']).split_once("::")?.0)
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 /// All is added in order of address.
 #[derive(Default)]
 pub struct SourceCalls {
-    /// The place of each call that was inlined, with the API's name.
+    /// The place of each call that was inlined or that leads to an inner function, with the API's name.
     inlined: Vec<(u64, Rc<str>)>,
     names: FxHashSet<Rc<str>>,
     /// The code that was inlined from a dependency.
@@ -25,7 +25,7 @@ impl SourceCalls {
         self.foreign.push(code);
     }
 
-    /// The calls that were inlined in a stretch of code, each with its place.
+    /// Those calls in a stretch of code, each with its place.
     pub fn inlined(&self, code: Range<u64>) -> impl Iterator<Item = (u64, &str)> {
         let from_start = &self.inlined[self.inlined.partition_point(|(address, _)| *address < code.start)..];
         from_start.iter().take_while(move |(address, _)| *address < code.end).map(|(address, name)| (*address, &**name))

@@ -8,6 +8,7 @@ rule:
   features:
     - or:
       - match: file write
+      - and: [api: std::fs::OpenOptions::open, api: std::io::Write::write]
       - and:
         - api: os::OpenFile
         - or: [api: os.File::Write, api: os.File::WriteAt, api: os.File::WriteString]

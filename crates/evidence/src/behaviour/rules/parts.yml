@@ -108,6 +108,7 @@ rule:
         - or: [api: fopen, api: fopen64]
         - or: [api: fgets, api: fgets_unlocked, api: __fgets_chk, api: getline, api: __getdelim, api: fscanf,
             api: __isoc99_fscanf]
+      - and: [api: std::fs::OpenOptions::open, api: std::io::Read::read]
       - and:
         - or: [api: os::Open, api: os::OpenFile]
         - or: [api: os.File::Read, api: os.File::ReadAt, api: io::ReadAll, api: io/ioutil::ReadAll, api: bufio::NewReader,

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use memchr::memmem;
 use regex_lite::Regex;
-use stemma_evidence::{Build, Component};
+use stemma_evidence::{Build, Compiler, Component};
 
 use crate::image::{clipped, memory::Memory};
 
@@ -55,7 +55,7 @@ impl BuildInfo {
     }
 
     pub fn describe(&self, build: &mut Build) {
-        build.toolchain.extend(self.version.iter().map(|version| Component::new("Go", version)));
+        build.toolchain.extend(self.version.iter().map(|version| Component::of(Compiler::Go, version)));
         build.dependencies.extend(self.dependencies.iter().cloned());
         if let Some(Component { name, version, .. }) = &self.main {
             build.module = Some(name.clone());

@@ -31,9 +31,16 @@ pub fn rust_crate<'a>(rust: &'a Rust, function: &Function, routine: &Routine) ->
     }
 }
 
-pub fn claim_users_of_own_strings(functions: &[Function], strings: &Owners, verdicts: &mut [Option<Verdict>]) {
-    for (function, verdict) in functions.iter().zip(verdicts) {
-        if function.strings().any(|string| strings.get(string.as_str()) == Some(&Owner::Program)) {
+pub fn claim_users_of_own_strings(
+    rust: &Rust,
+    functions: &[Function],
+    strings: &Owners,
+    verdicts: &mut [Option<Verdict>],
+) {
+    for (index, (function, verdict)) in functions.iter().zip(verdicts).enumerate() {
+        if rust.may_be_own(index)
+            && function.strings().any(|string| strings.get(string.as_str()) == Some(&Owner::Program))
+        {
             verdict.get_or_insert(Owner::Program.because(Reason::Strings));
         }
     }
