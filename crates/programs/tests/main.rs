@@ -8,6 +8,7 @@ mod dumps;
 mod executables;
 mod golden;
 mod headers;
+mod languages;
 mod rules;
 mod scripts;
 mod stamps;

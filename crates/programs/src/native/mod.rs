@@ -75,7 +75,7 @@ pub fn describe(image: &mut Image, features: &mut Features) -> Remains {
 
     go.iter().for_each(|go| go.describe(&mut image.build));
     rust.iter().for_each(|rust| rust.describe(&mut image.build));
-    let rust_calls = || rust.map(|_| Rust::calls(&code.routines, &features.functions));
+    let rust_calls = || rust.map(|rust| rust.calls(&code.routines, &features.functions));
     let source_calls = go.map(|go| go.calls).or_else(rust_calls).unwrap_or_default();
     Remains { has_literals, strings, source_calls, routines: code.routines }
 }

@@ -8,10 +8,10 @@ use std::{collections::BTreeSet, sync::LazyLock};
 use itertools::Itertools;
 use regex_lite::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
-use stemma_evidence::{Build, Compiler, Component, Function, Reason};
+use stemma_evidence::{Build, Compiler, Component, Function, Reason, vocabulary::value_of};
 
 pub use self::calls::api_name;
-use self::main_crate::MainCrate;
+use self::{calls::WRITE_TO_ANY, main_crate::MainCrate};
 use super::{
     code::{Referent, Routine},
     source_calls::SourceCalls,
@@ -26,6 +26,12 @@ const STANDARD_FOLDERS: &str = "/rustc/ library/ src/libcore/ src/libstd/ src/li
     alloc/src/ std/src/ panic_unwind/src/";
 /// The crates that it is built with, whose code lies among its own.
 const STANDARD_DEPENDENCIES: [&str; 6] = ["addr2line", "gimli", "hashbrown", "miniz_oxide", "object", "rustc-demangle"];
+
+/// What code imports to copy, allocate, lock, unwind and drop, though its author calls none of it.
+const IMPLICIT_IMPORTS: &str = "memcpy memmove memset memcmp bcmp strlen malloc calloc realloc free posix_memalign abort \
+    close closedir munmap syscall __errno_location __tls_get_addr _unwind_resume pthread_detach freeaddrinfo heapalloc \
+    heaprealloc heapfree getprocessheap closehandle closesocket findclose getlasterror wakebyaddresssingle \
+    wakebyaddressall waitonaddress acquiresrwlockexclusive releasesrwlockexclusive";
 
 /// A crate's folder in a registry, in the compiler's own dependencies or among vendored ones, or a checkout from git.
 static CRATE: LazyLock<Regex> = LazyLock::new(|| {
@@ -86,13 +92,13 @@ impl Rust {
 
     /// Whether the function with an index may be in the program's crate, by where it lies.
     pub fn may_be_own(&self, index: usize) -> bool {
-        self.main_crate.as_ref().is_none_or(|main_crate| index < main_crate.end)
+        self.main_crate.as_ref().is_none_or(|main_crate| index < main_crate.end && index != main_crate.launcher)
     }
 
     /// The functions that are in the crate of `main`, with how that is known. Its objects also hold the instances of
-    /// other crates' generic functions, so one without a name counts only if it calls an API of the standard library.
+    /// other crates' generic functions, so one without a name counts only if it calls an API.
     pub fn own_functions(&self, routines: &[Routine], functions: &[Function]) -> Vec<(usize, Reason)> {
-        let Some(MainCrate { main, end }) = self.main_crate else { return Vec::new() };
+        let Some(MainCrate { main, end, .. }) = self.main_crate else { return Vec::new() };
         let crate_at = |index: usize| crate_of(functions[index].name.as_deref()?);
         if let Some(own) = crate_at(main) {
             return (0..functions.len()).filter(|&it| crate_at(it) == Some(own)).map(|it| (it, Reason::Name)).collect();
@@ -100,19 +106,29 @@ impl Rust {
         let apis = calls::apis(routines, functions, &(0..functions.len()).map(|index| index >= end).collect_vec());
         let from_outside = routines[end..].iter().flat_map(|routine| &routine.targets);
         let from_outside: FxHashSet<u64> = from_outside.copied().collect();
-        let callers = routines[..end].iter().positions(|routine| {
-            !from_outside.contains(&routine.address) && routine.targets.iter().any(|to| apis.contains_key(to))
+        let calls_api = |index: usize| {
+            // `write_all` is generic, and leads to nothing else.
+            let mut standard = routines[index].targets.iter().filter_map(|to| apis.get(to));
+            let mut imports = functions[index].apis().map(|import| value_of(import));
+            standard.any(|api| *api != WRITE_TO_ANY) || imports.any(|name| !IMPLICIT_IMPORTS.split(' ').contains(&name))
+        };
+        let callers = (0..end).filter(|&index| {
+            self.may_be_own(index) && !from_outside.contains(&routines[index].address) && calls_api(index)
         });
         callers.chain([main]).map(|index| (index, Reason::Neighbours)).collect()
     }
 
     /// The calls that the program and its dependencies make to the standard library's APIs.
-    pub fn calls(routines: &[Routine], functions: &[Function]) -> SourceCalls {
+    pub fn calls(&self, routines: &[Routine], functions: &[Function]) -> SourceCalls {
         let is_standard = |function: &Function| {
             function.origin.library.as_deref().is_some_and(|it| it == STANDARD || STANDARD_DEPENDENCIES.contains(&it))
         };
         let standard = functions.iter().map(is_standard).collect_vec();
-        let apis = calls::apis(routines, functions, &standard);
+        let mut apis = calls::apis(routines, functions, &standard);
+        // Once its lock is inlined, a write to the standard output looks like any other.
+        if self.main_crate.is_some_and(|main_crate| main_crate.is_merged) {
+            apis.retain(|_, api| *api != WRITE_TO_ANY);
+        }
         let callers = routines.iter().zip(standard).filter(|(_, is_standard)| !is_standard);
         let sites = callers.flat_map(|(routine, _)| &routine.references).filter_map(|reference| match reference.to {
             Referent::Callee(callee) => Some((reference.at, *apis.get(&callee)?)),

@@ -37,10 +37,12 @@ pub fn claim_users_of_own_strings(
     strings: &Owners,
     verdicts: &mut [Option<Verdict>],
 ) {
+    let around = neighbours(&verdicts.iter().map(|verdict| verdict.map(|it| it.owner)).collect_vec());
+    let is_beside_own =
+        |Around { before, after }: &Around| before.iter().chain(after).any(|it| it.owner == Owner::Program);
     for (index, (function, verdict)) in functions.iter().zip(verdicts).enumerate() {
-        if rust.may_be_own(index)
-            && function.strings().any(|string| strings.get(string.as_str()) == Some(&Owner::Program))
-        {
+        let is_placed = rust.may_be_own(index) || is_beside_own(&around[index]);
+        if is_placed && function.strings().any(|string| strings.get(string.as_str()) == Some(&Owner::Program)) {
             verdict.get_or_insert(Owner::Program.because(Reason::Strings));
         }
     }

@@ -7,10 +7,14 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use stemma_evidence::{Function, vocabulary::value_of};
 
+use super::main_crate::index_of;
 use crate::native::code::Routine;
 
 /// An API reaches the system within this many calls. A panic, which may print a backtrace, takes more.
 const DEPTH: usize = 3;
+
+/// A write to a file, a pipe or anything else that has a descriptor.
+pub const WRITE_TO_ANY: &str = "std::io::Write::write";
 
 const OPEN: &str = "open open64 createfilew";
 const READ: &str = "read readfile ntreadfile";
@@ -21,7 +25,7 @@ const SPAWN: &str = "posix_spawnp execvp execve createprocessw";
 
 /// Each API, with the sets of which it reaches one function each. The first that fits counts, so an API comes before
 /// those that it uses.
-const APIS: [(&str, &[&str]); 28] = [
+const APIS: [(&str, &[&str]); 27] = [
     ("std::process::Command::output", &[SPAWN, "poll waitformultipleobjects", "waitpid wait4 getexitcodeprocess"]),
     ("std::process::Command::spawn", &[SPAWN]),
     ("std::process::Child::kill", &["kill terminateprocess"]),
@@ -46,10 +50,9 @@ const APIS: [(&str, &[&str]); 28] = [
     ("std::net::TcpStream::read", &["recv"]),
     ("std::env::var", &["getenv getenvironmentvariablew"]),
     ("std::fs::OpenOptions::open", &[OPEN]),
-    ("std::io::Stdin::read", &[STREAM, READ]),
     ("std::io::Stdout::write", &[STREAM, WRITE]),
     ("std::io::Read::read", &[READ]),
-    ("std::io::Write::write", &[WRITE]),
+    (WRITE_TO_ANY, &[WRITE]),
 ];
 
 /// The API that each function amounts to, by the function's address. Only calls among those that are `standard` count.
@@ -65,9 +68,7 @@ pub fn apis(routines: &[Routine], functions: &[Function], standard: &[bool]) -> 
         (api, sets.iter().positions(|set| needed.contains(set)).fold(0, |all, bit| all | 1_u64 << bit))
     });
 
-    let callees = |routine: &Routine| {
-        routine.targets.iter().filter_map(|to| routines.binary_search_by_key(to, |it| it.address).ok()).collect_vec()
-    };
+    let callees = |routine: &Routine| routine.targets.iter().filter_map(|&to| index_of(routines, to)).collect_vec();
     let callees = routines.iter().map(callees).collect_vec();
     let direct = (0..routines.len()).map(|index| {
         let imports = functions[index].apis().map(|import| value_of(import));
