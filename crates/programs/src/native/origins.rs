@@ -97,7 +97,12 @@ impl Program<'_> {
         Layout::new(self, functions, &runtimes).extend_runtimes(&mut verdicts);
 
         for (index, reason) in self.rust.iter().flat_map(|rust| rust.own_functions(self.routines, functions)) {
-            verdicts[index].get_or_insert(Owner::Program.because(reason));
+            // The program's functions have the strings of the library code that was inlined into them.
+            if reason == Reason::Name
+                || verdicts[index].is_none_or(|it| it.reason == Reason::Strings || it.reason == Reason::Callers)
+            {
+                verdicts[index] = Some(Owner::Program.because(reason));
+            }
         }
 
         let mut owners = match self.rust {

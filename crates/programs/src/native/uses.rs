@@ -9,7 +9,7 @@ use super::{
     code::{Code, Routine},
     strings::{Literal, Strings},
 };
-use crate::image::memory::Memory;
+use crate::image::{MOST_ENTRIES, memory::Memory};
 
 /// A table leads to its strings by no more pointers than this.
 const MOST_POINTERS: usize = 2;
@@ -17,6 +17,8 @@ const MOST_POINTERS: usize = 2;
 /// work in proportion to the program.
 const SMALL_TABLE: usize = 8;
 const MOST_USERS: usize = 16;
+/// So many strings with their lengths in a row are one array.
+const SURE_ARRAY: u64 = 5;
 /// How much of a string an argument keeps: its end, as the start of a path depends on where it was compiled.
 const LONGEST_ARGUMENT: usize = 40;
 
@@ -37,7 +39,8 @@ struct Tables<'a> {
 impl<'a> Tables<'a> {
     fn of(memory: &'a Memory<'a>, routines: &[Routine]) -> Self {
         let taken = routines.iter().flat_map(|routine| &routine.taken).copied();
-        let referred = taken.chain(memory.pointers.iter().map(|(_, target)| *target));
+        let pointers = memory.pointers.iter().filter(|&&(slot, target)| !is_chance(memory, slot, target));
+        let referred = taken.chain(pointers.map(|(_, target)| *target));
         let aligned = referred.filter(|address| address.is_multiple_of(memory.image.word_size as u64));
         Self { memory, starts: aligned.sorted_unstable().dedup().collect() }
     }
@@ -49,6 +52,15 @@ impl<'a> Tables<'a> {
         let [from, to] = [address, end].map(|bound| pointers.partition_point(|(slot, _)| *slot < bound));
         &pointers[from..to]
     }
+}
+
+/// Whether a word only seems to point into an array of Go's or Rust's strings. A slice would have a length after it.
+fn is_chance(memory: &Memory, slot: u64, target: u64) -> bool {
+    let word = memory.image.word_size as u64;
+    let ends_array =
+        |last: u64| (0..SURE_ARRAY).all(|back| memory.counted_text(last.wrapping_sub(2 * word * back)).is_some());
+    let has_length = memory.word(slot, 1).is_some_and(|length| (1..MOST_ENTRIES as u64).contains(&length));
+    !has_length && memory.pointer(slot, 1).is_none() && [target, target.wrapping_add(word)].into_iter().any(ends_array)
 }
 
 /// The strings of each function: those whose addresses it takes or reads, and those in the tables that it takes.
