@@ -103,6 +103,19 @@ fn stripped_rust_shows_its_calls_and_its_format_strings() {
 }
 
 #[test]
+fn a_damaged_table_of_functions_is_read_as_far_as_it_goes() {
+    let whole = go();
+    let header = memmem::find(&whole, b"\xfa\xff\xff\xff\0\0\x01\x08").unwrap();
+    let entries = header + usize::try_from(u64::from_le_bytes(*whole[header + 56..].first_chunk().unwrap())).unwrap();
+    // Each field of the header, and the two of an entry past those that the table is recognised by.
+    for at in (header + 8..header + 64).step_by(8).chain([entries + 16 * 20, entries + 16 * 20 + 8]) {
+        let mut bytes = whole.clone();
+        bytes[at..at + 8].fill(0xff);
+        assert!(try_read(&bytes).unwrap().features.functions.len() > 500, "{at:#x}");
+    }
+}
+
+#[test]
 #[ignore = "needs STEMMA_CORPUS"]
 fn every_call_of_the_corpus_programs_is_seen() {
     let folder = Path::new(&std::env::var_os("STEMMA_CORPUS").unwrap()).join("faults/programs");

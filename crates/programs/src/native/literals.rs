@@ -51,9 +51,9 @@ struct Claim {
 }
 
 impl Claim {
-    /// A pointer and a length in data, where the text ends as another starts or at a byte that is no text.
+    /// A pointer and a length in data.
     const HEADER: u64 = 4;
-    /// An address and a number in code, likewise.
+    /// An address and a number in code, if the text ends where other data starts or at a byte that is no text.
     const CODE: u64 = 3;
     /// An address that code takes. It may lie inside a literal.
     const START: u64 = 2;
@@ -73,7 +73,7 @@ impl Literals {
 
         let lengths = routines.iter().flat_map(|routine| &routine.lengths);
         let in_code = lengths.filter_map(|&(start, length)| text_at(memory, start, length));
-        // Rust drops a literal's last reference when it inlines a comparison, and Go does not keep such a literal.
+        // Something refers to each of Go's literals, so each ends at a bound. Rust keeps some that nothing refers to.
         let must_be_bound = go.is_some() && !routines.is_empty();
         let mut claims = chain!(
             headers
@@ -86,13 +86,18 @@ impl Literals {
         .filter(|claim| !table.contains(&claim.place.start))
         .collect_vec();
 
-        let mut templates = FxHashMap::default();
-        for &start in taken.iter().filter(|_| go.is_none()) {
-            let Some(Template { pieces, end }) = Template::at(memory, start) else { continue };
-            claims.extend(pieces.into_iter().map(|place| Claim { place, weight: Claim::HEADER }));
-            templates.insert(start, end);
-        }
-        Self { places: heaviest_compatible(claims), templates, noise: go.map_or(0..0, |go| go.noise.clone()) }
+        let templates =
+            taken.iter().filter(|_| go.is_none()).filter_map(|&start| Template::at(memory, start)).collect_vec();
+        let pieces = templates.iter().flat_map(|template| template.pieces.iter().cloned());
+        claims.extend(pieces.map(|place| Claim { place, weight: Claim::HEADER }));
+
+        let places = heaviest_compatible(claims);
+        let is_kept = |piece: &Range<u64>| {
+            places.binary_search_by_key(&(piece.start, piece.end), |it| (it.start, it.end)).is_ok()
+        };
+        let templates = templates.iter().filter(|template| template.pieces.iter().all(is_kept));
+        let templates = templates.map(|template| (template.place.start, template.place.end)).collect();
+        Self { places, templates, noise: go.map_or(0..0, |go| go.noise.clone()) }
     }
 
     /// The places that overlap or touch a stretch.
@@ -154,7 +159,7 @@ fn heaviest_compatible(mut claims: Vec<Claim>) -> Vec<Range<u64>> {
 struct Template {
     /// The text between its placeholders.
     pieces: Vec<Range<u64>>,
-    end: u64,
+    place: Range<u64>,
 }
 
 impl Template {
@@ -169,7 +174,7 @@ impl Template {
         let (mut pieces, mut next, mut has_placeholder) = (Vec::new(), start, false);
         for _ in 0..Self::MOST_PARTS {
             let (header, length) = match *memory.at(next) {
-                [0, ..] => return has_placeholder.then_some(Self { pieces, end: next }),
+                [0, ..] => return has_placeholder.then_some(Self { pieces, place: start..next }),
                 [length @ 1..Self::LONG_PIECE, ..] => (1, length.into()),
                 [Self::LONG_PIECE, low, high, ..] => (3, u16::from_le_bytes([low, high]).into()),
                 [bits @ Self::PLACEHOLDER..=u8::MAX, ..] => {

@@ -47,6 +47,8 @@ pub struct Rust {
     main_crate: Option<MainCrate>,
     commit: Option<String>,
     crates: BTreeSet<Component>,
+    /// The name of each crate, by its spelling in code.
+    identifiers: FxHashMap<String, String>,
 }
 
 impl Rust {
@@ -57,6 +59,7 @@ impl Rust {
             main_crate: None,
             commit: None,
             crates: BTreeSet::new(),
+            identifiers: FxHashMap::default(),
         };
         for &(slot, target) in &memory.pointers {
             let text = memory.counted_text(slot).filter(|text| text.len() < LONGEST_NAME && text.ends_with(b".rs"));
@@ -80,13 +83,14 @@ impl Rust {
         let found = CRATE.captures(path)?;
         let name = found.get(1).or(found.get(3))?.as_str();
         self.crates.extend(found.get(2).map(|version| Component::new(name, version.as_str())));
+        self.identifiers.insert(name.replace('-', "_"), name.to_owned());
         Some(name.to_owned())
     }
 
     /// The library that a demangled name is of, if it is one that the paths have named.
     pub fn library_of(&self, name: &str) -> Option<&str> {
         let root = crate_of(name)?;
-        let named = self.crates.iter().map(|it| it.name.as_str()).find(|it| it.replace('-', "_") == root);
+        let named = self.identifiers.get(root).map(String::as_str);
         named.or(["core", "alloc", "std"].contains(&root).then_some(STANDARD))
     }
 
@@ -100,6 +104,9 @@ impl Rust {
     pub fn own_functions(&self, routines: &[Routine], functions: &[Function]) -> Vec<(usize, Reason)> {
         let Some(MainCrate { main, end, .. }) = self.main_crate else { return Vec::new() };
         let crate_at = |index: usize| crate_of(functions[index].name.as_deref()?);
+        if functions[main].name.as_deref().is_some_and(|name| self.library_of(name).is_some()) {
+            return Vec::new();
+        }
         if let Some(own) = crate_at(main) {
             return (0..functions.len()).filter(|&it| crate_at(it) == Some(own)).map(|it| (it, Reason::Name)).collect();
         }
