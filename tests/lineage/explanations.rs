@@ -197,14 +197,12 @@ fn a_string_whose_text_the_other_file_has_is_neither_gained_nor_lost() {
         let mut features = Features::default();
         features.add_strings(texts);
         features
-            .parts
-            .insert(".rodata".into(), stemma::sample::Part { hash: texts.concat(), size: 64, is_content: true });
-        features
     };
     let versions =
         [["cannot open %s", "Bad header", "old name"], ["open %s", "Bad header in %s", "new name"]].map(version);
+    let build = Build::on(super::platforms::X86);
     let [parent, child] =
-        versions.each_ref().map(|features| Side { features, build: None, hidden: &[], is_cut: false });
+        versions.each_ref().map(|features| Side { features, build: Some(&build), hidden: &[], is_cut: false });
     let explanation =
         Explanation::new(&parent, &child, &Provenance { other_parents: &[], source: None, same_platform: None });
     assert_eq!(

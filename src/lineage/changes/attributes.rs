@@ -128,10 +128,6 @@ pub(super) fn between(
 /// Marks the strings that one program gained or lost though the other has their text. Linkers let a string share the
 /// end of a longer one, and compilers join and split them.
 pub(super) fn mark_contained([parent, child]: [&Features; 2], changes: &mut [Change]) {
-    // Ready-made attributes may be hashes or numbers, which hold each other by chance.
-    if parent.parts.is_empty() || child.parts.is_empty() {
-        return;
-    }
     for (fate, other, new_fate) in [(Fate::Gained, parent, Fate::Separated), (Fate::Lost, child, Fate::Absorbed)] {
         let mut changed = changes.iter_mut().filter(|change| change.fate == fate).collect_vec();
         if changed.is_empty() {

@@ -98,7 +98,8 @@ impl Explanation {
                 origin.is_none() && !(*view == View::Strings && names.contains(value_of(change.attribute())))
             });
             let mut own = own.cloned().collect_vec();
-            if *view == View::Strings {
+            // Ready-made attributes may be hashes or numbers, which hold each other by chance.
+            if *view == View::Strings && parent.build.is_some() && child.build.is_some() {
                 attributes::mark_contained(sides, &mut own);
             }
             // The kind of a behaviour is half of what it says.
