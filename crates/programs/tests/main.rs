@@ -9,6 +9,7 @@ mod executables;
 mod golden;
 mod headers;
 mod languages;
+mod origins;
 mod rules;
 mod scripts;
 mod stamps;

@@ -1,45 +1,101 @@
-//! The functions and strings of common runtimes, as hashes. `scripts/fingerprints` makes them.
+//! The functions, strings and names of common runtimes, as hashes. `scripts/fingerprints` makes them.
 
-use std::sync::LazyLock;
+mod profiles;
+mod sketch;
+
+use std::{cmp::Reverse, sync::LazyLock};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
-use stemma_evidence::{Features, Function, View, platform::Container, vocabulary::Kind};
+use stemma_evidence::{
+    Features, Function, View,
+    platform::Container,
+    vocabulary::{Kind, value_of},
+};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use self::{
+    profiles::{Clue, Profile},
+    sketch::{Sketch, survey},
+};
+use super::origins::Program;
+
 /// Smaller functions of unrelated programs often have the same shape.
-const DISTINCT_BYTES: u32 = 48;
+pub const DISTINCT_BYTES: u32 = 48;
 /// Shorter strings are common words, and say nothing of the function that uses them.
 const DISTINCT_STRING: usize = 24;
+/// A string with fewer different characters is taken for no text.
+const FEWEST_LETTERS: usize = 3;
 /// A runtime is there if this many of its larger functions are.
 const FEWEST_MATCHES: usize = 3;
+/// A C library needs more, as a dynamically linked program has its start-up code too.
+const FEWEST_OF_C_LIBRARY: usize = 6;
 /// This many of its longer strings count as one function.
 const STRINGS_A_FUNCTION: usize = 3;
+/// Another build of a C library is there if this many of its functions with a string or a system call are recognised.
+const FEWEST_RECOGNISED: usize = 6;
+
+/// The files that can hold a runtime.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Holder {
+    /// Those of any format.
+    Any,
+    /// PE files.
+    Pe,
+    /// ELF files.
+    Elf,
+}
+
+impl Holder {
+    fn includes(self, container: Container) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Pe => matches!(container, Container::Pe32 | Container::Pe32Plus),
+            Self::Elf => container == Container::Elf,
+        }
+    }
+}
+
+/// An index into [`Runtime::names`].
+pub type NameIndex = u16;
 
 /// One runtime, in all the builds of it that were read.
 #[derive(Serialize, Deserialize)]
 pub struct Runtime {
     /// What it is called as an origin.
     pub name: String,
-    /// How the formats of the files that can hold it begin.
-    pub format: String,
-    /// The [`hash`]es of its attributes in rising order, each less the one before it.
-    pub steps: Vec<u32>,
+    /// The files that can hold it.
+    pub holder: Holder,
+    /// The [`hash`]es of its functions' shapes, of its strings and of the imports that it uses.
+    #[serde(with = "steps")]
+    pub attributes: Vec<u32>,
+    /// The names of its functions.
+    pub names: Vec<String>,
+    /// The [`Sketch::keys`] that only functions of one name have.
+    #[serde(with = "steps")]
+    pub keys: Vec<u32>,
+    /// The name for each of those.
+    pub key_names: Vec<NameIndex>,
+    /// If it is a C library, what its functions have in most builds.
+    pub profiles: Vec<Profile>,
 }
 
-impl Runtime {
-    pub(crate) fn is_only_for_elf(&self) -> bool {
-        self.format == "ELF"
+/// Rising numbers take less room as the steps between them.
+mod steps {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(rising: &[u32], serializer: S) -> Result<S::Ok, S::Error> {
+        let steps = rising.iter().zip([0].iter().chain(rising)).map(|(number, previous)| number - previous);
+        steps.collect::<Vec<u32>>().serialize(serializer)
     }
 
-    fn fits(&self, container: Container) -> bool {
-        match container {
-            _ if self.format.is_empty() => true,
-            Container::Pe32 | Container::Pe32Plus => self.format == "PE",
-            Container::Elf => self.is_only_for_elf(),
-            Container::MachO | Container::Universal => false,
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u32>, D::Error> {
+        let mut numbers = Vec::<u32>::deserialize(deserializer)?;
+        for index in 1..numbers.len() {
+            numbers[index] += numbers[index - 1];
         }
+        Ok(numbers)
     }
 }
 
@@ -48,48 +104,97 @@ pub fn hash(attribute: &str) -> u32 {
     xxh3_64(attribute.as_bytes()) as u32
 }
 
-static RUNTIMES: LazyLock<Vec<(Runtime, FxHashSet<u32>)>> = LazyLock::new(|| {
-    let runtimes: Vec<Runtime> =
-        postcard::from_bytes(include_bytes!("fingerprints.bin")).expect("the file is built in");
-    let with_hashes = |mut runtime: Runtime| {
-        let hashes = std::mem::take(&mut runtime.steps).into_iter().scan(0, |sum, step| {
-            *sum += step;
-            Some(*sum)
-        });
-        let hashes = hashes.collect();
-        (runtime, hashes)
-    };
-    runtimes.into_iter().map(with_hashes).collect()
-});
+static RUNTIMES: LazyLock<Vec<Runtime>> =
+    LazyLock::new(|| postcard::from_bytes(include_bytes!("fingerprints.bin")).expect("the file is built in"));
 
-/// The runtimes that a program holds, the best matched first.
-pub(crate) struct Runtimes(Vec<(&'static Runtime, &'static FxHashSet<u32>)>);
+impl Runtime {
+    fn has(&self, hash: u32) -> bool {
+        self.attributes.binary_search(&hash).is_ok()
+    }
+
+    /// The name of a function that is just as in one of the builds that were read.
+    fn name_by_key(&self, sketch: &Sketch) -> Option<NameIndex> {
+        let mut found = sketch.keys.iter().filter_map(|key| self.keys.binary_search(key).ok());
+        found.next_back().map(|position| self.key_names[position])
+    }
+
+    /// The functions that it has names for, by their indices.
+    fn recognise(&'static self, sketches: &[Sketch], by_profiles: bool) -> FxHashMap<usize, Recognition> {
+        let by_key = sketches.iter().map(|sketch| self.name_by_key(sketch)).collect_vec();
+        let names = if by_profiles { profiles::complete(self, sketches, by_key.clone()) } else { by_key.clone() };
+        let recognitions = names.into_iter().enumerate().filter_map(|(index, name)| {
+            let sketch = &sketches[index];
+            let is_sure = match by_key[index] {
+                Some(_) => sketch.is_distinct(),
+                None => sketch.clues.iter().any(|clue| matches!(clue, Clue::Text(_))),
+            };
+            Some((index, Recognition { runtime: &self.name, name: &self.names[usize::from(name?)], is_sure }))
+        });
+        recognitions.collect()
+    }
+}
+
+/// A function that seems to be a known one of a runtime.
+#[derive(Clone, Copy)]
+pub(crate) struct Recognition {
+    pub runtime: &'static str,
+    pub name: &'static str,
+    /// Whether it rests on its exact code or its strings. The program's own code can make the same calls.
+    pub is_sure: bool,
+}
+
+/// The runtimes that a program holds.
+pub(crate) struct Runtimes {
+    /// The best matched first.
+    present: Vec<&'static Runtime>,
+    /// By the index of the function.
+    recognised: FxHashMap<usize, Recognition>,
+}
 
 impl Runtimes {
-    pub fn of(container: Container, features: &Features) -> Self {
-        let functions = features.functions.iter().filter(|it| it.size >= DISTINCT_BYTES).map(|it| &it.attribute);
-        let strings = features.views.get(&View::Strings).into_iter().flatten().filter(|it| is_distinct_string(it));
-        let weighted = functions
-            .map(|it| (hash(it), STRINGS_A_FUNCTION))
-            .chain(strings.map(|it| (hash(it), 1)))
-            .unique()
-            .collect_vec();
-        let counted = RUNTIMES.iter().filter(|(runtime, _)| runtime.fits(container)).map(|(runtime, hashes)| {
-            let count: usize =
-                weighted.iter().filter(|(hash, _)| hashes.contains(hash)).map(|(_, weight)| weight).sum();
-            (count, (runtime, hashes))
-        });
-        let counted = counted.filter(|(count, _)| *count >= FEWEST_MATCHES * STRINGS_A_FUNCTION);
-        Self(counted.sorted_by_key(|(count, _)| std::cmp::Reverse(*count)).map(|(_, runtime)| runtime).collect())
+    pub fn of(program: &Program, features: &Features) -> Self {
+        let container = program.image.container;
+        let mut runtimes = Self { present: matching(container, features), recognised: FxHashMap::default() };
+        let is_static = container == Container::Elf && features.imported().is_empty();
+        if !is_static && runtimes.iter().all(|runtime| runtime.names.is_empty()) {
+            return runtimes;
+        }
+        let sketches = sketch::all(program.routines, program.strings, &features.functions);
+        if is_static {
+            runtimes.find_c_library(&sketches);
+        }
+        for runtime in runtimes.present.iter().filter(|runtime| !is_static || runtime.profiles.is_empty()) {
+            for (index, recognition) in runtime.recognise(&sketches, false) {
+                runtimes.recognised.entry(index).or_insert(recognition);
+            }
+        }
+        runtimes
+    }
+
+    /// A static program has one C library, which may be a build that shares no code with those that were read.
+    fn find_c_library(&mut self, sketches: &[Sketch]) {
+        let libraries = RUNTIMES.iter().filter(|runtime| !runtime.profiles.is_empty());
+        let tried = libraries.map(|library| (library, library.recognise(sketches, true)));
+        let Some((library, recognised)) = tried.max_by_key(|(_, recognised)| recognised.len()) else { return };
+        let is_matched = self.iter().any(|runtime| runtime.name == library.name);
+        if is_matched || recognised.keys().filter(|&&index| sketches[index].has_mark()).count() >= FEWEST_RECOGNISED {
+            self.present.retain(|runtime| runtime.profiles.is_empty());
+            self.present.insert(0, library);
+            self.recognised = recognised;
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &'static Runtime> {
+        self.present.iter().copied()
+    }
+
+    pub fn recognition(&self, function: usize) -> Option<Recognition> {
+        self.recognised.get(&function).copied()
     }
 
     pub fn having(&self, attribute: &str) -> Option<&'static str> {
         let hash = hash(attribute);
-        self.0.iter().find(|(_, hashes)| hashes.contains(&hash)).map(|(runtime, _)| runtime.name.as_str())
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &'static Runtime> {
-        self.0.iter().map(|(runtime, _)| *runtime)
+        self.iter().find(|runtime| runtime.has(hash)).map(|runtime| runtime.name.as_str())
     }
 
     /// The runtime that has a function's shape, unless that is so small that it may be chance.
@@ -104,10 +209,36 @@ impl Runtimes {
     }
 
     /// Whether the runtimes lack at least half of the strings that a function uses.
-    pub fn is_foreign(&self, function: &Function) -> bool {
-        let lacking = function.strings().filter(|string| self.having(string).is_none()).count();
-        lacking > 0 && 2 * lacking >= function.strings().count()
+    pub fn lack_strings_of(&self, function: &Function) -> bool {
+        // Tables of masks look like runs of a few letters.
+        let texts = function.strings().filter(|it| value_of(it).bytes().unique().nth(FEWEST_LETTERS - 1).is_some());
+        let (had, lacking): (Vec<_>, Vec<_>) = texts.partition(|string| self.having(string).is_some());
+        !lacking.is_empty() && lacking.len() >= had.len()
     }
+
+    pub fn lack_import_of(&self, function: &Function) -> bool {
+        function.apis().any(|import| self.having(import).is_none())
+    }
+}
+
+/// The runtimes of which a program has enough functions and strings, the best matched first.
+fn matching(container: Container, features: &Features) -> Vec<&'static Runtime> {
+    let functions = features.functions.iter().filter(|function| function.size >= DISTINCT_BYTES);
+    let functions: FxHashSet<u32> = functions.map(|function| hash(&function.attribute)).collect();
+    let strings = features.views.get(&View::Strings).into_iter().flatten();
+    let strings: FxHashSet<u32> = strings.filter(|it| is_distinct_string(it)).map(|it| hash(it)).collect();
+    let fitting = || RUNTIMES.iter().filter(|runtime| runtime.holder.includes(container));
+    // Several headings of the list may be for one runtime.
+    let weight = |name: &str| {
+        let parts = fitting().filter(|runtime| runtime.name == name).collect_vec();
+        let count =
+            |hashes: &FxHashSet<u32>| hashes.iter().filter(|&&hash| parts.iter().any(|it| it.has(hash))).count();
+        count(&functions) * STRINGS_A_FUNCTION + count(&strings)
+    };
+    let weighed = fitting().map(|runtime| (weight(&runtime.name), runtime));
+    let fewest = |runtime: &Runtime| if runtime.profiles.is_empty() { FEWEST_MATCHES } else { FEWEST_OF_C_LIBRARY };
+    let present = weighed.filter(|(weight, runtime)| *weight >= fewest(runtime) * STRINGS_A_FUNCTION);
+    present.sorted_by_key(|(weight, _)| Reverse(*weight)).map(|(_, runtime)| runtime).collect()
 }
 
 pub(crate) fn is_distinct_string(attribute: &str) -> bool {

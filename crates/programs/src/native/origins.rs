@@ -13,7 +13,7 @@ use stemma_evidence::{Features, Function, IMPORT_TABLE, Origin, Reason, vocabula
 use self::layout::Layout;
 use super::{
     code::Routine,
-    fingerprints::Runtimes,
+    fingerprints::{Recognition, Runtimes},
     go::{self, Go},
     rust::{self, Rust},
     strings::Strings,
@@ -66,6 +66,12 @@ struct Verdict<'a> {
     reason: Reason,
 }
 
+impl Verdict<'_> {
+    fn to_origin(self) -> Origin {
+        Origin { library: self.owner.library().map(str::to_owned), reason: self.reason }
+    }
+}
+
 /// The owners of attributes.
 type Owners<'a> = FxHashMap<&'a str, Owner<'a>>;
 
@@ -81,7 +87,7 @@ pub struct Program<'a> {
 impl Program<'_> {
     /// Gives each function its origin, and lists the attributes of each library.
     pub fn describe(&self, features: &mut Features) {
-        let runtimes = Runtimes::of(self.image.container, features);
+        let runtimes = Runtimes::of(self, features);
         let functions = &features.functions;
         let go_modules = self.go.map(packages::go_modules).unwrap_or_default();
         let go_names: Owners = go_modules.iter().map(|(name, module)| (*name, Owner::of(module.as_deref()))).collect();
@@ -90,7 +96,7 @@ impl Program<'_> {
             let in_go = function.name.as_deref().and_then(|name| go_names.get(name));
             (in_go.map(|owner| owner.because(Reason::Name)))
                 .or_else(|| packages::rust_crate(self.rust?, function, routine))
-                .or_else(|| by_fingerprint(&runtimes, function))
+                .or_else(|| self.by_fingerprint(&runtimes, function, routine))
                 .or_else(|| is_start_up(function).then_some(Owner::Library(START_UP).because(Reason::StartUp)))
         };
         let mut verdicts = functions.iter().zip(self.routines).map(by_itself).collect_vec();
@@ -121,18 +127,31 @@ impl Program<'_> {
         let shapes = functions.iter().zip(&verdicts).map(|(function, it)| (function.attribute.as_str(), it.owner));
         owners.extend(preferring_program(shapes));
         let libraries = by_library(&owners, features);
-        let origins =
-            verdicts.iter().map(|it| Origin { library: it.owner.library().map(str::to_owned), reason: it.reason });
-        for (origin, function) in origins.collect_vec().into_iter().zip(&mut features.functions) {
+        let origins = verdicts.iter().map(|verdict| verdict.to_origin()).collect_vec();
+        for (index, (function, origin)) in features.functions.iter_mut().zip(origins).enumerate() {
             function.origin = origin;
+            add_name(function, runtimes.recognition(index));
         }
         features.origins = libraries;
     }
+
+    fn by_fingerprint(&self, runtimes: &Runtimes, function: &Function, routine: &Routine) -> Option<Verdict<'static>> {
+        if let Some(runtime) = runtimes.having_code_of(function) {
+            return Some(Owner::Library(runtime).because(Reason::Code));
+        }
+        // A string that it reaches only through a table, such as the name of a base class, says nothing of its code.
+        let has_text = routine.taken.iter().any(|&address| self.strings.at(address).is_some());
+        let runtime = runtimes.having_strings_of(function).filter(|_| has_text || self.rust.is_some())?;
+        Some(Owner::Library(runtime).because(Reason::Strings))
+    }
 }
 
-fn by_fingerprint(runtimes: &Runtimes, function: &Function) -> Option<Verdict<'static>> {
-    let by_code = runtimes.having_code_of(function).map(|name| Owner::Library(name).because(Reason::Code));
-    by_code.or_else(|| Some(Owner::Library(runtimes.having_strings_of(function)?).because(Reason::Strings)))
+/// A function of the program's own can look like a small one of a library, so only a library's get their names.
+fn add_name(function: &mut Function, recognition: Option<Recognition>) {
+    if let Some(recognition) = recognition.filter(|_| function.name.is_none() && function.origin.library.is_some()) {
+        function.name = Some(recognition.name.to_owned());
+        function.origin = Origin::library(recognition.runtime, Reason::Recognised);
+    }
 }
 
 /// Where no start was found for `main`, start-up code runs on into it, and then uses other things too.

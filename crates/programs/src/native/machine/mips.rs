@@ -54,7 +54,7 @@ pub(super) fn decode(decoder: &mut Decoder, bytes: &[u8], start: u64, all: &mut 
         let is_nop = word.0 == 0;
         let next = (!is_nop).then(|| {
             let (mut instruction, mut effect) = meaning(image, word, address, global_pointer);
-            instruction.mnemonic = decoder.mnemonics.index(word.key(), || word.name());
+            instruction.mnemonic = decoder.mnemonics.index(word.canonical().key(), || word.canonical().name());
             effect.hint = if set_up.is_some() { Hint::Start } else { Hint::None };
             (instruction, effect)
         });

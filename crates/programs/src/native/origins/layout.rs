@@ -7,13 +7,28 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use stemma_evidence::{Function, Reason};
 
 use super::{Owner, Program, Verdict};
-use crate::native::fingerprints::Runtimes;
+use crate::native::{
+    code::Routine,
+    fingerprints::{Holder, Runtime, Runtimes},
+};
 
 /// The runtime calls `main`, `WinMain` or `DllMain` from within this many calls of the entry point.
-const START_UP_DEPTH: usize = 4;
+const DEEPEST_START_UP: usize = 4;
+/// As a rule it does so from within this many.
+const USUAL_START_UP: usize = 1;
+/// MinGW's start-up object is the first in the file, and has no more functions than this before the entry point.
+const MINGW_START_UP: usize = 8;
+/// GNU's start-up code has fewer functions than this after the entry point, apart from stubs.
+const GNU_START_UP: usize = 12;
+const MINGW: &str = "MinGW runtime";
+/// MSVC's entry point has no more instructions than this.
+const LONGEST_ENTRY_STUB: u32 = 4;
+/// The shape of a smaller function that nothing uses says nothing.
+const SMALLEST_UNUSED: u32 = 24;
 /// A stretch with less weight than this may be a few copied or inlined functions among the program's own.
 const LIGHTEST_STRETCH: i64 = 24;
 
@@ -24,88 +39,132 @@ enum Sign<'a> {
     Known(&'a str),
     /// This library's code calls it.
     CalledBy(&'a str),
-    /// It has the shape of one of this library's functions, but is so small that this may be chance.
-    Resembles(&'a str),
+    /// It does what one of this library's functions does, as the program's own code may too.
+    Like(&'a str),
+    /// It has the shape of a library's function, but is so small that this may be chance. Or only its place hints at one.
+    Weak,
     Nothing,
-    /// It uses what no runtime has, or calls a function that does.
+    /// It uses an import that no runtime does, or calls what seems to be the program's own.
+    LikelyOwn,
+    /// It is known to be the program's own, or has strings that no runtime has.
     Own,
 }
 
 impl Sign<'_> {
+    fn is_library(self) -> bool {
+        matches!(self, Self::Known(_) | Self::CalledBy(_))
+    }
+
+    fn is_own(self) -> bool {
+        matches!(self, Self::LikelyOwn | Self::Own)
+    }
+
     fn weight_for(self, runtime: &str) -> i64 {
         match self {
             Self::Known(name) if name == runtime => 4,
-            Self::CalledBy(name) | Self::Resembles(name) if name == runtime => 2,
-            Self::Known(_) | Self::CalledBy(_) | Self::Resembles(_) => 0,
-            Self::Nothing => -1,
-            Self::Own => -16,
+            Self::Like(name) if name == runtime => 2,
+            Self::CalledBy(name) if name == runtime => 1,
+            Self::Weak => 0,
+            Self::Known(_) | Self::CalledBy(_) | Self::Like(_) | Self::Nothing => -1,
+            Self::LikelyOwn => -3,
+            Self::Own => -12,
         }
     }
 }
 
+/// The verdict on each function, where there is one yet.
+type Verdicts<'v> = [Option<Verdict<'v>>];
+
 /// A program's functions in order of address, with the calls between them.
 pub struct Layout<'a> {
     functions: &'a [Function],
+    routines: &'a [Routine],
     runtimes: &'a Runtimes,
     callees: Vec<Vec<usize>>,
     callers: Vec<Vec<usize>>,
     entry: Option<usize>,
-    /// Whether each may be the one that calls `main`.
-    starts_up: Vec<bool>,
+    /// How many calls lead from the entry point to each, up to [`DEEPEST_START_UP`].
+    depths: Vec<Option<usize>>,
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(program: &Program, functions: &'a [Function], runtimes: &'a Runtimes) -> Self {
+    pub fn new(program: &Program<'a>, functions: &'a [Function], runtimes: &'a Runtimes) -> Self {
+        let routines = program.routines;
         let index = |address: &u64| functions.binary_search_by_key(address, |function| function.address).ok();
-        let callees = program.routines.iter().map(|routine| routine.targets.iter().filter_map(index).collect_vec());
+        let callees = routines.iter().map(|it| it.targets.iter().filter_map(index).sorted().dedup().collect_vec());
         let callees = callees.collect_vec();
         let mut callers = vec![Vec::new(); functions.len()];
         for (caller, callees) in callees.iter().enumerate() {
             callees.iter().for_each(|&callee| callers[callee].push(caller));
         }
         let entry = program.image.entry.as_ref().and_then(index);
-        let mut starts_up = vec![false; functions.len()];
+        let mut depths = vec![None; functions.len()];
         let mut level = Vec::from_iter(entry);
-        for _ in 0..=START_UP_DEPTH {
-            level.retain(|&function| !std::mem::replace(&mut starts_up[function], true));
-            level = level.iter().flat_map(|&caller| &callees[caller]).copied().collect();
+        for depth in 0..=DEEPEST_START_UP {
+            level.iter().for_each(|&function| depths[function] = Some(depth));
+            let called = level.iter().flat_map(|&caller| &callees[caller]).copied();
+            level = called.filter(|&callee| depths[callee].is_none()).unique().collect();
         }
-        Self { functions, runtimes, callees, callers, entry, starts_up }
+        Self { functions, routines, runtimes, callees, callers, entry, depths }
     }
 
-    pub fn extend_runtimes<'v>(&self, verdicts: &mut [Option<Verdict<'v>>]) {
-        let signs = self.signs(verdicts);
-        // GNU's start-up code lies before the program's objects, and the rest of its runtime after them.
-        let after_entry = self.entry.map_or(0, |entry| entry + 1);
-        let first_unknown = (after_entry..signs.len()).find(|&index| matches!(signs[index], Sign::Nothing | Sign::Own));
-        let cut = first_unknown.unwrap_or(after_entry);
+    pub fn extend_runtimes(&self, verdicts: &mut Verdicts) {
+        let mut signs = self.signs(verdicts);
+        self.discount_unknown_after_entry(&mut signs);
         for runtime in self.runtimes.iter() {
-            // In an ELF file, `main` and the cold parts of all functions lie mixed before the entry point.
-            let before = if runtime.is_only_for_elf() { 0..0 } else { 0..cut };
-            for part in [before, cut..signs.len()] {
+            for part in self.parts_for(runtime, &signs) {
                 let stretch = heaviest_stretch(part, |index| signs[index].weight_for(&runtime.name));
-                self.claim_stretch(&runtime.name, stretch, &signs, verdicts);
+                // The program's own functions may be like a library's, and lie right beside it.
+                let mut firm = stretch.filter(|&index| signs[index].is_library());
+                if let (Some(first), Some(last)) = (firm.next(), firm.next_back()) {
+                    self.claim_stretch(&runtime.name, first..last + 1, &signs, verdicts);
+                }
             }
         }
+        self.claim_mingw_start_up(&signs, verdicts);
+        self.claim_msvc_start_up(&signs, verdicts);
         self.claim_small_helpers(&signs, verdicts);
     }
 
-    fn signs<'v>(&self, verdicts: &[Option<Verdict<'v>>]) -> Vec<Sign<'v>> {
-        let library = |index: usize| verdicts[index].and_then(|verdict| verdict.owner.library());
-        let is_foreign = self.functions.iter().map(|it| self.runtimes.is_foreign(it)).collect_vec();
-        let by_itself = |index: usize| match verdicts[index] {
-            Some(verdict) => verdict.owner.library().map_or(Sign::Own, Sign::Known),
-            // Another build of a library has some other strings.
-            None if is_foreign[index] && self.callers[index].iter().all(|&it| library(it).is_none()) => Sign::Own,
+    /// The parts of the code that may each hold a stretch of a runtime. They leave out a place where the program's own
+    /// code lies, so that no stretch spans that code, however little it shows.
+    fn parts_for(&self, runtime: &Runtime, signs: &[Sign]) -> Vec<Range<usize>> {
+        let after_main = self.main_before_entry(signs).map_or(0, |main| main + 1);
+        let (after_start_up, end) = (self.end_of_start_up(signs), signs.len());
+        let whole = |part| Vec::from([part]);
+        match runtime.holder {
+            // `main` and the cold parts of all functions lie mixed before the entry point.
+            Holder::Elf => whole(after_start_up..end),
+            Holder::Pe if self.entry.is_some_and(|entry| entry <= MINGW_START_UP) => whole(after_start_up..end),
+            Holder::Pe if runtime.name != MINGW => whole(after_main..end),
+            Holder::Pe | Holder::Any => vec![after_main..after_start_up, after_start_up..end],
+        }
+    }
+
+    fn signs<'v>(&self, verdicts: &Verdicts<'v>) -> Vec<Sign<'v>> {
+        let recognised = |index: usize| self.runtimes.recognition(index);
+        let library = |index: usize| match verdicts[index] {
+            Some(verdict) => verdict.owner.library(),
+            None => recognised(index).filter(|it| it.is_sure).map(|it| it.runtime),
+        };
+        let by_itself = |(index, function): (usize, &Function)| match library(index) {
+            Some(name) => Sign::Known(name),
+            None if verdicts[index].is_some() => Sign::Own,
+            // Another build of a library has some other strings and imports.
+            None if self.callers[index].iter().any(|&it| library(it).is_some() && !self.may_be_main(it, index)) => {
+                Sign::Nothing
+            }
+            None if self.runtimes.lack_strings_of(function) => Sign::Own,
+            None if self.runtimes.lack_import_of(function) && !self.is_thunk(index) => Sign::LikelyOwn,
             None => Sign::Nothing,
         };
-        let mut signs = (0..verdicts.len()).map(by_itself).collect_vec();
+        let mut signs = self.functions.iter().enumerate().map(by_itself).collect_vec();
 
-        let mut waiting = signs.iter().positions(|sign| *sign == Sign::Own).collect_vec();
+        let mut waiting = signs.iter().positions(|sign| sign.is_own()).collect_vec();
         while let Some(callee) = waiting.pop() {
             for &caller in &self.callers[callee] {
-                if signs[caller] == Sign::Nothing {
-                    signs[caller] = Sign::Own;
+                if signs[caller] == Sign::Nothing && !self.starts_up(caller) {
+                    signs[caller] = Sign::LikelyOwn;
                     waiting.push(caller);
                 }
             }
@@ -113,50 +172,129 @@ impl<'a> Layout<'a> {
 
         let mut waiting = (0..signs.len()).filter_map(|index| Some((index, library(index)?))).collect_vec();
         while let Some((caller, name)) = waiting.pop() {
-            for &callee in self.callees[caller].iter().filter(|_| !self.starts_up[caller]) {
-                if signs[callee] == Sign::Nothing && !is_foreign[callee] {
+            for &callee in &self.callees[caller] {
+                if signs[callee] == Sign::Nothing
+                    && !self.may_be_main(caller, callee)
+                    && !self.has_other_strings(callee)
+                {
                     signs[callee] = Sign::CalledBy(name);
                     waiting.push((callee, name));
                 }
             }
         }
 
-        for (sign, function) in signs.iter_mut().zip(self.functions).filter(|(sign, _)| **sign == Sign::Nothing) {
-            *sign = self.runtimes.having(&function.attribute).map_or(Sign::Nothing, Sign::Resembles);
+        for (index, sign) in signs.iter_mut().enumerate().filter(|(_, sign)| **sign == Sign::Nothing) {
+            if let Some(recognition) = recognised(index) {
+                *sign = Sign::Like(recognition.runtime);
+            } else if self.runtimes.having(&self.functions[index].attribute).is_some() {
+                *sign = Sign::Weak;
+            }
         }
         signs
     }
 
-    /// Gives a runtime the undecided functions of a stretch, and those that they call.
+    fn starts_up(&self, function: usize) -> bool {
+        self.depths[function].is_some_and(|depth| depth <= USUAL_START_UP)
+    }
+
+    fn may_be_main(&self, caller: usize, callee: usize) -> bool {
+        self.depths[caller].is_some() && !self.is_thunk(callee)
+    }
+
+    fn is_thunk(&self, function: usize) -> bool {
+        let routine = &self.routines[function];
+        routine.instructions == 1 && routine.targets.is_empty() && self.functions[function].apis().next().is_some()
+    }
+
+    fn has_other_strings(&self, function: usize) -> bool {
+        self.runtimes.lack_strings_of(&self.functions[function])
+    }
+
+    /// MSVC's runtime, with the entry point, lies after the program's objects. So `main` is the first of the unknown
+    /// functions that start-up code calls.
+    fn main_before_entry(&self, signs: &[Sign]) -> Option<usize> {
+        let is_started = |index: usize| self.callers[index].iter().any(|&caller| self.starts_up(caller));
+        (0..self.entry?).find(|&index| !signs[index].is_library() && is_started(index))
+    }
+
+    /// Where the program's objects lie before the entry point, an unknown function or import after it is far more likely
+    /// that of another release of the runtime.
+    fn discount_unknown_after_entry(&self, signs: &mut [Sign]) {
+        let Some(entry) = self.entry.filter(|&entry| entry > MINGW_START_UP && self.pe_runtime().is_some()) else {
+            return;
+        };
+        let (before, after) = signs.split_at_mut(entry);
+        let own = |signs: &[Sign]| signs.iter().filter(|sign| **sign == Sign::Own).count();
+        if own(before) > own(after) {
+            after
+                .iter_mut()
+                .filter(|sign| matches!(sign, Sign::Nothing | Sign::LikelyOwn))
+                .for_each(|sign| *sign = Sign::Weak);
+        }
+    }
+
+    fn pe_runtime(&self) -> Option<&'static str> {
+        self.runtimes.iter().find(|runtime| runtime.holder == Holder::Pe).map(|runtime| runtime.name.as_str())
+    }
+
+    /// GNU's start-up code lies before the program's objects, and the rest of its runtime after them. This is the place
+    /// after the last function near the entry point that may be the program's.
+    fn end_of_start_up(&self, signs: &[Sign]) -> usize {
+        let Some(entry) = self.entry else { return 0 };
+        let near = (entry + 1..signs.len()).filter(|&index| self.routines[index].instructions > 2).take(GNU_START_UP);
+        let may_be_own = |&index: &usize| {
+            let is_called_by_library = self.callers[index].iter().any(|&caller| signs[caller].is_library());
+            !(is_called_by_library || signs[index].is_library() || matches!(signs[index], Sign::Like(_)))
+        };
+        near.filter(may_be_own).last().unwrap_or(entry) + 1
+    }
+
     fn claim_stretch<'v>(
         &self,
         runtime: &'v str,
         stretch: Range<usize>,
-        signs: &[Sign],
-        verdicts: &mut [Option<Verdict<'v>>],
+        signs: &[Sign<'v>],
+        verdicts: &mut Verdicts<'v>,
     ) {
         let owner = Owner::Library(runtime);
-        let mut start = stretch.start;
-        for gap in signs[stretch.clone()].split(|sign| matches!(sign, Sign::Known(_) | Sign::CalledBy(_))) {
-            // Code of the program's own may have more of its object beside it.
-            if !gap.contains(&Sign::Own) {
-                for verdict in &mut verdicts[start..start + gap.len()] {
-                    verdict.get_or_insert(owner.because(Reason::Neighbours));
-                }
-            }
-            start += gap.len() + 1;
+        for index in stretch.clone() {
+            let verdict = match signs[index] {
+                Sign::Known(name) => Owner::Library(name).because(Reason::Code),
+                Sign::CalledBy(_) => owner.because(Reason::Callers),
+                sign if sign != Sign::Own && self.entry == Some(index) => owner.because(Reason::StartUp),
+                _ => continue,
+            };
+            verdicts[index].get_or_insert(verdict);
         }
-        for index in stretch.clone().filter(|&index| matches!(signs[index], Sign::CalledBy(_))) {
-            verdicts[index].get_or_insert(owner.because(Reason::Callers));
-        }
+        self.claim_callees(owner, &stretch, signs, verdicts);
 
-        let mut waiting = stretch.filter(|&index| verdicts[index].is_some_and(|it| it.owner == owner)).collect_vec();
+        let is_library = |verdict: &Option<Verdict>| verdict.is_some_and(|it| it.owner != Owner::Program);
+        let claimed = stretch.clone().filter(|&index| is_library(&verdicts[index])).collect_vec();
+        for gap in claimed.into_iter().tuple_windows().map(|(before, after)| before + 1..after) {
+            // Code of the program's own may have more of its object beside it.
+            if !signs[gap.clone()].iter().any(|sign| sign.is_own()) {
+                verdicts[gap].fill(Some(owner.because(Reason::Neighbours)));
+            }
+        }
+        self.claim_callees(owner, &stretch, signs, verdicts);
+    }
+
+    /// Gives a runtime what its functions in a stretch call. Outside the stretch, that must not look like the program's.
+    fn claim_callees<'v>(&self, owner: Owner<'v>, stretch: &Range<usize>, signs: &[Sign], verdicts: &mut Verdicts<'v>) {
+        let mut waiting = stretch.clone().filter(|&it| verdicts[it].is_some_and(|it| it.owner == owner)).collect_vec();
         while let Some(caller) = waiting.pop() {
-            for &callee in self.callees[caller].iter().filter(|_| !self.starts_up[caller]) {
-                if verdicts[callee].is_none()
-                    && !self.runtimes.is_foreign(&self.functions[callee])
-                    && signs[callee] != Sign::Own
-                {
+            for &callee in &self.callees[caller] {
+                let is_claimed = || match (stretch.contains(&callee), self.may_be_main(caller, callee)) {
+                    (true, false) => true,
+                    (true, true) => signs[callee] != Sign::Own,
+                    (false, false) => {
+                        !signs[callee].is_own()
+                            && !self.has_other_strings(callee)
+                            && !self.runtimes.lack_import_of(&self.functions[callee])
+                    }
+                    (false, true) => false,
+                };
+                if verdicts[callee].is_none() && is_claimed() {
                     verdicts[callee] = Some(owner.because(Reason::Callers));
                     waiting.push(callee);
                 }
@@ -164,16 +302,52 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// Outside the stretches, a small function with a runtime's shape needs to lie beside that runtime's code, and to
-    /// be called by nothing else.
-    fn claim_small_helpers<'v>(&self, signs: &[Sign], verdicts: &mut [Option<Verdict<'v>>]) {
+    /// This code differs in nearly every release.
+    fn claim_mingw_start_up(&self, signs: &[Sign], verdicts: &mut Verdicts) {
+        let Some(entry) = self.entry.filter(|&entry| entry <= MINGW_START_UP) else { return };
+        if self.runtimes.iter().any(|runtime| runtime.name == MINGW) && !signs[..=entry].contains(&Sign::Own) {
+            for verdict in &mut verdicts[..=entry] {
+                verdict.get_or_insert(Owner::Library(MINGW).because(Reason::StartUp));
+            }
+        }
+    }
+
+    /// MSVC's entry point calls one function of the runtime, and goes on to the one just before it, which calls `main`.
+    fn claim_msvc_start_up(&self, signs: &[Sign], verdicts: &mut Verdicts) {
+        let (Some(entry @ 1..), Some(runtime)) = (self.entry, self.pe_runtime()) else { return };
+        let callees = &self.callees[entry];
+        let is_stub = self.routines[entry].instructions <= LONGEST_ENTRY_STUB
+            && callees.len() == 2
+            && callees.contains(&(entry - 1));
+        let has_shape = self.runtimes.having(&self.functions[entry].attribute) == Some(runtime);
+        if is_stub && has_shape && signs[entry - 1] != Sign::Own {
+            for verdict in &mut verdicts[entry - 1..=entry] {
+                verdict.get_or_insert(Owner::Library(runtime).because(Reason::StartUp));
+            }
+        }
+    }
+
+    /// Outside the stretches, a small function with a runtime's shape needs to lie beside that runtime's code, and to be
+    /// used by libraries alone, or by nothing. The thunk of an import may be called by anything.
+    fn claim_small_helpers(&self, signs: &[Sign], verdicts: &mut Verdicts) {
+        let taken: FxHashSet<&u64> = self.routines.iter().flat_map(|routine| &routine.taken).collect();
         let count = signs.len();
         for index in (0..count).chain((0..count).rev()) {
             let library = |index: usize| verdicts.get(index).copied().flatten().and_then(|it| it.owner.library());
             let Some(runtime) = self.runtimes.having(&self.functions[index].attribute) else { continue };
             let is_beside =
                 [index.checked_sub(1), Some(index + 1)].into_iter().flatten().any(|it| library(it) == Some(runtime));
-            if is_beside && signs[index] != Sign::Own && self.callers[index].iter().all(|&it| library(it).is_some()) {
+            let callers = &self.callers[index];
+            let is_helper = if callers.is_empty() {
+                let function = &self.functions[index];
+                function.size >= SMALLEST_UNUSED
+                    && function.name.is_none()
+                    && !taken.contains(&function.address)
+                    && Some(index) > self.entry
+            } else {
+                self.is_thunk(index) || callers.iter().all(|&it| library(it).is_some() && !self.starts_up(it))
+            };
+            if is_beside && is_helper && !signs[index].is_own() {
                 verdicts[index].get_or_insert(Owner::Library(runtime).because(Reason::Neighbours));
             }
         }

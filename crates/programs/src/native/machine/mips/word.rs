@@ -75,6 +75,20 @@ impl Word {
         }
     }
 
+    /// The linker turns `jalr $t9` into `bal`, and `jr $t9` into `b`, where the callee is near. Each pair counts as one
+    /// instruction, so that a function's shape does not depend on what it was linked with.
+    pub fn canonical(self) -> Self {
+        const JALR_T9: u32 = 0x0320_f809;
+        const JR_T9: u32 = 0x0320_0008;
+        const BAL: u32 = 0x0411_0000;
+        const B: u32 = 0x1000_0000;
+        match self.0 {
+            JR_T9 => Self(B),
+            word if word & 0xffff_0000 == BAL => Self(JALR_T9),
+            _ => self,
+        }
+    }
+
     /// A number that only the instructions of one name have.
     pub fn key(self) -> u32 {
         (self.opcode() as u32) << 8 | self.minor().unwrap_or(0)
