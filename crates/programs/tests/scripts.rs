@@ -31,7 +31,7 @@ fn every_kind_of_line_end_reads_alike() {
 }
 
 #[test]
-fn a_missing_or_false_byte_order_mark_hides_no_script() {
+fn no_script_is_hidden_by_its_byte_order_mark_or_a_stray_zero() {
     for text in plain_scripts() {
         let wide = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect_vec();
         let marked = |mark: &[u8]| [mark, text.as_bytes()].concat();
@@ -39,6 +39,7 @@ fn a_missing_or_false_byte_order_mark_hides_no_script() {
             wide(u16::to_le_bytes),
             wide(u16::to_be_bytes),
             marked(b"\xff\xfe"),
+            text.replacen('\n', "\0\n", 2).into_bytes(),
             marked(b"\xfe\xff&"),
             marked(b"\xff\xfe\0\0"),
         ] {
