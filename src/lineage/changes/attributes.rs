@@ -134,8 +134,11 @@ pub(super) fn mark_contained([parent, child]: [&Features; 2], changes: &mut [Cha
             continue;
         }
         let Ok(finder) = AhoCorasick::new(changed.iter().map(|change| value_of(&change.text))) else { continue };
-        let texts = READABLE.iter().filter_map(|view| other.views.get(view)).flatten();
-        for found in texts.flat_map(|attribute| finder.find_overlapping_iter(value_of(attribute))) {
+        let attributes = READABLE.iter().filter_map(|view| other.views.get(view)).flatten();
+        let names =
+            other.functions.iter().filter_map(|function| Some(function.name.as_ref()?.to_lowercase())).collect_vec();
+        let texts = attributes.map(|attribute| value_of(attribute)).chain(names.iter().map(String::as_str));
+        for found in texts.flat_map(|text| finder.find_overlapping_iter(text)) {
             changed[found.pattern().as_usize()].fate = new_fate;
         }
     }
