@@ -114,7 +114,7 @@ fn public_names(symbols: &str, holder: Holder) -> BTreeMap<u64, String> {
     preferred.iter().map(|(address, (name, _))| (*address, in_source(name))).collect()
 }
 
-/// The attributes that enough packages have, with the imports that those among them which are functions use.
+/// The attributes that enough packages have, with all that the functions among them use.
 fn common_attributes(heading: &Heading, builds: &[Build]) -> BTreeSet<u32> {
     let held = builds.iter().flat_map(|build| build.attributes.iter().map(|&hash| (hash, &build.package)));
     let counted = held.sorted_unstable().dedup().map(|(hash, _)| hash).dedup_with_count();
@@ -123,7 +123,7 @@ fn common_attributes(heading: &Heading, builds: &[Build]) -> BTreeSet<u32> {
     // Where packages hold other code too, two of them may share a library that uses anything.
     let functions = builds.iter().flat_map(|build| &build.functions).filter(|_| heading.fewest_packages == 1);
     let kept = functions.filter(|it| it.size >= DISTINCT_BYTES && common.contains(&hash(&it.attribute)));
-    common.extend(kept.flat_map(Function::apis).map(|api| hash(api)).collect_vec());
+    common.extend(kept.flat_map(|function| &function.uses).map(|used| hash(used)).collect_vec());
     common
 }
 

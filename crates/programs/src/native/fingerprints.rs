@@ -6,7 +6,7 @@ mod sketch;
 use std::{cmp::Reverse, sync::LazyLock};
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use stemma_evidence::{
     Features, Function, View,
@@ -175,9 +175,12 @@ impl Runtimes {
     fn find_c_library(&mut self, sketches: &[Sketch]) {
         let libraries = RUNTIMES.iter().filter(|runtime| !runtime.profiles.is_empty());
         let tried = libraries.map(|library| (library, library.recognise(sketches, true)));
-        let Some((library, recognised)) = tried.max_by_key(|(_, recognised)| recognised.len()) else { return };
-        let is_matched = self.iter().any(|runtime| runtime.name == library.name);
-        if is_matched || recognised.keys().filter(|&&index| sketches[index].has_mark()).count() >= FEWEST_RECOGNISED {
+        let is_matched = |library: &Runtime| self.iter().any(|runtime| runtime.name == library.name);
+        let best = tried.max_by_key(|(library, recognised)| (recognised.len(), is_matched(library)));
+        let Some((library, recognised)) = best else { return };
+        if is_matched(library)
+            || recognised.keys().filter(|&&index| sketches[index].has_mark()).count() >= FEWEST_RECOGNISED
+        {
             self.present.retain(|runtime| runtime.profiles.is_empty());
             self.present.insert(0, library);
             self.recognised = recognised;
@@ -221,24 +224,30 @@ impl Runtimes {
     }
 }
 
-/// The runtimes of which a program has enough functions and strings, the best matched first.
+/// The runtimes of which a program has enough functions and strings, the best matched first. Runtimes share some, such
+/// as the messages for errors, and those count only for the better matched.
 fn matching(container: Container, features: &Features) -> Vec<&'static Runtime> {
     let functions = features.functions.iter().filter(|function| function.size >= DISTINCT_BYTES);
-    let functions: FxHashSet<u32> = functions.map(|function| hash(&function.attribute)).collect();
-    let strings = features.views.get(&View::Strings).into_iter().flatten();
-    let strings: FxHashSet<u32> = strings.filter(|it| is_distinct_string(it)).map(|it| hash(it)).collect();
-    let fitting = || RUNTIMES.iter().filter(|runtime| runtime.holder.includes(container));
+    let strings = features.views.get(&View::Strings).into_iter().flatten().filter(|it| is_distinct_string(it));
+    let mut unexplained: FxHashMap<u32, usize> = strings.map(|string| (hash(string), 1)).collect();
+    unexplained.extend(functions.map(|function| (hash(&function.attribute), STRINGS_A_FUNCTION)));
+
     // Several headings of the list may be for one runtime.
-    let weight = |name: &str| {
-        let parts = fitting().filter(|runtime| runtime.name == name).collect_vec();
-        let count =
-            |hashes: &FxHashSet<u32>| hashes.iter().filter(|&&hash| parts.iter().any(|it| it.has(hash))).count();
-        count(&functions) * STRINGS_A_FUNCTION + count(&strings)
+    let runtimes =
+        RUNTIMES.chunk_by(|one, next| one.name == next.name).filter(|parts| parts[0].holder.includes(container));
+    let holds = |parts: &[Runtime], hash: u32| parts.iter().any(|part| part.has(hash));
+    let weight = |parts: &[Runtime], evidence: &FxHashMap<u32, usize>| -> usize {
+        evidence.iter().filter(|(hash, _)| holds(parts, **hash)).map(|(_, weight)| weight).sum()
     };
-    let weighed = fitting().map(|runtime| (weight(&runtime.name), runtime));
-    let fewest = |runtime: &Runtime| if runtime.profiles.is_empty() { FEWEST_MATCHES } else { FEWEST_OF_C_LIBRARY };
-    let present = weighed.filter(|(weight, runtime)| *weight >= fewest(runtime) * STRINGS_A_FUNCTION);
-    present.sorted_by_key(|(weight, _)| Reverse(*weight)).map(|(_, runtime)| runtime).collect()
+    let mut present = Vec::new();
+    for parts in runtimes.sorted_by_cached_key(|parts| Reverse(weight(parts, &unexplained))) {
+        let fewest = if parts[0].profiles.is_empty() { FEWEST_MATCHES } else { FEWEST_OF_C_LIBRARY };
+        if weight(parts, &unexplained) >= fewest * STRINGS_A_FUNCTION {
+            unexplained.retain(|hash, _| !holds(parts, *hash));
+            present.extend(parts);
+        }
+    }
+    present
 }
 
 pub(crate) fn is_distinct_string(attribute: &str) -> bool {

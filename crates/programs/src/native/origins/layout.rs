@@ -20,6 +20,8 @@ use crate::native::{
 const DEEPEST_START_UP: usize = 4;
 /// As a rule it does so from within this many.
 const USUAL_START_UP: usize = 1;
+/// The program may call it too.
+const MOST_CALLERS_OF_MAIN: usize = 2;
 /// MinGW's start-up object is the first in the file, and has no more functions than this before the entry point.
 const MINGW_START_UP: usize = 8;
 /// GNU's start-up code has fewer functions than this after the entry point, apart from stubs.
@@ -198,7 +200,7 @@ impl<'a> Layout<'a> {
     }
 
     fn may_be_main(&self, caller: usize, callee: usize) -> bool {
-        self.depths[caller].is_some() && !self.is_thunk(callee)
+        self.depths[caller].is_some() && self.callers[callee].len() <= MOST_CALLERS_OF_MAIN && !self.is_thunk(callee)
     }
 
     fn is_thunk(&self, function: usize) -> bool {
