@@ -3,8 +3,9 @@
 use std::{collections::BTreeSet, fs, process::Command};
 
 use itertools::Itertools;
-use stemma_evidence::View;
-use stemma_programs::{Program, listing};
+use stemma_evidence::{View, behaviour::RuleSet};
+use stemma_programs::{Program, listing, read_executable};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::support::read;
 
@@ -144,5 +145,29 @@ fn the_functions_of_a_stripped_static_program_are_those_of_its_symbols() {
         let right = found.iter().filter(|function| stated.contains(&function.address)).count() as f64;
         let (recall, precision) = (right / stated.len() as f64, right / found.len() as f64);
         assert!(recall > 0.98 && precision > 0.98, "{target}: recall {recall}, precision {precision}");
+    }
+}
+
+#[test]
+fn any_bytes_in_code_or_relocations_are_read_without_a_panic() {
+    let cases = std::env::var("STEMMA_CASES").map_or(1, |factor| factor.parse().unwrap());
+    let mut random = (0_u64..).map(|count| xxh3_64(&count.to_le_bytes()) as usize);
+    for (target, options) in
+        TARGETS.into_iter().cartesian_product(["-O2 -c -fno-pic", "-O2 -s -nostdlib -shared -fPIC -Wl,-N"])
+    {
+        let (sound, mut listed) = (build(target, CLIENT, options), 0);
+        for round in 0..40 * cases {
+            let mut bytes = sound.clone();
+            for _ in 0..1 << (round % 9) {
+                let (place, value) = random.next_tuple().unwrap();
+                // The header stays, so that most of these are still programs.
+                bytes[64 + place % (sound.len() - 64)] = value as u8;
+            }
+            let Ok(Some(program)) = read_executable(&bytes, RuleSet::built_in()) else { continue };
+            if let Some(function) = program.features.functions.first() {
+                listed += usize::from(!listing::function(&bytes, function.address).unwrap().is_empty());
+            }
+        }
+        assert!(listed > 20 * cases, "{target} {options}: {listed}");
     }
 }

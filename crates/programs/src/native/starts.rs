@@ -66,12 +66,13 @@ impl Starts {
             let Some(first) = code.get(index).filter(|_| stretch.contains(&address)) else {
                 continue;
             };
+            let owner = image.fragments.get(&address).copied().filter(|owner| stretch.contains(owner));
             let is_after_last =
                 index == 0 || code[index - 1].address.saturating_add(code[index - 1].length.into()) <= address;
             if is_entry && is_after_last && first.address - address <= MOST_NOPS {
-                self.0.insert(index, image.fragments.get(&address).copied().unwrap_or(address));
+                self.0.insert(index, owner.unwrap_or(address));
             } else {
-                self.0.entry(index).or_insert(image.fragments.get(&address).copied().unwrap_or(first.address));
+                self.0.entry(index).or_insert(owner.unwrap_or(first.address));
             }
         }
     }
