@@ -99,6 +99,7 @@ fn public_names(symbols: &str, holder: Holder) -> BTreeMap<u64, String> {
         let name = [".constprop", ".isra", ".localalias", "@"]
             .iter()
             .fold(name, |name, mark| name.split_once(mark).map_or(name, |it| it.0));
+        let name = name.rsplit_once('.').filter(|(_, serial)| serial.parse::<u32>().is_ok()).map_or(name, |it| it.0);
         let is_function =
             matches!(kind, "T" | "t" | "W") && name.starts_with(|it: char| it == '_' || it.is_alphabetic());
         is_function.then_some((u64::from_str_radix(address, 16).ok()?, (name, kind == "t")))

@@ -155,15 +155,17 @@ impl Runtimes {
     pub fn of(program: &Program, features: &Features) -> Self {
         let container = program.image.container;
         let mut runtimes = Self { present: matching(container, features), recognised: FxHashMap::default() };
-        let is_static = container == Container::Elf && features.imported().is_empty();
-        if !is_static && runtimes.iter().all(|runtime| runtime.names.is_empty()) {
+        // Go needs no C library, so one is looked for there only if some of it is matched.
+        let may_have_c_library = program.go.is_none() || runtimes.iter().any(|runtime| !runtime.profiles.is_empty());
+        let is_static_c = container == Container::Elf && features.imported().is_empty() && may_have_c_library;
+        if !is_static_c && runtimes.iter().all(|runtime| runtime.names.is_empty()) {
             return runtimes;
         }
         let sketches = sketch::all(program.routines, program.strings, &features.functions);
-        if is_static {
+        if is_static_c {
             runtimes.find_c_library(&sketches);
         }
-        for runtime in runtimes.present.iter().filter(|runtime| !is_static || runtime.profiles.is_empty()) {
+        for runtime in runtimes.present.iter().filter(|runtime| !is_static_c || runtime.profiles.is_empty()) {
             for (index, recognition) in runtime.recognise(&sketches, false) {
                 runtimes.recognised.entry(index).or_insert(recognition);
             }

@@ -43,7 +43,7 @@ enum Sign<'a> {
     CalledBy(&'a str),
     /// It does what one of this library's functions does, as the program's own code may too.
     Like(&'a str),
-    /// It has the shape of a library's function, but is so small that this may be chance. Or only its place hints at one.
+    /// Only its place, or a shape so small that it may be chance, hints at a library.
     Weak,
     Nothing,
     /// It uses an import that no runtime does, or calls what seems to be the program's own.
@@ -133,12 +133,12 @@ impl<'a> Layout<'a> {
     fn parts_for(&self, runtime: &Runtime, signs: &[Sign]) -> Vec<Range<usize>> {
         let after_main = self.main_before_entry(signs).map_or(0, |main| main + 1);
         let (after_start_up, end) = (self.end_of_start_up(signs), signs.len());
-        let whole = |part| Vec::from([part]);
+        let only = |part| Vec::from([part]);
         match runtime.holder {
             // `main` and the cold parts of all functions lie mixed before the entry point.
-            Holder::Elf => whole(after_start_up..end),
-            Holder::Pe if self.entry.is_some_and(|entry| entry <= MINGW_START_UP) => whole(after_start_up..end),
-            Holder::Pe if runtime.name != MINGW => whole(after_main..end),
+            Holder::Elf => only(after_start_up..end),
+            Holder::Pe if self.entry.is_some_and(|entry| entry <= MINGW_START_UP) => only(after_start_up..end),
+            Holder::Pe if runtime.name != MINGW => only(after_main..end),
             Holder::Pe | Holder::Any => vec![after_main..after_start_up, after_start_up..end],
         }
     }
@@ -219,8 +219,8 @@ impl<'a> Layout<'a> {
         (0..self.entry?).find(|&index| !signs[index].is_library() && is_started(index))
     }
 
-    /// Where the program's objects lie before the entry point, an unknown function or import after it is far more likely
-    /// that of another release of the runtime.
+    /// Where the program's objects lie before the entry point, an unknown function or import after it is far more
+    /// likely that of another release of the runtime.
     fn discount_unknown_after_entry(&self, signs: &mut [Sign]) {
         let Some(entry) = self.entry.filter(|&entry| entry > MINGW_START_UP && self.pe_runtime().is_some()) else {
             return;
@@ -281,7 +281,7 @@ impl<'a> Layout<'a> {
         self.claim_callees(owner, &stretch, signs, verdicts);
     }
 
-    /// Gives a runtime what its functions in a stretch call. Outside the stretch, that must not look like the program's.
+    /// Gives a runtime what its functions in a stretch call. A callee outside must not look like the program's.
     fn claim_callees<'v>(&self, owner: Owner<'v>, stretch: &Range<usize>, signs: &[Sign], verdicts: &mut Verdicts<'v>) {
         let mut waiting = stretch.clone().filter(|&it| verdicts[it].is_some_and(|it| it.owner == owner)).collect_vec();
         while let Some(caller) = waiting.pop() {
@@ -329,8 +329,8 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// Outside the stretches, a small function with a runtime's shape needs to lie beside that runtime's code, and to be
-    /// used by libraries alone, or by nothing. The thunk of an import may be called by anything.
+    /// Outside the stretches, a small function with a runtime's shape needs to lie beside that runtime's code, and to
+    /// be used by libraries alone, or by nothing. The thunk of an import may be called by anything.
     fn claim_small_helpers(&self, signs: &[Sign], verdicts: &mut Verdicts) {
         let taken: FxHashSet<&u64> = self.routines.iter().flat_map(|routine| &routine.taken).collect();
         let count = signs.len();
