@@ -74,12 +74,13 @@ pageTest("a known-clean file and a mark change the families, and survive reopeni
 });
 
 pageTest("Code gives the reason for each origin, and behaviours follow a mark", async (page) => {
-  await drop(page, [program("native/x86.elf")]);
+  await drop(page, [program("native/x86.elf"), program("bytecode/ledger-v1.exe")]);
   const behaviour = table(page, "Behaviours").getByText("read environment variables");
   await press(page, "Behaviours");
   await behaviour.waitFor();
 
   await press(page, "Code");
+  await page.getByRole("combobox", { name: "Sample" }).selectOption({ label: "x86.elf" });
   const rows = table(page, "Functions").getByRole("row");
   await page.getByLabel("Find by name, API").fill("__libc_start_main");
   await rows.filter({ hasText: "C start-up code" }).getByText("it does what only start-up code does").first().waitFor();
@@ -91,7 +92,7 @@ pageTest("Code gives the reason for each origin, and behaviours follow a mark", 
   await assertAccessible(page);
   await press(page, "Behaviours");
   await page.getByText("No rule recognises a behaviour").waitFor();
-  assert.deepEqual((await shown(page)).versions[0].behaviours, []);
+  assert.ok((await shown(page)).versions.every(({ behaviours }) => behaviours.length === 0));
 
   await press(page, "Undo");
   await behaviour.waitFor();
