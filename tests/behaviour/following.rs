@@ -76,8 +76,9 @@ fn a_behaviour_that_rests_on_a_string_follows_that() {
 
 #[test]
 fn a_scripts_behaviours_follow_its_functions() {
-    let steps =
-        (0..20).map(|it| format!("function Step{it} {{ Show-Step{it}; Write-Host \"the message of step {it}\" {it} }}\n")).join("");
+    let steps = (0..20)
+        .map(|it| format!("function Step{it} {{ Show-Step{it}; Write-Host \"the message of step {it}\" {it} }}\n"))
+        .join("");
     let fetch = "function Fetch($url) {\n  (New-Object Net.WebClient).DownloadString($url)\n}\n";
     let folder = case([steps.clone().into(), (steps + fetch).into()]);
     assert!(listed(&folder, "", "entering").starts_with("v1: "));

@@ -119,7 +119,10 @@ fn a_reader_that_changed_for_one_kind_of_program_parts_only_that_kind() {
     assert_eq!(differing(Build::on(X86)), "Functions, Arguments");
     assert_eq!(differing(Build::on(ARM)), "Control flow, Basic blocks, Functions, Arguments");
     assert_eq!(differing(Build { has_joined_strings: true, ..Build::on(X86) }), "Functions, Strings, Arguments");
-    assert_eq!(differing(Build { is_relocatable: true, ..Build::on(X86) }), "Functions, Imports, Arguments");
+    assert_eq!(
+        differing(Build { is_relocatable: true, ..Build::on(X86) }),
+        "Control flow, Basic blocks, Functions, Imports, Exports, Arguments"
+    );
     assert_eq!(differing(Build::on(Platform::DotNet)), "");
 
     let [go, c] = [true, false].map(|has_joined_strings| Build { has_joined_strings, ..Build::on(ARM) });

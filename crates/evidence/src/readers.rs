@@ -40,9 +40,9 @@ impl Readers {
             matches!(processor, Some(Processor::AArch64 | Processor::Arm | Processor::Mips | Processor::Mips64));
         Self::new(EDITION, 4, |view| match view {
             View::Functions | View::Arguments if processor.is_some() => 4,
-            View::Blocks | View::ControlFlow if is_risc => 4,
+            View::Blocks | View::ControlFlow if is_risc || build.is_relocatable => 4,
             View::Strings if build.has_joined_strings => 4,
-            View::Imports if build.is_relocatable => 4,
+            View::Imports | View::Exports if build.is_relocatable => 4,
             View::Strings | View::Names if build.platform == Platform::DotNet => 2,
             View::Functions | View::Arguments | View::Imports => 2,
             _ => 1,
