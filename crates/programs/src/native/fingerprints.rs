@@ -215,8 +215,9 @@ impl Runtimes {
 
     /// Whether the runtimes lack at least half of the strings that a function uses.
     pub fn lack_strings_of(&self, function: &Function) -> bool {
-        // Tables of masks look like runs of a few letters.
-        let texts = function.strings().filter(|it| value_of(it).bytes().unique().nth(FEWEST_LETTERS - 1).is_some());
+        // Tables of masks look like runs of a few letters, and MSVC's empty tables lie right after the path of the PDB.
+        let is_text = |text: &str| text.bytes().unique().nth(FEWEST_LETTERS - 1).is_some() && !text.ends_with(".pdb");
+        let texts = function.strings().filter(|string| is_text(value_of(string)));
         let (had, lacking): (Vec<_>, Vec<_>) = texts.partition(|string| self.having(string).is_some());
         !lacking.is_empty() && lacking.len() >= had.len()
     }
