@@ -43,7 +43,9 @@ pub fn by_users<'a>(
             current = Owner::Library(go::RUNTIME);
         }
         previous_end = literal.place.end;
-        owners.insert(attribute, fingerprinted.unwrap_or(current));
+        // MSVC's runtime refers to empty tables that lie right after the path of the program's PDB.
+        let owner = if attribute.ends_with(".pdb") { Owner::Program } else { current };
+        owners.insert(attribute, fingerprinted.unwrap_or(owner));
     }
     owners
 }
