@@ -171,3 +171,22 @@ fn any_bytes_in_code_or_relocations_are_read_without_a_panic() {
         assert!(listed > 20 * cases, "{target} {options}: {listed}");
     }
 }
+
+#[test]
+fn a_file_without_its_section_table_shows_the_same_calls_and_no_code_in_its_data() {
+    for target in TARGETS {
+        let mut bytes = build(target, CLIENT, "-O2 -static -s");
+        let functions = read(&bytes).features.functions.len();
+        let offset_of_table = if bytes[4] == 1 { 32..36 } else { 40..48 };
+        bytes[offset_of_table].fill(0);
+        let program = read(bytes);
+        assert_eq!(own_behaviours(&program), OF_CLIENT, "{target}");
+        assert!(program.features.functions.len() < functions + functions / 20, "{target}");
+    }
+}
+
+#[test]
+fn an_import_that_a_register_holds_on_one_way_is_called() {
+    let source = r#"asm(".globl main; main: mov unlink@GOTPCREL(%rip), %rbx; 1: call *%rbx; mov (%rax), %rbx; test %eax, %eax; jnz 1b; ret");"#;
+    assert_eq!(own_behaviours(&read(build("x86_64-linux-gnu", source, "-s"))), "delete files");
+}

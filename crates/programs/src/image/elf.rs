@@ -13,7 +13,7 @@ use object::{
 use stemma_evidence::platform::{Container, Platform};
 
 use super::{
-    Field, Image, MOST_ENTRIES, MOST_SECTIONS, Processor, Role, clipped, entries, name, structure, table, tail,
+    Field, Image, MOST_ENTRIES, MOST_SECTIONS, Processor, Region, Role, clipped, entries, name, structure, table, tail,
 };
 use crate::Error;
 
@@ -206,7 +206,7 @@ impl<'a, H: FileHeader<Endian = Endianness>> Elf<'a, H> {
         } else {
             for segment in self.segments(elf::PT_LOAD) {
                 let role = if segment.p_flags(endian).contains(elf::PF_X) { Role::Code } else { Role::Data };
-                image.add_region("segment", segment.p_vaddr(endian).into(), segment.file_range(endian), role);
+                image.add_region(Region::SEGMENT, segment.p_vaddr(endian).into(), segment.file_range(endian), role);
             }
         }
 

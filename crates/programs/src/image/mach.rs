@@ -14,7 +14,7 @@ use stemma_evidence::{
     vocabulary::Kind,
 };
 
-use super::{Field, Image, MOST_ENTRIES, MOST_SECTIONS, Processor, Role, clipped, name, structure, table};
+use super::{Field, Image, MOST_ENTRIES, MOST_SECTIONS, Processor, Region, Role, clipped, name, structure, table};
 use crate::Error;
 
 /// In the order in which a universal file's slices are preferred.
@@ -201,7 +201,7 @@ fn add_segment<H: MachHeader<Endian = Endianness>>(
         stored.partition(|&(_, at, size)| is_absent || (at >= offset && at.saturating_add(size) <= end));
     let is_executable = segment.initprot(endian).contains(macho::VM_PROT_EXECUTE);
     if is_executable && (inside.is_empty() || outside.iter().any(|(section, ..)| is_code(section))) {
-        image.add_region("segment", address, (offset, size), Role::Code);
+        image.add_region(Region::SEGMENT, address, (offset, size), Role::Code);
         return Some(end);
     }
     for (section, at, size) in inside {

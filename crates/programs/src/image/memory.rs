@@ -30,7 +30,7 @@ impl<'a> Memory<'a> {
     /// Any small number would pass for a pointer into a position-independent image, whose constants hold none.
     fn may_point(&self, region: &Region) -> bool {
         let is_relocated = [".data", ".got", "__data", "__const"].iter().any(|start| region.name.starts_with(start));
-        is_relocated || region.name == "segment" || (region.role == Role::Data && self.image.has_fixed_base())
+        is_relocated || region.is_segment() || (region.role == Role::Data && self.image.has_fixed_base())
     }
 
     fn scan(&self, region: &Region) -> impl Iterator<Item = (u64, u64)> {
@@ -72,7 +72,7 @@ impl<'a> Memory<'a> {
     pub fn linked_word(&self, address: u64) -> Option<u64> {
         let region = self.region(address)?;
         // Without sections, the table cannot be told from the data around it.
-        let is_linked = region.role == Role::Linkage || region.name == "segment";
+        let is_linked = region.role == Role::Linkage || region.is_segment();
         is_linked.then(|| self.pointer(address, 0).or_else(|| self.word(address, 0))).flatten()
     }
 

@@ -55,6 +55,16 @@ pub struct Region<'a> {
     pub role: Role,
 }
 
+impl Region<'_> {
+    /// The name of each region of a file that has no sections.
+    pub const SEGMENT: &'static str = "segment";
+
+    /// Whether it may hold code, constants and the linker's tables together.
+    pub fn is_segment(&self) -> bool {
+        self.name == Self::SEGMENT
+    }
+}
+
 /// Bytes that can differ between two files of the same program.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Field {
@@ -266,6 +276,11 @@ impl<'a> Image<'a> {
     /// Where MIPS code keeps `$gp`: so far into the global offset table that signed offsets reach more of it.
     pub fn global_pointer(&self) -> Option<u64> {
         self.got.filter(|_| self.is_mips()).map(|got| got.wrapping_add(0x7ff0))
+    }
+
+    /// Whether code keeps this address in a register to reach the global offset table.
+    pub fn is_table_base(&self, address: u64) -> bool {
+        Some(address) == self.global_pointer().or(self.got)
     }
 
     /// Whether an entry of that table is only the upper part of addresses.

@@ -104,11 +104,25 @@ pub fn mix(hash: u64, value: u64) -> u64 {
 }
 
 /// A function, or a fragment of one.
+#[derive(Clone)]
 pub struct Fragment {
     /// The indices of its instructions.
     pub instructions: Range<usize>,
     /// The address of its function.
     pub function: u64,
+}
+
+impl Fragment {
+    /// Makes one of those that are of one function and lie together.
+    pub fn joined<'a>(all: impl IntoIterator<Item = &'a Self>) -> impl Iterator<Item = Self> {
+        all.into_iter().cloned().coalesce(|last, next| {
+            if last.function == next.function && last.instructions.end == next.instructions.start {
+                Ok(Self { instructions: last.instructions.start..next.instructions.end, ..last })
+            } else {
+                Err((last, next))
+            }
+        })
+    }
 }
 
 /// The code of one program, as far as it has been decoded.
@@ -139,9 +153,10 @@ impl Code {
         for (address, fragments) in
             &fragments.iter().sorted_by_key(|fragment| fragment.function).chunk_by(|fragment| fragment.function)
         {
-            let fragments = fragments.map(|fragment| fragment.instructions.clone()).collect_vec();
-            let mut routine = Routine::at(address, fragments.iter().map(|fragment| &code[fragment.clone()]));
-            for fragment in fragments {
+            let fragments = fragments.collect_vec();
+            let joined = Fragment::joined(fragments.iter().copied());
+            let mut routine = Routine::at(address, joined.map(|fragment| &code[fragment.instructions]));
+            for fragment in fragments.into_iter().map(|fragment| fragment.instructions.clone()) {
                 let leaders = fragment.clone().filter(|&index| index == fragment.start || opens_block[index]);
                 for (from, to) in leaders.chain([fragment.end]).tuple_windows() {
                     self.add_block(&mut routine, &code[from..to], mnemonics);

@@ -74,17 +74,20 @@ impl<'a> Follower<'a> {
         forwarded
     }
 
-    fn entry(&self) -> State {
+    fn entry(&self, address: u64) -> State {
         let mut state = State::UNKNOWN;
         for register in self.convention.given.iter().filter(|_| self.abi.is_some()) {
             state.set(register, Value::Given(Parameter::Register(register)));
+        }
+        if let Some(register) = self.convention.own_address {
+            state.set(register, Value::constant(address));
         }
         state.set(self.convention.stack, Value::Stack(0));
         state
     }
 
     fn step(&self, index: usize) -> Step<'_> {
-        Step { memory: self.memory, convention: self.convention, index: index as u32 }
+        Step { memory: self.memory, convention: self.convention, index: index as u16 }
     }
 
     /// Finds the state at the start of each block. That can only lose values, so each block is gone through a few times.
@@ -93,7 +96,7 @@ impl<'a> Follower<'a> {
         let first = blocks.iter().position(|block| code[block.instructions.start].address >= entry);
         if let Some(first) = first.filter(|&first| code[blocks[first].instructions.start].address - entry <= MOST_NOPS)
         {
-            self.spread(blocks, code, effects, (first, self.entry()), &mut switches);
+            self.spread(blocks, code, effects, (first, self.entry(entry)), &mut switches);
         }
         for number in 0..blocks.len() {
             if blocks[number].entry.is_none() {
@@ -148,7 +151,7 @@ impl<'a> Follower<'a> {
         let Outcome { mention, parts, destination, .. } = self.step(index).apply(effect, state);
         if let Some(mention) = mention {
             for part in parts.into_iter().flatten() {
-                make_part(&mut code[part as usize], &effects[part as usize]);
+                make_part(&mut code[usize::from(part)], &effects[usize::from(part)]);
             }
             match mention {
                 Mention::Argument(number) => code[index].constants = (number ^ number >> 32) as u32,

@@ -2,6 +2,7 @@
 
 mod callees;
 pub mod code;
+mod extent;
 pub mod fingerprints;
 mod follow;
 pub mod go;

@@ -14,6 +14,7 @@ use super::{
     machine::{
         Decoded,
         effect::{Action, Convention, Hint},
+        x86::ALIGNMENT,
     },
 };
 use crate::image::{Image, memory::Memory};
@@ -21,6 +22,7 @@ use crate::image::{Image, memory::Memory};
 /// How many instructions are looked at to tell an entry.
 const LONGEST_PROLOGUE: usize = 64;
 
+const MOST_FILLERS: usize = 3;
 /// Compilers make no table for fewer.
 const FEWEST_CASES: usize = 3;
 
@@ -58,9 +60,10 @@ impl Starts {
         let called =
             calls.filter_map(|call| call.target.filter(|&to| to.wrapping_sub(call.address) > call.length.into()));
         // A function may start with a `nop`, which is not in `code`. ARM's table also marks the padding after one.
-        let listed = known
-            .iter()
-            .map(|&address| (address, image.ends.contains_key(&address) || image.names.contains_key(&address)));
+        let is_entry = |address: u64| {
+            image.ends.contains_key(&address) || image.names.contains_key(&address) || image.entry == Some(address)
+        };
+        let listed = known.iter().map(|&address| (address, is_entry(address)));
         for (address, is_entry) in listed.chain(called.map(|address| (address, true))) {
             let index = code.partition_point(|it| it.address < address);
             let Some(first) = code.get(index).filter(|_| stretch.contains(&address)) else {
@@ -77,10 +80,9 @@ impl Starts {
         }
     }
 
-    /// What so many instructions are cut into. Fragments of one function that lie together are one.
+    /// What so many instructions are cut into.
     pub fn fragments(&self, count: usize) -> Vec<Fragment> {
-        let starts = self.0.iter().map(|(index, function)| (*index, *function)).dedup_by(|one, other| one.1 == other.1);
-        let bounds = starts.chain([(count, 0)]).tuple_windows();
+        let bounds = self.0.iter().map(|(index, function)| (*index, *function)).chain([(count, 0)]).tuple_windows();
         bounds.map(|((start, function), (end, _))| Fragment { instructions: start..end, function }).collect()
     }
 }
@@ -138,8 +140,24 @@ impl Finder<'_> {
 
     /// Whether an instruction can be the first of a function, whatever jumps there are.
     fn may_start(&self, index: usize, is_pointed: impl Fn() -> bool, is_jumped: impl Fn() -> bool) -> bool {
-        let (before, hint) = (self.decoded.instructions[index - 1].flow, self.decoded.effects[index].hint);
-        let is_apart = before == Flow::Leave || hint == Hint::AfterData;
+        let Decoded { instructions, effects, .. } = self.decoded;
+        // GCC pads 32-bit x86 with long instructions that copy a register to itself.
+        let is_filler = |index: usize| {
+            matches!(effects[index].action, Action::Copy { to, from } if to == from)
+                && self.convention.link.is_none()
+                && instructions[index].length > 2
+        };
+        let Some(last) =
+            (0..index).rev().take(MOST_FILLERS + 1).find(|&it| !is_filler(it)).filter(|_| !is_filler(index))
+        else {
+            return false;
+        };
+        let (before, hint, address) = (instructions[last].flow, effects[index].hint, instructions[index].address);
+        let is_aligned = address.is_multiple_of(ALIGNMENT)
+            && address - instructions[last].address > instructions[last].length.into();
+        let is_apart = before == Flow::Leave
+            || hint == Hint::AfterData
+            || (before == Flow::Call && is_aligned && self.convention.link.is_none());
         // The function before may end with a call that never returns.
         if !is_apart && before != Flow::Call && hint != Hint::AfterTraps {
             return false;
@@ -147,8 +165,10 @@ impl Finder<'_> {
         match self.opening(index) {
             Opening::Entry => true,
             Opening::Middle => false,
-            // Without a link register, the middle of a function looks much like an entry.
-            Opening::Either if self.convention.link.is_none() => is_pointed() || (is_apart && is_jumped()),
+            // In Windows' x86 code, tables and the handlers of exceptions look much like an entry.
+            Opening::Either if self.convention.link.is_none() && self.memory.image.container.is_pe() => {
+                is_pointed() || (is_apart && is_jumped())
+            }
             Opening::Either => is_apart || is_pointed(),
         }
     }

@@ -42,7 +42,7 @@ impl Strings {
         // Machine code is full of printable runs, so it is searched only when there is no data, or when the two cannot
         // be told apart.
         let mixed =
-            image.regions(Role::Data).next().is_none() || image.regions.iter().any(|region| region.name == "segment");
+            image.regions(Role::Data).next().is_none() || image.regions.iter().any(|region| region.is_segment());
         let noise = literals.as_ref().map_or(0..0, |literals| literals.noise.clone());
         let (mut mapped, mut appended) = (Vec::new(), Vec::new());
         for Region { name, address, bytes, role, .. } in &image.regions {

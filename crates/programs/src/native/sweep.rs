@@ -9,6 +9,7 @@ use stemma_evidence::{Features, vocabulary::value_of};
 use super::{
     callees::{self, Stubs},
     code::{Code, Flow, Fragment, Instruction, Routine},
+    extent,
     follow::Follower,
     machine::{self, Decoded, Decoder, Mode, effect::Convention},
     starts::{Finder, Starts},
@@ -98,13 +99,19 @@ impl<'a> Sweep<'a> {
         self.note_syscall_imports(&decoded.instructions);
 
         // Starts and constants each tell of the other, so what is cut anew is followed anew.
-        let (mut starts, mut followed, count) = (Starts::default(), FxHashSet::default(), decoded.instructions.len());
+        let (mut starts, mut followed) = (Starts::default(), FxHashSet::default());
         starts.add_stated(memory.image, &decoded, &stretch, known);
-        self.follow_new(&mut decoded, &starts.fragments(count), &mut followed);
+        let fragments = starts.fragments(decoded.instructions.len());
+        self.follow_new(&mut decoded, &fragments, &mut followed);
+        if let Some(data) = extent::start_of_data(memory, &decoded.instructions, known) {
+            decoded.truncate(data);
+            starts = Starts::default();
+            followed.clear();
+        }
         starts.add_stated(memory.image, &decoded, &stretch, known);
         Finder { memory, convention: self.convention, decoded: &decoded, pointed: &self.pointed }
             .add_unstated(&mut starts);
-        let fragments = starts.fragments(count);
+        let fragments = starts.fragments(decoded.instructions.len());
         self.follow_new(&mut decoded, &fragments, &mut followed);
 
         let mut applied = FxHashSet::default();
@@ -123,13 +130,13 @@ impl<'a> Sweep<'a> {
 
     fn follow_new(&mut self, decoded: &mut Decoded, fragments: &[Fragment], followed: &mut FxHashSet<Range<usize>>) {
         for Fragment { instructions, function } in
-            fragments.iter().filter(|it| followed.insert(it.instructions.clone()))
+            Fragment::joined(fragments).filter(|it| followed.insert(it.instructions.clone()))
         {
             let (code, effects) =
                 (&mut decoded.instructions[instructions.clone()], &decoded.effects[instructions.clone()]);
-            match self.follower.follow(code, effects, *function) {
-                Some(request) => self.follower.forwarders.insert(*function, request),
-                None => self.follower.forwarders.remove(function),
+            match self.follower.follow(code, effects, function) {
+                Some(request) => self.follower.forwarders.insert(function, request),
+                None => self.follower.forwarders.remove(&function),
             };
         }
     }

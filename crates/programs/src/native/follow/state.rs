@@ -21,14 +21,13 @@ pub struct Number {
     pub value: u64,
     /// Whether it is only the upper part of an address, or a base from which addresses are reached.
     pub is_base: bool,
-    /// The index of the instruction that made it.
-    pub source: u32,
+    /// The index of the instruction that made it, if one did.
+    pub source: Option<u16>,
 }
 
 impl Value {
-    /// A number that is never extended, and so needs no source.
     pub fn constant(value: u64) -> Self {
-        Self::Number(Number { value, is_base: false, source: 0 })
+        Self::Number(Number { value, is_base: false, source: None })
     }
 
     pub fn number(self) -> Option<u64> {
@@ -93,11 +92,14 @@ impl State {
         }
     }
 
-    /// Keeps only what also holds on another way to this place, and tells whether anything was lost.
+    /// Keeps only what also holds on another way to this place, and tells whether anything was lost. An import stays in its
+    /// register, as it is called if it is there on any way.
     pub fn meet(&mut self, other: &Self) -> bool {
         let mut has_lost = false;
         for register in self.known.iter() {
-            if !other.register(register).is_some_and(|theirs| theirs.agrees_with(self.registers[usize::from(register)]))
+            let ours = self.registers[usize::from(register)];
+            if !matches!(ours, Value::Import(_))
+                && !other.register(register).is_some_and(|theirs| theirs.agrees_with(ours))
             {
                 self.forget(Registers::of(&[register]));
                 has_lost = true;

@@ -21,7 +21,7 @@ pub struct Outcome {
     /// The address or the number that it completes. [`Mention::Nothing`] stands for a part of one.
     pub mention: Option<Mention>,
     /// The instructions that made the other parts.
-    pub parts: [Option<u32>; 2],
+    pub parts: [Option<u16>; 2],
     /// Where it jumps or calls to.
     pub destination: Option<Value>,
 }
@@ -30,7 +30,7 @@ pub struct Step<'a> {
     pub memory: &'a Memory<'a>,
     pub convention: &'a Convention,
     /// The instruction's index in its function.
-    pub index: u32,
+    pub index: u16,
 }
 
 /// The value of a [`Sum`].
@@ -38,14 +38,14 @@ struct Total {
     value: Value,
     /// Whether this instruction makes it an address, by adding to a base.
     is_completed: bool,
-    parts: [Option<u32>; 2],
+    parts: [Option<u16>; 2],
 }
 
 impl Step<'_> {
     /// Changes the state as the instruction does.
     pub fn apply(&self, effect: &Effect, state: &mut State) -> Outcome {
         if state.register(self.convention.stack).is_none() {
-            state.set(self.convention.stack, Value::Stack(-LOST_STACK * (self.index as i32 + 1)));
+            state.set(self.convention.stack, Value::Stack(-LOST_STACK * (i32::from(self.index) + 1)));
         }
         let outcome = self.outcome(effect.action, state);
         if effect.stack != 0
@@ -99,7 +99,7 @@ impl Step<'_> {
     }
 
     fn number(&self, value: u64, is_base: bool) -> Value {
-        Value::Number(Number { value: self.memory.image.wrapped(value), is_base, source: self.index })
+        Value::Number(Number { value: self.memory.image.wrapped(value), is_base, source: Some(self.index) })
     }
 
     fn total(&self, sum: Sum, state: &State) -> Option<Total> {
@@ -110,7 +110,7 @@ impl Step<'_> {
                 Value::Number(number) => {
                     value = value.wrapping_add(number.value);
                     is_completed |= number.is_base;
-                    *part = Some(number.source);
+                    *part = number.source;
                 }
                 Value::Stack(distance) if sum.index.is_none() && !sum.is_anchored => {
                     let value = Value::Stack(distance.wrapping_add(sum.offset as i32));
@@ -126,14 +126,17 @@ impl Step<'_> {
         let Some(Total { value, is_completed, parts }) = self.total(sum, state) else {
             // An element of an array is reached by the upper part of the array's address, its index, and then the rest.
             let terms = [sum.base, sum.index].into_iter().flatten().filter_map(|register| state.register(register));
-            let mut bases = terms.filter(|value| matches!(value, Value::Number(Number { is_base: true, value, .. }) if Some(*value) != self.memory.image.got));
+            let mut bases = terms.filter(|value| matches!(value, Value::Number(Number { is_base: true, value, .. }) if !self.memory.image.is_table_base(*value)));
             let result = bases.next().filter(|_| sum.index.is_some()).map(|base| (to, base));
             return Outcome { result, ..Outcome::default() };
         };
-        let Some(address) = value.number().filter(|_| is_completed) else {
+        let Some(address) = value
+            .number()
+            .filter(|&address| is_completed || (sum.index.is_some() && self.memory.image.is_table_base(address)))
+        else {
             return Outcome { result: Some((to, value)), ..Outcome::default() };
         };
-        let is_base = is_base || Some(address) == self.memory.image.got;
+        let is_base = is_base || self.memory.image.is_table_base(address);
         let mention = match address {
             _ if is_base => Mention::Nothing,
             address if self.memory.image.span.contains(&address) => Mention::Address(address),
@@ -152,7 +155,7 @@ impl Step<'_> {
         Outcome {
             result: Some((to, self.number(value, false))),
             mention: Some(if is_address { Mention::Address(value) } else { Mention::Argument(number) }),
-            parts: [Some(old.source), None],
+            parts: [old.source, None],
             destination: None,
         }
     }

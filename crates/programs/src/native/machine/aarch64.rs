@@ -23,6 +23,7 @@ const VOLATILE: Registers = Registers::range(0, 18);
 pub const CONVENTION: Convention = Convention {
     stack: SP,
     link: Some(LINK),
+    own_address: None,
     given: Registers::range(0, 8),
     scratch: Registers::range(16, 17),
     first_parameter: Parameter::Register(0),

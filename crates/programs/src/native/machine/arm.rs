@@ -27,6 +27,7 @@ const PC: Register = 15;
 pub const CONVENTION: Convention = Convention {
     stack: SP,
     link: Some(LINK),
+    own_address: None,
     given: Registers::of(&[0, 1, 2, 3, 7, IP]),
     scratch: Registers::of(&[IP]),
     first_parameter: Parameter::Register(0),

@@ -176,6 +176,8 @@ pub struct Convention {
     pub stack: Register,
     /// Where a call puts the return address, unless it pushes it.
     pub link: Option<Register>,
+    /// Where a function finds its own address, if it does.
+    pub own_address: Option<Register>,
     /// The registers in which a function may be given a system call's number or first argument.
     pub given: Registers,
     /// All that a linker's stub may write.

@@ -29,6 +29,7 @@ const VOLATILE: Registers = Registers(Registers::range(AT, T7).0 | Registers::of
 pub const CONVENTION: Convention = Convention {
     stack: SP,
     link: Some(RA),
+    own_address: Some(T9),
     given: Registers::range(V0, A3),
     scratch: Registers::of(&[AT, T7, T8, T9]),
     first_parameter: Parameter::Register(A0),
@@ -149,7 +150,11 @@ fn action(image: &Image, word: Word, global_pointer: Option<u64>) -> Action {
         (_, Some(Function::Jr)) if rs == RA => Action::Return,
         (_, Some(Function::Jr | Function::Jalr)) => Action::Transfer(rs),
         (_, Some(Function::Syscall)) => Action::SystemCall(None),
-        (Opcode::Special, _) if is_pinned(rd) => Action::Other,
+        (Opcode::Special, _) if rd == ZERO || (is_pinned(rd) && rs == GP) => Action::Other,
+        // Clang keeps the global pointer in any register.
+        (_, Some(Function::Or | Function::Addu | Function::Daddu)) if rt == ZERO && rs == GP && is_pinned(GP) => {
+            Action::SetBase { to: rd, value: plus(GP, 0) }
+        }
         (_, Some(Function::Or | Function::Addu | Function::Daddu)) if rt == ZERO && rs == ZERO => {
             Action::Set { to: rd, value: Sum::number(0) }
         }

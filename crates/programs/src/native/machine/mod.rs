@@ -31,6 +31,11 @@ pub struct Jump {
 }
 
 impl Decoded {
+    pub fn truncate(&mut self, count: usize) {
+        self.instructions.truncate(count);
+        self.effects.truncate(count);
+    }
+
     fn push(&mut self, instruction: Instruction, effect: Effect) {
         self.instructions.push(instruction);
         self.effects.push(effect);

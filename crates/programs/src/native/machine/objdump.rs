@@ -156,8 +156,8 @@ fn arm_agrees(listed: &Listed, read: &Read) -> bool {
 
 fn mips_agrees(listed: &Listed, read: &Read) -> bool {
     // A name with a dot is that of a group.
-    let is_named_alike =
-        read.mnemonic == listed.mnemonic || read.mnemonic.contains('.') || listed.is_any("neg ror movt movf");
+    let name = read.text.split(' ').next().unwrap();
+    let is_named_alike = name == listed.mnemonic || name.contains('.') || listed.is_any("neg ror movt movf");
     let only_reads = listed.is_any("b j sb sh sw sd mt ct mult div teq madd msub");
     let destination = listed.first_register(MIPS_REGISTERS).filter(|_| !only_reads);
     // Those that are written with all their operands have objdump's text, but for its spaces and the name of one register.

@@ -31,6 +31,7 @@ const SYSTEM_CALL_POINTER: u64 = 0x10;
 pub const CONVENTION_32: Convention = Convention {
     stack: SP,
     link: None,
+    own_address: None,
     given: Registers::of(&[AX, CX, DX, BX]),
     scratch: Registers::NONE,
     first_parameter: Parameter::Stack(4),
