@@ -190,3 +190,33 @@ fn an_import_that_a_register_holds_on_one_way_is_called() {
     let source = r#"asm(".globl main; main: mov unlink@GOTPCREL(%rip), %rbx; 1: call *%rbx; mov (%rax), %rbx; test %eax, %eax; jnz 1b; ret");"#;
     assert_eq!(own_behaviours(&read(build("x86_64-linux-gnu", source, "-s"))), "delete files");
 }
+
+#[test]
+fn a_string_that_the_c_library_has_too_leaves_a_function_the_programs_own() {
+    let source = r#"#include <unistd.h>
+        __attribute__((noinline)) int greet(char *text) { return execl("/bin/weather", text, text, (char *)0); }
+        int main(int count, char **words) {
+            for (int at = 0; at < count; at++) words[0][at] = "0123456789abcdefghijklmnopqrstuvwxyz"[words[1][at] % 36];
+            return unlink(*words) + greet(*words);
+        }"#;
+    for target in TARGETS {
+        assert_eq!(
+            own_behaviours(&read(build(target, source, "-O2 -s -static"))),
+            "delete files, start other programs",
+            "{target}"
+        );
+    }
+}
+
+#[test]
+fn a_server_has_no_raw_socket_and_its_callers_do_not_make_its_calls() {
+    let source = r#"#include <sys/socket.h>
+        __attribute__((noinline)) int serve(void) { int line = socket(AF_INET, SOCK_STREAM, 0); bind(line, 0, 16); return listen(line, 3); }
+        __attribute__((noinline)) int tidy(char *name) { return unlink(name) + 1; }
+        int main(int count, char **words) { return serve() + tidy(*words); }"#;
+    for target in TARGETS {
+        let program = read(build(target, source, "-O2 -s -static"));
+        assert_eq!(own_behaviours(&program), "delete files, listen for connections", "{target}");
+        assert!(program.observed.behaviours.iter().all(|it| it.runtime.is_some() || it.sites.len() == 1), "{target}");
+    }
+}

@@ -17,9 +17,14 @@ use crate::{
         code::{Block, Flow, Instruction, Referent, Routine},
         go, rust,
         sweep::Sweep,
+        syscalls::SystemCall,
     },
 };
 
+/// A function of more instructions does more than pass its arguments on to another.
+const LONGEST_RELAY: u32 = 24;
+/// A function this short is a thunk, or only reads the program counter.
+const LONGEST_IDLE: u32 = 2;
 /// A reference is followed through this many pointers.
 const MOST_POINTERS: usize = 3;
 /// Only this much of a string in code is read.
@@ -88,10 +93,30 @@ fn callee_names(image: &Image, routines: &[Routine], functions: &[Function]) -> 
     });
     let local = routines.iter().zip(functions).map(|(routine, function)| {
         let named = function.name.as_deref().map(|name| in_rules_notation(&file::api_name(name)));
-        let wrapped = routine.wraps.map(|call| call.name().to_owned());
+        let wrapped = routine.wraps.or_else(|| relayed(routine, function, routines)).map(|call| call.name().to_owned());
         (routine.address, named.into_iter().chain(wrapped).dedup().collect_vec())
     });
     local.filter(|(_, names)| !names.is_empty()).chain(imports).collect()
+}
+
+/// The system call that a library's function passes its arguments on to, as `send` does to `sendto` and `execl` to `execve`.
+fn relayed(routine: &Routine, function: &Function, routines: &[Routine]) -> Option<SystemCall> {
+    if function.origin.library.is_none() || function.strings().next().is_some() {
+        return None;
+    }
+    let at = |target: &u64| routines.binary_search_by_key(target, |it| it.address).ok().map(|index| &routines[index]);
+    if routine.instructions > LONGEST_RELAY {
+        // The forms of `exec` differ only in how they gather their arguments, so fingerprints often cannot name them.
+        return routine
+            .targets
+            .iter()
+            .filter_map(at)
+            .filter_map(|callee| callee.wraps)
+            .find(|call| call.name() == "execve");
+    }
+    let working =
+        routine.targets.iter().map(at).filter(|callee| callee.is_none_or(|it| it.instructions > LONGEST_IDLE));
+    working.exactly_one().ok()??.wraps
 }
 
 /// Adds what is true of a function as a whole.

@@ -20,10 +20,6 @@ const LONGEST_STUB: u64 = 20;
 const MOST_HOPS: usize = 8;
 /// A function of more instructions does more than pass its arguments on.
 const LONGEST_WRAPPER: u32 = 128;
-/// The same for one that passes them on to another function, as `send` does to `sendto`.
-const LONGEST_RELAY: u32 = 24;
-/// A function this short is a thunk, or only reads the program counter.
-const LONGEST_IDLE: u32 = 2;
 
 pub struct Stubs<'a> {
     decoder: Decoder<'a>,
@@ -102,15 +98,4 @@ pub fn resolve(routines: &mut [Routine], stubs: &mut Stubs) {
         let only_call = routine.system_calls().all_equal_value().ok();
         routine.wraps = only_call.filter(|_| routine.instructions <= LONGEST_WRAPPER);
     }
-    let relayed = |routine: &Routine| {
-        if routine.instructions > LONGEST_RELAY || !routine.taken.is_empty() {
-            return None;
-        }
-        let callees =
-            routine.targets.iter().map(|target| addresses.binary_search(target).ok().map(|index| &routines[index]));
-        let working = callees.filter(|callee| callee.is_none_or(|callee| callee.instructions > LONGEST_IDLE));
-        working.exactly_one().ok()??.wraps
-    };
-    let wrapped = routines.iter().map(|routine| routine.wraps.or_else(|| relayed(routine))).collect_vec();
-    routines.iter_mut().zip(wrapped).for_each(|(routine, wraps)| routine.wraps = wraps);
 }

@@ -19,10 +19,12 @@ pub use self::{
     profiles::{Clue, Profile},
     sketch::{Sketch, survey},
 };
-use super::origins::Program;
+use super::{code::Routine, origins::Program};
 
 /// Smaller functions of unrelated programs often have the same shape.
 pub const DISTINCT_BYTES: u32 = 48;
+/// On MIPS, a function that only calls another takes up to this many instructions, and so more bytes than that.
+const LONGEST_PLAIN_CALL: u32 = 20;
 /// Shorter strings are common words, and say nothing of the function that uses them.
 const DISTINCT_STRING: usize = 24;
 /// A string with fewer different characters is taken for no text.
@@ -97,6 +99,13 @@ mod steps {
         }
         Ok(numbers)
     }
+}
+
+/// Whether an unrelated function is unlikely to have its shape.
+fn has_distinct_shape(function: &Function, routine: &Routine) -> bool {
+    let only_calls =
+        routine.blocks.len() == 1 && routine.instructions <= LONGEST_PLAIN_CALL && routine.targets.len() == 1;
+    function.size >= DISTINCT_BYTES && !only_calls
 }
 
 /// What stands for an attribute.
@@ -203,8 +212,8 @@ impl Runtimes {
     }
 
     /// The runtime that has a function's shape, unless that is so small that it may be chance.
-    pub fn having_code_of(&self, function: &Function) -> Option<&'static str> {
-        self.having(&function.attribute).filter(|_| function.size >= DISTINCT_BYTES)
+    pub fn having_code_of(&self, function: &Function, routine: &Routine) -> Option<&'static str> {
+        self.having(&function.attribute).filter(|_| has_distinct_shape(function, routine))
     }
 
     /// The runtime that has a long string of a function's, if it has no string that runtimes lack.

@@ -15,7 +15,7 @@ pub mod source_calls;
 mod starts;
 pub mod strings;
 pub mod sweep;
-mod syscalls;
+pub mod syscalls;
 pub mod uses;
 
 use itertools::Itertools;

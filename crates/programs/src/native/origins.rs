@@ -136,7 +136,7 @@ impl Program<'_> {
     }
 
     fn by_fingerprint(&self, runtimes: &Runtimes, function: &Function, routine: &Routine) -> Option<Verdict<'static>> {
-        if let Some(runtime) = runtimes.having_code_of(function) {
+        if let Some(runtime) = runtimes.having_code_of(function, routine) {
             return Some(Owner::Library(runtime).because(Reason::Code));
         }
         // A string that it reaches only through a table, such as the name of a base class, says nothing of its code.

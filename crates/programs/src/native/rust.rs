@@ -22,8 +22,12 @@ use crate::image::{LONGEST_NAME, memory::Memory};
 pub const STANDARD: &str = "Rust standard library";
 
 /// The starts of the paths of its files, which depend on the release.
-const STANDARD_FOLDERS: &str = "/rustc/ library/ src/libcore/ src/libstd/ src/liballoc/ src/libpanic core/src/ \
-    alloc/src/ std/src/ panic_unwind/src/";
+const STANDARD_FOLDERS: &str = "/rustc/ library/core/ library/alloc/ library/std/ library/panic library/proc_macro/ \
+    library/backtrace/ library/stdarch/ src/libcore/ src/libstd/ src/liballoc/ src/libpanic";
+/// Some releases write these. A member of a workspace may have such a path too.
+const BARE_FOLDERS: &str = "core/src/ alloc/src/ std/src/ panic_unwind/src/";
+/// A program of those releases has one of these.
+const BARE_FILES: [&str; 2] = ["core/src/panicking.rs", "std/src/panicking.rs"];
 /// The crates that it is built with, whose code lies among its own.
 const STANDARD_DEPENDENCIES: [&str; 6] = ["addr2line", "gimli", "hashbrown", "miniz_oxide", "object", "rustc-demangle"];
 
@@ -61,10 +65,14 @@ impl Rust {
             crates: BTreeSet::new(),
             identifiers: FxHashMap::default(),
         };
-        for &(slot, target) in &memory.pointers {
-            let text = memory.counted_text(slot).filter(|text| text.len() < LONGEST_NAME && text.ends_with(b".rs"));
-            let Some(path) = text.and_then(|text| str::from_utf8(text).ok()) else { continue };
-            let origin = rust.paths.get(&target).cloned().unwrap_or_else(|| rust.classify(&path.replace('\\', "/")));
+        let files = memory.pointers.iter().filter_map(|&(slot, target)| {
+            let text = memory.counted_text(slot).filter(|text| text.len() < LONGEST_NAME && text.ends_with(b".rs"))?;
+            Some((slot, target, str::from_utf8(text).ok()?.replace('\\', "/")))
+        });
+        let files: Vec<_> = files.collect();
+        let has_bare_paths = files.iter().any(|(.., path)| BARE_FILES.contains(&path.as_str()));
+        for (slot, target, path) in files {
+            let origin = rust.paths.get(&target).cloned().unwrap_or_else(|| rust.classify(&path, has_bare_paths));
             rust.paths.insert(target, origin.clone());
             rust.locations.insert(slot, origin);
         }
@@ -73,11 +81,12 @@ impl Rust {
     }
 
     /// The library that a file is of, unless it is the program's. Notes the crate or the compiler that its path names.
-    fn classify(&mut self, path: &str) -> Option<String> {
+    fn classify(&mut self, path: &str, has_bare_paths: bool) -> Option<String> {
         if let Some(commit) = path.strip_prefix("/rustc/").and_then(|rest| rest.get(..9)) {
             self.commit = Some(commit.to_owned());
         }
-        if STANDARD_FOLDERS.split(' ').any(|folder| path.starts_with(folder)) || path.contains("/rustlib/src/") {
+        let is_in = |folders: &str| folders.split(' ').any(|folder| path.starts_with(folder));
+        if is_in(STANDARD_FOLDERS) || (has_bare_paths && is_in(BARE_FOLDERS)) || path.contains("/rustlib/src/") {
             return Some(STANDARD.to_owned());
         }
         let found = CRATE.captures(path)?;

@@ -6,7 +6,7 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     code::{Flow, Fragment, MOST_NOPS, Mention, index_of},
@@ -105,7 +105,9 @@ impl Finder<'_> {
         });
         let taken: FxHashSet<u64> = taken.collect();
         let is_pointed = |address: u64| taken.contains(&address) || self.pointed.binary_search(&address).is_ok();
-        let jumped: FxHashSet<u64> = code.iter().filter_map(|it| it.target).collect();
+        // For each target, the first instruction that leads there.
+        let sources = code.iter().enumerate().filter_map(|(from, it)| Some((it.target?, from)));
+        let jumped: FxHashMap<u64, usize> = sources.rev().collect();
         let objects = code.iter().filter_map(|it| it.mention.address()).sorted_unstable().dedup().collect_vec();
 
         let bounds = starts.0.keys().copied().chain([code.len()]).collect_vec();
@@ -115,13 +117,23 @@ impl Finder<'_> {
             let open =
                 (span.start + 1..span.end).filter(|&index| code[index].address >= described_end).filter(|&index| {
                     let address = code[index].address;
-                    self.may_start(index, || is_pointed(address), || jumped.contains(&address))
+                    // Compilers for these processors keep a function in one piece, so a jump from an earlier one is a call.
+                    let is_called = || {
+                        self.convention.link.is_some() && jumped.get(&address).is_some_and(|&from| from < span.start)
+                    };
+                    self.may_start(index, || is_pointed(address) || is_called(), || jumped.contains_key(&address))
                 });
             // MSVC's tables lie before the padding, and are decoded as jumps to anywhere.
             let (padded, open): (Vec<_>, Vec<_>) =
                 open.partition(|&index| self.decoded.effects[index].hint == Hint::AfterTraps);
             let found = if open.is_empty() { open } else { self.uncrossed(open, span.clone(), &objects) };
-            starts.0.extend(padded.iter().chain(&found).map(|&index| (index, code[index].address)));
+            let entry = |index: usize| {
+                let (address, after_last) =
+                    (code[index].address, code[index - 1].address.saturating_add(code[index - 1].length.into()));
+                let mut nops = after_last.max(address.saturating_sub(MOST_NOPS))..address;
+                nops.find(|&it| jumped.contains_key(&it) || is_pointed(it)).unwrap_or(address)
+            };
+            starts.0.extend(padded.iter().chain(&found).map(|&index| (index, entry(index))));
 
             // Hand-written code puts a function's way out for errors before its entry.
             if let (Some(&last), Some(&end)) = (found.last(), bounds.get(number + 2))

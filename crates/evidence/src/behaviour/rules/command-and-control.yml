@@ -106,6 +106,8 @@ rule:
           - or: [api: socket, api: WSASocket]
           - number: 2 = AF_INET
           - number: 3 = SOCK_RAW
+          # Nothing listens on a raw socket, so there the 3 is the length of the queue.
+          - not: [api: listen]
       - call:
         - and:
           - api: socket

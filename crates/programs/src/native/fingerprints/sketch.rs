@@ -3,7 +3,7 @@
 use itertools::{Itertools, izip};
 use stemma_evidence::{Features, Function, View};
 
-use super::{Clue, DISTINCT_BYTES, hash};
+use super::{Clue, has_distinct_shape, hash};
 use crate::{
     Error,
     executable::{Opened, open},
@@ -31,6 +31,7 @@ pub struct Sketch {
     pub blocks: usize,
     /// How many bytes it has.
     pub size: u32,
+    has_distinct_shape: bool,
 }
 
 impl Sketch {
@@ -41,7 +42,7 @@ impl Sketch {
 
     /// Whether an unrelated function is unlikely to be just the same.
     pub(super) fn is_distinct(&self) -> bool {
-        self.size >= DISTINCT_BYTES || self.has_mark()
+        self.has_distinct_shape || self.has_mark()
     }
 }
 
@@ -67,6 +68,7 @@ pub(super) fn all(routines: &[Routine], strings: &Strings, functions: &[Function
         callees: routine.targets.iter().filter_map(index).unique().collect(),
         blocks: routine.blocks.len(),
         size: function.size,
+        has_distinct_shape: has_distinct_shape(function, routine),
     });
     let mut sketches = sketches.collect_vec();
 

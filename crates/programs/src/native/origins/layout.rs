@@ -111,6 +111,8 @@ impl<'a> Layout<'a> {
     }
 
     pub fn extend_runtimes(&self, verdicts: &mut Verdicts) {
+        let doubted = self.doubted(verdicts);
+        doubted.iter().positions(|&is_doubted| is_doubted).for_each(|index| verdicts[index] = None);
         let mut signs = self.signs(verdicts);
         self.discount_unknown_after_entry(&mut signs);
         for runtime in self.runtimes.iter() {
@@ -141,6 +143,33 @@ impl<'a> Layout<'a> {
             Holder::Pe if runtime.name != MINGW => only(after_main..end),
             Holder::Pe | Holder::Any => vec![after_main..after_start_up, after_start_up..end],
         }
+    }
+
+    /// The functions that rest on one string, and lie where the program's may: before any firm one of a library.
+    fn doubted(&self, verdicts: &Verdicts) -> Vec<bool> {
+        let mut doubted = (0..verdicts.len()).map(|index| self.rests_on_one_string(index, verdicts)).collect_vec();
+        let firm =
+            verdicts.iter().zip(&doubted).map(|(verdict, is_doubted)| verdict.filter(|_| !is_doubted)).collect_vec();
+        let signs = self.signs(&firm);
+        if let Some(first) = (self.end_of_start_up(&signs)..signs.len()).find(|&index| signs[index].is_library()) {
+            doubted[first..].fill(false);
+        }
+        doubted
+    }
+
+    /// Whether all that ties a function to a C library is one string, such as an alphabet, which the program may have too.
+    fn rests_on_one_string(&self, function: usize, verdicts: &Verdicts) -> bool {
+        let library = verdicts[function].filter(|it| it.reason == Reason::Strings).and_then(|it| it.owner.library());
+        let is_c_library = self.runtimes.iter().any(|it| Some(it.name.as_str()) == library && !it.profiles.is_empty());
+        let is_library = |&caller: &usize| {
+            let is_known = verdicts[caller].is_some_and(|it| it.reason == Reason::Code)
+                || self.runtimes.recognition(caller).is_some_and(|it| it.is_sure);
+            is_known && !self.may_be_main(caller, function)
+        };
+        is_c_library
+            && self.runtimes.recognition(function).is_none()
+            && self.functions[function].strings().count() == 1
+            && !self.callers[function].iter().any(is_library)
     }
 
     fn signs<'v>(&self, verdicts: &Verdicts<'v>) -> Vec<Sign<'v>> {
