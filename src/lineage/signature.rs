@@ -17,8 +17,8 @@ use crate::sample::{
 const STRINGS: usize = 20;
 /// A shorter string turns up by chance, or in a part of the file that is not read for strings.
 const SHORTEST: usize = 6;
-/// The halves of a shorter string say nothing of it.
-const SHORTEST_HALVED: usize = 16;
+/// Two literals may be read as one string in one file, and apart in another. A shorter one is not read at all.
+const SHORTEST_PIECE: usize = 5;
 /// A longer string is no rarer, and is likelier to be edited.
 const AMPLE: usize = 32;
 /// Strings whose worth differs by fewer letters than this are equally good.
@@ -128,9 +128,8 @@ impl Candidates {
         all.retain(|text, it| !libraries.contains(text) && (!in_all || is_in_all(it)));
         let texts = all.keys().cloned().collect_vec();
         let needles = texts.iter().flat_map(|text| {
-            let (first, second) =
-                if text.len() < SHORTEST_HALVED { (&**text, &**text) } else { text.split_at(text.len() / 2) };
-            [first, second]
+            let half = (text.len() / 2).max(SHORTEST_PIECE);
+            [&text[..half], &text[text.len() - half..]]
         });
         let finder = AhoCorasick::new(needles).expect("the strings of a case are far fewer than the automaton's limit");
         Sieve { candidates: self, texts, finder, seen: FxHashSet::default() }

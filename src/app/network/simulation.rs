@@ -27,10 +27,10 @@ thread_local! {
 pub fn Simulate() -> Html {
     let session = use_session();
     let (rows, seed) = (use_state_eq(|| LATEST.get().0), use_state_eq(|| LATEST.get().1));
-    use_effect_with((*rows, *seed), |&latest| LATEST.set(latest));
     let start = |run: fn(&Session, Simulation)| {
-        let (rows, seed) = (*rows as usize, *seed as u64);
         session.callback(move |session, _| {
+            // A click may come before the view is drawn with what was just typed.
+            let (rows, seed) = (LATEST.get().0 as usize, LATEST.get().1 as u64);
             if let Some(model) = session.analysis().network.model.clone() {
                 run(session, Simulation { model, rows, seed });
             }
@@ -45,12 +45,20 @@ pub fn Simulate() -> Html {
             session.show(Page::Study(Area::Discover));
         });
     });
-    let (set_rows, set_seed) = (rows.setter(), seed.setter());
+    let (show_rows, show_seed) = (rows.setter(), seed.setter());
+    let set_rows = move |rows| {
+        LATEST.update(|(_, seed)| (rows, seed));
+        show_rows.set(rows);
+    };
+    let set_seed = move |seed| {
+        LATEST.update(|(rows, _)| (rows, seed));
+        show_seed.set(seed);
+    };
     html! {
         <Card title="Simulate">
             <div class="row">
-                <Number label="Rows" value={*rows} min=1.0 max={limits::ROWS.most as f64} step=1.0 onchange={move |rows| set_rows.set(rows)} />
-                <Number label="Seed" value={*seed} min=0.0 max={f64::from(u32::MAX)} step=1.0 onchange={move |seed| set_seed.set(seed)} />
+                <Number label="Rows" value={*rows} min=1.0 max={limits::ROWS.most as f64} step=1.0 onchange={set_rows} />
+                <Number label="Seed" value={*seed} min=0.0 max={f64::from(u32::MAX)} step=1.0 onchange={set_seed} />
             </div>
             <div class="row">
                 <button onclick={learn}>{ "Learn from the rows" }</button>
