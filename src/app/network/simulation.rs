@@ -47,11 +47,11 @@ pub fn Simulate() -> Html {
     });
     let (show_rows, show_seed) = (rows.setter(), seed.setter());
     let set_rows = move |rows| {
-        LATEST.update(|(_, seed)| (rows, seed));
+        LATEST.set((rows, LATEST.get().1));
         show_rows.set(rows);
     };
     let set_seed = move |seed| {
-        LATEST.update(|(rows, _)| (rows, seed));
+        LATEST.set((LATEST.get().0, seed));
         show_seed.set(seed);
     };
     html! {
