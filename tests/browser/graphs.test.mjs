@@ -52,6 +52,8 @@ pageTest("Asia is explained, and a simulation keeps its rows and seed", { fragme
   await press(page, "Matrix");
   assert.match(String(await download(page, "Save as SVG")), /simulated/);
   await showView(page, "Network");
+  // The view that is being left has a seed too.
+  await page.getByRole("button", { name: "Learn from the rows" }).waitFor();
   const values = ["Rows", "Seed"].map((label) => page.getByLabel(label, { exact: true }).inputValue());
   assert.deepEqual(await Promise.all(values), ["300", "7"]);
 });
