@@ -128,7 +128,7 @@ impl Program<'_> {
                 .or_else(|| self.text(address))
                 .or_else(|| self.text(self.memory.pointer(address, 0)?)),
             Referent::Callee(address) => self.import(address).or_else(|| {
-                let index = self.functions.binary_search_by_key(&address, |function| function.address).ok()?;
+                let index = Routine::position(&self.remains.routines, address)?;
                 let wrapped = || Some(format!("system call {}", self.remains.routines[index].wraps?.name()));
                 self.functions[index].name.clone().or_else(wrapped)
             }),

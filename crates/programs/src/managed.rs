@@ -13,7 +13,7 @@ use stemma_evidence::{Build, Component, Features, Origin, Reason, View, vocabula
 use crate::{
     bytecode::{Class, Method, Module, Operand, Operation},
     native::{
-        code::{Code, Fragment, Instruction, Mention, Mnemonics},
+        code::{Code, Fragment, Instruction, Mention, Mnemonics, narrowed},
         strings::SHORTEST,
         uses::argument_attributes,
     },
@@ -152,9 +152,7 @@ impl Listing {
         let mut index = |name: &Rc<str>| self.named.insert_full(Rc::clone(name)).0 as u64;
         let mention = match &operation.operand {
             Operand::None | Operand::Read(_) | Operand::Written(_) | Operand::Type(_) => Mention::Nothing,
-            Operand::Number(value) => {
-                Mention::Argument(i32::try_from(*value).map_or(*value as u64, |it| (it as u32).into()))
-            }
+            Operand::Number(value) => Mention::Argument(narrowed(*value)),
             Operand::Text(text) => Mention::Address(index(text)),
             Operand::Method(name) => Mention::Access(index(name)),
         };

@@ -47,7 +47,7 @@ pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &Ru
     let (memory, mut scan) = (Memory::of(image), Scan::new(rules, source, file::target(image)));
     let program =
         Program { memory: &memory, remains, callees: callee_names(image, &remains.routines, &features.functions) };
-    let mut sweep = Sweep::new(&memory).filter(|_| source == Source::OtherMachine);
+    let mut sweep = (source == Source::OtherMachine).then(|| Sweep::new(&memory)).flatten();
     let callers = remains.routines.iter().flat_map(|routine| &routine.targets).counts_with_hasher(FxBuildHasher);
     for (routine, function) in remains.routines.iter().zip(&features.functions) {
         let runtime = function.origin.library.clone();
@@ -104,7 +104,7 @@ fn relayed(routine: &Routine, function: &Function, routines: &[Routine]) -> Opti
     if function.origin.library.is_none() || function.strings().next().is_some() {
         return None;
     }
-    let at = |target: &u64| routines.binary_search_by_key(target, |it| it.address).ok().map(|index| &routines[index]);
+    let at = |target: &u64| Routine::position(routines, *target).map(|index| &routines[index]);
     if routine.instructions > LONGEST_RELAY {
         // The forms of `exec` differ only in how they gather their arguments, so fingerprints often cannot name them.
         return routine

@@ -52,6 +52,11 @@ impl<'a> Memory<'a> {
         (address - region.address < region.bytes.len() as u64).then_some(region)
     }
 
+    /// Whether an address lies in the program's code, or where the linker's stubs do.
+    pub fn may_be_code(&self, address: u64) -> bool {
+        self.region(address).is_some_and(|region| matches!(region.role, Role::Code | Role::Linkage))
+    }
+
     /// The bytes from an address to the end of its region.
     pub fn at(&self, address: u64) -> &'a [u8] {
         self.region(address).map_or(&[], |region| tail(region.bytes, address - region.address))

@@ -12,7 +12,7 @@ use super::{
     },
     routine::Reference,
 };
-use crate::image::{Role, memory::Memory};
+use crate::image::memory::Memory;
 
 /// No linker writes a longer stub, in bytes.
 const LONGEST_STUB: u64 = 20;
@@ -48,8 +48,7 @@ impl<'a> Stubs<'a> {
     /// Where the code at an address jumps, if it leaves the arguments as they are.
     fn next_hop(&mut self, address: u64) -> Option<u64> {
         let (slots, mut stub) = (&self.decoder.memory.image.slots, Decoded::default());
-        let is_code = |role| matches!(role, Role::Code | Role::Linkage);
-        if slots.contains_key(&address) || !self.decoder.memory.region(address).is_some_and(|it| is_code(it.role)) {
+        if slots.contains_key(&address) || !self.decoder.memory.may_be_code(address) {
             return None;
         }
         self.decoder.mode = Mode::default();

@@ -64,6 +64,18 @@ pub struct Instruction {
     pub mention: Mention,
 }
 
+impl Instruction {
+    /// The address after its last byte.
+    pub fn end(&self) -> u64 {
+        self.address.saturating_add(self.length.into())
+    }
+}
+
+/// A number as a [`Mention`] holds it: a negative one is written alike for 32 and 64 bits.
+pub fn narrowed(number: i64) -> u64 {
+    i32::try_from(number).map_or(number as u64, |narrow| (narrow as u32).into())
+}
+
 /// The index of the instruction at an address. Padding is not in `code`, so an address within it means the next.
 pub fn index_of(code: &[Instruction], address: u64) -> Option<usize> {
     let is_within = (code.first()?.address..=code.last()?.address).contains(&address);

@@ -1,6 +1,6 @@
 //! Follows constants through one function, to the addresses, the calls and the system calls that they make.
 //!
-//! Nothing is run. A value is known at a place only if it is the same on every way there.
+//! Nothing is run. A value is known at a place only if it is the same on every way there, or is an import.
 
 mod state;
 mod step;
@@ -22,7 +22,7 @@ use super::{
     machine::effect::{Action, Convention, Effect, Parameter},
     syscalls::Abi,
 };
-use crate::image::{Role, memory::Memory};
+use crate::image::memory::Memory;
 
 /// A longer function is followed in pieces, as each block keeps a state.
 const LONGEST_PIECE: usize = 1 << 15;
@@ -179,9 +179,7 @@ impl<'a> Follower<'a> {
     }
 
     fn is_callable(&self, address: u64) -> bool {
-        let is_code = |role| matches!(role, Role::Code | Role::Linkage);
-        self.memory.region(address).is_some_and(|region| is_code(region.role))
-            || self.memory.image.slots.contains_key(&address)
+        self.memory.may_be_code(address) || self.memory.image.slots.contains_key(&address)
     }
 
     /// The system call that an instruction makes, itself or through a forwarder.

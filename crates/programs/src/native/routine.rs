@@ -72,11 +72,15 @@ pub struct Routine {
 }
 
 fn extent(code: &[Instruction]) -> Option<Range<u64>> {
-    let last = code.last()?;
-    Some(code.first()?.address..last.address.saturating_add(last.length.into()))
+    Some(code.first()?.address..code.last()?.end())
 }
 
 impl Routine {
+    /// The index of the one at an address, among all of a program's. It is the index of its function too.
+    pub fn position(all: &[Self], address: u64) -> Option<usize> {
+        all.binary_search_by_key(&address, |routine| routine.address).ok()
+    }
+
     pub(super) fn at<'a>(address: u64, fragments: impl Iterator<Item = &'a [Instruction]>) -> Self {
         Self { address, fragments: fragments.filter_map(extent).collect(), ..Self::default() }
     }

@@ -21,7 +21,7 @@ use crate::image::{Image, memory::Memory};
 
 /// How many instructions are looked at to tell an entry.
 const LONGEST_PROLOGUE: usize = 64;
-
+/// No more instructions pad the room between two functions.
 const MOST_FILLERS: usize = 3;
 /// Compilers make no table for fewer.
 const FEWEST_CASES: usize = 3;
@@ -70,8 +70,7 @@ impl Starts {
                 continue;
             };
             let owner = image.fragments.get(&address).copied().filter(|owner| stretch.contains(owner));
-            let is_after_last =
-                index == 0 || code[index - 1].address.saturating_add(code[index - 1].length.into()) <= address;
+            let is_after_last = index == 0 || code[index - 1].end() <= address;
             if is_entry && is_after_last && first.address - address <= MOST_NOPS {
                 self.0.insert(index, owner.unwrap_or(address));
             } else {
@@ -128,8 +127,7 @@ impl Finder<'_> {
                 open.partition(|&index| self.decoded.effects[index].hint == Hint::AfterTraps);
             let found = if open.is_empty() { open } else { self.uncrossed(open, span.clone(), &objects) };
             let entry = |index: usize| {
-                let (address, after_last) =
-                    (code[index].address, code[index - 1].address.saturating_add(code[index - 1].length.into()));
+                let (address, after_last) = (code[index].address, code[index - 1].end());
                 let mut nops = after_last.max(address.saturating_sub(MOST_NOPS))..address;
                 nops.find(|&it| jumped.contains_key(&it) || is_pointed(it)).unwrap_or(address)
             };
@@ -165,8 +163,7 @@ impl Finder<'_> {
             return false;
         };
         let (before, hint, address) = (instructions[last].flow, effects[index].hint, instructions[index].address);
-        let is_aligned = address.is_multiple_of(ALIGNMENT)
-            && address - instructions[last].address > instructions[last].length.into();
+        let is_aligned = address.is_multiple_of(ALIGNMENT) && address > instructions[last].end();
         let is_apart = before == Flow::Leave
             || hint == Hint::AfterData
             || (before == Flow::Call && is_aligned && self.convention.link.is_none());

@@ -26,8 +26,6 @@ pub struct Sweep<'a> {
     convention: &'static Convention,
     follower: Follower<'a>,
     stubs: Stubs<'a>,
-    /// Where the pointers in the program's data point, in rising order.
-    pointed: Vec<u64>,
     /// The slots of the C library's `syscall`, if that is imported.
     syscall_slots: FxHashSet<u64>,
 }
@@ -37,6 +35,7 @@ pub fn describe(memory: &Memory, features: &mut Features) -> Code {
     let (image, mut code) = (memory.image, Code::default());
     let Some(mut sweep) = Sweep::new(memory) else { return code };
     let mut known = image.functions.clone();
+    let pointed = memory.pointers.iter().map(|(_, target)| image.code_address(*target)).sorted_unstable().collect_vec();
     for region in image.regions(Role::Code) {
         let (mut start, end) = (region.address, region.address.saturating_add(region.bytes.len() as u64));
         while start < end {
@@ -44,7 +43,7 @@ pub fn describe(memory: &Memory, features: &mut Features) -> Code {
             let last_function = known.range(start + 1..=limit).next_back().copied().filter(|_| limit < end);
             let stretch = start..last_function.unwrap_or(limit);
             let (decoded, fragments) =
-                sweep.read(stretch.clone(), &known.range(stretch.clone()).copied().collect_vec());
+                sweep.read(stretch.clone(), &known.range(stretch.clone()).copied().collect_vec(), &pointed);
             let calls = decoded.instructions.iter().filter(|it| it.flow == Flow::Call).filter_map(|it| it.target);
             known.extend(calls.filter(|target| (stretch.end..end).contains(target)));
 
@@ -69,12 +68,10 @@ impl<'a> Sweep<'a> {
     pub fn new(memory: &'a Memory<'a>) -> Option<Self> {
         let convention = machine::convention(memory.image)?;
         let (follower, stubs) = (Follower::new(memory, convention), Stubs::new(memory, convention));
-        let pointed =
-            memory.pointers.iter().map(|(_, target)| memory.image.code_address(*target)).sorted_unstable().collect();
         let imports = memory.image.slots.iter();
         let syscall_slots =
             imports.filter(|(_, import)| value_of(import) == "syscall").map(|(slot, _)| *slot).collect();
-        Some(Self { decoder: Decoder::new(memory), convention, follower, stubs, pointed, syscall_slots })
+        Some(Self { decoder: Decoder::new(memory), convention, follower, stubs, syscall_slots })
     }
 
     /// The instructions of a function, read again. A routine keeps only what they add up to.
@@ -90,7 +87,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// The instructions of a stretch, and the functions that they are cut into.
-    fn read(&mut self, stretch: Range<u64>, known: &[u64]) -> (Decoded, Vec<Fragment>) {
+    fn read(&mut self, stretch: Range<u64>, known: &[u64], pointed: &[u64]) -> (Decoded, Vec<Fragment>) {
         let (memory, mut decoded) = (self.decoder.memory, Decoded::default());
         for (from, to) in [stretch.start].into_iter().chain(known.iter().copied()).chain([stretch.end]).tuple_windows()
         {
@@ -109,8 +106,7 @@ impl<'a> Sweep<'a> {
             followed.clear();
         }
         starts.add_stated(memory.image, &decoded, &stretch, known);
-        Finder { memory, convention: self.convention, decoded: &decoded, pointed: &self.pointed }
-            .add_unstated(&mut starts);
+        Finder { memory, convention: self.convention, decoded: &decoded, pointed }.add_unstated(&mut starts);
         let fragments = starts.fragments(decoded.instructions.len());
         self.follow_new(&mut decoded, &fragments, &mut followed);
 

@@ -61,7 +61,7 @@ pub fn survey(bytes: &[u8]) -> Result<(Features, Vec<Sketch>), Error> {
 }
 
 pub(super) fn all(routines: &[Routine], strings: &Strings, functions: &[Function]) -> Vec<Sketch> {
-    let index = |address: &u64| functions.binary_search_by_key(address, |function| function.address).ok();
+    let index = |address: &u64| Routine::position(routines, *address);
     let sketches = routines.iter().zip(functions).map(|(routine, function)| Sketch {
         keys: Vec::new(),
         clues: clues(routine, function, strings),

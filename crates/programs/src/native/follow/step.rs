@@ -4,7 +4,7 @@ use super::state::{Number, State, Value};
 use crate::{
     image::memory::Memory,
     native::{
-        code::Mention,
+        code::{Mention, narrowed},
         machine::effect::{Action, Convention, Effect, Register, Stored, Sum},
     },
 };
@@ -150,8 +150,7 @@ impl Step<'_> {
         let Some(Value::Number(old)) = old else { return Outcome::default() };
         let value = combine(old.value);
         let is_address = self.memory.image.is_fixed_address(value);
-        // A negative number is written alike for both widths.
-        let number = i32::try_from(value as i64).map_or(value, |narrow| (narrow as u32).into());
+        let number = narrowed(value as i64);
         Outcome {
             result: Some((to, self.number(value, false))),
             mention: Some(if is_address { Mention::Address(value) } else { Mention::Argument(number) }),

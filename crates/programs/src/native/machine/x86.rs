@@ -9,7 +9,7 @@ pub(super) use self::effects::{CONVENTION_32, CONVENTION_64};
 use super::{Decoded, Decoder, effect::Hint};
 use crate::{
     image::{Image, Processor},
-    native::code::{Flow, Instruction, Mention, mix},
+    native::code::{Flow, Instruction, Mention, mix, narrowed},
 };
 
 /// MSVC starts a function at a multiple of this, and fills the room before it with `int3`.
@@ -89,8 +89,7 @@ fn add_operands(image: &Image, decoded: &iced_x86::Instruction, adds_distance: b
                 let value = decoded.try_immediate(operand).unwrap_or(0);
                 let is_address = image.is_fixed_address(value);
                 constants = mix(constants, if is_address || adds_distance { 0 } else { value });
-                // A negative number is written alike for both widths.
-                let number = i32::try_from(value as i64).map_or(value, |narrow| (narrow as u32).into());
+                let number = narrowed(value as i64);
                 let moves_stack =
                     matches!(decoded.op0_register(), Register::ESP | Register::RSP) || mnemonic == Mnemonic::Ret;
                 instruction.mention = match mnemonic {

@@ -92,7 +92,7 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn new(program: &Program<'a>, functions: &'a [Function], runtimes: &'a Runtimes) -> Self {
         let routines = program.routines;
-        let index = |address: &u64| functions.binary_search_by_key(address, |function| function.address).ok();
+        let index = |address: &u64| Routine::position(routines, *address);
         let callees = routines.iter().map(|it| it.targets.iter().filter_map(index).sorted().dedup().collect_vec());
         let callees = callees.collect_vec();
         let mut callers = vec![Vec::new(); functions.len()];

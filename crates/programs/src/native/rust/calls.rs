@@ -7,7 +7,6 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use stemma_evidence::{Function, vocabulary::value_of};
 
-use super::main_crate::index_of;
 use crate::native::code::Routine;
 
 /// An API reaches the system within this many calls. A panic, which may print a backtrace, takes more.
@@ -68,7 +67,8 @@ pub fn apis(routines: &[Routine], functions: &[Function], standard: &[bool]) -> 
         (api, sets.iter().positions(|set| needed.contains(set)).fold(0, |all, bit| all | 1_u64 << bit))
     });
 
-    let callees = |routine: &Routine| routine.targets.iter().filter_map(|&to| index_of(routines, to)).collect_vec();
+    let callees =
+        |routine: &Routine| routine.targets.iter().filter_map(|&to| Routine::position(routines, to)).collect_vec();
     let callees = routines.iter().map(callees).collect_vec();
     let direct = (0..routines.len()).map(|index| {
         let imports = functions[index].apis().map(|import| value_of(import));

@@ -50,7 +50,7 @@ impl MainCrate {
         let starters: FxHashSet<u64> = starters.map(|(_, routine)| routine.address).collect();
         let (launcher, main) = small().find_map(|(launcher, routine)| {
             let starts = starters.contains(&routine.address) || routine.targets.iter().any(|to| starters.contains(to));
-            Some((launcher, routine.taken.iter().filter(|_| starts).find_map(|&it| index_of(routines, it))?))
+            Some((launcher, routine.taken.iter().filter(|_| starts).find_map(|&it| Routine::position(routines, it))?))
         })?;
         let are_shims = |run: &[Routine]| {
             let calls: usize = run.iter().filter_map(|routine| calls.get(&routine.address)).sum();
@@ -72,16 +72,12 @@ impl MainCrate {
         routines.iter().enumerate().find_map(|(launcher, routine)| {
             routine.references.iter().map(|reference| reference.to).tuple_windows().find_map(|pair| {
                 let (Referent::Data(argument), Referent::Callee(callee)) = pair else { return None };
-                let (main, callee) = (index_of(routines, argument)?, index_of(routines, callee)?);
+                let (main, callee) = (Routine::position(routines, argument)?, Routine::position(routines, callee)?);
                 let end = launcher.max(main) + 1;
                 is_trampoline(&routines[callee]).then_some(Self { main, launcher, end, is_merged: true })
             })
         })
     }
-}
-
-pub fn index_of(routines: &[Routine], address: u64) -> Option<usize> {
-    routines.binary_search_by_key(&address, |routine| routine.address).ok()
 }
 
 /// Whether an address is that of the vtable of a `dyn Fn` that holds one pointer: its destructor, size and alignment,
