@@ -25,8 +25,9 @@ pub use mask::{FileNames, Mask};
 pub use naming::{AmbiguousName, Directory, assign_ids, hashes, starts_hash};
 use serde::{Deserialize, Serialize};
 pub use stemma_evidence::{
-    Basis, Behaviour, Build, Claims, Compiler, Component, Features, Flag, Function, Grounds, IMPORT_TABLE, Indicator,
-    Indicators, Mark, Observed, Origin, Part, Reason, Site, Skipped, View, ordinals, platform,
+    Basis, Behaviour, Build, Claims, Compiler, Component, Features, Flag, Function, Grounds, Hidden, Hiding,
+    IMPORT_TABLE, Indicator, Indicators, Mark, Observed, Origin, Part, Reason, Site, Skipped, View, Wrapping, ordinals,
+    platform,
     readers::{self, Readers},
     spell, technique_id, vocabulary,
 };

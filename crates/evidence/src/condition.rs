@@ -12,6 +12,8 @@ pub enum Flag {
     DotNet,
     /// The code is an installer's or a self-extractor's.
     Installer,
+    /// The code is a loader of other code, which it holds encoded or encrypted.
+    Loader,
 }
 
 impl Flag {
@@ -21,6 +23,7 @@ impl Flag {
             Self::Packed => "packed",
             Self::DotNet => ".NET",
             Self::Installer => "installer",
+            Self::Loader => "loader",
         }
     }
 }

@@ -16,6 +16,7 @@ mod technique;
 pub mod text;
 pub mod unicode;
 pub mod vocabulary;
+mod wrapping;
 
 pub use build::{Build, Compiler, Component};
 pub use condition::{Flag, Mark};
@@ -23,3 +24,4 @@ pub use features::{Features, Function, IMPORT_TABLE, Part, View, spell};
 pub use observed::{Basis, Behaviour, Claims, Grounds, Indicator, Indicators, Observed, Site, Skipped};
 pub use origin::{Origin, Reason};
 pub use technique::{is_technique_id, technique_id};
+pub use wrapping::{Hidden, Hiding, Wrapping};

@@ -41,6 +41,8 @@ pub const SCRIPT_MEGABYTES: Limit = Limit { what: "MB in a script", most: 24 };
 pub const RULE_MEGABYTES: Limit = Limit { what: "MB of rules", most: 16 };
 /// All that one archive unpacks to, archives within it included.
 pub const ARCHIVE_MEGABYTES: Limit = Limit { what: "MB unpacked from one archive", most: 4096 };
+/// The members of one installer, bundle or other wrapper, which are in memory together.
+pub const WRAPPER_MEGABYTES: Limit = Limit { what: "MB unpacked from one wrapper", most: 512 };
 /// The files in one archive, archives within it included.
 pub const ARCHIVE_FILES: Limit = Limit { what: "files in one archive", most: 100_000 };
 /// Archives within archives.

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::Hidden;
+
 /// How a behaviour is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -196,6 +198,8 @@ pub struct Observed {
     pub skipped: Vec<Skipped>,
     /// Its hosts, commands and the like.
     pub digest: Vec<Indicators>,
+    /// The strings and APIs that were decoded.
+    pub hidden: Vec<Hidden>,
     /// What its report concludes.
     pub claims: Claims,
     /// Whether it is an executable whose code was not decoded.

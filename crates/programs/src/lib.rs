@@ -25,4 +25,6 @@ pub use executable::{TELLING_BYTES, is_executable, read as read_executable};
 pub use native::fingerprints;
 pub use package::Package;
 pub use program::{Error, Program};
-pub use script::{mismarked as mismarked_script, read as read_script};
+pub use script::{
+    language as script_language, mismarked as mismarked_script, read as read_script, read_as as read_script_as,
+};

@@ -92,9 +92,11 @@ pub(super) fn copy(study: &IdentifyStudy, disclosure: &Disclosure) -> IdentifySt
 /// The names of behaviours are results. All that quotes the sample or its report is evidence.
 fn disclosed(mut observed: Observed, disclosure: &Disclosure, mask: &Mask) -> Observed {
     mask.observed(&mut observed);
-    let Observed { mut behaviours, grounds: _, skipped, mut digest, mut claims, lacks_code, mut run_names } = observed;
+    let Observed { mut behaviours, grounds: _, skipped, mut digest, mut hidden, mut claims, lacks_code, mut run_names } =
+        observed;
     if !disclosure.evidence {
         (digest, claims) = (Vec::new(), Claims { families: claims.families, ..Claims::default() });
+        hidden.clear();
         for behaviour in &mut behaviours {
             behaviour.sites.clear();
             behaviour.runtime.iter_mut().for_each(|name| "a runtime or library".clone_into(name));
@@ -102,5 +104,5 @@ fn disclosed(mut observed: Observed, disclosure: &Disclosure, mask: &Mask) -> Ob
     }
     // They go only with evidence that may hold them, so that whoever receives it can withhold them in turn.
     run_names.retain(|_| disclosure.names && disclosure.evidence);
-    Observed { behaviours, skipped, digest, claims, lacks_code, run_names, ..Observed::default() }
+    Observed { behaviours, skipped, digest, hidden, claims, lacks_code, run_names, ..Observed::default() }
 }

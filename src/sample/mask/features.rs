@@ -58,13 +58,15 @@ impl Mask {
 
     /// Masks all that quotes a sample or its report. The names of rules and families are results, and stay.
     pub fn observed(&self, observed: &mut Observed) {
-        let Observed { behaviours, grounds, digest, claims, run_names: _, skipped: _, lacks_code: _ } = observed;
+        let Observed { behaviours, grounds, digest, hidden, claims, run_names: _, skipped: _, lacks_code: _ } =
+            observed;
         for Behaviour { sites, runtime, .. } in behaviours {
             let quoted = sites.iter_mut().flat_map(|Site { place, clues, address: _ }| clues.iter_mut().chain([place]));
             quoted.chain(runtime).for_each(|text| self.apply(text));
         }
         grounds.values_mut().for_each(|grounds| self.attributes(&mut grounds.strings));
         digest.iter_mut().flat_map(|list| &mut list.values).for_each(|text| self.apply(text));
+        hidden.iter_mut().for_each(|hidden| self.apply(&mut hidden.text));
         let Claims { configuration, signatures, families: _ } = claims;
         for (name, text) in configuration.iter_mut().chain(signatures) {
             self.apply(name);

@@ -136,6 +136,9 @@ record! {
         skipped: Vec<Skipped>,
         /// Its hosts, commands and the like.
         digest: Vec<Indicators>,
+        /// The strings and APIs that were decoded.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        hidden: Vec<Hidden>,
         /// What its report concludes.
         claims: Claims,
         /// Whether it is an executable whose code was not decoded.
@@ -143,6 +146,40 @@ record! {
         /// The names that its report gives its file, and under which a sandbox ran it, in lower case.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         run_names: Vec<String>,
+    }
+}
+
+choice! {
+    /// One step by which bytes or text were hidden.
+    Hiding: sample::Hiding {
+        Base64,
+        Hex,
+        /// Written as a list of numbers.
+        Numbers,
+        Compressed,
+        Reversed,
+        /// Split into literals that the program joins.
+        Split,
+        /// Moved to an obfuscator's array of strings.
+        StringArray,
+        /// Built piece by piece on the stack.
+        Stack,
+        /// Combined with a key, which is given in hex.
+        Xor(key: String),
+        /// Replaced by its hash, under the function of this name.
+        Hash(function: String),
+    }
+}
+
+record! {
+    /// A string or an API's name that a program holds only in a hidden form.
+    Hidden: sample::Hidden {
+        /// What it decodes to.
+        text: String,
+        /// The steps, in the order in which they are undone.
+        how: Vec<Hiding>,
+        /// The address of the function or the data that holds it, or its offset in a script.
+        address: u64,
     }
 }
 

@@ -76,6 +76,8 @@ choice! {
         DotNet,
         /// The code is an installer's or a self-extractor's.
         Installer,
+        /// The code is a loader of other code, which it holds encoded or encrypted.
+        Loader,
     }
 }
 

@@ -10,7 +10,7 @@ use stemma_evidence::{
     Build, Features, Function, Part, View,
     behaviour::RuleSet,
     limits,
-    platform::{Format, Platform},
+    platform::{Format, Language, Platform},
     vocabulary::Kind,
 };
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -25,10 +25,19 @@ const RUN: usize = 7;
 /// As for a binary's strings.
 const SHORTEST_STRING: usize = 5;
 
+/// The language of a script, or `None` for other text, even if it quotes code.
+pub fn language(text: &str) -> Option<Language> {
+    language::of(&text::with_line_feeds(text))
+}
+
 /// Reads a script from its text and its bytes, or gives `None` for other text.
 pub fn read(text: &str, bytes: &[u8], rules: &RuleSet) -> Result<Option<Program>, Error> {
+    language(text).map(|language| read_as(language, text, bytes, rules)).transpose()
+}
+
+/// Reads a script whose language is known.
+pub fn read_as(language: Language, text: &str, bytes: &[u8], rules: &RuleSet) -> Result<Program, Error> {
     let text = &*text::with_line_feeds(text);
-    let Some(language) = language::of(text) else { return Ok(None) };
     limits::SCRIPT_MEGABYTES.check(limits::megabytes(text.len() as u64))?;
     let tokens = lexer::tokens(text, language);
     let hashes = tokens.iter().map(hash).collect_vec();
@@ -51,7 +60,7 @@ pub fn read(text: &str, bytes: &[u8], rules: &RuleSet) -> Result<Option<Program>
     features.parts.insert("tokens".to_owned(), part(combined(&hashes), size, true));
     features.parts.insert("names, comments or layout".to_owned(), part(xxh3_64(bytes), bytes.len(), false));
     let observed = crate::facts::with_digest(facts::observe(text, &tokens, &features.functions, rules), &features);
-    Ok(Some(Program::new(Format::Script(language), bytes, Build::on(Platform::Script(language)), features, observed)))
+    Ok(Program::new(Format::Script(language), bytes, Build::on(Platform::Script(language)), features, observed))
 }
 
 /// The source of the function at an offset, a statement to a line however it is laid out.

@@ -1,0 +1,7 @@
+//! Programs that are bundled with their runtime.
+
+use crate::{Opened, Room};
+
+pub fn open<'a>(_bytes: &'a [u8], _room: &mut Room) -> Option<Opened<'a>> {
+    None
+}

@@ -1,0 +1,7 @@
+//! Executables that hold a program or an archive.
+
+use crate::{Opened, Room};
+
+pub fn open<'a>(_bytes: &'a [u8], _room: &mut Room) -> Option<Opened<'a>> {
+    None
+}

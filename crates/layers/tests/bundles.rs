@@ -1,0 +1,1 @@
+//! Programs that are bundled with their runtime.

@@ -1,0 +1,1 @@
+//! Executables that hold a program or an archive.

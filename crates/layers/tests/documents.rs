@@ -1,0 +1,1 @@
+//! Documents and shortcuts that hold code.

@@ -1,0 +1,1 @@
+//! Installers, cabinets and disc images.

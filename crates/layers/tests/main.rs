@@ -1,0 +1,8 @@
+//! Tests of the openers, on files that each format's own tool made.
+
+mod bundles;
+mod carriers;
+mod documents;
+mod installers;
+mod scripts;
+mod support;

@@ -1,0 +1,1 @@
+//! Scripts that hold encoded code.
