@@ -59,7 +59,8 @@ fn each_fixture_is_read_as_its_golden_file_says() {
     let files =
         |folder: &Path| WalkDir::new(folder).into_iter().map(|it| it.unwrap().into_path()).filter(|it| it.is_file());
     let (mut expected, mut changed) = (Vec::new(), Vec::new());
-    for path in files(&fixtures) {
+    // The wrappers have tests of their own.
+    for path in files(&fixtures).filter(|path| !path.starts_with(fixtures.join("layers"))) {
         let Some(program) = try_read(&fs::read(&path).unwrap()) else { continue };
         let file = golden.join(path.strip_prefix(&fixtures).unwrap()).with_added_extension("golden");
         let text = describe(&program).unwrap();
