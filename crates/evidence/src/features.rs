@@ -176,6 +176,8 @@ pub struct Features {
     pub wide_strings: BTreeSet<String>,
     /// The attributes of [`View::Strings`] that only a binary's overlay has.
     pub overlay_strings: BTreeSet<String>,
+    /// The attributes of [`View::Strings`] that the file holds only in a hidden form.
+    pub decoded_strings: BTreeSet<String>,
     /// The parts of a binary's file, by name. The first edition of the readers gave none.
     pub parts: BTreeMap<String, Part>,
 }
@@ -214,6 +216,17 @@ impl Features {
             let Some(attribute) = Kind::String.attribute(text) else { continue };
             strings.insert(attribute);
             self.spellings.extend(text.contains(char::is_uppercase).then(|| text.to_owned()));
+        }
+    }
+
+    /// Adds strings that were decoded. Call it after the plain ones are added.
+    pub fn add_decoded<'a>(&mut self, texts: impl IntoIterator<Item = &'a str>) {
+        for text in texts {
+            let Some(attribute) = Kind::String.attribute(text) else { continue };
+            if !self.views.get(&View::Strings).is_some_and(|strings| strings.contains(&attribute)) {
+                self.add_strings([text]);
+                self.decoded_strings.insert(attribute);
+            }
         }
     }
 
