@@ -175,6 +175,8 @@ pub enum Container {
     MachO,
     /// Several Mach-O files in one.
     Universal,
+    /// Code without headers, whose processor the user has stated.
+    Raw,
 }
 
 impl Container {
@@ -186,6 +188,7 @@ impl Container {
             Self::Elf => "ELF",
             Self::MachO => "Mach-O",
             Self::Universal => "universal Mach-O",
+            Self::Raw => "raw code",
         }
     }
 

@@ -1,12 +1,16 @@
 //! Compiled programs, recognised by their first bytes.
 
-use stemma_evidence::{Features, Flag, Mark, Observed, View, behaviour::RuleSet, platform::Format};
+use stemma_evidence::{
+    Features, Flag, Mark, Observed, View,
+    behaviour::RuleSet,
+    platform::{Architecture, Format},
+};
 
 use crate::{
     Error, Program,
     bytecode::{Module, Runtime},
     facts,
-    image::{Image, elf, flags, mach, parts, pe, toolchain, upx},
+    image::{Image, elf, flags, mach, parts, pe, raw, toolchain, upx},
     managed,
     native::{self, strings::Strings},
     package,
@@ -54,7 +58,20 @@ pub fn read(bytes: &[u8], rules: &RuleSet) -> Result<Option<Program>, Error> {
     }
 }
 
-/// A PE, ELF or Mach-O file.
+/// Reads machine code that has no headers, from its first byte on. Its addresses are its offsets.
+pub fn read_raw(bytes: &[u8], architecture: Architecture, rules: &RuleSet) -> Result<Program, Error> {
+    Ok(read_image(open_raw(bytes, architecture)?, bytes, rules))
+}
+
+pub fn open_raw(bytes: &[u8], architecture: Architecture) -> Result<Opened<'_>, Error> {
+    let image = raw::load(bytes, architecture)?;
+    if !image.has_content() {
+        return Err(Error::damaged(image.container.name(), "it is empty"));
+    }
+    Ok(Opened { image, assembly: None, unpacked: None })
+}
+
+/// A PE, ELF or Mach-O file, or raw code.
 pub struct Opened<'a> {
     pub image: Image<'a>,
     /// Its managed code, if it has any that can be read.

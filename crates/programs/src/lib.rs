@@ -1,6 +1,6 @@
 //! Reads programs: PE, ELF and Mach-O files, .NET assemblies, Java and Android code, and scripts. None is ever run.
 //!
-//! [`read_executable`], [`read_script`] and [`Package`] each give a [`Program`]. [`listing`] gives the lines of one
+//! [`read_executable`], [`read_raw`], [`read_script`] and [`Package`] each give a [`Program`]. [`listing`] gives the lines of one
 //! function. This crate is part of Stemma, and changes with it.
 
 /// Declares the numbers of a format, several to a line.
@@ -21,7 +21,8 @@ mod package;
 mod program;
 mod script;
 
-pub use executable::{TELLING_BYTES, is_executable, read as read_executable};
+pub use executable::{TELLING_BYTES, is_executable, read as read_executable, read_raw};
+pub use image::raw::ARCHITECTURES as RAW_ARCHITECTURES;
 pub use native::fingerprints;
 pub use package::Package;
 pub use program::{Error, Program};

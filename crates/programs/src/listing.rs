@@ -5,13 +5,13 @@ use std::hash::{BuildHasher, Hash};
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
-use stemma_evidence::{Features, Function, vocabulary::value_of};
+use stemma_evidence::{Features, Function, platform::Architecture, vocabulary::value_of};
 
 pub use crate::script::listing as script;
 use crate::{
     Error,
     bytecode::{Module, Operand, Operation, Runtime},
-    executable::{Magic, Opened, magic, open},
+    executable::{Magic, Opened, magic, open, open_raw},
     image::{Image, memory::Memory},
     managed,
     native::{
@@ -62,15 +62,22 @@ pub fn function(bytes: &[u8], address: u64) -> Result<Vec<Line>, Error> {
     match magic(bytes) {
         Some(Magic::Class) => Ok(package::loose(bytes, false).listing(address)),
         Some(Magic::Dex) => Ok(package::loose(bytes, true).listing(address)),
-        _ => open(bytes, |Opened { mut image, assembly, .. }| match assembly {
+        _ => open(bytes, |Opened { image, assembly, .. }| match assembly {
             Some(assembly) => method(&[assembly], Runtime::Clr, address),
-            None => {
-                let mut features = Features::default();
-                let remains = native::describe(&mut image, &mut features);
-                Program { memory: Memory::of(&image), functions: &features.functions, remains }.lines(address)
-            }
+            None => machine_code(image, address),
         }),
     }
+}
+
+/// The same for code that [`crate::read_raw`] has read.
+pub fn raw_function(bytes: &[u8], architecture: Architecture, address: u64) -> Result<Vec<Line>, Error> {
+    Ok(machine_code(open_raw(bytes, architecture)?.image, address))
+}
+
+fn machine_code(mut image: Image, address: u64) -> Vec<Line> {
+    let mut features = Features::default();
+    let remains = native::describe(&mut image, &mut features);
+    Program { memory: Memory::of(&image), functions: &features.functions, remains }.lines(address)
 }
 
 pub(crate) fn method(modules: &[Module], runtime: Runtime, address: u64) -> Vec<Line> {
@@ -156,15 +163,23 @@ impl Program<'_> {
 
 /// The rows in which a section of two files differs, place by place. Each names the function that refers to it.
 pub fn differing_rows([parent, child]: [&[u8]; 2], name: &str) -> Result<[Vec<Line>; 2], Error> {
-    open(parent, |parent| {
-        open(child, |child| {
-            let [ours, theirs] = [&parent, &child].map(|opened| part(&opened.image, name).1);
-            let pairs = ours.chunks(ROW).zip_longest(theirs.chunks(ROW));
-            let places = pairs.positions(|pair| pair.both().is_none_or(|(one, other)| one != other));
-            let places = places.take(MOST_LINES).map(|row| row * ROW).collect_vec();
-            [rows(parent.image, name, &places), rows(child.image, name, &places)]
-        })
-    })?
+    open(parent, |parent| open(child, |child| differences(parent.image, child.image, name)))?
+}
+
+/// The same for two files of raw code.
+pub fn raw_differing_rows(
+    [parent, child]: [&[u8]; 2],
+    architecture: Architecture,
+    name: &str,
+) -> Result<[Vec<Line>; 2], Error> {
+    Ok(differences(open_raw(parent, architecture)?.image, open_raw(child, architecture)?.image, name))
+}
+
+fn differences(parent: Image, child: Image, name: &str) -> [Vec<Line>; 2] {
+    let pairs = part(&parent, name).1.chunks(ROW).zip_longest(part(&child, name).1.chunks(ROW));
+    let places = pairs.positions(|pair| pair.both().is_none_or(|(one, other)| one != other));
+    let places = places.take(MOST_LINES).map(|row| row * ROW).collect_vec();
+    [rows(parent, name, &places), rows(child, name, &places)]
 }
 
 /// The address and the bytes of a section or an overlay.

@@ -4,7 +4,11 @@ use jiff::Timestamp;
 use md5::Md5;
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
-use stemma_evidence::{Build, Features, Flag, Mark, Observed, limits::OverLimit, platform::Format};
+use stemma_evidence::{
+    Build, Features, Flag, Mark, Observed,
+    limits::OverLimit,
+    platform::{Architecture, Format},
+};
 
 /// All that was read from a program's file.
 #[derive(Debug)]
@@ -61,6 +65,9 @@ pub enum Error {
     /// A section was asked of a file that has none.
     #[error("this has no sections to list")]
     NoSections,
+    /// Raw code was said to be for a processor that is not among [`crate::RAW_ARCHITECTURES`].
+    #[error("code for {0} is not decoded")]
+    Undecoded(Architecture),
     /// It is too large.
     #[error(transparent)]
     OverLimit(#[from] OverLimit),

@@ -31,7 +31,7 @@ const CLIENT: &str = r#"
 const OF_CLIENT: &str =
     "delete files, open network connections, receive data from a socket, send data through a socket";
 
-fn build(target: &str, source: &str, options: &str) -> Vec<u8> {
+pub fn build(target: &str, source: &str, options: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("main.c"), source).unwrap();
     let mut command = Command::new(format!("{target}-gcc"));
@@ -41,7 +41,7 @@ fn build(target: &str, source: &str, options: &str) -> Vec<u8> {
     fs::read(folder.path().join("program")).unwrap()
 }
 
-fn own_behaviours(program: &Program) -> String {
+pub fn own_behaviours(program: &Program) -> String {
     program.observed.behaviours.iter().filter(|it| it.runtime.is_none()).map(|it| &it.rule).sorted().join(", ")
 }
 

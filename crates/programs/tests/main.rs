@@ -10,6 +10,7 @@ mod golden;
 mod headers;
 mod languages;
 mod origins;
+mod raw;
 mod rules;
 mod scripts;
 mod stamps;

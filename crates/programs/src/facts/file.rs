@@ -24,12 +24,17 @@ const BOILERPLATE: [&str; 7] = ["schemas.", "w3.org", "://crl", "://ocsp", "://c
 /// What a program in machine code is for.
 pub(super) fn target(image: &Image) -> Target {
     Target {
-        os: if image.is_android { Os::Android } else { Os::Only(image.system) },
+        os: match image.container {
+            // The system of raw code is only a guess.
+            Container::Raw => Os::Any,
+            _ if image.is_android => Os::Android,
+            _ => Os::Only(image.system),
+        },
         arch: Some(Arch::Only(image.processor)),
         format: match image.container {
             Container::Pe32 | Container::Pe32Plus => Some(FileFormat::Pe),
             Container::Elf => Some(FileFormat::Elf),
-            Container::MachO | Container::Universal => None,
+            Container::MachO | Container::Universal | Container::Raw => None,
         },
     }
 }

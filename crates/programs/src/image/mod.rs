@@ -9,6 +9,7 @@ pub mod mach;
 pub mod memory;
 pub mod parts;
 pub mod pe;
+pub mod raw;
 pub mod toolchain;
 pub mod upx;
 
@@ -171,7 +172,7 @@ impl<'a> Image<'a> {
     pub fn new(file: &'a [u8], container: Container, processor: Processor, endian: Endianness, is_wide: bool) -> Self {
         let system = match container {
             Container::Pe32 | Container::Pe32Plus => System::Windows,
-            Container::Elf => System::Linux,
+            Container::Elf | Container::Raw => System::Linux,
             Container::MachO | Container::Universal => System::MacOs,
         };
         let architecture = Architecture { processor, is_big_endian: endian == Endianness::Big };
