@@ -139,6 +139,8 @@ pub enum Platform {
     Native(System, Architecture),
     /// The interpreter of a language.
     Script(Language),
+    /// Python's virtual machine.
+    Python,
 }
 
 impl Platform {
@@ -157,6 +159,7 @@ impl Display for Platform {
             Self::DotNet => f.write_str(".NET"),
             Self::Jvm => f.write_str("JVM"),
             Self::Android => f.write_str("Android"),
+            Self::Python => f.write_str("compiled Python"),
             Self::Script(language) => f.write_str(language.name()),
         }
     }
@@ -213,6 +216,10 @@ pub enum Format {
     Apk,
     /// Source text.
     Script(Language),
+    /// One compiled Python module.
+    Pyc,
+    /// A zip of the compiled Python modules of one program.
+    PythonModules,
 }
 
 impl Display for Format {
@@ -223,6 +230,8 @@ impl Display for Format {
             Self::Dex => f.write_str("DEX"),
             Self::Jar => f.write_str("JAR"),
             Self::Apk => f.write_str("APK"),
+            Self::Pyc => f.write_str("compiled Python module"),
+            Self::PythonModules => f.write_str("Python modules"),
             Self::Script(language) => write!(f, "{} script", language.name()),
         }
     }

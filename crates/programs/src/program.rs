@@ -68,6 +68,9 @@ pub enum Error {
     /// Raw code was said to be for a processor that is not among [`crate::RAW_ARCHITECTURES`].
     #[error("code for {0} is not decoded")]
     Undecoded(Architecture),
+    /// It is of this version of its format, which has no reader here.
+    #[error("Stemma does not read {0}")]
+    Unsupported(String),
     /// It is too large.
     #[error(transparent)]
     OverLimit(#[from] OverLimit),
