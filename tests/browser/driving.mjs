@@ -78,10 +78,12 @@ export async function visit(engine, act, profile) {
     await act(user);
     assert.deepEqual([...(await user.evaluate(() => globalThis.problems)), ...(await user.texts("[role=alert]"))], []);
   } catch (error) {
+    // A browser that has stopped answering must not hide the step that failed.
     mkdirSync(join(root, "test-results"), { recursive: true });
-    writeFileSync(join(root, "test-results", `${engine}.png`), await user.screenshot());
+    const keep = (screenshot) => writeFileSync(join(root, "test-results", `${engine}.png`), screenshot);
+    await user.screenshot().then(keep, console.error);
+    await user.quit().catch(console.error);
     throw error;
-  } finally {
-    await user.quit();
   }
+  await user.quit();
 }

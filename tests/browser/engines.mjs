@@ -55,7 +55,10 @@ async function webkit() {
   });
   const stop = () => process.kill(-driver.pid);
   const request = async (method, path, body) => {
-    const response = await fetch(`http://127.0.0.1:${port}${path}`, { method, body: JSON.stringify(body) });
+    const options = { method, body: JSON.stringify(body), signal: AbortSignal.timeout(2 * PATIENCE_MS) };
+    const response = await fetch(`http://127.0.0.1:${port}${path}`, options).catch((cause) => {
+      throw new Error(`${path} ${options.body?.slice(0, 200)}: no answer`, { cause });
+    });
     const { value } = await response.json();
     assert.ok(response.ok, `${path}: ${value?.error} ${value?.message}`);
     return value;
