@@ -93,7 +93,14 @@ pub enum Request {
         /// The files of the rules.
         rules: Vec<RuleFile>,
         /// As in [`identify::Unmatched`].
-        files: BTreeMap<String, String>,
+        files: BTreeMap<String, identify::Source>,
+        /// How to open archives.
+        options: Options,
+    },
+    /// Put an inner file in a zip, if it is in one of the files that come with the message.
+    Extract {
+        /// Its SHA-256.
+        sha256: String,
         /// How to open archives.
         options: Options,
     },

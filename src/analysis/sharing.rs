@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Analysis, Area, Study};
 use crate::{
-    sample::{FileNames, Mask, Sample},
+    sample::{Cargo, Excerpt, FileNames, Layer, Mask, Nesting, Sample},
     with_study,
 };
 
@@ -65,6 +65,34 @@ impl Aliases {
     }
 }
 
+impl Disclosure {
+    /// The layers around a sample as a shared copy holds them. Where names are withheld, each goes by its hash.
+    pub(super) fn nesting(&self, nesting: &Nesting) -> Nesting {
+        // A list of files and causes holds both names and quotations.
+        let excerpt = |all: &Excerpt| Excerpt {
+            first: if self.names && self.evidence { all.first.clone() } else { Vec::new() },
+            count: all.count,
+        };
+        let layer = |layer: &Layer| Layer {
+            name: if self.names { layer.name.clone() } else { layer.sha256().to_owned() },
+            hashes: vec![layer.sha256().to_owned()],
+            size: layer.size,
+            is_signed: layer.is_signed,
+            // A key is a part of the sample.
+            hiding: if self.evidence { layer.hiding.clone() } else { Vec::new() },
+            cargo: layer.cargo.as_ref().map(|cargo| Cargo {
+                wrapping: cargo.wrapping,
+                program_bytes: cargo.program_bytes,
+                unread: excerpt(&cargo.unread),
+                runtime: excerpt(&cargo.runtime),
+            }),
+        };
+        let layers: Vec<Layer> = nesting.layers.iter().map(layer).collect();
+        let by_hash = || nesting.outermost().map(|outermost| outermost.sha256().to_owned());
+        Nesting { within: if self.names { nesting.within.clone() } else { by_hash() }, layers }
+    }
+}
+
 impl Analysis {
     /// A read-only analysis with the results of these studies. It starts empty, and takes only allowed fields.
     pub fn for_sharing(&self, areas: &[Area], disclosure: &Disclosure) -> Self {
@@ -95,7 +123,7 @@ impl Analysis {
     pub fn shared_contents(disclosure: &Disclosure) -> Vec<&'static str> {
         let ticked = [
             (true, "Settings, beliefs and the seed"),
-            (true, "The SHA-256 of each input"),
+            (true, "The SHA-256 of each input, and of each layer in it"),
             (disclosure.names, "The names of files, versions and families"),
             (disclosure.evidence, "Evidence: strings, paths and other raw attributes"),
             (disclosure.values, "Values from a table's cells: a fitted network's states, and a column's settings"),

@@ -35,6 +35,8 @@ pub struct Listed {
     pub unreadable: Vec<String>,
     /// The order of day, month and year, once the user has stated it for these files.
     pub date_order: Option<stemma::import::timestamp::Order>,
+    /// Their processor, once the user has said that they are raw code.
+    pub processor: Option<stemma::sample::platform::Architecture>,
 }
 
 /// Lists a drop. It must be called during the drop event, and may be awaited later.

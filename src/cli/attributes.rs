@@ -7,12 +7,13 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use stemma::{
     import::Content,
-    sample::{Build, Component, Sample, add_samples},
+    sample::{Build, Cargo, Component, Hidden, Hiding, Sample, add_samples},
 };
 
 use crate::{
     console::{Console, Refusal},
     files::{Inputs, Reading},
+    layers::{describe_hidden, with_nesting},
 };
 
 #[derive(Args)]
@@ -55,7 +56,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     }
     if arguments.json {
         let describe = |sample: &Sample| {
-            json!({
+            let description = json!({
                 "id": sample.id,
                 "format": sample.format.to_string(),
                 "hashes": sample.hashes,
@@ -64,8 +65,10 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
                 "reading": sample.readers.map(|readers| readers.edition),
                 "build": sample.build.as_deref().map(build),
                 "stated_tasks": sample.stated_tasks,
+                "hidden": hidden(sample).iter().map(describe_hidden).collect_vec(),
                 "attributes": attributes(sample),
-            })
+            });
+            with_nesting(description, &sample.nesting)
         };
         return console.json(&json!({ "samples": samples.iter().map(describe).collect_vec() }));
     }
@@ -81,6 +84,14 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
         ))?;
         for (title, text) in sample.build.iter().flat_map(|build| build.facts()) {
             console.line(format_args!("  {title}: {text}"))?;
+        }
+        let cargo = sample.nesting.layers.iter().filter_map(|layer| layer.cargo.as_ref());
+        let route = sample.nesting.route().map(|route| format!("Wrapper: {route}"));
+        for line in route.into_iter().chain(cargo.filter_map(Cargo::gap)) {
+            console.line(format_args!("  {line}"))?;
+        }
+        for Hidden { text, how, .. } in hidden(sample) {
+            console.line(format_args!("  hidden ({}): {text}", Hiding::words(&how)))?;
         }
         for task in &sample.stated_tasks {
             console.line(format_args!("  states the task {task}"))?;
@@ -106,6 +117,10 @@ fn build(build: &Build) -> Value {
         "imphash": build.imphash,
         "rich_hash": build.rich_hash,
     })
+}
+
+fn hidden(sample: &Sample) -> Vec<Hidden> {
+    sample.observed.as_ref().map(|observed| observed.unpack().hidden).unwrap_or_default()
 }
 
 fn attributes(sample: &Sample) -> Vec<String> {

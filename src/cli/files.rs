@@ -9,14 +9,16 @@ use std::{
     sync::Once,
 };
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use stemma::{
     analysis::Analysis,
     crew::{Common, Piece},
-    import::{Content, Item, Options, ReadError, program, timestamp::Order},
+    import::{self, Content, Item, Options, ReadError, program, timestamp::Order},
     limits,
+    sample::platform::Architecture,
     workspace::{Reader, analysis_in},
 };
 use walkdir::WalkDir;
@@ -33,12 +35,25 @@ pub struct Reading {
     /// The order of the numbers in dates that leave it open, such as 03/04/2024 and 23-01-05
     #[arg(long, value_enum, value_name = "ORDER")]
     date_order: Option<Order>,
+    /// Read files of no known format as raw code for this processor
+    #[arg(long, value_parser = processors())]
+    processor: Option<Architecture>,
+}
+
+fn processors() -> impl TypedValueParser<Value = Architecture> {
+    let names = program::RAW_ARCHITECTURES.map(|it| it.to_string().to_lowercase().replace(' ', "-"));
+    let parser = PossibleValuesParser::new(names.clone().map(|name| &*name.leak()));
+    parser.map(move |name| {
+        let position = names.iter().position(|known| *known == name).expect("the parser takes only these names");
+        program::RAW_ARCHITECTURES[position]
+    })
 }
 
 impl Reading {
     pub fn apply(&self, inputs: &mut Inputs) {
         inputs.options.passwords.clone_from(&self.password);
         inputs.options.date_order = self.date_order;
+        inputs.options.processor = self.processor;
     }
 }
 
@@ -129,6 +144,13 @@ impl<'a> Inputs<'a> {
         let item = self.one(path, "a saved analysis", |content| matches!(content, Content::Analysis(_)))?;
         Ok(analysis_in(&item).expect("`one` checked the kind"))
     }
+}
+
+/// The bytes of each file under some paths that can still be read.
+pub fn contents(paths: &[PathBuf]) -> impl Iterator<Item = Vec<u8>> {
+    let entries = paths.iter().flat_map(|root| WalkDir::new(root).follow_links(true)).flatten();
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    files.filter_map(|it| import::load("", it.metadata().ok()?.len(), File::open(it.path()).ok()?).ok()?)
 }
 
 pub fn with_slashes(path: &Path) -> String {

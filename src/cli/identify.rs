@@ -3,6 +3,7 @@
 pub mod library;
 mod observed;
 mod rules;
+mod whole;
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -24,6 +25,7 @@ use crate::{
     console::{Console, Refusal},
     evaluate,
     files::Inputs,
+    layers::{describe_hidden, with_nesting},
     output::Output,
     work::{Typed, Work},
 };
@@ -82,13 +84,19 @@ pub fn print(study: &IdentifyStudy, json: bool, console: &Console) -> Result<(),
     };
     console.cautions(study.cautions());
     outcome.answers.iter().for_each(|answer| observed::note_gaps(answer, console));
-    let shown = study.shown().map(|shown| shown.samples).unwrap_or_default();
+    let (shown, files) = study.shown().map(|shown| (shown.samples, shown.files)).unwrap_or_default();
     if json {
         let samples = outcome.answers.iter().zip(&shown).map(|(answer, shown)| describe(outcome, answer, shown));
         let samples = samples.collect_vec();
-        return console
-            .json(&json!({ "samples": samples, "settings": outcome.settings, "library_size": outcome.library_size, "cautions": study.cautions() }));
+        return console.json(&json!({
+            "samples": samples,
+            "whole_files": files.iter().map(whole::describe).collect_vec(),
+            "settings": outcome.settings,
+            "library_size": outcome.library_size,
+            "cautions": study.cautions(),
+        }));
     }
+    files.iter().try_for_each(|file| whole::print(file, console))?;
     for sample in &shown {
         print_answer(sample, console)?;
     }
@@ -99,8 +107,9 @@ pub fn print(study: &IdentifyStudy, json: bool, console: &Console) -> Result<(),
 fn describe(outcome: &Identification, answer: &Answer, shown: &ShownSample) -> serde_json::Value {
     let observed = answer.observations();
     let grounds = |technique: &Technique| technique.grounds.iter().map(Ground::text).collect_vec();
-    json!({
+    let description = json!({
         "id": answer.id,
+        "flags": answer.flags,
         "families": BTreeMap::from_iter(outcome.ranked_families(answer)),
         "tasks": BTreeMap::from_iter(outcome.ranked_tasks(answer)),
         "unfamiliar": answer.is_unfamiliar(),
@@ -115,11 +124,13 @@ fn describe(outcome: &Identification, answer: &Answer, shown: &ShownSample) -> s
         "roles": BTreeMap::from_iter(answer.roles.iter().map(|role| (&role.name, role.probability))),
         "role_reasons": BTreeMap::from_iter(answer.roles.iter().map(|role| (&role.name, &role.reasons))),
         "digest": shown.indicators,
+        "hidden": shown.hidden.iter().map(describe_hidden).collect_vec(),
         "report_says": shown.claims,
         "skipped_rules": shown.skipped,
         "evidence": answer.evidence,
         "neighbours": answer.neighbours,
-    })
+    });
+    with_nesting(description, &answer.nesting)
 }
 
 fn print_answer(sample: &ShownSample, console: &Console) -> Result<(), Refusal> {

@@ -1,6 +1,6 @@
 //! `stemma lineage`.
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use stemma::{
         lineage::{Annotation, Edit, Infer, LineageStudy, Look, MEANING, Scope, Shown, Status, shown::Standing},
     },
     discovery::Edge,
-    import::Content,
+    import::{Content, is_within},
     lineage::{Estimate, LineageModel, Shared},
     sample::View,
     workspace::{self, Destination},
@@ -19,6 +19,7 @@ use stemma::{
 use crate::{
     console::{Console, Refusal},
     files::{Inputs, Reading, check_lineage_size},
+    layers::with_nesting,
     output::Output,
     questions::Questions,
     work::Work,
@@ -322,9 +323,31 @@ fn as_json(study: &LineageStudy, shown: &Shown) -> Value {
     };
     let labels = result.labels();
     let read = result.files.iter().map(|file| {
-        json!({"id": file.id, "sha256": file.sha256, "format": file.format, "status": file.status, "difference": file.difference, "version": name(file.version), "label": labels.get(file.key.as_str())})
+        let description = json!({
+            "id": file.id,
+            "sha256": file.sha256,
+            "format": file.format,
+            "status": file.status,
+            "difference": file.difference,
+            "version": name(file.version),
+            "label": labels.get(file.key.as_str()),
+        });
+        with_nesting(description, &file.nesting)
     });
-    let refused = study.refused.iter().map(|file| json!({"id": file.path, "status": "refused", "cause": file.cause}));
+    let ids: BTreeSet<&String> = result.files.iter().map(|file| &file.id).collect();
+    let outermost = result.files.iter().filter_map(|it| Some((it.nesting.within.as_ref()?, it.nesting.outermost()?)));
+    let wrappers = outermost.filter(|(id, _)| !ids.contains(id)).unique_by(|(id, _)| *id).map(|(id, layer)| {
+        let format = layer.cargo.as_ref().map(|cargo| cargo.wrapping.name());
+        json!({"id": id, "sha256": layer.sha256(), "format": format, "status": "wrapper"})
+    });
+    let refused = study.refused.iter().map(|file| {
+        let refusal = json!({"id": file.path, "status": "refused", "cause": file.cause});
+        let mut carried = study.samples.iter().filter(|sample| sample.nesting.within.is_some());
+        match carried.find(|sample| is_within(&file.path, sample.outer_path())) {
+            Some(neighbour) => with_nesting(refusal, &neighbour.nesting),
+            None => refusal,
+        }
+    });
     let borrowed = result.borrowings.iter().map(|it| {
         json!({"from": name(it.from), "to": name(it.to), "view": it.view, "borrowed": it.borrowed, "gained": it.gained})
     });
@@ -336,7 +359,7 @@ fn as_json(study: &LineageStudy, shown: &Shown) -> Value {
         "cautions": study.cautions(),
         "edges": edges(&result.estimate),
         "versions": result.order.iter().map(version).collect_vec(),
-        "files": read.chain(refused).collect_vec(),
+        "files": read.chain(wrappers).chain(refused).collect_vec(),
         "borrowed": borrowed.collect_vec(),
         "comparison": comparison.map(|found| json!({"precision": found.precision(), "recall": found.recall(), "f1": found.f1()})),
     })

@@ -6,8 +6,10 @@ mod console;
 mod discover;
 mod evaluate;
 mod export;
+mod extract;
 mod files;
 mod identify;
+mod layers;
 mod lineage;
 mod output;
 mod query;
@@ -38,6 +40,8 @@ enum Command {
     Evaluate(evaluate::Arguments),
     /// List what Stemma reads from each file
     Attributes(attributes::Arguments),
+    /// Save a file from inside a wrapper, in a zip with the password "infected"
+    Extract(extract::Arguments),
     /// Draw rows from a network, as CSV
     Simulate(simulate::Arguments),
     /// Give a network's probabilities under evidence
@@ -59,6 +63,7 @@ fn main() -> ExitCode {
         Command::Identify(arguments) => identify::run(arguments, &typed, &console),
         Command::Evaluate(arguments) => evaluate::run(arguments, &typed, &console),
         Command::Attributes(arguments) => attributes::run(arguments, &console),
+        Command::Extract(arguments) => extract::run(arguments, &console),
         Command::Simulate(arguments) => simulate::run(arguments, &console),
         Command::Query(arguments) => query::run(arguments, &console),
         Command::Show(arguments) => show::run(arguments, &console),

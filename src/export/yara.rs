@@ -50,6 +50,11 @@ pub(super) fn write(
         )));
     }
 
+    let files = signature.versions.iter().flat_map(|&version| &shown.result.versions[version].files);
+    if files.into_iter().any(|&file| shown.result.files[file].nesting.within.is_some()) {
+        remarks.push(Remark::plain("The rule is for the programs themselves. It may miss them inside their wrappers."));
+    }
+
     let size = counted(signature.versions.len(), "version", "versions");
     let version = &shown.versions[root];
     let annotation = match version.family.filter(|_| signature.is_family) {

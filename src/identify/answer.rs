@@ -7,7 +7,7 @@ use super::Settings;
 use crate::{
     behaviour::{roles::Role, summary},
     packed::Packed,
-    sample::{Flag, Observed},
+    sample::{Flag, Layer, Nesting, Observed},
 };
 
 /// What is said of an answer that [`Answer::needs_file`].
@@ -26,6 +26,8 @@ pub enum Familiarity {
     OtherSource,
     /// There is nothing to compare it with.
     NoLibrary,
+    /// Its code is a wrapper's, so it is not compared.
+    Wrapper,
 }
 
 impl Familiarity {
@@ -36,6 +38,7 @@ impl Familiarity {
             Self::Unfamiliar => "unfamiliar",
             Self::OtherSource => "another kind of source",
             Self::NoLibrary => "no library",
+            Self::Wrapper => "wrapper",
         }
     }
 
@@ -50,6 +53,10 @@ impl Familiarity {
             Self::OtherSource => Some(
                 "This library was made from another kind of source, so the two can hardly be compared. Give it a \
                  report from the tool that the library came from.",
+            ),
+            Self::Wrapper => Some(
+                "This is a packer's, an installer's or a loader's code, which unrelated programs share. So no family \
+                 or task is inferred from it.",
             ),
         }
     }
@@ -120,6 +127,8 @@ pub struct Answer {
     pub flags: Vec<Flag>,
     /// Whether some rules have not seen it, because its file is no longer at hand.
     pub needs_file: bool,
+    /// The wrappers that it lies in, and what it carries.
+    pub nesting: Nesting,
 }
 
 impl Answer {
@@ -130,7 +139,11 @@ impl Answer {
 
     /// What it does, in a few sentences.
     pub fn summary(&self) -> Vec<String> {
-        self.observed.iter().flat_map(|observed| summary::lines(&observed.unpack(), &self.roles, &self.flags)).collect()
+        // What an opened wrapper carries has an answer of its own.
+        let flags = if self.nesting.is_opened() { &[][..] } else { &self.flags };
+        let lines = self.observed.iter().flat_map(|observed| summary::lines(&observed.unpack(), &self.roles, flags));
+        let gap = self.nesting.cargo().and_then(|cargo| cargo.gap());
+        lines.chain(gap).collect()
     }
 
     /// Whether there was a library to compare it with.
@@ -182,6 +195,14 @@ pub struct Identification {
 }
 
 impl Identification {
+    /// The answer to show first: that of the first file or, if it has layers, of the largest program that it carries.
+    pub fn first_payload(&self) -> usize {
+        let file = self.answers.first().and_then(|first| first.nesting.layers.first()).map(Layer::sha256);
+        let carried =
+            self.answers.iter().positions(|it| it.nesting.outermost().is_some_and(|it| Some(it.sha256()) == file));
+        carried.max_by_key(|&at| (self.answers[at].flags.is_empty(), self.answers[at].nesting.size())).unwrap_or(0)
+    }
+
     /// An answer's families, the most probable first.
     pub fn ranked_families(&self, answer: &Answer) -> Vec<(&str, f64)> {
         ranked(&self.families, &answer.families)

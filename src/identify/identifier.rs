@@ -58,10 +58,13 @@ impl Identifier {
     fn answer(&self, memory: &Memory, sample: &Sample) -> Answer {
         let question = Question::new(&self.index, sample);
         let prediction = self.model.predict(memory, &question.query);
+        let is_wrapper = sample.is_wrapper();
         let least_matches = if question.is_partial { FEWEST_MATCHES } else { 1 };
         let is_near = || question.matches >= least_matches && self.tuning.is_familiar(memory, &question.query);
         let familiarity = if self.index.is_empty() {
             Familiarity::NoLibrary
+        } else if is_wrapper {
+            Familiarity::Wrapper
         } else if self.index.holds(sample) || is_near() {
             Familiarity::Familiar
         } else if question.is_partial || question.is_foreign {
@@ -72,7 +75,7 @@ impl Identifier {
         let chunks = memory.library.chunks.iter().zip(&prediction.shares);
         let observed = observing::built_in(sample);
         let behaviours = observed.iter().flat_map(|it| it.findings()).map(|it| it.rule.as_str()).collect();
-        Answer {
+        let mut answer = Answer {
             id: sample.id.clone(),
             hash: sample.public_name(),
             format: sample.format.to_string(),
@@ -91,7 +94,14 @@ impl Identifier {
             flags: sample.flags.clone(),
             needs_file: observed.is_none(),
             observed: observed.as_ref().map(Packed::new),
+            nesting: sample.nesting.clone(),
+        };
+        if is_wrapper {
+            answer.families.fill(0.0);
+            answer.tasks.fill(0.0);
+            (answer.evidence, answer.neighbours) = (Vec::new(), Vec::new());
         }
+        answer
     }
 
     /// A tree's tests, or else the attributes that the best family's weightiest samples have and other families lack.

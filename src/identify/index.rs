@@ -15,7 +15,7 @@ use super::{
 use crate::{
     crew::Crew,
     period::Period,
-    sample::{Readers, Sample, TaskNames, Tasks, family_of},
+    sample::{Readers, Sample, TaskNames, Tasks, companions, family_of},
     unicode::key,
 };
 
@@ -68,13 +68,15 @@ impl Names {
 }
 
 impl Index {
-    /// Indexes the samples that have a family or tasks. The order in which they come makes no difference.
+    /// Indexes the samples that have a family or tasks, but for wrappers and [`companions`]. The order in which they
+    /// come makes no difference.
     ///
     /// With `recency`, each counts for less by its age on that day.
     pub fn new(samples: &[Sample], tasks: &Tasks, recency: Option<Timestamp>, crew: &Crew) -> Self {
         let known =
             samples.iter().enumerate().filter_map(|(position, sample)| Some((position, sample, family_of(sample)?)));
-        let known = known.collect_vec();
+        let companions = companions(samples);
+        let known = known.filter(|(at, sample, _)| !sample.is_wrapper() && !companions.contains(at)).collect_vec();
         let families = Names::new(known.iter().map(|(.., family)| *family));
         let find = tasks.finder();
         let listed = families.list().iter().map(|family| find(family).tasks).collect_vec();

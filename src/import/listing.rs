@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use similar::{Algorithm, capture_diff_slices};
 
 pub use stemma_programs::listing::{Line, MOST_LINES};
-use stemma_programs::{is_executable, listing, mismarked_script};
+use stemma_programs::{listing, mismarked_script};
 
 use super::{ReadError, archive, decode};
+use crate::sample::{SampleFormat, platform::Format};
 
 /// What to list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,8 +30,8 @@ pub struct Row {
     pub is_changed: bool,
 }
 
-/// Lists a subject in a parent and a child.
-pub fn compare(files: [&[u8]; 2], subject: &Subject) -> Result<Vec<Row>, ReadError> {
+/// Lists a subject in a parent and a child, each with the format that it was read as.
+pub fn compare(files: [(&[u8], SampleFormat); 2], subject: &Subject) -> Result<Vec<Row>, ReadError> {
     let row = |(parent, child): (Option<&Line>, Option<&Line>)| {
         let [was, is] = [parent, child].map(|line| line.map(|line| (line.kind, line.operands)));
         Row { parent: parent.cloned(), child: child.cloned(), is_changed: was != is }
@@ -38,7 +39,11 @@ pub fn compare(files: [&[u8]; 2], subject: &Subject) -> Result<Vec<Row>, ReadErr
     let addresses = match subject {
         Subject::Function(addresses) => addresses,
         Subject::Part(name) => {
-            let [parent, child] = listing::differing_rows(files, name)?;
+            let contents = files.map(|(bytes, _)| bytes);
+            let [parent, child] = match files[0].1.stated_processor() {
+                Some(architecture) => listing::raw_differing_rows(contents, architecture, name)?,
+                None => listing::differing_rows(contents, name)?,
+            };
             return Ok(parent.iter().zip_longest(&child).map(EitherOrBoth::left_and_right).map(row).collect());
         }
     };
@@ -50,11 +55,15 @@ pub fn compare(files: [&[u8]; 2], subject: &Subject) -> Result<Vec<Row>, ReadErr
     Ok(pairs.map(EitherOrBoth::left_and_right).map(row).collect())
 }
 
-fn function(bytes: &[u8], address: u64) -> Result<Vec<Line>, ReadError> {
-    let mut lines = match archive::package(bytes) {
-        Some(package) => package.listing(address),
-        None if is_executable(bytes) => listing::function(bytes, address)?,
-        None => listing::script(&mismarked_script(bytes).map_or_else(|| decode(bytes), Into::into), address),
+fn function((bytes, format): (&[u8], SampleFormat), address: u64) -> Result<Vec<Line>, ReadError> {
+    let mut lines = if let Some(architecture) = format.stated_processor() {
+        listing::raw_function(bytes, architecture, address)?
+    } else if let SampleFormat::Program(Format::Script(language)) = format {
+        listing::script(language, &mismarked_script(bytes).map_or_else(|| decode(bytes), Into::into), address)
+    } else if let Some(package) = archive::package(bytes) {
+        package.listing(address)
+    } else {
+        listing::function(bytes, address)?
     };
     lines.truncate(MOST_LINES);
     Ok(lines)

@@ -41,7 +41,7 @@ use crate::{
     limits,
     network::Network,
     packed::Blob,
-    sample::{Dates, Labels, Sample, Tasks, stamp},
+    sample::{Dates, Labels, Sample, Tasks, platform::Architecture, stamp},
     table::{Grid, Sheets},
 };
 
@@ -130,6 +130,8 @@ pub struct Options {
     pub passwords: Vec<String>,
     /// The order of the numbers in dates that leave it open.
     pub date_order: Option<timestamp::Order>,
+    /// Reads a file of no known format as code for this processor.
+    pub processor: Option<Architecture>,
     /// Reads any delimited text as a table of observations, even with a header such as `sample,date`.
     pub as_table: bool,
     /// `(k, n)`: this is reader `k` of `n` that were given the same file, and it takes every `n`th member of a zip.
@@ -142,7 +144,15 @@ pub struct Options {
 impl Options {
     /// Options for one reader, with no password.
     pub fn at(now: Timestamp) -> Self {
-        Self { now, passwords: Vec::new(), date_order: None, as_table: false, share: (0, 1), rules: None }
+        Self {
+            now,
+            passwords: Vec::new(),
+            date_order: None,
+            processor: None,
+            as_table: false,
+            share: (0, 1),
+            rules: None,
+        }
     }
 
     /// The rules that samples are matched against.
@@ -175,7 +185,10 @@ pub fn load(path: &str, size: u64, mut file: impl Read) -> Result<Option<Vec<u8>
 /// Reads a file that is not an archive.
 pub fn read_member(path: &str, bytes: &[u8], options: &Options) -> Item {
     let mut table = None;
-    let content = recognise(bytes, options, &mut table);
+    let content = match (recognise(bytes, options, &mut table), options.processor) {
+        (Err(ReadError::Unknown), Some(architecture)) => program::read_raw(bytes, architecture, options).map(one),
+        (content, _) => content,
+    };
     Item::new(path, bytes, content, table)
 }
 
@@ -210,10 +223,10 @@ fn recognise(bytes: &[u8], options: &Options, table: &mut Option<Sheets>) -> Res
     if start.starts_with(['{', '[']) {
         offer!(json::read(start, options), |content| content);
     }
-    if unicode.chars().take(4096).any(|character| character == '\0') {
+    drop(unicode);
+    if !is_text(bytes) {
         return Err(ReadError::Unknown);
     }
-    drop(unicode);
 
     let text = decode(bytes);
     if text.trim_start().starts_with('<') {
@@ -245,6 +258,12 @@ fn recognise_sheets(sheets: Vec<Grid>, options: &Options, table: &mut Option<She
     }
     *table = None;
     Ok(Content::Table(observations?))
+}
+
+/// Whether a file starts without NUL characters.
+fn is_text(bytes: &[u8]) -> bool {
+    const CHECKED_BYTES: usize = 4096;
+    !encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(CHECKED_BYTES)]).0.contains('\0')
 }
 
 /// Text that people save comes in any encoding.

@@ -9,14 +9,14 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::views::{Witness, witness};
-use crate::sample::{Features, Flag, Readers, Sample, SampleKind, View};
+use crate::sample::{Features, Flag, Layer, Readers, Sample, SampleKind, View, payload};
 
 /// Whether a sample is a record of a program, and not the program itself.
 pub fn is_record(sample: &Sample) -> bool {
     matches!(sample.source, SampleKind::Report | SampleKind::Trace)
 }
 
-/// The samples of each program, its binary first. `by_hand` maps a record to the sample that it belongs with.
+/// The samples of each program, its binary first. A record of a wrapper goes with its payload. `by_hand` maps a record to the sample that it belongs with.
 pub fn programs(samples: &[Sample], by_hand: &BTreeMap<usize, usize>) -> Vec<Vec<usize>> {
     let mut owners: Vec<usize> = (0..samples.len()).collect();
     let mut by_hash = FxHashMap::<&str, usize>::default();
@@ -28,7 +28,22 @@ pub fn programs(samples: &[Sample], by_hand: &BTreeMap<usize, usize>) -> Vec<Vec
         if sample.source == SampleKind::Binary {
             owners[index] = *by_hash.entry(&sample.sha256).or_insert(index);
         }
-        stems(&sample.name).take(2).for_each(|stem| by_stem.entry(stem).or_default().push(index));
+        // The name of an inner file starts with its wrapper's, which is not its stem.
+        let own_stems = stems(&sample.name).take(2).filter(|_| sample.nesting.outermost().is_none());
+        own_stems.for_each(|stem| by_stem.entry(stem).or_default().push(index));
+    }
+
+    for (wrapper, carried) in wrappers(samples) {
+        let Some(owner) = payload(samples, carried).map(|index| owners[index]) else { continue };
+        let own = by_hash.get(wrapper.sha256()).copied();
+        if own.is_none_or(|own| samples[own].is_wrapper()) {
+            by_hash.extend(wrapper.hashes.iter().map(|hash| (hash.as_str(), owner)));
+            for stem in stems(&wrapper.name).take(2) {
+                let named = by_stem.entry(stem).or_default();
+                named.retain(|&other| Some(owners[other]) != own);
+                named.push(owner);
+            }
+        }
     }
 
     let mut strays = FxHashMap::<(&str, String), usize>::default();
@@ -61,6 +76,17 @@ pub fn programs(samples: &[Sample], by_hand: &BTreeMap<usize, usize>) -> Vec<Vec
     groups.map(in_order).sorted().collect()
 }
 
+/// Each wrapper, with the samples within it.
+fn wrappers(samples: &[Sample]) -> impl Iterator<Item = (&Layer, Vec<usize>)> {
+    let mut all = BTreeMap::<&str, (&Layer, Vec<usize>)>::new();
+    for (index, sample) in samples.iter().enumerate() {
+        for layer in sample.nesting.wrappers() {
+            all.entry(layer.sha256()).or_insert((layer, Vec::new())).1.push(index);
+        }
+    }
+    all.into_values()
+}
+
 /// A name in lower case, then with one extension fewer each time. A number, as in `tool-1.2`, is no extension.
 fn stems(name: &str) -> impl Iterator<Item = String> {
     let shorter = |name: &&str| -> Option<usize> {
@@ -71,7 +97,7 @@ fn stems(name: &str) -> impl Iterator<Item = String> {
 }
 
 fn folder(sample: &Sample) -> &str {
-    sample.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    sample.outer_path().rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 /// The binary that speaks for a version: a whole one if there is one, as it was last read.
@@ -117,6 +143,7 @@ pub fn features<'a>(members: impl IntoIterator<Item = &'a Sample>, views: &BTree
         merged.spellings.append(&mut own.spellings);
         merged.wide_strings.append(&mut own.wide_strings);
         merged.overlay_strings.append(&mut own.overlay_strings);
+        merged.decoded_strings.append(&mut own.decoded_strings);
         merged.parts.append(&mut own.parts);
     }
     merged

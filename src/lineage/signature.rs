@@ -101,6 +101,9 @@ impl Candidates {
                 self.libraries.insert(lower.to_owned());
             }
             let is_escaped = |letter: char| medium == Medium::Script && "\\\"'`^%".contains(letter);
+            if features.decoded_strings.contains(attribute) {
+                continue;
+            }
             if lower.len() < SHORTEST || lower.contains(|letter| !matches!(letter, ' '..='~') || is_escaped(letter)) {
                 continue;
             }

@@ -52,7 +52,8 @@ impl Dates {
     /// The same dates, with each row that means one of these samples calling it by a name that [`Directory`] finds.
     ///
     /// Hashes decide first, and then the row's own name. Failing those, a row takes a sample that no other row has: one
-    /// that is named by the start of its hash, or by an end of its path that no other row shares.
+    /// that is named by the start of its hash, or by an end of its path that no other row shares. A wrapper's row
+    /// becomes one for each sample within it.
     pub fn matched(&self, samples: &[Sample]) -> Self {
         let directory = Directory::new(samples);
         let mut claimed = FxHashSet::default();
@@ -104,6 +105,7 @@ impl Dates {
                 label.sample.clone_from(name);
             }
         }
-        matched
+        let rows = directory.spread(matched.rows, |row| &mut row.sample);
+        Self { rows, labels: Labels { rows: directory.spread(matched.labels.rows, |row| &mut row.sample) } }
     }
 }

@@ -90,6 +90,8 @@ pub struct Numbered {
     pub wide_strings: Runs,
     /// The strings that only the overlay has.
     pub overlay_strings: Runs,
+    /// The strings that the file holds only in a hidden form.
+    pub decoded_strings: Runs,
     /// The parts of the file.
     pub parts: BTreeMap<String, Part>,
 }
@@ -110,6 +112,7 @@ impl Numbered {
             &self.spellings,
             &self.wide_strings,
             &self.overlay_strings,
+            &self.decoded_strings,
         ])
     }
 }
@@ -138,6 +141,7 @@ impl Numbering {
             spellings: set(&features.spellings),
             wide_strings: set(&features.wide_strings),
             overlay_strings: set(&features.overlay_strings),
+            decoded_strings: set(&features.decoded_strings),
             parts: features.parts.clone(),
             ..Numbered::default()
         };
@@ -171,8 +175,8 @@ impl Numbering {
         let old = &coded.numbered;
         let origins = old.origins.iter().map(|(name, runs)| (name.clone(), set(runs))).collect();
         let views = old.views.iter().map(|(view, runs)| (*view, set(runs))).collect();
-        let [spellings, wide_strings, overlay_strings] =
-            [&old.spellings, &old.wide_strings, &old.overlay_strings].map(set);
+        let [spellings, wide_strings, overlay_strings, decoded_strings] =
+            [&old.spellings, &old.wide_strings, &old.overlay_strings, &old.decoded_strings].map(set);
         let functions = old.functions.iter().map(|&number| {
             let function = coded.function(number);
             let attribute = self.translate(&coded, function.attribute);
@@ -181,7 +185,16 @@ impl Numbering {
             self.functions.insert_full(FunctionEntry { attribute, callees, uses, ..function }).0 as u32
         });
         let functions = functions.collect();
-        Numbered { views, origins, spellings, wide_strings, overlay_strings, functions, ..coded.numbered }
+        Numbered {
+            views,
+            origins,
+            spellings,
+            wide_strings,
+            overlay_strings,
+            decoded_strings,
+            functions,
+            ..coded.numbered
+        }
     }
 
     fn translate(&mut self, coded: &Coded, number: u32) -> u32 {

@@ -4,7 +4,10 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::{SampleKind, platform::Format};
+use super::{
+    SampleKind,
+    platform::{Architecture, Container, Format},
+};
 
 /// What a sample was read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -44,6 +47,14 @@ pub enum SampleFormat {
 }
 
 impl SampleFormat {
+    /// The processor that the user stated, if this is raw code.
+    pub fn stated_processor(self) -> Option<Architecture> {
+        match self {
+            Self::Program(Format::Executable(Container::Raw, architecture)) => Some(architecture),
+            _ => None,
+        }
+    }
+
     /// The kind of file.
     pub fn kind(self) -> SampleKind {
         match self {

@@ -1,10 +1,11 @@
 //! A sample is known by its content. Its name is a label.
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 
-use super::{Features, Sample, SampleKind, assign_ids, runs};
-use crate::unicode::key;
+use super::{Features, Layer, Sample, SampleKind, assign_ids, runs};
+use crate::{packed::hash_of, unicode::key};
 
 /// The [`Sample::key`] of the sample at `position` in a file with this hash. Saved files hold keys, so the rule is
 /// part of their format.
@@ -49,6 +50,8 @@ pub struct Added {
     pub updated: usize,
     /// How many had another family than the one that they now have.
     pub relabelled: usize,
+    /// How many were wrappers that are now opened, and gave way to what they carry.
+    pub opened: usize,
 }
 
 /// Adds samples to a collection, and gives every member a unique id. The files of one run become one sample.
@@ -56,12 +59,13 @@ pub struct Added {
 /// A sample that is already there, with the same content and name, is brought up to date and not added again.
 pub fn add_samples(collection: &mut Vec<Sample>, mut new: Vec<Sample>) -> Added {
     runs::join(&mut new);
-    let mut added = Added { updated: update(collection, &new), relabelled: 0 };
-    let again: FxHashMap<_, _> = new.iter().map(|sample| ((&sample.key, &sample.name), sample)).collect();
+    let opened = replace_opened(collection, &mut new);
+    let mut added = Added { updated: update(collection, &new), relabelled: 0, opened };
+    let again: FxHashMap<_, _> = new.iter().map(|sample| (identity(sample), sample)).collect();
     let mut present = FxHashSet::default();
     for old in collection.iter_mut() {
-        let Some(&again) = again.get(&(&old.key, &old.name)) else { continue };
-        present.insert((old.key.clone(), old.name.clone()));
+        let Some(&again) = again.get(&identity(old)) else { continue };
+        present.insert(identity(old));
         // The same file says nothing new, so the user's own labels stand. Another file or folder may be a correction.
         let is_news = (&again.path, &again.sha256) != (&old.path, &old.sha256);
         if let Some(family) = again.family.clone().filter(|_| is_news || old.family.is_none()) {
@@ -73,10 +77,40 @@ pub fn add_samples(collection: &mut Vec<Sample>, mut new: Vec<Sample>) -> Added 
         }
         old.first_seen = old.first_seen.or(again.first_seen);
     }
-    new.retain(|sample| present.is_empty() || !present.contains(&(sample.key.clone(), sample.name.clone())));
+    new.retain(|sample| present.is_empty() || !present.contains(&identity(sample)));
     collection.append(&mut new);
     assign_ids(collection);
     added
+}
+
+/// A hash of a sample's content, its name and its outermost wrapper.
+fn identity(sample: &Sample) -> u64 {
+    hash_of(&(&sample.key, &sample.name, sample.nesting.outermost().map(Layer::sha256)))
+}
+
+/// Takes out the wrappers that could not be opened before and now are, and counts them. What each carries takes its
+/// family, tasks and date. A wrapper that is still a sample stays.
+fn replace_opened(collection: &mut Vec<Sample>, new: &mut [Sample]) -> usize {
+    let wrappers = new.iter().enumerate().flat_map(|(index, sample)| {
+        sample.nesting.wrappers().iter().map(move |wrapper| (wrapper.sha256().to_owned(), index))
+    });
+    let carried = wrappers.into_group_map();
+    let still_samples: FxHashSet<String> =
+        new.iter().filter(|sample| sample.nesting.is_opened()).map(|sample| sample.key.clone()).collect();
+    let count = collection.len();
+    collection.retain(|old| {
+        let Some(inner) = carried.get(&old.key).filter(|_| !old.nesting.is_opened()) else { return true };
+        for &index in inner {
+            let sample = &mut new[index];
+            sample.family = sample.family.take().or_else(|| old.family.clone());
+            sample.first_seen = sample.first_seen.or(old.first_seen);
+            if sample.tasks.is_empty() {
+                sample.tasks.clone_from(&old.tasks);
+            }
+        }
+        still_samples.contains(&old.key)
+    });
+    count - collection.len()
 }
 
 /// Gives the members of a collection what has just been read from the same content, and counts those that changed.
@@ -86,14 +120,15 @@ pub fn update(collection: &mut [Sample], read: &[Sample]) -> usize {
     let mut updated = 0;
     for old in collection {
         let Some(&new) = read.get(&old.key) else { continue };
-        let is_same =
-            (new.readers, new.features.digest(), &new.observed) == (old.readers, old.features.digest(), &old.observed);
+        let is_same = (new.readers, new.features.digest(), &new.observed, &new.flags, new.nesting.cargo())
+            == (old.readers, old.features.digest(), &old.observed, &old.flags, old.nesting.cargo());
         // A Cuckoo 3 report that comes without the other files of its run has no hash, and is less than the stored one.
         if is_same || (new.hashes.is_empty() && !old.hashes.is_empty()) {
             continue;
         }
         let Sample { id, name, path, first_seen, family, tasks, .. } = old.clone();
-        *old = Sample { id, name, path, first_seen: first_seen.or(new.first_seen), family, tasks, ..new.clone() };
+        let (first_seen, nesting) = (first_seen.or(new.first_seen), old.nesting.with_cargo_of(&new.nesting, &name));
+        *old = Sample { id, name, path, nesting, first_seen, family, tasks, ..new.clone() };
         updated += 1;
     }
     updated

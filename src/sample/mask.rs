@@ -14,7 +14,7 @@ use itertools::Itertools;
 
 use self::stems::Rarity;
 use super::{
-    Sample,
+    Nesting, Sample,
     vocabulary::{self, Kind, OwnName},
 };
 use crate::unicode;
@@ -71,6 +71,11 @@ impl FileNames {
         self.others.extend(names_of(sample));
     }
 
+    /// Adds the layers around a sample that is gone.
+    pub fn add_layers(&mut self, nesting: &Nesting) {
+        nesting.layers.iter().for_each(|layer| self.add(&layer.name, layer.sha256()));
+    }
+
     /// Adds a file by its id or path. A name that only repeats `hash` is no secret.
     pub fn add(&mut self, path: &str, hash: &str) {
         let name = stems::file_name(path);
@@ -83,7 +88,9 @@ impl FileNames {
 fn names_of(sample: &Sample) -> Vec<String> {
     let mut names = sample.observed.as_ref().map(|observed| observed.unpack().run_names).unwrap_or_default();
     names.push(stems::file_name(&sample.name).to_owned());
-    names.retain(|name| !sample.hashes.iter().chain([&sample.sha256]).any(|hash| stems::is_named_after(name, hash)));
+    names.extend(sample.nesting.wrappers().iter().map(|layer| stems::file_name(&layer.name).to_owned()));
+    let hashes = || sample.hashes.iter().chain([&sample.sha256]).chain(sample.nesting.wrapper_hashes());
+    names.retain(|name| !hashes().any(|hash| stems::is_named_after(name, hash)));
     names
 }
 

@@ -1,28 +1,34 @@
 //! A program as named sets of attributes. Its bytes are never kept.
 
+mod companions;
 mod dates;
 mod dictionary;
+mod directory;
 mod format;
 mod identity;
 mod labels;
 mod list;
 mod mask;
 mod naming;
+mod nesting;
 pub mod runs;
 mod stored;
 mod tasks;
 
 use std::{collections::BTreeMap, sync::Arc};
 
+pub use companions::companions;
 pub use dates::{Dated, Dates};
 pub use dictionary::{Coder, Dictionary, FunctionEntry, Numbered, Numbering, Runs};
+pub use directory::{AmbiguousName, Directory};
 pub use format::SampleFormat;
 pub use identity::{Added, add_samples, key_of, stamp, update};
 use jiff::Timestamp;
 pub use labels::{Label, Labels, UNLABELLED, family_of};
 pub use list::{FamilyCount, SampleList};
 pub use mask::{FileNames, Mask};
-pub use naming::{AmbiguousName, Directory, assign_ids, hashes, starts_hash};
+pub use naming::{assign_ids, hashes, starts_hash};
+pub use nesting::{Cargo, Excerpt, Layer, Nesting};
 use serde::{Deserialize, Serialize};
 pub use stemma_evidence::{
     Basis, Behaviour, Build, Claims, Compiler, Component, Features, Flag, Function, Grounds, Hidden, Hiding,
@@ -58,7 +64,7 @@ pub struct Sample {
     pub key: String,
     /// Its name, lengthened by [`add_samples`] until no other sample has it.
     pub id: String,
-    /// Its file's name, or the id that its record gives.
+    /// Its file's name, or the id that its record gives. Within a wrapper it is the path from there: `setup.exe/a.dll`.
     pub name: String,
     /// The file it came from, with `/` between folders and archives.
     pub path: String,
@@ -66,6 +72,8 @@ pub struct Sample {
     pub sha256: String,
     /// The MD5, SHA-1 and SHA-256 of the program itself, where known: a binary's own, or those a report states.
     pub hashes: Vec<String>,
+    /// The wrappers that it lies in, and what it carries.
+    pub nesting: Nesting,
     /// The kind of file, which follows from its format.
     pub source: SampleKind,
     /// Its format.
@@ -106,6 +114,7 @@ impl Sample {
             path: String::new(),
             sha256: String::new(),
             hashes: Vec::new(),
+            nesting: Nesting::default(),
             source: format.kind(),
             format,
             flags: Vec::new(),
@@ -128,9 +137,26 @@ impl Sample {
         Self { observed: Some(Packed::new(observed)), ..self }
     }
 
-    /// Whether a hash of the program or of its file starts with these digits, in lower case.
+    /// Whether a hash of the program, of its file or of a wrapper around it starts with these digits, in lower case.
     pub fn has_hash(&self, start: &str) -> bool {
-        self.hashes.iter().chain([&self.sha256]).any(|hash| starts_hash(hash, start))
+        let mut all = self.hashes.iter().chain([&self.sha256]).chain(self.nesting.wrapper_hashes());
+        all.any(|hash| starts_hash(hash, start))
+    }
+
+    /// Whether its code may be a packer's or a builder's, which says nothing of the program inside.
+    pub fn is_wrapper(&self) -> bool {
+        self.flags.iter().any(|&flag| flag != Flag::DotNet) || self.nesting.is_mostly_cargo()
+    }
+
+    /// Its path or, within a wrapper, that of the outermost.
+    pub fn outer_path(&self) -> &str {
+        let inner = self.nesting.outermost().and_then(|outermost| self.name.strip_prefix(&outermost.name));
+        inner.and_then(|inner| self.path.strip_suffix(inner)).unwrap_or(&self.path)
+    }
+
+    /// The SHA-256 of the file at that path.
+    pub fn outer_sha256(&self) -> &str {
+        self.nesting.outermost().map_or(&self.sha256, Layer::sha256)
     }
 
     /// The hash to call it by: the program's own if it is known, or else its file's. It is empty for a record that
@@ -139,4 +165,12 @@ impl Sample {
         let own = self.hashes.iter().max_by_key(|hash| hash.len());
         own.or((self.source != SampleKind::List).then_some(&self.sha256)).cloned().unwrap_or_default()
     }
+}
+
+/// Of the samples that one wrapper carries, the one that stands for it: the largest that is no wrapper itself.
+pub fn payload(samples: &[Sample], carried: impl IntoIterator<Item = usize>) -> Option<usize> {
+    carried.into_iter().max_by_key(|&index| {
+        let sample = &samples[index];
+        (!sample.is_wrapper(), sample.nesting.size(), &sample.key)
+    })
 }

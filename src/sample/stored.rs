@@ -57,7 +57,7 @@ impl Coded {
     }
 
     fn features(self, is_wanted: impl Fn(View) -> bool) -> Features {
-        let Numbered { views, origins, spellings, wide_strings, overlay_strings, .. } = &self.numbered;
+        let Numbered { views, origins, spellings, wide_strings, overlay_strings, decoded_strings, .. } = &self.numbered;
         let of_strings = |runs| if is_wanted(View::Strings) { self.set(runs) } else { BTreeSet::new() };
         Features {
             views: views
@@ -70,6 +70,7 @@ impl Coded {
             spellings: of_strings(spellings),
             wide_strings: of_strings(wide_strings),
             overlay_strings: of_strings(overlay_strings),
+            decoded_strings: of_strings(decoded_strings),
             parts: self.numbered.parts,
         }
     }
@@ -128,6 +129,7 @@ impl StoredFeatures {
                 features.views.retain(|view, _| is_wanted(*view));
                 if !is_wanted(View::Strings) {
                     (features.spellings, features.wide_strings, features.overlay_strings) = Default::default();
+                    features.decoded_strings.clear();
                     features.functions.iter_mut().for_each(|function| function.uses.clear());
                 }
                 features

@@ -19,7 +19,7 @@ use stemma::{
     job::{Context, Reply},
     packed::{Blob, Link, Packed},
     registry::{self, Event, Request, SLICE_BYTES},
-    workspace::{Originals, Reader, match_rules},
+    workspace::{Originals, Reader, extract, match_rules},
 };
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -62,6 +62,10 @@ fn main() {
             Request::Match { rules, files, options } => {
                 let unmatched = Unmatched { rules: Packed::new(&rules), files };
                 finish(Ok(Blob::pack(&match_rules(&unmatched, contents(parts.get(1).unchecked_into()), &options))));
+            }
+            Request::Extract { sha256, options } => {
+                let zip = extract(&sha256, contents(parts.get(1).unchecked_into()), &options);
+                finish(Ok(Blob::pack(&zip.map(ByteBuf::from))));
             }
             Request::Serve => serve(parts.get(1).unchecked_into()),
         }

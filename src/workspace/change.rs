@@ -84,6 +84,8 @@ pub struct Receipt {
     pub is_locked: bool,
     /// The paths of the files whose dates leave the order of day and month open.
     pub undated: Vec<String>,
+    /// Whether no file of a drop is of a known format, so that they may be raw code.
+    pub may_be_raw: bool,
     /// The studies that are now another piece of work.
     pub(super) replaced: BTreeSet<Area>,
 }

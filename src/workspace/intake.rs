@@ -62,6 +62,7 @@ pub(super) fn receive(changed: &mut Changed, dropped: Dropped) {
         changed.receipt.is_locked |= *error == ReadError::Password;
         changed.receipt.undated.extend(matches!(error, ReadError::DateOrder { .. }).then(|| path.clone()));
     }
+    changed.receipt.may_be_raw = items.iter().all(|item| item.content == Err(ReadError::Unknown));
     let destination = open_analysis(changed, &mut items).map_or(dropped.destination, Destination::Page);
     // Files that are refused beside samples go where those go.
     let is_alone = !changed.receipt.opened && items.iter().all(|item| Kind::of(item) != Some(Kind::Samples));

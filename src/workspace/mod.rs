@@ -5,6 +5,7 @@
 mod change;
 mod demos;
 mod difference;
+mod extract;
 mod files;
 mod intake;
 mod originals;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 pub use change::{Change, Changed, Edit, EditError, Receipt};
 pub use demos::{demo, demo_report};
 pub use difference::Difference;
+pub use extract::extract;
 pub use files::{Reader, analysis_in, read};
 pub use intake::{Dropped, Taken};
 pub use originals::{Inspected, Inspection, Originals};

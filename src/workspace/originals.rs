@@ -62,6 +62,7 @@ impl Originals {
             return Ok(if is_locked { Inspected::Locked(files) } else { Inspected::Missing(files) });
         }
         let held = self.0.borrow();
-        listing::compare(files.each_ref().map(|file| &held[&file.sha256][..]), subject).map(Inspected::Rows)
+        listing::compare(files.each_ref().map(|file| (&held[&file.sha256][..], file.format)), subject)
+            .map(Inspected::Rows)
     }
 }

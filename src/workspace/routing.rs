@@ -198,6 +198,7 @@ impl<'a> Router<'a> {
             _ if !self.analysis.lineage.is_empty() => Role::Lineage,
             _ if !self.analysis.identify.is_empty() => TASKS,
             _ if samples.len() == 1 && (contents.len() == 1 || samples[0].source != SampleKind::Binary) => TASKS,
+            _ if samples.len() == contents.len() && samples.iter().map(|it| it.outer_path()).all_equal() => TASKS,
             _ if samples.iter().all(|sample| sample.source == SampleKind::Report) => TASKS,
             _ => Role::Lineage,
         }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use sha2::{Digest, Sha256};
 
 use crate::{
-    analysis::identify::{Matches, Unmatched},
+    analysis::identify::{Matches, Source, Unmatched},
     behaviour::RuleSet,
     import::{self, Content, Item, Options, ReadError, archive},
     packed::Packed,
@@ -44,9 +44,12 @@ pub fn match_rules(unmatched: &Unmatched, mut given: impl Iterator<Item = Vec<u8
     let is_open = || !wanted.borrow().is_empty();
     while let Some(bytes) = is_open().then(|| given.next()).flatten() {
         archive::search(&bytes, &options, &|member| {
-            let path = is_open().then(|| wanted.borrow_mut().remove(&hex::encode(Sha256::digest(member)))).flatten();
-            path.iter().for_each(|path| archive::walk(path, member, &options, None, import::read_member, &keep));
-            path.is_none() && is_open()
+            let source = is_open().then(|| wanted.borrow_mut().remove(&hex::encode(Sha256::digest(member)))).flatten();
+            if let Some(Source { path, processor }) = &source {
+                let options = Options { processor: *processor, ..options.clone() };
+                archive::walk(path, member, &options, None, import::read_member, &keep);
+            }
+            source.is_none() && is_open()
         });
     }
     matches.into_inner()

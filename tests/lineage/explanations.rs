@@ -3,7 +3,10 @@
 use itertools::Itertools;
 use stemma::{
     analysis::lineage::{Compare, LineageStudy},
-    import::listing::{Row, Subject, compare},
+    import::{
+        Content, ReadError,
+        listing::{self, Row, Subject},
+    },
     lineage::changes::{Explanation, Fate, Provenance, Side, pair_functions},
     sample::{Build, Component, Features},
     workspace::{Inspected, Inspection, Originals},
@@ -20,6 +23,14 @@ fn compared(parent: &[u8], child: &[u8]) -> (LineageStudy, Compare) {
     let outcome = run(&mut study);
     let job = Compare::new(&study, node(&outcome, "a"), node(&outcome, "b")).unwrap();
     (study, job)
+}
+
+fn compare(files: [&[u8]; 2], subject: &Subject) -> Result<Vec<Row>, ReadError> {
+    let with_format = |file| match items("a", file).pop().unwrap().content {
+        Ok(Content::Samples(samples)) => (file, samples[0].format),
+        other => panic!("{other:?}"),
+    };
+    listing::compare(files.map(with_format), subject)
 }
 
 pub fn explained(parent: &[u8], child: &[u8]) -> Explanation {

@@ -45,8 +45,8 @@ pub const ARCHIVE_MEGABYTES: Limit = Limit { what: "MB unpacked from one archive
 pub const WRAPPER_MEGABYTES: Limit = Limit { what: "MB unpacked from one wrapper", most: 512 };
 /// The files in one archive, archives within it included.
 pub const ARCHIVE_FILES: Limit = Limit { what: "files in one archive", most: 100_000 };
-/// Archives within archives.
-pub const ARCHIVE_DEPTH: Limit = Limit { what: "archives within each other", most: 4 };
+/// Archives and wrappers within each other.
+pub const ARCHIVE_DEPTH: Limit = Limit { what: "archives and wrappers within each other", most: 8 };
 /// The dictionary that a 7z or xz file asks for. In a zip, a dictionary grows no larger than its file.
 pub const DICTIONARY_MEGABYTES: Limit = Limit { what: "MB in a compression dictionary", most: 512 };
 /// The list of files in a 7z, once unpacked.

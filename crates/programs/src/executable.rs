@@ -48,6 +48,11 @@ pub fn is_executable(start: &[u8]) -> bool {
     magic(start).is_some()
 }
 
+/// Whether a file with this start is a PE, ELF or Mach-O file.
+pub fn is_native(start: &[u8]) -> bool {
+    matches!(magic(start), Some(Magic::Pe | Magic::Elf | Magic::MachO | Magic::Universal))
+}
+
 /// Reads an executable, or gives `None` for another format.
 pub fn read(bytes: &[u8], rules: &RuleSet) -> Result<Option<Program>, Error> {
     match magic(bytes) {

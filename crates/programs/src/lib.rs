@@ -21,11 +21,11 @@ mod package;
 mod program;
 mod script;
 
-pub use executable::{TELLING_BYTES, is_executable, read as read_executable, read_raw};
+pub use executable::{TELLING_BYTES, is_executable, is_native, read as read_executable, read_raw};
 pub use image::raw::ARCHITECTURES as RAW_ARCHITECTURES;
 pub use native::fingerprints;
 pub use package::Package;
-pub use program::{Error, Program};
+pub use program::{Error, Program, hashes};
 pub use script::{
     language as script_language, mismarked as mismarked_script, read as read_script, read_as as read_script_as,
 };

@@ -36,11 +36,7 @@ impl Program {
     pub(crate) fn new(format: Format, file: &[u8], build: Build, features: Features, observed: Observed) -> Self {
         Self {
             format,
-            hashes: [
-                hex::encode(Md5::digest(file)),
-                hex::encode(Sha1::digest(file)),
-                hex::encode(Sha256::digest(file)),
-            ],
+            hashes: hashes(file),
             build,
             built: None,
             flags: Vec::new(),
@@ -49,6 +45,11 @@ impl Program {
             observed,
         }
     }
+}
+
+/// The MD5, SHA-1 and SHA-256 of a file, in lower-case hex.
+pub fn hashes(file: &[u8]) -> [String; 3] {
+    [hex::encode(Md5::digest(file)), hex::encode(Sha1::digest(file)), hex::encode(Sha256::digest(file))]
 }
 
 /// Why a file of a known format was not read.

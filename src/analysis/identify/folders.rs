@@ -16,7 +16,7 @@ pub(super) fn label(
     may_share: bool,
 ) {
     let paths = samples.iter().map(|sample| {
-        let mut folders = sample.path.split('/').collect_vec();
+        let mut folders = sample.outer_path().split('/').collect_vec();
         folders.truncate(if sample.family.is_some() { 0 } else { folders.len() - 1 });
         folders.into_iter().map(without_archive_endings).collect_vec()
     });

@@ -19,10 +19,10 @@ use crate::{
     limits,
     packed::Packed,
     sample::{
-        Dates, Directory, Label, Labels, Sample, SampleKind, TaskNames, Tasks, add_samples, family_of, runs, stamp,
-        update,
+        Dates, Directory, Label, Labels, Sample, SampleKind, TaskNames, Tasks, add_samples, companions, family_of,
+        runs, stamp, update,
     },
-    text::counted,
+    text::{counted, few},
     unicode::key,
 };
 
@@ -127,6 +127,7 @@ pub(super) fn receive(study: &mut IdentifyStudy, items: Vec<Item>, placement: Pl
         Some(Shelf::Queries) => (Vec::new(), new),
         None => sort(new, study, has_labels),
     };
+    notices.extend(untaught(&known));
     for (shelf, added) in [(Shelf::Library, known), (Shelf::Queries, asked)] {
         if !added.is_empty() {
             relabelled += on(study, shelf, |samples| add_samples(samples, added)).relabelled;
@@ -146,6 +147,27 @@ pub(super) fn receive(study: &mut IdentifyStudy, items: Vec<Item>, placement: Pl
     }
     study.drop_orphaned_results();
     notices
+}
+
+/// Tells of known samples that teach nothing.
+fn untaught(known: &[Sample]) -> impl Iterator<Item = Notice> {
+    let closed = known.iter().positions(|sample| sample.is_wrapper() && !sample.nesting.is_opened());
+    let kinds = [
+        (
+            closed.collect_vec(),
+            "are packed or wrapped in a way that Stemma cannot open",
+            "A dump or a report would serve",
+        ),
+        (
+            companions(known).into_iter().sorted().collect(),
+            "came in a wrapper beside a likelier payload, as strangers may carry them too",
+            "If one is the family's own, save it from its wrapper and add it alone",
+        ),
+    ];
+    kinds.into_iter().filter(|(positions, ..)| !positions.is_empty()).map(|(positions, cause, remedy)| {
+        let names = few(positions.into_iter().map(|at| known[at].name.clone()).collect(), 3);
+        Notice::Note(format!("The library does not learn from files that {cause}: {names}. {remedy}."))
+    })
 }
 
 /// Tells of the families that a tasks file has taken a task from.
@@ -188,10 +210,11 @@ fn label(collections: &mut [&mut Vec<Sample>], labels: &Labels) -> Result<Labell
     let all = collections.iter().flat_map(|samples| samples.iter().cloned()).collect_vec();
     let directory = Directory::new(&all);
     let mut chosen: Vec<Option<&Label>> = vec![None; all.len()];
-    for row in &labels.rows {
+    let rows = directory.spread(labels.rows.clone(), |row| &mut row.sample);
+    for row in &rows {
         let found = directory.find(&row.sample).map_err(|error| format!("line {}: {error}", row.line))?;
         outcome.waiting.extend(found.is_empty().then(|| row.clone()));
-        for position in found {
+        for position in directory.own(&row.sample).unwrap_or_default() {
             let other = chosen[position].replace(row);
             if let Some(other) = other.filter(|other| key(&other.family) != key(&row.family)) {
                 let (id, lines) = (&all[position].id, (other.line, row.line));
@@ -225,7 +248,7 @@ fn label_all(study: &mut IdentifyStudy, dropped: &mut Vec<Sample>, labels: &Labe
 }
 
 pub(super) fn label_by_folder(study: &IdentifyStudy, new: &mut [Sample], placement: Placement) {
-    if !new.iter().any(|sample| sample.family.is_none() && sample.path.contains('/')) {
+    if !new.iter().any(|sample| sample.family.is_none() && sample.outer_path().contains('/')) {
         return;
     }
     let find = study.tasks.finder();
@@ -275,7 +298,8 @@ fn date(study: &mut IdentifyStudy, dates: &Dates) -> Result<(), String> {
     let library = study.library.to_vec();
     let (directory, mut dated) = (Directory::new(&library), library.clone());
     for row in &dates.matched(&library).rows {
-        for position in directory.find(&row.sample).map_err(|error| format!("line {}: {error}", row.line))? {
+        directory.find(&row.sample).map_err(|error| format!("line {}: {error}", row.line))?;
+        for position in directory.own(&row.sample).unwrap_or_default() {
             dated[position].first_seen = Some(row.date);
         }
     }

@@ -10,6 +10,7 @@ mod rules;
 mod sharing;
 mod shown;
 mod summary;
+mod whole;
 
 use std::sync::Arc;
 
@@ -18,10 +19,11 @@ pub use intake::Placement;
 use itertools::Itertools;
 pub use jobs::{Evaluate, Found, Identify, Search, TasksOf, row_names};
 pub use picking::Offer;
-pub use rules::{LoadedFile, Matches, Unmatched, UserRules};
+pub use rules::{LoadedFile, Matches, Source, Unmatched, UserRules};
 use serde::{Deserialize, Serialize};
 pub use shown::{Ground, Inference, Inferred, Shown, ShownSample, Tactic, Technique};
 pub use summary::{Family, Summary};
+pub use whole::{InLayers, ShownLayer, WholeFile};
 
 use crate::{
     analysis::{Analysis, Area, Caution, Disclosure, Notice, Stored, Study},

@@ -14,7 +14,7 @@ use crate::{
     behaviour::RuleFile,
     limits::{self, OverLimit},
     packed::{Packed, hash_of},
-    sample::{Observed, SampleKind},
+    sample::{Observed, Sample, SampleKind, platform::Architecture},
     text::{counted, few},
 };
 
@@ -171,8 +171,17 @@ fn sources(files: &[RuleFile]) -> FxHashMap<&str, u64> {
 pub struct Unmatched {
     /// The rules.
     pub rules: Packed<Vec<RuleFile>>,
-    /// The path of each file, by its SHA-256.
-    pub files: BTreeMap<String, String>,
+    /// The files, by their SHA-256. A sample within a wrapper is read again with the whole of that.
+    pub files: BTreeMap<String, Source>,
+}
+
+/// Where a file was read from, and how.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    /// Its path.
+    pub path: String,
+    /// The processor that the user stated, if it is raw code.
+    pub processor: Option<Architecture>,
 }
 
 impl IdentifyStudy {
@@ -181,7 +190,8 @@ impl IdentifyStudy {
         let waiting = self.queries.iter().filter(|sample| {
             self.rules.count > 0 && sample.source != SampleKind::List && !self.rules.matches.contains_key(&sample.key)
         });
-        let files: BTreeMap<_, _> = waiting.map(|sample| (sample.sha256.clone(), sample.path.clone())).collect();
+        let source = |it: &Sample| Source { path: it.outer_path().to_owned(), processor: it.format.stated_processor() };
+        let files: BTreeMap<_, _> = waiting.map(|sample| (sample.outer_sha256().to_owned(), source(sample))).collect();
         (!files.is_empty()).then(|| Unmatched { rules: self.rules.files.clone(), files })
     }
 

@@ -23,6 +23,7 @@ impl IdentifyStudy {
         let present: FxHashSet<&String> = self.queries.iter().map(|sample| &sample.id).collect();
         for answer in self.result.iter().flat_map(|result| &result.answers) {
             if !present.contains(&answer.id) {
+                names.add_layers(&answer.nesting);
                 for name in answer.observations().run_names.iter().chain([&answer.id]) {
                     names.add(name, &answer.hash);
                 }
@@ -67,6 +68,7 @@ pub(super) fn copy(study: &IdentifyStudy, disclosure: &Disclosure) -> IdentifySt
             roles: answer.roles.clone(),
             flags: answer.flags.clone(),
             needs_file: answer.needs_file,
+            nesting: disclosure.nesting(&answer.nesting),
         }
     };
     let mut outcome = |outcome: &Identification| Identification {

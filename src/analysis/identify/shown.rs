@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::IdentifyStudy;
+use super::{IdentifyStudy, WholeFile};
 use crate::{
     analysis::{Disclosure, Study},
     behaviour::{attack, roles::Role, summary},
     figure::percent,
     identify::{Answer, Evidence, Familiarity, Identification, NEEDS_FILE, Neighbour},
-    sample::{Basis, Behaviour, Claims, Indicators, Observed, Sample, Skipped, technique_id},
+    sample::{Basis, Behaviour, Claims, Hidden, Indicators, Observed, Sample, Skipped, technique_id},
     text::counted,
 };
 
@@ -28,6 +28,8 @@ pub struct Shown {
     pub threshold: f64,
     /// The new samples, in their order.
     pub samples: Vec<ShownSample>,
+    /// The files among them that have layers.
+    pub files: Vec<WholeFile>,
 }
 
 /// All that is shown of one new sample.
@@ -57,6 +59,8 @@ pub struct ShownSample {
     pub techniques: Vec<Technique>,
     /// Its hosts, commands and the like.
     pub indicators: Vec<Indicators>,
+    /// The strings and APIs that were decoded.
+    pub hidden: Vec<Hidden>,
     /// What its report concludes.
     pub claims: Claims,
     /// The tasks that its report states, each technique with its name.
@@ -148,6 +152,12 @@ impl IdentifyStudy {
         Some(ShownSample::new(result, answer, hashes, self.settings.threshold))
     }
 
+    /// The one of [`Shown::files`] that a sample is or lies in.
+    pub fn shown_file(&self, position: usize) -> Option<WholeFile> {
+        let result = self.result.as_deref()?;
+        WholeFile::around(result.answers.get(position)?, result, self.settings.threshold)
+    }
+
     fn shown_with_hashes_of(&self, samples: &[Sample]) -> Option<Shown> {
         let (result, threshold) = (self.result.as_deref()?, self.settings.threshold);
         let hashes: BTreeMap<_, _> = samples.iter().map(|sample| (sample.public_name(), &sample.hashes)).collect();
@@ -155,7 +165,8 @@ impl IdentifyStudy {
             let hashes = hashes.get(&answer.hash).map(|&all| all.clone()).unwrap_or_default();
             ShownSample::new(result, answer, hashes, threshold)
         };
-        Some(Shown { view: view(result, threshold), threshold, samples: result.answers.iter().map(sample).collect() })
+        let (samples, files) = (result.answers.iter().map(sample).collect(), WholeFile::all(result, threshold));
+        Some(Shown { view: view(result, threshold), threshold, samples, files })
     }
 }
 
@@ -192,6 +203,7 @@ impl ShownSample {
             stated_tasks: answer.stated_tasks.iter().map(|task| attack::titled(task)).unique().collect(),
             inference,
             skipped: observed.skipped,
+            hidden: observed.hidden,
             claims: observed.claims,
         }
     }
@@ -241,7 +253,10 @@ impl Inference {
         let (share, count) = (percent(answer.known_share()), answer.attributes);
         Self {
             familiarity: answer.familiarity,
-            coverage: format!("The library knows {share} of the {count} attributes that were compared."),
+            coverage: match answer.familiarity {
+                Familiarity::Wrapper => "It was not compared with the library.".to_owned(),
+                _ => format!("The library knows {share} of the {count} attributes that were compared."),
+            },
             cautions: answer.cautions().collect(),
             families: result.likely_families(answer, 0.0).into_iter().map(family).collect(),
             tasks: result.likely_tasks(answer, 0.0).into_iter().map(task).collect(),

@@ -14,7 +14,7 @@ use crate::{
         changes::{Explanation, Provenance, Side},
         is_code, pairing, versions,
     },
-    sample::{Features, Mark, Sample, View, platform::Platform, readers},
+    sample::{Features, Mark, Sample, SampleFormat, SampleKind, View, platform::Platform, readers},
     text::counted,
 };
 
@@ -27,6 +27,8 @@ pub struct Original {
     pub path: String,
     /// Its SHA-256.
     pub sha256: String,
+    /// What it was read as.
+    pub format: SampleFormat,
 }
 
 /// The samples of a parent and a child, on one platform if they share any, and of the versions around them.
@@ -72,6 +74,10 @@ impl Step {
     }
 
     pub fn explain(&self, views: &[View], libraries: &Libraries) -> Explanation {
+        self.with_wrappers(self.explain_programs(views, libraries))
+    }
+
+    fn explain_programs(&self, views: &[View], libraries: &Libraries) -> Explanation {
         let [parent, child] = &self.ends;
         let is_overlay_unknown = pairing::lacks_overlay(parent) || pairing::lacks_overlay(child);
         let are_strings_hidden = self.hidden.iter().any(|views| views.contains(&View::Strings));
@@ -111,6 +117,25 @@ impl Step {
         }
         explanation
     }
+
+    fn with_wrappers(&self, mut explanation: Explanation) -> Explanation {
+        let line = rewrapping(&self.ends[0], &self.ends[1]);
+        explanation.is_rewrapped = line.is_some();
+        explanation.facts.extend(line);
+        explanation
+    }
+}
+
+/// How a child came wrapped, if its parent never came so.
+fn rewrapping(parent: &[Sample], child: &[Sample]) -> Option<String> {
+    let routes = |samples: &[Sample]| {
+        let binaries = samples.iter().filter(|sample| sample.source == SampleKind::Binary);
+        binaries.map(|binary| binary.nesting.route()).collect::<BTreeSet<_>>()
+    };
+    let (before, after) = (routes(parent), routes(child));
+    let words = |route: &Option<String>| route.clone().unwrap_or_else(|| "none".to_owned());
+    let new = after.difference(&before).next().filter(|_| !before.is_empty())?;
+    Some(format!("Wrapper: {} → {}", before.iter().map(words).join(" or "), words(new)))
 }
 
 /// A version's samples without its builds for other platforms than this one, or than its first.
@@ -160,13 +185,18 @@ impl Compare {
 
     /// Their files.
     pub fn originals(&self) -> Option<[Original; 2]> {
-        let original = |it: &Sample| Original { id: it.id.clone(), path: it.path.clone(), sha256: it.sha256.clone() };
+        let original = |it: &Sample| Original {
+            id: it.id.clone(),
+            path: it.path.clone(),
+            sha256: it.sha256.clone(),
+            format: it.format,
+        };
         Some(self.binaries()?.map(original))
     }
 
     /// Does the work here and now.
     pub fn explain(&self, context: &Context) -> Explanation {
-        let mut explanation = self.step.explain(&View::ALL, &self.known.libraries(&context.cache));
+        let mut explanation = self.step.explain_programs(&View::ALL, &self.known.libraries(&context.cache));
         let is_unexplained = |explanation: &Explanation| explanation.is_empty() && explanation.caveat.is_none();
         if is_unexplained(&explanation) {
             let differing = explanation.attributes.iter().filter(|(_, changes)| !changes.is_empty());
@@ -179,7 +209,7 @@ impl Compare {
             explanation.facts.extend(versions::difference(parent, child).map(|it| format!("They differ in {it}.")));
         }
         explanation.attributes.retain(|(view, _)| self.views.contains(view) || *view == View::Given);
-        explanation
+        self.step.with_wrappers(explanation)
     }
 }
 

@@ -101,7 +101,7 @@ impl Distinguish {
 
 fn medium(binary: &Sample) -> Medium {
     match binary.format {
-        SampleFormat::Program(Format::Jar | Format::Apk) => Medium::Package,
+        SampleFormat::Program(Format::Jar | Format::Apk | Format::PythonModules) => Medium::Package,
         SampleFormat::Program(Format::Script(_)) => Medium::Script,
         _ if binary.build.as_ref().is_some_and(|build| build.has_joined_strings) => Medium::Joined,
         _ => Medium::Plain,

@@ -13,7 +13,7 @@ use crate::{
     limits,
     lineage::pairing,
     period::Period,
-    sample::{Dated, Dates, Directory, Labels, Sample, SampleKind, add_samples},
+    sample::{Dated, Dates, Directory, Flag, Labels, Sample, SampleKind, add_samples},
     text::counted,
 };
 
@@ -28,6 +28,8 @@ pub(super) fn receive(study: &mut LineageStudy, items: Vec<Item>) -> Vec<Notice>
             Err(_) => {}
         }
     }
+    // A mere loader has no history of its own. It remains as a layer of what it carries.
+    samples.retain(|sample| !(sample.nesting.is_opened() && sample.flags.contains(&Flag::Loader)));
     let mut notices = Vec::new();
     if !samples.is_empty() {
         notices = take_samples(study, samples);
@@ -109,7 +111,7 @@ fn overruled(before: &LineageStudy, after: &LineageStudy) -> Option<&'static str
 }
 
 fn take_samples(study: &mut LineageStudy, samples: Vec<Sample>) -> Vec<Notice> {
-    let (mut next, former) = (study.clone(), study.samples.len());
+    let mut next = study.clone();
     let added = add_samples(Arc::make_mut(&mut next.samples), samples);
     let ambiguous = next.bind();
     let programs = |samples: &[Sample]| pairing::programs(samples, &BTreeMap::new()).len();
@@ -118,6 +120,7 @@ fn take_samples(study: &mut LineageStudy, samples: Vec<Sample>) -> Vec<Notice> {
     if let Err(error) = fits.map_err(Error::from).and_then(|()| next.check()) {
         return vec![Notice::Failure(format!("No sample was added: {error}"))];
     }
+    let former = study.samples.len() - added.opened;
     if next.has_result() && next.samples.len() > former {
         next.newcomers = next.samples[former..].iter().map(|sample| sample.key.clone()).collect();
     }

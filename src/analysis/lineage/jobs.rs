@@ -192,6 +192,7 @@ fn files(samples: &[Sample], inventory: &Inventory, survey: &Survey) -> Vec<File
                     sha256,
                     hash: sample.public_name(),
                     format,
+                    nesting: sample.nesting.clone(),
                     status,
                     difference,
                     version: node,

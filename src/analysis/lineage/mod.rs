@@ -212,8 +212,13 @@ impl LineageStudy {
             (&result.versions[version], self.annotation(&Scope::Version(version)));
         let mut names =
             files.iter().map(|&file| &result.files[file].id).chain(label).chain([&own.name]).chain(&own.tags);
-        names.any(|name| name.to_lowercase().contains(wanted))
-            || files.iter().flat_map(|&file| self.hashes_of(file)).any(|hash| starts_hash(hash, wanted))
+        names.any(|name| name.to_lowercase().contains(wanted)) || files.iter().any(|&file| self.has_hash(file, wanted))
+    }
+
+    /// Whether a hash of a file of the result, or of a wrapper around it, starts with these digits.
+    pub fn has_hash(&self, file: usize, start: &str) -> bool {
+        let wrappers = self.result.iter().flat_map(|result| result.files[file].nesting.wrapper_hashes());
+        self.hashes_of(file).into_iter().chain(wrappers.map(String::as_str)).any(|hash| starts_hash(hash, start))
     }
 
     fn sample_of(&self, file: usize) -> Option<&Sample> {

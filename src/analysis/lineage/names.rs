@@ -4,10 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Error, LineageStudy, Scope};
-use crate::{
-    sample::{Directory, starts_hash},
-    text::abbreviate_hashes,
-};
+use crate::{sample::Directory, text::abbreviate_hashes};
 
 /// The name of each version, from the user's name for it, which may be empty, and the id of its first file.
 ///
@@ -62,7 +59,7 @@ impl LineageStudy {
         }
         let named = || self.version_names().iter().position(|it| it == name);
         let hashed = || {
-            let has_hash = |&file: &usize| self.hashes_of(file).iter().any(|hash| starts_hash(hash, name));
+            let has_hash = |&file: &usize| self.has_hash(file, name);
             (0..result.files.len()).filter(has_hash).map(|file| result.files[file].version).all_equal_value().ok()
         };
         Directory::new(&self.samples).key(name)?.and_then(of).or_else(named).or_else(hashed).ok_or_else(unknown)

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Behaviours, Date, Setup};
 use crate::{
     lineage::{Borrowing, Estimate, LineageModel, Shared, is_code},
-    sample::{Flag, Mark, Readers, View, platform::Platform, readers},
+    sample::{Flag, Mark, Nesting, Readers, View, platform::Platform, readers},
     text::counted,
 };
 
@@ -59,6 +59,8 @@ pub struct File {
     pub hash: String,
     /// Its format in words.
     pub format: String,
+    /// The wrappers that it lies in, and what it carries.
+    pub nesting: Nesting,
     /// What became of it.
     pub status: Status,
     /// What a variant differs in.
@@ -154,8 +156,12 @@ impl Lineage {
     /// Why a version is in no family, if it is in none.
     pub fn why_unplaced(&self, version: usize) -> Option<String> {
         let version = Some(&self.versions[version]).filter(|version| version.family.is_none())?;
+        let gap = self.files[version.files[0]].nesting.cargo().and_then(|cargo| cargo.gap());
+        let gap = gap.map(|gap| format!(". {}", gap.trim_end_matches('.'))).unwrap_or_default();
         Some(match version.flag_titles().next() {
-            Some(flag) => format!("flagged as {flag}, so its code is only a stub; a dump or a report can place it"),
+            Some(flag) => {
+                format!("flagged as {flag}, so its code is only a stub; a dump or a report can place it{gap}")
+            }
             None => "it has none of the chosen views".to_owned(),
         })
     }
@@ -190,6 +196,7 @@ impl Lineage {
             hidden.first().map(|&view| {
                 format!("{} hidden", if is_code(view) { "code".to_owned() } else { view.title().to_lowercase() })
             }),
+            self.files[files[0]].nesting.is_mostly_cargo().then(|| "carrier".to_owned()),
             (alike > 0).then(|| format!("+{alike} alike")),
         ];
         let titles = self.versions[version].flag_titles().chain(marks.iter().map(|mark| mark.title()));

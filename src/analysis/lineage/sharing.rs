@@ -26,6 +26,7 @@ impl LineageStudy {
         let present: FxHashSet<&String> = self.samples.iter().map(|sample| &sample.id).collect();
         for file in self.result.iter().flat_map(|result| &result.files).filter(|file| !present.contains(&file.id)) {
             names.add(&file.id, &file.hash);
+            names.add_layers(&file.nesting);
         }
     }
 }
@@ -66,6 +67,7 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
         sha256: file.sha256.clone(),
         hash,
         format: file.format.clone(),
+        nesting: disclosure.nesting(&file.nesting),
         status: file.status,
         // It quotes the names of the file's sections.
         difference: as_evidence(&file.difference),
@@ -89,6 +91,7 @@ pub(super) fn copy(study: &LineageStudy, disclosure: &Disclosure) -> LineageStud
         name: id.clone(),
         path: id.clone(),
         sha256: sample.sha256.clone(),
+        nesting: disclosure.nesting(&sample.nesting),
         flags: sample.flags.clone(),
         marks: sample.marks.clone(),
         readers: sample.readers,

@@ -1,5 +1,7 @@
 //! The new samples, and the answer for the chosen one.
 
+use std::sync::Arc;
+
 use gloo::utils::window;
 use stemma::{
     analysis::identify::{Edit, Inference, Placement, Shelf},
@@ -9,7 +11,7 @@ use stemma::{
 use web_sys::Element;
 use yew::prelude::*;
 
-use super::{answer::Details, columns, edit_once, once, row_names};
+use super::{answer::Details, columns, edit_once, once, row_names, whole::Whole};
 use crate::{
     same::Same,
     session::use_session,
@@ -46,6 +48,12 @@ pub fn Answers(props: &AnswersProps) -> Html {
     let names = use_memo(study.result.as_ref().map(|result| Same(result.shared())), |result| {
         row_names(result.iter().flat_map(|Same(result)| &result.answers).map(|answer| &answer.id))
     });
+    let position = study.result.as_ref().map_or(0, |result| {
+        let named = result.answers.iter().position(|answer| Some(&answer.id) == chosen.as_ref());
+        named.unwrap_or_else(|| result.first_payload())
+    });
+    let file =
+        use_memo((Same(study.clone()), position), |(Same(study), position)| study.shown_file(*position).map(Arc::new));
     let Some(outcome) = study.result.clone().filter(|outcome| !outcome.answers.is_empty()) else {
         return html! {
             <div class="empty">
@@ -60,7 +68,9 @@ pub fn Answers(props: &AnswersProps) -> Html {
             </div>
         };
     };
-    let position = outcome.answers.iter().position(|answer| Some(&answer.id) == chosen.as_ref()).unwrap_or(0);
+    let id = outcome.answers[position].id.clone();
+    let path = study.queries.iter().find(|sample| sample.id == id).map(|sample| sample.path.clone());
+    let onchoose = chosen.setter().to_callback().reform(Some);
     let (listed, target, has_library) = (study.clone(), answer.clone(), outcome.library_size > 0);
     let titles = [
         "Sample",
@@ -111,7 +121,8 @@ pub fn Answers(props: &AnswersProps) -> Html {
                 </Card>
             }
             <div class="stack answer" ref={answer}>
-                <Details key={outcome.answers[position].id.clone()} {position} />
+                if let Some(file) = (*file).clone() { <Whole file={Same(file)} chosen={id.clone()} {path} {onchoose} /> }
+                <><Details key={id} {position} /></>
             </div>
         </>
     }

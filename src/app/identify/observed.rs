@@ -4,7 +4,7 @@ use itertools::Itertools;
 use stemma::{
     analysis::identify::{Ground, ShownSample, Tactic, Technique},
     behaviour::{attack, roles::Role},
-    sample::{Basis, Behaviour, Claims, Indicators, Site},
+    sample::{Basis, Behaviour, Claims, Hidden, Hiding, Indicators, Site},
     text::{counted, printable},
 };
 use yew::prelude::*;
@@ -89,6 +89,7 @@ pub fn Findings(props: &FindingsProps) -> Html {
             if !sample.indicators.is_empty() {
                 <Card title="Indicators"><div class="columns indicators">{ for sample.indicators.iter().map(indicators) }</div></Card>
             }
+            if !sample.hidden.is_empty() { { hidden(&sample.hidden) } }
             if !sample.techniques.is_empty() { { techniques(&sample.techniques) } }
             { claims(&sample.claims, &sample.stated_tasks) }
         </>
@@ -145,6 +146,19 @@ fn techniques(techniques: &[Technique]) -> Html {
             { table("Techniques", &["Technique", "How it is known", "Behaviours"], techniques.to_vec(), row) }
         </Card>
     }
+}
+
+fn hidden(all: &[Hidden]) -> Html {
+    let row = |Hidden { text, how, address }: &Hidden| {
+        html! {
+            <>
+                <td><code>{ printable(text).into_owned() }</code></td>
+                <td>{ Hiding::words(how) }</td>
+                <td class="number muted">{ format!("{address:#x}") }</td>
+            </>
+        }
+    };
+    html! { <Card title="Decoded text">{ table("Decoded text", &["Text", "How it was hidden", "At"], all.to_vec(), row) }</Card> }
 }
 
 fn indicators(list: &Indicators) -> Html {

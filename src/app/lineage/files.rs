@@ -43,7 +43,7 @@ fn compared(shown: &Shown) -> Vec<(&String, Entry)> {
     let (result, labels, mut entries) = (&shown.result, shown.result.labels(), Vec::new());
     for &version in &result.order {
         for file in &shown.versions[version].files {
-            let File { key, difference, .. } = &result.files[file.index];
+            let File { key, difference, nesting, .. } = &result.files[file.index];
             let cause = match file.status {
                 Status::Flagged => Some(result.versions[version].flag_titles().join(", ")),
                 Status::Variant => difference.as_ref().map(|it| format!("differs in {it}")),
@@ -51,12 +51,14 @@ fn compared(shown: &Shown) -> Vec<(&String, Entry)> {
                 _ => Some(file.marks.iter().map(|mark| mark.title()).join(", ")).filter(|marks| !marks.is_empty()),
             };
             let label = labels.get(key.as_str()).map(|family| format!("labelled {family}"));
+            let route = nesting.route().map(|route| format!("wrapper: {route}"));
+            let gaps = nesting.layers.iter().filter_map(|layer| layer.cargo.as_ref()?.gap());
             let entry = Entry {
                 id: file.name.clone(),
                 version: Some(version),
                 format: file.format.clone(),
                 status: file.status.title(),
-                detail: cause.into_iter().chain(label).join("; "),
+                detail: cause.into_iter().chain(route).chain(label).chain(gaps).join("; "),
                 ..Entry::default()
             };
             entries.push((key, entry));

@@ -11,6 +11,7 @@ use stemma::{
     import::{self, Item, Options, ReadError, timestamp::Order},
     job::Job,
     packed::{Blob, Packed},
+    sample::platform::Architecture,
     saved::Save,
     workspace::{Change, Destination, Dropped, Edit, Kind, Receipt, Role, Taken},
 };
@@ -31,6 +32,8 @@ pub(super) struct Drops {
     passwords: Vec<String>,
     /// The files of the last drop whose dates are ambiguous.
     undated: Option<(Vec<GivenFile>, Destination)>,
+    /// Those of the last drop, if none is of a known format.
+    unknown: Option<(Vec<GivenFile>, Destination)>,
     last: Option<LastDrop>,
     /// What its files were taken for, and the view that it led to.
     taken: Option<(Vec<Taken>, Page)>,
@@ -92,7 +95,8 @@ impl Session {
 
     pub(super) async fn read(&self, listed: Listed, destination: Destination) -> Option<Receipt> {
         self.remember(&listed.files);
-        let options = Options { passwords: self.passwords(), date_order: listed.date_order, ..Options::at(now()) };
+        let Listed { date_order, processor, .. } = listed;
+        let options = Options { passwords: self.passwords(), date_order, processor, ..Options::at(now()) };
         let reading = async {
             if matches!(destination, Destination::Page(area) if area != Some(Area::Identify)) {
                 check_lineage_size(&listed.files).await?;
@@ -112,6 +116,7 @@ impl Session {
         let undated: Vec<GivenFile> = listed.files.iter().filter(holds_one).cloned().collect();
         let mut drops = self.store.drops.borrow_mut();
         drops.undated = (!undated.is_empty()).then_some((undated, destination));
+        drops.unknown = receipt.may_be_raw.then(|| (listed.files.clone(), destination));
         drops.locked = receipt.is_locked.then_some((listed, destination));
         Some(receipt)
     }
@@ -196,6 +201,20 @@ impl Session {
         let undated = self.store.drops.borrow_mut().undated.take();
         if let Some((files, destination)) = undated.filter(|_| date_order.is_some()) {
             self.open_when_listed(async move { Listed { files, date_order, ..Listed::default() } }, destination);
+        }
+        self.changed();
+    }
+
+    /// Whether the last drop may be code without a header.
+    pub fn may_be_raw(&self) -> bool {
+        self.store.drops.borrow().unknown.is_some()
+    }
+
+    /// Reads those files again as code for a processor, or gives them up.
+    pub fn state_processor(&self, processor: Option<Architecture>) {
+        let unknown = self.store.drops.borrow_mut().unknown.take();
+        if let Some((files, destination)) = unknown.filter(|_| processor.is_some()) {
+            self.open_when_listed(async move { Listed { files, processor, ..Listed::default() } }, destination);
         }
         self.changed();
     }

@@ -2,6 +2,7 @@
 
 use futures_util::FutureExt;
 use rustc_hash::FxHashSet;
+use serde_bytes::ByteBuf;
 use stemma::{
     analysis::{
         Area,
@@ -16,11 +17,12 @@ use web_sys::File;
 
 use super::{Session, jobs::Kind};
 use crate::{
-    browser::{GivenFile, now},
+    browser::{GivenFile, download, now},
     pool::attachment,
 };
 
 const INSPECTING: Kind = ("inspect", "originals");
+const SAVING: Kind = ("extract", "extraction");
 const MATCHING: Kind = ("match-rules", Area::Identify.name());
 
 #[derive(Default)]
@@ -62,6 +64,26 @@ impl Session {
         self.start(INSPECTING, work.boxed_local());
     }
 
+    /// Offers an inner file as a zip, if the wrapper at the start of `path` is at hand.
+    pub fn save_inner(&self, sha256: String, path: &String) {
+        let (files, session) = (self.files_for([path].into_iter()), self.clone());
+        let options = Options { passwords: self.passwords(), ..Options::at(now()) };
+        let work = async move {
+            let name = format!("{sha256}.zip");
+            let (request, files) = (Request::Extract { sha256, options }, attachment::of_files(&files).await);
+            let reply = session.with_pool(SAVING.1, async |pool| pool.ask(request, &files, drop, drop).await).await;
+            match reply.map(|zip| zip.expect("an extraction ends with its output").unpack::<Option<ByteBuf>>()) {
+                Ok(Some(zip)) => {
+                    download(&name, "application/zip", &zip);
+                    session.note(format!("Saved as {name}. Its password is \"infected\"."));
+                }
+                Ok(None) => session.fail("Stemma keeps no file's bytes. Add the wrapper again, and then save from it."),
+                Err(failure) => session.tell_of(failure),
+            }
+        };
+        self.enqueue(SAVING, work.boxed_local());
+    }
+
     /// The files that may hold those at some paths, the latest first.
     fn files_for<'a>(&self, paths: impl Iterator<Item = &'a String>) -> Vec<File> {
         let given = self.store.given.borrow();
@@ -76,7 +98,7 @@ impl Session {
         let attempt = self.finished().identify.unmatched().map(|unmatched| (unmatched, self.files_at_hand()));
         let is_new = |attempt: &(Unmatched, usize)| self.store.given.borrow().missed.as_ref() != Some(attempt);
         let Some((Unmatched { rules, files }, at_hand)) = attempt.filter(is_new) else { return };
-        let (handles, session) = (self.files_for(files.values()), self.clone());
+        let (handles, session) = (self.files_for(files.values().map(|it| &it.path)), self.clone());
         let options = Options { passwords: self.passwords(), ..Options::at(now()) };
         let work = async move {
             let request = Request::Match { rules: rules.unpack(), files, options };

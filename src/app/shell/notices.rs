@@ -2,7 +2,8 @@
 
 use stemma::{
     analysis::Notice,
-    import::timestamp::Order,
+    import::{program::RAW_ARCHITECTURES, timestamp::Order},
+    sample::platform::Architecture,
     text::printable,
     workspace::{Role, Taken},
 };
@@ -48,6 +49,7 @@ pub fn Notices() -> Html {
             { panel("alert", failures) }
             if session.needs_password() { <Password onsubmit={session.callback(Session::unlock)} /> }
             if session.needs_date_order() { <DateOrder /> }
+            if session.may_be_raw() { <RawCode /> }
             { panel("status", notes) }
             <Uses />
         </div>
@@ -94,6 +96,21 @@ fn DateOrder() -> Html {
             { "These dates are written as" }
             { for Order::ALL.map(|order| choice(order.title(), Some(order))) }
             { choice("Skip", None) }
+        </div>
+    }
+}
+
+#[component]
+fn RawCode() -> Html {
+    let session = use_session();
+    let choice = |title: String, processor: Option<Architecture>| {
+        html! { <button class="small" onclick={session.callback(move |session, _| session.state_processor(processor))}>{ title }</button> }
+    };
+    html! {
+        <div class="notice row" role="group" aria-label="The processor of raw code">
+            { "If this is raw code, such as shellcode, its processor is" }
+            { for RAW_ARCHITECTURES.map(|architecture| choice(architecture.to_string(), Some(architecture))) }
+            { choice("It is not code".to_owned(), None) }
         </div>
     }
 }

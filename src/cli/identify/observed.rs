@@ -5,7 +5,7 @@ use stemma::{
     analysis::identify::{ShownSample, Tactic},
     behaviour::attack,
     identify::{Answer, NEEDS_FILE},
-    sample::{Behaviour, Site},
+    sample::{Behaviour, Hiding, Site},
     text::{counted, few},
 };
 
@@ -44,6 +44,8 @@ pub fn print(sample: &ShownSample, console: &Console) -> Result<(), Refusal> {
             list.values.iter().take(MOST_INDICATORS).cloned().chain((more > 0).then(|| format!("and {more} more")));
         console.section(&[&list.title()], values.map(|value| vec![value]).collect())?;
     }
+    let hidden = sample.hidden.iter().map(|hidden| vec![hidden.text.clone(), Hiding::words(&hidden.how)]);
+    console.section(&["Decoded text", "How it was hidden"], hidden.collect())?;
     let pairs =
         |pairs: &[(String, String)]| pairs.iter().map(|(name, text)| vec![name.clone(), text.clone()]).collect();
     console.section(&["Configuration in the report", "Value"], pairs(&sample.claims.configuration))?;

@@ -1,15 +1,18 @@
 //! The option `--rules`.
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
 use stemma::{
     analysis::{Area, identify::IdentifyStudy},
     import::{self, Content, Item},
     workspace::{Destination, leave_out_furniture, match_rules},
 };
-use walkdir::WalkDir;
 
-use crate::{console::Refusal, files::Inputs, work::Work};
+use crate::{
+    console::Refusal,
+    files::{Inputs, contents},
+    work::Work,
+};
 
 /// The files of rules under some paths. One that is wrong refuses them all, so that no rule is missed unnoticed.
 pub fn read(inputs: &Inputs, paths: &[PathBuf]) -> Result<Vec<Item>, Refusal> {
@@ -39,11 +42,7 @@ pub fn apply(rules: Vec<Item>, work: &mut Work, inputs: &Inputs, paths: &[PathBu
         work.give(rules, Destination::Study(Area::Identify))?;
     }
     let Some(unmatched) = work.analysis().identify.unmatched() else { return Ok(()) };
-    let entries = paths.iter().flat_map(|root| WalkDir::new(root).follow_links(true)).flatten();
-    let files = entries.filter(|entry| entry.file_type().is_file());
-    let contents =
-        files.filter_map(|it| import::load("", it.metadata().ok()?.len(), fs::File::open(it.path()).ok()?).ok()?);
-    let found = match_rules(&unmatched, contents, &inputs.options);
+    let found = match_rules(&unmatched, contents(paths), &inputs.options);
     work.annotate(|study: &mut IdentifyStudy| study.record_matches(&unmatched.rules, &found));
     Ok(())
 }

@@ -8,13 +8,13 @@ use super::{
 };
 use crate::{
     analysis::{
-        identify::{Inference, Inferred, Shown, ShownSample},
+        identify::{InLayers, Inference, Inferred, Shown, ShownLayer, ShownSample, WholeFile},
         lineage::shown::Hash,
     },
     behaviour::{attack, roles::Role},
     figure::percent,
     identify::{Evidence, Neighbour},
-    sample::{Behaviour, Indicators},
+    sample::{Behaviour, Hidden, Hiding, Indicators},
     text::{counted, markup},
 };
 
@@ -26,12 +26,32 @@ pub(super) fn write(shown: &Shown, has_evidence: bool) -> String {
              report's configurations and signatures, and all attributes."
         }
     };
-    aside(left_out) + &shown.samples.iter().map(sample).join("") + &aside(attack::NOTICE)
+    let (files, samples) = (shown.files.iter().map(whole_file), shown.samples.iter().map(sample));
+    aside(left_out) + &files.chain(samples).join("") + &aside(attack::NOTICE)
+}
+
+fn whole_file(file: &WholeFile) -> String {
+    let layer = |layer: &ShownLayer| {
+        let name = markup(&format!("{}{}", "↳ ".repeat(layer.depth), layer.name));
+        let family = layer.family.iter().map(|(name, value)| format!("Likely {name} ({}).", two_places(*value)));
+        let notes = family.chain(layer.gap.clone()).chain(layer.left_out.clone());
+        let about = markup(&layer.description) + &paragraphs(notes);
+        format!("<tr><td>{name}{}</td><td>{about}</td></tr>\n", markup::hash("SHA-256", &layer.sha256))
+    };
+    let mut html = element("h3", &format!("{}: the whole file", file.name)) + &paragraphs(&file.summary);
+    html += &table_of("files", &["Layer", "What it is"], file.layers.iter().map(layer).collect());
+    if file.sample_count() > 1 {
+        let row = |found: &InLayers| [found.text.clone(), found.layers.join(", ")];
+        html += &table(&["Behaviour", "Found in"], file.behaviours.iter().map(row));
+        html += &table(&["Indicator", "Found in"], file.indicators.iter().map(|(_, found)| row(found)));
+    }
+    html
 }
 
 fn sample(sample: &ShownSample) -> String {
     let role = |role: &Role| [role.name.clone(), two_places(role.probability), role.reasons.join(", ")];
     let roles = table(&["Role", "Probability", "Because it can"], sample.roles.iter().map(role));
+    let hidden = |hidden: &Hidden| [hidden.text.clone(), Hiding::words(&hidden.how)];
     let reasons = sample.skipped.iter().into_group_map_by(|skipped| skipped.reason());
     let reasons = reasons.into_iter().sorted_by(|one, other| one.0.cmp(&other.0));
     let skipped = reasons.map(|(reason, rules)| [rules.iter().map(|it| &it.rule).join("; "), reason]);
@@ -43,6 +63,7 @@ fn sample(sample: &ShownSample) -> String {
         part("h4", "Likely roles", roles),
         sample.tactics.iter().map(|tactic| part("h4", tactic.title, behaviours(&tactic.behaviours))).collect(),
         part("h4", "Indicators", sample.indicators.iter().map(indicators).collect()),
+        part("h4", "Decoded text", table(&["Text", "How it was hidden"], sample.hidden.iter().map(hidden))),
         part("h4", "The report says", claims(sample)),
         part("h4", "Inferred from the library", sample.inference.iter().map(inference).collect()),
         part("h4", "In runtime code, and no findings", behaviours(&sample.in_runtime)),

@@ -166,6 +166,11 @@ fn files(shown: &Shown, order: &[usize]) -> String {
                 (![Status::Read, Status::OtherPlatform].contains(&file.status)).then_some(file.standing.as_str()),
             );
             facts.extend(file.marks.iter().map(|mark| mark.title()));
+            let route = shown.result.files[file.index].nesting.route().map(|route| format!("wrapper: {route}"));
+            facts.extend(route.as_deref());
+            for wrapper in shown.result.files[file.index].nesting.wrappers() {
+                hashes += &format!("Within a file with{}", markup::hash("SHA-256", wrapper.sha256()));
+            }
             let others = cells([shown.name(version), &facts.join("; ")]);
             rows += &format!("<tr><td>{}{hashes}</td>{others}</tr>\n", markup(&file.name));
         }

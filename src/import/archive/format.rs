@@ -35,7 +35,6 @@ const UNSUPPORTED: &[(usize, &[u8], &str)] = &[
     (0, b"LZIP\x01", "an lzip file"),
     (0, b"\x5d\0\0", "an LZMA file"),
     (0, b"\x1f\x9d", "a Unix compress file"),
-    (0, b"MSCF\0\0\0\0", "a cabinet (CAB) archive"),
     (0, b"MSWIM\0\0\0", "a WIM image"),
     (0, b"PK\x07\x08", "a part of a split zip"),
     (0, b"!<arch>\n", "an ar archive, such as a Debian package or a static library"),
@@ -43,8 +42,6 @@ const UNSUPPORTED: &[(usize, &[u8], &str)] = &[
     (0, b"xar!\0", "a xar archive"),
     (0, b"\x60\xea", "an ARJ archive"),
     (7, b"**ACE**", "an ACE archive"),
-    (0x8000, b"\x01CD001\x01", "an ISO image"),
-    (0x8000, b"\0BEA01\x01", "a UDF image"),
 ];
 
 fn unsupported(bytes: &[u8]) -> Option<&'static str> {

@@ -1,4 +1,4 @@
-//! Walks a file and the archives in it, so that no member can cost another.
+//! Walks a file and the archives and wrappers in it, so that no member can cost another.
 //!
 //! Where a panic can be caught, [`walk`] catches it. In the page it ends the worker, so the walk reports each [`Step`]
 //! as it goes, and a [`Reading`] outside the worker tells the next one where to go on.
@@ -9,6 +9,7 @@ mod reading;
 mod seven_zip;
 mod stream;
 mod tar;
+mod wrapper;
 mod zip;
 
 use std::{
@@ -21,16 +22,18 @@ use format::Format;
 pub(super) use format::{is_archive, refuse_unsupported};
 use itertools::Itertools;
 use jiff::Timestamp;
+use stemma_layers::Room;
 use stemma_programs::Package;
+use wrapper::Surroundings;
 
 pub use reading::{Mark, Reading, Step};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Item, Options, ReadError, litter::Litter};
+use super::{Item, Options, ReadError, litter::Litter, program};
 use crate::limits::{self, OverLimit};
 
 /// The password that malware exchanges put on their archives.
-const CUSTOMARY_PASSWORD: &str = "infected";
+pub const CUSTOMARY_PASSWORD: &str = "infected";
 
 /// Reads a file that is not an archive, from its path and its bytes.
 pub type ReadMember = fn(&str, &[u8], &Options) -> Item;
@@ -48,7 +51,8 @@ pub fn walk(
 ) {
     let (budget, path, share) = (&Budget::default(), path.nfc().collect(), options.share);
     let visit = &|_: &[u8]| true;
-    let walk = Walk { options, after, read, report, visit, budget, place: Vec::new(), path, depth: 0, share };
+    let (read, place, around) = (Some(read), Vec::new(), Surroundings::default());
+    let walk = Walk { options, after, read, report, visit, budget, place, path, depth: 0, share, around };
     let item = walk.attempt(|walk| {
         check_size(bytes.len() as u64)?;
         walk.open(bytes)
@@ -81,9 +85,9 @@ pub(super) fn package(bytes: &[u8]) -> Option<Package> {
 
 /// Works with a walk that reads no member and reports nothing.
 fn quietly<T>(options: &Options, visit: &dyn Fn(&[u8]) -> bool, work: impl FnOnce(&Walk) -> T) -> T {
-    let (read, report): (ReadMember, _) = (|path, _, _| Item::refused(path, ReadError::Unknown), &drop);
-    let (budget, path) = (&Budget::default(), String::new());
-    work(&Walk { options, after: None, read, report, visit, budget, place: Vec::new(), path, depth: 0, share: (0, 1) })
+    let (budget, place, path, around) = (&Budget::default(), Vec::new(), String::new(), Surroundings::default());
+    let (after, read, report) = (None, None, &drop);
+    work(&Walk { options, after, read, report, visit, budget, place, path, depth: 0, share: (0, 1), around })
 }
 
 /// What a part of the walk comes to. Litter has no item, and nor has an archive, whose members have their own.
@@ -94,17 +98,19 @@ type Walked = Result<Option<Item>, ReadError>;
 struct Walk<'a> {
     options: &'a Options,
     after: Option<&'a Mark>,
-    read: ReadMember,
+    /// A search reads nothing.
+    read: Option<ReadMember>,
     report: &'a dyn Fn(Step),
     visit: &'a dyn Fn(&[u8]) -> bool,
     budget: &'a Budget,
     /// The index of this part in each of the parts that hold it, outermost first.
     place: Vec<usize>,
     path: String,
-    /// How many archives are open.
+    /// How many archives and wrappers are open.
     depth: usize,
     /// [`Options::share`] outside all archives, and the whole within one.
     share: (usize, usize),
+    around: Surroundings,
 }
 
 impl Walk<'_> {
@@ -113,7 +119,18 @@ impl Walk<'_> {
         if Litter::named(&self.path).is_some_and(|litter| litter.matches(bytes)) || !(self.visit)(bytes) {
             return Ok(None);
         }
-        match Format::of(bytes) {
+        let format = Format::of(bytes);
+        // An Office file is a zip too.
+        let may_wrap = match format {
+            Some(Format::Zip) => true,
+            Some(_) => false,
+            None => self.share.0 == 0,
+        };
+        let opens = may_wrap && !self.options.as_table;
+        if let Some(opened) = opens.then(|| stemma_layers::open(bytes, &mut Room::default())).flatten() {
+            return if self.share.0 == 0 { wrapper::walk(self, bytes, opened) } else { Ok(None) };
+        }
+        match format {
             Some(Format::Zip) => zip::walk(self, bytes),
             _ if self.share.0 != 0 => Ok(None),
             Some(Format::SevenZip) => seven_zip::walk(&self.inside()?, bytes),
@@ -123,8 +140,17 @@ impl Walk<'_> {
         }
     }
 
+    /// Within a wrapper only programs count. A table there is the sample's data, and not the user's.
     fn read(&self, bytes: &[u8]) -> Walked {
-        Ok(Some((self.read)(&self.path, bytes, self.options)))
+        match self.read {
+            None => Ok(None),
+            Some(read) if self.around.is_empty() => Ok(Some(read(&self.path, bytes, self.options))),
+            Some(_) => {
+                refuse_unsupported(bytes)?;
+                let program = program::read_any(bytes, self.around.language, self.options)?;
+                Ok(program.map(|program| self.item_of(bytes, program::sample(program, self.options.now), None)))
+            }
+        }
     }
 
     /// The walk within the archive that this part is.

@@ -6,7 +6,8 @@ mod scan;
 use std::io::{Cursor, Read};
 
 use itertools::Itertools;
-use stemma_programs::Package;
+use stemma_layers::{Member, Opened};
+use stemma_programs::{Package, is_native};
 use zip::{
     CompressionMethod, ZipArchive, ZipReadOptions,
     read::read_zipfile_from_stream_with_options,
@@ -16,11 +17,11 @@ use zip::{
 use super::{
     Walk, Walked,
     budget::{check_size, refusal, unpack},
-    unsupported_method,
+    unsupported_method, wrapper,
 };
 use crate::{
-    import::{Content, Item, ReadError, program},
-    sample::Mark,
+    import::{ReadError, program},
+    sample::{Mark, Wrapping},
 };
 
 const ENTRY: &str = "zip entry";
@@ -53,7 +54,7 @@ pub(super) fn walk(walk: &Walk, bytes: &[u8]) -> Walked {
 pub(super) fn package(walk: &Walk, bytes: &[u8]) -> Option<Package> {
     let mut zip = Zip::new(bytes);
     let mut package = zip.as_package()?;
-    zip.fill(walk, &mut package).ok().map(|_| package)
+    zip.fill(walk, &mut package, &mut Vec::new()).ok().map(|_| package)
 }
 
 struct Zip<'a> {
@@ -119,7 +120,8 @@ impl<'a> Zip<'a> {
     }
 
     /// Tells whether all was read. An entry that cannot be is left out, as loaders read only those that they need.
-    fn fill(&mut self, walk: &Walk, package: &mut Package) -> Result<bool, ReadError> {
+    /// `native` gets the entries that are machine code.
+    fn fill(&mut self, walk: &Walk, package: &mut Package, native: &mut Vec<Member>) -> Result<bool, ReadError> {
         let sizes = self.entries.iter().map(|entry| entry.size).collect_vec();
         check_size(sizes.iter().copied().fold(0, u64::saturating_add))?;
         walk.budget.reserve(&sizes)?;
@@ -128,7 +130,11 @@ impl<'a> Zip<'a> {
         for index in 0..sizes.len() {
             let installed = if is_app { android::content(walk, self.bytes, &self.entries[index])? } else { None };
             match installed.map_or_else(|| self.content(walk, index), Ok) {
-                Ok(bytes) => package.add(&self.entries[index].name, &bytes),
+                Ok(bytes) => {
+                    let name = &self.entries[index].name;
+                    package.add(name, &bytes);
+                    native.extend(is_native(&bytes).then(|| Member::new(name, Ok(bytes))));
+                }
                 Err(error @ (ReadError::OverLimit(_) | ReadError::Password)) => return Err(error),
                 Err(_) => is_whole = false,
             }
@@ -137,10 +143,15 @@ impl<'a> Zip<'a> {
     }
 
     fn read_package(&mut self, walk: &Walk, mut package: Package) -> Walked {
-        let is_whole = self.fill(walk, &mut package)?;
+        let mut opened = Opened::new(Wrapping::Package);
+        let is_whole = self.fill(walk, &mut package, &mut opened.members)?;
+        let cargo = (!opened.members.is_empty()).then(|| wrapper::unload(walk, self.bytes, opened.without_runtimes()));
+        if walk.read.is_none() {
+            return Ok(None);
+        }
         let mut sample = program::sample(package.finish(self.bytes, walk.options.rules())?, walk.options.now);
         sample.marks.extend((!is_whole).then_some(Mark::CutShort));
-        Ok(Some(Item::new(&walk.path, self.bytes, Ok(Content::Samples(vec![sample])), None)))
+        Ok(Some(walk.item_of(self.bytes, sample, cargo)))
     }
 
     fn content(&mut self, walk: &Walk, index: usize) -> Result<Vec<u8>, ReadError> {

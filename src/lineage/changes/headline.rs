@@ -81,6 +81,7 @@ impl Explanation {
             number => count(number, "tool or library", "tools or libraries"),
         });
         words.extend(numbers);
+        words.extend(self.is_rewrapped.then(|| "the wrapper".to_owned()));
         words
     }
 }

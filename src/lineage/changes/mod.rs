@@ -50,6 +50,8 @@ pub struct Explanation {
     pub parts: Vec<(String, Change)>,
     /// What else the files state or hold differently, a line each.
     pub facts: Vec<String>,
+    /// Whether one of those lines is about a new kind of wrapper.
+    pub is_rewrapped: bool,
     /// Every attribute that differs, in each view that both have.
     pub attributes: Vec<(View, Vec<Change>)>,
     /// Why other changes are unknown, if a file is cut short.
@@ -127,6 +129,7 @@ impl Explanation {
             upgrades: lines.upgrades,
             parts,
             facts: builds.map(libraries::restated).unwrap_or_default(),
+            is_rewrapped: false,
             attributes,
             caveat,
         }

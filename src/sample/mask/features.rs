@@ -13,8 +13,11 @@ impl Mask {
         }
         let original = stored.unpack();
         let mut masked = original.clone();
-        let Features { views, functions, origins, spellings, wide_strings, overlay_strings, parts } = &mut masked;
-        for attributes in views.values_mut().chain(origins.values_mut()).chain([wide_strings, overlay_strings]) {
+        let Features { views, functions, origins, spellings, wide_strings, overlay_strings, decoded_strings, parts } =
+            &mut masked;
+        for attributes in
+            views.values_mut().chain(origins.values_mut()).chain([wide_strings, overlay_strings, decoded_strings])
+        {
             self.attributes(attributes);
         }
         for function in functions {

@@ -127,6 +127,7 @@ impl Migration {
             tasks,
             stated_tasks,
             build,
+            nesting: Default::default(),
             observed: None,
             marks: Vec::new(),
             readers: (kind == SampleKind::Binary).then_some(v3::Readers::Reading(1)),
@@ -144,6 +145,7 @@ fn build(format: SampleFormat, flags: &[v3::Flag]) -> Option<sample::Build> {
         Container::Pe32 | Container::Pe32Plus => Platform::Native(System::Windows, architecture),
         Container::Elf => Platform::Native(System::Linux, architecture),
         Container::MachO | Container::Universal => Platform::Native(System::MacOs, architecture),
+        Container::Raw => return None,
     }))
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     common::{Labels, Stored, Time},
+    nesting::Nesting,
     observed::{Observed, Role},
     samples::{Collection, Flag},
 };
@@ -105,6 +106,8 @@ choice! {
         OtherSource,
         /// There is nothing to compare it with.
         NoLibrary,
+        /// Its code is a wrapper's, so it is not compared.
+        Wrapper,
     }
 }
 
@@ -179,6 +182,9 @@ record! {
         /// Whether some rules have not seen it, because its file was no longer at hand.
         #[serde(default)]
         needs_file: bool,
+        /// The wrappers that it lies in, and what it carries.
+        #[serde(default, skip_serializing_if = "Nesting::is_empty")]
+        nesting: Nesting,
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     common::{Edge, KnownGraph, Labels, Priors, Stored, Stretch, Time},
+    nesting::Nesting,
     observed::Basis,
     platform::{Platform, SampleFormat},
     samples::{Collection, Flag, Mark, Readers, View},
@@ -186,6 +187,9 @@ record! {
         hash: String,
         /// Its format in words.
         format: String,
+        /// The wrappers that it lies in, and what it carries.
+        #[serde(default, skip_serializing_if = "Nesting::is_empty")]
+        nesting: Nesting,
         /// What became of it.
         status: FileStatus,
         /// What a variant differs in.

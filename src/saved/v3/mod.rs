@@ -7,6 +7,7 @@ pub mod common;
 pub mod discover;
 pub mod identify;
 pub mod lineage;
+mod nesting;
 pub mod network;
 mod observed;
 pub mod platform;

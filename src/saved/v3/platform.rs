@@ -80,6 +80,8 @@ choice! {
         Elf,
         MachO,
         Universal,
+        /// Code without headers.
+        Raw,
     }
 }
 
@@ -92,6 +94,8 @@ pub enum Platform {
     Jvm,
     Native(System, Architecture),
     Script(Language),
+    /// Python's virtual machine.
+    Python,
     /// As version 2 wrote it.
     #[serde(untagged)]
     #[schemars(skip)]
@@ -104,6 +108,7 @@ impl Stores<live::Platform> for Platform {
             live::Platform::DotNet => Self::DotNet,
             live::Platform::Android => Self::Android,
             live::Platform::Jvm => Self::Jvm,
+            live::Platform::Python => Self::Python,
             live::Platform::Native(system, architecture) => Self::Native(Stores::of(system), Stores::of(architecture)),
             live::Platform::Script(language) => Self::Script(Stores::of(language)),
         }
@@ -114,6 +119,7 @@ impl Stores<live::Platform> for Platform {
             Self::DotNet => live::Platform::DotNet,
             Self::Android => live::Platform::Android,
             Self::Jvm => live::Platform::Jvm,
+            Self::Python => live::Platform::Python,
             Self::Native(system, architecture) => live::Platform::Native(system.open()?, architecture.open()?),
             Self::Script(language) => live::Platform::Script(language.open()?),
             Self::Words(words) => v2::platform(&words)?,
@@ -131,6 +137,8 @@ pub enum SampleFormat {
     Dex,
     Jar,
     Apk,
+    Pyc,
+    PythonModules,
     Anubis,
     Cape,
     Capa,
@@ -163,6 +171,8 @@ impl Stores<LiveFormat> for SampleFormat {
             LiveFormat::Program(Program::Dex) => Self::Dex,
             LiveFormat::Program(Program::Jar) => Self::Jar,
             LiveFormat::Program(Program::Apk) => Self::Apk,
+            LiveFormat::Program(Program::Pyc) => Self::Pyc,
+            LiveFormat::Program(Program::PythonModules) => Self::PythonModules,
             LiveFormat::Anubis => Self::Anubis,
             LiveFormat::Cape => Self::Cape,
             LiveFormat::Capa => Self::Capa,
@@ -191,6 +201,8 @@ impl Stores<LiveFormat> for SampleFormat {
             Self::Dex => LiveFormat::Program(Program::Dex),
             Self::Jar => LiveFormat::Program(Program::Jar),
             Self::Apk => LiveFormat::Program(Program::Apk),
+            Self::Pyc => LiveFormat::Program(Program::Pyc),
+            Self::PythonModules => LiveFormat::Program(Program::PythonModules),
             Self::Anubis => LiveFormat::Anubis,
             Self::Cape => LiveFormat::Cape,
             Self::Capa => LiveFormat::Capa,

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     common::{Stretch, Time},
+    nesting::Nesting,
     observed::Observed,
     platform::{Platform, SampleFormat},
 };
@@ -283,6 +284,9 @@ record! {
         wide_strings: Runs,
         /// The strings that only the overlay has.
         overlay_strings: Runs,
+        /// The strings that the file holds only in a hidden form.
+        #[serde(default, skip_serializing_if = "Runs::is_empty")]
+        decoded_strings: Runs,
         /// The parts of the file.
         parts: BTreeMap<String, Part>,
     }
@@ -323,6 +327,9 @@ pub struct Sample {
     pub sha256: String,
     /// The MD5, SHA-1 and SHA-256 of the program itself, where known.
     pub hashes: Vec<String>,
+    /// The wrappers that it lies in, and what it carries.
+    #[serde(default, skip_serializing_if = "Nesting::is_empty")]
+    pub nesting: Nesting,
     /// The kind of file.
     pub source: SampleKind,
     /// Its format.
@@ -363,6 +370,7 @@ impl Sample {
             path,
             sha256,
             hashes,
+            nesting,
             source,
             format,
             flags,
@@ -388,6 +396,7 @@ impl Sample {
             family,
             tasks,
             stated_tasks,
+            nesting: Stores::of(&nesting),
             format: Stores::of(&format),
             readers: Stores::of(&readers),
             observed: Stores::of(&observed),
@@ -426,6 +435,7 @@ impl Sample {
             stated_tasks,
             sizes,
             features,
+            nesting: self.nesting.open()?,
             format: self.format.open()?,
             readers: self.readers.open()?,
             observed: observed.as_ref().map(Packed::new),

@@ -64,9 +64,8 @@ pub fn read_as(language: Language, text: &str, bytes: &[u8], rules: &RuleSet) ->
 }
 
 /// The source of the function at an offset, a statement to a line however it is laid out.
-pub fn listing(text: &str, address: u64) -> Vec<Line> {
+pub fn listing(language: Language, text: &str, address: u64) -> Vec<Line> {
     let text = &*text::with_line_feeds(text);
-    let Some(language) = language::of(text) else { return Vec::new() };
     let tokens = lexer::tokens(text, language);
     let is_meant =
         |it: &lexer::Function| tokens.get(it.tokens.start).is_some_and(|first| first.offset as u64 == address);
