@@ -9,6 +9,7 @@ mod carriers;
 mod documents;
 mod installers;
 mod opened;
+pub mod rar;
 mod room;
 mod runtime;
 mod scripts;

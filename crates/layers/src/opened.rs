@@ -50,12 +50,20 @@ pub struct Member<'a> {
     pub language: Option<Language>,
     /// How it was hidden, in the order in which the steps are undone.
     pub hiding: Vec<Hiding>,
+    /// Whether it only serves to install the other members. Its behaviours count, and it is no evidence of kinship.
+    pub is_loader: bool,
 }
 
 impl<'a> Member<'a> {
     /// A file that is stored in the wrapper's ordinary way.
     pub fn new(name: impl Into<String>, content: Result<impl Into<Cow<'a, [u8]>>, Error>) -> Self {
-        Self { name: name.into(), content: content.map(Into::into), language: None, hiding: Vec::new() }
+        Self {
+            name: name.into(),
+            content: content.map(Into::into),
+            language: None,
+            hiding: Vec::new(),
+            is_loader: false,
+        }
     }
 
     /// Source text in a known language.
