@@ -17,6 +17,7 @@ use crate::{
     native::{
         self, Remains,
         code::{Instruction, Referent, Routine},
+        hidden::Secret,
         sweep::Sweep,
     },
     package,
@@ -115,7 +116,10 @@ impl Program<'_> {
         let code = sweep.instructions(routine);
         let line = |instruction: &Instruction| {
             let (address, text) = sweep.decoder.spell(instruction);
-            let comment = self.comment(routine, instruction.address).unwrap_or_default();
+            let comment = self
+                .secret(instruction.address)
+                .or_else(|| self.comment(routine, instruction.address))
+                .unwrap_or_default();
             let operands = fingerprint(&(instruction.constants, instruction.operands, &comment));
             Line {
                 address,
@@ -126,6 +130,14 @@ impl Program<'_> {
             }
         };
         code.iter().take(MOST_LINES).map(line).sorted_by_key(|line| line.address).collect()
+    }
+
+    fn secret(&self, at: u64) -> Option<String> {
+        let mut words = self.remains.secrets.at(at).map(|secret| match secret {
+            Secret::String(text) => format!("decoded {text:?}"),
+            Secret::Api(name) => format!("{name}, by its hash"),
+        });
+        Some(words.join("; ")).filter(|words| !words.is_empty())
     }
 
     fn comment(&self, routine: &Routine, at: u64) -> Option<String> {

@@ -165,6 +165,7 @@ impl Listing {
             constants: if let Mention::Argument(value) = mention { (value ^ value >> 32) as u32 } else { 0 },
             operands: 0,
             mention,
+            ..Instruction::default()
         }
     }
 }

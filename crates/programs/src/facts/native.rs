@@ -15,7 +15,9 @@ use crate::{
     native::{
         Remains,
         code::{Block, Flow, Instruction, Referent, Routine},
-        go, rust,
+        go,
+        hidden::Secret,
+        rust,
         sweep::Sweep,
         syscalls::SystemCall,
     },
@@ -81,7 +83,10 @@ pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &Ru
     } else {
         file::add_strings(&mut scan, image, &libraries);
     }
-    scan.finish(&[])
+    for (text, address) in remains.secrets.strings() {
+        file::add_string(&mut scan, text, &libraries, || Some(address));
+    }
+    Observed { hidden: remains.secrets.listed(), ..scan.finish(&[]) }
 }
 
 fn callee_names(image: &Image, routines: &[Routine], functions: &[Function]) -> FxHashMap<u64, Vec<String>> {
@@ -161,6 +166,12 @@ impl<'a> Program<'a> {
                 Referent::Callee(_) if self.remains.source_calls.is_foreign(at) => {}
                 Referent::Callee(address) => self.add_call(scan, address),
             }
+        }
+        for secret in self.remains.secrets.at(at) {
+            scan.add(match secret {
+                Secret::String(text) => Fact::String(text),
+                Secret::Api(name) => Fact::api(name),
+            });
         }
         scan.end_step();
         // The number of the next system call must not pass for an argument of this one.

@@ -8,7 +8,7 @@ use stemma_evidence::{Features, Function, View, vocabulary::Kind};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use super::routine::{Block, Referent, Routine};
-use super::syscalls::SystemCall;
+use super::{machine::operation::Sign, syscalls::SystemCall};
 pub use crate::bytecode::Flow;
 
 /// A function starts with no more bytes of `nop` than this.
@@ -62,6 +62,7 @@ pub struct Instruction {
     /// A hash of its registers and offsets, likewise.
     pub operands: u32,
     pub mention: Mention,
+    pub sign: Sign,
 }
 
 impl Instruction {

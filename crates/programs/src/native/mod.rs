@@ -6,6 +6,7 @@ mod extent;
 pub mod fingerprints;
 mod follow;
 pub mod go;
+pub mod hidden;
 pub mod literals;
 pub mod machine;
 pub mod origins;
@@ -24,6 +25,7 @@ use stemma_evidence::{Features, View};
 use self::{
     code::{Code, Routine},
     go::Go,
+    hidden::Secrets,
     literals::Literals,
     origins::Program,
     rust::Rust,
@@ -44,6 +46,7 @@ pub struct Remains {
     pub has_literals: bool,
     pub strings: Strings,
     pub source_calls: SourceCalls,
+    pub secrets: Secrets,
     /// One for each function.
     pub routines: Vec<Routine>,
 }
@@ -74,11 +77,13 @@ pub fn describe(image: &mut Image, features: &mut Features) -> Remains {
     Program { image, routines: &code.routines, strings: &strings, go: go.as_ref(), rust: rust.as_ref() }
         .describe(features);
 
+    let secrets = Secrets::find(&memory, &code.routines, features);
+
     go.iter().for_each(|go| go.describe(&mut image.build));
     rust.iter().for_each(|rust| rust.describe(&mut image.build));
     let rust_calls = || rust.map(|rust| rust.calls(&code.routines, &features.functions));
     let source_calls = go.map(|go| go.calls).or_else(rust_calls).unwrap_or_default();
-    Remains { has_literals, strings, source_calls, routines: code.routines }
+    Remains { has_literals, strings, source_calls, secrets, routines: code.routines }
 }
 
 fn demangled(symbol: &str) -> String {

@@ -7,6 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{
     code::{Flow, Instruction, Mention},
+    machine::operation::Signs,
     syscalls::SystemCall,
 };
 
@@ -14,6 +15,9 @@ use super::{
 const MOST_CONSTANTS: usize = 64;
 /// Code that sets up more strings or numbers than this before a call is filling a table.
 const MOST_ARGUMENTS: usize = 4;
+
+/// The lowest 32 bits of a hash are seldom those of a small number, with or without a sign.
+const LONG_NUMBERS: Range<u32> = 0x1_0000..0xffff_0000;
 
 /// A basic block of machine code.
 pub struct Block {
@@ -57,6 +61,9 @@ pub struct Routine {
     pub(super) hash: u64,
     pub(super) landmarks: Vec<u32>,
     pub(super) constants: Vec<u64>,
+    /// The numbers that are long enough to be hashes, each after the address of its instruction.
+    pub(super) long_numbers: Vec<(u64, u64)>,
+    pub(super) signs: Signs,
     /// Where it calls, or jumps out to. A thunk is listed, and so is the function that it leads to.
     pub targets: Vec<u64>,
     /// The addresses that it takes.
@@ -136,10 +143,13 @@ impl Routine {
             self.size = self.size.saturating_add(instruction.length.into());
             self.instructions = self.instructions.saturating_add(1);
             self.note_references(instruction);
+            self.signs.add(instruction.sign);
             if let Some(value @ 2..) = instruction.mention.number() {
                 if self.constants.len() < MOST_CONSTANTS && !self.constants.contains(&value) {
                     self.constants.push(value);
                 }
+                self.long_numbers
+                    .extend(LONG_NUMBERS.contains(&(value as u32)).then_some((instruction.address, value)));
                 numbers.extend((instruction.mention == Mention::Argument(value)).then_some(value));
             }
         }

@@ -164,7 +164,7 @@ pub struct Effect {
 }
 
 /// Where a value is passed to a function.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Parameter {
     Register(Register),
     /// By its distance from the stack pointer at the function's entry.

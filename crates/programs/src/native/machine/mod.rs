@@ -6,6 +6,7 @@ pub mod effect;
 mod mips;
 #[cfg(test)]
 mod objdump;
+pub mod operation;
 pub mod x86;
 
 use rustc_hash::FxHashMap;

@@ -1,11 +1,14 @@
 //! Decodes x86 and x86-64.
 
 mod effects;
+mod operations;
+mod signs;
 
 use iced_x86::{DecoderOptions, FastFormatter, FlowControl, Mnemonic, OpKind, Register};
 
 use self::effects::Effects;
 pub(super) use self::effects::{CONVENTION_32, CONVENTION_64};
+pub use self::{effects::parameters, operations::Translator};
 use super::{Decoded, Decoder, effect::Hint};
 use crate::{
     image::{Image, Processor},
@@ -45,6 +48,7 @@ pub(super) fn decode(decoder: &mut Decoder, bytes: &[u8], address: u64, all: &mu
             ..Instruction::default()
         };
         add_operands(image, &decoded, adds_distance, &mut instruction);
+        instruction.sign = signs::sign(decoder.memory, &decoded, instruction.mention);
         let mut effect = effects.of(&decoded, &instruction);
         effect.hint = std::mem::take(&mut hint);
         all.push(instruction, effect);

@@ -5,7 +5,7 @@ use stemma_evidence::platform::System;
 
 use super::place;
 use crate::{
-    image::{Processor, memory::Memory},
+    image::{Image, Processor, memory::Memory},
     native::{
         code::{Flow, Instruction},
         machine::effect::{Action, Convention, Effect, Parameter, Register, Registers, Stored, Sum},
@@ -15,13 +15,13 @@ use crate::{
 type Decoded = iced_x86::Instruction;
 
 const AX: Register = 0;
-const CX: Register = 1;
+pub(super) const CX: Register = 1;
 const DX: Register = 2;
 const BX: Register = 3;
-const SP: Register = 4;
-const BP: Register = 5;
-const SI: Register = 6;
-const DI: Register = 7;
+pub(super) const SP: Register = 4;
+pub(super) const BP: Register = 5;
+pub(super) const SI: Register = 6;
+pub(super) const DI: Register = 7;
 
 /// The interrupt by which 32-bit code calls Linux.
 const LINUX_INTERRUPT: u8 = 0x80;
@@ -55,7 +55,7 @@ pub(super) struct Effects<'a> {
 }
 
 /// The general register that this is, or is part of.
-fn general(register: iced_x86::Register) -> Option<Register> {
+pub(super) fn general(register: iced_x86::Register) -> Option<Register> {
     register.is_gpr().then(|| register.full_register().number() as Register)
 }
 
@@ -64,16 +64,48 @@ fn whole(register: iced_x86::Register) -> Option<Register> {
     general(register).filter(|_| register.size() >= 4)
 }
 
+/// The general registers that a call may change.
+pub(super) fn volatile(image: &Image) -> Registers {
+    let everywhere = Registers::of(&[AX, CX, DX]) | Registers::range(8, 11);
+    let here = match (image.processor, image.system) {
+        // The function that is called may take its arguments off the stack.
+        (Processor::X86, System::Windows) => Registers::of(&[SP]),
+        (Processor::X86, _) | (_, System::Windows) => Registers::NONE,
+        _ => Registers::of(&[SI, DI]),
+    };
+    everywhere | here
+}
+
+/// Where a function's first arguments are.
+pub fn parameters(image: &Image) -> [Parameter; 6] {
+    use Parameter::{Register, Stack};
+    match (image.processor, image.system) {
+        (Processor::X86, _) => [4, 8, 12, 16, 20, 24].map(Stack),
+        (_, System::Windows) => [Register(CX), Register(DX), Register(8), Register(9), Stack(40), Stack(48)],
+        _ => [DI, SI, DX, CX, 8, 9].map(Register),
+    }
+}
+
+/// The register that a function copies its return address to, if that is all it does.
+pub(super) fn counter_register(memory: &Memory, function: u64) -> Option<Register> {
+    if memory.image.processor != Processor::X86 {
+        return None;
+    }
+    match *memory.at(function) {
+        // `mov register, [esp]` and `ret`.
+        [0x8b, operands, 0x24, 0xc3, ..] if operands & 0xc7 == 0x04 => Some(operands >> 3),
+        _ => None,
+    }
+}
+
 impl<'a> Effects<'a> {
     pub fn new(memory: &'a Memory<'a>) -> Self {
-        let everywhere = Registers::of(&[AX, CX, DX]) | Registers::range(8, 11);
-        let here = match (memory.image.processor, memory.image.system) {
-            // The function that is called may take its arguments off the stack.
-            (Processor::X86, System::Windows) => Registers::of(&[SP]),
-            (Processor::X86, _) | (_, System::Windows) => Registers::NONE,
-            _ => Registers::of(&[SI, DI]),
-        };
-        Self { memory, volatile: everywhere | here, factory: InstructionInfoFactory::new(), has_read_counter: false }
+        Self {
+            memory,
+            volatile: volatile(memory.image),
+            factory: InstructionInfoFactory::new(),
+            has_read_counter: false,
+        }
     }
 
     pub fn of(&mut self, decoded: &Decoded, instruction: &Instruction) -> Effect {
@@ -165,7 +197,7 @@ impl<'a> Effects<'a> {
 
     fn of_transfer(&mut self, decoded: &Decoded, instruction: &Instruction) -> Effect {
         let is_call = instruction.flow == Flow::Call;
-        if is_call && let Some(to) = instruction.target.and_then(|target| self.counter_register(target)) {
+        if is_call && let Some(to) = instruction.target.and_then(|target| counter_register(self.memory, target)) {
             self.has_read_counter = true;
             let action = Action::SetBase { to, value: Sum::anchored(decoded.next_ip()) };
             return Effect { action, written: Registers::of(&[to]), ..Effect::default() };
@@ -178,18 +210,6 @@ impl<'a> Effects<'a> {
             _ => Action::Other,
         };
         Effect { action, written: if is_call { self.volatile } else { Registers::NONE }, ..Effect::default() }
-    }
-
-    /// The register that a function copies its return address to, if that is all it does.
-    fn counter_register(&self, function: u64) -> Option<Register> {
-        if self.memory.image.processor != Processor::X86 {
-            return None;
-        }
-        match *self.memory.at(function) {
-            // `mov register, [esp]` and `ret`.
-            [0x8b, operands, 0x24, 0xc3, ..] if operands & 0xc7 == 0x04 => Some(operands >> 3),
-            _ => None,
-        }
     }
 
     fn stored(&self, decoded: &Decoded, operand: u32) -> Stored {
@@ -234,7 +254,7 @@ fn is_indexed(decoded: &Decoded) -> bool {
     decoded.memory_index() != iced_x86::Register::None
 }
 
-fn is_thread_local(decoded: &Decoded) -> bool {
+pub(super) fn is_thread_local(decoded: &Decoded) -> bool {
     matches!(decoded.segment_prefix(), iced_x86::Register::FS | iced_x86::Register::GS)
 }
 

@@ -1,0 +1,71 @@
+//! The blocks and the loops of a function, as operations.
+
+use std::ops::{Range, RangeInclusive};
+
+use crate::native::{
+    code::Routine,
+    machine::{
+        operation::{Kind, Operation},
+        x86::Translator,
+    },
+};
+
+/// A loop of more operations does more than decode.
+const LONGEST_LOOP: usize = 256;
+
+/// A function as operations.
+pub struct Graph {
+    operations: Vec<Operation>,
+    pub blocks: Vec<Node>,
+}
+
+pub struct Node {
+    operations: Range<usize>,
+    /// The blocks that may follow it.
+    pub next: [Option<usize>; 2],
+    /// The blocks of the smallest loop around it.
+    pub around: Option<RangeInclusive<usize>>,
+    /// Whether that loop has an XOR.
+    pub may_decode: bool,
+}
+
+impl Graph {
+    pub fn of(routine: &Routine, translator: &mut Translator) -> Self {
+        let mut graph = Self { operations: Vec::new(), blocks: Vec::new() };
+        let count = routine.blocks.len();
+        for (index, block) in routine.blocks.iter().enumerate() {
+            let start = graph.operations.len();
+            translator.translate(block, &mut graph.operations);
+            let target = block.target.filter(|&target| routine.contains(target));
+            let jumped = target.map(|target| routine.blocks.partition_point(|block| block.addresses.end <= target));
+            let next = [block.goes_on.then_some(index + 1), jumped].map(|next| next.filter(|&next| next < count));
+            graph.blocks.push(Node {
+                operations: start..graph.operations.len(),
+                next,
+                around: None,
+                may_decode: false,
+            });
+        }
+        // Of several jumps back to one block, the last closes the loop.
+        let mut ends = vec![None; count];
+        for (last, block) in graph.blocks.iter().enumerate() {
+            if let Some(first) = block.next[1].filter(|&first| first <= last && last - first <= LONGEST_LOOP)
+                && graph.operations(first..=last).len() <= LONGEST_LOOP
+            {
+                ends[first] = Some(last);
+            }
+        }
+        // An inner loop starts later, and so has the last word.
+        for blocks in ends.into_iter().enumerate().filter_map(|(first, last)| Some(first..=last?)) {
+            let may_decode = graph.operations(blocks.clone()).iter().any(|it| it.kind == Kind::Xor);
+            for block in &mut graph.blocks[blocks.clone()] {
+                (block.around, block.may_decode) = (Some(blocks.clone()), may_decode);
+            }
+        }
+        graph
+    }
+
+    pub fn operations(&self, blocks: RangeInclusive<usize>) -> &[Operation] {
+        &self.operations[self.blocks[*blocks.start()].operations.start..self.blocks[*blocks.end()].operations.end]
+    }
+}

@@ -1,0 +1,154 @@
+//! The hashes by which programs find Windows' APIs without naming them.
+
+use std::sync::LazyLock;
+
+use itertools::{Itertools, chain};
+use rustc_hash::FxHashMap;
+
+use crate::{image::memory::Memory, native::code::Routine};
+
+const DJB2_START: u32 = 5381;
+const FNV_START: u32 = 0x811c_9dc5;
+const FNV_PRIME: u32 = 0x0100_0193;
+const FNV_64_START: u64 = 0xcbf2_9ce4_8422_2325;
+const FNV_64_PRIME: u64 = 0x100_0000_01b3;
+const CRC_POLYNOMIAL: u32 = 0xedb8_8320;
+/// The first two entries of the table for that polynomial.
+const CRC_TABLE: [u8; 8] = [0, 0, 0, 0, 0x96, 0x30, 0x07, 0x77];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Algorithm {
+    Ror13,
+    /// With the zero at the name's end.
+    Ror13Ended,
+    /// The same, plus that of the module's name in upper-case UTF-16.
+    Ror13WithModule,
+    Djb2,
+    Djb2Xor,
+    Fnv1,
+    Fnv1a,
+    Fnv1a64,
+    Crc32,
+    /// Without the last inversion, which a compiler may also move into the constant.
+    Crc32Inverted,
+}
+
+use Algorithm::*;
+
+impl Algorithm {
+    const ALL: [Self; 10] =
+        [Ror13, Ror13Ended, Ror13WithModule, Djb2, Djb2Xor, Fnv1, Fnv1a, Fnv1a64, Crc32, Crc32Inverted];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Ror13 | Ror13Ended | Ror13WithModule => "ROR-13",
+            Djb2 | Djb2Xor => "djb2",
+            Fnv1 => "FNV-1",
+            Fnv1a | Fnv1a64 => "FNV-1a",
+            Crc32 | Crc32Inverted => "CRC-32",
+        }
+    }
+
+    /// The lowest 32 bits of a name's hash. `module` is the hash of its module.
+    fn hash(self, name: &[u8], module: u32) -> u32 {
+        let bytes = name.iter().map(|&byte| u32::from(byte));
+        let fnv1a = |start: u32, prime: u32| bytes.clone().fold(start, |hash, byte| (hash ^ byte).wrapping_mul(prime));
+        match self {
+            Ror13 => ror13(bytes),
+            Ror13Ended => ror13(bytes).rotate_right(13),
+            Ror13WithModule => ror13(bytes).rotate_right(13).wrapping_add(module),
+            Djb2 => bytes.fold(DJB2_START, |hash, byte| hash.wrapping_mul(33).wrapping_add(byte)),
+            Djb2Xor => bytes.fold(DJB2_START, |hash, byte| hash.wrapping_mul(33) ^ byte),
+            Fnv1 => bytes.fold(FNV_START, |hash, byte| hash.wrapping_mul(FNV_PRIME) ^ byte),
+            Fnv1a => fnv1a(FNV_START, FNV_PRIME),
+            Fnv1a64 => fnv1a(FNV_64_START as u32, FNV_64_PRIME as u32),
+            Crc32 => crc32fast::hash(name),
+            Crc32Inverted => !crc32fast::hash(name),
+        }
+    }
+
+    /// Whether a function has the marks of one that computes it.
+    pub fn is_in(self, routine: &Routine, memory: &Memory) -> bool {
+        let has =
+            |number: u64| routine.constants.contains(&number) || routine.long_numbers.iter().any(|it| it.1 == number);
+        match self {
+            Ror13 | Ror13Ended | Ror13WithModule => {
+                (routine.signs.has_ror13 || (has(13) && has(19))) && routine.has_loop()
+            }
+            Djb2 | Djb2Xor => has(DJB2_START.into()),
+            Fnv1 | Fnv1a => has(FNV_PRIME.into()) || has(FNV_START.into()),
+            Fnv1a64 => has(FNV_64_PRIME) || has(FNV_64_START),
+            Crc32 | Crc32Inverted => {
+                let mut addresses = chain!(&routine.taken, &routine.accessed);
+                has(CRC_POLYNOMIAL.into()) || addresses.any(|&address| memory.at(address).starts_with(&CRC_TABLE))
+            }
+        }
+    }
+}
+
+fn ror13(bytes: impl Iterator<Item = u32>) -> u32 {
+    bytes.fold(0, |hash, byte| hash.rotate_right(13).wrapping_add(byte))
+}
+
+/// An API under one algorithm.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Hashed {
+    pub algorithm: Algorithm,
+    name: u16,
+}
+
+struct Table {
+    names: Vec<String>,
+    hashes: FxHashMap<u32, Hashed>,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let (mut names, mut modules, mut module) = (Vec::new(), Vec::new(), 0);
+    for word in include_str!("apis.txt").lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace) {
+        match word.strip_suffix('*') {
+            _ if word.ends_with(".dll") => {
+                module = ror13(word.to_uppercase().bytes().chain([0]).flat_map(|byte| [byte.into(), 0]));
+            }
+            Some(stem) => names.extend([format!("{stem}A"), format!("{stem}W")]),
+            None => names.push(word.to_owned()),
+        }
+        modules.resize(names.len(), module);
+    }
+    let mut hashes = FxHashMap::with_capacity_and_hasher(names.len() * Algorithm::ALL.len(), Default::default());
+    for (algorithm, (index, name)) in Algorithm::ALL.into_iter().cartesian_product(names.iter().enumerate()) {
+        hashes
+            .entry(algorithm.hash(name.as_bytes(), modules[index]))
+            .or_insert(Hashed { algorithm, name: index as u16 });
+    }
+    Table { names, hashes }
+});
+
+impl Hashed {
+    /// The API that a number is the hash of.
+    pub fn find(number: u64) -> Option<Self> {
+        TABLE.hashes.get(&(number as u32)).copied()
+    }
+
+    pub fn name(self) -> &'static str {
+        &TABLE.names[usize::from(self.name)]
+    }
+}
+
+/// Whether a text is the name of one of the APIs.
+pub fn is_api(text: &str) -> bool {
+    Hashed::find(Fnv1a.hash(text.as_bytes(), 0).into()).is_some_and(|hashed| hashed.name() == text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn published_hashes_are_found() {
+        for (hash, algorithm) in
+            [(0xec0e_4e8e, Ror13), (0x0726_774c, Ror13WithModule), (0x5fbf_f0fb, Djb2), (0x3fc1_bd8d, Crc32)]
+        {
+            assert_eq!(Hashed::find(hash).map(|it| (it.name(), it.algorithm)), Some(("LoadLibraryA", algorithm)));
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! Follows the bytes of one function, block by block.
+//!
+//! Nothing is run: no condition is evaluated, both ways of each jump are taken, and a loop counts as its first round.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    built::{Built, Cell},
+    cells::Cells,
+    cipher::{Cipher, MOST_NUMBERS},
+    graph::Graph,
+    round::Round,
+    state::{File, State},
+    value::{Linear, Place, Root, Value},
+};
+use crate::{
+    image::memory::Memory,
+    native::{
+        code::Routine,
+        machine::{
+            effect::{Convention, Registers},
+            operation::{FIRST_VECTOR, Kind, Operand, Operation},
+        },
+    },
+};
+
+/// No more ciphers of one function are kept. A vectorised loop comes in several forms.
+const MOST_CIPHERS: usize = 6;
+/// No more blocks wait their turn, as each keeps all registers.
+const MOST_WAITING: usize = 2048;
+
+/// A function that decodes what its caller gives it.
+pub struct Decoder {
+    pub ciphers: Vec<Cipher>,
+    /// The registers that it may change. A compiler that knows them keeps values in the others.
+    pub written: Registers,
+}
+
+/// What is known of the rest of the program.
+pub struct Context<'a> {
+    pub memory: &'a Memory<'a>,
+    pub convention: &'static Convention,
+    pub decoders: FxHashMap<u64, Decoder>,
+    /// The index of the hash that each instruction names, by its address.
+    pub hashes: FxHashMap<u64, usize>,
+}
+
+/// What becomes of the address of an API, which is given by the index of its hash.
+#[derive(Default)]
+pub struct Resolved {
+    /// The instructions that call one.
+    pub calls: Vec<(u64, usize)>,
+    /// The places in the program's data where one is kept.
+    pub slots: Vec<(u64, usize)>,
+}
+
+pub struct Findings {
+    pub strings: Vec<Built>,
+    pub decoder: Option<Decoder>,
+    pub resolved: Resolved,
+}
+
+pub struct Trace<'a> {
+    pub context: &'a Context<'a>,
+    pub routine: &'a Routine,
+    pub state: State<'a>,
+    pub resolved: Resolved,
+    /// The hash that the next call is taken to be given.
+    pub hash: Option<usize>,
+    round: Option<Round>,
+    /// The parameters that it compares or computes with.
+    counted: Vec<Linear>,
+    ciphers: Vec<Cipher>,
+}
+
+/// Goes through a function, as far as the budget lasts.
+pub fn follow(context: &Context, routine: &Routine, graph: &Graph, budget: &mut usize) -> Findings {
+    let state = State::new(Cells::new(context.memory), context.convention, context.memory.image.word_size);
+    let (resolved, counted, ciphers) = Default::default();
+    let mut trace = Trace { context, routine, state, resolved, hash: None, round: None, counted, ciphers };
+    trace.walk(graph, *budget);
+    *budget = budget.saturating_sub(trace.state.cells.work);
+    let decoder = (!trace.ciphers.is_empty()).then(|| {
+        let operations = graph.operations(0..=graph.blocks.len() - 1).iter();
+        Decoder { ciphers: trace.ciphers, written: operations.fold(Registers::NONE, |all, it| all | it.written) }
+    });
+    Findings { strings: trace.state.cells.finish(), decoder, resolved: trace.resolved }
+}
+
+impl Trace<'_> {
+    fn walk(&mut self, graph: &Graph, budget: usize) {
+        let entry = self.routine.blocks.partition_point(|block| block.addresses.end <= self.routine.address);
+        let (mut visits, mut waiting) = (vec![0_u8; graph.blocks.len()], BTreeMap::<usize, File>::new());
+        let mut frame: Option<File> = None;
+        // A block that nothing leads to is taken for a case of a `switch`, and starts with the frame alone.
+        for first in (entry..graph.blocks.len()).chain(0..entry) {
+            if visits[first] > 0 {
+                continue;
+            }
+            if let Some(frame) = &frame {
+                self.state.registers.clone_from(frame);
+            }
+            waiting.insert(first, self.entering(graph, None, first));
+            while let Some((number, registers)) = waiting.pop_first().filter(|_| self.state.cells.work < budget) {
+                self.state.registers = registers;
+                visits[number] += 1;
+                self.go_through(graph, number);
+                frame.get_or_insert_with(|| self.frame());
+                let block = &graph.blocks[number];
+                for next in block.next.into_iter().flatten() {
+                    // An operand may be loaded at the end of one round for the next, which only a second visit shows.
+                    let is_again = visits[next] == 1 && block.may_decode && graph.blocks[next].around == block.around;
+                    if (visits[next] == 0 || is_again) && waiting.len() < MOST_WAITING {
+                        let (registers, word) = (self.entering(graph, Some(number), next), self.state.word);
+                        match waiting.get_mut(&next) {
+                            Some(old) => meet(old, &registers, word),
+                            None => drop(waiting.insert(next, registers)),
+                        }
+                    }
+                }
+            }
+        }
+        self.end_round();
+    }
+
+    /// The registers with only what points into the frame.
+    fn frame(&self) -> File {
+        let is_frame = |value: &Value| self.state.exactly(value).is_some_and(|place| place.root == Root::Frame);
+        Box::new(self.state.registers.map(|value| if is_frame(&value) { value } else { Value::Unknown }))
+    }
+
+    /// The registers at the start of a block. At the start of a loop, all that it changes begins to vary.
+    fn entering(&mut self, graph: &Graph, from: Option<usize>, to: usize) -> File {
+        let (mut registers, word) = (self.state.registers.clone(), self.state.word);
+        self.state.cells.work += 4;
+        let Some(around) = graph.blocks[to].around.clone() else { return registers };
+        if let Some(from) = from.filter(|from| around.contains(from)) {
+            registers.iter_mut().filter(|_| to <= from).for_each(Value::rewind);
+            return registers;
+        }
+        let operations = graph.operations(around);
+        self.state.cells.work += operations.len();
+        let written = operations.iter().fold(Registers::NONE, |all, it| all | it.written);
+        let written = written.without(Registers::of(&[self.state.stack]));
+        for register in written.iter() {
+            let value = &mut registers[usize::from(register)];
+            *value = if register < FIRST_VECTOR { value.varying(word) } else { Value::Unknown };
+        }
+        for operation in operations {
+            if let Operand::Memory(address) = operation.to
+                && address.index.is_none()
+                && address.base.is_none_or(|base| !written.contains(base))
+                && let Some(at @ Linear { place, drift: None }) = self.state.address(address)
+            {
+                let size = operation.size.into();
+                let value = self.state.cells.load(at, size).varying(size);
+                self.state.cells.store(place, &value, size, Cell::default());
+            }
+        }
+        registers
+    }
+
+    fn go_through(&mut self, graph: &Graph, number: usize) {
+        let block = &graph.blocks[number];
+        let around = block.around.clone().filter(|_| block.may_decode);
+        if self.round.as_ref().is_none_or(|round| {
+            !round.blocks.contains(&number) || around.as_ref().is_some_and(|it| it.end() < round.blocks.end())
+        }) {
+            self.end_round();
+            self.round = around.map(Round::new);
+        }
+        for operation in graph.operations(number..=number) {
+            self.state.cells.work += 1;
+            self.step(operation);
+        }
+    }
+
+    fn step(&mut self, operation: &Operation) {
+        if !self.context.hashes.is_empty() {
+            self.hash = self.context.hashes.get(&operation.address).copied().or(self.hash);
+        }
+        if let Kind::Call { popped } = operation.kind {
+            return self.call(operation, popped);
+        }
+        if self.routine.signs.has_xor || !self.context.decoders.is_empty() {
+            self.note_counted(operation);
+        }
+        let result = self.state.result(operation);
+        if let Some(round) = &mut self.round {
+            round.note(operation, &result, &self.state);
+        }
+        if let (Value::Api(hash), Operand::Memory(address)) = (&result, operation.to)
+            && let Some(Place { root: Root::Image, offset }) = self.state.address(address).and_then(Linear::exactly)
+        {
+            self.resolved.slots.push((offset as u64, *hash));
+        }
+        self.state.apply(operation, result);
+    }
+
+    fn note_counted(&mut self, operation: &Operation) {
+        if !matches!(operation.kind, Kind::Compare { .. } | Kind::Add | Kind::Subtract | Kind::Scale) {
+            return;
+        }
+        for operand in operation.from {
+            if let Value::Linear(Linear { place: Place { root: root @ Root::Given(_), .. }, .. }) =
+                self.state.read(operand, operation.size.into())
+                && self.counted.len() < MOST_NUMBERS
+                && !self.counted.contains(&Linear::fixed(root, 0))
+            {
+                self.counted.push(Linear::fixed(root, 0));
+            }
+        }
+    }
+
+    fn end_round(&mut self) {
+        if let Some((cipher, at)) = self.round.take().and_then(|round| round.cipher(&self.counted)) {
+            self.decode(vec![cipher], at);
+        }
+    }
+
+    /// Writes what the best of some ciphers gives, and tells where. Those that need arguments are kept for the callers.
+    pub fn decode(&mut self, ciphers: Vec<Cipher>, at: u64) -> Option<Place> {
+        let (cells, mut readings) = (&mut self.state.cells, Vec::new());
+        for cipher in ciphers {
+            match cipher.undo(cells) {
+                Some(plain) => readings.push((plain, cipher.to)),
+                None if cipher.is_open() && self.ciphers.len() < MOST_CIPHERS => {
+                    self.ciphers.push(cipher.exported(cells))
+                }
+                None => {}
+            }
+        }
+        let (plain, to) = readings.into_iter().rev().max_by_key(|(plain, _)| plain.score)?;
+        let to = to
+            .map(|to| to.place)
+            .filter(|to| to.root != Root::Zero)
+            .unwrap_or(Place { root: Root::Result(at), offset: 0 });
+        cells.write(to, &plain.bytes, Cell { stored_at: at, is_first: true, is_from_loop: true, ..Cell::default() });
+        cells.end_at(to.plus(plain.bytes.len() as i64));
+        Some(to)
+    }
+}
+
+fn meet(ours: &mut File, theirs: &File, word: usize) {
+    for (ours, theirs) in ours.iter_mut().zip(theirs.iter()).filter(|(ours, theirs)| *ours != *theirs) {
+        *ours = ours.or(theirs, word);
+    }
+}
