@@ -22,7 +22,12 @@ mod program;
 mod script;
 
 pub use executable::{TELLING_BYTES, is_executable, is_native, read as read_executable, read_raw};
-pub use image::raw::ARCHITECTURES as RAW_ARCHITECTURES;
+pub use image::{
+    flags::is_opaque,
+    outline::{Area, Outline, Place},
+    raw::ARCHITECTURES as RAW_ARCHITECTURES,
+    upx::unpack as unpack_upx,
+};
 pub use native::fingerprints;
 pub use package::Package;
 pub use program::{Error, Program, hashes};

@@ -32,6 +32,11 @@ pub struct Program {
 }
 
 impl Program {
+    /// Whether it has no more code of its own than it takes to start another program.
+    pub fn has_little_own_code(&self) -> bool {
+        crate::image::flags::has_little_own_code(&self.features)
+    }
+
     /// A program with no date, flag or mark.
     pub(crate) fn new(format: Format, file: &[u8], build: Build, features: Features, observed: Observed) -> Self {
         Self {

@@ -3,6 +3,7 @@
 mod dynamic;
 mod frames;
 mod link;
+mod outline;
 mod system;
 
 use itertools::Itertools;
@@ -12,6 +13,7 @@ use object::{
 };
 use stemma_evidence::platform::{Container, Platform};
 
+pub use self::outline::outline;
 use super::{
     Field, Image, MOST_ENTRIES, MOST_SECTIONS, Processor, Region, Role, clipped, entries, name, structure, table, tail,
 };
@@ -24,19 +26,34 @@ const LINKAGE: [&str; 9] =
 type Header32 = elf::FileHeader32<Endianness>;
 type Header64 = elf::FileHeader64<Endianness>;
 
-/// Linux ignores the class and the byte order that a file states, so the other fields decide where they can.
+/// How a file is to be read.
+struct Target {
+    endian: Endianness,
+    machine: Processor,
+    is_narrow: bool,
+}
+
+impl Target {
+    /// Linux ignores the class and the byte order that a file states, so the other fields decide where they can.
+    fn of(header: &Header32) -> Self {
+        let stated = if header.is_big_endian() { Endianness::Big } else { Endianness::Little };
+        let known = [stated, Endianness::Little]
+            .into_iter()
+            .find_map(|endian| Some((endian, machine(header.e_machine(endian))?)));
+        let (endian, mut machine) = known.unwrap_or((stated, Processor::Unknown));
+        let is_narrow = matches!(machine, Processor::X86 | Processor::Arm)
+            || header.e_ehsize(endian) == 52 && !header.is_class_64();
+        if machine == Processor::Mips && !is_narrow {
+            machine = Processor::Mips64;
+        }
+        Self { endian, machine, is_narrow }
+    }
+}
+
 pub fn load(bytes: &[u8]) -> Result<Image<'_>, Error> {
     let short = || Error::damaged("ELF file", "it ends within its header");
     let header: &Header32 = structure(bytes, 0).ok_or_else(short)?;
-    let stated = if header.is_big_endian() { Endianness::Big } else { Endianness::Little };
-    let known =
-        [stated, Endianness::Little].into_iter().find_map(|endian| Some((endian, machine(header.e_machine(endian))?)));
-    let (endian, mut machine) = known.unwrap_or((stated, Processor::Unknown));
-    let is_narrow =
-        matches!(machine, Processor::X86 | Processor::Arm) || header.e_ehsize(endian) == 52 && !header.is_class_64();
-    if machine == Processor::Mips && !is_narrow {
-        machine = Processor::Mips64;
-    }
+    let Target { endian, machine, is_narrow } = Target::of(header);
     let mut image = Image::new(bytes, Container::Elf, machine, endian, !is_narrow);
     if is_narrow {
         Elf::new(bytes, header, endian).describe(&mut image);
@@ -127,6 +144,19 @@ impl<'a, H: FileHeader<Endian = Endianness>> Elf<'a, H> {
         found.unwrap_or_default()
     }
 
+    fn section_table(&self) -> (u64, u64) {
+        let size = u64::from(self.header.e_shnum(self.endian)) * size_of::<H::SectionHeader>() as u64;
+        (self.header.e_shoff(self.endian).into(), size)
+    }
+
+    /// The end of all that the headers describe.
+    fn end(&self) -> u64 {
+        let described = (self.sections.iter().filter_map(|section| section.file_range(self.endian)))
+            .chain(self.segments.iter().map(|segment| segment.file_range(self.endian)))
+            .chain([self.section_table()]);
+        described.map(|(offset, size)| offset.saturating_add(size)).max().unwrap_or(u64::MAX)
+    }
+
     fn describe(&self, image: &mut Image<'a>) {
         let endian = self.endian;
         let spans = self.segments(elf::PT_LOAD).map(|segment| {
@@ -210,13 +240,9 @@ impl<'a, H: FileHeader<Endian = Endianness>> Elf<'a, H> {
             }
         }
 
-        let table_size = u64::from(self.header.e_shnum(endian)) * size_of::<H::SectionHeader>() as u64;
-        let section_table = (self.header.e_shoff(endian).into(), table_size);
-        image.expect(section_table.0, section_table.1);
-        let described = (self.sections.iter().filter_map(|section| section.file_range(endian)))
-            .chain(self.segments.iter().map(|segment| segment.file_range(endian)))
-            .chain([section_table]);
-        image.add_trailer(described.map(|(offset, size)| offset.saturating_add(size)).max().unwrap_or(u64::MAX));
+        let (offset, size) = self.section_table();
+        image.expect(offset, size);
+        image.add_trailer(self.end());
         let names = self.section_bytes(self.header.e_shstrndx(endian).0.into());
         for section in self.sections(elf::SHT_NOTE) {
             if name(names, section.sh_name(endian).into()).is_some_and(|name| name == ".note.gnu.build-id") {

@@ -67,6 +67,19 @@ fn is_scrambled(image: &Image) -> bool {
     2 * scrambled_size(Role::Code, code_threshold) > code || scrambled_size(Role::Data, PACKED_ENTROPY) > 4 * code
 }
 
+/// Whether some bytes look compressed or encrypted.
+pub fn is_opaque(bytes: &[u8]) -> bool {
+    entropy(bytes) > PACKED_ENTROPY
+}
+
+/// The most bytes of its own code that a program has which does little but start another.
+const LOADER_CODE: u64 = 16 << 10;
+
+pub fn has_little_own_code(features: &stemma_evidence::Features) -> bool {
+    let own = features.functions.iter().filter(|function| function.origin.is_own());
+    !features.functions.is_empty() && own.map(|function| u64::from(function.size)).sum::<u64>() <= LOADER_CODE
+}
+
 fn entropy(bytes: &[u8]) -> f64 {
     let mut counts = [0_u32; 256];
     bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);

@@ -1,5 +1,7 @@
 //! Executables of macOS. Their headers hold no date.
 
+mod outline;
+
 use std::{borrow::Cow, mem::offset_of, ops::Range};
 
 use itertools::Itertools;
@@ -14,6 +16,7 @@ use stemma_evidence::{
     vocabulary::Kind,
 };
 
+pub use self::outline::{outline, outline_universal};
 use super::{Field, Image, MOST_ENTRIES, MOST_SECTIONS, Processor, Region, Role, clipped, name, structure, table};
 use crate::Error;
 
@@ -31,23 +34,29 @@ fn damaged(cause: &'static str) -> Error {
     Error::damaged("Mach-O file", cause)
 }
 
-/// The slices are one program, so one of them is read, and the same one in every file that has it.
-pub fn load_universal(bytes: &[u8]) -> Result<Image<'_>, Error> {
+/// The slices of a universal file, the preferred one first.
+fn slices(bytes: &[u8]) -> Vec<&macho::FatArch32> {
     let count = structure::<macho::FatHeader>(bytes, 0).map_or(0, |header| header.nfat_arch.get(BigEndian));
     let slices = table::<macho::FatArch32>(bytes, size_of::<macho::FatHeader>() as u64, count.into());
     let rank = |slice: &&macho::FatArch32| {
         MACHINES.iter().position(|(cpu, _)| *cpu == slice.cputype()).unwrap_or(MACHINES.len())
     };
-    for chosen in slices.iter().sorted_by_key(rank) {
+    slices.iter().sorted_by_key(rank).collect()
+}
+
+/// The slices are one program, so one of them is read, and the same one in every file that has it.
+pub fn load_universal(bytes: &[u8]) -> Result<Image<'_>, Error> {
+    let slices = slices(bytes);
+    for chosen in &slices {
         let Some(mut image) = load_at(bytes, chosen.offset().into()).ok().filter(Image::has_content) else { continue };
         image.container = Container::Universal;
-        for (offset, size) in slices.iter().map(FatArch::file_range) {
+        for (offset, size) in slices.iter().copied().map(FatArch::file_range) {
             image.expect(offset, size);
             if offset != u64::from(chosen.offset()) {
                 image.add_field(Field::OtherSlice, offset, size);
             }
         }
-        let end = slices.iter().map(FatArch::file_range).map(|(offset, size)| offset + size).max();
+        let end = slices.iter().copied().map(FatArch::file_range).map(|(offset, size)| offset + size).max();
         image.add_trailer(end.unwrap_or(0));
         return Ok(image);
     }

@@ -7,6 +7,7 @@ pub mod elf;
 pub mod flags;
 pub mod mach;
 pub mod memory;
+pub mod outline;
 pub mod parts;
 pub mod pe;
 pub mod raw;

@@ -27,6 +27,12 @@ pub(super) struct Extent {
     pub size: u64,
 }
 
+impl Extent {
+    pub fn end(self) -> u64 {
+        self.offset + self.size
+    }
+}
+
 pub(super) struct Section {
     pub name: String,
     pub role: Role,

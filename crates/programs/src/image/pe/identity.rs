@@ -11,7 +11,12 @@ use stemma_evidence::{
     platform::{Architecture, Platform, System},
 };
 
-use super::{file::Pe, imports, tables};
+use super::{
+    file::Pe,
+    imports,
+    resources::{self, Key},
+    tables,
+};
 use crate::image::{clipped, name, structure, table, tail};
 
 /// The Rich header lies within this many bytes of the file's start.
@@ -84,19 +89,8 @@ fn imphash(file: &Pe) -> Option<String> {
 }
 
 fn version_strings(file: &Pe) -> Option<BTreeMap<String, String>> {
-    let tree = file.at(file.directory(pe::IMAGE_DIRECTORY_ENTRY_RESOURCE)?.0);
-    let child = |offset: u32, id: Option<u32>| {
-        let offset = u64::from(offset & !pe::IMAGE_RESOURCE_DATA_IS_DIRECTORY);
-        let header: &pe::ImageResourceDirectory = structure(tree, offset)?;
-        let count = u64::from(header.number_of_named_entries.get(LE)) + u64::from(header.number_of_id_entries.get(LE));
-        let entries = table::<pe::ImageResourceDirectoryEntry>(tree, offset + size_of_val(header) as u64, count);
-        let entry = entries.iter().find(|entry| id.is_none_or(|id| entry.name_or_id.get(LE) == id))?;
-        Some(entry.offset_to_data_or_directory.get(LE))
-    };
-    // The tree goes by type, then name, then language.
-    let leaf = child(child(child(0, Some(pe::RT_VERSION.into()))?, None)?, None)?;
-    let entry: &pe::ImageResourceDataEntry = structure(tree, leaf.into())?;
-    let root = blocks(clipped(file.at(entry.offset_to_data.get(LE)), 0, entry.size.get(LE).into())).next()?;
+    let resource = resources::all(file).find(|resource| resource.kind == Key::Number(pe::RT_VERSION.into()))?;
+    let root = blocks(clipped(&file.bytes, resource.extent.offset, resource.extent.size)).next()?;
     let languages = blocks(tail(root.body, u64::from(root.value_size).next_multiple_of(4)))
         .find(|block| block.key == "StringFileInfo")?;
     let strings =

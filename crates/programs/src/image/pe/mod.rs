@@ -4,13 +4,16 @@ mod dump;
 mod file;
 mod identity;
 mod imports;
+mod outline;
+mod resources;
 mod stamp;
 mod tables;
 
 use object::{Endianness, LittleEndian as LE, pe};
 use stemma_evidence::{Part, platform::Container, vocabulary::Kind};
 
-use self::file::{Extent, Pe, Section};
+use self::file::{Pe, Section};
+pub use self::outline::outline;
 use super::{Field, Image, Role, clipped, unpadded};
 use crate::{
     Error,
@@ -80,7 +83,7 @@ pub fn assembly(file: &Pe) -> Option<Module> {
 }
 
 fn add_regions(file: &Pe, image: &mut Image) {
-    let (mut end, mut reserved, mut filled) = (0, 0, 0);
+    let (mut reserved, mut filled) = (0, 0);
     for section in &file.sections {
         let offset = file.offset_of(section);
         let (size, used) = sizes(file, section);
@@ -88,7 +91,6 @@ fn add_regions(file: &Pe, image: &mut Image) {
             (reserved, filled) = (reserved + u64::from(section.size), filled + used);
         }
         image.add_region(&section.name, file.base.saturating_add(section.address.into()), (offset, size), section.role);
-        end = end.max(offset + u64::from(section.stored));
         if !file.is_mapped {
             image.expect(offset, section.stored.into());
         }
@@ -99,16 +101,15 @@ fn add_regions(file: &Pe, image: &mut Image) {
         return;
     }
 
-    // A signature follows the overlay, and says nothing of the program.
-    let length = file.bytes.len() as u64;
-    let signature = file.directory(pe::IMAGE_DIRECTORY_ENTRY_SECURITY).map(|(at, size)| (at.into(), size.into()));
-    let (start, size) = signature.filter(|(start, _)| *start >= end).unwrap_or((length, 0));
-    image.add_region(Part::OVERLAY, 0, (end, start.min(length).saturating_sub(end)), Role::Overlay);
-    image.add_field(Field::Signature, start, size);
-    image.add_trailer(start + size);
+    let (overlay, signature) = (file.overlay(), file.signature());
+    image.add_region(Part::OVERLAY, 0, (overlay.offset, overlay.size), Role::Overlay);
+    if let Some(signature) = signature {
+        image.add_field(Field::Signature, signature.offset, signature.size);
+        image.add_trailer(signature.end());
+    }
     // Tools that remove a signature or symbols often leave their entries, so only what is partly there shows a cut.
-    let appended = [Extent { offset: start, size }, file.symbols];
-    for extent in appended.into_iter().filter(|extent| (end..length).contains(&extent.offset)) {
+    let after_sections = file.sections_end()..file.bytes.len() as u64;
+    for extent in signature.into_iter().chain([file.symbols]).filter(|it| after_sections.contains(&it.offset)) {
         image.expect(extent.offset, extent.size);
     }
 }
