@@ -10,9 +10,9 @@ use crate::{
     Error, Program,
     bytecode::{Module, Runtime},
     facts,
-    image::{Image, elf, flags, mach, parts, pe, raw, toolchain, upx},
+    image::{Image, elf, flags, mach, parts, payload, pe, raw, toolchain, upx},
     managed,
-    native::{self, strings::Strings},
+    native::{self, code::Routine, strings::Strings},
     package,
 };
 
@@ -109,7 +109,10 @@ fn read_image(Opened { mut image, assembly, unpacked }: Opened, bytes: &[u8], ru
     let mut flags = flags::of(&image);
     flags.retain(|flag| *flag != Flag::DotNet || assembly.is_none());
     let mut features = Features { parts: parts::of(&image), ..Features::default() };
-    let observed = describe(&mut image, assembly, &mut features, rules);
+    let (observed, routines) = describe(&mut image, assembly, &mut features, rules);
+    if flags.is_empty() && payload::is_loader(&image, &features, &routines) {
+        flags.push(Flag::Loader);
+    }
 
     let marks = [(image.dump, Mark::Dump), (image.cut_short, Mark::CutShort), (unpacked.is_some(), Mark::Unpacked)];
     let format = Format::Executable(image.container, image.architecture());
@@ -122,11 +125,17 @@ fn read_image(Opened { mut image, assembly, unpacked }: Opened, bytes: &[u8], ru
     }
 }
 
-/// Adds every view of an executable, and gives what the rules find.
-fn describe(image: &mut Image, assembly: Option<Module>, features: &mut Features, rules: &RuleSet) -> Observed {
+/// Adds every view of an executable, and gives what the rules find, and its functions of machine code.
+fn describe(
+    image: &mut Image,
+    assembly: Option<Module>,
+    features: &mut Features,
+    rules: &RuleSet,
+) -> (Observed, Vec<Routine>) {
     for (view, symbols) in [(View::Imports, &mut image.imports), (View::Exports, &mut image.exports)] {
         features.views.extend(symbols.take_known().map(|attributes| (view, attributes)));
     }
+    let mut routines = Vec::new();
     let observed = match assembly {
         Some(assembly) => {
             image.build.module.clone_from(&assembly.name);
@@ -145,9 +154,11 @@ fn describe(image: &mut Image, assembly: Option<Module>, features: &mut Features
             image.build.toolchain.extend(tools);
             let remains = native::describe(image, features);
             image.build.has_joined_strings = remains.has_literals;
-            facts::of_native(image, &remains, features, rules)
+            let observed = facts::of_native(image, &remains, features, rules);
+            routines = remains.routines;
+            observed
         }
     };
     features.add_spellings(image.imports.names.iter().chain(&image.exports.names).map(String::as_str));
-    observed
+    (observed, routines)
 }

@@ -34,7 +34,7 @@ pub struct Program {
 impl Program {
     /// Whether it has no more code of its own than it takes to start another program.
     pub fn has_little_own_code(&self) -> bool {
-        crate::image::flags::has_little_own_code(&self.features)
+        crate::image::payload::has_little_own_code(&self.features)
     }
 
     /// A program with no date, flag or mark.

@@ -36,8 +36,7 @@ struct Carrier<'a> {
 pub fn open<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
     let Some(unpacked) = stemma_programs::unpack_upx(bytes) else { return open_plain(bytes, room) };
     let Opened { wrapping, stub, members, runtime, unread } = open_plain(&unpacked, room)?;
-    let own = |Member { name, content, language, hiding }: Member| Member {
-        language,
+    let own = |Member { name, content, hiding, .. }: Member| Member {
         hiding,
         ..Member::new(name, content.map(Cow::into_owned))
     };

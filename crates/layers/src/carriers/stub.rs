@@ -7,8 +7,8 @@ use stemma_programs::{Area, Place};
 use super::Carried;
 use crate::{Error, Opened, Stub};
 
-/// Texts of the self-extractors of 7-Zip, WinRAR, Info-ZIP, WinZip and IExpress, in ASCII or UTF-16.
-const EXTRACTOR_MARKS: [&str; 10] = [
+/// Texts of the self-extractors of 7-Zip, WinRAR, Info-ZIP and WinZip, in ASCII or UTF-16.
+const EXTRACTOR_MARKS: [&str; 9] = [
     "7-Zip SFX",
     "7z SFX",
     "7z Setup SFX",
@@ -18,7 +18,6 @@ const EXTRACTOR_MARKS: [&str; 10] = [
     "RAR SFX",
     "UnZipSFX",
     "WinZip Self-Extractor",
-    "wextract_cleanup",
 ];
 
 /// The wrapper, with no member yet. If it has `unread`, what was found is not its payload.
@@ -44,7 +43,7 @@ pub(super) fn judge(bytes: &[u8], found: &[(&Area, Carried)]) -> Opened<'static>
 }
 
 fn is_archive(carried: &Carried) -> bool {
-    carried.content.as_ref().is_ok_and(|content| !stemma_programs::is_executable(content))
+    carried.content.as_ref().is_ok_and(|content| !stemma_programs::is_native(content))
 }
 
 fn holds_text(bytes: &[u8], text: &str) -> bool {

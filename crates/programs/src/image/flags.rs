@@ -9,18 +9,44 @@ use super::{Image, Processor, Role, clipped};
 const PACKER_SECTIONS: [&str; 12] =
     ["upx", ".upx", ".aspack", ".mpress", ".petite", ".nsp", ".vmp", ".themida", ".winlice", ".enigma", "pec2", ".mew"];
 /// What installers and self-extractors write at the head of their payload.
-const PAYLOAD_MARKS: [&[u8]; 8] = [
+const PAYLOAD_MARKS: [&[u8]; 9] = [
     b"NullsoftInst",
     b"Inno Setup",
     b"zlb\x1a",
     b"InstallShield",
+    b"ISSetupStream",
     b"7z\xbc\xaf\x27\x1c",
     b"Rar!\x1a\x07",
     b"MSCF\0\0\0\0",
     b"PK\x03\x04",
 ];
-/// Marks of Inno Setup's loader, AutoIt and PyInstaller, which may lie anywhere.
-const BUNDLE_MARKS: [&[u8]; 3] = [b"Inno Setup Setup Data (", b"AU3!EA06", b"MEI\x0c\x0b\x0a\x0b\x0e"];
+/// Marks that may lie anywhere, of tools that put their own program before the author's.
+const BUNDLE_MARKS: [&[u8]; 17] = [
+    b"Inno Setup Setup Data (",
+    // WiX bundles and Advanced Installer.
+    b".wixburn",
+    b"ADVINSTSFX",
+    // AutoIt and AutoHotkey.
+    b"AU3!EA05",
+    b"AU3!EA06",
+    b"name=\"AutoHotkey\"",
+    // PyInstaller, py2exe, cx_Freeze and Nuitka.
+    b"MEI\x0c\x0b\x0a\x0b\x0e",
+    b"PYTHONSCRIPT\0",
+    b"Unable to calculate directory of executable!",
+    b"NUITKA_ONEFILE_PARENT",
+    // Node's single executables, pkg, nexe, Deno and Bun.
+    b"NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2:1",
+    b"PRELUDE_POSITION",
+    b"<nexe~~sentinel>",
+    b"d3n0l4nd",
+    b"\n---- Bun! ----\n",
+    // Perl's PAR, and shc.
+    b"\nPAR.pm\n",
+    b"E: neither argv[0] nor $_ works.",
+];
+/// How the file system starts that follows an AppImage's runtime.
+const SQUASHFS: &[u8] = b"hsqs";
 /// How far into the overlay, and into the file, the marks of a payload and of UPX are looked for.
 const PAYLOAD_MARK_REACH: u64 = 4096;
 const UPX_MARK_REACH: u64 = 1024;
@@ -42,7 +68,9 @@ fn holds_any(bytes: &[u8], marks: &[&[u8]]) -> bool {
 
 fn is_installer(image: &Image) -> bool {
     let mut payloads = image.regions(Role::Overlay).map(|overlay| clipped(overlay.bytes, 0, PAYLOAD_MARK_REACH));
-    holds_any(image.file, &BUNDLE_MARKS) || payloads.any(|head| holds_any(head, &PAYLOAD_MARKS))
+    holds_any(image.file, &BUNDLE_MARKS)
+        || image.regions(Role::Trailer).any(|trailer| trailer.bytes.starts_with(SQUASHFS))
+        || payloads.any(|head| holds_any(head, &PAYLOAD_MARKS))
 }
 
 fn has_packer_marks(image: &Image) -> bool {
@@ -72,15 +100,7 @@ pub fn is_opaque(bytes: &[u8]) -> bool {
     entropy(bytes) > PACKED_ENTROPY
 }
 
-/// The most bytes of its own code that a program has which does little but start another.
-const LOADER_CODE: u64 = 16 << 10;
-
-pub fn has_little_own_code(features: &stemma_evidence::Features) -> bool {
-    let own = features.functions.iter().filter(|function| function.origin.is_own());
-    !features.functions.is_empty() && own.map(|function| u64::from(function.size)).sum::<u64>() <= LOADER_CODE
-}
-
-fn entropy(bytes: &[u8]) -> f64 {
+pub(super) fn entropy(bytes: &[u8]) -> f64 {
     let mut counts = [0_u32; 256];
     bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
     let shares = counts.iter().filter(|&&count| count > 0).map(|&count| f64::from(count) / bytes.len() as f64);

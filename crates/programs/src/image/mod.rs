@@ -9,6 +9,7 @@ pub mod mach;
 pub mod memory;
 pub mod outline;
 pub mod parts;
+pub mod payload;
 pub mod pe;
 pub mod raw;
 pub mod toolchain;

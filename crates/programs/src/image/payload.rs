@@ -1,0 +1,121 @@
+//! Recognises a loader by its proportions: it has little code of its own, and far more that is neither code nor
+//! ordinary data. That holds whatever the cipher is.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use stemma_evidence::{Features, Function, View, vocabulary::value_of};
+
+use super::{
+    Image, Role,
+    flags::{entropy, is_opaque},
+    memory::Memory,
+    outline::{Outline, Place},
+};
+use crate::native::code::Routine;
+
+/// The most bytes of its own code that a program has which does little but start another.
+const LOADER_CODE: u64 = 16 << 10;
+/// A payload has at least so many bytes, and so many times as much as the loader's own code.
+const SMALLEST_PAYLOAD: u64 = 4 << 10;
+const PAYLOAD_RATIO: u64 = 2;
+/// Data is judged in blocks of this size.
+const BLOCK: usize = 1024;
+/// Tables and lists of strings have more zeros in a block than this. Encoded bytes have fewer.
+const MOST_ZEROS: usize = BLOCK / 64;
+/// In bits a byte. Padding has less, and a program in hexadecimal has more.
+const PADDING_ENTROPY: f64 = 2.0;
+/// How the names begin of the calls that read or map a file, in lower case and without underscores.
+const READERS: [&str; 8] = ["read", "fread", "fgetc", "getc", "pread", "mmap", "mapviewoffile", "sendfile"];
+
+pub fn has_little_own_code(features: &Features) -> bool {
+    !features.functions.is_empty() && size(features.functions.iter().filter(|it| it.origin.is_own())) <= LOADER_CODE
+}
+
+fn size<'a>(functions: impl Iterator<Item = &'a Function>) -> u64 {
+    functions.map(|function| u64::from(function.size)).sum()
+}
+
+/// `routines` has one for each function of machine code.
+pub fn is_loader(image: &Image, features: &Features, routines: &[Routine]) -> bool {
+    // Which methods use an assembly's data is not known, so all of them count.
+    let code = size(features.functions.iter().filter(|function| image.managed || function.origin.is_own()));
+    if features.functions.is_empty() || code > LOADER_CODE {
+        return false;
+    }
+    let Some(outline) = Outline::of(image.file) else { return false };
+    let reads_files = reads_files(image, features);
+    let attached = outline.areas.iter().filter(|area| match area.place {
+        Place::Resource(_) => true,
+        // Anyone can append bytes to a program, which mean nothing unless it can read them.
+        Place::Overlay => reads_files,
+        _ => false,
+    });
+    // Resources can overlap.
+    let blocks = attached.flat_map(|area| image.file[area.range.clone()].chunks(BLOCK)).take(image.file.len() / BLOCK);
+    let attached = blocks.filter(|block| !is_padding(block)).map(|block| block.len() as u64).sum::<u64>();
+    let embedded = if image.managed { in_assembly(image) } else { in_own_data(image, features, routines) };
+    attached.max(embedded) >= SMALLEST_PAYLOAD.max(PAYLOAD_RATIO * code)
+}
+
+fn reads_files(image: &Image, features: &Features) -> bool {
+    let imports = features.views.get(&View::Imports).into_iter().flatten();
+    let mut names = imports.map(|import| value_of(import).trim_start_matches('_'));
+    // A static ELF file needs no import for it.
+    let is_static = image.file.starts_with(&object::elf::ELFMAG) && image.imports.names.is_empty();
+    image.managed || is_static || names.any(|name| READERS.iter().any(|reader| name.starts_with(reader)))
+}
+
+fn is_padding(block: &[u8]) -> bool {
+    entropy(block) < PADDING_ENTROPY
+}
+
+/// An assembly keeps its resources, its arrays and its literals beside its code.
+fn in_assembly(image: &Image) -> u64 {
+    let blocks = image.regions(Role::Code).flat_map(|region| region.bytes.chunks(BLOCK));
+    let is_base64 = |block: &[u8]| {
+        let units = block.as_chunks::<2>().0;
+        let is_digit = |byte: u8| byte.is_ascii_alphanumeric() || b"+/".contains(&byte);
+        units.iter().all(|&[one, other]| one.min(other) == 0 && is_digit(one.max(other)))
+    };
+    blocks.filter(|block| is_encoded(block) || is_base64(block)).map(|block| block.len() as u64).sum()
+}
+
+fn is_encoded(block: &[u8]) -> bool {
+    let has_few_zeros = block.iter().filter(|&&byte| byte == 0).count() <= MOST_ZEROS;
+    block.len() == BLOCK && if has_few_zeros { !is_padding(block) } else { is_opaque(block) }
+}
+
+/// The size of the encoded data that the program's own code refers to. A library's tables are not among it.
+fn in_own_data(image: &Image, features: &Features, routines: &[Routine]) -> u64 {
+    let stretches = encoded_stretches(image);
+    if stretches.is_empty() {
+        return 0;
+    }
+    let memory = Memory::of(image);
+    let own = features.functions.iter().zip(routines).filter(|(function, _)| function.origin.is_own());
+    let direct = own.flat_map(|(_, routine)| routine.taken.iter().chain(&routine.accessed).copied());
+    // Go and Rust reach an array through a slice.
+    let addresses = direct.flat_map(|address| [Some(address), memory.pointer(address, 0)]).flatten().sorted();
+    let addresses = addresses.collect_vec();
+    let is_used = |stretch: &&Range<u64>| {
+        // The payload starts somewhere in the block before its first whole one.
+        let first = addresses.partition_point(|&address| address < stretch.start.saturating_sub(BLOCK as u64));
+        addresses.get(first).is_some_and(|&address| address < stretch.end)
+    };
+    stretches.iter().filter(is_used).map(|stretch| stretch.end - stretch.start).max().unwrap_or(0)
+}
+
+/// The addresses of each run of encoded blocks that is long enough for a payload.
+fn encoded_stretches(image: &Image) -> Vec<Range<u64>> {
+    let mut stretches = Vec::new();
+    for region in image.regions(Role::Data) {
+        let mut start = region.address;
+        for (count, is_encoded) in region.bytes.chunks(BLOCK).map(is_encoded).dedup_with_count() {
+            let end = start.saturating_add((count * BLOCK) as u64);
+            stretches.extend((is_encoded && end - start >= SMALLEST_PAYLOAD).then_some(start..end));
+            start = end;
+        }
+    }
+    stretches
+}
