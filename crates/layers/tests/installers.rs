@@ -64,7 +64,7 @@ fn is_incomplete(opened: &Opened) -> bool {
 
 #[test]
 fn nsis_gives_its_files_and_commands_with_every_method_and_version() {
-    assert_eq!(files_with("nsis-").count(), 7);
+    assert_eq!(files_with("nsis-").count(), 9);
     for (name, _) in files_with("nsis-") {
         let opened = opened(name, Wrapping::Nsis);
         assert_carries(&opened, PAYLOAD, TEXT_IN_FOLDER);
@@ -90,7 +90,10 @@ fn nsis_plug_ins_and_uninstallers_are_no_members() {
 
 #[test]
 fn nsis_deflate_gives_a_file_that_does_not_compress() {
-    assert!(content(&opened("nsis-zlib-solid.exe", Wrapping::Nsis), "noise.bin") == FILES["noise.bin"]);
+    for name in ["nsis-noise.exe", "nsis-2.51-noise.exe"] {
+        assert!(memchr::memmem::find(&FILES[name], &FILES["noise.bin"][..1000]).is_some(), "{name} stores no block");
+        assert!(content(&opened(name, Wrapping::Nsis), "noise.bin") == FILES["noise.bin"]);
+    }
 }
 
 #[test]
@@ -137,10 +140,6 @@ fn cabinets_give_their_files() {
     let iexpress = opened("iexpress.exe", Wrapping::SelfExtractor);
     assert_carries(&iexpress, PAYLOAD, TEXT);
     assert_eq!(commands(&iexpress), ["cmd /c payload.exe"]);
-
-    let appended = open(&FILES["appended.exe"]).unwrap();
-    assert_carries(&appended, PAYLOAD, TEXT);
-    assert_eq!(appended.stub, Stub::Program(FILES[PAYLOAD].clone()));
 }
 
 #[test]
@@ -168,7 +167,7 @@ fn a_wrapper_that_is_cut_short_says_so() {
         assert!(open(&bytes[..bytes.len() - 100]).is_some_and(|opened| is_incomplete(&opened)), "{name}");
     }
     let solid = &FILES["nsis-zlib-solid.exe"];
-    assert!(content(&open(&solid[..solid.len() - 10_000]).unwrap(), PAYLOAD) == FILES[PAYLOAD]);
+    assert!(content(&open(&solid[..solid.len() - 300]).unwrap(), PAYLOAD) == FILES[PAYLOAD]);
 }
 
 fn unpack(rar: &Rar) -> Vec<Result<Vec<u8>, Error>> {

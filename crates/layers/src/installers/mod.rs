@@ -3,8 +3,8 @@
 mod cabinet;
 mod commands;
 mod disc;
-mod extractor;
 mod fields;
+mod iexpress;
 mod inno;
 mod msi;
 mod nsis;
@@ -18,7 +18,7 @@ use stemma_evidence::Wrapping;
 use crate::{Error, Member, Opened, Room};
 
 pub fn open<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
-    let openers = [nsis::open, inno::open, extractor::open, msi::open, cabinet::open, disc::open];
+    let openers = [nsis::open, inno::open, iexpress::open, msi::open, cabinet::open, disc::open];
     openers.into_iter().find_map(|open| open(bytes, room))
 }
 

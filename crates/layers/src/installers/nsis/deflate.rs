@@ -1,5 +1,5 @@
-//! NSIS's deflate. It is RFC 1951 without the check on a stored block's length, so zlib's decoders fail on just the
-//! files that do not compress, such as an encrypted payload.
+//! NSIS's deflate. In version 2 it is RFC 1951 without the check on a stored block's length, so zlib's decoders fail on
+//! just the files that do not compress, such as an encrypted payload.
 
 use std::{iter::repeat_n, sync::LazyLock};
 
@@ -29,11 +29,16 @@ static FIXED_CODES: LazyLock<Codes> = LazyLock::new(|| {
 
 pub fn decode(data: &[u8], output: &mut Output) -> Result<(), Error> {
     let bits = &mut Bits::new(data, First::Lowest);
+    // The first stored block settles it for the stream.
+    let mut has_checks = None;
     loop {
         let is_last = bits.bit()?;
         match bits.number(2)? {
             STORED => {
                 let length = bits.aligned().u16()?;
+                if *has_checks.get_or_insert(bits.aligned().0.starts_with(&(!length).to_le_bytes())) {
+                    bits.aligned().skip(2)?;
+                }
                 output.push(bits.aligned().take(length)?)?;
             }
             FIXED => FIXED_CODES.decode(bits, output)?,

@@ -1,4 +1,4 @@
-//! Programs that extract a cabinet: IExpress's, which has it as a resource, and those to which it is appended.
+//! IExpress, whose stub has a cabinet and the commands to run as resources.
 
 use memchr::memmem;
 use stemma_evidence::Wrapping;
@@ -8,21 +8,18 @@ use crate::{Opened, Room, Stub};
 
 /// The name of the value under which IExpress's stub has its folder removed.
 const IEXPRESS_MARK: &[u8] = b"wextract_cleanup";
-/// Microsoft's extractors have 25 to 45 KB of code.
+/// Its stubs have 25 to 45 KB of code.
 const MOST_STUB_CODE: u64 = 96 << 10;
 const COMMANDS: [&str; 4] = ["RUNPROGRAM", "POSTRUNPROGRAM", "ADMQCMD", "USRQCMD"];
 const NO_COMMAND: &str = "<None>";
 
 pub fn open<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
     let executable = Executable::parse(bytes)?;
-    let resource =
-        executable.raw_resource("CABINET").filter(|place| bytes[place.clone()].starts_with(cabinet::SIGNATURE));
-    let appended = executable.overlay.starts_with(cabinet::SIGNATURE).then_some(executable.image.len()..bytes.len());
-    let place = resource.or(appended)?;
+    let place =
+        executable.raw_resource("CABINET").filter(|place| bytes[place.clone()].starts_with(cabinet::SIGNATURE))?;
     Some(gather(Wrapping::SelfExtractor, |opened| {
         let mut rest = bytes.to_vec();
         rest[place.clone()].fill(0);
-        rest.truncate(executable.image.len());
         if executable.code_bytes > MOST_STUB_CODE || memmem::find(&rest, IEXPRESS_MARK).is_none() {
             opened.stub = Stub::Program(rest);
         }
