@@ -14,5 +14,6 @@ mod saved;
 mod saving;
 mod sequences;
 mod workspace;
+mod wrappers;
 
 use crate::common;
