@@ -78,6 +78,7 @@ impl Disclosure {
             hashes: vec![layer.sha256().to_owned()],
             size: layer.size,
             is_signed: layer.is_signed,
+            is_launcher: layer.is_launcher,
             // A key is a part of the sample.
             hiding: if self.evidence { layer.hiding.clone() } else { Vec::new() },
             cargo: layer.cargo.as_ref().map(|cargo| Cargo {

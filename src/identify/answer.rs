@@ -140,7 +140,7 @@ impl Answer {
     /// What it does, in a few sentences.
     pub fn summary(&self) -> Vec<String> {
         // What an opened wrapper carries has an answer of its own.
-        let flags = if self.nesting.is_opened() { &[][..] } else { &self.flags };
+        let flags = if self.nesting.has_read_payload() { &[][..] } else { &self.flags };
         let lines = self.observed.iter().flat_map(|observed| summary::lines(&observed.unpack(), &self.roles, flags));
         let gap = self.nesting.cargo().and_then(|cargo| cargo.gap());
         lines.chain(gap).collect()

@@ -28,7 +28,7 @@ impl Part {
 /// The positions of the samples that came in a wrapper beside a likelier payload: a library beside a program, a script
 /// beside either, and a signed file beside an unsigned one. Unrelated wrappers carry such files alike.
 pub fn companions(samples: &[Sample]) -> FxHashSet<usize> {
-    let is_stub = |sample: &Sample| sample.nesting.is_opened() && sample.is_wrapper();
+    let is_stub = |sample: &Sample| sample.nesting.has_read_payload() && sample.is_wrapper();
     let layered = samples.iter().positions(|sample| !sample.nesting.layers.is_empty() && !is_stub(sample));
     let files = layered.into_group_map_by(|&at| (samples[at].outer_path(), samples[at].outer_sha256()));
     let in_file = |members: Vec<usize>| {

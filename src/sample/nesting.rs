@@ -17,6 +17,8 @@ pub struct Layer {
     pub size: u64,
     /// Whether it has an Authenticode signature of its own bytes. Only its own sample knows this.
     pub is_signed: bool,
+    /// Whether it does little but start programs that were read. Only its own sample knows this.
+    pub is_launcher: bool,
     /// How the layer before it hid it, in the order in which the steps are undone.
     pub hiding: Vec<Hiding>,
     /// What it carries, if it is a wrapper.
@@ -126,6 +128,16 @@ impl Nesting {
     /// How many bytes the sample has, or 0 if it has no layers.
     pub fn size(&self) -> u64 {
         self.layers.last().map_or(0, |layer| layer.size)
+    }
+
+    /// Whether the sample does little but start programs that were read, as a loader or an installer's commands do.
+    pub fn is_launcher(&self) -> bool {
+        self.layers.last().is_some_and(|layer| layer.is_launcher)
+    }
+
+    /// Whether the payload that the sample's flags tell of was read.
+    pub fn has_read_payload(&self) -> bool {
+        self.is_opened() || self.is_launcher()
     }
 
     /// Whether the sample has layers and a signature.

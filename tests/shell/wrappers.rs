@@ -184,3 +184,38 @@ fn raw_code_is_read_once_its_processor_is_stated() {
     assert_eq!(found["samples"][0]["format"], "raw code x86-64");
     assert!(list(&found["samples"][0], "attributes").contains(&json!("flow:mov>syscall")));
 }
+
+/// The wrappers that real tools made, by name.
+fn made() -> Folder {
+    let (folder, file) = (Folder::new(), fs::File::open(fixture("layers/installers/all.tar.xz")).unwrap());
+    tar::Archive::new(lzma_rust2::XzReader::new(file, false)).unpack(folder.0.path()).unwrap();
+    folder
+}
+
+#[test]
+fn each_installer_and_rar_gives_its_payload_and_no_stub() {
+    let folder = made();
+    let payload = sha256(&fs::read(folder.0.path().join("payload.exe")).unwrap());
+    let wrappers = ["nsis-zlib.exe", "package.msi", "udf.iso", "mszip.cab", "iexpress.exe"];
+    for name in wrappers.into_iter().chain(["4.rar", "5-locked-names.rar", "4-solid-locked.rar"]) {
+        let found = json(&folder, &format!("attributes {name}"));
+        let programs = list(&found, "samples").iter().filter(|it| it["format"].as_str().unwrap().starts_with("PE"));
+        let programs = programs.map(|it| (it["hashes"][2].as_str().unwrap(), it["within"].as_str())).dedup().collect_vec();
+        assert_eq!(programs, [(payload.as_str(), wrappers.contains(&name).then_some(name))]);
+    }
+}
+
+#[test]
+fn an_installer_that_stays_closed_gives_no_family_and_no_behaviour() {
+    let folder = made();
+    let whole = fs::read(folder.0.path().join("nsis-3.11-lzma-solid.exe")).unwrap();
+    folder.write("known/Heron/cut.exe", &whole[..whole.len() - 1500]);
+    folder.write("known/Egret/a.exe", program("bytecode/ledger-v1.exe"));
+    folder.write("labels.csv", "sample,family\ncut.exe,Heron\na.exe,Egret\n");
+    folder.write("stranger.exe", &whole[..whole.len() - 1600]);
+    let words = "identify stranger.exe --library known --labels labels.csv";
+    let found = json(&folder, words);
+    let [answer] = list(&found, "samples") else { panic!("{found}") };
+    assert_eq!((&answer["familiarity"], &answer["observed"]), (&json!("wrapper"), &json!([])));
+    assert!(folder.run(words).contains("Not read: "));
+}

@@ -151,7 +151,7 @@ pub(super) fn receive(study: &mut IdentifyStudy, items: Vec<Item>, placement: Pl
 
 /// Tells of known samples that teach nothing.
 fn untaught(known: &[Sample]) -> impl Iterator<Item = Notice> {
-    let closed = known.iter().positions(|sample| sample.is_wrapper() && !sample.nesting.is_opened());
+    let closed = known.iter().positions(|sample| sample.is_wrapper() && !sample.nesting.has_read_payload());
     let kinds = [
         (
             closed.collect_vec(),

@@ -136,14 +136,14 @@ fn gather<'a, T: Ord>(found: impl Iterator<Item = (T, &'a String)>) -> impl Iter
 }
 
 fn sentences(answers: &[&Answer], behaviours: Vec<Behaviour>, layers: &[ShownLayer]) -> Vec<String> {
-    let carried = answers.iter().filter(|answer| answer.nesting.outermost().is_some()).count();
+    let carried = answers.iter().filter(|answer| answer.nesting.outermost().is_some() && !answer.nesting.is_launcher()).count();
     if carried == 0 {
         return vec!["Stemma read no program from it, so it cannot say what the file does.".to_owned()];
     }
     let roles = roles::rank(&behaviours.iter().map(|behaviour| behaviour.rule.as_str()).collect());
     let mut lines = vec![format!("It carries {}.", counted(carried, "program", "programs"))];
     lines.extend(summary::lines(&Observed { behaviours, ..Observed::default() }, &roles, &[]));
-    let is_closed = |answer: &&Answer| !answer.flags.is_empty() && !answer.nesting.is_opened();
+    let is_closed = |answer: &&Answer| !answer.flags.is_empty() && !answer.nesting.has_read_payload();
     if layers.iter().any(|layer| layer.gap.is_some()) || answers.iter().any(is_closed) {
         lines.push("A part of it was not read, so it may do more.".to_owned());
     }

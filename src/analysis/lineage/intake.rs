@@ -13,7 +13,7 @@ use crate::{
     limits,
     lineage::pairing,
     period::Period,
-    sample::{Dated, Dates, Directory, Flag, Labels, Sample, SampleKind, add_samples},
+    sample::{Dated, Dates, Directory, Labels, Sample, SampleKind, add_samples},
     text::counted,
 };
 
@@ -28,8 +28,8 @@ pub(super) fn receive(study: &mut LineageStudy, items: Vec<Item>) -> Vec<Notice>
             Err(_) => {}
         }
     }
-    // A mere loader has no history of its own. It remains as a layer of what it carries.
-    samples.retain(|sample| !(sample.nesting.is_opened() && sample.flags.contains(&Flag::Loader)));
+    // A mere loader has no history of its own.
+    samples.retain(|sample| !sample.nesting.is_launcher());
     let mut notices = Vec::new();
     if !samples.is_empty() {
         notices = take_samples(study, samples);

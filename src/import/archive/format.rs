@@ -7,6 +7,7 @@ use crate::import::ReadError;
 pub(super) enum Format {
     Zip,
     SevenZip,
+    Rar,
     Tar,
     Stream(Compression),
 }
@@ -18,6 +19,7 @@ impl Format {
             _ if tar::starts_with_header(bytes) => Some(Self::Tar),
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Some(Self::Zip),
             [b'7', b'z', 0xbc, 0xaf, 0x27, 0x1c, ..] => Some(Self::SevenZip),
+            _ if stemma_layers::rar::is_rar(bytes) => Some(Self::Rar),
             [0x1f, 0x8b, ..] => Some(Self::Stream(Compression::Gzip)),
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Stream(Compression::Xz)),
             [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, 0x59, ..]
@@ -29,7 +31,6 @@ impl Format {
 
 /// Archives that Stemma does not open: an offset, the magic number there, and what to call the file.
 const UNSUPPORTED: &[(usize, &[u8], &str)] = &[
-    (0, b"Rar!\x1a\x07", "a RAR archive"),
     (0, b"\x28\xb5\x2f\xfd", "a Zstandard file"),
     (0, b"\x04\x22\x4d\x18", "an LZ4 file"),
     (0, b"LZIP\x01", "an lzip file"),

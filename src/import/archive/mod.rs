@@ -5,6 +5,7 @@
 
 mod budget;
 mod format;
+mod rar;
 mod reading;
 mod seven_zip;
 mod stream;
@@ -133,6 +134,7 @@ impl Walk<'_> {
         match format {
             Some(Format::Zip) => zip::walk(self, bytes),
             _ if self.share.0 != 0 => Ok(None),
+            Some(Format::Rar) => rar::walk(&self.inside()?, bytes),
             Some(Format::SevenZip) => seven_zip::walk(&self.inside()?, bytes),
             Some(Format::Tar) => tar::walk(&self.inside()?, bytes, "tar file"),
             Some(Format::Stream(compression)) => stream::walk(&self.inside()?, bytes, compression),

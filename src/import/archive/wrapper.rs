@@ -21,6 +21,8 @@ pub(super) struct Surroundings {
     path_end: usize,
     /// How the innermost hid this part.
     hiding: Vec<Hiding>,
+    /// Whether the innermost says that this part only starts the others.
+    is_launcher: bool,
     /// The part's language, if the innermost states one.
     pub language: Option<Language>,
 }
@@ -48,7 +50,10 @@ impl Walk<'_> {
     pub(super) fn item_of(&self, bytes: &[u8], mut sample: Sample, cargo: Option<Cargo>) -> Item {
         if cargo.is_some() || !self.around.is_empty() {
             let (hashes, is_signed) = (sample.hashes.clone(), stemma_layers::signature(bytes).is_some());
-            let layer = Layer { hashes, size: bytes.len() as u64, is_signed, cargo, ..Layer::default() };
+            sample.flags.extend((self.around.is_launcher && sample.flags.is_empty()).then_some(Flag::Loader));
+            let is_opened = cargo.as_ref().is_some_and(|cargo| cargo.program_bytes > 0);
+            let is_launcher = self.around.is_launcher || (is_opened && sample.flags.contains(&Flag::Loader));
+            let layer = Layer { hashes, size: bytes.len() as u64, is_signed, is_launcher, cargo, ..Layer::default() };
             let own = self.around.with(&self.path, layer);
             (sample.name, sample.nesting.layers) = (self.path[own.name_start..].to_owned(), own.layers);
         }
@@ -109,9 +114,9 @@ pub(super) fn unload(walk: &Walk, bytes: &[u8], opened: Opened) -> Cargo {
     let (hashes, size) = (stemma_programs::hashes(bytes).into(), bytes.len() as u64);
     let around = walk.around.with(&walk.path, Layer { hashes, size, cargo: Some(cargo.clone()), ..Layer::default() });
     let mut inside = Walk { report: &tally, around, ..inside };
-    for (index, Member { name, content, language, hiding }) in members.into_iter().enumerate() {
+    for (index, Member { name, content, language, hiding, is_loader }) in members.into_iter().enumerate() {
         let Ok(content) = content else { continue };
-        (inside.around.language, inside.around.hiding) = (language, hiding);
+        (inside.around.language, inside.around.hiding, inside.around.is_launcher) = (language, hiding, is_loader);
         inside.part(index, &name, |member| {
             member.budget.spend(1, content.len() as u64)?;
             member.open(&content)

@@ -68,6 +68,8 @@ record! {
         size: u64,
         /// Whether it has an Authenticode signature of its own bytes. Only its own sample knows this.
         is_signed: bool,
+        /// Whether it does little but start programs that were read. Only its own sample knows this.
+        is_launcher: bool,
         /// How the layer before it hid it, in the order in which the steps are undone.
         hiding: Vec<Hiding>,
         /// What it carries, if it is a wrapper.
