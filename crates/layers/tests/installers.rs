@@ -1,6 +1,6 @@
 //! Installers, cabinets, disc images and RAR.
 
-use std::{collections::BTreeMap, io::Read, sync::LazyLock};
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -10,23 +10,14 @@ use stemma_layers::{
     rar::{Rar, is_rar},
 };
 
-use crate::support::{fixture, open};
+use crate::support::{fixtures, open};
 
 const PAYLOAD: &str = "payload.exe";
 const TEXT: &str = "Long name.txt";
 const TEXT_IN_FOLDER: &str = "docs/Long name.txt";
 const COMMANDS: &str = "install commands";
 
-static FILES: LazyLock<BTreeMap<String, Vec<u8>>> = LazyLock::new(|| {
-    let packed = fixture("installers/all.tar.xz");
-    let mut archive = tar::Archive::new(lzma_rust2::XzReader::new(&packed[..], false));
-    let files = archive.entries().unwrap().map(Result::unwrap).map(|mut entry| {
-        let mut bytes = Vec::new();
-        entry.read_to_end(&mut bytes).unwrap();
-        (entry.path().unwrap().display().to_string(), bytes)
-    });
-    files.collect()
-});
+static FILES: LazyLock<BTreeMap<String, Vec<u8>>> = LazyLock::new(|| fixtures("installers/all.tar.xz"));
 
 fn files_with(part: &str) -> impl Iterator<Item = (&'static str, &'static [u8])> {
     FILES.iter().filter(move |(name, _)| name.contains(part)).map(|(name, bytes)| (&**name, &**bytes))

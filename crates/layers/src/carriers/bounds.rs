@@ -9,30 +9,41 @@ const LONGEST_LABEL: usize = 64;
 /// So much of what follows a program in a section is tested for being compressed.
 const SAMPLE: usize = 4096;
 const WORD: usize = 4;
+/// How the names begin of the sections that a linker fills from all of a program's parts, in lower case.
+const COMMON_SECTIONS: [&str; 8] = ["text", "code", "data", "rdata", "rodata", "const", "noptrdata", "rsrc"];
 
 /// The size of the program whose headers describe so many bytes, or `None` if little but its headers is there.
 pub fn of_program(site: &Site, described: u64) -> Option<usize> {
-    let (rest, place) = (site.rest(), &site.area.place);
-    let is_section = matches!(place, Place::Section(_));
+    let rest = site.rest();
+    let is_shared = match &site.area.place {
+        Place::Section(name) => site.start > site.area.range.start || is_common(name),
+        _ => false,
+    };
     if described > rest.len() as u64 {
         // Linkers and loaders hold headers as templates.
-        let is_cut_short = (!is_section && site.lead <= LONGEST_LABEL) || described / 2 < rest.len() as u64;
+        let is_cut_short = (!is_shared && site.lead <= LONGEST_LABEL) || described / 2 < rest.len() as u64;
         return is_cut_short.then_some(rest.len());
     }
     let least = described as usize;
-    Some(if is_section { in_section(site, least) } else { in_own_area(site, least) })
+    Some(if is_shared { in_section(site, least) } else { in_own_area(site, least) })
 }
 
-/// A resource or an overlay holds nothing but what was put there.
+/// A segment has a number for its name.
+fn is_common(section: &str) -> bool {
+    let name = section.trim_start_matches(['.', '_']).to_lowercase();
+    name.parse::<u32>().is_ok() || COMMON_SECTIONS.iter().any(|start| name.starts_with(start))
+}
+
+/// A resource, an overlay or a section of its own holds nothing but what was put there.
 fn in_own_area(site: &Site, least: usize) -> usize {
     let rest = site.rest();
-    let is_resource = matches!(site.area.place, Place::Resource(_) | Place::StandardResource(_));
+    let has_exact_size = !matches!(site.area.place, Place::Overlay | Place::Signature);
     let next = next_program(site, least);
     if next.is_some_and(|next| is_label(&rest[least..next])) {
         // The next program may be the overlay of this one, if a size says so.
         return size_before(site, site.lead.min(LONGEST_LABEL), least).unwrap_or(least);
     }
-    if is_resource && site.lead == 0 {
+    if has_exact_size && site.lead == 0 {
         return rest.len();
     }
     let footer = rest.len().saturating_sub(LONGEST_LABEL).max(least)..rest.len();
@@ -49,14 +60,15 @@ fn in_section(site: &Site, least: usize) -> usize {
         return size;
     }
     // An installer without its overlay would be the same program, whatever it installs.
-    if !is_opaque(&rest[least..rest.len().min(least + SAMPLE)]) {
+    let goes_on = |size: usize| is_opaque(&rest[size..rest.len().min(size + SAMPLE)]);
+    if !goes_on(least) {
         return least;
     }
-    // An array in C is often declared together with its size.
-    let mut words = (least..rest.len()).filter(|at| (site.start + at).is_multiple_of(WORD));
-    let size_after =
-        words.find_map(|at| size_at(rest, at).filter(|&size| (least..=at).contains(&size) && at - size < WORD));
-    size_after.or_else(|| size_before(site, LONGEST_LABEL, least)).or(next_program(site, least)).unwrap_or(rest.len())
+    // An array in C is often declared together with its size. Other numbers lie near it too.
+    let most = next_program(site, least).unwrap_or(rest.len());
+    let mut words = (least..most).filter(|at| (site.start + at).is_multiple_of(WORD));
+    let after = words.find_map(|at| size_at(rest, at).filter(|&size| (least..=at).contains(&size) && at - size < WORD));
+    after.or_else(|| size_before(site, LONGEST_LABEL, least).filter(|&size| !goes_on(size))).unwrap_or(most)
 }
 
 /// The smallest number in the `reach` bytes before the file that could be its size.

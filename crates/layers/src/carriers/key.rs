@@ -10,6 +10,7 @@ use itertools::izip;
 const LONGEST: usize = 8;
 /// So many offsets are tested without a branch, which lets the compiler test many at once.
 const BATCH: usize = 512;
+const SMALL_BATCH: usize = 32;
 
 /// The bytes that a file was combined with, over and over from its start. A plain file has none.
 #[derive(Clone, Default)]
@@ -46,9 +47,12 @@ impl Header {
     /// Each offset at which some key gives this header, with that key.
     pub fn find(&self, bytes: &[u8]) -> impl Iterator<Item = (usize, Key)> {
         let count = bytes.len().saturating_sub(self.zeros.end);
-        let batches = (0..count).step_by(BATCH).map(move |start| start..count.min(start + BATCH));
-        let likely = batches.filter(|batch| self.may_start(bytes, batch.clone())).flatten();
-        let starts = likely.filter(|&start| self.may_start(bytes, start..start + 1));
+        let likely = move |all: Range<usize>, size: usize| {
+            let batches = all.clone().step_by(size).map(move |start| start..all.end.min(start + size));
+            batches.filter(move |batch| self.may_start(bytes, batch.clone()))
+        };
+        let narrowed = likely(0..count, BATCH).flat_map(move |batch| likely(batch, SMALL_BATCH));
+        let starts = narrowed.flat_map(move |batch| likely(batch, 1)).map(|batch| batch.start);
         starts.flat_map(move |start| {
             (1..=LONGEST).filter_map(move |length| Some((start, self.key(&bytes[start..], length)?)))
         })

@@ -5,6 +5,7 @@ mod bounds;
 mod key;
 mod programs;
 mod search;
+mod setup;
 mod stub;
 mod zip;
 
@@ -15,7 +16,7 @@ use stemma_evidence::{Hiding, limits};
 use stemma_programs::{Area, Outline};
 
 use self::search::{Candidate, Form};
-use crate::{Error, Member, Opened, Room};
+use crate::{Error, Member, Opened, Room, Stub};
 
 /// A file that was found within another.
 struct Carried<'a> {
@@ -36,8 +37,10 @@ struct Carrier<'a> {
 pub fn open<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
     let Some(unpacked) = stemma_programs::unpack_upx(bytes) else { return open_plain(bytes, room) };
     let Opened { wrapping, stub, members, runtime, unread } = open_plain(&unpacked, room)?;
-    let own = |Member { name, content, hiding, .. }: Member| Member {
+    let own = |Member { name, content, language, hiding, is_loader }: Member| Member {
+        language,
         hiding,
+        is_loader,
         ..Member::new(name, content.map(Cow::into_owned))
     };
     Some(Opened { wrapping, stub, members: members.into_iter().map(own).collect(), runtime, unread })
@@ -56,13 +59,18 @@ fn open_plain<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
     if opened.unread.is_some() {
         return Some(opened);
     }
+    let is_extractor = opened.stub == Stub::Known;
+    let commands = found
+        .first()
+        .filter(|_| is_extractor)
+        .and_then(|(area, archive)| setup::commands(&bytes[area.range.start..archive.range.start]));
     let counts = found.iter().counts_by(|(area, _)| area.place.to_string());
     let members = found.into_iter().map(|(area, Carried { range, content, hiding })| {
         let place = area.place.to_string();
         let name = if counts[&place] == 1 { place } else { format!("{place} at {:#x}", range.start) };
         Member { hiding: hiding.into_iter().collect(), ..Member::new(name.replace('/', "_"), content) }
     });
-    Some(Opened { members: members.collect(), unread, ..opened })
+    Some(Opened { members: members.chain(commands).collect(), unread, ..opened })
 }
 
 impl<'a> Carrier<'a> {

@@ -23,6 +23,8 @@ const PAYLOAD_RATIO: u64 = 2;
 const BLOCK: usize = 1024;
 /// Tables and lists of strings have more zeros in a block than this. Encoded bytes have fewer.
 const MOST_ZEROS: usize = BLOCK / 64;
+/// No more stretches of encoded data are counted.
+const MOST_STRETCHES: usize = 16;
 /// In bits a byte. Padding has less, and a program in hexadecimal has more.
 const PADDING_ENTROPY: f64 = 2.0;
 /// How the names begin of the calls that read or map a file, in lower case and without underscores.
@@ -103,7 +105,15 @@ fn in_own_data(image: &Image, features: &Features, routines: &[Routine]) -> u64 
         let first = addresses.partition_point(|&address| address < stretch.start.saturating_sub(BLOCK as u64));
         addresses.get(first).is_some_and(|&address| address < stretch.end)
     };
-    stretches.iter().filter(is_used).map(|stretch| stretch.end - stretch.start).max().unwrap_or(0)
+    // Many pointers lead into a set of tables, and only chance ones into a payload.
+    let is_one_piece = |stretch: &&Range<u64>| {
+        let inward =
+            memory.pointers.iter().filter(|(slot, target)| stretch.contains(target) && !stretch.contains(slot));
+        (inward.count() as u64) < (stretch.end - stretch.start) / BLOCK as u64
+    };
+    let size = |stretch: &Range<u64>| stretch.end - stretch.start;
+    let largest = stretches.iter().filter(is_used).k_largest_by_key(MOST_STRETCHES, |stretch| size(stretch));
+    largest.filter(is_one_piece).map(size).sum()
 }
 
 /// The addresses of each run of encoded blocks that is long enough for a payload.

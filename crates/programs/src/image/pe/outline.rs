@@ -63,7 +63,7 @@ pub fn outline(bytes: &[u8]) -> Option<Outline> {
         outline.add(bytes, place(resource.name.to_string()), (resource.extent.offset, resource.extent.size));
     }
     for section in &file.sections {
-        let size = if file.is_mapped { section.size } else { section.stored };
+        let size = if file.is_mapped { section.size } else { section.stored.min(section.size) };
         outline.add(bytes, Place::Section(section.name.clone()), (file.offset_of(section), size.into()));
     }
     // What follows a mapped image is other memory.
