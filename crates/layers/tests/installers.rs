@@ -93,10 +93,14 @@ fn inno_setup_gives_its_files_and_commands_with_every_method_and_version() {
     assert_eq!(unlocked.len(), 6);
     for (name, _) in unlocked {
         let opened = opened(name, Wrapping::InnoSetup);
-        assert_eq!(names(&opened), [PAYLOAD, TEXT_IN_FOLDER, COMMANDS]);
+        assert_eq!(names(&opened), [PAYLOAD, TEXT_IN_FOLDER, "compiled Pascal script", COMMANDS]);
         assert_carries(&opened, PAYLOAD, TEXT_IN_FOLDER);
         let run = r#"reg add "HKCU\Software\Microsoft\Windows\CurrentVersion\Run" /v "Sample" /d "{app}\payload.exe""#;
-        assert_eq!(commands(&opened), [run, r#""cmd" /c echo hello"#], "{name}");
+        assert_eq!(
+            commands(&opened),
+            [r#"PascalScript "http://example.com/more""#, run, r#""cmd" /c echo hello"#],
+            "{name}"
+        );
     }
 }
 
@@ -120,7 +124,7 @@ fn an_msi_gives_real_names_and_custom_actions() {
     assert_eq!(opened.members[1].language, Some(Language::VbScript));
     assert_eq!(opened.members[4].language, Some(Language::JavaScript));
     assert_eq!(content(&opened, "CustomAction.Inline"), b"var greeting = 1;");
-    assert_eq!(commands(&opened), ["cmd /c echo hello"]);
+    assert_eq!(commands(&opened), [r#"reg add "HKLM\Software\Sample" /v "Path" /d "here""#, "cmd /c echo hello"]);
 }
 
 #[test]

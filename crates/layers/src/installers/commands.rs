@@ -42,6 +42,7 @@ pub fn registry_write(root: u32, key: &str, name: &str, value: &str) -> Option<S
         _ => "HKCU",
     };
     let name = if name.is_empty() { "/ve".to_owned() } else { format!("/v \"{name}\"") };
+    let key = key.trim_end_matches('\\');
     let is_listing = key.to_lowercase().contains(r"\currentversion\uninstall\");
     (!is_listing).then(|| format!("reg add \"{root}\\{key}\" {name} /d \"{}\"", value.replace('"', "")))
 }

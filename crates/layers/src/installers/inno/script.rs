@@ -53,6 +53,23 @@ fn skip_settings(fields: &mut Fields, version: Version) -> Result<(), Error> {
     Err(Error::damaged("its script names no language"))
 }
 
+/// The text constants of compiled Pascal that hold a URL. Each follows its length in characters, of one or two bytes.
+fn texts_with_urls(code: &[u8]) -> impl Iterator<Item = String> {
+    let text = move |start: usize, width: usize| {
+        let mut fields = Fields(&code[start..]);
+        let length = fields.u32().ok()?;
+        let units = fields.take(u64::from(length) * width as u64).ok()?.chunks(width);
+        let letters = units.map(|unit| match *unit {
+            [letter @ b' '..=b'~'] | [letter @ b' '..=b'~', 0] => Some(char::from(letter)),
+            _ => None,
+        });
+        letters.collect::<Option<String>>().filter(|text| text.contains("://"))
+    };
+    // A length's upper half is zero, which no text holds, so no byte is read often.
+    let starts = (0..code.len()).filter(|&start| matches!(code[start..], [_, _, 0, 0, ..]));
+    starts.filter_map(move |start| text(start, 1).or_else(|| text(start, 2)))
+}
+
 impl Script {
     pub fn read(bytes: &[u8], version: Version, room: &mut Room) -> Result<Self, Error> {
         let (mut fields, mut script) = (Fields(bytes), Self::default());
@@ -60,6 +77,7 @@ impl Script {
             string(&mut fields)?;
         }
         script.compiled_code = string(&mut fields)?.to_vec();
+        script.commands.extend(texts_with_urls(&script.compiled_code).map(|text| format!("PascalScript \"{text}\"")));
         if !version.is_unicode {
             fields.skip(LEAD_SET_BYTES)?;
         }

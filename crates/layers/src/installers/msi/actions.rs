@@ -1,11 +1,14 @@
-//! Custom actions: the code that an MSI runs besides installing files.
+//! Custom actions: the code that an MSI runs besides installing files, and what it writes to the registry.
 
 use std::collections::HashMap;
 
 use stemma_evidence::platform::Language;
 
 use super::database::Database;
-use crate::{Error, Member, Room, installers::commands::start};
+use crate::{
+    Error, Member, Room,
+    installers::commands::{registry_write, start},
+};
 
 // The low bits of an action's type say what it runs, and the next ones where that is.
 const WHAT: u32 = 0x07;
@@ -42,6 +45,12 @@ impl Actions {
         }
 
         let mut actions = Self::default();
+        for [_, root, key, name, value] in database.table("Registry", room)? {
+            // A number or bytes start with a sign. A root is a predefined key without its top bit.
+            if !value.text.is_empty() && !value.text.starts_with('#') {
+                actions.commands.extend(registry_write(root.number | 1 << 31, &key.text, &name.text, &value.text));
+            }
+        }
         for [name, kind, source, target] in rows {
             let (name, source, target) = (name.text, source.text, target.text);
             let mut look_up = |table: &HashMap<String, String>, key: &str| {
