@@ -76,6 +76,8 @@ pub enum Hiding {
     Xor(String),
     /// Replaced by its hash, under the function of this name.
     Hash(String),
+    /// Encrypted with RC4.
+    Rc4,
 }
 
 impl Hiding {
@@ -98,6 +100,7 @@ impl Display for Hiding {
             Self::Stack => f.write_str("built on the stack"),
             Self::Xor(key) => write!(f, "XOR with the key {key}"),
             Self::Hash(function) => write!(f, "found by its {function} hash"),
+            Self::Rc4 => f.write_str("RC4"),
         }
     }
 }

@@ -2,8 +2,10 @@
 
 use std::fs;
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use itertools::Itertools;
 use stemma_evidence::{
+    Flag, Hiding,
     behaviour::RuleSet,
     platform::{Format, Language},
 };
@@ -78,4 +80,52 @@ fn a_long_line_keeps_its_functions_and_their_behaviours() {
     assert_eq!(program.features.functions.len(), 5001);
     let deletion = program.observed.findings().find(|behaviour| behaviour.rule == "delete files").unwrap();
     assert_eq!(deletion.sites[0].place, "last");
+}
+
+#[test]
+fn a_string_that_is_encoded_or_in_pieces_is_decoded() {
+    const URL: &str = "http://a.example.com/x";
+    for (script, how) in [
+        ("var u = atob('aHR0cDovL2EuZXhhbXBsZS5jb20veA==');", Hiding::Base64),
+        ("import os\nu = bytes.fromhex('687474703a2f2f612e6578616d706c652e636f6d2f78')", Hiding::Hex),
+        ("var u = 'ht' + 'tp://a.exa' + 'mple.com/x';", Hiding::Split),
+        ("var u = ['ht', 'tp://a.exa', 'mple.com/x'].join('');", Hiding::Split),
+        ("Invoke-WebRequest ('{1}{0}' -f 'ample.com/x', 'http://a.ex')", Hiding::Split),
+        ("Option Explicit\nu = \"h\" & Chr(116) & \"tp://a.example.com/x\"", Hiding::Split),
+        ("Option Explicit\nu = StrReverse(\"x/moc.elpmaxe.a//:ptth\")", Hiding::Reversed),
+    ] {
+        let program = read(script);
+        let found = program.observed.hidden.iter().map(|hidden| (&*hidden.text, &*hidden.how)).collect_vec();
+        assert_eq!(found, [(URL, &[how][..])], "{script}");
+        assert_eq!(program.features.decoded_strings.iter().collect_vec(), [&format!("string:{URL}")], "{script}");
+    }
+}
+
+#[test]
+fn ordinary_joins_and_tables_hide_nothing() {
+    let ordinary = [
+        "var text = 'A long line is cut ' + 'between its words';",
+        "var prefix = 'webkit'; var name = prefix + 'RequestFrame';",
+        "var codes = [84, 93, 94, 97, 99, 101, 105, 108, 115];",
+        "var sum = 'd41d8cd98f00b204e9800998ecf8427e'; // aHR0cDovL2EuZXhhbXBsZS5jb20veA==",
+    ];
+    for script in plain_scripts().iter().map(String::as_str).chain(ordinary) {
+        let program = read(script);
+        assert!(program.observed.hidden.is_empty() && program.flags.is_empty(), "{script}");
+    }
+}
+
+#[test]
+fn a_loader_of_code_that_is_not_read_is_flagged() {
+    let blob = BASE64_STANDARD.encode((0..400_u32).map(|number| (number.pow(3) / 7 + 200) as u8).collect_vec());
+    let lookups = (0..9).map(|index| format!("a[name(0x{index})](name(0x1{index}));")).join("");
+    for script in [
+        format!("#!/bin/sh\necho {blob} | openssl enc -d -a -aes-256-cbc -k secret | sh\n"),
+        format!("import base64\nexec(decrypt(base64.b64decode('{blob}')))\n"),
+        format!("var names = ['a', 'b', 'c']; function name(index) {{ return decrypt(names, index); }} {lookups}"),
+        "eval(function (p, k) { return p.replace(/\\d/g, (n) => k[n]); }('0.1(2)', ['console', 'log', 'a']));".into(),
+    ] {
+        assert!(read(&script).flags.contains(&Flag::Loader), "{script}");
+    }
+    assert!(read(format!("module.exports = '{blob}';")).flags.is_empty());
 }

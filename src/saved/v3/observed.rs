@@ -168,6 +168,7 @@ choice! {
         Xor(key: String),
         /// Replaced by its hash, under the function of this name.
         Hash(function: String),
+        Rc4,
     }
 }
 

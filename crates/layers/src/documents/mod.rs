@@ -1,7 +1,12 @@
-//! Documents and shortcuts that hold code.
+//! Documents that hold code: Office files with macros, HTML applications and shortcuts.
+
+mod hta;
+mod office;
+mod shortcut;
+mod vba;
 
 use crate::{Opened, Room};
 
-pub fn open<'a>(_bytes: &'a [u8], _room: &mut Room) -> Option<Opened<'a>> {
-    None
+pub fn open<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
+    office::open(bytes, room).or_else(|| shortcut::open(bytes, room)).or_else(|| hta::open(bytes, room))
 }

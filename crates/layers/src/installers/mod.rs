@@ -3,7 +3,7 @@
 mod cabinet;
 mod commands;
 mod disc;
-mod fields;
+pub(crate) mod fields;
 mod iexpress;
 mod inno;
 mod msi;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use stemma_evidence::{
-    Function, Observed,
+    Function, Hidden, Observed,
     behaviour::{Fact, RuleSet, Scan, Source, Target, Unit},
 };
 
@@ -20,9 +20,21 @@ struct Placed<'a> {
     token: &'a Token<'a>,
 }
 
-pub(super) fn observe(text: &str, tokens: &[Token], functions: &[Function], rules: &RuleSet) -> Observed {
+pub(super) fn observe(
+    text: &str,
+    tokens: &[Token],
+    hidden: &[Hidden],
+    functions: &[Function],
+    rules: &RuleSet,
+) -> Observed {
+    // A hidden string counts as a literal that stands where it is encoded.
+    let decoded = hidden
+        .iter()
+        .map(|it| Token { offset: it.address as usize, kind: Kind::Text, text: (&*it.text).into() })
+        .collect_vec();
     let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).collect_vec();
-    let mut placed = place(tokens, functions, &line_ends);
+    let mut placed =
+        place(tokens.iter().merge_by(&decoded, |one, other| one.offset <= other.offset), functions, &line_ends);
     placed.sort_by_key(|placed| placed.function);
     let mut scan = Scan::new(rules, Source::Script, Target::default());
     for body in placed.chunk_by(|one, next| one.function == next.function) {
@@ -41,7 +53,11 @@ pub(super) fn observe(text: &str, tokens: &[Token], functions: &[Function], rule
     scan.finish(&[])
 }
 
-fn place<'a>(tokens: &'a [Token], functions: &[Function], line_ends: &[usize]) -> Vec<Placed<'a>> {
+fn place<'a>(
+    tokens: impl Iterator<Item = &'a Token<'a>>,
+    functions: &[Function],
+    line_ends: &[usize],
+) -> Vec<Placed<'a>> {
     let (mut open, mut next) = (Vec::<usize>::new(), 0);
     let place = |token: &'a Token| {
         let at = token.offset as u64;
@@ -52,7 +68,7 @@ fn place<'a>(tokens: &'a [Token], functions: &[Function], line_ends: &[usize]) -
         }
         Placed { function: open.last().copied(), line: line_ends.partition_point(|&end| end < token.offset), token }
     };
-    tokens.iter().map(place).collect()
+    tokens.map(place).collect()
 }
 
 /// The source from the first of some tokens to the end of `text` or to a comment, unless it is too long. The last

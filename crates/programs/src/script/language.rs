@@ -8,11 +8,16 @@ mod lines;
 
 use stemma_evidence::platform::Language;
 
-use super::lexer::{self, Kind, LINE_END};
+use super::{
+    encoded,
+    lexer::{self, Kind, LINE_END},
+};
 use clues::Clues;
 
 /// How many bytes are looked at. A script can open with a long licence.
 const OPENING: usize = 48 << 10;
+/// A shorter blob does not hinder.
+const SMALLEST_BLOB: usize = 256;
 /// How many tokens are looked at.
 const MOST_TOKENS: usize = 4000;
 /// The weight of different idioms that a script shows at least.
@@ -26,9 +31,37 @@ const TOKENS_PER_LINE: usize = 16;
 
 /// The language of a script, or `None` for other text, even if it quotes code.
 pub fn of(text: &str) -> Option<Language> {
-    let opening = text[..text.floor_char_boundary(OPENING)].trim_start_matches('\u{feff}');
+    of_opening(opening(text)).or_else(|| of_opening(opening(&without_blobs(text)?)))
+}
+
+fn opening(text: &str) -> &str {
+    text[..text.floor_char_boundary(OPENING)].trim_start_matches('\u{feff}')
+}
+
+/// A text without its blobs, or the blanks that are left of them, if those crowd the code out of its opening.
+fn without_blobs(text: &str) -> Option<String> {
+    let start = opening(text);
+    let blobs = || encoded::blobs(start.as_bytes()).iter().map(|blob| blob.span().len()).sum::<usize>();
+    if lines::is_table(start) || 2 * (start.matches(' ').count() + blobs()) < start.len() {
+        return None;
+    }
+    let (mut code, mut done) = (String::new(), 0);
+    for span in encoded::blobs(text.as_bytes()).iter().flat_map(encoded::Blob::spans) {
+        if span.len() >= SMALLEST_BLOB && span.start >= done {
+            code.extend([text.get(done..span.start)?, "0"]);
+            done = span.end;
+        }
+    }
+    code.push_str(text.get(done..)?);
+    Some(code.replace(&" ".repeat(SMALLEST_BLOB), ""))
+}
+
+fn of_opening(opening: &str) -> Option<Language> {
     if let Some(line) = opening.strip_prefix("#!").filter(|line| line.trim_start().starts_with('/')) {
         return of_interpreter(line.lines().next()?);
+    }
+    if is_command_line(opening) {
+        return Some(Language::Batch);
     }
     if lines::is_table(opening) {
         return None;
@@ -44,6 +77,20 @@ pub fn of(text: &str) -> Option<Language> {
     ];
     let fitting = all.into_iter().filter_map(|language| Some((language, fit(language, opening)?)));
     fitting.max_by_key(|&(_, fit)| fit).map(|(language, _)| language)
+}
+
+/// Whether a text is one line that starts a Windows program by its path, with an option.
+fn is_command_line(text: &str) -> bool {
+    let split = match text.strip_prefix('"') {
+        Some(quoted) => quoted.split_once("\" "),
+        None => text.split_once(' '),
+    };
+    split.is_some_and(|(path, arguments)| {
+        path.contains('\\')
+            && path.to_ascii_lowercase().ends_with(".exe")
+            && arguments.starts_with(['/', '-'])
+            && !text.trim_end().contains('\n')
+    })
 }
 
 fn of_interpreter(line: &str) -> Option<Language> {

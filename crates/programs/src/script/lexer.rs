@@ -17,19 +17,23 @@ use std::{borrow::Cow, ops::Range};
 
 use stemma_evidence::platform::Language;
 
+pub use self::functions::partners;
+
 /// The text of the token that `scan` gives for the end of a line.
-pub(super) const LINE_END: &str = "\n";
+pub const LINE_END: &str = "\n";
 
 /// A word, literal or sign of a script.
 #[derive(Clone, PartialEq, Debug)]
 pub struct Token<'a> {
     /// Where it starts in the text, in bytes.
     pub offset: usize,
+    /// Its kind.
     pub kind: Kind,
     /// Its usual spelling: in lower case where case does not matter, and without quotes, escapes or a variable's sign.
     pub text: Cow<'a, str>,
 }
 
+/// A kind of token.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Kind {
     /// A keyword, operator or bracket.
@@ -59,12 +63,12 @@ impl<'a> Token<'a> {
     }
 
     /// The keyword, operator or bracket that it is, or else nothing.
-    pub(super) fn syntax(&self) -> &str {
+    pub fn syntax(&self) -> &str {
         if self.kind == Kind::Syntax { &self.text } else { "" }
     }
 
     /// Whether it is a value, or a bracket that ends one.
-    fn ends_value(&self) -> bool {
+    pub fn ends_value(&self) -> bool {
         self.kind != Kind::Syntax
             || matches!(self.syntax(), ")" | "]" | "++" | "--" | "this" | "super" | "true" | "false" | "null")
     }
@@ -103,7 +107,7 @@ pub fn functions(tokens: &[Token], text: &str, language: Language) -> Vec<Functi
 }
 
 /// The tokens as they are written, with the ends of lines and statements. A word may yet turn out to be `Own`.
-pub(super) fn scan(text: &str, language: Language) -> Vec<Token<'_>> {
+pub fn scan(text: &str, language: Language) -> Vec<Token<'_>> {
     match language {
         Language::JavaScript => code::scan(text, &dialect::JAVASCRIPT),
         Language::PowerShell => code::scan(text, &dialect::POWERSHELL),
@@ -115,12 +119,12 @@ pub(super) fn scan(text: &str, language: Language) -> Vec<Token<'_>> {
 }
 
 /// The keyword, operator or bracket at an index, or else nothing.
-fn syntax_at<'a>(tokens: &'a [Token], index: usize) -> &'a str {
+pub fn syntax_at<'a>(tokens: &'a [Token], index: usize) -> &'a str {
     tokens.get(index).map_or("", Token::syntax)
 }
 
 /// The same for the token before an index.
-fn syntax_before<'a>(tokens: &'a [Token], index: usize) -> &'a str {
+pub fn syntax_before<'a>(tokens: &'a [Token], index: usize) -> &'a str {
     syntax_at(tokens, index.wrapping_sub(1))
 }
 

@@ -1,13 +1,16 @@
 //! Scripts, as runs of tokens in which every name that the author could change is blank.
 
+pub mod encoded;
 mod facts;
+mod hidden;
 mod language;
-mod lexer;
+pub mod lexer;
+mod loader;
 mod text;
 
 use itertools::Itertools;
 use stemma_evidence::{
-    Build, Features, Function, Part, View,
+    Build, Features, Flag, Function, Hidden, Part, View,
     behaviour::RuleSet,
     limits,
     platform::{Format, Language, Platform},
@@ -16,7 +19,7 @@ use stemma_evidence::{
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use self::lexer::{Kind as TokenKind, Token};
-pub use self::text::mismarked;
+pub use self::{loader::only_decodes, text::mismarked};
 use crate::{Error, Program, listing::Line};
 
 /// How many tokens one attribute covers. Unrelated scripts share many shorter runs.
@@ -45,6 +48,9 @@ pub fn read_as(language: Language, text: &str, bytes: &[u8], rules: &RuleSet) ->
 
     let mut features = Features::default();
     features.add_strings(texts(TokenKind::Text).filter(|text| text.len() >= SHORTEST_STRING).unique());
+    let blobs = encoded::blobs(text.as_bytes());
+    let hidden = hidden::strings(text, &tokens, &blobs, language);
+    features.add_decoded(hidden.iter().map(|hidden| &*hidden.text));
     features
         .views
         .insert(View::Names, texts(TokenKind::Name).unique().filter_map(|name| Kind::Name.attribute(name)).collect());
@@ -59,8 +65,14 @@ pub fn read_as(language: Language, text: &str, bytes: &[u8], rules: &RuleSet) ->
         |hash: u64, size: usize, is_content| Part { hash: format!("{hash:016x}"), size: size as u64, is_content };
     features.parts.insert("tokens".to_owned(), part(combined(&hashes), size, true));
     features.parts.insert("names, comments or layout".to_owned(), part(xxh3_64(bytes), bytes.len(), false));
-    let observed = crate::facts::with_digest(facts::observe(text, &tokens, &features.functions, rules), &features);
-    Ok(Program::new(Format::Script(language), bytes, Build::on(Platform::Script(language)), features, observed))
+    let observed = facts::observe(text, &tokens, &hidden, &features.functions, rules);
+    let mut observed = crate::facts::with_digest(observed, &features);
+    let is_loader = loader::is_loader(text, &tokens, &blobs, &hidden, language);
+    observed.hidden = hidden.into_iter().unique_by(|hidden| hidden.text.clone()).take(Hidden::MOST).collect();
+    let build = Build::on(Platform::Script(language));
+    let mut program = Program::new(Format::Script(language), bytes, build, features, observed);
+    program.flags.extend(is_loader.then_some(Flag::Loader));
+    Ok(program)
 }
 
 /// The source of the function at an offset, a statement to a line however it is laid out.

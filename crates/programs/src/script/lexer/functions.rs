@@ -112,7 +112,7 @@ pub(super) fn indented(tokens: &[Token], text: &str) -> Vec<Function> {
 }
 
 /// For each bracket, the index of its partner. One that is never closed has the last token.
-fn partners(tokens: &[Token]) -> Vec<usize> {
+pub fn partners(tokens: &[Token]) -> Vec<usize> {
     let mut partners: Vec<usize> = (0..tokens.len()).collect();
     let mut open = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
