@@ -35,10 +35,10 @@ pub fn build(target: &str, source: &str, options: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("main.c"), source).unwrap();
     let mut command = Command::new(format!("{target}-gcc"));
-    command.current_dir(folder.path()).args(["-w", "main.c", "-o", "program"]).args(options.split(' '));
+    command.current_dir(folder.path()).args(["-w", "main.c", "-o", "program.exe"]).args(options.split(' '));
     let output = command.output().expect("these tests need the cross compilers that scripts/test installs");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    fs::read(folder.path().join("program")).unwrap()
+    fs::read(folder.path().join("program.exe")).unwrap()
 }
 
 pub fn own_behaviours(program: &Program) -> String {

@@ -8,6 +8,7 @@ mod dumps;
 mod executables;
 mod golden;
 mod headers;
+mod hidden;
 mod languages;
 mod origins;
 mod raw;

@@ -5,8 +5,14 @@ use crate::native::machine::operation::Kind;
 
 /// The result of `size` bytes.
 pub fn combine(kind: Kind, [left, right]: &[Value; 2], size: usize) -> Option<Value> {
-    if let (Value::Bytes(left), Value::Bytes(right)) = (left, right) {
-        return of_bytes(kind, left, right, size).map(Value::Bytes);
+    match (kind, left, right) {
+        (Kind::ShiftPair, Value::Bytes(low), Value::Bytes(high)) => {
+            let value = high.number(4)? << 32 | low.number(4)? & 0xffff_ffff;
+            return Some(Value::Term(Term::Number { value: value as u64, is_shifted: true }));
+        }
+        (Kind::Insert { .. }, ..) => return of_bytes(kind, &left.bytes(), &right.bytes(), size).map(Value::Bytes),
+        (_, Value::Bytes(left), Value::Bytes(right)) => return of_bytes(kind, left, right, size).map(Value::Bytes),
+        _ => {}
     }
     let (first, second) = (left.linear(size), right.linear(size));
     let number = second.and_then(Linear::exactly).filter(|it| it.root == Root::Zero).map(|it| it.offset);
@@ -55,6 +61,10 @@ fn of_bytes(kind: Kind, left: &Bytes, right: &Bytes, size: usize) -> Option<Byte
         }),
         (Kind::Shuffle { piece, order }, _) => each(&|at| match (usize::from(piece), at / usize::from(piece)) {
             (piece, index @ 0..4) => left.0[usize::from(order >> (2 * index) & 3) * piece + at % piece],
+            _ => left.0[at],
+        }),
+        (Kind::Insert { piece, index }, _) => each(&|at| match usize::from(piece) {
+            piece if at / piece == index.into() => right.0[at % piece],
             _ => left.0[at],
         }),
         // Bytes that are only moved keep their source.

@@ -31,10 +31,23 @@ impl Trace<'_> {
         let arguments =
             parameters(self.context.memory.image).map(|it| self.state.exactly(&self.argument(it, top, operation)));
 
+        if let Some(mut round) = self.round.take() {
+            for parameter in parameters(self.context.memory.image) {
+                round.note_argument(at, &self.argument(parameter, top, operation));
+            }
+            self.round = Some(round);
+        }
+
         let (mut result, mut written) = (Value::at(Root::Result(at), 0), operation.written);
         if let Some(decoder) = destination.and_then(|address| self.context.decoders.get(&address)) {
-            let ciphers =
-                decoder.ciphers.iter().filter_map(|it| it.called_with(word, |it| self.argument(it, top, operation)));
+            if !decoder.body.is_empty() {
+                self.state.set_top(top.plus(-(word as i64)));
+                decoder.body.iter().for_each(|it| self.step(&Operation { address: at, ..*it }));
+                return self.state.set_top(top);
+            }
+            let argument =
+                |root| if let Root::Given(it) = root { Some(self.argument(it, top, operation)) } else { None };
+            let ciphers = decoder.ciphers.iter().filter_map(|it| it.with_values(word, argument));
             if let Some(place) = self.decode(ciphers.collect(), at) {
                 self.state.cells.pass(place, at);
                 result = Value::at(place.root, place.offset);

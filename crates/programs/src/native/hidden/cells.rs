@@ -100,7 +100,9 @@ impl<'a> Cells<'a> {
             let new = bytes[*index];
             // Ciphertext that is decoded in place is no loss.
             let is_kept = new.known() == old.byte.known() || (new.is_xored() && new.value ^ new.key == old.byte.value);
-            !old.is_read && is_text(old.byte.value) && !is_kept
+            // Nor is a zero that ends what a loop has decoded.
+            let is_end = old.is_from_loop && !old.is_first && bytes.len() <= 2 && new.known() == Some(0);
+            !old.is_read && is_text(old.byte.value) && !is_kept && !is_end
         };
         let lost = self.range(to, bytes.len()).filter(is_lost).map(|(index, _)| index).collect_vec();
         lost.into_iter().for_each(|index| self.read_around(to.plus(index as i64)));
@@ -108,6 +110,11 @@ impl<'a> Cells<'a> {
             let cell = Cell { byte, is_first: model.is_first && index == 0, ..model };
             self.bytes.insert(to.plus(index as i64), cell);
         }
+    }
+
+    /// The character at a place, if it was stored alone and is part of no string yet.
+    pub fn lone_character(&self, place: Place) -> Option<Byte> {
+        self.bytes.get(&place).filter(|it| it.is_piecemeal && !it.is_read && is_text(it.byte.value)).map(|it| it.byte)
     }
 
     /// Keeps what an earlier string has left at a place from running on from a new one.

@@ -35,8 +35,8 @@ impl Graph {
         let count = routine.blocks.len();
         for (index, block) in routine.blocks.iter().enumerate() {
             let start = graph.operations.len();
-            translator.translate(block, &mut graph.operations);
             let target = block.target.filter(|&target| routine.contains(target));
+            translator.translate(block, target.is_none(), &mut graph.operations);
             let jumped = target.map(|target| routine.blocks.partition_point(|block| block.addresses.end <= target));
             let next = [block.goes_on.then_some(index + 1), jumped].map(|next| next.filter(|&next| next < count));
             graph.blocks.push(Node {
@@ -63,6 +63,12 @@ impl Graph {
             }
         }
         graph
+    }
+
+    /// All its operations, if it is short and neither jumps nor calls.
+    pub fn straight(&self) -> Option<&[Operation]> {
+        let has_call = || self.operations.iter().any(|it| matches!(it.kind, Kind::Call { .. }));
+        (self.blocks.len() == 1 && self.operations.len() <= LONGEST_LOOP && !has_call()).then_some(&self.operations)
     }
 
     pub fn operations(&self, blocks: RangeInclusive<usize>) -> &[Operation] {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use itertools::{Itertools, chain};
+use itertools::chain;
 use rustc_hash::FxHashMap;
 
 use crate::{image::memory::Memory, native::code::Routine};
@@ -10,6 +10,7 @@ use crate::{image::memory::Memory, native::code::Routine};
 const DJB2_START: u32 = 5381;
 const FNV_START: u32 = 0x811c_9dc5;
 const FNV_PRIME: u32 = 0x0100_0193;
+const FNV_PRIME_INVERSE: u32 = FNV_PRIME.wrapping_pow(u32::MAX);
 const FNV_64_START: u64 = 0xcbf2_9ce4_8422_2325;
 const FNV_64_PRIME: u64 = 0x100_0000_01b3;
 const CRC_POLYNOMIAL: u32 = 0xedb8_8320;
@@ -27,6 +28,8 @@ pub enum Algorithm {
     Djb2Xor,
     Fnv1,
     Fnv1a,
+    /// Without the last multiplication, which a compiler may move into the constant.
+    Fnv1aUnfinished,
     Fnv1a64,
     Crc32,
     /// Without the last inversion, which a compiler may also move into the constant.
@@ -36,34 +39,13 @@ pub enum Algorithm {
 use Algorithm::*;
 
 impl Algorithm {
-    const ALL: [Self; 10] =
-        [Ror13, Ror13Ended, Ror13WithModule, Djb2, Djb2Xor, Fnv1, Fnv1a, Fnv1a64, Crc32, Crc32Inverted];
-
     pub fn name(self) -> &'static str {
         match self {
             Ror13 | Ror13Ended | Ror13WithModule => "ROR-13",
             Djb2 | Djb2Xor => "djb2",
             Fnv1 => "FNV-1",
-            Fnv1a | Fnv1a64 => "FNV-1a",
+            Fnv1a | Fnv1aUnfinished | Fnv1a64 => "FNV-1a",
             Crc32 | Crc32Inverted => "CRC-32",
-        }
-    }
-
-    /// The lowest 32 bits of a name's hash. `module` is the hash of its module.
-    fn hash(self, name: &[u8], module: u32) -> u32 {
-        let bytes = name.iter().map(|&byte| u32::from(byte));
-        let fnv1a = |start: u32, prime: u32| bytes.clone().fold(start, |hash, byte| (hash ^ byte).wrapping_mul(prime));
-        match self {
-            Ror13 => ror13(bytes),
-            Ror13Ended => ror13(bytes).rotate_right(13),
-            Ror13WithModule => ror13(bytes).rotate_right(13).wrapping_add(module),
-            Djb2 => bytes.fold(DJB2_START, |hash, byte| hash.wrapping_mul(33).wrapping_add(byte)),
-            Djb2Xor => bytes.fold(DJB2_START, |hash, byte| hash.wrapping_mul(33) ^ byte),
-            Fnv1 => bytes.fold(FNV_START, |hash, byte| hash.wrapping_mul(FNV_PRIME) ^ byte),
-            Fnv1a => fnv1a(FNV_START, FNV_PRIME),
-            Fnv1a64 => fnv1a(FNV_64_START as u32, FNV_64_PRIME as u32),
-            Crc32 => crc32fast::hash(name),
-            Crc32Inverted => !crc32fast::hash(name),
         }
     }
 
@@ -76,7 +58,7 @@ impl Algorithm {
                 (routine.signs.has_ror13 || (has(13) && has(19))) && routine.has_loop()
             }
             Djb2 | Djb2Xor => has(DJB2_START.into()),
-            Fnv1 | Fnv1a => has(FNV_PRIME.into()) || has(FNV_START.into()),
+            Fnv1 | Fnv1a | Fnv1aUnfinished => has(FNV_PRIME.into()) || has(FNV_START.into()),
             Fnv1a64 => has(FNV_64_PRIME) || has(FNV_64_START),
             Crc32 | Crc32Inverted => {
                 let mut addresses = chain!(&routine.taken, &routine.accessed);
@@ -84,6 +66,26 @@ impl Algorithm {
             }
         }
     }
+}
+
+/// The lowest 32 bits of each hash of a name. `module` is the hash of its module.
+fn hashes(name: &[u8], module: u32) -> [(Algorithm, u32); 11] {
+    let bytes = || name.iter().map(|&byte| u32::from(byte));
+    let fnv1a = |start: u32, prime: u32| bytes().fold(start, |hash, byte| (hash ^ byte).wrapping_mul(prime));
+    let (ror13, fnv, crc32) = (ror13(bytes()), fnv1a(FNV_START, FNV_PRIME), crc32fast::hash(name));
+    [
+        (Ror13, ror13),
+        (Ror13Ended, ror13.rotate_right(13)),
+        (Ror13WithModule, ror13.rotate_right(13).wrapping_add(module)),
+        (Djb2, bytes().fold(DJB2_START, |hash, byte| hash.wrapping_mul(33).wrapping_add(byte))),
+        (Djb2Xor, bytes().fold(DJB2_START, |hash, byte| hash.wrapping_mul(33) ^ byte)),
+        (Fnv1, bytes().fold(FNV_START, |hash, byte| hash.wrapping_mul(FNV_PRIME) ^ byte)),
+        (Fnv1a, fnv),
+        (Fnv1aUnfinished, fnv.wrapping_mul(FNV_PRIME_INVERSE)),
+        (Fnv1a64, fnv1a(FNV_64_START as u32, FNV_64_PRIME as u32)),
+        (Crc32, crc32),
+        (Crc32Inverted, !crc32),
+    ]
 }
 
 fn ror13(bytes: impl Iterator<Item = u32>) -> u32 {
@@ -114,13 +116,13 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         }
         modules.resize(names.len(), module);
     }
-    let mut hashes = FxHashMap::with_capacity_and_hasher(names.len() * Algorithm::ALL.len(), Default::default());
-    for (algorithm, (index, name)) in Algorithm::ALL.into_iter().cartesian_product(names.iter().enumerate()) {
-        hashes
-            .entry(algorithm.hash(name.as_bytes(), modules[index]))
-            .or_insert(Hashed { algorithm, name: index as u16 });
+    let mut all = FxHashMap::with_capacity_and_hasher(names.len() * hashes(&[], 0).len(), Default::default());
+    for (index, (name, module)) in names.iter().zip(modules).enumerate() {
+        for (algorithm, hash) in hashes(name.as_bytes(), module) {
+            all.entry(hash).or_insert(Hashed { algorithm, name: index as u16 });
+        }
     }
-    Table { names, hashes }
+    Table { names, hashes: all }
 });
 
 impl Hashed {
@@ -136,7 +138,7 @@ impl Hashed {
 
 /// Whether a text is the name of one of the APIs.
 pub fn is_api(text: &str) -> bool {
-    Hashed::find(Fnv1a.hash(text.as_bytes(), 0).into()).is_some_and(|hashed| hashed.name() == text)
+    Hashed::find(crc32fast::hash(text.as_bytes()).into()).is_some_and(|hashed| hashed.name() == text)
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use super::{
+    cells::Cells,
     cipher::{Cipher, MOST_NUMBERS, Side},
     state::State,
     value::{Linear, Root, Term, Value},
@@ -24,12 +25,23 @@ pub struct Round {
     stores: Vec<Store>,
     /// What its counters and pointers are compared with, and where those start that count to zero.
     bounds: Vec<Linear>,
+    /// How many bytes it stores, by each comparison of a counter that goes byte by byte.
+    counts: Vec<Linear>,
     moduli: Vec<Linear>,
+    /// The addresses of its comparisons.
+    compared: Vec<u64>,
 }
 
 impl Round {
     pub fn new(blocks: RangeInclusive<usize>) -> Self {
-        Self { blocks, stores: Vec::new(), bounds: Vec::new(), moduli: Vec::new() }
+        Self {
+            blocks,
+            stores: Vec::new(),
+            bounds: Vec::new(),
+            counts: Vec::new(),
+            moduli: Vec::new(),
+            compared: Vec::new(),
+        }
     }
 
     /// Takes in an operation before it is applied.
@@ -38,9 +50,9 @@ impl Round {
         let operands = || operation.from.map(|operand| state.read(operand, size).linear(size));
         match (operation.kind, operation.to, result) {
             (_, Operand::Memory(address), &Value::Xored(terms)) => {
-                let (at, to) = (operation.address, state.address(address));
-                if to.is_none_or(|to| to.drift.is_some()) && self.stores.iter().all(|store| store.at != at) {
-                    self.stores.push(Store { at, terms, to, size: operation.size });
+                let to = state.address(address);
+                if to.is_none_or(|to| to.drift.is_some()) {
+                    self.add(Store { at: operation.address, terms, to, size: operation.size });
                 }
             }
             (Kind::Compare { is_inclusive }, ..) => {
@@ -53,6 +65,9 @@ impl Round {
                     let bound = Linear { place: bound.place.plus(is_inclusive.into()), ..bound };
                     self.bounds.push(bound);
                     self.moduli.push(bound);
+                    self.counts
+                        .extend(self.count(counter, bound).filter(|_| !self.compared.contains(&operation.address)));
+                    self.compared.push(operation.address);
                 }
             }
             (Kind::Add | Kind::Subtract, _, Value::Linear(counter @ Linear { drift: Some(step), .. })) => {
@@ -69,9 +84,36 @@ impl Round {
         }
     }
 
-    /// The loop's cipher if it has one, and the address of its store. `counted` are the parameters that the function
-    /// computes with.
-    pub fn cipher(mut self, counted: &[Linear]) -> Option<(Cipher, u64)> {
+    /// Takes in an argument of the call at an address. Text may be printed or appended as it is decoded.
+    pub fn note_argument(&mut self, at: u64, argument: &Value) {
+        if let &Value::Xored(terms) = argument
+            && self.stores.is_empty()
+        {
+            self.add(Store { at, terms, to: None, size: 1 });
+        }
+    }
+
+    fn add(&mut self, store: Store) {
+        if self.stores.iter().all(|other| other.at != store.at) {
+            self.stores.push(store);
+        }
+    }
+
+    /// The bytes that have been stored, and one for each step that is left until a counter reaches its bound.
+    fn count(&self, counter: Linear, bound: Linear) -> Option<Linear> {
+        let stored = self.stores.len() as i64;
+        let root = match counter.place.root {
+            root if root == bound.place.root => Root::Zero,
+            Root::Zero => bound.place.root,
+            _ => return None,
+        };
+        let count = bound.place.offset.wrapping_sub(counter.place.offset).wrapping_add(stored);
+        (counter.drift == Some(0) || counter.drift == Some(stored)).then_some(Linear::fixed(root, count))
+    }
+
+    /// The ciphers that the loop may stand for, and the address of its store. `counted` are the parameters that the
+    /// function computes with.
+    pub fn ciphers(mut self, counted: &[Linear], cells: &Cells) -> Option<(Vec<Cipher>, u64)> {
         self.stores.sort_by_key(|store| store.to.map(|to| to.place));
         let first = self.stores.first()?;
         let arrays = first.terms.iter().filter_map(|term| match term {
@@ -93,14 +135,18 @@ impl Round {
                 .or((bound.place.root == Root::Zero).then_some(*bound))
         });
         let moduli = self.moduli.iter().copied().filter(|it| it.place.root == Root::Zero);
+        let counts = self.counts.iter().copied().filter(|it| first.size == 1 && !is_operand(it));
         let cipher = Cipher {
+            first: None,
+            counts: counts.take(MOST_NUMBERS).collect(),
+            given: counted().collect(),
             sides: self.unrolled().unwrap_or(first.terms).map(Side::Term),
             to: first.to,
             size: self.unrolled().map_or(first.size, |_| self.stores.len() as u8),
-            lengths: distances.chain(counted()).take(MOST_NUMBERS).collect(),
+            lengths: distances.take(MOST_NUMBERS).collect(),
             moduli: moduli.chain(counted()).take(MOST_NUMBERS).collect(),
         };
-        Some((cipher, first.at))
+        Some((cipher.with_first_round(cells), first.at))
     }
 
     /// The terms of a loop that stores several bytes in a row, each under its own number, as if it stored them at once.

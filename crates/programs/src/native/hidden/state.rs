@@ -82,6 +82,10 @@ impl<'a> State<'a> {
     pub fn read(&self, operand: Operand, size: usize) -> Value {
         match operand {
             Operand::Register(register) => *self.register(register),
+            Operand::High(register) => match self.register(register) {
+                Value::Bytes(bytes) => Value::Bytes(Bytes::from_fn(|at| if at == 0 { bytes.0[1] } else { Byte::ZERO })),
+                _ => Value::Unknown,
+            },
             Operand::Number(number) => Value::Bytes(Bytes::of(number)),
             Operand::Pointer(address) => Value::at(Root::Image, address as i64),
             Operand::Memory(address) => self.address(address).map_or(Value::Unknown, |at| self.cells.load(at, size)),
@@ -148,11 +152,15 @@ impl<'a> State<'a> {
                     self.cells.store(place, &result, size, Cell { is_piecemeal, ..model });
                 }
             }
+            (_, Operand::High(to)) => {
+                let mut bytes = self.register(to).bytes();
+                bytes.0[1] = result.bytes().0[0];
+                return self.set(to, Value::Bytes(bytes));
+            }
             (_, Operand::Register(to)) if size < 4 => {
                 // The rest of the register stays as it is.
                 if let Value::Bytes(new) = &mut result {
-                    let old = if let Value::Bytes(old) = self.register(to) { *old } else { Bytes::default() };
-                    new.0[size..].copy_from_slice(&old.0[size..]);
+                    new.0[size..].copy_from_slice(&self.register(to).bytes().0[size..]);
                 }
             }
             (_, Operand::Register(_)) => result = extend(result, size, false),

@@ -13,7 +13,7 @@ use super::{
     graph::Graph,
     round::Round,
     state::{File, State},
-    value::{Linear, Place, Root, Value},
+    value::{Linear, Place, Root, Term, Value},
 };
 use crate::{
     image::memory::Memory,
@@ -26,14 +26,14 @@ use crate::{
     },
 };
 
-/// No more ciphers of one function are kept. A vectorised loop comes in several forms.
-const MOST_CIPHERS: usize = 6;
 /// No more blocks wait their turn, as each keeps all registers.
 const MOST_WAITING: usize = 2048;
 
 /// A function that decodes what its caller gives it.
 pub struct Decoder {
     pub ciphers: Vec<Cipher>,
+    /// Its operations, if it needs no loop and no call. They count as the caller's.
+    pub body: Vec<Operation>,
     /// The registers that it may change. A compiler that knows them keeps values in the others.
     pub written: Registers,
 }
@@ -69,22 +69,27 @@ pub struct Trace<'a> {
     pub resolved: Resolved,
     /// The hash that the next call is taken to be given.
     pub hash: Option<usize>,
-    round: Option<Round>,
+    pub round: Option<Round>,
     /// The parameters that it compares or computes with.
     counted: Vec<Linear>,
-    ciphers: Vec<Cipher>,
+    /// Those that need its arguments.
+    pub ciphers: Vec<Cipher>,
+    /// Whether it XORs a number with what an argument points to.
+    xors_given: bool,
 }
 
 /// Goes through a function, as far as the budget lasts.
 pub fn follow(context: &Context, routine: &Routine, graph: &Graph, budget: &mut usize) -> Findings {
     let state = State::new(Cells::new(context.memory), context.convention, context.memory.image.word_size);
     let (resolved, counted, ciphers) = Default::default();
-    let mut trace = Trace { context, routine, state, resolved, hash: None, round: None, counted, ciphers };
+    let mut trace =
+        Trace { context, routine, state, resolved, hash: None, round: None, counted, ciphers, xors_given: false };
     trace.walk(graph, *budget);
     *budget = budget.saturating_sub(trace.state.cells.work);
-    let decoder = (!trace.ciphers.is_empty()).then(|| {
+    let body = graph.straight().filter(|_| trace.xors_given).unwrap_or_default().to_vec();
+    let decoder = (!trace.ciphers.is_empty() || !body.is_empty()).then(|| {
         let operations = graph.operations(0..=graph.blocks.len() - 1).iter();
-        Decoder { ciphers: trace.ciphers, written: operations.fold(Registers::NONE, |all, it| all | it.written) }
+        Decoder { ciphers: trace.ciphers, body, written: operations.fold(Registers::NONE, |all, it| all | it.written) }
     });
     Findings { strings: trace.state.cells.finish(), decoder, resolved: trace.resolved }
 }
@@ -171,13 +176,11 @@ impl Trace<'_> {
             self.end_round();
             self.round = around.map(Round::new);
         }
-        for operation in graph.operations(number..=number) {
-            self.state.cells.work += 1;
-            self.step(operation);
-        }
+        graph.operations(number..=number).iter().for_each(|operation| self.step(operation));
     }
 
-    fn step(&mut self, operation: &Operation) {
+    pub fn step(&mut self, operation: &Operation) {
+        self.state.cells.work += 1;
         if !self.context.hashes.is_empty() {
             self.hash = self.context.hashes.get(&operation.address).copied().or(self.hash);
         }
@@ -188,6 +191,12 @@ impl Trace<'_> {
             self.note_counted(operation);
         }
         let result = self.state.result(operation);
+        if let Value::Xored(
+            [Term::Element { at, size }, Term::Number { .. }] | [Term::Number { .. }, Term::Element { at, size }],
+        ) = result
+        {
+            self.xors_given |= matches!(at.place.root, Root::Given(_)) && size >= 8;
+        }
         if let Some(round) = &mut self.round {
             round.note(operation, &result, &self.state);
         }
@@ -215,31 +224,10 @@ impl Trace<'_> {
     }
 
     fn end_round(&mut self) {
-        if let Some((cipher, at)) = self.round.take().and_then(|round| round.cipher(&self.counted)) {
-            self.decode(vec![cipher], at);
+        if let Some((ciphers, at)) = self.round.take().and_then(|round| round.ciphers(&self.counted, &self.state.cells))
+        {
+            self.decode(ciphers, at);
         }
-    }
-
-    /// Writes what the best of some ciphers gives, and tells where. Those that need arguments are kept for the callers.
-    pub fn decode(&mut self, ciphers: Vec<Cipher>, at: u64) -> Option<Place> {
-        let (cells, mut readings) = (&mut self.state.cells, Vec::new());
-        for cipher in ciphers {
-            match cipher.undo(cells) {
-                Some(plain) => readings.push((plain, cipher.to)),
-                None if cipher.is_open() && self.ciphers.len() < MOST_CIPHERS => {
-                    self.ciphers.push(cipher.exported(cells))
-                }
-                None => {}
-            }
-        }
-        let (plain, to) = readings.into_iter().rev().max_by_key(|(plain, _)| plain.score)?;
-        let to = to
-            .map(|to| to.place)
-            .filter(|to| to.root != Root::Zero)
-            .unwrap_or(Place { root: Root::Result(at), offset: 0 });
-        cells.write(to, &plain.bytes, Cell { stored_at: at, is_first: true, is_from_loop: true, ..Cell::default() });
-        cells.end_at(to.plus(plain.bytes.len() as i64));
-        Some(to)
     }
 }
 

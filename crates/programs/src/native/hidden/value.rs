@@ -90,6 +90,8 @@ pub enum Root {
     Given(Parameter),
     /// Whatever the instruction at an address gave, such as a call that allocates.
     Result(u64),
+    /// A field of any entry of a table, by its address in the first entry.
+    Entry { address: u64, size: u8 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -139,7 +141,7 @@ impl Linear {
         let rank = |it: Self| match it.place.root {
             Root::Zero => 0,
             Root::Result(_) => 1,
-            Root::Given(_) => 2,
+            Root::Given(_) | Root::Entry { .. } => 2,
             Root::Image | Root::Frame => 3,
         };
         let (base, index) = if rank(other) > rank(one) { (other, one) } else { (one, other) };
@@ -185,10 +187,20 @@ impl Value {
         Self::Linear(Linear::fixed(root, offset))
     }
 
+    /// Its bytes, as far as they are known.
+    pub fn bytes(&self) -> Bytes {
+        if let Self::Bytes(bytes) = self { *bytes } else { Bytes::default() }
+    }
+
     /// As a pointer or a number of `size` bytes.
     pub fn linear(&self, size: usize) -> Option<Linear> {
         match self {
             Self::Linear(linear) => Some(*linear),
+            &Self::Term(Term::Element { at: Linear { place, drift: Some(_) }, size: size @ 2..=8 })
+                if place.root == Root::Image =>
+            {
+                Some(Linear::fixed(Root::Entry { address: place.offset as u64, size }, 0))
+            }
             // An `int` is often used as a whole word.
             Self::Bytes(bytes) => {
                 Some(Linear::fixed(Root::Zero, bytes.number(size).or_else(|| bytes.number(size.min(4)))?))
@@ -221,13 +233,26 @@ impl Value {
 
     /// Takes back what one round of a loop has added, so that the next round starts as the first did.
     pub fn rewind(&mut self) {
-        if let Self::Linear(at) | Self::Term(Term::Element { at, .. }) = self {
-            *at = at.rewound();
+        match self {
+            Self::Linear(at) => *at = at.rewound(),
+            // It was loaded for the next round, so the first had the one before it.
+            Self::Term(Term::Element { at: Linear { place, drift: Some(_) }, size }) => {
+                *place = place.plus(-i64::from(*size))
+            }
+            _ => {}
         }
     }
 
     /// What is known of it if it may also be another value.
     pub fn or(&self, other: &Self, size: usize) -> Self {
+        // A 32-bit processor shifts either all of a long key, or its upper half.
+        if let [
+            &Self::Term(Term::Number { value: ours, is_shifted: true }),
+            &Self::Term(Term::Number { value: theirs, is_shifted: true }),
+        ] = [self, other]
+        {
+            return Self::Term(Term::Number { value: ours.max(theirs), is_shifted: true });
+        }
         match (self.linear(size), other.linear(size)) {
             _ if self == other || matches!(self, Self::Api(_)) => *self,
             _ if matches!(other, Self::Api(_)) => *other,

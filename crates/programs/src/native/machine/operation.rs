@@ -51,6 +51,8 @@ pub struct Address {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operand {
     Register(Register),
+    /// The second byte of a register.
+    High(Register),
     Number(u64),
     /// An address in the program.
     Pointer(u64),
@@ -74,6 +76,13 @@ pub enum Kind {
     Or,
     ShiftLeft,
     ShiftRight,
+    /// The same for a number in two registers, the lower half first.
+    ShiftPair,
+    /// Puts a piece of a size in the place of the one at an index.
+    Insert {
+        piece: u8,
+        index: u8,
+    },
     /// A multiplication or a division. Its result is not followed, but its operands may tell the length of a key.
     Scale,
     /// Takes pieces of this size from the lower halves of its two sources in turn.

@@ -37,13 +37,13 @@ impl<'a> Translator<'a> {
         Self { memory, factory: InstructionInfoFactory::new(), block: Vec::new() }
     }
 
-    /// Appends the operations of a block.
-    pub fn translate(&mut self, Block { addresses, .. }: &Block, all: &mut Vec<Operation>) {
+    /// Appends the operations of a block. `is_exit` tells that a jump at its end leaves the function.
+    pub fn translate(&mut self, Block { addresses, .. }: &Block, is_exit: bool, all: &mut Vec<Operation>) {
         let bytes = clipped(self.memory.at(addresses.start), 0, addresses.end.saturating_sub(addresses.start));
         let mut block = std::mem::take(&mut self.block);
         block.clear();
         block.extend(Decoder::with_ip(bitness(self.memory.image), bytes, addresses.start, DecoderOptions::NONE));
-        for (index, decoded) in block.iter().enumerate() {
+        for (index, decoded) in block.iter().enumerate().filter(|(_, it)| is_exit || it.mnemonic() != Mnemonic::Jmp) {
             self.add(decoded, &block[index + 1..], all);
         }
         self.block = block;
@@ -66,8 +66,13 @@ impl<'a> Translator<'a> {
         let binary = |kind| Operation { kind, from: sources, ..plain };
         let on_stack = Operation { size: word, source_size: word, written: written | Registers::of(&[SP]), ..plain };
         let shuffle = |piece| unary(Kind::Shuffle { piece, order: decoded.immediate8() });
+        let insert = |piece| Operation {
+            kind: Kind::Insert { piece, index: decoded.immediate8() },
+            from: [to, second],
+            ..plain
+        };
         let operation = match decoded.mnemonic() {
-            Nop | Endbr32 | Endbr64 | Cdqe | Vzeroupper | Jmp | Ret => return,
+            Nop | Endbr32 | Endbr64 | Cdqe | Vzeroupper | Ret => return,
             _ if decoded.is_jcc_short_or_near() => return,
             Movsb | Movsw | Movsd | Movsq if decoded.is_string_instruction() => {
                 let count = if decoded.has_rep_prefix() { Operand::Register(CX) } else { Operand::Number(1) };
@@ -95,6 +100,10 @@ impl<'a> Translator<'a> {
             Or => binary(Kind::Or),
             Shl => binary(Kind::ShiftLeft),
             Shr | Sar | Shrx | Sarx => binary(Kind::ShiftRight),
+            Shrd => Operation { kind: Kind::ShiftPair, from: [to, second], ..plain },
+            Pinsrb => insert(1),
+            Pinsrw => insert(2),
+            Pinsrd => insert(4),
             Imul if decoded.op_count() > 1 => binary(Kind::Scale),
             Imul | Mul | Div | Idiv => {
                 let (from, written) = ([to, Operand::Register(0)], self.written_by(decoded));
@@ -107,6 +116,7 @@ impl<'a> Translator<'a> {
             Movhps if decoded.op0_kind() == OpKind::Register => binary(Kind::Interleave(8)),
             Pshuflw => shuffle(2),
             Pshufd => shuffle(4),
+            Test if matches!(second, Operand::Number(_)) => return,
             Cmp | Test => {
                 let condition = rest.last().map(Decoded::condition_code);
                 let is_inclusive = matches!(
@@ -124,7 +134,12 @@ impl<'a> Translator<'a> {
             },
             Pop => Operation { kind: Kind::Pop, ..on_stack },
             Leave => Operation { to: Operand::Unknown, written: Registers::of(&[SP, BP]), ..plain },
-            Call => self.call(decoded, rest, Operation { to: Operand::Unknown, from: [to; 2], ..on_stack }),
+            Call | Jmp => {
+                let transfer = Operation { to: Operand::Unknown, from: [to; 2], ..on_stack };
+                // A tail call is a call once the return address is off the stack.
+                all.extend((decoded.mnemonic() == Jmp).then_some(Operation { kind: Kind::Pop, ..transfer }));
+                self.call(decoded, rest, transfer)
+            }
             Cmove | Cmovne | Cmova | Cmovae | Cmovb | Cmovbe | Cmovg | Cmovge | Cmovl | Cmovle | Cmovs | Cmovns => {
                 binary(Kind::Choose)
             }
@@ -156,7 +171,9 @@ impl<'a> Translator<'a> {
         let image = self.memory.image;
         match decoded.op_kind(operand) {
             _ if operand >= decoded.op_count() => Operand::Unknown,
-            OpKind::Register if (Named::AH..=Named::BH).contains(&decoded.op_register(operand)) => Operand::Unknown,
+            OpKind::Register if (Named::AH..=Named::BH).contains(&decoded.op_register(operand)) => {
+                general(decoded.op_register(operand)).map_or(Operand::Unknown, Operand::High)
+            }
             OpKind::Register => register(decoded.op_register(operand)).map_or(Operand::Unknown, Operand::Register),
             OpKind::NearBranch32 | OpKind::NearBranch64 => Operand::Pointer(decoded.near_branch_target()),
             OpKind::Memory if is_thread_local(decoded) => Operand::Unknown,

@@ -14,7 +14,7 @@ pub fn sign(memory: &Memory, decoded: &Instruction, mention: Mention) -> Sign {
     match (decoded.mnemonic(), mention) {
         (Mov | Push, Mention::Argument(number @ 0x20..)) => match characters(&number.to_le_bytes()) {
             // A small number in a register or an argument is seldom a character.
-            1 if !is_store() || decoded.memory_size().size() > 2 => Sign::None,
+            1 if !decoded.op0_register().is_gpr8() && (!is_store() || decoded.memory_size().size() > 2) => Sign::None,
             count => Sign::Characters(count),
         },
         // MSVC stores each character of UTF-16 through a register.
