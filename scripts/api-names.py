@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Writes crates/programs/src/native/hidden/apis.txt from MinGW-w64's import libraries.
+"""Writes the lists of APIs in crates/programs/src/native/hidden, from MinGW-w64's import libraries and a C library.
 
-usage: scripts/api-names.py /usr/x86_64-w64-mingw32/lib
+usage: scripts/api-names.py /usr/x86_64-w64-mingw32/lib /lib/x86_64-linux-gnu/libc.so.6
 """
 
 import re
@@ -27,13 +27,23 @@ root = Path(__file__).parent.parent
 rules = "".join(path.read_text(encoding="utf-8") for path in root.glob("crates/evidence/src/behaviour/rules/*.yml"))
 named = set(re.findall(r"\w+", rules))
 
-lines = ["# Written by scripts/api-names.py. Each library precedes its exports, and * stands for both A and W."]
-for library, pattern in LIBRARIES.items():
-    symbols = subprocess.run(["nm", Path(sys.argv[1]) / f"lib{library}.a"], capture_output=True, text=True, check=True)
-    exports = re.findall(r" I __imp_(\w+)$", symbols.stdout, re.MULTILINE)
-    names = {it for it in exports if re.fullmatch(pattern, it) or {it, it.rstrip("AW")} & named}
+
+def exports(arguments: list[str], line: str, pattern: str) -> list[str]:
+    """The lines that list the symbols that `nm` prints."""
+    symbols = subprocess.run(["nm", *arguments], capture_output=True, text=True, check=True).stdout
+    names = {it for it in re.findall(line, symbols) if re.fullmatch(pattern, it) or {it, it.rstrip("AW")} & named}
     stems = {it[:-1] for it in names if it.endswith("A") and f"{it[:-1]}W" in names}
     words = {f"{it[:-1]}*" if it[-1] in "AW" and it[:-1] in stems else it for it in names}
-    lines += [f"{library}.dll", *textwrap.wrap(" ".join(sorted(words)), 120)]
+    return textwrap.wrap(" ".join(sorted(words)), 120)
 
-(root / "crates/programs/src/native/hidden/apis.txt").write_text("".join(f"{it}\n" for it in lines), encoding="utf-8")
+
+def write(name: str, lines: list[str]) -> None:
+    text = "".join(f"{it}\n" for it in ["# Written by scripts/api-names.py.", *lines])
+    (root / "crates/programs/src/native/hidden" / name).write_text(text, encoding="utf-8")
+
+
+windows = ["# Each library precedes its exports, and * stands for both A and W."]
+for library, pattern in LIBRARIES.items():
+    windows += [f"{library}.dll", *exports([f"{sys.argv[1]}/lib{library}.a"], r" I __imp_(\w+)\n", pattern)]
+write("windows.txt", windows)
+write("unix.txt", exports(["-D", sys.argv[2]], r" [TWi] (\w+)@", r"[a-z]{4,}"))

@@ -155,3 +155,35 @@ fn what_is_hidden_counts_as_what_is_plain() {
     let comments = listing::function(&bytes, main.address).unwrap().into_iter().map(|line| line.comment).join("\n");
     assert!(comments.contains(&format!("decoded {COMMAND:?}; WinExec, by its hash")), "{comments}");
 }
+
+#[test]
+fn a_url_gives_away_its_key_for_any_processor() {
+    let key = [0x9d, 0x21, 0xe4, 0x7b, 0xc6, 0x35];
+    let source = format!(
+        "byte url[] = {}, note[] = {}, key[] = {{{}}};
+        APART void show(byte *text, int size) {{
+            for (int i = 0; i < size; i++) putchar(text[i] ^ key[i % sizeof key]);
+        }}
+        int main(void) {{ show(url, sizeof url); show(note, sizeof note); }}",
+        xored("https://tides.example.org/now", &key),
+        xored("the tide is coming in", &key),
+        key.iter().join(",")
+    );
+    let expected = ["https://tides.example.org/now", "the tide is coming in"]
+        .map(|it| format!("{it}: XOR with the key 9d21e47bc635"));
+    let targets = ["aarch64-linux-gnu", "arm-linux-gnueabi", "arm-linux-gnueabihf", "mips-linux-gnu"];
+    check(&targets, &["-s -O0", "-s -O2"], &source, &expected.each_ref().map(String::as_str));
+}
+
+#[test]
+fn the_c_librarys_names_are_found_by_their_hashes() {
+    let hash = "unlink".bytes().fold(5381_u32, |hash, byte| hash.wrapping_mul(33).wrapping_add(byte.into()));
+    let find = FIND.replace("START", "5381").replace("STEP", "hash = hash * 33 + *at");
+    let source =
+        format!("{START}{find} int main(int count, char **words) {{ ((int (*)(char *))find({hash}u))(*words); }}");
+    for target in ["x86_64-linux-gnu", "aarch64-linux-gnu", "arm-linux-gnueabihf"] {
+        let program = read(build(target, &source, "-s -O1"));
+        assert_eq!(hidden(&program), ["unlink: found by its djb2 hash"], "{target}");
+        assert!(own_behaviours(&program).contains("delete files"), "{target}");
+    }
+}

@@ -22,6 +22,8 @@ pub struct Cipher {
     pub to: Option<Linear>,
     /// How many bytes it stores at once.
     pub size: u8,
+    /// The size of the elements that it may count.
+    pub unit: u8,
     /// The first character, if it is decoded before the loop.
     pub first: Option<Byte>,
     /// The numbers that may be how many bytes the loop stores.
@@ -111,6 +113,7 @@ impl Cipher {
             sides: [side(&self.sides[0])?, side(&self.sides[1])?],
             to: self.to.and_then(linear),
             size: self.size,
+            unit: self.unit,
             first: self.first,
             counts: numbers(&self.counts),
             given: numbers(&self.given),

@@ -1,9 +1,6 @@
-//! The hashes by which programs find Windows' APIs without naming them.
-
-use std::sync::LazyLock;
+//! The hashes by which programs find APIs without naming them.
 
 use itertools::chain;
-use rustc_hash::FxHashMap;
 
 use crate::{image::memory::Memory, native::code::Routine};
 
@@ -69,7 +66,7 @@ impl Algorithm {
 }
 
 /// The lowest 32 bits of each hash of a name. `module` is the hash of its module.
-fn hashes(name: &[u8], module: u32) -> [(Algorithm, u32); 11] {
+pub fn hashes(name: &[u8], module: u32) -> [(Algorithm, u32); 11] {
     let bytes = || name.iter().map(|&byte| u32::from(byte));
     let fnv1a = |start: u32, prime: u32| bytes().fold(start, |hash, byte| (hash ^ byte).wrapping_mul(prime));
     let (ror13, fnv, crc32) = (ror13(bytes()), fnv1a(FNV_START, FNV_PRIME), crc32fast::hash(name));
@@ -88,69 +85,11 @@ fn hashes(name: &[u8], module: u32) -> [(Algorithm, u32); 11] {
     ]
 }
 
+/// What some shellcode adds to the hash of each name in a module.
+pub fn of_module(name: &str) -> u32 {
+    ror13(name.to_uppercase().bytes().chain([0]).flat_map(|byte| [byte.into(), 0]))
+}
+
 fn ror13(bytes: impl Iterator<Item = u32>) -> u32 {
     bytes.fold(0, |hash, byte| hash.rotate_right(13).wrapping_add(byte))
-}
-
-/// An API under one algorithm.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Hashed {
-    pub algorithm: Algorithm,
-    name: u16,
-}
-
-struct Table {
-    names: Vec<String>,
-    hashes: FxHashMap<u32, Hashed>,
-}
-
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let (mut names, mut modules, mut module) = (Vec::new(), Vec::new(), 0);
-    for word in include_str!("apis.txt").lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace) {
-        match word.strip_suffix('*') {
-            _ if word.ends_with(".dll") => {
-                module = ror13(word.to_uppercase().bytes().chain([0]).flat_map(|byte| [byte.into(), 0]));
-            }
-            Some(stem) => names.extend([format!("{stem}A"), format!("{stem}W")]),
-            None => names.push(word.to_owned()),
-        }
-        modules.resize(names.len(), module);
-    }
-    let mut all = FxHashMap::with_capacity_and_hasher(names.len() * hashes(&[], 0).len(), Default::default());
-    for (index, (name, module)) in names.iter().zip(modules).enumerate() {
-        for (algorithm, hash) in hashes(name.as_bytes(), module) {
-            all.entry(hash).or_insert(Hashed { algorithm, name: index as u16 });
-        }
-    }
-    Table { names, hashes: all }
-});
-
-impl Hashed {
-    /// The API that a number is the hash of.
-    pub fn find(number: u64) -> Option<Self> {
-        TABLE.hashes.get(&(number as u32)).copied()
-    }
-
-    pub fn name(self) -> &'static str {
-        &TABLE.names[usize::from(self.name)]
-    }
-}
-
-/// Whether a text is the name of one of the APIs.
-pub fn is_api(text: &str) -> bool {
-    Hashed::find(crc32fast::hash(text.as_bytes()).into()).is_some_and(|hashed| hashed.name() == text)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn published_hashes_are_found() {
-        for (hash, algorithm) in
-            [(0xec0e_4e8e, Ror13), (0x0726_774c, Ror13WithModule), (0x5fbf_f0fb, Djb2), (0x3fc1_bd8d, Crc32)]
-        {
-            assert_eq!(Hashed::find(hash).map(|it| (it.name(), it.algorithm)), Some(("LoadLibraryA", algorithm)));
-        }
-    }
 }

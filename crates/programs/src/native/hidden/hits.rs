@@ -3,7 +3,10 @@
 use itertools::{Itertools, chain};
 use rustc_hash::FxHashSet;
 
-use super::hashes::{Algorithm, Hashed};
+use super::{
+    apis::{Apis, Hashed},
+    hashes::Algorithm,
+};
 use crate::{
     image::memory::Memory,
     native::code::{Referent, Routine},
@@ -11,6 +14,7 @@ use crate::{
 
 /// A table of hashes has one within so many words of 32 bits, from its start and from the last.
 const TABLE_GAP: usize = 8;
+const SHORTEST_NAME: usize = 4;
 const LONGEST_TABLE: usize = 2048;
 /// A function that hashes is no more calls than this away from one that has a lone hash.
 const MOST_CALLS: usize = 3;
@@ -27,18 +31,22 @@ pub struct Hit {
 }
 
 pub fn find(memory: &Memory, routines: &[Routine]) -> Vec<Hit> {
+    let apis = Apis::of(memory.image.system);
     let in_code = routines.iter().enumerate().flat_map(|(routine, it)| {
         let hit =
-            move |&(at, number): &(u64, u64)| Some(Hit { api: Hashed::find(number)?, routine, at, address: None });
+            move |&(at, number): &(u64, u64)| Some(Hit { api: apis.find(number as u32)?, routine, at, address: None });
         it.long_numbers.iter().filter_map(hit)
     });
-    let hits = chain!(in_code, in_data(memory, routines)).into_group_map_by(|hit| hit.api.algorithm);
+    // A name of few letters has a small hash under some algorithms, which many a constant equals.
+    let hits = chain!(in_code, in_data(apis, memory, routines))
+        .filter(|hit| hit.api.name.len() >= SHORTEST_NAME)
+        .into_group_map_by(|hit| hit.api.algorithm);
     let sure = hits.into_iter().filter(|(algorithm, hits)| is_used(*algorithm, hits, memory, routines));
     sure.flat_map(|(_, hits)| hits).sorted_by_key(|hit| (hit.at, hit.address)).collect()
 }
 
 /// The hashes in the data that code refers to. Each object runs to the next address that is referred to.
-fn in_data(memory: &Memory, routines: &[Routine]) -> Vec<Hit> {
+fn in_data(apis: &'static Apis, memory: &Memory, routines: &[Routine]) -> Vec<Hit> {
     let references = routines.iter().enumerate().flat_map(|(routine, it)| {
         it.references.iter().filter_map(move |reference| match reference.to {
             Referent::Data(address) => Some((address, routine, reference.at)),
@@ -52,7 +60,7 @@ fn in_data(memory: &Memory, routines: &[Routine]) -> Vec<Hit> {
         let words = (start..end).step_by(4).zip(memory.at(start).as_chunks::<4>().0).take(LONGEST_TABLE);
         let mut gap = 0;
         for (address, word) in words {
-            let api = Hashed::find(u32::from_le_bytes(*word).into());
+            let api = apis.find(memory.image.number(word, 4).unwrap_or(0) as u32);
             gap = if api.is_some() { 0 } else { gap + 1 };
             if gap == TABLE_GAP {
                 break;

@@ -18,7 +18,7 @@ const LONGEST_KEY: usize = 8;
 const LONGEST_STATED_KEY: usize = 32;
 /// What it adds to a text's [`score`] that the code states the length of its key.
 const STATED_KEY: i32 = 8;
-/// Text that stops before the loop does has at least so many characters, as a wrong key often gives a few.
+/// Text that does not stop where the loop does has at least so many characters, as a wrong key often gives a few.
 const SHORTEST_PART: usize = 12;
 
 /// What a cipher gives.
@@ -101,7 +101,7 @@ impl Cipher {
         let (size, width) = (run.size(), run.width);
         let sizes = |all: &[Linear]| {
             let counts = numbers(all).filter(|&count| count <= LONGEST as u64).map(|count| count as usize);
-            let sizes = counts.flat_map(|count| [count, count * width, count * usize::from(self.size)]);
+            let sizes = counts.flat_map(|count| [count, count * width, count * usize::from(self.unit)]);
             sizes.filter(|&it| it >= SHORTEST * width && it != key_size).collect_vec()
         };
         // Zeros after the ciphertext decode to the key, which may print.
@@ -115,8 +115,9 @@ impl Cipher {
         }
         let stated = chain!(given, counts, sizes(&self.lengths)).sorted_unstable().collect_vec();
         let longest = fitting(&stated);
+        let is_counted = longest.is_some_and(|end| end <= size + width) || (run.is_ended && stated.is_empty());
         let is_cut = stated.last().is_some_and(|&end| end > plain.len() + 1 && end <= text.len());
-        if is_cut && run.characters.len() < SHORTEST_PART {
+        if !is_counted && run.characters.len() < SHORTEST_PART && (is_cut || !run.is_ended || key_size > 1) {
             return None;
         }
         if run.is_ended && !longest.is_some_and(|end| end < size && is_zero(end)) && !is_padded(size) {

@@ -138,6 +138,7 @@ impl Round {
         let counts = self.counts.iter().copied().filter(|it| first.size == 1 && !is_operand(it));
         let cipher = Cipher {
             first: None,
+            unit: first.size,
             counts: counts.take(MOST_NUMBERS).collect(),
             given: counted().collect(),
             sides: self.unrolled().unwrap_or(first.terms).map(Side::Term),

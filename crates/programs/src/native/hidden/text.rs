@@ -78,9 +78,10 @@ pub fn is_plausible(characters: &[u8]) -> bool {
         && characters.iter().unique().count() >= FEWEST_DISTINCT
 }
 
-/// Whether it names a place or a program: a URL, a host, a path of Windows, an executable or a shell.
+/// Whether it names a place or a shell: a URL, a host, a path of Windows, or what runs commands.
 pub fn is_indicator(text: &str) -> bool {
-    const ENDINGS: [&str; 8] = [".exe", ".dll", ".bat", ".ps1", ".vbs", ".com", ".net", ".org"];
+    const ENDINGS: [&str; 3] = [".com", ".net", ".org"];
+    const SHELLS: [&str; 4] = ["bin/sh", "bin//sh", "cmd.exe /", "powershell"];
     let text = text.to_ascii_lowercase();
     let has_host = text.split_once("://").is_some_and(|(_, rest)| rest.contains('.'));
     let is_path = text.split('\\').filter(|part| part.len() > 2).count() > 1;
@@ -89,5 +90,5 @@ pub fn is_indicator(text: &str) -> bool {
         name.parse::<std::net::Ipv4Addr>().is_ok_and(|address| !address.is_loopback() && !address.is_unspecified())
             || ENDINGS.iter().any(|ending| name.strip_suffix(ending).is_some_and(|stem| stem.len() > 1))
     };
-    has_host || is_path || text.contains("bin/sh") || text.contains("bin//sh") || names.any(is_name)
+    has_host || is_path || SHELLS.iter().any(|shell| text.contains(shell)) || names.any(is_name)
 }
