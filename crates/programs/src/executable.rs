@@ -13,7 +13,7 @@ use crate::{
     image::{Image, elf, flags, mach, parts, payload, pe, raw, toolchain, upx},
     managed,
     native::{self, code::Routine, strings::Strings},
-    package,
+    package, python,
 };
 
 /// How many bytes [`is_executable`] needs.
@@ -27,6 +27,7 @@ pub enum Magic {
     Universal,
     Class,
     Dex,
+    Pyc,
 }
 
 pub fn magic(start: &[u8]) -> Option<Magic> {
@@ -39,7 +40,7 @@ pub fn magic(start: &[u8]) -> Option<Magic> {
         [0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 1..=20, ..] => Some(Magic::Universal),
         [0xca, 0xfe, 0xba, 0xbe, _, _, 0, 45..=255, ..] => Some(Magic::Class),
         [b'd', b'e', b'x', b'\n', b'0', _, _, 0, ..] => Some(Magic::Dex),
-        _ => None,
+        _ => python::magic(start).map(|_| Magic::Pyc),
     }
 }
 
@@ -59,6 +60,7 @@ pub fn read(bytes: &[u8], rules: &RuleSet) -> Result<Option<Program>, Error> {
         None => Ok(None),
         Some(Magic::Class) => package::loose(bytes, false).into_program(Format::JavaClass, bytes, rules).map(Some),
         Some(Magic::Dex) => package::loose(bytes, true).into_program(Format::Dex, bytes, rules).map(Some),
+        Some(Magic::Pyc) => python::read(&[(python::MAIN, bytes)], Format::Pyc, bytes, rules).map(Some),
         Some(_) => open(bytes, |opened| Some(read_image(opened, bytes, rules))),
     }
 }

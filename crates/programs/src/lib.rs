@@ -1,4 +1,5 @@
-//! Reads programs: PE, ELF and Mach-O files, .NET assemblies, Java and Android code, and scripts. None is ever run.
+//! Reads programs: PE, ELF and Mach-O files, .NET assemblies, Java and Android code, compiled Python, and scripts.
+//! None is ever run.
 //!
 //! [`read_executable`], [`read_raw`], [`read_script`] and [`Package`] each give a [`Program`]. [`listing`] gives the lines of one
 //! function. This crate is part of Stemma, and changes with it.
@@ -19,6 +20,7 @@ mod managed;
 mod native;
 mod package;
 mod program;
+pub mod python;
 mod script;
 
 pub use executable::{TELLING_BYTES, is_executable, is_native, read as read_executable, read_raw};

@@ -20,7 +20,7 @@ use crate::{
         hidden::Secret,
         sweep::Sweep,
     },
-    package,
+    package, python,
 };
 
 /// No more lines of a function are listed, nor rows of a section.
@@ -54,7 +54,7 @@ impl Line {
     }
 }
 
-fn fingerprint(value: &impl Hash) -> u64 {
+pub(crate) fn fingerprint(value: &impl Hash) -> u64 {
     FxBuildHasher.hash_one(value)
 }
 
@@ -63,6 +63,7 @@ pub fn function(bytes: &[u8], address: u64) -> Result<Vec<Line>, Error> {
     match magic(bytes) {
         Some(Magic::Class) => Ok(package::loose(bytes, false).listing(address)),
         Some(Magic::Dex) => Ok(package::loose(bytes, true).listing(address)),
+        Some(Magic::Pyc) => python::listing(&[(python::MAIN, bytes)], address),
         _ => open(bytes, |Opened { image, assembly, .. }| match assembly {
             Some(assembly) => method(&[assembly], Runtime::Clr, address),
             None => machine_code(image, address),

@@ -11,6 +11,7 @@ mod headers;
 mod hidden;
 mod languages;
 mod origins;
+mod python;
 mod raw;
 mod rules;
 mod scripts;

@@ -10,6 +10,7 @@ pub mod dex;
 pub mod dotnet;
 pub mod jvm;
 mod mnemonics;
+pub mod python;
 mod sweep;
 mod text;
 

@@ -6,7 +6,10 @@ use stemma_evidence::{
     behaviour::{Fact, RuleSet, Scan, Source, Target, Unit},
 };
 
-use super::lexer::{Kind, Token};
+use super::{
+    Outline,
+    lexer::{Kind, Token},
+};
 
 /// A longer line is minified code, of which only the literals are strings.
 const LONGEST_LINE: usize = 2000;
@@ -25,6 +28,7 @@ pub(super) fn observe(
     tokens: &[Token],
     hidden: &[Hidden],
     functions: &[Function],
+    outline: Option<&Outline>,
     rules: &RuleSet,
 ) -> Observed {
     // A hidden string counts as a literal that stands where it is encoded.
@@ -46,7 +50,9 @@ pub(super) fn observe(
         scan.in_function(body[0].function.map(|index| functions[index].address));
         for line in body.chunk_by(|one, next| one.line == next.line) {
             let end = line_ends.get(line[0].line).copied().unwrap_or(text.len());
-            add_line(&mut scan, line, source(&text[..end], line));
+            let stated = outline.and_then(|outline| outline.lines.get(line[0].line));
+            let number = stated.map_or(line[0].line as u64 + 1, |&number| number.into());
+            add_line(&mut scan, number, line, source(&text[..end], line));
         }
         scan.end_unit();
     }
@@ -82,8 +88,7 @@ fn source<'a>(text: &'a str, line: &[Placed]) -> Option<&'a str> {
     text.get(first..last + length).filter(|source| source.len() <= LONGEST_LINE)
 }
 
-fn add_line(scan: &mut Scan, line: &[Placed], source: Option<&str>) {
-    let number = line[0].line as u64 + 1;
+fn add_line(scan: &mut Scan, number: u64, line: &[Placed], source: Option<&str>) {
     let texts = |kind| line.iter().filter(move |placed| placed.token.kind == kind).map(|placed| &*placed.token.text);
     scan.at(number);
     for text in source.map(str::trim).into_iter().chain(texts(Kind::Text)) {

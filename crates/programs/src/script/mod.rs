@@ -6,6 +6,7 @@ mod hidden;
 mod language;
 pub mod lexer;
 mod loader;
+mod outline;
 mod text;
 
 use itertools::Itertools;
@@ -19,6 +20,7 @@ use stemma_evidence::{
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use self::lexer::{Kind as TokenKind, Token};
+pub(crate) use self::outline::{Outline, Section};
 pub use self::{loader::only_decodes, text::mismarked};
 use crate::{Error, Program, listing::Line};
 
@@ -40,6 +42,17 @@ pub fn read(text: &str, bytes: &[u8], rules: &RuleSet) -> Result<Option<Program>
 
 /// Reads a script whose language is known.
 pub fn read_as(language: Language, text: &str, bytes: &[u8], rules: &RuleSet) -> Result<Program, Error> {
+    read_outlined(language, text, None, bytes, rules)
+}
+
+/// The same, with an outline if the text was written back from compiled code.
+pub(crate) fn read_outlined(
+    language: Language,
+    text: &str,
+    outline: Option<&Outline>,
+    bytes: &[u8],
+    rules: &RuleSet,
+) -> Result<Program, Error> {
     let text = &*text::with_line_feeds(text);
     limits::SCRIPT_MEGABYTES.check(limits::megabytes(text.len() as u64))?;
     let tokens = lexer::tokens(text, language);
@@ -55,7 +68,8 @@ pub fn read_as(language: Language, text: &str, bytes: &[u8], rules: &RuleSet) ->
         .views
         .insert(View::Names, texts(TokenKind::Name).unique().filter_map(|name| Kind::Name.attribute(name)).collect());
     features.views.insert(View::Tokens, runs(&hashes).unique().map(|run| Kind::Tokens.hashed(run)).collect());
-    features.functions = functions(&tokens, &hashes, lexer::functions(&tokens, text, language));
+    let found = outline.map_or_else(|| lexer::functions(&tokens, text, language), |it| it.functions(&tokens));
+    features.functions = functions(&tokens, &hashes, found);
     if !features.functions.is_empty() {
         features.views.insert(View::Functions, features.functions.iter().map(|it| it.attribute.clone()).collect());
     }
@@ -65,7 +79,7 @@ pub fn read_as(language: Language, text: &str, bytes: &[u8], rules: &RuleSet) ->
         |hash: u64, size: usize, is_content| Part { hash: format!("{hash:016x}"), size: size as u64, is_content };
     features.parts.insert("tokens".to_owned(), part(combined(&hashes), size, true));
     features.parts.insert("names, comments or layout".to_owned(), part(xxh3_64(bytes), bytes.len(), false));
-    let observed = facts::observe(text, &tokens, &hidden, &features.functions, rules);
+    let observed = facts::observe(text, &tokens, &hidden, &features.functions, outline, rules);
     let mut observed = crate::facts::with_digest(observed, &features);
     let is_loader = loader::is_loader(text, &tokens, &blobs, &hidden, language);
     observed.hidden = hidden.into_iter().unique_by(|hidden| hidden.text.clone()).take(Hidden::MOST).collect();

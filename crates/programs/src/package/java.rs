@@ -22,7 +22,7 @@ const METADATA: &str = "META-INF";
 const JAR_MANIFEST: &str = "META-INF/MANIFEST.MF";
 const ANDROID_MANIFEST: &str = "AndroidManifest.xml";
 
-/// A zip that is one program, gathered from its entries.
+/// Its code and its manifest, gathered from its entries.
 pub struct Package {
     is_apk: bool,
     modules: Vec<Module>,
@@ -112,7 +112,7 @@ impl Package {
         self.into_program(format, bytes, rules)
     }
 
-    pub(crate) fn into_program(mut self, format: Format, bytes: &[u8], rules: &RuleSet) -> Result<Program, Error> {
+    pub fn into_program(mut self, format: Format, bytes: &[u8], rules: &RuleSet) -> Result<Program, Error> {
         if self.modules.is_empty() {
             return Err(Error::damaged(&format!("{format} file"), "none of its code can be read"));
         }
