@@ -1,7 +1,45 @@
-//! Programs that are bundled with their runtime.
+//! Programs that are bundled with their runtime, and the native libraries of a JAR or an APK.
 
-use crate::{Opened, Room};
+mod asar;
+mod dotnet;
+mod host;
+mod package;
+mod pyinstaller;
 
-pub fn open<'a>(_bytes: &'a [u8], _room: &mut Room) -> Option<Opened<'a>> {
-    None
+use std::borrow::Cow;
+
+use crate::{Error, Member, Opened, Room};
+
+pub fn open<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
+    if host::is_native(bytes) {
+        pyinstaller::open(bytes, room).or_else(|| dotnet::open(bytes, room))
+    } else {
+        asar::open(bytes, room).or_else(|| package::open(bytes, room))
+    }
+}
+
+/// The bytes of a file that lies at an offset.
+fn stretch(bytes: &[u8], offset: u64, size: u64) -> Result<&[u8], Error> {
+    let rest = usize::try_from(offset).ok().and_then(|offset| bytes.get(offset..));
+    let stretch = rest.zip(usize::try_from(size).ok()).and_then(|(rest, size)| rest.get(..size));
+    stretch.ok_or_else(|| Error::damaged("its data lies past the end of the file"))
+}
+
+/// A file that is stored as it is. It counts though it is not copied, as any number of files can share their bytes.
+fn stored<'a>(bytes: &'a [u8], room: &mut Room) -> Result<Cow<'a, [u8]>, Error> {
+    room.spend(bytes.len() as u64).map(|()| bytes.into())
+}
+
+impl<'a> Opened<'a> {
+    /// Lists a file, if there is room for one more.
+    fn add_file(
+        &mut self,
+        name: &str,
+        room: &mut Room,
+        read: impl FnOnce(&mut Room) -> Result<Cow<'a, [u8]>, Error>,
+    ) -> Result<(), Error> {
+        room.count_file()?;
+        self.members.push(Member::new(name, read(room)));
+        Ok(())
+    }
 }
