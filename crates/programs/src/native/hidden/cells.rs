@@ -110,6 +110,15 @@ impl<'a> Cells<'a> {
             let cell = Cell { byte, is_first: model.is_first && index == 0, ..model };
             self.bytes.insert(to.plus(index as i64), cell);
         }
+        // The zeros after what is decoded in place belong to its string.
+        if to.root == Root::Image && bytes.last().is_some_and(|byte| byte.is_xored()) {
+            let end = to.plus(bytes.len() as i64);
+            for index in 0..self.memory.at(end.offset as u64).iter().take(2).take_while(|&&byte| byte == 0).count() {
+                self.bytes
+                    .entry(end.plus(index as i64))
+                    .or_insert(Cell { byte: Byte::new(0, Source::Data), ..Cell::default() });
+            }
+        }
     }
 
     /// The character at a place, if it was stored alone and is part of no string yet.

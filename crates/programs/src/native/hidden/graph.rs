@@ -27,6 +27,8 @@ pub struct Node {
     pub around: Option<RangeInclusive<usize>>,
     /// Whether that loop has an XOR.
     pub may_decode: bool,
+    /// Whether it is code that the compiler has moved out of the way, and that jumps back when it is done.
+    pub is_detour: bool,
 }
 
 impl Graph {
@@ -44,6 +46,7 @@ impl Graph {
                 next,
                 around: None,
                 may_decode: false,
+                is_detour: false,
             });
         }
         // Of several jumps back to one block, the last closes the loop.
@@ -51,8 +54,19 @@ impl Graph {
         for (last, block) in graph.blocks.iter().enumerate() {
             if let Some(first) = block.next[1].filter(|&first| first <= last && last - first <= LONGEST_LOOP)
                 && graph.operations(first..=last).len() <= LONGEST_LOOP
+                && graph.leads(first, last)
             {
                 ends[first] = Some(last);
+            }
+        }
+        // Loops that overlap are one loop with several ways round.
+        for first in (0..count).rev() {
+            while let Some(last) = ends[first]
+                && let Some(other) = (first + 1..=last).find(|&other| ends[other] > Some(last))
+            {
+                ends[first] = ends[other]
+                    .take()
+                    .filter(|&end| graph.operations(first..=end).len() <= LONGEST_LOOP && end - first <= LONGEST_LOOP);
             }
         }
         // An inner loop starts later, and so has the last word.
@@ -62,7 +76,24 @@ impl Graph {
                 (block.around, block.may_decode) = (Some(blocks.clone()), may_decode);
             }
         }
+        let mut is_detour = false;
+        for (index, block) in graph.blocks.iter_mut().enumerate().rev() {
+            let goes_back = block.next[1].is_some_and(|target| target < index);
+            is_detour = block.around.is_none() && if block.next[0].is_some() { is_detour } else { goes_back };
+            block.is_detour = is_detour;
+        }
         graph
+    }
+
+    /// Whether the blocks from one to a later one hold a way between these two.
+    fn leads(&self, first: usize, last: usize) -> bool {
+        let (mut is_reached, mut open) = ([false; LONGEST_LOOP + 1], vec![first]);
+        while let Some(block) = open.pop() {
+            if (first..=last).contains(&block) && !std::mem::replace(&mut is_reached[block - first], true) {
+                open.extend(self.blocks[block].next.into_iter().flatten());
+            }
+        }
+        is_reached[last - first]
     }
 
     /// All its operations, if it is short and neither jumps nor calls.

@@ -49,6 +49,8 @@ impl Cipher {
             for (key, bonus) in keys {
                 let reading = self.read(&text, &key);
                 cells.work += 1 + reading.as_ref().map_or(0, |plain| plain.bytes.len());
+                // Of the many keys that are only tried, one may well make a few characters print.
+                let reading = reading.filter(|plain| bonus > 0 || plain.bytes.len() >= key.len() + SHORTEST);
                 readings.extend(reading.map(|plain| Plain { score: plain.score + bonus, ..plain }));
             }
         }

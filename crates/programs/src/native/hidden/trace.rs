@@ -26,6 +26,8 @@ use crate::{
     },
 };
 
+/// A function without a loop that XORs fewer bytes of its caller's sets flags.
+const SHORTEST_GIVEN: usize = 8;
 /// No more blocks wait their turn, as each keeps all registers.
 const MOST_WAITING: usize = 2048;
 
@@ -74,19 +76,31 @@ pub struct Trace<'a> {
     counted: Vec<Linear>,
     /// Those that need its arguments.
     pub ciphers: Vec<Cipher>,
-    /// Whether it XORs a number with what an argument points to.
-    xors_given: bool,
+    /// How many of the bytes that its arguments point to it XORs with numbers.
+    given_xored: usize,
+    /// The most work that it may take.
+    budget: usize,
 }
 
 /// Goes through a function, as far as the budget lasts.
 pub fn follow(context: &Context, routine: &Routine, graph: &Graph, budget: &mut usize) -> Findings {
     let state = State::new(Cells::new(context.memory), context.convention, context.memory.image.word_size);
     let (resolved, counted, ciphers) = Default::default();
-    let mut trace =
-        Trace { context, routine, state, resolved, hash: None, round: None, counted, ciphers, xors_given: false };
-    trace.walk(graph, *budget);
+    let mut trace = Trace {
+        context,
+        routine,
+        state,
+        resolved,
+        hash: None,
+        round: None,
+        counted,
+        ciphers,
+        given_xored: 0,
+        budget: *budget,
+    };
+    trace.walk(graph);
     *budget = budget.saturating_sub(trace.state.cells.work);
-    let body = graph.straight().filter(|_| trace.xors_given).unwrap_or_default().to_vec();
+    let body = graph.straight().filter(|_| trace.given_xored >= SHORTEST_GIVEN).unwrap_or_default().to_vec();
     let decoder = (!trace.ciphers.is_empty() || !body.is_empty()).then(|| {
         let operations = graph.operations(0..=graph.blocks.len() - 1).iter();
         Decoder { ciphers: trace.ciphers, body, written: operations.fold(Registers::NONE, |all, it| all | it.written) }
@@ -95,7 +109,7 @@ pub fn follow(context: &Context, routine: &Routine, graph: &Graph, budget: &mut 
 }
 
 impl Trace<'_> {
-    fn walk(&mut self, graph: &Graph, budget: usize) {
+    fn walk(&mut self, graph: &Graph) {
         let entry = self.routine.blocks.partition_point(|block| block.addresses.end <= self.routine.address);
         let (mut visits, mut waiting) = (vec![0_u8; graph.blocks.len()], BTreeMap::<usize, File>::new());
         let mut frame: Option<File> = None;
@@ -107,8 +121,14 @@ impl Trace<'_> {
             if let Some(frame) = &frame {
                 self.state.registers.clone_from(frame);
             }
-            waiting.insert(first, self.entering(graph, None, first));
-            while let Some((number, registers)) = waiting.pop_first().filter(|_| self.state.cells.work < budget) {
+            waiting.insert(first, self.entering(graph, None, first, false));
+            let mut detour = None;
+            while let Some((number, registers)) = detour
+                .take()
+                .and_then(|it| waiting.remove_entry(&it))
+                .or_else(|| waiting.pop_first())
+                .filter(|_| self.state.cells.work < self.budget)
+            {
                 self.state.registers = registers;
                 visits[number] += 1;
                 self.go_through(graph, number);
@@ -118,7 +138,11 @@ impl Trace<'_> {
                     // An operand may be loaded at the end of one round for the next, which only a second visit shows.
                     let is_again = visits[next] == 1 && block.may_decode && graph.blocks[next].around == block.around;
                     if (visits[next] == 0 || is_again) && waiting.len() < MOST_WAITING {
-                        let (registers, word) = (self.entering(graph, Some(number), next), self.state.word);
+                        let (registers, word) = (self.entering(graph, Some(number), next, is_again), self.state.word);
+                        // A detour may fill what the main way reads, as that which initialises a static variable does.
+                        if graph.blocks[next].is_detour && block.around.is_none() {
+                            detour = Some(next);
+                        }
                         match waiting.get_mut(&next) {
                             Some(old) => meet(old, &registers, word),
                             None => drop(waiting.insert(next, registers)),
@@ -137,12 +161,12 @@ impl Trace<'_> {
     }
 
     /// The registers at the start of a block. At the start of a loop, all that it changes begins to vary.
-    fn entering(&mut self, graph: &Graph, from: Option<usize>, to: usize) -> File {
+    fn entering(&mut self, graph: &Graph, from: Option<usize>, to: usize, is_again: bool) -> File {
         let (mut registers, word) = (self.state.registers.clone(), self.state.word);
         self.state.cells.work += 4;
         let Some(around) = graph.blocks[to].around.clone() else { return registers };
         if let Some(from) = from.filter(|from| around.contains(from)) {
-            registers.iter_mut().filter(|_| to <= from).for_each(Value::rewind);
+            registers.iter_mut().filter(|_| is_again && to <= from).for_each(Value::rewind);
             return registers;
         }
         let operations = graph.operations(around);
@@ -181,6 +205,9 @@ impl Trace<'_> {
 
     pub fn step(&mut self, operation: &Operation) {
         self.state.cells.work += 1;
+        if self.state.cells.work > self.budget {
+            return;
+        }
         if !self.context.hashes.is_empty() {
             self.hash = self.context.hashes.get(&operation.address).copied().or(self.hash);
         }
@@ -194,8 +221,10 @@ impl Trace<'_> {
         if let Value::Xored(
             [Term::Element { at, size }, Term::Number { .. }] | [Term::Number { .. }, Term::Element { at, size }],
         ) = result
+            && operation.kind == Kind::Xor
+            && matches!(at.place.root, Root::Given(_))
         {
-            self.xors_given |= matches!(at.place.root, Root::Given(_)) && size >= 8;
+            self.given_xored += usize::from(size);
         }
         if let Some(round) = &mut self.round {
             round.note(operation, &result, &self.state);

@@ -99,6 +99,11 @@ impl Object<'_> {
         if !run.is_ended && bytes[..run.size()].ends_with(&[0]) && run.width == 1 {
             run.characters.pop();
         }
+        // A zero before an aligned address may be the padding between two strings.
+        let is_padding = |at: usize| bytes[at] == 0 && self.address.wrapping_add(at as u64) % 4 == 3;
+        if run.width == 1 && (0..run.size()).any(is_padding) {
+            return None;
+        }
         let gain = score(&run.characters) - score(&bytes[..run.size()]);
         let is_sure = is_ended && run.characters.len() >= SHORTEST_TEXT && 2 * gain > run.characters.len() as i32;
         (is_sure && is_plausible(&run.characters)).then_some(run.characters)
