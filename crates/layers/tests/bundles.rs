@@ -107,6 +107,17 @@ fn a_frozen_program_of_another_python_is_named_as_unread() {
 }
 
 #[test]
+fn a_compiled_loader_gives_the_code_that_it_decodes() {
+    let bytes = fixture("bundles/loader.pyc");
+    let opened = open(&bytes).unwrap();
+    assert_eq!(content(&opened, "literal 1").unwrap(), fixture("../programs/python/courier.py"));
+    let Stub::Loader(rest) = &opened.stub else { panic!("{:?}", opened.stub) };
+    let source = python::source(rest).unwrap().replace(' ', "");
+    assert!(source.ends_with("exec(zlib.decompress(base64.b64decode(b\"\")))\n"), "{source}");
+    assert!(open(&fixture("../programs/python/courier-3.12.pyc")).is_none());
+}
+
+#[test]
 fn a_bundle_that_is_cut_short_is_no_ordinary_program() {
     let bundles = [("pyinstaller", "tally-3.6"), ("pyinstaller", "tally-6.22"), ("dotnet", "net8.0")];
     for bytes in bundles.map(|(tool, name)| made(tool, name)) {

@@ -6,7 +6,7 @@ mod host;
 mod package;
 mod pyinstaller;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, io::Read};
 
 use crate::{Error, Member, Opened, Room};
 
@@ -28,6 +28,16 @@ fn stretch(bytes: &[u8], offset: u64, size: u64) -> Result<&[u8], Error> {
 /// A file that is stored as it is. It counts though it is not copied, as any number of files can share their bytes.
 fn stored<'a>(bytes: &'a [u8], room: &mut Room) -> Result<Cow<'a, [u8]>, Error> {
     room.spend(bytes.len() as u64).map(|()| bytes.into())
+}
+
+/// A file that is compressed. Its stream counts too, as it may be long and give nothing.
+fn inflated<'a, Decoder: Read>(
+    bytes: &'a [u8],
+    decoder: fn(&'a [u8]) -> Decoder,
+    room: &mut Room,
+) -> Result<Cow<'a, [u8]>, Error> {
+    room.spend(bytes.len() as u64)?;
+    room.unpack(decoder(bytes)).map(Cow::Owned)
 }
 
 impl<'a> Opened<'a> {

@@ -11,7 +11,7 @@ use stemma_evidence::{Wrapping, limits};
 use stemma_programs::{Package, TELLING_BYTES};
 use zip::{CompressionMethod, ZipArchive};
 
-use super::{host, stored, stretch};
+use super::{host, inflated, stored, stretch};
 use crate::{Error, Opened, Room, Stub};
 
 /// The entries that are too many to look into, by how their names end.
@@ -21,6 +21,8 @@ const FRAMEWORKS: &str = "androidx. crashlytics datastore_shared_counter. fbjni.
     image_processing_util_jni. imagepipeline. jansi. jnidispatch. jsc. jsi. lz4-java. mono-native. monodroid. \
     monosgen- native-filters. native-imagetranscoder. netty_ react_ reactnative snappyjava. sqlcipher. sqlitejdbc. \
     unity. xamarin-app. yoga. zstd-jni";
+/// Enough of a compressed entry to give its first bytes.
+const OPENING: usize = 4096;
 // The offset of the method in each header of an entry. The time, the checksum and the two sizes follow.
 const LOCAL_METHOD: usize = 8;
 const CENTRAL_METHOD: usize = 10;
@@ -71,7 +73,7 @@ impl<'a> Native<'a> {
         let (offset, is_deflated) = (entry.data_start()?, entry.compression() != CompressionMethod::Stored);
         let data = stretch(bytes, offset, entry.compressed_size()).ok()?;
         let mut start = [0; TELLING_BYTES];
-        let opening = data.get(..4 * 1024).unwrap_or(data);
+        let opening = data.get(..OPENING).unwrap_or(data);
         if is_deflated {
             DeflateDecoder::new(opening).read_exact(&mut start)
         } else {
@@ -93,10 +95,6 @@ impl<'a> Native<'a> {
     }
 
     fn content(&self, room: &mut Room) -> Result<Cow<'a, [u8]>, Error> {
-        if self.is_deflated {
-            room.unpack(DeflateDecoder::new(self.data)).map(Cow::Owned)
-        } else {
-            stored(self.data, room)
-        }
+        if self.is_deflated { inflated(self.data, DeflateDecoder::new, room) } else { stored(self.data, room) }
     }
 }

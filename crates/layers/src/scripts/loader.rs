@@ -12,7 +12,7 @@ use super::payload::{self, Payload};
 use crate::{Opened, Room, Stub};
 
 /// The fewest bytes in which a blob can spell a command.
-const SHORTEST_BLOB: usize = 16;
+pub(super) const SHORTEST_BLOB: usize = 16;
 /// How long a script can be that holds a short command and does nothing else.
 const BYTES_PER_COMMAND_BYTE: usize = 2;
 const SHORTEST_LOADER: usize = 100;

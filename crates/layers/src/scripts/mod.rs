@@ -1,6 +1,7 @@
 //! Scripts that hold encoded code.
 
 mod appended;
+mod compiled;
 mod loader;
 mod obfuscator;
 mod payload;
@@ -9,7 +10,7 @@ use std::borrow::Cow;
 
 use stemma_programs::{
     encoded::{Content, text_of},
-    mismarked_script,
+    mismarked_script, python,
 };
 
 use crate::{Opened, Room};
@@ -22,6 +23,9 @@ const TELLING_BYTES: usize = 64;
 pub fn open<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
     if let Some(opened) = appended::open(bytes, room) {
         return Some(opened);
+    }
+    if python::magic(bytes).is_some() {
+        return compiled::open(bytes, room);
     }
     let text = source(bytes)?;
     if text.len() >= LARGE && !loader::may_be_script(&text) {

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// In bytes. No more of a constant is shown.
-const LONGEST_OPERAND: usize = 200;
+const LONGEST_CONSTANT: usize = 4096;
 
 /// Those of the function at an address, and then those of each class, lambda and comprehension within it.
 pub fn listing(files: &[(impl AsRef<str>, impl AsRef<[u8]>)], address: u64) -> Result<Vec<Line>, Error> {
@@ -30,15 +30,14 @@ fn line(instruction: &Instruction) -> Line {
         Operand::Number(0) | Operand::Target(_) => String::new(),
         Operand::Number(number) => number.to_string(),
         Operand::Name(name) => name.to_string(),
-        Operand::Constant(constant) => constant.spell(),
+        Operand::Constant(constant) => constant.spell_start(LONGEST_CONSTANT),
         Operand::Code(_) => "<code>".to_owned(),
     };
     let operand = instruction.operation.sign().map_or(operand, str::to_owned);
-    let shown = &operand[..operand.floor_char_boundary(LONGEST_OPERAND)];
     let target = instruction.target().map(|offset| format!("{offset:#x}")).unwrap_or_default();
     Line {
         address: instruction.offset.into(),
-        text: format!("{} {shown}{target}", instruction.mnemonic).trim_end().to_owned(),
+        text: format!("{} {operand}{target}", instruction.mnemonic).trim_end().to_owned(),
         comment: String::new(),
         kind: fingerprint(&instruction.mnemonic),
         operands: fingerprint(&operand),

@@ -13,7 +13,7 @@ use self::{
     manifest::{File, Manifest},
     owners::Owners,
 };
-use super::{host, stored, stretch};
+use super::{host, inflated, stored, stretch};
 use crate::{Error, Opened, Room};
 
 /// In the host, it follows the offset of the manifest. It is kept in hex, or Stemma would find it in itself.
@@ -54,6 +54,6 @@ fn add_files<'a>(opened: &mut Opened<'a>, files: &[File], bytes: &'a [u8], room:
 fn content<'a>(file: &File, bytes: &'a [u8], room: &mut Room) -> Result<Cow<'a, [u8]>, Error> {
     match file.compressed_size {
         0 => stored(stretch(bytes, file.offset, file.size)?, room),
-        size => room.unpack(DeflateDecoder::new(stretch(bytes, file.offset, size)?)).map(Cow::Owned),
+        size => inflated(stretch(bytes, file.offset, size)?, DeflateDecoder::new, room),
     }
 }

@@ -8,7 +8,7 @@ use stemma_evidence::limits;
 
 use crate::{
     Error, Room,
-    bundles::{stored, stretch},
+    bundles::{inflated, stored, stretch},
 };
 
 const MAGIC: &[u8] = b"MEI\x0c\x0b\x0a\x0b\x0e";
@@ -61,7 +61,7 @@ pub struct Data<'a> {
 impl<'a> Data<'a> {
     pub fn unpack(&self, room: &mut Room) -> Result<Cow<'a, [u8]>, Error> {
         let packed = self.packed.clone()?;
-        if self.is_compressed { room.unpack(ZlibDecoder::new(packed)).map(Cow::Owned) } else { stored(packed, room) }
+        if self.is_compressed { inflated(packed, ZlibDecoder::new, room) } else { stored(packed, room) }
     }
 }
 

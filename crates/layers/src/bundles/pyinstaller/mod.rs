@@ -13,7 +13,7 @@ use std::{
 use itertools::Itertools;
 use memchr::memmem;
 use stemma_evidence::{Wrapping, limits};
-use stemma_programs::python::{MAIN, Version};
+use stemma_programs::python::{MAIN, Survey, Version};
 use zip::{CompressionMethod, ZipWriter, result::ZipResult, write::SimpleFileOptions};
 
 use self::{
@@ -55,12 +55,14 @@ fn add_all<'a>(opened: &mut Opened<'a>, archive: &Archive<'a>, room: &mut Room) 
     let version = Version::numbered(major, minor)
         .ok_or_else(|| Error::Unsupported(format!("code compiled by Python {major}.{minor}")))?;
 
+    // What is only looked at leaves nothing in memory, so it has a budget of its own.
+    let mut work = Room::default();
     let (mut scripts, mut modules, mut files) = (Vec::new(), Vec::new(), Vec::<&Entry>::new());
     for entry in &entries {
         match (entry.kind, Module::of_file(entry)) {
             (Kind::Script, _) if !known::is_tool(&entry.name) => scripts.push(Module::of_script(entry)),
             (Kind::Script | Kind::Bootstrap, _) => opened.runtime.push(entry.name.clone()),
-            (Kind::Pyz, _) => match modules::of_pyz(entry, version) {
+            (Kind::Pyz, _) => match modules::of_pyz(entry, version, &mut work) {
                 Ok(listed) => modules.extend(listed),
                 Err(error) => opened.unread = Some(error),
             },
@@ -70,7 +72,7 @@ fn add_all<'a>(opened: &mut Opened<'a>, archive: &Archive<'a>, room: &mut Room) 
         }
         limits::ARCHIVE_FILES.check(modules.len())?;
     }
-    let owners = Owners::of(&scripts, &modules, &files, version, &mut Room::default());
+    let owners = Owners::of(&scripts, &modules, &files, version, &mut work);
     let (own, runtime): (Vec<_>, Vec<_>) = modules.iter().partition(|module| owners.owns_module(module));
     opened.runtime.extend(runtime.iter().map(|module| module.path.clone()));
     if modules.iter().any(Module::is_encrypted) {
@@ -111,7 +113,11 @@ fn add_program(
     }
     let stem = main.path.trim_end_matches(".pyc");
     let program = match files.iter().exactly_one() {
-        Ok((&MAIN, file)) => Member::new(&main.path, Ok(file.clone())),
+        Ok((&MAIN, file)) => {
+            // Strangers start their modules with the same few lines.
+            let is_loader = !modules.is_empty() && Survey::of(file).is_ok_and(|survey| !survey.has_definitions);
+            Member { is_loader, ..Member::new(&main.path, Ok(file.clone())) }
+        }
         _ if files.is_empty() => return Ok(()),
         _ => {
             // Without this entry, the zip would be taken for loose samples.

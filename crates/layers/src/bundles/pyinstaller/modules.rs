@@ -52,8 +52,9 @@ impl<'a> Module<'a> {
 }
 
 /// The modules of a PYZ, which is itself never compressed.
-pub fn of_pyz<'a>(pyz: &Entry<'a>, version: &Version) -> Result<Vec<Module<'a>>, Error> {
+pub fn of_pyz<'a>(pyz: &Entry<'a>, version: &Version, work: &mut Room) -> Result<Vec<Module<'a>>, Error> {
     let bytes = pyz.data.packed.clone()?;
+    work.spend(bytes.len() as u64)?;
     let damaged = || Error::damaged("its list of modules cannot be read");
     let [offset] = bytes.get(TABLE_OFFSET..).and_then(numbers).ok_or_else(damaged)?;
     let table = Marshal::read(bytes.get(offset as usize..).ok_or_else(damaged)?, version);

@@ -17,7 +17,7 @@ pub enum Constant {
     /// A string, with its escapes and without its quotes.
     Text(String),
     /// The items of a tuple.
-    Tuple(Vec<String>),
+    Tuple(Rc<[String]>),
     Other(String),
 }
 
@@ -26,13 +26,29 @@ impl Constant {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 
-    pub fn spell(&self) -> String {
-        match self {
-            Self::None => "None".to_owned(),
-            Self::Text(text) => format!("\"{text}\""),
-            Self::Tuple(items) => format!("({})", items.join(", ")),
-            Self::Other(text) => text.clone(),
+    /// No more than so many bytes of it.
+    pub fn spell_start(&self, longest: usize) -> String {
+        let pieces: &mut dyn Iterator<Item = &str> = match self {
+            Self::None => &mut ["None"].into_iter(),
+            Self::Text(text) => &mut ["\"", text, "\""].into_iter(),
+            Self::Tuple(items) => {
+                &mut ["("].into_iter().chain(items.iter().flat_map(|item| [", ", item]).skip(1)).chain([")"])
+            }
+            Self::Other(text) => &mut [&**text].into_iter(),
+        };
+        let mut start = String::new();
+        for piece in pieces {
+            let fitting = piece.floor_char_boundary(longest - start.len());
+            start.push_str(&piece[..fitting]);
+            if fitting < piece.len() {
+                break;
+            }
         }
+        start
+    }
+
+    pub fn spell(&self) -> String {
+        self.spell_start(usize::MAX)
     }
 }
 
@@ -77,7 +93,7 @@ impl Module<'_> {
                 let text = escaped(bytes.iter().copied().map(char::from), |letter| !(' '..='~').contains(&letter));
                 Constant::Other(format!("b\"{text}\""))
             }
-            Object::Sequence(ref items) => Constant::Tuple(each(items)?),
+            Object::Sequence(ref items) => Constant::Tuple(each(items)?.into()),
             Object::Slice(ref bounds) => Constant::Other(slice(each(bounds)?.iter().map(String::as_str))),
             Object::Set(ref items) => {
                 // Their order changes from one compilation to the next.

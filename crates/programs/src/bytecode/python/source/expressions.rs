@@ -41,7 +41,7 @@ impl Stack<'_, '_, '_> {
                 self.combine(count.saturating_mul(2), |items| dictionary(items.iter().map(|it| &it.text).tuples()));
             }
             Op::DictionaryOfKeys => {
-                let keys = if let Form::Tuple(keys) = self.pop().form { keys } else { Vec::new() };
+                let keys = if let Form::Tuple(keys) = self.pop().form { keys } else { [].into() };
                 self.combine(count, |values| dictionary(keys.iter().zip(values.iter().map(|it| &it.text))));
             }
             Op::Append(parts) => {

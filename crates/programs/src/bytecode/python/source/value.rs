@@ -1,5 +1,7 @@
 //! The text of an expression, and how it is put together from others.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
 
 use crate::bytecode::python::constants::Constant;
@@ -27,7 +29,7 @@ pub enum Form {
     /// Items between brackets.
     Collection,
     /// A constant tuple, with its items.
-    Tuple(Vec<String>),
+    Tuple(Rc<[String]>),
     /// An f-string.
     Formatted,
     /// The part of an f-string that `str` or `repr` makes, with that one's letter.
