@@ -58,9 +58,14 @@ pub fn is_extension(path: &str) -> bool {
 /// Whether a file is Python's, or of a library that Python's own modules or common packages need.
 pub fn is_runtime_file(path: &str) -> bool {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
-        let folders =
-            r"[^/]+\.(libs|dist-info|egg-info|framework)|_?(tcl|tk)(\d|_data)?|include|(lib/)?python\d\.\d+t?";
-        let libraries = r"(lib)?(python|pythoncom|pywintypes|crypto|ssl|eay|ssleay|ffi|sqlite|tcl|tk|tommath|zlib|bz2|bzip|lzma|expat|mpdec|zstd|vcruntime|msvc[prm]|mfc|vcomp|ucrtbase)([-_.\d][-_.\dxa-z]*)?";
+        let folders = concat!(
+            r"[^/]+\.(libs|dist-info|egg-info|framework)|_?(tcl|tk)(\d|_data)?|include|lib-dynload|pywin32_system32|",
+            r"(lib/)?python\d\.\d+t?"
+        );
+        let libraries = concat!(
+            "(lib)?(python|pythoncom|pywintypes|crypto|ssl|eay|ssleay|ffi|sqlite|tcl|tk|tommath|zlib|bz2|bzip|lzma|",
+            r"expat|mpdec|zstd|vcruntime|msvc[prm]|mfc|vcomp|ucrtbase)([-_.]?\d[-_.\w]*)?"
+        );
         let families = r"(api-ms-win-|qt\d|mkl_|libopenblas)[^/]*";
         let others = r"base_library\.zip|python\d?|[^/]*\.manifest|[^/]*__mypyc\.[^/]*";
         Regex::new(&format!(r"^(({folders})/.*|({libraries}|{families})\.(dll|dylib|so[.\d]*)|{others})$"))
@@ -74,4 +79,19 @@ pub fn is_system_library(path: &str) -> bool {
     static PATTERN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^lib[^/]*(\.so\.\d[^/]*|\d\.dylib|-[\d.]+\.so)$").expect("it is fixed"));
     PATTERN.is_match(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_runtime_of_each_system_is_told_from_files_with_similar_names() {
+        let runtime = "lib-dynload/zlib.cpython-38-x86_64-linux-gnu.so python311.dll libcrypto-1_1.dll libffi-8.dll \
+            tcl86t.dll _tk_data/text.tcl pywin32_system32/pythoncom310.dll numpy.libs/libquadmath.so VCRUNTIME140_1.dll \
+            api-ms-win-core-file-l1-1-0.dll libpython3.11.so.1.0 Python.framework/Versions/3.12/Python libssl.3.dylib";
+        assert_eq!(runtime.split(' ').find(|path| !is_runtime_file(path)), None);
+        let own = "ssl_helper.dll python_hook.dll crypto-miner.dll python.exe tools/sqlite3.dll";
+        assert_eq!(own.split(' ').find(|path| is_runtime_file(path)), None);
+    }
 }
