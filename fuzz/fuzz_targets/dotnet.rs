@@ -1,0 +1,10 @@
+//! A .NET program in a single file.
+#![no_main]
+
+use stemma_fuzz::open;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    if stemma_programs::is_native(input) {
+        open(input);
+    }
+});

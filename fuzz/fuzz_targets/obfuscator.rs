@@ -1,0 +1,6 @@
+//! The output of javascript-obfuscator.
+#![no_main]
+
+use stemma_fuzz::open;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| open(input));
