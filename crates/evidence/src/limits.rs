@@ -45,6 +45,8 @@ pub const ARCHIVE_MEGABYTES: Limit = Limit { what: "MB unpacked from one archive
 pub const WRAPPER_MEGABYTES: Limit = Limit { what: "MB unpacked from one wrapper", most: 512 };
 /// The files in one archive, archives within it included.
 pub const ARCHIVE_FILES: Limit = Limit { what: "files in one archive", most: 100_000 };
+/// The encrypted files in one RAR, each of which has a key that is slow to derive.
+pub const ENCRYPTED_FILES: Limit = Limit { what: "encrypted files in one RAR", most: 10_000 };
 /// Archives and wrappers within each other.
 pub const ARCHIVE_DEPTH: Limit = Limit { what: "archives and wrappers within each other", most: 8 };
 /// The dictionary that a 7z or xz file asks for. In a zip, a dictionary grows no larger than its file.

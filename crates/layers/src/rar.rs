@@ -1,5 +1,7 @@
 //! RAR 4 and 5. A RAR is a plain archive and no wrapper, so [`open`](crate::open) leaves it to its caller.
 
+mod keys;
+
 use std::{
     cell::{Cell, RefCell},
     io::{self, Write},
@@ -38,19 +40,13 @@ pub struct File {
     pub name: String,
     /// Its size once unpacked. No more than this is ever unpacked.
     pub size: u64,
-    /// The year, month and day of its last change.
-    pub date: Option<(u16, u8, u8)>,
 }
 
 impl Rar {
     /// Lists the files. Of the passwords it keeps the first that opens the list, or else the first encrypted file.
     pub fn open(bytes: &[u8], passwords: &[&str]) -> Result<Self, Error> {
         let mut rar = match Self::list(bytes, None) {
-            Err(Error::Encrypted) => {
-                // In version 4 a wrong password looks like a list that breaks off at once.
-                let mut lists = passwords.iter().filter_map(|password| Self::list(bytes, Some(password)).ok());
-                return lists.find(|rar| rar.unread.is_none() || !rar.files.is_empty()).ok_or(Error::Encrypted);
-            }
+            Err(Error::Encrypted) => return Self::unlock(bytes, passwords),
             listed => listed?,
         };
         let first = rar.archive.members().position(|member| member.meta.is_encrypted && member.meta.unpacked_size > 0);
@@ -61,23 +57,49 @@ impl Rar {
         Ok(rar)
     }
 
+    /// Lists the files where their names are encrypted too.
+    fn unlock(bytes: &[u8], passwords: &[&str]) -> Result<Self, Error> {
+        for &password in passwords {
+            let listed = match bytes.starts_with(VERSION_5) {
+                true => Self::list(&keys::with_plain_headers(bytes, password)?, None),
+                false => Self::list(bytes, Some(password)),
+            };
+            // A wrong password looks like a list that breaks off at once.
+            match listed {
+                Ok(rar) if rar.unread.is_none() || !rar.files.is_empty() => {
+                    return Ok(Self { password: Some(password.to_owned()), ..rar });
+                }
+                Err(Error::OverLimit(limit)) if limit != limits::LISTING_MEGABYTES.exceeded() => {
+                    return Err(limit.into());
+                }
+                Err(error) if error == keys::too_slow() => return Err(error),
+                _ => {}
+            }
+        }
+        Err(Error::Encrypted)
+    }
+
     fn list(bytes: &[u8], password: Option<&str>) -> Result<Self, Error> {
-        let read = |bytes| ArchiveReader::read_with_options(bytes, options(password));
+        // An encrypted header of version 4 may have a key of its own.
+        let headers = if password.is_some() { limits::ENCRYPTED_FILES } else { limits::ARCHIVE_FILES };
+        let read =
+            |bytes| ArchiveReader::read_with_options(bytes, options(password).with_max_header_count(headers.most));
         let (archive, unread) = match read(bytes) {
             Ok(archive) => (archive, None),
+            Err(error) if matches!(error.root_cause(), rars::Error::HeaderCountLimitExceeded { .. }) => {
+                return Err(headers.exceeded().into());
+            }
             Err(error) if !matches!(refusal(&error), Error::Damaged(_)) => return Err(refusal(&error)),
             Err(error) => {
                 let sound = bytes.get(..sound_length(bytes, &error)).unwrap_or_default();
                 (read(sound).map_err(|_| refusal(&error))?, Some(Error::damaged("its list of files breaks off")))
             }
         };
-        let file = |meta: ArchiveMemberMeta| File {
-            name: meta.name_lossy().replace('\\', "/"),
-            size: meta.unpacked_size,
-            date: meta.stored_modification_time().and_then(|time| time.calendar_fields()).map(|t| (t.0, t.1, t.2)),
-        };
+        keys::check(&archive)?;
+        let file =
+            |meta: ArchiveMemberMeta| File { name: meta.name_lossy().replace('\\', "/"), size: meta.unpacked_size };
         let files = archive.members().map(|member| member.meta).filter(is_file).map(file).collect();
-        Ok(Self { archive, password: password.map(str::to_owned), files, unread })
+        Ok(Self { archive, password: None, files, unread })
     }
 
     /// Unpacks the files in one pass, as a solid archive needs. `each` is called once for every index of `files`, in
@@ -136,7 +158,6 @@ fn is_file(meta: &ArchiveMemberMeta) -> bool {
 
 fn options(password: Option<&str>) -> ArchiveReadOptions<'_> {
     ArchiveReadOptions::with_optional_password(password.map(str::as_bytes))
-        .with_max_header_count(limits::ARCHIVE_FILES.most)
         .with_max_header_bytes(limits::LISTING_MEGABYTES.most << 20)
         .with_max_member_output_bytes(limits::FILE_MEGABYTES.most << 20)
         .with_max_total_output_bytes(limits::ARCHIVE_MEGABYTES.most << 20)
@@ -149,7 +170,6 @@ fn refusal(error: &rars::Error) -> Error {
         (ErrorKind::UnsupportedFeature | ErrorKind::UnsupportedFormat, _) => {
             Error::Unsupported("this form of RAR".into())
         }
-        (_, rars::Error::HeaderCountLimitExceeded { .. }) => limits::ARCHIVE_FILES.exceeded().into(),
         (_, rars::Error::HeaderBytesLimitExceeded { .. }) => limits::LISTING_MEGABYTES.exceeded().into(),
         (_, rars::Error::Rar50DictionaryLimitExceeded { .. }) => limits::DICTIONARY_MEGABYTES.exceeded().into(),
         (_, rars::Error::TotalOutputLimitExceeded { .. }) => limits::ARCHIVE_MEGABYTES.exceeded().into(),

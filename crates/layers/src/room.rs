@@ -33,6 +33,8 @@ impl Error {
 pub struct Room {
     bytes: u64,
     files: usize,
+    /// The blocks of all its cabinets so far.
+    pub(crate) cabinet_blocks: usize,
 }
 
 impl Room {

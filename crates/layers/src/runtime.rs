@@ -30,6 +30,8 @@ const UNSIGNED: [(&str, &str); 4] = [
 
 /// How the names of the DLLs start that those import from.
 const BASIC_LIBRARIES: [&str; 5] = ["kernel32", "msvcrt", "api-ms-win-crt-", "libgcc_s", "libwinpthread-1"];
+/// The universal C runtime has 15 parts.
+const MOST_IMPORTED: usize = 32;
 
 impl Opened<'_> {
     /// The same, with the members that are a compiler's runtime named in [`Self::runtime`] instead.
@@ -60,11 +62,12 @@ fn is_runtime(member: &Member) -> bool {
 fn imports_basics<Headers: ImageNtHeaders>(bytes: &[u8]) -> Option<bool> {
     let table = PeFile::<Headers>::parse(bytes).ok()?.import_table().ok()??;
     let mut descriptors = table.descriptors().ok()?;
-    while let Some(descriptor) = descriptors.next().ok()? {
+    for _ in 0..=MOST_IMPORTED {
+        let Some(descriptor) = descriptors.next().ok()? else { return Some(true) };
         let library = table.name(descriptor.name.get(LittleEndian)).ok()?.to_ascii_lowercase();
         if !BASIC_LIBRARIES.iter().any(|start| library.starts_with(start.as_bytes())) {
             return Some(false);
         }
     }
-    Some(true)
+    Some(false)
 }

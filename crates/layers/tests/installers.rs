@@ -185,7 +185,7 @@ fn a_rar_gives_its_files_with_the_right_password() {
         found.sort_by_key(|(file, _)| file.size);
         assert_eq!(found.len(), 2, "{name}");
         for ((file, content), (path, plain)) in found.into_iter().zip([(PAYLOAD, PAYLOAD), (TEXT_IN_FOLDER, TEXT)]) {
-            assert_eq!((&*file.name, file.size, file.date), (path, FILES[plain].len() as u64, Some((2020, 2, 3))));
+            assert_eq!((&*file.name, file.size), (path, FILES[plain].len() as u64));
             assert!(content.unwrap() == FILES[plain], "{name}");
         }
     }

@@ -3,6 +3,7 @@
 mod bundles;
 mod carriers;
 mod documents;
+mod hostile;
 mod installers;
 mod scripts;
 mod support;

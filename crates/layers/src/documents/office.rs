@@ -35,12 +35,15 @@ fn macro_sheets() -> Error {
 
 /// A project's part can have any name, so each is known by its start.
 fn add_parts(opened: &mut Opened, mut zip: ZipArchive<Cursor<&[u8]>>, room: &mut Room) -> Result<(), Error> {
+    let mut work = Room::default();
     for index in 0..zip.len() {
         let Ok(mut part) = zip.by_index(index) else { continue };
         let name = String::from_utf8_lossy(part.name_raw()).into_owned();
         if name.starts_with("xl/macrosheets/") {
             opened.unread = Some(macro_sheets());
         }
+        // Parts may share their bytes, and even a start can take all of them to decode.
+        work.spend(part.compressed_size())?;
         let mut start = [0; COMPOUND_FILE.len()];
         if part.read_exact(&mut start).is_ok() && start == COMPOUND_FILE {
             add_projects(opened, &name, &room.unpack(start.chain(part))?, room)?;

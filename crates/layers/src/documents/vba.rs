@@ -26,6 +26,8 @@ const MODULE_STREAM_NAME_UNICODE: u16 = 0x32;
 
 /// The most bytes that one chunk unpacks to.
 const CHUNK: usize = 4096;
+/// In bytes. A stream's name has at most 31 characters.
+const LONGEST_NAME: u32 = 128;
 /// How deep in embedded documents a project is looked for, and in how many storages.
 const DEEPEST: usize = 8;
 const MOST_STORAGES: usize = 10_000;
@@ -54,6 +56,7 @@ pub(super) fn projects(file: &File) -> Vec<PathBuf> {
 /// Adds the code of a project's modules to `code`. They call each other, so together they are one program.
 pub(super) fn read(file: &mut File, storage: &Path, code: &mut String, room: &mut Room) -> Result<(), Error> {
     let mut unpack = |stream: &str, offset: u32| {
+        room.count_file()?;
         let stream = file.open_stream(storage.join(stream)).map_err(|_| Error::damaged("a module is missing"))?;
         decompress(Fields::at(&room.unpack(stream)?, offset)?, room)
     };
@@ -65,6 +68,7 @@ pub(super) fn read(file: &mut File, storage: &Path, code: &mut String, room: &mu
         let mut record = Fields(records.take(if id == PROJECT_VERSION { 6 } else { length })?);
         match id {
             PROJECT_CODE_PAGE => encoding = codepage::to_encoding(record.u16()?).unwrap_or(encoding),
+            MODULE_STREAM_NAME | MODULE_STREAM_NAME_UNICODE if length > LONGEST_NAME => name.clear(),
             MODULE_STREAM_NAME => name = narrow(record.0),
             MODULE_STREAM_NAME_UNICODE if length > 0 => name = wide(record.0, u16::from_le_bytes),
             MODULE_OFFSET => match unpack(&name, record.u32()?) {

@@ -21,7 +21,7 @@ const HAS_RESERVE: u16 = 4;
 /// This folder index and those above it mark a file that is partly in another cabinet.
 const CONTINUED: u16 = 0xfffd;
 const BLOCK_BYTES: usize = 1 << 15;
-/// A block takes as much work however short it is. This many are more than fill the room.
+/// A block takes as much work however short it is. This many, in all of a wrapper, more than fill the room.
 const MOST_BLOCKS: usize = 100_000;
 
 pub fn open<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
@@ -71,13 +71,14 @@ pub fn unpack(bytes: &[u8], opened: &mut Opened, room: &mut Room) -> Result<(), 
     files.sort_by_key(|file| file.folder);
 
     // Folders that share their blocks would make the work quadratic.
-    let mut blocks = Blocks { bytes, reserve: block_reserve, unvisited: bytes.len(), count: 0 };
+    let mut blocks = Blocks { bytes, reserve: block_reserve, unvisited: bytes.len(), count: room.cabinet_blocks };
     for (index, files) in &files.into_iter().chunk_by(|file| file.folder) {
         let mut solid = Solid::decode(room, |output| match folders.get(usize::from(index)) {
             Some(folder) => blocks.decode(folder, output),
             None if index >= CONTINUED => Err(Error::Unsupported("a file that is split between cabinets".into())),
             None => Err(Error::damaged("its folder is missing")),
         });
+        room.cabinet_blocks = blocks.count;
         for file in files {
             let content = solid.file(file.offset.into(), file.size.into(), room);
             opened.install(file.name, content, room)?;

@@ -59,6 +59,10 @@ pub fn undecodable() -> Error {
 pub fn lzma(data: &[u8]) -> Result<impl Read, Error> {
     let mut fields = Fields(data);
     let (properties, dictionary) = (fields.u8()?, fields.u32()?);
+    // The decoder's tables double with each bit of a literal's context and position. Like xz, this allows four.
+    if properties % 9 + properties / 9 % 5 > 4 {
+        return Err(undecodable());
+    }
     let mut reader =
         LzmaReader::new_with_props(fields.0, u64::MAX, properties, dictionary, None).map_err(|_| undecodable())?;
     reader.set_defer_errors(true);

@@ -62,6 +62,8 @@ fn makeself<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
 
     let mut opened = Opened::new(Wrapping::Makeself);
     let mut rest = line_starts(bytes).nth(lines.checked_sub(1)?).map_or(&[][..], |start| &bytes[start..]);
+    let is_encrypted =
+        setting("decrypt_cmd").is_some_and(|command| !command.is_empty() && !command.starts_with("base64"));
     // `--append` adds an archive to those that are there.
     for (index, size) in sizes.into_iter().enumerate() {
         if let Err(error) = room.count_file() {
@@ -71,8 +73,6 @@ fn makeself<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
         let packed;
         (packed, rest) = rest.split_at(size.min(rest.len()));
         let name = if index == 0 { "archive.tar".to_owned() } else { format!("archive-{}.tar", index + 1) };
-        let is_encrypted =
-            setting("decrypt_cmd").is_some_and(|command| !command.is_empty() && !command.starts_with("base64"));
         opened.members.push(if is_encrypted {
             Member::new(name, Err::<Vec<u8>, _>(Error::Encrypted))
         } else {

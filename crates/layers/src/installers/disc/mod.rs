@@ -45,9 +45,10 @@ impl<'a> Listing<'a, '_> {
         let is_new = self.listed.insert(extents.clone()) && extents.iter().any(|extent| extent.length > 0);
         if self.is_first_tree || is_new {
             let content = self.read(&extents);
-            self.opened.install(path, content, self.room)?;
+            self.opened.install(path, content, self.room)
+        } else {
+            self.room.spend(path.len() as u64)
         }
-        Ok(())
     }
 
     /// Counts a directory, and says whether it is met for the first time.

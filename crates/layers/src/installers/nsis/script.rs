@@ -131,8 +131,11 @@ impl Reader<'_> {
             }
             // The empty string, at offset 0, only clears a variable that something else then fills.
             [EW_ASSIGNVAR, target, value @ (1..), 0, 0, ..] if !BUILT_IN_VARIABLES.contains(&target) => {
-                let value = self.text(value)?;
-                self.values.insert(target, value);
+                // An empty value would make a long string short, and its reading would then not be counted.
+                match self.text(value)? {
+                    value if value.is_empty() => self.values.remove(&target),
+                    value => self.values.insert(target, value),
+                };
             }
             [EW_PUSHPOP, value, 0, 0, ..] => self.pushed.push(value),
             // Nothing is known of a part of a string, or of what is popped.

@@ -123,7 +123,8 @@ fn ordered(code: &Code, scopes: &Scopes, start: usize) -> Option<[Edit; 3]> {
         cases.insert(code.string(case + 1)?, code.source(case + 3..last));
         case = end;
     }
-    let text: String = code.string(order.value)?.split('|').map(|label| cases.remove(label)).collect::<Option<_>>()?;
+    let labels = code.string(order.value).filter(|labels| code.spend(labels.len() + code.source(start..case).len()))?;
+    let text: String = labels.split('|').map(|label| cases.remove(label)).collect::<Option<_>>()?;
     let whole = Edit { tokens: start..code.after(start + 4), text };
     cases.is_empty().then(|| [Edit::removal(order.tokens.clone()), Edit::removal(counter.tokens.clone()), whole])
 }

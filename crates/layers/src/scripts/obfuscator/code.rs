@@ -1,14 +1,20 @@
 //! A script as tokens, and the rewriting of stretches of them.
 
-use std::{cmp::Reverse, ops::Range};
+use std::{cell::Cell, cmp::Reverse, ops::Range};
 
 use stemma_evidence::platform::Language;
 use stemma_programs::lexer::{self, Kind, LINE_END, Token};
+
+/// How many steps the scans of a script may take together, for each token. Those for its constants are among them.
+const STEPS_PER_TOKEN: usize = 500;
+const LEAST_STEPS: usize = 1 << 20;
 
 pub struct Code<'a> {
     text: &'a str,
     pub tokens: Vec<Token<'a>>,
     partners: Vec<usize>,
+    /// A script can be shaped so that a scan starts at each token and runs to its end.
+    steps_left: Cell<usize>,
 }
 
 /// New text for some tokens. Without text, they go with the comma or the `var` that they would leave over.
@@ -38,7 +44,19 @@ impl<'a> Code<'a> {
     pub fn new(text: &'a str) -> Self {
         let mut tokens = lexer::scan(text, Language::JavaScript);
         tokens.retain(|token| token.syntax() != LINE_END);
-        Self { text, partners: lexer::partners(&tokens), tokens }
+        let steps = (text.len() + LEAST_STEPS).saturating_add(tokens.len().saturating_mul(STEPS_PER_TOKEN));
+        Self { text, partners: lexer::partners(&tokens), tokens, steps_left: Cell::new(steps) }
+    }
+
+    /// Counts steps over tokens, or bytes that are copied, and says whether there were enough left.
+    pub fn spend(&self, steps: usize) -> bool {
+        self.steps_left.set(self.steps_left.get().saturating_sub(steps));
+        !self.is_spent()
+    }
+
+    /// Whether its scans have taken too long. They then all end at once, and what they give is not to be used.
+    pub fn is_spent(&self) -> bool {
+        self.steps_left.get() == 0
     }
 
     /// The keyword, operator or bracket at an index, or else nothing.
@@ -81,7 +99,8 @@ impl<'a> Code<'a> {
 
     /// Whether some tokens hold a word, a number or a string.
     pub fn has(&self, tokens: &Range<usize>, text: &str) -> bool {
-        self.tokens.get(tokens.clone()).is_some_and(|tokens| tokens.iter().any(|token| token.text == text))
+        let holds = |tokens: &[Token]| tokens.iter().take_while(|_| self.spend(1)).any(|token| token.text == text);
+        self.tokens.get(tokens.clone()).is_some_and(holds)
     }
 
     /// The other bracket of a pair. Any other token is its own partner.
@@ -91,7 +110,8 @@ impl<'a> Code<'a> {
 
     /// The index after a token, or after the bracket that closes it.
     pub fn after(&self, index: usize) -> usize {
-        self.partner(index).max(index) + 1
+        let after = self.partner(index).max(index) + 1;
+        if self.spend(1) { after } else { after.max(self.tokens.len()) }
     }
 
     /// The expression that starts at an index, up to a comma, a semicolon or a closing bracket.
@@ -105,7 +125,8 @@ impl<'a> Code<'a> {
 
     /// The expressions between the bracket at an index and its partner.
     pub fn items(&self, open: usize) -> impl Iterator<Item = Range<usize>> {
-        let next = |item: &Range<usize>| (self.sign(item.end) == ",").then(|| self.expression(item.end + 1));
+        let next =
+            |item: &Range<usize>| (self.sign(item.end) == "," && self.spend(1)).then(|| self.expression(item.end + 1));
         std::iter::successors(Some(self.expression(open + 1)), next).filter(|item| !item.is_empty())
     }
 
@@ -128,6 +149,9 @@ impl<'a> Code<'a> {
 
     /// The text after some edits. One that starts within another is passed over.
     pub fn rewritten(&self, mut edits: Vec<Edit>) -> String {
+        if self.is_spent() {
+            return self.text.to_owned();
+        }
         edits.retain(|edit| !edit.tokens.is_empty() && edit.tokens.end <= self.tokens.len());
         edits.sort_by_key(|edit| (edit.tokens.start, Reverse(edit.tokens.end)));
         let mut apart = Vec::<Edit>::new();

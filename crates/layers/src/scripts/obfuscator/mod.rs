@@ -103,7 +103,7 @@ fn restore(code: &Code, scopes: &Scopes, arrays: &mut Arrays, room: &mut Room) -
             missed += 1;
         }
     }
-    if missed * LOOKUPS_PER_MISS > found {
+    if missed * LOOKUPS_PER_MISS > found || code.is_spent() {
         return Err(table::unsupported());
     }
     edits.extend(folder.used_objects().map(Edit::removal));

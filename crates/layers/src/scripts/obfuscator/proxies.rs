@@ -9,6 +9,9 @@ use super::{
     scopes::{Binding, Function, Scopes},
 };
 
+/// The literals that are inlined may be so many times as long as the script, as each can be used any number of times.
+const MOST_GROWTH: u64 = 4;
+
 /// JavaScript's operators, from those that bind loosest. The last row stands before or after one operand.
 const PRECEDENCE: [&str; 13] = [
     "= += -= *= /= %= &= |= ^= <<= >>= >>>= ? => yield",
@@ -68,6 +71,10 @@ pub fn inline(text: &str) -> String {
         let is_made = storage.parts.last().is_some_and(|last| last.end <= index);
         storage.is_only_read &= proxy.is_some() || !is_made;
         uses.extend(proxy.filter(|_| is_made).map(|proxy| (variable, index, proxy)));
+    }
+    let length = |&(_, _, proxy): &(_, _, Proxy)| if let Proxy::Literal(text) = proxy { text.len() as u64 } else { 0 };
+    if uses.iter().map(length).sum::<u64>() > MOST_GROWTH * text.len() as u64 {
+        return text.to_owned();
     }
     inliner.storages.retain(|_, storage| storage.is_only_read);
     for (variable, index, proxy) in uses {
@@ -140,6 +147,7 @@ impl<'a> Inliner<'a> {
         let parameters = code.items(function.parameters).map(|item| code.variable(item.start)).collect_vec();
         let variables =
             |skipped| result.clone().skip(skipped).map(|index| code.variable(index)).filter(Option::is_some);
+        code.spend(result.len()).then_some(())?;
         let has_parameters_in_order = |skipped| variables(skipped).eq(parameters.iter().copied());
         let (first, second) = (code.sign(function.body + 1), code.sign(result.start + 1));
         match (first, second) {
