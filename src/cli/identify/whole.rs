@@ -8,7 +8,9 @@ use crate::console::{Console, Refusal};
 
 pub fn print(file: &WholeFile, console: &Console) -> Result<(), Refusal> {
     console.line(format_args!("{} (the whole file)", file.name))?;
-    file.summary.iter().try_for_each(|line| console.line(line))?;
+    if file.sample_count() > 1 {
+        file.summary.iter().try_for_each(|line| console.line(line))?;
+    }
     console.line("")?;
     for layer in &file.layers {
         let indent = "    ".repeat(layer.depth);
