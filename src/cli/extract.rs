@@ -15,7 +15,7 @@ use crate::{
 pub struct Arguments {
     /// The wrapper, or an archive or a folder that holds it
     path: PathBuf,
-    /// The inner file: its id or the start of a hash of it, as `stemma identify` prints them
+    /// The inner file: its id or the start of a hash of it, as the command identify prints them
     layer: String,
     /// The zip to write, which must not exist yet. Its password is "infected"
     #[arg(long, value_name = "FILE")]

@@ -52,9 +52,10 @@ pub(super) fn sample(program: Program, now: Timestamp) -> Sample {
         observed.behaviours.iter_mut().filter(|it| it.built_in).for_each(|it| it.runtime = Some(STUB.to_owned()));
         observed.digest.clear();
     }
+    let readers = Readers::current(&build);
     Sample {
         hashes: hashes.into(),
-        readers: Some(Readers::current(&build)),
+        readers: Some(if features.decoded_strings.is_empty() { readers } else { readers.with_decoded_strings() }),
         build: Some(build.into()),
         built: built.filter(|built| *built <= now),
         flags,

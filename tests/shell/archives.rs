@@ -119,7 +119,7 @@ fn other_formats_and_methods_are_named() {
         let lost = lost(&items("z", made(name)));
         assert!(lost.len() == 3 && lost.iter().all(|line| line.to_lowercase().contains("ppmd")), "{lost:?}");
     }
-    let iso = [&[0; 0x8000][..], b"\x01CD001\x01"].concat();
+    let iso = [&[0; 0x8000][..], b"\x01CD001\x01", &[0; 0x800]].concat();
     for (bytes, name) in [(&b"Rar!\x1a\x07\x01\0"[..], "RAR"), (b"\x28\xb5\x2f\xfd\0", "Zstandard"), (&iso, "ISO")] {
         assert!(content("f", bytes).unwrap_err().to_string().contains(name), "{name}");
     }

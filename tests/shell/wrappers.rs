@@ -142,7 +142,7 @@ fn a_shared_copy_names_no_layer() {
     for study in ["identify", "lineage"] {
         folder.run(&format!("{study} quarterly-invoice.sh other.exe --save {study}.json"));
         assert!(folder.read(&format!("{study}.json")).contains("nightjar"));
-        for options in ["share", "share --evidence", "html --without-names --evidence"] {
+        for options in ["share", "share --evidence", "html --hash-names --evidence"] {
             let shared = folder.run(&format!("export {study}.json --format {options}"));
             assert!(!shared.contains("quarterly") && !shared.contains("nightjar"), "{study} {options}");
         }

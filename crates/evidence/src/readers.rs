@@ -49,6 +49,12 @@ impl Readers {
         })
     }
 
+    /// The same for a program with strings that were decoded, which earlier editions did not see.
+    pub fn with_decoded_strings(mut self) -> Self {
+        self.views[View::Strings as usize] = 4;
+        self
+    }
+
     /// The version of a view's reader.
     pub fn version(self, view: View) -> u8 {
         self.views[view as usize]

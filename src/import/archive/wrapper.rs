@@ -7,7 +7,7 @@ use stemma_layers::{Member, Opened, Stub};
 use super::{Step, Walk, Walked};
 use crate::{
     import::{Content, Item, ReadError, program},
-    sample::{Cargo, Excerpt, Flag, Hiding, Layer, Sample, Wrapping, platform::Language},
+    sample::{Cargo, Excerpt, Flag, Hiding, Layer, Nesting, Sample, Wrapping, platform::Language},
 };
 
 /// The wrappers around a part of a walk.
@@ -102,7 +102,8 @@ pub(super) fn unload(walk: &Walk, bytes: &[u8], opened: Opened) -> Cargo {
     let tally = |step: Step| {
         match step.item.as_ref().map(|item| (&item.path[walk.path.len()..], &item.content)) {
             Some((_, Ok(Content::Samples(samples)))) => {
-                program_bytes.update(|sum| sum + samples.iter().map(|sample| sample.nesting.size()).sum::<u64>());
+                let payloads = samples.iter().map(|sample| &sample.nesting).filter(|nesting| !nesting.is_launcher());
+                program_bytes.update(|sum| sum + payloads.map(Nesting::size).sum::<u64>());
             }
             Some((name, Err(error))) => {
                 unread.borrow_mut().push(format!("{}, as {error}", name.trim_start_matches('/')));

@@ -124,14 +124,19 @@ rule:
     lib: true
     scopes: {static: function, dynamic: call}
   features:
-    - or: [api: CreateProcess, api: CreateProcessInternal, api: CreateProcessAsUser, api: CreateProcessWithToken,
-        api: CreateProcessWithLogon, api: NtCreateUserProcess, api: WinExec, api: ShellExecute, api: ShellExecuteEx,
-        api: _wsystem, api: _popen, api: _wpopen, api: _spawnv, api: _wspawnv, api: system, api: popen, api: execl,
-        api: execlp, api: execle, api: execv, api: execvp, api: execvpe, api: execve, api: execveat, api: fexecve,
-        api: posix_spawn, api: posix_spawnp, api: System.Diagnostics.Process::Start, api: os/exec::Command,
-        api: os/exec::CommandContext, api: os::StartProcess, api: syscall::Exec, api: syscall::ForkExec,
-        api: std::process::Command::spawn, api: std::process::Command::output,
-        api: java.lang.Runtime::exec, api: java.lang.ProcessBuilder::start, api: Start-Process, api: execSync]
+    - or:
+      - and: [string: /^WScript\.Shell$/i, or: [api: Run, api: Exec]]
+      - and:
+        - api: Shell
+        - string: /(^|= *|call )Shell[ (]/i
+      - or: [api: CreateProcess, api: CreateProcessInternal, api: CreateProcessAsUser, api: CreateProcessWithToken,
+          api: CreateProcessWithLogon, api: NtCreateUserProcess, api: WinExec, api: ShellExecute, api: ShellExecuteEx,
+          api: _wsystem, api: _popen, api: _wpopen, api: _spawnv, api: _wspawnv, api: system, api: popen, api: execl,
+          api: execlp, api: execle, api: execv, api: execvp, api: execvpe, api: execve, api: execveat, api: fexecve,
+          api: posix_spawn, api: posix_spawnp, api: System.Diagnostics.Process::Start, api: os/exec::Command,
+          api: os/exec::CommandContext, api: os::StartProcess, api: syscall::Exec, api: syscall::ForkExec,
+          api: std::process::Command::spawn, api: std::process::Command::output,
+          api: java.lang.Runtime::exec, api: java.lang.ProcessBuilder::start, api: Start-Process, api: execSync]
 ---
 rule:
   meta:

@@ -128,6 +128,11 @@ impl Scanner<'_> {
         if cursor.at > start + 1 && cursor.since(start).ends_with('`') && cursor.peek().is_some_and(is_line_end) {
             cursor.at -= 1;
         }
+        // A command's argument needs no quotes.
+        if language == PowerShell && cursor.rest().starts_with("://") {
+            cursor.take_while(|letter| !letter.is_whitespace() && !";|,(){}\"'".contains(letter));
+            return cursor.push(start, Kind::Text, cursor.since(start));
+        }
         let word = cursor.since(start);
         if language == Python
             && word.len() <= 2
