@@ -109,7 +109,8 @@ fn a_lineage_dates_a_payload_by_its_wrapper_and_tells_of_the_change() {
     folder.write("dates.csv", "sample,date\nfirst.exe,2020-01-01\nsecond.sh,2021-02-03\n");
     let found = json(&folder, "lineage case --dates dates.csv --save case.json");
     let second = &within(&found, "files", "second.sh")["id"];
-    let edge = list(&found, "edges").iter().filter(|it| it["probability"].as_f64().unwrap() > 0.1).exactly_one().unwrap();
+    let edge =
+        list(&found, "edges").iter().filter(|it| it["probability"].as_f64().unwrap() > 0.1).exactly_one().unwrap();
     assert_eq!((&edge["from"], &edge["to"]), (&json!("first.exe"), second));
     let version = |id: &Value| list(&found, "versions").iter().find(|it| it["id"] == *id).unwrap();
     assert!(version(second)["date"].as_str().unwrap().starts_with("2021-02-03"));
@@ -200,7 +201,8 @@ fn each_installer_and_rar_gives_its_payload_and_no_stub() {
     for name in wrappers.into_iter().chain(["4.rar", "5-locked-names.rar", "4-solid-locked.rar"]) {
         let found = json(&folder, &format!("attributes {name}"));
         let programs = list(&found, "samples").iter().filter(|it| it["format"].as_str().unwrap().starts_with("PE"));
-        let programs = programs.map(|it| (it["hashes"][2].as_str().unwrap(), it["within"].as_str())).dedup().collect_vec();
+        let programs =
+            programs.map(|it| (it["hashes"][2].as_str().unwrap(), it["within"].as_str())).dedup().collect_vec();
         assert_eq!(programs, [(payload.as_str(), wrappers.contains(&name).then_some(name))]);
     }
 }
@@ -218,4 +220,15 @@ fn an_installer_that_stays_closed_gives_no_family_and_no_behaviour() {
     let [answer] = list(&found, "samples") else { panic!("{found}") };
     assert_eq!((&answer["familiarity"], &answer["observed"]), (&json!("wrapper"), &json!([])));
     assert!(folder.run(words).contains("Not read: "));
+}
+
+#[test]
+fn a_package_stays_a_sample_beside_its_native_code() {
+    let folder = Folder::new();
+    folder.write("weather.apk", fs::read(fixture("layers/bundles/weather.apk")).unwrap());
+    let found = json(&folder, "identify weather.apk");
+    let layers = list(&found["whole_files"][0], "layers");
+    let samples = layers.iter().map(|it| it["sample"].as_str().unwrap()).collect_vec();
+    assert_eq!(samples, ["weather.apk", "weather.apk/assets/picture.dat", "weather.apk/lib/x86_64/libtotal.so"]);
+    assert!(layers[0]["left_out"].as_str().unwrap().contains("libflutter.so"));
 }

@@ -1,6 +1,6 @@
-//! Compilers' runtime libraries, which unrelated wrappers carry alike.
+//! The libraries of compilers and frameworks, which unrelated wrappers carry alike.
 //!
-//! A name alone proves nothing, as a payload is often called after a library so that another program loads it.
+//! On Windows a name alone proves nothing, as a payload is often called after a library so that another program loads it.
 
 use std::sync::LazyLock;
 
@@ -12,6 +12,7 @@ use object::{
     read::pe::{ImageNtHeaders, PeFile},
 };
 use regex_lite::Regex;
+use stemma_evidence::Wrapping;
 
 use crate::{Member, Opened, signature};
 
@@ -33,17 +34,29 @@ const BASIC_LIBRARIES: [&str; 5] = ["kernel32", "msvcrt", "api-ms-win-crt-", "li
 /// The universal C runtime has 15 parts.
 const MOST_IMPORTED: usize = 32;
 
+/// How the names of the libraries of Java's and Android's common frameworks start, after any `lib`.
+const FRAMEWORKS: &str = "androidx. crashlytics datastore_shared_counter. fbjni. flutter. folly_ glog. hermes \
+    image_processing_util_jni. imagepipeline. jansi. jnidispatch. jsc. jsi. lz4-java. mono-native. monodroid. \
+    monosgen- native-filters. native-imagetranscoder. netty_ react_ reactnative snappyjava. sqlcipher. sqlitejdbc. \
+    unity. xamarin-app. yoga. zstd-jni";
+
 impl Opened<'_> {
-    /// The same, with the members that are a compiler's runtime named in [`Self::runtime`] instead.
+    /// The same, with the members that are a runtime's named in [`Self::runtime`] instead.
     pub fn without_runtimes(mut self) -> Self {
-        self.runtime.extend(self.members.extract_if(.., |member| is_runtime(member)).map(|member| member.name));
+        let is_package = self.wrapping == Wrapping::Package;
+        self.runtime
+            .extend(self.members.extract_if(.., |member| is_runtime(member, is_package)).map(|member| member.name));
         self
     }
 }
 
-fn is_runtime(member: &Member) -> bool {
+fn is_runtime(member: &Member, is_in_package: bool) -> bool {
     let (Ok(bytes), Some(name)) = (&member.content, member.name.rsplit(['/', '\\']).next()) else { return false };
     let name = name.to_ascii_lowercase();
+    let stem = name.strip_prefix("lib").unwrap_or(&name);
+    if is_in_package && FRAMEWORKS.split(' ').any(|start| stem.starts_with(start)) {
+        return true;
+    }
     if MICROSOFT.is_match(&name) {
         return signature(bytes).is_some_and(|signature| memmem::find(signature, b"Microsoft Corporation").is_some());
     }

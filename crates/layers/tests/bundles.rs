@@ -167,29 +167,10 @@ fn an_electron_archive_gives_all_but_its_dependencies() {
 }
 
 #[test]
-fn a_package_gives_its_native_libraries_and_stays_a_program() {
-    let library = "lib/x86_64/libtotal.so";
-    for (kind, expected) in [("jar", &[library][..]), ("apk", &[library, "assets/picture.dat"])] {
-        assert!(open(&fixture(&format!("../programs/bytecode/weather.{kind}"))).is_none());
-        let bytes = fixture(&format!("bundles/weather.{kind}"));
-        let opened = open(&bytes).unwrap();
-        assert_eq!((opened.wrapping, &names(&opened)[..]), (Wrapping::Package, expected));
-        let Stub::Program(rest) = &opened.stub else { panic!("{:?}", opened.stub) };
-        for ((name, before), (_, after)) in entries(&bytes).into_iter().zip_eq(entries(rest)) {
-            if expected.contains(&&*name) {
-                assert_eq!((content(&opened, &name).unwrap(), after.len()), (&before[..], 0));
-            } else {
-                assert_eq!(before, after);
-            }
-        }
-    }
-}
-
-#[test]
 fn damage_causes_no_panic() {
     let frozen = ["tally-3.6", "tally-6.22"].map(|name| made("pyinstaller", name));
     let published = FRAMEWORKS.map(|name| made("dotnet", name));
-    let others = ["tally-3.asar", "weather.jar"].map(|name| fixture(&format!("bundles/{name}")));
+    let others = [fixture("bundles/tally-3.asar")];
     let mut random = ChaCha8Rng::seed_from_u64(1);
     for bytes in frozen.iter().chain(&published).chain(&others).cycle().take(1400) {
         let mut bytes = bytes.clone();

@@ -9,9 +9,9 @@ use std::{
 use stemma_evidence::{Wrapping, platform::Language};
 use stemma_layers::{Error, Stub};
 
-use crate::support::{damaged_copies, open, unpacked};
+use crate::support::{damaged_copies, fixtures, open};
 
-static FILES: LazyLock<BTreeMap<String, Vec<u8>>> = LazyLock::new(|| unpacked("documents/all.tar.xz"));
+static FILES: LazyLock<BTreeMap<String, Vec<u8>>> = LazyLock::new(|| fixtures("documents/all.tar.xz"));
 
 /// The scripts of a wrapper that is whole.
 #[track_caller]

@@ -5,5 +5,6 @@ mod carriers;
 mod documents;
 mod hostile;
 mod installers;
+mod runtime;
 mod scripts;
 mod support;

@@ -14,9 +14,9 @@ use stemma_evidence::{
 use stemma_layers::{Error, Opened, Stub};
 use stemma_programs::{Program, read_script};
 
-use crate::support::{damaged_copies, fixture, open, unpacked};
+use crate::support::{damaged_copies, fixture, fixtures, open};
 
-static FILES: LazyLock<BTreeMap<String, Vec<u8>>> = LazyLock::new(|| unpacked("scripts/all.tar.xz"));
+static FILES: LazyLock<BTreeMap<String, Vec<u8>>> = LazyLock::new(|| fixtures("scripts/all.tar.xz"));
 
 fn plain(kind: &str) -> Vec<u8> {
     fixture(&format!("../programs/scripts/{kind}-plain.txt"))

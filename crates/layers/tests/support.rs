@@ -25,18 +25,6 @@ pub fn open(bytes: &[u8]) -> Option<Opened<'_>> {
     stemma_layers::open(bytes, &mut Room::default())
 }
 
-/// The files of a fixture that is a tar in xz, by their names.
-pub fn unpacked(name: &str) -> BTreeMap<String, Vec<u8>> {
-    let packed = fixture(name);
-    let mut archive = tar::Archive::new(lzma_rust2::XzReader::new(&packed[..], false));
-    let files = archive.entries().unwrap().map(Result::unwrap).map(|mut entry| {
-        let mut bytes = Vec::new();
-        entry.read_to_end(&mut bytes).unwrap();
-        (entry.path().unwrap().display().to_string(), bytes)
-    });
-    files.collect()
-}
-
 /// Copies of a file with a few bytes taken from other places in it. Every fourth is also cut short.
 pub fn damaged_copies(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     let mut random = ChaCha8Rng::seed_from_u64(1);

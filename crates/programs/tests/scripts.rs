@@ -5,7 +5,7 @@ use std::fs;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use itertools::Itertools;
 use stemma_evidence::{
-    Flag, Hiding,
+    Flag, Hiding, View,
     behaviour::RuleSet,
     platform::{Format, Language},
 };
@@ -128,4 +128,11 @@ fn a_loader_of_code_that_is_not_read_is_flagged() {
         assert!(read(&script).flags.contains(&Flag::Loader), "{script}");
     }
     assert!(read(format!("module.exports = '{blob}';")).flags.is_empty());
+}
+
+#[test]
+fn a_url_needs_no_quotes_in_powershell() {
+    let strings =
+        |url| read(format!("Invoke-WebRequest -Uri {url}; Get-Process")).features.views[&View::Strings].clone();
+    assert_eq!(strings("http://a.example.com/x?y=1"), strings("'http://a.example.com/x?y=1'"));
 }

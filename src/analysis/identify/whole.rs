@@ -136,7 +136,8 @@ fn gather<'a, T: Ord>(found: impl Iterator<Item = (T, &'a String)>) -> impl Iter
 }
 
 fn sentences(answers: &[&Answer], behaviours: Vec<Behaviour>, layers: &[ShownLayer]) -> Vec<String> {
-    let carried = answers.iter().filter(|answer| answer.nesting.outermost().is_some() && !answer.nesting.is_launcher()).count();
+    let carried =
+        answers.iter().filter(|answer| answer.nesting.outermost().is_some() && !answer.nesting.is_launcher()).count();
     if carried == 0 {
         return vec!["Stemma read no program from it, so it knows only what the wrapper itself does.".to_owned()];
     }

@@ -1,13 +1,6 @@
 //! The executable that a bundle is appended to.
 
 use memchr::memmem;
-use stemma_programs::{is_executable, python};
-
-/// Whether a file starts as a PE, ELF or Mach-O file does.
-pub fn is_native(start: &[u8]) -> bool {
-    let is_class = matches!(start, [0xca, 0xfe, 0xba, 0xbe, _, _, 0, 45..=255, ..]);
-    is_executable(start) && !is_class && !start.starts_with(b"dex\n") && python::magic(start).is_none()
-}
 
 /// Whether another PE or ELF file starts before an offset. What lies there may then be that one's, and this a carrier.
 pub fn has_guest_before(bytes: &[u8], offset: usize) -> bool {

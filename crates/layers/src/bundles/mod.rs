@@ -1,9 +1,8 @@
-//! Programs that are bundled with their runtime, and the native libraries of a JAR or an APK.
+//! Programs that are bundled with their runtime.
 
 mod asar;
 mod dotnet;
 mod host;
-mod package;
 mod pyinstaller;
 
 use std::{borrow::Cow, io::Read};
@@ -11,10 +10,10 @@ use std::{borrow::Cow, io::Read};
 use crate::{Error, Member, Opened, Room};
 
 pub fn open<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
-    if host::is_native(bytes) {
+    if stemma_programs::is_native(bytes) {
         pyinstaller::open(bytes, room).or_else(|| dotnet::open(bytes, room))
     } else {
-        asar::open(bytes, room).or_else(|| package::open(bytes, room))
+        asar::open(bytes, room)
     }
 }
 

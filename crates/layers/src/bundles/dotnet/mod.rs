@@ -25,7 +25,11 @@ static SIGNATURE: LazyLock<Finder> = LazyLock::new(|| {
 pub fn open<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
     let signature = SIGNATURE.find(bytes)?;
     let offset = u64::from_le_bytes(*bytes[..signature].last_chunk()?);
-    // In a host whose files lie beside it, the offset is zero.
+    // Every .NET program starts with the same host, so one whose files lie beside it is nobody's code.
+    if offset == 0 && !host::has_guest_before(bytes, signature) {
+        let unread = Some(Error::Unsupported("the assemblies beside a .NET host unless they are added too".into()));
+        return Some(Opened { unread, ..Opened::new(Wrapping::DotNetBundle) });
+    }
     if !(signature as u64..=u32::MAX.into()).contains(&offset) {
         return None;
     }
