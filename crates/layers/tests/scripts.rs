@@ -98,6 +98,19 @@ fn loaders_in_the_other_languages_give_theirs() {
 }
 
 #[test]
+fn a_blob_ends_where_its_value_does() {
+    let (script, program) = (&plain("sh")[..543], &program()[..900]);
+    assert_loads(format!("#!/bin/sh\nP={}\nexit\n", base64(script)), script, &[Base64]);
+    assert_loads(format!("#!/bin/sh\nsh -c \"echo {} | base64 -d | sh\"\n", base64(script)), script, &[Base64]);
+    let block = lines("", &base64(&program[..867]), "\n");
+    assert_loads(format!("const code = `\n{block}`;\nrequire('vm').run(code);"), &program[..867], &[Base64]);
+
+    let two = format!("#!/bin/sh\necho {} | base64 -d >a\necho {} | base64 -d >b\n", base64(program), base64(script));
+    let members = open(two.as_bytes()).unwrap().members;
+    assert_eq!(members.iter().map(|member| member.content.as_deref().unwrap()).collect_vec(), [program, script]);
+}
+
+#[test]
 fn an_encoded_command_is_powershell_however_short() {
     for start in ["powershell -EncodedCommand", "@echo off\npwsh.exe /ec", "%windir%\\cmd.exe /c powershell -w 1 -E"] {
         let loader = format!("{start} {}\n", base64(wide(b"whoami")));

@@ -8,7 +8,7 @@ use stemma_programs::{
     only_decodes, script_language,
 };
 
-use super::payload::{self, Payload};
+use super::payload::{self, Payload, SMALLEST_FILE};
 use crate::{Opened, Room, Stub};
 
 /// The fewest bytes in which a blob can spell a command.
@@ -25,12 +25,7 @@ pub(super) fn open(script: &[u8], room: &mut Room) -> Option<Opened<'static>> {
         if spans.last().is_some_and(|taken| blob.span().start < taken.end) {
             continue;
         }
-        for (blob, payload) in payloads(blob, room) {
-            // Within a longer script, a command of a few words is only a decoded string.
-            let is_minor = blob.span().len() * BYTES_PER_COMMAND_BYTE + SHORTEST_LOADER < script.len();
-            if payload.is_short() && is_minor && !blob.is_powershell_command() {
-                continue;
-            }
+        for (blob, payload) in payloads(blob, script.len(), room) {
             if let Err(error) = room.count_file() {
                 opened.unread = Some(error);
                 break 'blobs;
@@ -47,17 +42,35 @@ pub(super) fn open(script: &[u8], room: &mut Room) -> Option<Opened<'static>> {
 }
 
 /// The program in a blob, or else those in its parts.
-fn payloads<'a>(blob: Blob<'a>, room: &mut Room) -> Vec<(Blob<'a>, Payload)> {
+fn payloads<'a>(blob: Blob<'a>, script_length: usize, room: &mut Room) -> Vec<(Blob<'a>, Payload)> {
     let mut read = |blob: Blob<'a>| {
-        let may_hold = blob.span().len() >= SHORTEST_BLOB || blob.is_powershell_command();
-        may_hold.then(|| payload::of_blob(&blob, room))?.map(|payload| (blob, payload))
+        // Within a longer script, a command of a few words is only a decoded string.
+        let length = blob.span().len();
+        let may_be_short = length >= SHORTEST_BLOB
+            && script_length <= length * BYTES_PER_COMMAND_BYTE + SHORTEST_LOADER
+            || blob.is_powershell_command();
+        let payload = (may_be_short || length >= SMALLEST_FILE).then(|| payload::of_blob(&blob, room))??;
+        (may_be_short || !payload.is_short()).then_some((blob, payload))
     };
     let (trimmed, parts) = (blob.trimmed(), blob.parts());
+    if are_unlike(&parts)
+        && let Some(each) = parts.iter().cloned().map(&mut read).collect()
+    {
+        return each;
+    }
     match [blob].into_iter().chain(trimmed).find_map(&mut read) {
         Some(whole) => vec![whole],
         None if parts.len() > 1 => parts.into_iter().filter_map(read).collect(),
         None => Vec::new(),
     }
+}
+
+/// Whether some parts are more likely files of their own than pieces of one, which are cut to one length.
+fn are_unlike(parts: &[Blob]) -> bool {
+    const SMALLEST_PART: usize = 256;
+    const DIGITS_IN_GROUP: usize = 4;
+    let [first, second, ..] = parts else { return false };
+    first.size().abs_diff(second.size()) > DIGITS_IN_GROUP && parts.iter().all(|part| part.size() >= SMALLEST_PART)
 }
 
 /// A script with some spans blanked, or `None` if it is no script.

@@ -16,7 +16,7 @@ const MOST_ROUNDS: usize = 6;
 /// Raw deflate has no header, and fewer bytes than this are a valid stream by chance.
 const SHORTEST_DEFLATE: usize = 24;
 /// The headers of the smallest executable.
-const SMALLEST_FILE: usize = 64;
+pub(super) const SMALLEST_FILE: usize = 64;
 
 /// A program that was decoded.
 pub(super) struct Payload {

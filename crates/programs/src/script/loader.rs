@@ -39,9 +39,9 @@ pub fn only_decodes(rest: &str, language: Language, hidden: usize) -> bool {
     code <= (CODE_PER_HIDDEN_BYTE * hidden).clamp(SMALL_LOADER, LARGE_LOADER)
 }
 
-/// What a token adds to the size of code. An obfuscator makes names as long as it likes.
+/// What a token adds to the size of code. An obfuscator makes names as long as it likes, and a blob leaves blanks.
 fn size(token: &Token) -> usize {
-    if token.kind == Kind::Own { 1 } else { token.text.trim().len() }
+    if token.kind == Kind::Own { 1 } else { token.text.split_ascii_whitespace().map(str::len).sum() }
 }
 
 pub(super) fn is_loader(text: &str, tokens: &[Token], blobs: &[Blob], decoded: &[Hidden], language: Language) -> bool {

@@ -1,6 +1,8 @@
 //! The dead branches that the tool injects, and the statements that it shuffles into a `switch`.
 
-use std::{collections::HashMap, ops::Range};
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 use super::{
     code::{Code, Edit, is_random_word},
@@ -28,8 +30,7 @@ pub fn drop_dead(text: &str) -> String {
         if code.sign(live.start) == "{" && code.sign(whole.start) == "if" && starts_statement(&code, whole.start) {
             live = live.start + 1..live.end - 1;
         }
-        edits
-            .extend([whole.start..live.start, live.end..whole.end].map(|tokens| Edit { tokens, text: " ".to_owned() }));
+        edits.extend([whole.start..live.start, live.end..whole.end].map(|tokens| Edit::new(tokens, "")));
     }
     code.rewritten(edits)
 }
@@ -70,17 +71,16 @@ fn statement_end(code: &Code, start: usize, depth: usize) -> Option<usize> {
 /// A `? :` with this comparison, and its two branches.
 fn conditional(code: &Code, comparison: usize) -> Option<[Range<usize>; 3]> {
     let branch_end = |start: usize| {
-        let (mut end, mut questions) = (start, 0);
-        loop {
+        let mut questions = 0;
+        for end in code.outermost(start) {
             match code.sign(end) {
                 "?" => questions += 1,
                 ":" if questions > 0 => questions -= 1,
                 ":" | "," | ";" | ")" | "]" | "}" => return Some(end),
-                _ if end >= code.tokens.len() || questions > DEEPEST => return None,
                 _ => {}
             }
-            end = code.after(end);
         }
+        None
     };
     (code.sign(comparison + 3) == "?").then_some(())?;
     let colon = branch_end(comparison + 4).filter(|&end| code.sign(end) == ":")?;
@@ -113,7 +113,7 @@ fn ordered(code: &Code, scopes: &Scopes, start: usize) -> Option<[Edit; 3]> {
     const HEADING: [&str; 14] = ["while", "(", "true", ")", "{", "switch", "(", "", "[", "", "++", "]", ")", "{"];
     (start..).zip(HEADING).all(|(index, sign)| code.sign(index) == sign).then_some(())?;
     let (order, counter, open) = (scopes.binding(start + 7)?, scopes.binding(start + 9)?, start + HEADING.len() - 1);
-    let (mut cases, mut case) = (HashMap::new(), open + 1);
+    let (mut cases, mut case) = (FxHashMap::default(), open + 1);
     while code.sign(case) == "case" {
         let mut end = case + 3;
         while end < code.partner(open) && code.sign(end) != "case" {
@@ -125,6 +125,6 @@ fn ordered(code: &Code, scopes: &Scopes, start: usize) -> Option<[Edit; 3]> {
     }
     let labels = code.string(order.value).filter(|labels| code.spend(labels.len() + code.source(start..case).len()))?;
     let text: String = labels.split('|').map(|label| cases.remove(label)).collect::<Option<_>>()?;
-    let whole = Edit { tokens: start..code.after(start + 4), text };
+    let whole = Edit::new(start..code.after(start + 4), text);
     cases.is_empty().then(|| [Edit::removal(order.tokens.clone()), Edit::removal(counter.tokens.clone()), whole])
 }

@@ -17,21 +17,30 @@ pub struct Code<'a> {
     steps_left: Cell<usize>,
 }
 
-/// New text for some tokens. Without text, they go with the comma or the `var` that they would leave over.
+/// New text for some tokens, or their removal.
 pub struct Edit {
     pub tokens: Range<usize>,
-    pub text: String,
+    text: Option<String>,
 }
 
 impl Edit {
+    pub fn new(tokens: Range<usize>, text: impl Into<String>) -> Self {
+        Self { tokens, text: Some(text.into()) }
+    }
+
+    /// It takes with it the comma or the `var` that would be left over.
     pub fn removal(tokens: Range<usize>) -> Self {
-        Self { tokens, text: String::new() }
+        Self { tokens, text: None }
     }
 }
 
 /// A string as JavaScript writes it.
 pub fn literal(text: &str) -> String {
     serde_json::Value::from(text).to_string()
+}
+
+pub fn is_in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$')
 }
 
 /// Whether a string can be one of the keys and labels that the tool makes up.
@@ -116,11 +125,14 @@ impl<'a> Code<'a> {
 
     /// The expression that starts at an index, up to a comma, a semicolon or a closing bracket.
     pub fn expression(&self, start: usize) -> Range<usize> {
-        let mut end = start;
-        while end < self.tokens.len() && !matches!(self.sign(end), "," | ";" | ")" | "]" | "}") {
-            end = self.after(end);
-        }
-        start..end
+        let is_end = |index: &usize| matches!(self.sign(*index), "," | ";" | ")" | "]" | "}");
+        start..self.outermost(start).find(is_end).unwrap_or(self.tokens.len()).max(start)
+    }
+
+    /// The indices of the next tokens, without those within brackets.
+    pub fn outermost(&self, start: usize) -> impl Iterator<Item = usize> {
+        let all = std::iter::successors(Some(start), |&index| Some(self.after(index)));
+        all.take_while(|&index| index < self.tokens.len())
     }
 
     /// The expressions between the bracket at an index and its partner.
@@ -157,7 +169,7 @@ impl<'a> Code<'a> {
         let mut apart = Vec::<Edit>::new();
         for mut edit in edits {
             if apart.last().is_none_or(|last| last.tokens.end <= edit.tokens.start) {
-                if edit.text.is_empty() {
+                if edit.text.is_none() {
                     self.widen(&mut edit.tokens, &mut apart);
                 }
                 apart.push(edit);
@@ -165,17 +177,18 @@ impl<'a> Code<'a> {
         }
         let (mut text, mut done) = (String::new(), 0);
         for edit in apart {
-            text += self.text.get(done..self.tokens[edit.tokens.start].offset).unwrap_or_default();
-            text += &edit.text;
+            append(&mut text, self.text.get(done..self.tokens[edit.tokens.start].offset).unwrap_or_default());
+            append(&mut text, edit.text.as_deref().unwrap_or_default());
             done = done.max(self.end(edit.tokens.end - 1));
         }
-        text + &self.text[done..]
+        append(&mut text, &self.text[done..]);
+        text
     }
 
     /// Adds to a removal the earlier ones that touch it, and the signs that only join it to its neighbours.
     fn widen(&self, removed: &mut Range<usize>, earlier: &mut Vec<Edit>) {
         loop {
-            if let Some(last) = earlier.pop_if(|last| last.text.is_empty() && last.tokens.end == removed.start) {
+            if let Some(last) = earlier.pop_if(|last| last.text.is_none() && last.tokens.end == removed.start) {
                 removed.start = last.tokens.start;
             }
             match (self.sign_before(removed.start), self.sign(removed.end)) {
@@ -188,4 +201,12 @@ impl<'a> Code<'a> {
             }
         }
     }
+}
+
+/// Adds code, with a space only where two words would otherwise become one.
+fn append(text: &mut String, code: &str) {
+    if text.bytes().next_back().is_some_and(is_in_name) && code.bytes().next().is_some_and(is_in_name) {
+        text.push(' ');
+    }
+    text.push_str(code);
 }

@@ -5,6 +5,8 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use stemma_programs::lexer::Kind;
 
 use super::{
@@ -65,17 +67,18 @@ impl<'a> Folder<'a> {
         Self { code, scopes, arrays, fuel, depth: 0, objects: BTreeMap::new() }
     }
 
-    /// Whether the name at an index is a decoder, or an alias or a wrapper of one.
-    pub fn leads_to_decoder(&self, index: usize) -> bool {
-        let next = |binding: &&Binding| self.scopes.binding(self.callee(binding)?);
-        let mut chain = std::iter::successors(self.scopes.binding(index), next).take(DEEPEST);
-        chain.any(|binding| self.arrays.decoder(binding).is_some())
-    }
-
-    /// The declarations of all such aliases and wrappers.
-    pub fn wrappers(&self) -> Vec<Range<usize>> {
-        let is_wrapper = |binding: &&Binding| self.callee(binding).is_some_and(|callee| self.leads_to_decoder(callee));
-        self.scopes.bindings.iter().filter(is_wrapper).map(|binding| binding.tokens.clone()).collect()
+    /// The decoders, and the aliases and wrappers that lead to one.
+    pub fn decoders_and_wrappers(&self) -> FxHashSet<&'a Binding> {
+        let all = || self.scopes.bindings.iter();
+        let call = |binding| Some((self.scopes.binding(self.callee(binding)?)?, binding));
+        let mut callers = all().filter_map(call).into_group_map();
+        let mut waiting = all().filter(|binding| self.arrays.decoder(binding).is_some()).collect_vec();
+        let mut found = FxHashSet::default();
+        while let Some(binding) = waiting.pop() {
+            found.insert(binding);
+            waiting.extend(callers.remove(binding).into_iter().flatten());
+        }
+        found
     }
 
     /// The declarations of the objects that held arguments.
@@ -95,7 +98,9 @@ impl<'a> Folder<'a> {
             statement = code.after(statement + 3) + 1;
         }
         let arguments = statement + 2..code.after(statement + 2);
-        let is_parameter = |index| code.variable(index).is_some_and(|name| function.place(code, name).is_some());
+        let is_parameter = |index| {
+            self.scopes.binding(index).is_some_and(|it| it.value < function.body && it.value > function.parameters)
+        };
         let is_wrapper = binding.tokens.len() <= LONGEST_WRAPPER
             && (code.sign(statement), code.sign(arguments.start)) == ("return", "(")
             && arguments.end + usize::from(code.sign(arguments.end) == ";") == code.partner(function.body)
@@ -203,7 +208,7 @@ impl<'a> Folder<'a> {
             if let Some(decoder) = self.arrays.decoder(binding) {
                 return self.look_up(decoder, &arguments);
             }
-            self.spend(1)?;
+            self.spend(binding.tokens.len())?;
             let callee = self.callee(binding)?;
             match Function::at(code, binding.value) {
                 Some(function) => return self.whole(callee..code.after(callee + 1), Some((function, &arguments))),

@@ -9,8 +9,8 @@ use super::{
     scopes::{Binding, Function, Scopes},
 };
 
-/// The most tokens of a controller and of the trap for debuggers, with dead code in them.
-const LONGEST: usize = 5000;
+/// The most tokens of a controller and of the trap for debuggers.
+const LONGEST: usize = 400;
 const LONGEST_TIMER: usize = 100;
 
 /// The text without its guards.

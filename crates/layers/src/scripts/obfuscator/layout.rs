@@ -1,4 +1,4 @@
-//! Undoes the tool's other spellings of literals, and breaks its one line.
+//! Undoes the tool's other spellings of literals, and lays out its one line.
 
 use std::ops::Range;
 
@@ -17,20 +17,36 @@ pub fn join_literals(text: &str) -> String {
         let (end, value) = [truth, string, number].iter().find_map(|read| read(&code, index)).unwrap_or((index, None));
         let is_whole = !binds_tighter(code.sign_before(index)) && !binds_tighter(code.sign(end));
         if let Some(value) = value.filter(|_| is_whole) {
-            edits.push(Edit { tokens: with_brackets(&code, index..end), text: format!(" {value}") });
+            edits.push(Edit::new(with_brackets(&code, index..end), value));
         }
         index = end.max(index + 1);
     }
     code.rewritten(edits)
 }
 
-/// The text with a line for each statement, as rules look for what stands on one line.
-pub fn break_lines(text: &str) -> String {
+/// The text with a line for each statement and with `a.b` for `a['b']`, as rules expect a line of source to be.
+pub fn as_written_by_hand(text: &str) -> String {
     let code = Code::new(text);
-    let ends_line =
-        |index: &usize| matches!(code.sign(*index), ";" | "{") && !code.written(*index)[1..].starts_with('\n');
-    let edit = |index| Edit { tokens: index..index + 1, text: format!("{}\n", code.sign(index)) };
-    code.rewritten((0..code.tokens.len()).filter(ends_line).map(edit).collect())
+    let edit = |index: usize| match (code.sign(index), code.string(index + 1)) {
+        (sign @ (";" | "{"), _) if !code.written(index)[1..].starts_with(['\n', '}']) => {
+            Some(Edit::new(index..index + 1, format!("{sign}\n")))
+        }
+        ("[", Some(key)) if code.sign(index + 2) == "]" && is_name(key) && ends_object(&code, index) => {
+            Some(Edit::new(index..index + 3, format!(".{key}")))
+        }
+        _ => None,
+    };
+    code.rewritten((0..code.tokens.len()).filter_map(edit).collect())
+}
+
+fn is_name(key: &str) -> bool {
+    key.starts_with(|first: char| !first.is_ascii_digit()) && key.bytes().all(code::is_in_name)
+}
+
+/// Whether what stands before an index can have a dot after it. In a class, a computed key may follow a word too.
+fn ends_object(code: &Code, index: usize) -> bool {
+    let is_accessor = || matches!(code.variable(index - 1), Some("get" | "set"));
+    code.follows_value(index) && code.text_of(Kind::Number, index - 1).is_none() && !is_accessor()
 }
 
 fn binds_tighter(sign: &str) -> bool {

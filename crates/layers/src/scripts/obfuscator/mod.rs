@@ -13,7 +13,7 @@ mod scopes;
 mod table;
 
 use memchr::memmem;
-use stemma_evidence::{Hiding, Wrapping, platform::Language};
+use stemma_evidence::{Hiding, Wrapping, limits, platform::Language};
 use stemma_programs::script_language;
 
 use self::{
@@ -26,13 +26,12 @@ use crate::{Error, Member, Opened, Room};
 
 /// At most one lookup in so many may stay unknown.
 const LOOKUPS_PER_MISS: usize = 10;
-/// A larger script takes too much memory as tokens. Its reader flags it.
-const LARGEST: usize = 32 << 20;
 /// How many bytes hold a name twice, with the signs between.
 const LONGEST_NAME: usize = 100;
 
 pub(super) fn open(script: &[u8], room: &mut Room) -> Option<Opened<'static>> {
-    if script.len() > LARGEST || !shifts_index(script) && !rotates(script) {
+    limits::SCRIPT_MEGABYTES.check(limits::megabytes(script.len() as u64)).ok()?;
+    if !shifts_index(script) && !rotates(script) {
         return None;
     }
     let text = String::from_utf8_lossy(script);
@@ -47,7 +46,7 @@ pub(super) fn open(script: &[u8], room: &mut Room) -> Option<Opened<'static>> {
         branches::drop_dead,
         branches::unflatten,
         guards::remove,
-        layout::break_lines,
+        layout::as_written_by_hand,
     ];
     let content = plain.map(|text| passes.iter().fold(text, |text, pass| pass(&text)).into_bytes());
     let hiding = [Hiding::StringArray].into_iter().chain(arrays.ciphers()).collect();
@@ -71,13 +70,9 @@ fn shifts_index(script: &[u8]) -> bool {
 fn rotates(script: &[u8]) -> bool {
     memmem::find_iter(script, b"shift").any(|at| {
         let before = &script[at.saturating_sub(LONGEST_NAME)..at];
-        let mut words = before.rsplit(|&byte| !is_in_name(byte)).filter(|word| !word.is_empty());
+        let mut words = before.rsplit(|&byte| !code::is_in_name(byte)).filter(|word| !word.is_empty());
         words.next().is_some_and(|array| words.next() == Some(b"push") && words.next() == Some(array))
     })
-}
-
-fn is_in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$')
 }
 
 /// The text with a literal for each lookup, and without the arrays and their helpers.
@@ -86,18 +81,19 @@ fn restore(code: &Code, scopes: &Scopes, arrays: &mut Arrays, room: &mut Room) -
     arrays.rotate(code, scopes)?;
     let mut folder = Folder::new(code, scopes, arrays);
     let mut is_helper = vec![false; code.tokens.len()];
-    edits.extend(folder.wrappers().into_iter().map(Edit::removal));
+    let callable = folder.decoders_and_wrappers();
+    edits.extend(callable.iter().map(|binding| Edit::removal(binding.tokens.clone())));
     edits.iter().for_each(|edit| is_helper[edit.tokens.clone()].fill(true));
 
     let (mut found, mut missed) = (0, 0);
     for index in (0..code.tokens.len()).filter(|&index| !is_helper[index]) {
-        if code.sign(index + 1) != "(" || !folder.leads_to_decoder(index) {
+        if code.sign(index + 1) != "(" || !scopes.binding(index).is_some_and(|binding| callable.contains(binding)) {
             continue;
         }
         let call = index..code.partner(index + 1) + 1;
         if let Some(Value::Text(text)) = folder.value(call.clone()) {
             room.spend(text.len() as u64)?;
-            edits.push(Edit { tokens: call, text: code::literal(&text) });
+            edits.push(Edit::new(call, code::literal(&text)));
             found += 1;
         } else {
             missed += 1;

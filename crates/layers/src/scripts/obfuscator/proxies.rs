@@ -1,8 +1,9 @@
 //! The objects through which control-flow flattening sends literals, operators and calls, as in `o['kXqzA'](a, b)`.
 
-use std::{collections::HashMap, ops::Range};
+use std::ops::Range;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::{
     code::{self, Code, Edit, is_random_word},
@@ -38,7 +39,7 @@ enum Proxy<'a> {
 }
 
 struct Storage<'a> {
-    proxies: HashMap<&'a str, Proxy<'a>>,
+    proxies: FxHashMap<&'a str, Proxy<'a>>,
     /// The declarations and assignments that make it.
     parts: Vec<Range<usize>>,
     /// Whether all its uses are reads of a proxy, so that it can go.
@@ -49,9 +50,9 @@ struct Inliner<'a> {
     code: &'a Code<'a>,
     scopes: &'a Scopes<'a>,
     /// By the first token of the variable's declaration.
-    storages: HashMap<usize, Storage<'a>>,
+    storages: FxHashMap<usize, Storage<'a>>,
     /// What now stands in the place of the brackets and commas of inlined calls.
-    signs: HashMap<usize, &'a str>,
+    signs: FxHashMap<usize, &'a str>,
     edits: Vec<Edit>,
 }
 
@@ -59,7 +60,8 @@ struct Inliner<'a> {
 pub fn inline(text: &str) -> String {
     let code = &Code::new(text);
     let scopes = &Scopes::of(code);
-    let mut inliner = Inliner { code, scopes, storages: HashMap::new(), signs: HashMap::new(), edits: Vec::new() };
+    let mut inliner =
+        Inliner { code, scopes, storages: FxHashMap::default(), signs: FxHashMap::default(), edits: Vec::new() };
     for binding in &scopes.bindings {
         inliner.storages.extend(inliner.storage(binding));
     }
@@ -112,7 +114,7 @@ impl<'a> Inliner<'a> {
         let member = |item: Range<usize>| {
             Some((code.string(item.start).filter(|key| is_random_word(key))?, self.proxy(item.start + 2..item.end)?))
         };
-        let mut proxies: HashMap<_, _> = code.items(binding.value).map(member).collect::<Option<_>>()?;
+        let mut proxies: FxHashMap<_, _> = code.items(binding.value).map(member).collect::<Option<_>>()?;
         let (mut parts, mut variable) = (vec![binding.tokens.clone()], binding.tokens.start);
         let mut next = binding.tokens.end + 1;
         while code.variable(next) == Some(name) && code.sign(next + 4) == "=" {
@@ -170,7 +172,7 @@ impl<'a> Inliner<'a> {
     fn replace(&mut self, name: usize, proxy: Proxy<'a>) {
         let (code, open) = (self.code, name + 4);
         let (close, comma) = (code.partner(open), code.expression(open + 1).end);
-        let mut edit = |tokens, text: &str| self.edits.push(Edit { tokens, text: format!(" {text}") });
+        let mut edit = |tokens, text: &str| self.edits.push(Edit::new(tokens, text));
         match proxy {
             Proxy::Literal(text) => edit(name..open, &code::literal(text)),
             Proxy::Call => {
@@ -186,8 +188,10 @@ impl<'a> Inliner<'a> {
         let (code, open, own) = (self.code, name + 4, precedence(operator));
         let (close, comma) = (code.partner(open), code.expression(open + 1).end);
         let loosest = |start, end| {
-            let outermost = std::iter::successors(Some(start), |&index| Some(code.after(index)));
-            outermost.take_while(|&index| index < end).filter_map(|index| precedence(code.sign(index))).min()
+            code.outermost(start)
+                .take_while(|&index| index < end)
+                .filter_map(|index| precedence(code.sign(index)))
+                .min()
         };
         let wraps_left = loosest(open + 1, comma).is_some_and(|inner| Some(inner) < own);
         let wraps_right = loosest(comma + 1, close).is_some_and(|inner| Some(inner) <= own);
@@ -198,9 +202,9 @@ impl<'a> Inliner<'a> {
         let brackets = |is_needed| if is_needed { ("(", ")") } else { ("", "") };
         let [all, left, right] = [wraps_all, wraps_left, wraps_right].map(brackets);
         self.edits.extend([
-            Edit { tokens: name..open + 1, text: format!(" {}{}", all.0, left.0) },
-            Edit { tokens: comma..comma + 1, text: format!("{} {operator} {}", left.1, right.0) },
-            Edit { tokens: close..close + 1, text: format!("{}{} ", right.1, all.1) },
+            Edit::new(name..open + 1, [all.0, left.0].concat()),
+            Edit::new(comma..comma + 1, format!("{} {operator} {}", left.1, right.0)),
+            Edit::new(close..close + 1, [right.1, all.1].concat()),
         ]);
         self.signs.extend([(open, ""), (comma, operator), (close, "")]);
     }

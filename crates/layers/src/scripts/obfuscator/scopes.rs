@@ -1,11 +1,13 @@
 //! Which declaration a name stands for. The tool can give one short name to many things.
 
-use std::{collections::HashMap, iter, ops::Range};
+use std::{iter, ops::Range};
+
+use rustc_hash::FxHashMap;
 
 use super::code::Code;
 
 /// How many blocks are searched, from the innermost outwards.
-const DEEPEST: usize = 200;
+const DEEPEST: usize = 100;
 
 /// A declaration.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -43,14 +45,14 @@ pub struct Scopes<'a> {
     code: &'a Code<'a>,
     /// The scope around each token, or `None` at the top level.
     around: Vec<Option<usize>>,
-    names: HashMap<(Option<usize>, &'a str), usize>,
+    names: FxHashMap<(Option<usize>, &'a str), usize>,
     /// In the order of the text.
     pub bindings: Vec<Binding>,
 }
 
 impl<'a> Scopes<'a> {
     pub fn of(code: &'a Code<'a>) -> Self {
-        let mut scopes = Self { code, around: Vec::new(), names: HashMap::new(), bindings: Vec::new() };
+        let mut scopes = Self { code, around: Vec::new(), names: FxHashMap::default(), bindings: Vec::new() };
         let mut open = Vec::new();
         for index in 0..code.tokens.len() {
             while open.pop_if(|brace| code.partner(*brace) < index).is_some() {}

@@ -104,7 +104,8 @@ impl<'a> Arrays<'a> {
         let is_parameter = scopes.binding(name).is_some_and(|it| code.sign_before(it.tokens.start) == "(");
         let is_constant = shift.len() <= FARTHEST_SHIFT && shift.clone().all(|index| code.variable(index).is_none());
         let is_outside = |start: &usize| self.arrays.contains_key(start) && !binding.tokens.contains(start);
-        let mut used = body.clone().filter_map(|index| Some(scopes.binding(index)?.tokens.start));
+        let mut used =
+            body.clone().take(3 * FARTHEST_SHIFT).filter_map(|index| Some(scopes.binding(index)?.tokens.start));
         let array = (is_parameter && is_constant).then(|| used.find(is_outside))??;
         Some(Decoder { binding, array, shift, cipher: Cipher::of(code, &body) })
     }

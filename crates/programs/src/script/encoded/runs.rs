@@ -88,7 +88,8 @@ pub(super) fn chains(script: &[u8]) -> Vec<Vec<Run>> {
         chain.clear();
     };
     for (index, span) in spans.iter().enumerate() {
-        let joint = joint(script, &chain, span, spans.get(index + 1));
+        let has_ended = || last_line(script, &chain).is_some_and(|last| last.span.end <= span.start);
+        let joint = joint(script, &chain, span, spans.get(index + 1)).filter(|_| !has_ended());
         if joint.is_none() {
             finish(&mut chain);
         }
@@ -198,13 +199,15 @@ fn last_line(script: &[u8], chain: &[Run]) -> Option<Run> {
     let (glue, joint) = match chain {
         [.., earlier, _] if earlier.span.len() > last.span.len() => return None,
         [.., earlier, _] => (&script[earlier.span.end..last.span.start], last.joint),
+        // So long a run is no line of a block, and what follows it is code.
+        _ if last.span.len() > LONGEST_GLUE => return None,
         _ if rest.starts_with(b"\r\n") => (&b"\r\n"[..], Joint::Line),
         _ => (&b"\n"[..], Joint::Line),
     };
     let span = run_at(script, last.span.end + glue.len());
     let run = script.get(span.clone()).filter(|run| (1..last.span.len()).contains(&run.len()))?;
     let is_whole = run.len() % 4 == 0 || run.len() % 2 == 0 && run.iter().all(u8::is_ascii_hexdigit);
-    let ends_alike = script.get(span.end).is_none_or(|byte| glue.first() == Some(byte) || b"\"'".contains(byte));
+    let ends_alike = script.get(span.end).is_none_or(|byte| glue.first() == Some(byte) || b"\"'`".contains(byte));
     // The word that ends a here-document also stands before it.
     let heading = &script[chain[0].span.start.saturating_sub(LONGEST_GLUE)..chain[0].span.start];
     let is_piece = rest.starts_with(glue) && is_whole && ends_alike && memmem::find(heading, run).is_none();
