@@ -71,7 +71,8 @@ fn an_obfuscated_script_takes_work_and_room_in_proportion_to_its_size() {
     for end in ends {
         let script = format!("{start};{end}");
         let plain = open(script.as_bytes()).unwrap().members.remove(0).content.unwrap();
-        assert!((end.len()..2 * script.len()).contains(&plain.len()));
+        // Writing `o.aBcde` makes it a little shorter.
+        assert!((end.len() * 9 / 10..2 * script.len()).contains(&plain.len()));
     }
 }
 

@@ -120,6 +120,18 @@ fn an_encoded_command_is_powershell_however_short() {
 }
 
 #[test]
+fn a_loader_keeps_its_behaviours_without_its_blob() {
+    let command = base64(wide(&plain("ps1").repeat(3)));
+    for loader in [
+        format!("@echo off\npowershell -enc {command}\n"),
+        format!("CreateObject(\"WScript.Shell\").Run \"powershell -enc {command} -nop\", 0\n"),
+    ] {
+        let Stub::Loader(rest) = open(loader.as_bytes()).unwrap().stub else { panic!("{loader} is no loader") };
+        assert!(format!("{:?}", read(&rest).observed.behaviours).contains("run an encoded PowerShell command"));
+    }
+}
+
+#[test]
 fn a_script_that_merely_holds_a_blob_stays_a_program() {
     let (own, blob) = (String::from_utf8(plain("py")).unwrap().repeat(8), base64(plain("sh")));
     let script = format!("{own}HELPER = '{blob}'\n");

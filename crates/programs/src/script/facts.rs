@@ -85,7 +85,8 @@ fn source<'a>(text: &'a str, line: &[Placed]) -> Option<&'a str> {
     let reach = text.ceil_char_boundary(first + LONGEST_LINE + " //".len());
     let rest = text.get(last..reach)?;
     let length = [" #", " //"].iter().filter_map(|sign| rest.find(sign)).min().unwrap_or(rest.len());
-    text.get(first..last + length).filter(|source| source.len() <= LONGEST_LINE)
+    // A line can end in the blanks that are left of a blob.
+    text.get(first..last + length).map(str::trim_end).filter(|source| source.len() <= LONGEST_LINE)
 }
 
 fn add_line(scan: &mut Scan, number: u64, line: &[Placed], source: Option<&str>) {

@@ -86,7 +86,7 @@ rule:
     att&ck: [T1059.001, T1027.010]
   features:
     - and:
-      - string: /powershell.* [-/]e(c|n[a-z]*)? +("?[a-z0-9+/]{16}|%s|$)/i
+      - string: /powershell.* [-/]e(c|n[a-z]*)?( +("?[a-z0-9+/]{16}|%s| {8})| *$)/i
       - not: [match: data call]
 ---
 rule:
