@@ -71,6 +71,17 @@ def without_checksums(cabinet):
     return cabinet[: 8 << 10]
 
 
+def lzx():
+    """No fixture has LZX. These have an uncompressed block, and then one of either other kind with whole trees."""
+    pretree = "0100" * 12 + "0101" * 8
+    trees = [[8] * 16 + [9] * 240, [9] * 240, [7] * 7 + [8] * 242]
+    body = "".join(pretree + "".join(f"{17 - length:04b}" for length in tree) for tree in trees) + "0110100" * 40
+    first = part(struct.pack("<HHHIII", 2, 0x3000, 0x20, 1, 1, 1) + b"hi")
+    for bits in (f"001{300:024b}{body}", f"010{300:024b}{'011' * 8}{body}"):
+        words = [int(bits[at : at + 16], 2) for at in range(0, len(bits), 16)]
+        yield b"\0" + first + part(struct.pack(f"<H{len(words)}H", 20, *words))
+
+
 def udf(image):
     """With the descriptors of its partition and its logical volume, and no others."""
     sectors = [image[number * SECTOR :][:SECTOR] for number in range(32, 48)]
@@ -127,8 +138,7 @@ SEEDS = {
     "iexpress": lambda: installers("iexpress.exe"),
     "inno": lambda: map(inno, installers("inno-*")),
     "iso9660": lambda: [image[16 * SECTOR : 36 * SECTOR] for image in installers("*.iso")],
-    # One uncompressed block of two bytes.
-    "lzx": lambda: [b"\0" + part(struct.pack("<HHHIII", 2, 0x3000, 0x20, 1, 1, 1) + b"hi")],
+    "lzx": lzx,
     "makeself": lambda: fixtures("layers/scripts/*.xz", "*.run"),
     "msi": lambda: installers("*.msi"),
     "nsis": lambda: [data[: 12 << 10] for data in nsis("nsis-*")],
