@@ -144,7 +144,7 @@ SEEDS = {
     "nsis": lambda: [data[: 12 << 10] for data in nsis("nsis-*")],
     "nsis_bzip2": lambda: [data[9:] for data in nsis("*bzip2-solid.exe")] + [data[13:2048] for data in nsis("*2.exe")],
     "nsis_deflate": lambda: [data[8:2048] for data in nsis("*zlib-solid.exe")],
-    "obfuscator": lambda: [data for data in fixtures("layers/scripts/*.xz", "obfuscated-*") if len(data) < 20 << 10],
+    "obfuscator": lambda: [data for data in fixtures("layers/scripts/*.xz", "obfuscated-*") if len(data) < 8 << 10],
     "office": office,
     "pyc": lambda: fixtures("programs/python/*.pyc"),
     "pyinstaller": lambda: map(pyinstaller, fixtures("layers/bundles/pyinstaller.zip.xz")),

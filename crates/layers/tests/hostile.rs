@@ -4,6 +4,8 @@
 #[allow(dead_code, reason = "the fuzz targets use the rest")]
 mod frames;
 
+use std::io::{Cursor, Write};
+
 use stemma_evidence::limits;
 use stemma_layers::{Error, rar::Rar};
 
@@ -52,6 +54,41 @@ fn an_nsis_variable_that_is_emptied_keeps_its_name() {
     let header = [&blocks[..], &assignment, &execution, b"\0\x03\x80\x80\0"].concat();
     let installer = frames::nsis(&[words(&[105, u32::MAX, 105]), header].concat());
     assert_eq!(open(&installer).unwrap().members[0].content.as_deref(), Ok(&b"$0\n"[..]));
+}
+
+/// A cabinet of four bytes in LZX: `hi` in a block that sets the last offset, and then a match at that offset.
+fn cabinet(offset: u32) -> Vec<u8> {
+    let block = |data: &[u8]| [&(data.len() as u16 + 2).to_le_bytes(), &[2, 0], data].concat();
+    let first = [&b"\0\x30\x20\0"[..], &offset.to_le_bytes().repeat(3), b"hi"].concat();
+    // Each tree follows its pretree, and has 17 less each code's length.
+    let trees = [[("1001", 16), ("1000", 240)], [("1000", 240), ("", 0)], [("1010", 7), ("1001", 242)]];
+    let tree = |runs: [(&str, usize); 2]| {
+        "0100".repeat(12) + &"0101".repeat(8) + &runs.map(|(code, count)| code.repeat(count)).concat()
+    };
+    let bits = format!("001{:024b}{}100010000{:032b}", 2, trees.map(tree).concat(), 0);
+    let words = bits.as_bytes().chunks_exact(16).map(|word| u16::from_str_radix(str::from_utf8(word).unwrap(), 2));
+    let second: Vec<_> = words.flat_map(|word| word.unwrap().to_le_bytes()).collect();
+    let mut cabinet = frames::lzx(&[vec![0], block(&first), block(&second)].concat());
+    const FILE_SIZE: usize = 44;
+    cabinet[FILE_SIZE] = 4;
+    cabinet
+}
+
+#[test]
+fn an_lzx_match_may_point_beyond_the_window() {
+    assert_eq!(open(&cabinet(2)).unwrap().members[0].content.as_deref(), Ok(&b"hihi"[..]));
+    assert_eq!(open(&cabinet(u32::MAX)).unwrap().members.len(), 1);
+}
+
+#[test]
+fn the_modules_of_a_vba_project_count_as_files() {
+    let records = b"\x31\0\x04\0\0\0\0\0\0\0".repeat(limits::ARCHIVE_FILES.most as usize + 1);
+    let mut file = cfb::CompoundFile::create(Cursor::new(Vec::new())).unwrap();
+    file.create_storage("VBA").unwrap();
+    let chunks = records.chunks(4096).flat_map(|chunk| [&(chunk.len() as u16 - 1).to_le_bytes(), chunk].concat());
+    file.create_stream("VBA/dir").unwrap().write_all(&[1].into_iter().chain(chunks).collect::<Vec<_>>()).unwrap();
+    let bytes = file.into_inner().into_inner();
+    assert_eq!(open(&bytes).unwrap().unread, Some(limits::ARCHIVE_FILES.exceeded().into()));
 }
 
 #[test]
