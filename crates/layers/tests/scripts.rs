@@ -98,6 +98,28 @@ fn loaders_in_the_other_languages_give_theirs() {
 }
 
 #[test]
+fn a_script_in_a_literal_is_a_member() {
+    let [js, ps1, py] = ["js", "ps1", "py"].map(|kind| String::from_utf8(plain(kind)).unwrap());
+    let backwards: String = js.chars().rev().collect();
+    assert_loads(format!("import sys\ncode = {py:?}\nexec(compile(code, 'a', 'exec'))\n"), py.as_bytes(), &[]);
+    assert_loads(format!("var code = {js:?};\nnew Function('require', code)(require);\n"), js.as_bytes(), &[]);
+    let reverser = format!("var code = {backwards:?};\neval(code.split('').reverse().join(''));\n");
+    assert_loads(reverser, js.as_bytes(), &[Reversed]);
+    assert_loads(format!("#!/bin/sh\ncat >a <<'LAST'\n{py}LAST\npython3 a\n"), py.as_bytes(), &[]);
+    let dropper = format!("$code = @'\n{ps1}\n'@\nSet-Content a.ps1 $code\nStart-Process powershell a.ps1\n");
+    assert_eq!(content(&open(dropper.as_bytes()).unwrap()).trim_ascii(), ps1.trim().as_bytes());
+    assert!(open(format!("import sys\nexample = {py:?}\nprint(example)\n").as_bytes()).is_none());
+}
+
+#[test]
+fn a_long_script_that_evaluates_its_blob_is_a_loader() {
+    let checks = "if (Test-Path 'C:\\analysis') { Write-Host 'A check failed'; exit }\n".repeat(120);
+    let (script, blob) = (plain("ps1"), base64(plain("ps1")));
+    let loader = format!("{checks}iex ([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('{blob}')))");
+    assert_loads(loader, &script, &[Base64]);
+}
+
+#[test]
 fn a_blob_ends_where_its_value_does() {
     let (script, program) = (&plain("sh")[..543], &program()[..900]);
     assert_loads(format!("#!/bin/sh\nP={}\nexit\n", base64(script)), script, &[Base64]);

@@ -34,6 +34,6 @@ pub use native::fingerprints;
 pub use package::Package;
 pub use program::{Error, Program, hashes};
 pub use script::{
-    encoded, language as script_language, lexer, mismarked as mismarked_script, only_decodes, read as read_script,
-    read_as as read_script_as,
+    Quoted, encoded, language as script_language, lexer, mismarked as mismarked_script, only_decodes,
+    read as read_script, read_as as read_script_as,
 };

@@ -122,12 +122,31 @@ fn a_loader_of_code_that_is_not_read_is_flagged() {
     for script in [
         format!("#!/bin/sh\necho {blob} | openssl enc -d -a -aes-256-cbc -k secret | sh\n"),
         format!("import base64\nexec(decrypt(base64.b64decode('{blob}')))\n"),
+        format!(
+            "import codecs\ncode = '{}'\nexec(codecs.decode(code, 'rot13'))\n",
+            "cevag(yra(anzr), 1)\\n".repeat(20)
+        ),
+        format!("{}iex (Unlock ([Convert]::FromBase64String('{blob}')))", "Write-Host 'A check passed'\n".repeat(300)),
+        format!("$text = Unlock '{blob}'\nWrite-Host 'a'\n& ($env:ComSpec[4, 24, 25] -join '') $text"),
         format!("var names = ['a', 'b', 'c']; function name(index) {{ return decrypt(names, index); }} {lookups}"),
         "eval(function (p, k) { return p.replace(/\\d/g, (n) => k[n]); }('0.1(2)', ['console', 'log', 'a']));".into(),
     ] {
         assert!(read(&script).flags.contains(&Flag::Loader), "{script}");
     }
-    assert!(read(format!("module.exports = '{blob}';")).flags.is_empty());
+    for script in [
+        format!("module.exports = '{blob}';"),
+        format!("$key = '{blob}'\nInvoke-RestMethod -Uri $url -Body (Get-Date) -Headers @{{ key = $key }}"),
+        format!("import subprocess\nKEY = '{blob}'\nprint(KEY, subprocess.check_output(['date']))\n"),
+        format!("import base64\nopen('a.ico', 'wb').write(base64.b64decode('{blob}'))\n"),
+    ] {
+        assert!(read(&script).flags.is_empty(), "{script}");
+    }
+}
+
+#[test]
+fn iex_runs_text_on_a_line_of_any_length() {
+    let program = read(format!("Write-Host 'a'\nIEX (Get-Content '{}')", "a ".repeat(2000)));
+    assert!(format!("{:?}", program.observed.behaviours).contains("run text as script code"));
 }
 
 #[test]

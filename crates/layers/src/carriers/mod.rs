@@ -1,4 +1,4 @@
-//! Executables that hold a program or an archive, in a resource, a section or an overlay.
+//! Executables that hold a program, a script or an archive, in a resource, a section or an overlay.
 
 mod archives;
 mod bounds;
@@ -88,6 +88,7 @@ impl<'a> Carrier<'a> {
                 Form::Program(key) => programs::stored(&site, key, &mut work, room)?,
                 Form::Deflated(framing) => programs::deflated(&site, *framing, &mut work, room)?,
                 Form::Archive(archive) => archive.read(&site, room),
+                Form::Script => Some(site.take(site.rest().len())),
             };
             if let Some(carried) = carried {
                 room.count_file()?;

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 use stemma_evidence::limits;
-use stemma_programs::{Outline, Place};
+use stemma_programs::{Outline, Place, encoded::text_of, script_language};
 
 use super::{
     archives::{self, Archive},
@@ -23,6 +23,8 @@ pub enum Form {
     /// A program in a deflate stream.
     Deflated(Framing),
     Archive(Archive),
+    /// A script that fills a resource.
+    Script,
 }
 
 const PLAIN: Form = Form::Program(Key(Vec::new()));
@@ -41,6 +43,9 @@ const MAGICS: [(&[u8], Form); 10] = [
 ];
 /// Where the DOS header has the offset of the PE header.
 const PE_POINTER: usize = 0x3c;
+/// How many resources of text are tried as scripts, and how many bytes of each.
+const MOST_TEXTS: usize = 64;
+const OPENING: usize = 8 << 10;
 
 /// In order of offset. There is one more than [`limits::ARCHIVE_FILES`] if the search was given up.
 pub fn candidates(bytes: &[u8], outline: &Outline) -> Vec<Candidate> {
@@ -55,12 +60,22 @@ pub fn candidates(bytes: &[u8], outline: &Outline) -> Vec<Candidate> {
         matches!(area.place, Place::Resource(_) | Place::Overlay) && archives::has_magic(&bytes[area.range.clone()])
     });
     let filled = filled.map(|area| (area.range.start, Form::Archive(Archive::Unmeasured)));
+    let resources = outline.areas.iter().filter(|area| matches!(area.place, Place::Resource(_)));
+    let texts = resources.filter_map(|area| Some((area.range.start, opening_text(&bytes[area.range.clone()])?)));
+    let scripts = texts.take(MOST_TEXTS).filter(|(_, text)| script_language(text).is_some());
+    let filled = filled.chain(scripts.map(|(start, _)| (start, Form::Script)));
 
     let all = windows.map(|start| (start, PLAIN)).chain(zips).chain(keyed).chain(marked).chain(filled);
     let all = all.take(limits::ARCHIVE_FILES.most as usize + 1).map(|(start, form)| Candidate { start, form });
     let mut candidates: Vec<_> = all.collect();
     candidates.sort_by_key(|candidate| candidate.start);
     candidates
+}
+
+/// The start of a resource, if it is text. Zeros may end it.
+fn opening_text(resource: &[u8]) -> Option<String> {
+    let opening = &resource[..resource.len().min(OPENING)];
+    text_of(opening).or_else(|| text_of(opening.strip_suffix(b"\0")?))
 }
 
 fn has_pe_header(bytes: &[u8]) -> bool {

@@ -5,6 +5,7 @@ mod compiled;
 mod loader;
 mod obfuscator;
 mod payload;
+mod quoted;
 
 use std::borrow::Cow;
 
@@ -31,7 +32,7 @@ pub fn open<'a>(bytes: &'a [u8], room: &mut Room) -> Option<Opened<'a>> {
     if text.len() >= LARGE && !loader::may_be_script(&text) {
         return None;
     }
-    obfuscator::open(&text, room).or_else(|| loader::open(&text, room))
+    obfuscator::open(&text, room).or_else(|| loader::open(&text, room)).or_else(|| quoted::open(&text, room))
 }
 
 /// The bytes of a file that may be a script, with UTF-16 turned into UTF-8.

@@ -6,10 +6,12 @@ use stemma_evidence::{Hidden, platform::Language};
 use super::{
     encoded::{self, Blob, Content, is_wordy},
     lexer::{self, Kind, Token, is_among},
+    quoted,
+    runners::Signs,
 };
 
 /// The fewest bytes of text that can hide a program. Keys and hashes are shorter.
-const SMALLEST_BLOB: usize = 160;
+pub(super) const SMALLEST_BLOB: usize = 160;
 /// The fewest bytes of one literal in an unknown encoding.
 const SHORTEST_OPAQUE: usize = 48;
 /// A loader has at most so many bytes of code for each byte that it hides.
@@ -18,6 +20,11 @@ const CODE_PER_HIDDEN_BYTE: usize = 2;
 const SMALL_LOADER: usize = 300;
 /// A loader has no more bytes of code than this.
 const LARGE_LOADER: usize = 4000;
+/// Unless it is seen to run code. It may then have many checks and decoys, as a native stub may.
+const LARGE_RUNNER: usize = 16 << 10;
+/// If it evaluates what it decodes, and hides more than a key, it may have so many bytes for each that it hides.
+const CODE_PER_EVALUATED_BYTE: usize = 32;
+const LONGEST_KEY: usize = 512;
 /// Or it is padded with junk, by at most one byte for so many that it hides.
 const HIDDEN_PER_PADDING_BYTE: usize = 4;
 /// Binary data has at least one control character in so many.
@@ -26,21 +33,24 @@ const BYTES_PER_CONTROL: usize = 30;
 const TOKENS_PER_LOOKUP: usize = 80;
 const FEWEST_LOOKUPS: usize = 4;
 
-/// The names by which a script runs code, or writes it to a file. A module of data has none.
-const RUNNERS: &str = "ActiveXObject CFUNCTYPE Function Popen WScript _compile bash child_process chmod \
-    eval exec execv loads node perl python python3 runInContext runInNewContext runInThisContext sh source \
-    subprocess system write writeFile writeFileSync write_bytes zsh";
 /// Words that show a literal to be code, though it is minified.
 const CODE_WORDS: [&str; 4] = ["function(", "return ", "var ", "px;"];
 
 /// Whether what is left of a script, after `hidden` bytes were taken out of it, does little but decode them.
 pub fn only_decodes(rest: &str, language: Language, hidden: usize) -> bool {
-    let code: usize = lexer::tokens(rest, language).iter().map(size).sum();
-    code <= (CODE_PER_HIDDEN_BYTE * hidden).clamp(SMALL_LOADER, LARGE_LOADER)
+    let code = lexer::tokens(rest, language);
+    code.iter().map(size).sum::<usize>() <= most_code(hidden, &Signs::of(&code, language)).max(SMALL_LOADER)
+}
+
+/// The most bytes of code that a loader of so many hidden bytes has.
+fn most_code(hidden: usize, signs: &Signs) -> usize {
+    let is_evaluated = signs.evaluates_decoded() && hidden > LONGEST_KEY;
+    let ratio = if is_evaluated { CODE_PER_EVALUATED_BYTE } else { CODE_PER_HIDDEN_BYTE };
+    hidden.saturating_mul(ratio).min(if signs.runs_text() { LARGE_RUNNER } else { LARGE_LOADER })
 }
 
 /// What a token adds to the size of code. An obfuscator makes names as long as it likes, and a blob leaves blanks.
-fn size(token: &Token) -> usize {
+pub(super) fn size(token: &Token) -> usize {
     if token.kind == Kind::Own { 1 } else { token.text.split_ascii_whitespace().map(str::len).sum() }
 }
 
@@ -49,6 +59,7 @@ pub(super) fn is_loader(text: &str, tokens: &[Token], blobs: &[Blob], decoded: &
     let evaluates_call = tokens.iter().map(|token| &*token.text).take(3).eq(["eval", "(", "function"]);
     language == Language::JavaScript && (evaluates_call || has_string_table(tokens))
         || is_mostly_opaque(text, tokens, blobs, decoded, language)
+        || !quoted::run_literals(text, tokens, language).is_empty()
 }
 
 fn is_mostly_opaque(text: &str, tokens: &[Token], blobs: &[Blob], decoded: &[Hidden], language: Language) -> bool {
@@ -77,12 +88,14 @@ fn is_mostly_opaque(text: &str, tokens: &[Token], blobs: &[Blob], decoded: &[Hid
             code.push(token);
         }
     }
-    let most_code = match hidden {
-        SMALLEST_BLOB.. => (CODE_PER_HIDDEN_BYTE * hidden).min(LARGE_LOADER.max(hidden / HIDDEN_PER_PADDING_BYTE)),
-        _ if has_text => hidden,
-        _ => return false,
-    };
-    code.iter().copied().map(size).sum::<usize>() <= most_code && (end < text.len() || can_run_code(&code, language))
+    if hidden < SMALLEST_BLOB && !has_text {
+        return false;
+    }
+    let code = code.into_iter().cloned().collect_vec();
+    let signs = Signs::of(&code, language);
+    let most =
+        if hidden < SMALLEST_BLOB { hidden } else { most_code(hidden, &signs).max(hidden / HIDDEN_PER_PADDING_BYTE) };
+    code.iter().map(size).sum::<usize>() <= most && (end < text.len() || can_run_code(&code, &signs, language))
 }
 
 fn is_data(blob: &Blob) -> bool {
@@ -110,16 +123,15 @@ fn is_opaque(literal: &str) -> bool {
         && !encoded::blobs(literal.as_bytes()).iter().any(is_data)
 }
 
-/// Whether code could run what it decodes. Windows' languages have too many ways to tell, and no modules of data.
-fn can_run_code(code: &[&Token], language: Language) -> bool {
-    let is_runner = |token: &&Token| matches!(token.kind, Kind::Name | Kind::Text) && is_among(&token.text, RUNNERS);
+/// Whether code could run what it decodes.
+fn can_run_code(code: &[Token], signs: &Signs, language: Language) -> bool {
     let exports = || code.iter().any(|token| matches!(&*token.text, "export" | "exports" | "define"));
     let decodes = || code.iter().any(|token| is_among(&token.text, "atob fromCharCode unescape"));
     match language {
-        Language::PowerShell | Language::VbScript | Language::Batch => true,
+        Language::Batch => true,
         // A script that is no module can reach `eval` by a name that it decodes.
-        Language::JavaScript => code.iter().any(is_runner) || decodes() && !exports(),
-        Language::Shell | Language::Python => code.iter().any(is_runner),
+        Language::JavaScript => signs.may_run() || decodes() && !exports(),
+        _ => signs.may_run(),
     }
 }
 

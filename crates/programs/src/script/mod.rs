@@ -7,6 +7,8 @@ mod language;
 pub mod lexer;
 mod loader;
 mod outline;
+mod quoted;
+mod runners;
 mod text;
 
 use itertools::Itertools;
@@ -20,8 +22,11 @@ use stemma_evidence::{
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use self::lexer::{Kind as TokenKind, Token};
-pub(crate) use self::outline::{Outline, Section};
-pub use self::{loader::only_decodes, text::mismarked};
+pub use self::{loader::only_decodes, quoted::Quoted, text::mismarked};
+pub(crate) use self::{
+    outline::{Outline, Section},
+    quoted::has_signs_of_code,
+};
 use crate::{Error, Program, listing::Line};
 
 /// How many tokens one attribute covers. Unrelated scripts share many shorter runs.

@@ -108,7 +108,7 @@ rule:
     att&ck: [T1059]
   features:
     - or:
-      - or: [api: Invoke-Expression, api: ExecuteGlobal]
+      - or: [api: Invoke-Expression, api: iex, api: ExecuteGlobal]
       - string: /(^|[|;(] *)iex( *[($]| *$)/i
       - string: /\b(eval|exec) *\(.{0,30}(atob|unescape|b64decode|fromCharCode|decompress)/i
 ---
