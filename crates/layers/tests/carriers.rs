@@ -170,6 +170,15 @@ fn a_payload_that_stays_closed_flags_its_loader() {
 }
 
 #[test]
+fn a_short_script_is_a_payload_too() {
+    assert_carries(file("script-resource.exe"), &[file("script.ps1")]);
+    for name in ["cipher-resource.exe", "script-system.elf"] {
+        assert_eq!(read(file(name)).flags, [Flag::Loader], "{name}");
+    }
+    assert_eq!(read(file("script-puts.elf")).flags, []);
+}
+
+#[test]
 fn a_bundle_with_no_reader_stays_closed() {
     assert_eq!(read(file("shc.elf")).flags, [Flag::Installer]);
     let bundle = behind("stub.exe", &[b"PYTHONSCRIPT\0", file("payload.zip")]);

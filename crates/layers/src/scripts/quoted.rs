@@ -10,10 +10,11 @@ use crate::{Member, Opened, Room};
 pub(super) fn open(script: &[u8], room: &mut Room) -> Option<Opened<'static>> {
     // A larger script is nearly always a bundle, and too costly to scan twice.
     let Quoted { span, text } = Quoted::of(str::from_utf8(script).ok().filter(|text| text.len() < LARGE)?)?;
-    let backwards = text.chars().rev().collect();
+    let backwards = closes_first(&text).then(|| (text.chars().rev().collect(), vec![Hiding::Reversed]));
     let name = format!("line {}", memchr::memchr_iter(b'\n', &script[..span.start]).count() + 1);
-    let member = [(text, Vec::new()), (backwards, vec![Hiding::Reversed])]
+    let member = backwards
         .into_iter()
+        .chain([(text, Vec::new())])
         .find_map(|(text, hiding)| Some(Member { hiding, ..Member::script(&name, script_language(&text)?, text) }))?;
     let mut opened = Opened { stub: loader::stub(script, &[span])?, ..Opened::new(Wrapping::Loader) };
     match room.count_file() {
@@ -21,4 +22,9 @@ pub(super) fn open(script: &[u8], room: &mut Room) -> Option<Opened<'static>> {
         Err(error) => opened.unread = Some(error),
     }
     Some(opened)
+}
+
+/// Whether the first bracket of a text is a closing one, as in reversed code.
+fn closes_first(text: &str) -> bool {
+    text.matches(['(', ')', '{', '}']).next().is_some_and(|bracket| matches!(bracket, ")" | "}"))
 }

@@ -14,7 +14,10 @@ use super::{
 };
 use crate::{
     native::code::Routine,
-    script::{encoded::is_wordy, has_signs_of_code},
+    script::{
+        encoded::{Content, is_wordy},
+        has_signs_of_code,
+    },
 };
 
 /// The most bytes of its own code that a program has which does little but start another.
@@ -40,13 +43,13 @@ struct Scale {
     block: usize,
     /// The fewest bytes of a payload.
     smallest: u64,
-    /// How many times it is as large as the loader's own code, at least.
-    ratio: u64,
+    /// Its least size, in per cent of the loader's own code.
+    share: u64,
 }
 
-const PROGRAM: Scale = Scale { block: 1024, smallest: 4 << 10, ratio: 2 };
+const PROGRAM: Scale = Scale { block: 1024, smallest: 4 << 10, share: 200 };
 /// So little data is a payload only in a program that can start another.
-const SCRIPT: Scale = Scale { block: 128, smallest: 640, ratio: 1 };
+const SCRIPT: Scale = Scale { block: 128, smallest: 640, share: 50 };
 
 pub fn has_little_own_code(features: &Features) -> bool {
     !features.functions.is_empty() && size(features.functions.iter().filter(|it| it.origin.is_own())) <= LOADER_CODE
@@ -77,9 +80,19 @@ pub fn is_loader(image: &Image, features: &Features, routines: &[Routine]) -> bo
         let blocks = blocks.take(image.file.len() / scale.block);
         let attached = blocks.filter(|block| !is_padding(block)).map(|block| block.len() as u64).sum::<u64>();
         let embedded = if image.managed { in_assembly(image) } else { in_own_data(image, features, routines, scale) };
-        attached.max(embedded) >= scale.smallest.max(scale.ratio * code)
+        attached.max(embedded) >= scale.smallest.max(code * scale.share / 100)
     };
-    has_payload(PROGRAM) || !image.managed && imports_any(features, &STARTERS) && has_payload(SCRIPT)
+    let mut resources = outline.areas.iter().filter(|area| matches!(area.place, Place::Resource(_)));
+    has_payload(PROGRAM)
+        || !image.managed
+            && imports_any(features, &STARTERS)
+            && (has_payload(SCRIPT) || resources.any(|area| is_encrypted(&image.file[area.range.clone()])))
+}
+
+/// Whether a resource starts with bytes that look random and are of no known format, such as an image's.
+fn is_encrypted(resource: &[u8]) -> bool {
+    let opening = &resource[..resource.len().min(PROGRAM.block)];
+    opening.len() as u64 >= SCRIPT.smallest && Content::of(opening) == Content::Unknown && is_opaque(opening)
 }
 
 fn reads_files(image: &Image, features: &Features) -> bool {

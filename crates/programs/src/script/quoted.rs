@@ -14,6 +14,8 @@ use super::{
 /// Code has one of these signs in so many bytes, however its letters are changed or ordered. Prose has fewer.
 const SIGNS: &[u8] = b"(){}=;$|";
 const BYTES_PER_SIGN: usize = 30;
+/// The most bytes of code around literals that are pieces of one program.
+const MOST_GLUE: usize = 1000;
 /// How a literal of several lines usually opens.
 const OPENERS: [&str; 10] = ["<<", "@'", "@\"", "= '''", "= \"\"\"", "('''", "(\"\"\"", "=\"\"\"", "='''", "`\n"];
 const QUOTES: [char; 3] = ['"', '\'', '`'];
@@ -56,7 +58,11 @@ pub(super) fn run_literals<'a>(script: &str, tokens: &'a [Token], language: Lang
     };
     let literals: Vec<_> = tokens.iter().filter(is_quoted_code).collect();
     let quoted: usize = literals.iter().copied().map(size).sum();
-    let is_most = quoted >= SMALLEST_BLOB && 2 * quoted >= tokens.iter().map(size).sum();
+    let longest = literals.iter().copied().map(size).max().unwrap_or(0);
+    let all: usize = tokens.iter().map(size).sum();
+    // A long script can have many short programs for awk or for tests.
+    let counted = if all - quoted <= MOST_GLUE { quoted } else { longest };
+    let is_most = counted >= SMALLEST_BLOB && 2 * counted >= all;
     if is_most && Signs::of(tokens, language).runs_text() { literals } else { Vec::new() }
 }
 
