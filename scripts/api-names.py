@@ -20,7 +20,9 @@ LIBRARIES = {
     "ole32": r"Co(Init|Uninit|Create|Get|Task|Set)\w+",
     "crypt32": r"Crypt(String|Binary|Protect|Unprotect|Decode|Import)\w+",
     "msvcrt": r"[a-z]{4,}",
-    **dict.fromkeys("gdi32 oleaut32 iphlpapi netapi32 dnsapi mpr userenv wtsapi32 dbghelp secur32 rstrtmgr".split(), ""),
+    **dict.fromkeys(
+        "gdi32 oleaut32 iphlpapi netapi32 dnsapi mpr userenv wtsapi32 dbghelp secur32 rstrtmgr".split(), ""
+    ),
 }
 
 root = Path(__file__).parent.parent

@@ -49,7 +49,11 @@ impl Truth {
 
     /// The same for the edges of a lineage.
     pub fn judge_lineage(&self, lineage: &Lineage) -> Vec<Judged> {
-        let name = |version: usize| lineage.versions[version].name.as_str();
+        // The truth names what the user has, which may be a wrapper.
+        let name = |version: usize| {
+            let file = &lineage.files[lineage.versions[version].files[0]];
+            file.nesting.within.as_ref().unwrap_or(&lineage.versions[version].name).as_str()
+        };
         let edges = lineage.estimate.edges.iter();
         self.judge(edges.map(|it| (name(it.from), name(it.to), it.probability, lineage.is_by_dates(it.from, it.to))))
     }

@@ -9,7 +9,10 @@ const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 const loader = (payload) =>
   Buffer.from(`#!/bin/sh\nf=$(mktemp)\necho ${payload.toString("base64")} | base64 -d > "$f"\nchmod +x "$f"\n"$f"\n`);
 const layers = (page) => page.getByRole("list", { name: "Layers" }).getByRole("listitem");
-const save = (page) => layers(page).last().getByRole("button", { name: /in a zip/ });
+const save = (page) =>
+  layers(page)
+    .last()
+    .getByRole("button", { name: /in a zip/ });
 
 pageTest("a wrapper shows its layers, and an inner file is saved, also after reopening", async (page) => {
   const plain = program("native/x86.elf");

@@ -51,6 +51,20 @@ fn the_default_meets_its_targets_on_the_collections() {
     assert!(picked.len() > 10 && surprise.abs() < 0.15 * picked.len() as f64, "{surprise} in {}", picked.len());
 }
 
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn wrapped_families_are_found_and_strangers_stay_apart() {
+    let mut scores = Vec::new();
+    for folder in fs::read_dir(corpus("wrapped")).unwrap().map(|entry| entry.unwrap().path()) {
+        let study = study([samples(&folder), read(&folder.join("dates.csv"))]);
+        let (truth, context) = (Truth::read(&folder).unwrap(), Context::new(Crew::threads(2)));
+        let edges = truth.judge_lineage(&Infer::new(&study, false).finish(&context).unwrap());
+        assert!(edges.iter().all(|edge| !edge.is_across_families), "{folder:?}");
+        scores.push(truth.f1(&edges));
+    }
+    assert!(scores.iter().sum::<f64>() >= 0.95 * scores.len() as f64 && scores.len() >= 10, "{scores:?}");
+}
+
 fn member(collection: &str, name: &str) -> Sample {
     sample(&binaries(&corpus("collections").join(collection)).iter().find(|(own, _)| own == name).unwrap().1)
 }
