@@ -22,7 +22,8 @@ function time([program, ...words]) {
   return Math.min(once(), once(), once());
 }
 
-const [browser, rows] = [await launch(), []];
+const browser = await launch();
+const rows = [];
 for (const file of files) {
   const page = await openPage(browser);
   const { seconds, bytes } = await measure(page, () => drop(page, [file]));

@@ -86,6 +86,7 @@ impl Disclosure {
                 program_bytes: cargo.program_bytes,
                 unread: excerpt(&cargo.unread),
                 runtime: excerpt(&cargo.runtime),
+                data: excerpt(&cargo.data),
             }),
         };
         let layers: Vec<Layer> = nesting.layers.iter().map(layer).collect();

@@ -16,7 +16,7 @@ use crate::{
         },
     },
     behaviour::attack,
-    sample::technique_id,
+    sample::{Nesting, technique_id},
 };
 
 pub(super) struct Roster<'a> {
@@ -31,7 +31,7 @@ pub(super) struct Roster<'a> {
 /// A version or a new sample.
 pub(super) struct Subject {
     pub name: String,
-    /// There is at least one.
+    /// There is at least one. The wrappers that they came in follow.
     pub files: Vec<File>,
     /// The user's tags on it and on its family.
     pub tags: Vec<String>,
@@ -61,6 +61,12 @@ pub(super) struct Task {
 }
 
 impl File {
+    /// The file that arrived, if a sample lay within one.
+    fn around(nesting: &Nesting) -> Option<Self> {
+        let (id, hashes) = (nesting.within.clone()?, Hash::labelled(nesting.outermost()?.hashes.iter()));
+        Some(Self { id, hashes, is_program: true })
+    }
+
     pub fn sha256(&self) -> Option<&str> {
         diagram::sha256(&self.hashes)
     }
@@ -105,6 +111,8 @@ fn version(shown: &lineage::Shown, index: usize) -> Subject {
         hashes: file.hashes.clone(),
         is_program: diagram::sha256(&file.hashes) == Some(&file.input_sha256),
     });
+    let wrappers = version.files.iter().filter_map(|file| File::around(&shown.result.files[file.index].nesting));
+    let files = files.chain(wrappers.unique_by(|file| file.id.clone()));
     let mut facts = vec![format!("Family: {}", shown.family_name(index))];
     facts.extend(version.date.map(|date| format!("date: {} ({})", date.text(), date.source.title())));
     facts.extend(version.label.iter().map(|label| format!("states version {label}")));
@@ -159,5 +167,13 @@ fn sample(sample: &ShownSample, inputs: &[String]) -> Subject {
     let likely = sample.likely_tasks().map(|task| Task::new(&task.name, Ground::Inferred(task.probability)));
     tasks.extend(stated.chain(likely).filter(|task| task.technique.is_none()));
     let (name, families) = (sample.name.clone(), inferred.chain(named).collect_vec());
-    Subject { name, files: vec![file], tags: Vec::new(), note: String::new(), summary, families, tasks }
+    Subject {
+        name,
+        files: [file].into_iter().chain(File::around(&sample.nesting)).collect(),
+        tags: Vec::new(),
+        note: String::new(),
+        summary,
+        families,
+        tasks,
+    }
 }

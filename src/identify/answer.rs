@@ -28,6 +28,8 @@ pub enum Familiarity {
     NoLibrary,
     /// Its code is a wrapper's, so it is not compared.
     Wrapper,
+    /// A known sample's wrapper carries it too, beside other programs.
+    Helper,
 }
 
 impl Familiarity {
@@ -39,6 +41,7 @@ impl Familiarity {
             Self::OtherSource => "another kind of source",
             Self::NoLibrary => "no library",
             Self::Wrapper => "wrapper",
+            Self::Helper => "shared helper",
         }
     }
 
@@ -53,6 +56,10 @@ impl Familiarity {
             Self::OtherSource => Some(
                 "This library was made from another kind of source, so the two can hardly be compared. Give it a \
                  report from the tool that the library came from.",
+            ),
+            Self::Helper => Some(
+                "A known sample's wrapper carries this very file, but beside other programs. It may be a helper that \
+                 strangers share, so no family or task is inferred from it.",
             ),
             Self::Wrapper => Some(
                 "This is a packer's, an installer's or a loader's code, which unrelated programs share. So no family \
@@ -200,7 +207,12 @@ impl Identification {
         let file = self.answers.first().and_then(|first| first.nesting.layers.first()).map(Layer::sha256);
         let carried =
             self.answers.iter().positions(|it| it.nesting.outermost().is_some_and(|it| Some(it.sha256()) == file));
-        carried.max_by_key(|&at| (self.answers[at].flags.is_empty(), self.answers[at].nesting.size())).unwrap_or(0)
+        carried
+            .max_by_key(|&at| {
+                let Answer { flags, nesting, familiarity, .. } = &self.answers[at];
+                (flags.is_empty(), !nesting.is_signed(), *familiarity != Familiarity::Helper, nesting.size())
+            })
+            .unwrap_or(0)
     }
 
     /// An answer's families, the most probable first.

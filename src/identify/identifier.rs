@@ -41,9 +41,10 @@ impl Identifier {
     /// Answers for each sample. A family or tasks that it is labelled with play no part.
     pub fn identify(&self, samples: &[Sample], crew: &Crew) -> Identification {
         let memory = Memory::whole(&self.index.library);
+        let helpers = self.index.company.helpers(samples);
         let answer = |(done, sample)| {
             crew.report("Identifying", done as f64 / samples.len() as f64);
-            self.answer(&memory, sample)
+            self.answer(&memory, sample, helpers.contains(&done))
         };
         Identification {
             settings: self.settings,
@@ -55,7 +56,7 @@ impl Identifier {
         }
     }
 
-    fn answer(&self, memory: &Memory, sample: &Sample) -> Answer {
+    fn answer(&self, memory: &Memory, sample: &Sample, is_helper: bool) -> Answer {
         let question = Question::new(&self.index, sample);
         let prediction = self.model.predict(memory, &question.query);
         let is_wrapper = sample.is_wrapper();
@@ -65,6 +66,8 @@ impl Identifier {
             Familiarity::NoLibrary
         } else if is_wrapper {
             Familiarity::Wrapper
+        } else if is_helper {
+            Familiarity::Helper
         } else if self.index.holds(sample) || is_near() {
             Familiarity::Familiar
         } else if question.is_partial || question.is_foreign {
@@ -96,9 +99,11 @@ impl Identifier {
             observed: observed.as_ref().map(Packed::new),
             nesting: sample.nesting.clone(),
         };
-        if is_wrapper {
+        if is_wrapper || is_helper {
             answer.families.fill(0.0);
             answer.tasks.fill(0.0);
+        }
+        if is_wrapper {
             (answer.evidence, answer.neighbours) = (Vec::new(), Vec::new());
         }
         answer

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     crew::Crew,
     period::Period,
-    sample::{Readers, Sample, TaskNames, Tasks, companions, family_of},
+    sample::{Company, Readers, Sample, TaskNames, Tasks, companions, family_of},
     unicode::key,
 };
 
@@ -38,6 +38,8 @@ pub struct Index {
     pub(super) tasks: Vec<String>,
     pub(super) task_names: TaskNames,
     pub(super) entries: Vec<Entry>,
+    /// What came together in its samples' wrappers.
+    pub(super) company: Company,
     /// Those of its samples' features.
     digests: FxHashSet<u64>,
     /// How many attributes each facet has, summed over the chunks.
@@ -135,6 +137,7 @@ impl Index {
             tasks: task_numbers.list(),
             task_names,
             entries,
+            company: Company::of(samples),
             digests: known.iter().map(|(_, sample, _)| sample.features.digest()).collect(),
             facet_sizes,
             usual_facets,

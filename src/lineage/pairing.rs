@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::views::{Witness, witness};
-use crate::sample::{Features, Flag, Layer, Readers, Sample, SampleKind, View, payload};
+use crate::sample::{Features, Flag, Layer, Readers, Sample, SampleKind, View, companions, payload};
 
 /// Whether a sample is a record of a program, and not the program itself.
 pub fn is_record(sample: &Sample) -> bool {
@@ -33,8 +33,9 @@ pub fn programs(samples: &[Sample], by_hand: &BTreeMap<usize, usize>) -> Vec<Vec
         own_stems.for_each(|stem| by_stem.entry(stem).or_default().push(index));
     }
 
+    let companions = companions(samples);
     for (wrapper, carried) in wrappers(samples) {
-        let Some(owner) = payload(samples, carried).map(|index| owners[index]) else { continue };
+        let Some(owner) = payload(samples, &companions, carried).map(|index| owners[index]) else { continue };
         let own = by_hash.get(wrapper.sha256()).copied();
         if own.is_none_or(|own| samples[own].is_wrapper()) {
             by_hash.extend(wrapper.hashes.iter().map(|hash| (hash.as_str(), owner)));

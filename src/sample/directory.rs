@@ -1,10 +1,12 @@
 //! Finds the samples that a row of a dates or labels file means.
 
+use std::cell::OnceCell;
+
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Sample, SampleKind,
+    Sample, SampleKind, companions,
     naming::{Named, suffixes},
     payload,
 };
@@ -25,6 +27,7 @@ pub struct Directory<'a> {
     samples: &'a [Sample],
     own: Lookup<'a>,
     wrappers: Lookup<'a>,
+    companions: OnceCell<FxHashSet<usize>>,
 }
 
 /// A file by which a sample is found.
@@ -57,7 +60,7 @@ impl<'a> Directory<'a> {
                 wrappers.add(Entry { sample: index, id, key: layer.sha256() }, layer.hashes.iter(), outermost.take());
             }
         }
-        Self { samples, own, wrappers }
+        Self { samples, own, wrappers, companions: OnceCell::new() }
     }
 
     /// The key of the sample that a name means, if there is one. Of a binary and its reports, it is the binary's. A
@@ -68,7 +71,10 @@ impl<'a> Directory<'a> {
         let best = found.into_iter().min_by_key(|&index| self.samples[index].source);
         let best = match best {
             Some(index) if own.is_some() || self.samples[index].source == SampleKind::Binary => best,
-            _ => payload(self.samples, self.carried(name)?).or(best),
+            _ => {
+                let companions = self.companions.get_or_init(|| companions(self.samples));
+                payload(self.samples, companions, self.carried(name)?).or(best)
+            }
         };
         Ok(best.map(|index| self.samples[index].key.as_str()))
     }

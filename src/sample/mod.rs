@@ -17,7 +17,7 @@ mod tasks;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-pub use companions::companions;
+pub use companions::{Company, companions, payload};
 pub use dates::{Dated, Dates};
 pub use dictionary::{Coder, Dictionary, FunctionEntry, Numbered, Numbering, Runs};
 pub use directory::{AmbiguousName, Directory};
@@ -165,12 +165,4 @@ impl Sample {
         let own = self.hashes.iter().max_by_key(|hash| hash.len());
         own.or((self.source != SampleKind::List).then_some(&self.sha256)).cloned().unwrap_or_default()
     }
-}
-
-/// Of the samples that one wrapper carries, the one that stands for it: the largest that is no wrapper itself.
-pub fn payload(samples: &[Sample], carried: impl IntoIterator<Item = usize>) -> Option<usize> {
-    carried.into_iter().max_by_key(|&index| {
-        let sample = &samples[index];
-        (!sample.is_wrapper(), sample.nesting.size(), &sample.key)
-    })
 }

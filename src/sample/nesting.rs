@@ -30,12 +30,14 @@ pub struct Layer {
 pub struct Cargo {
     /// The kind of wrapper.
     pub wrapping: Wrapping,
-    /// How many bytes of programs were read from it. Only the wrapper's own sample knows this, and others have 0.
+    /// How many bytes of programs were read from it.
     pub program_bytes: u64,
     /// The parts that were not read, each with its cause.
     pub unread: Excerpt,
     /// The files of a runtime or of the wrapper's tool, which are no samples.
     pub runtime: Excerpt,
+    /// The files that are no programs.
+    pub data: Excerpt,
 }
 
 /// The start of a list that may be long.
@@ -82,9 +84,11 @@ impl Cargo {
         self.unread.sentence("Not read", ["part", "parts"], "; ")
     }
 
-    /// What was left out as no sample, in a sentence.
+    /// What was left out as no sample, in a sentence or two.
     pub fn left_out(&self) -> Option<String> {
-        self.runtime.sentence("Left out as a runtime's or a tool's", ["file", "files"], ", ")
+        let lists = [(&self.runtime, "Left out as a runtime's or a tool's"), (&self.data, "Passed over as no program")];
+        let sentences = lists.into_iter().filter_map(|(list, heading)| list.sentence(heading, ["file", "files"], ", "));
+        sentences.reduce(|first, second| format!("{first} {second}"))
     }
 }
 

@@ -100,6 +100,55 @@ fn a_library_beside_a_payload_takes_no_family() {
 }
 
 #[test]
+fn a_program_that_wrappers_carry_beside_different_ones_is_nobodys() {
+    let (folder, shared) = (Folder::new(), program("native/mips.elf"));
+    let wrapped = |own: &str| loader(&zip(&[("helper", &shared), ("own.dll", &program(own))]));
+    folder.write("known/a.sh", wrapped("bytecode/ledger-v1.exe"));
+    folder.write("labels.csv", "sample,family\na.sh,Ledger\nb.sh,Ledger\n");
+    folder.write("stranger.sh", wrapped("upx/pe64.dll"));
+    let marks = |name: &str| {
+        let found = json(&folder, &format!("identify {name} --library known --labels labels.csv"));
+        let carried = list(&found, "samples").iter().filter(|it| it["within"] == name);
+        carried.map(|it| it["familiarity"].as_str().unwrap().to_owned()).collect_vec()
+    };
+    assert_eq!(marks("stranger.sh"), ["helper", "unfamiliar"]);
+
+    // A second sample shows which file is the family's own.
+    folder.write("known/b.sh", wrapped("bytecode/ledger-v2.exe"));
+    folder.write("again.sh", wrapped("bytecode/ledger-v2.exe"));
+    assert_eq!(marks("again.sh"), ["helper", "familiar"]);
+    assert!(folder.run("lineage known --explain b.sh").contains("own.dll"));
+}
+
+#[test]
+fn a_start_script_is_a_loader_and_what_is_passed_over_is_named() {
+    let folder = Folder::new();
+    let script = |name: &str| format!("#!/bin/sh\ncd /tmp\nchmod +x {name}\n./{name} --quiet\n").into_bytes();
+    let noise = (0..200).flat_map(|block: u8| Sha256::digest([block])).collect_vec();
+    let open = [("setup.sh", &script("tool")[..]), ("tool", &program("native/x86.elf")), ("logo", b"\x89PNG\0")];
+    folder.write("open.sh", loader(&zip(&open)));
+    folder.write("closed.sh", loader(&zip(&[("setup.sh", &script("tool.dat")), ("tool.dat", &noise)])));
+    let found = json(&folder, "identify closed.sh open.sh");
+    let mut scripts = list(&found, "samples").iter().filter(|it| it["id"].as_str().unwrap().ends_with("setup.sh"));
+    assert!(scripts.clone().count() == 2 && scripts.all(|it| it["flags"] == json!(["loader"])), "{found}");
+    let outer = |file: usize, field: &str| found["whole_files"][file]["layers"][0][field].to_string();
+    assert!(outer(0, "unread").contains("tool.dat, as it looks encrypted") && outer(1, "left_out").contains("logo"));
+}
+
+#[test]
+fn exports_hold_the_hash_of_the_file_that_arrived() {
+    let (folder, wrapper) = (Folder::new(), loader(&program("native/x86.elf")));
+    folder.write("run.sh", &wrapper);
+    for study in ["identify", "lineage"] {
+        folder.run(&format!("{study} run.sh --save {study}.json"));
+        for format in ["stix", "misp", "html"] {
+            let export = folder.run(&format!("export {study}.json --format {format}"));
+            assert!(export.contains(&sha256(&wrapper)), "{study} {format}");
+        }
+    }
+}
+
+#[test]
 fn a_lineage_dates_a_payload_by_its_wrapper_and_tells_of_the_change() {
     let folder = Folder::new();
     folder.write("case/first.exe", program("bytecode/ledger-v1.exe"));

@@ -10,7 +10,7 @@ use crate::{
     behaviour::{attack, roles::Role, summary},
     figure::percent,
     identify::{Answer, Evidence, Familiarity, Identification, NEEDS_FILE, Neighbour},
-    sample::{Basis, Behaviour, Claims, Hidden, Indicators, Observed, Sample, Skipped, technique_id},
+    sample::{Basis, Behaviour, Claims, Hidden, Indicators, Nesting, Observed, Sample, Skipped, technique_id},
     text::counted,
 };
 
@@ -41,6 +41,8 @@ pub struct ShownSample {
     pub hash: String,
     /// The MD5, SHA-1 and SHA-256 that are known to be the program's own. A shared analysis has none.
     pub hashes: Vec<String>,
+    /// The wrappers that it lies in.
+    pub nesting: Nesting,
     /// The kind of file that it was read from.
     pub format: String,
     /// What it does, in a few sentences.
@@ -204,6 +206,7 @@ impl ShownSample {
             inference,
             skipped: observed.skipped,
             hidden: observed.hidden,
+            nesting: answer.nesting.clone(),
             claims: observed.claims,
         }
     }

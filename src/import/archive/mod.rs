@@ -5,6 +5,7 @@
 
 mod budget;
 mod format;
+mod hold;
 mod rar;
 mod reading;
 mod seven_zip;
@@ -21,6 +22,7 @@ use std::{
 use budget::{Budget, check_size};
 use format::Format;
 pub(super) use format::{is_archive, refuse_unsupported};
+use hold::Leaf;
 use itertools::Itertools;
 use jiff::Timestamp;
 use stemma_layers::Room;
@@ -150,6 +152,8 @@ impl Walk<'_> {
             Some(_) => {
                 refuse_unsupported(bytes)?;
                 let program = program::read_any(bytes, self.around.language, self.options)?;
+                let leaf = Leaf::new(&self.path, bytes, program.as_ref().map(|program| program.format));
+                self.around.leaves.borrow_mut().push(leaf);
                 Ok(program.map(|program| self.item_of(bytes, program::sample(program, self.options.now), None)))
             }
         }

@@ -1,13 +1,16 @@
 //! Installers, bundles, documents and other files that carry programs. `stemma_layers` takes off each layer.
 
-use std::cell::{Cell, RefCell};
+use std::{cell::RefCell, rc::Rc};
 
 use stemma_layers::{Member, Opened, Stub};
 
-use super::{Step, Walk, Walked};
+use super::{
+    Step, Walk, Walked,
+    hold::{Hold, Leaf},
+};
 use crate::{
     import::{Content, Item, ReadError, program},
-    sample::{Cargo, Excerpt, Flag, Hiding, Layer, Nesting, Sample, Wrapping, platform::Language},
+    sample::{Cargo, Excerpt, Flag, Hiding, Layer, Sample, Wrapping, platform::Language},
 };
 
 /// The wrappers around a part of a walk.
@@ -25,6 +28,8 @@ pub(super) struct Surroundings {
     is_launcher: bool,
     /// The part's language, if the innermost states one.
     pub language: Option<Language>,
+    /// The members of the innermost that have been met.
+    pub leaves: Rc<RefCell<Vec<Leaf>>>,
 }
 
 impl Surroundings {
@@ -79,42 +84,33 @@ pub(super) fn walk(walk: &Walk, bytes: &[u8], mut opened: Opened) -> Walked {
     if walk.read.is_none() {
         return Ok(None);
     }
-    // The programs of an earlier walk, which ended within this wrapper, are not counted here.
-    let is_resumed = walk.after.is_some_and(|after| after.place.starts_with(&walk.place));
-    match (cargo.program_bytes > 0 || is_resumed, table) {
+    match (cargo.program_bytes > 0, table) {
         (true, _) => rest_of(walk, bytes, stub, cargo),
         (false, Some(sheets)) => Ok(Some(Item::new(&walk.path, bytes, Ok(Content::Table(sheets)), None))),
         (false, None) => unopened(walk, bytes, &stub, cargo),
     }
 }
 
-/// Walks the members of a wrapper, and tells what came of them.
+/// Walks the members of a wrapper, and tells what came of them. They are reported together at the end, so a walk that
+/// ends among them goes on after the wrapper.
 pub(super) fn unload(walk: &Walk, bytes: &[u8], opened: Opened) -> Cargo {
     let Opened { wrapping, members, runtime, unread, .. } = opened;
     let inside = walk.inside();
     let rest = inside.as_ref().err().map(ToString::to_string).or(unread.map(|error| error.to_string()));
     let lost = members.iter().filter_map(|it| Some(format!("{}, as {}", it.name, it.content.as_ref().err()?)));
     let unread = rest.map(|cause| format!("what it carries, or some of that, as {cause}")).into_iter().chain(lost);
-    let cargo = Cargo { wrapping, program_bytes: 0, unread: unread.collect(), runtime: runtime.into_iter().collect() };
+    let (unread, runtime) = (unread.collect(), runtime.into_iter().collect());
+    let mut cargo = Cargo { wrapping, program_bytes: 0, unread, runtime, data: Excerpt::default() };
     let Ok(inside) = inside else { return cargo };
 
-    let (program_bytes, unread) = (Cell::new(0), RefCell::new(cargo.unread.clone()));
-    let tally = |step: Step| {
-        match step.item.as_ref().map(|item| (&item.path[walk.path.len()..], &item.content)) {
-            Some((_, Ok(Content::Samples(samples)))) => {
-                let payloads = samples.iter().map(|sample| &sample.nesting).filter(|nesting| !nesting.is_launcher());
-                program_bytes.update(|sum| sum + payloads.map(Nesting::size).sum::<u64>());
-            }
-            Some((name, Err(error))) => {
-                unread.borrow_mut().push(format!("{}, as {error}", name.trim_start_matches('/')));
-            }
-            _ => {}
-        }
-        (walk.report)(step);
+    let items = RefCell::new(Vec::new());
+    let keep = |step: Step| {
+        items.borrow_mut().extend(step.item);
+        walk.tell(None);
     };
     let (hashes, size) = (stemma_programs::hashes(bytes).into(), bytes.len() as u64);
-    let around = walk.around.with(&walk.path, Layer { hashes, size, cargo: Some(cargo.clone()), ..Layer::default() });
-    let mut inside = Walk { report: &tally, around, ..inside };
+    let around = walk.around.with(&walk.path, Layer { hashes, size, ..Layer::default() });
+    let mut inside = Walk { report: &keep, around, ..inside };
     for (index, Member { name, content, language, hiding, is_loader }) in members.into_iter().enumerate() {
         let Ok(content) = content else { continue };
         (inside.around.language, inside.around.hiding, inside.around.is_launcher) = (language, hiding, is_loader);
@@ -123,7 +119,10 @@ pub(super) fn unload(walk: &Walk, bytes: &[u8], opened: Opened) -> Cargo {
             member.open(&content)
         });
     }
-    Cargo { program_bytes: program_bytes.get(), unread: unread.take(), ..cargo }
+    let mut hold = Hold { path: &walk.path, items: items.take(), leaves: inside.around.leaves.take() };
+    hold.settle(&mut cargo, walk.around.layers.len());
+    hold.items.into_iter().for_each(|item| walk.tell(Some(item)));
+    cargo
 }
 
 /// The sample that a wrapper is without what it carries, unless it is a known tool's.
@@ -139,13 +138,19 @@ fn rest_of(walk: &Walk, bytes: &[u8], stub: Stub, cargo: Cargo) -> Walked {
     Ok(Some(walk.item_of(bytes, program::sample(program, walk.options.now), Some(cargo))))
 }
 
-/// A wrapper that gave no program. It is flagged, so that its own code passes for nobody's.
+/// A wrapper that gave no program. Unless it is mostly a program itself, it is flagged, so that its code passes for
+/// nobody's.
 fn unopened(walk: &Walk, bytes: &[u8], stub: &Stub, mut cargo: Cargo) -> Walked {
     let flag = match stub {
         // It holds only data, as any program may.
         Stub::Program(_) if cargo.unread.count == 0 => return walk.read(bytes),
-        Stub::Known => Flag::Installer,
-        Stub::Program(_) | Stub::Loader(_) => Flag::Loader,
+        Stub::Program(blanked)
+            if 4 * blanked.iter().zip(bytes).filter(|(rest, all)| rest != all).count() < bytes.len() =>
+        {
+            None
+        }
+        Stub::Known => Some(Flag::Installer),
+        Stub::Program(_) | Stub::Loader(_) => Some(Flag::Loader),
     };
     let is_all_data = cargo.unread.count == 0;
     if is_all_data {
@@ -153,8 +158,10 @@ fn unopened(walk: &Walk, bytes: &[u8], stub: &Stub, mut cargo: Cargo) -> Walked 
     }
     match program::read_any(bytes, walk.around.language, walk.options)? {
         Some(mut program) => {
-            program.flags.retain(|other| ![Flag::Installer, Flag::Loader].contains(other));
-            program.flags.insert(0, flag);
+            if let Some(flag) = flag {
+                program.flags.retain(|other| ![Flag::Installer, Flag::Loader].contains(other));
+                program.flags.insert(0, flag);
+            }
             Ok(Some(walk.item_of(bytes, program::sample(program, walk.options.now), Some(cargo))))
         }
         None if is_all_data && !walk.around.is_empty() => Ok(None),

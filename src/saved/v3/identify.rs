@@ -108,6 +108,8 @@ choice! {
         NoLibrary,
         /// Its code is a wrapper's, so it is not compared.
         Wrapper,
+        /// A known sample's wrapper carries it too, beside other programs.
+        Helper,
     }
 }
 

@@ -48,12 +48,14 @@ record! {
     Cargo: sample::Cargo {
         /// The kind of wrapper.
         wrapping: Wrapping,
-        /// How many bytes of programs were read from it. Only the wrapper's own sample knows this, and others have 0.
+        /// How many bytes of programs were read from it.
         program_bytes: u64,
         /// The parts that were not read, each with its cause.
         unread: Excerpt,
         /// The files of a runtime or of the wrapper's tool, which are no samples.
         runtime: Excerpt,
+        /// The files that are no programs.
+        data: Excerpt,
     }
 }
 

@@ -13,7 +13,7 @@ use std::ops::Range;
 use stemma_evidence::Hiding;
 
 pub use self::{
-    content::{Compression, Content, is_wordy, text_of},
+    content::{Compression, Content, is_media, is_wordy, text_of},
     runs::base64,
 };
 

@@ -34,6 +34,11 @@ const DATA: [&[u8]; 17] = [
     b"<?xml",
 ];
 
+/// Whether a file is an image, a sound, a font, a document or the like.
+pub fn is_media(start: &[u8]) -> bool {
+    DATA.iter().any(|magic| start.starts_with(magic))
+}
+
 /// A kind of bytes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Content {
