@@ -7,7 +7,7 @@ use super::Settings;
 use crate::{
     behaviour::{roles::Role, summary},
     packed::Packed,
-    sample::{Flag, Layer, Nesting, Observed},
+    sample::{Flag, Nesting, Observed},
 };
 
 /// What is said of an answer that [`Answer::needs_file`].
@@ -202,19 +202,6 @@ pub struct Identification {
 }
 
 impl Identification {
-    /// The answer to show first: that of the first file or, if it has layers, of the largest program that it carries.
-    pub fn first_payload(&self) -> usize {
-        let file = self.answers.first().and_then(|first| first.nesting.layers.first()).map(Layer::sha256);
-        let carried =
-            self.answers.iter().positions(|it| it.nesting.outermost().is_some_and(|it| Some(it.sha256()) == file));
-        carried
-            .max_by_key(|&at| {
-                let Answer { flags, nesting, familiarity, .. } = &self.answers[at];
-                (flags.is_empty(), !nesting.is_signed(), *familiarity != Familiarity::Helper, nesting.size())
-            })
-            .unwrap_or(0)
-    }
-
     /// An answer's families, the most probable first.
     pub fn ranked_families(&self, answer: &Answer) -> Vec<(&str, f64)> {
         ranked(&self.families, &answer.families)

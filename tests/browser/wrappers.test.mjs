@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { alerts, assertAccessible, download, drop, file, idle, pageTest, press, shown } from "./support.mjs";
+import { alerts, assertAccessible, download, drop, file, idle, pageTest, shown } from "./support.mjs";
 
 const program = (path) => readFileSync(new URL(`../fixtures/programs/${path}`, import.meta.url));
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
@@ -44,7 +44,7 @@ pageTest("a lineage tells of a new wrapper, and lists the code within it", async
   await idle(page);
   await page.getByRole("button", { name: "Instructions" }).first().click();
   await page.getByText("in more than addresses").waitFor();
-  await press(page, "Close");
+  await page.getByRole("dialog").getByRole("button", { name: "Close" }).click();
   await page.getByText(/^File \(\d+\)$/).click();
   await page.getByText(/Wrapper: none → /).waitFor();
 });

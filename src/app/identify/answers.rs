@@ -48,10 +48,8 @@ pub fn Answers(props: &AnswersProps) -> Html {
     let names = use_memo(study.result.as_ref().map(|result| Same(result.shared())), |result| {
         row_names(result.iter().flat_map(|Same(result)| &result.answers).map(|answer| &answer.id))
     });
-    let position = study.result.as_ref().map_or(0, |result| {
-        let named = result.answers.iter().position(|answer| Some(&answer.id) == chosen.as_ref());
-        named.unwrap_or_else(|| result.first_payload())
-    });
+    let mut answers = study.result.iter().flat_map(|result| &result.answers);
+    let position = answers.position(|answer| Some(&answer.id) == chosen.as_ref()).unwrap_or(0);
     let file =
         use_memo((Same(study.clone()), position), |(Same(study), position)| study.shown_file(*position).map(Arc::new));
     let Some(outcome) = study.result.clone().filter(|outcome| !outcome.answers.is_empty()) else {

@@ -18,6 +18,7 @@ use stemma::{
         identify::{DISCLAIMER, Edit, IdentifyStudy, Placement, Shelf, Summary, row_names},
     },
     behaviour::attack,
+    sample::{companions, payload},
     text::printable,
     workspace::{self, Destination},
 };
@@ -44,12 +45,15 @@ pub fn View() -> Html {
     let summary = use_summary();
     let sample = use_state(|| None);
     {
-        // New samples bring the answer for the first of them into view.
+        // New samples bring the answer for the first of them into view or, of a wrapper, for its payload.
         let (chosen, sample, count) = (chosen.clone(), sample.clone(), use_mut_ref(|| 0));
         use_effect_with(Same(study.queries.clone()), move |Same(queries)| {
-            if let Some(first) = queries.get(count.replace(queries.len())) {
+            let new = queries.get(count.replace(queries.len())..).unwrap_or_default();
+            if let Some(file) =
+                new.chunk_by(|one, next| one.nesting.within.is_some() && one.outer_path() == next.outer_path()).next()
+            {
                 chosen.set(Some(Tab::Answers));
-                sample.set(Some(first.id.clone()));
+                sample.set(payload(file, &companions(file), (0..file.len()).collect()).map(|at| file[at].id.clone()));
             }
         });
     }

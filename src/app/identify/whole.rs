@@ -28,7 +28,7 @@ pub fn Whole(WholeProps { file: Same(file), chosen, path, onchoose }: &WholeProp
         let save = path.clone().filter(|_| layer.depth > 0).map(|path| {
             let sha256 = layer.sha256.clone();
             let save = session.callback(move |session, ()| session.save_inner(sha256.clone(), &path));
-            html! { <button class="small" aria-label={format!("Save {name} in a zip")} onclick={once(&save)}>{ "Save in a zip" }</button> }
+            html! { <button class="small" aria-label={format!("Save in a zip: {name}")} onclick={once(&save)}>{ "Save in a zip" }</button> }
         });
         html! {
             <li style={format!("--depth: {}", layer.depth)} class={classes!((layer.depth > 0).then_some("inner"))}>
