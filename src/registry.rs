@@ -36,6 +36,8 @@ pub fn jobs() -> Vec<JobKind> {
         JobKind::of::<lineage::Distinguish>(),
         JobKind::of::<lineage::OfferLabels>(),
         JobKind::of::<lineage::Dissect>(),
+        JobKind::of::<lineage::Share>(),
+        JobKind::of::<lineage::Configure>(),
         JobKind::of::<identify::Identify>(),
         JobKind::of::<identify::TasksOf>(),
         JobKind::of::<identify::Evaluate>(),

@@ -21,12 +21,13 @@ pub struct Judged {
 }
 
 impl Truth {
-    /// From a folder's `versions.csv` and `truth.csv`.
+    /// From a folder's `truth.csv`, and its `versions.csv` unless each sample is a version.
     pub fn read(folder: &Path) -> Result<Self, Box<dyn Error>> {
         let rows = |name: &str| -> csv::Result<Vec<Vec<String>>> {
             csv::Reader::from_path(folder.join(name))?.deserialize().collect()
         };
-        let versions = rows("versions.csv")?.into_iter().map(|row| (row[0].clone(), format!("{}@{}", row[1], row[2])));
+        let versions = if folder.join("versions.csv").exists() { rows("versions.csv")? } else { Vec::new() };
+        let versions = versions.into_iter().map(|row| (row[0].clone(), format!("{}@{}", row[1], row[2])));
         let edges =
             rows("truth.csv")?.into_iter().map(|row| (row[0].split('|').map(str::to_owned).collect(), row[1].clone()));
         Ok(Self { versions: versions.collect(), edges: edges.collect() })
@@ -34,14 +35,15 @@ impl Truth {
 
     /// Judges edges between samples, each with its probability and whether dates picked it. A pair of versions keeps
     /// its likeliest edge, and of several parents that would each be right, only the likeliest is.
-    pub fn judge<'a>(&self, edges: impl Iterator<Item = (&'a str, &'a str, f64, bool)>) -> Vec<Judged> {
-        let edges = edges
-            .map(|(from, to, probability, by_dates)| (&self.versions[from], &self.versions[to], probability, by_dates));
+    pub fn judge<'a>(&'a self, edges: impl Iterator<Item = (&'a str, &'a str, f64, bool)>) -> Vec<Judged> {
+        let version = |sample: &'a str| if self.versions.is_empty() { sample } else { self.versions[sample].as_str() };
+        let edges = edges.map(|(from, to, probability, by_dates)| (version(from), version(to), probability, by_dates));
         let likeliest = edges.sorted_by(|one, other| other.2.total_cmp(&one.2)).unique_by(|edge| (edge.0, edge.1));
         let mut open = self.edges.iter().collect_vec();
         let judged = likeliest.map(|(from, to, probability, is_by_dates)| {
-            let row = open.iter().position(|(parents, child)| child == to && parents.contains(from));
-            let is_across_families = from.split('@').next() != to.split('@').next();
+            let row =
+                open.iter().position(|(parents, child)| child == to && parents.iter().any(|parent| parent == from));
+            let is_across_families = !self.versions.is_empty() && from.split('@').next() != to.split('@').next();
             Judged { probability, is_true: row.map(|row| open.remove(row)).is_some(), is_across_families, is_by_dates }
         });
         judged.collect()

@@ -2,6 +2,7 @@
 
 mod anatomy;
 mod attributes;
+mod commons;
 mod console;
 mod discover;
 mod evaluate;

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use stemma::{
     analysis::lineage::{
-        Compare, Distinguish, Headline, Lineage, LineageStudy, Look, Occurrence, Scope, Shown, Summarise, Trace,
-        shown::Link,
+        Compare, Configure, Distinguish, Headline, Lineage, LineageStudy, Look, Occurrence, Scope, Share, Shown,
+        Summarise, Trace, shown::Link,
     },
     import::{
         Options,
@@ -20,7 +20,10 @@ use stemma::{
 };
 use walkdir::WalkDir;
 
-use crate::console::{Console, Refusal};
+use crate::{
+    commons,
+    console::{Console, Refusal},
+};
 
 const NO_EVIDENCE: &str = "this analysis was shared without its evidence, or has lost samples since its run";
 
@@ -42,7 +45,7 @@ pub struct Questions {
     #[arg(long, value_name = "PATH", requires = "listing")]
     files: Vec<PathBuf>,
     /// Tell the changes on this platform alone, where versions have builds for several, as in "Windows x86"
-    #[arg(long, value_name = "NAME", requires = "question", conflicts_with_all = ["find", "apart"])]
+    #[arg(long, value_name = "NAME", requires = "question", conflicts_with_all = ["find", "apart", "shared", "copies"])]
     platform: Option<String>,
     /// Say where a string, an API or a function appears and disappears
     #[arg(long, value_name = "TEXT", group = "question")]
@@ -50,6 +53,12 @@ pub struct Questions {
     /// List what a sample's version and all its descendants have, and nothing else has
     #[arg(long, value_name = "SAMPLE", group = "question")]
     apart: Option<String>,
+    /// List the code that families have in common, and who had it first
+    #[arg(long, group = "question")]
+    shared: bool,
+    /// List the configuration of each copy of a sample's version
+    #[arg(long, value_name = "SAMPLE", group = "question")]
+    copies: Option<String>,
 }
 
 struct Answering<'a> {
@@ -62,7 +71,9 @@ struct Answering<'a> {
 
 impl Questions {
     pub fn is_any(&self) -> bool {
-        self.history || self.explain.is_some() || self.find.is_some() || self.apart.is_some()
+        self.history
+            || self.shared
+            || [&self.explain, &self.find, &self.apart, &self.copies].iter().any(|it| it.is_some())
     }
 
     /// Prints the answer, or the lineage if nothing is asked. `passwords` open the archives that hold the files.
@@ -88,10 +99,18 @@ impl Questions {
         }
         console.cautions(stemma::analysis::Study::cautions(study));
         let answering = Answering { study, result, shown, json, console };
-        match (&self.explain, &self.find, &self.apart) {
+        match (&self.explain, &self.find, &self.apart, &self.copies) {
             (Some(name), ..) => answering.explain(name, self, passwords),
-            (_, Some(text), _) => answering.find(text),
-            (.., Some(name)) => answering.apart(name),
+            (_, Some(text), ..) => answering.find(text),
+            (.., Some(name), _) => answering.apart(name),
+            (.., Some(name)) => {
+                let job = Configure::new(study, study.version_called(name)?);
+                commons::print_copies(&console.run(job.ok_or_else(|| Refusal::of(name, NO_EVIDENCE))?)?, json, console)
+            }
+            _ if self.shared => {
+                let job = Share::new(study).ok_or_else(|| Refusal(NO_EVIDENCE.to_owned()))?;
+                commons::print_shared_code(&console.run(job)?, shown, json, console)
+            }
             _ => answering.history(),
         }
     }
@@ -175,14 +194,15 @@ impl Answering<'_> {
             return self.list(&Inspection { files, subject }, &questions.files, passwords);
         }
         if self.json {
-            let Explanation { functions, texts, libraries, parts, facts, attributes, caveat, .. } = &explanation;
+            let Explanation { functions, texts, libraries, parts, facts, attributes, caveat, common, .. } =
+                &explanation;
             let [changes, own] =
                 [attributes, texts].map(|all| all.iter().map(|it| (it.0, &it.1)).collect::<BTreeMap<_, _>>());
             return console.json(&json!({
                 "from": result.versions[parent].name, "to": name, "probability": probability, "changes": changes,
                 "summary": explanation.headline(true), "functions": functions, "own": own, "libraries": libraries,
                 "parts": parts.iter().map(|(_, change)| change).collect_vec(), "facts": facts,
-                "platform": platform.map(|it| it.to_string()), "caveat": caveat,
+                "platform": platform.map(|it| it.to_string()), "caveat": caveat, "common": common,
             }));
         }
         console.line(format_args!(
@@ -190,9 +210,8 @@ impl Answering<'_> {
             shown.name(parent),
             shown.name(child)
         ))?;
-        let overview = result
-            .grounds(parent, child)
-            .into_iter()
+        let overview = (explanation.common.iter().cloned())
+            .chain(result.grounds(parent, child))
             .chain([format!("Changed{on_platform}: {}.", explanation.headline(true))]);
         overview.chain(explanation.facts.clone()).try_for_each(|line| console.line(line))?;
         let functions = explanation.functions.iter().flat_map(|it| {

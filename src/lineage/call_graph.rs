@@ -156,3 +156,8 @@ impl CallGraph {
         [support as f64, f64::from(strangers)]
     }
 }
+
+/// The indices of the functions that one calls.
+pub(super) fn callees(functions: &[Function], caller: usize) -> impl Iterator<Item = usize> {
+    functions[caller].callees.iter().filter_map(|address| functions.binary_search_by_key(address, |it| it.address).ok())
+}

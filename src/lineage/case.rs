@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Survey, overlap::spanning_forest};
+use super::{Descent, Survey, overlap::spanning_forest};
 use crate::{beliefs::Knowledge, period::Period};
 
 /// Versions with their dates, and what the user knows of them.
@@ -13,6 +13,8 @@ pub struct Case<'a> {
     pub(super) survey: &'a Survey<'a>,
     pub(super) dates: &'a [Option<Period>],
     pub(super) knowledge: &'a Knowledge,
+    /// How `inheritance` weighs a history.
+    pub(super) descent: Descent,
     /// The versions of each family, largest family first.
     pub families: Vec<Vec<usize>>,
     /// The index of each version's family.
@@ -26,7 +28,12 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// `knowledge` must have passed [`Knowledge::check`].
-    pub fn new(survey: &'a Survey<'a>, dates: &'a [Option<Period>], knowledge: &'a Knowledge) -> Self {
+    pub fn new(
+        survey: &'a Survey<'a>,
+        dates: &'a [Option<Period>],
+        knowledge: &'a Knowledge,
+        descent: Descent,
+    ) -> Self {
         let families = survey.families(&knowledge.require);
         let mut family_of = vec![0; dates.len()];
         let middles = dates.iter().map(|date| date.map(Period::middle)).collect_vec();
@@ -45,7 +52,7 @@ impl<'a> Case<'a> {
         let mut place = vec![0; dates.len()];
         sequence.iter().enumerate().for_each(|(step, &version)| place[version] = step);
         let forbidden = knowledge.forbid.iter().copied().collect();
-        Self { survey, dates, knowledge, families, family_of, sequence, place, forbidden }
+        Self { survey, dates, knowledge, descent, families, family_of, sequence, place, forbidden }
     }
 
     /// Whether the dates put one version before another.

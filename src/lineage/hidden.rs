@@ -17,10 +17,10 @@ const OUT_OF_LINE: f64 = 0.5;
 const FEWEST_STRINGS: u32 = 16;
 
 /// Leaves out each view in which a build is far from those that are near it in the others, and lists those views.
-/// `text` counts the strings that are the programs' own, since a runtime's are seldom hidden.
+/// `own_code` and `text` count what is the programs' own, since a runtime's strings are seldom hidden.
 pub(super) fn leave_out(
     overlap: &mut Overlap,
-    text: &Channel,
+    [own_code, text]: &[Channel; 2],
     families: &[Vec<usize>],
     platforms: &[Option<usize>],
 ) -> Vec<Vec<View>> {
@@ -40,6 +40,8 @@ pub(super) fn leave_out(
             let relatives = nearest(code);
             let is_out = |channel: &Channel| {
                 let votes = relatives.iter().filter_map(|&(other, alike)| {
+                    let own = own_code.similarity(build, other).filter(|_| channel.view == View::Strings);
+                    let alike = own.map_or(alike, |own| own.min(alike));
                     let is_telling = channel.view != View::Strings || channel.sizes[other] >= Some(FEWEST_STRINGS);
                     Some(channel.similarity(build, other).filter(|_| is_telling)? < OUT_OF_LINE * alike * alike)
                 });

@@ -9,12 +9,17 @@ use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
 use super::{
-    Libraries, Shared,
+    Kinship, Libraries, Shared,
     call_graph::CallGraph,
-    hidden, kinship,
+    hidden,
+    kinship::Judge,
     overlap::{Catalogue, Indexer, Overlap, spanning_forest},
     own::Own,
-    pairing, portable, stamps, versions,
+    pairing,
+    portable::{self, Mixture},
+    stamps,
+    strands::{self, Strand},
+    versions,
 };
 use crate::{
     crew::Crew,
@@ -25,6 +30,9 @@ use crate::{
 /// What this many families have is no sign of kinship, whoever wrote it, and keeps its origin. Two families may be one
 /// program before and after a rewrite.
 const COMMON_FAMILIES: usize = 3;
+
+/// A program of which less than one part in so many is left without that is the common code itself.
+const LEAST_LEFT: u32 = 20;
 
 /// Two programs that are each other's link to the rest of their family.
 #[derive(Clone, Copy)]
@@ -54,6 +62,10 @@ pub struct Inventory {
     pub(super) catalogue: Arc<Catalogue>,
     pub(super) overlap: Arc<Overlap>,
     own: Own,
+    /// The strand of each build whose platform is known.
+    pub(super) strands: Vec<Option<Strand>>,
+    /// How many strings that are compared across platforms each build alone has.
+    pub(super) private_strings: Vec<u32>,
     /// Links that span each family.
     pub(super) links: Vec<Link>,
     /// Those of them that join two builds of one release by its number.
@@ -65,6 +77,18 @@ pub struct Inventory {
 impl Inventory {
     /// Pairs, collapses and compares samples. `by_hand` maps a report or trace to its binary.
     pub fn new(
+        samples: &[Sample],
+        by_hand: &BTreeMap<usize, usize>,
+        views: &BTreeSet<View>,
+        libraries: &Libraries,
+        crew: &Crew,
+    ) -> Result<Self, OverLimit> {
+        Self::with(&Kinship::default(), samples, by_hand, views, libraries, crew)
+    }
+
+    /// The same with other parameters.
+    pub fn with(
+        parameters: &Kinship,
         samples: &[Sample],
         by_hand: &BTreeMap<usize, usize>,
         views: &BTreeSet<View>,
@@ -110,29 +134,53 @@ impl Inventory {
             Some(own.map_or(whole, |own| 1.0 - own))
         });
         let platforms = portable::platforms(&facts);
-        let judge = |own: &Own, graphs: &[CallGraph], pairs: &[[usize; 2]]| {
-            let judge = kinship::Judge { overlap: &overlap, own, graphs, platforms: &platforms, readers: &readers };
-            let links = pairs.iter().map(|&ends| Link { ends, log_odds: judge.log_odds(ends) });
-            links.filter(|link| link.log_odds > 0.0).collect_vec()
-        };
         let joined = |links: &[Link]| families(count, links.iter().map(|link| link.ends));
         crew.report("Finding families", 0.0);
-        let pairs = forest.into_iter().filter_map(|(build, nearest)| Some([nearest?, build])).collect_vec();
-        let mut links = judge(&own, &graphs, &pairs);
+        let judge =
+            Judge { overlap: &overlap, own: &own, graphs: &graphs, facts: &facts, readers: &readers, parameters };
+        let pairs = forest.into_iter().filter_map(|(build, nearest)| Some([nearest?, build]));
+        let mut links = pairs.map(|ends| Link { ends, log_odds: judge.log_odds(ends) }).collect_vec();
+        links.retain(|link| link.log_odds > 0.0);
         let first = joined(&links);
         if first.len() >= COMMON_FAMILIES {
+            let sizes = (0..count).map(|build| own.size(build)).collect_vec();
             own.discount_common(&first, COMMON_FAMILIES);
             CallGraph::discount_common(&mut graphs, &first, COMMON_FAMILIES);
-            links = judge(&own, &graphs, &links.iter().map(|link| link.ends).collect_vec());
+            let judge =
+                Judge { overlap: &overlap, own: &own, graphs: &graphs, facts: &facts, readers: &readers, parameters };
+            let is_all_common = |build: usize| own.size(build) * LEAST_LEFT < sizes[build];
+            for link in
+                links.iter_mut().filter(|it| !judge.is_donor(it.ends) && !it.ends.into_iter().any(is_all_common))
+            {
+                link.log_odds = judge.log_odds(link.ends);
+            }
+            links.retain(|link| link.log_odds > 0.0);
         }
         let ports = stamps::links(&catalogue, &own, &joined(&links), &platforms);
         links.extend(&ports);
 
         let families = joined(&links);
-        let hidden = hidden::leave_out(&mut overlap, &channels[1], &families, &platforms);
-        portable::add_channels(&mut overlap, &catalogue, &families, &platforms, &readers);
+        let hidden = hidden::leave_out(&mut overlap, &channels, &families, &platforms);
+        let strands = strands::find(&channels, &families, &platforms, parameters);
+        let is_rebuild = |ends: [usize; 2]| strands::fidelity(&channels, ends) < parameters.rebuild_fidelity;
+        let mixtures = families.iter().filter_map(|it| Mixture::of(it, &overlap, &platforms, &strands, is_rebuild));
+        let mixtures = mixtures.collect_vec();
+        let private_strings = portable::add_channels(&mut overlap, &catalogue, &mixtures, &readers);
         let (samples, views, catalogue, overlap) = (samples.to_vec(), views.clone(), catalogue.into(), overlap.into());
-        Ok(Self { builds, samples, views, facts, catalogue, overlap, own, links, ports, hidden })
+        Ok(Self {
+            builds,
+            samples,
+            views,
+            facts,
+            catalogue,
+            overlap,
+            own,
+            strands,
+            private_strings,
+            links,
+            ports,
+            hidden,
+        })
     }
 
     /// How much of their own code and text two builds share.

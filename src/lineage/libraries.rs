@@ -1,4 +1,4 @@
-//! What the user has said about which code is a library's, over what the readers found.
+//! Which code is a library's: what the readers found, then the libraries that are known, then the user's word.
 //!
 //! Every view and export of a lineage takes its origins from [`Libraries::apply`].
 
@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::linked;
 use crate::sample::{Features, Function, Grounds, IMPORT_TABLE, Origin, Reason, Sample, View};
 
 /// The origin of what the user has marked.
@@ -52,6 +53,11 @@ impl Libraries {
 
     /// Brings the origins of some features' functions and attributes up to date.
     pub fn apply(&self, features: &mut Features) {
+        linked::recognise(features);
+        self.apply_users_word(features);
+    }
+
+    fn apply_users_word(&self, features: &mut Features) {
         if self.is_empty() {
             return;
         }
@@ -89,11 +95,12 @@ impl Libraries {
     }
 
     /// The rules whose matches the user's word has made all a library's (true), or in part the program's own (false).
+    /// A known library changes none, as a program that links libcurl does make requests.
     pub fn overruled_matches(&self, sample: &Sample) -> FxHashMap<String, bool> {
         let Some(observed) = sample.observed.as_ref().filter(|_| !self.is_empty()) else { return FxHashMap::default() };
         let read = sample.features.unpack_views(|view| view == View::Strings);
         let mut applied = read.clone();
-        self.apply(&mut applied);
+        self.apply_users_word(&mut applied);
         let sides = [&read, &applied].map(|features| (features, features.libraries()));
         let overruled = |(rule, grounds): (String, Grounds)| {
             let [before, after] = sides.each_ref().map(|(features, libraries)| {

@@ -9,22 +9,28 @@ mod borrowing;
 mod call_graph;
 mod case;
 pub mod changes;
+pub mod commons;
+pub mod copies;
+mod head;
 mod hidden;
 mod inheritance;
 mod inventory;
 mod kinship;
 mod lasso;
 pub mod libraries;
+pub mod linked;
 mod overlap;
 mod own;
 pub mod pairing;
 mod paper;
+mod parameters;
 mod plain;
 mod portable;
 mod releases;
 mod sets;
 pub mod signature;
 mod stamps;
+mod strands;
 mod survey;
 pub mod versions;
 mod views;
@@ -40,6 +46,7 @@ pub use self::{
     inventory::Inventory,
     libraries::Libraries,
     own::Shared,
+    parameters::{Descent, Kinship, Parameters},
     survey::Survey,
     views::is_code,
 };

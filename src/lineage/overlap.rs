@@ -25,7 +25,7 @@ pub(super) enum Grain {
     /// Each string that is passed with a number, and its least number. The distance of two programs counts the strings
     /// that both pass, with different numbers. A call that one compiler has merged or left out is thus no difference.
     Values,
-    /// Those that do not come and go with the platform, in a family that has several.
+    /// Those that do not come and go with the platform or the compiler, in a family that has several.
     Portable,
 }
 

@@ -3,13 +3,19 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
+    head,
     overlap::{Channel, Grain},
     sets::{Numbers, Sets},
 };
-use crate::sample::{Features, Readers, View, vocabulary::value_of};
+use crate::sample::{Features, Function, Readers, View, vocabulary::value_of};
 
 /// Shorter strings and names are single words, which any program may have.
 const SHORTEST_TEXT: usize = 8;
+
+/// Whether a string or a name is long enough to tell of a program.
+fn is_long(attribute: &str) -> bool {
+    value_of(attribute).len() >= SHORTEST_TEXT
+}
 
 /// What two programs have in common, as a share of what is their own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +42,8 @@ struct Stock {
     numbers: Numbers,
     own: Sets,
     all: Sets,
+    /// Those of its own that its [`head`] has.
+    head: Sets,
 }
 
 impl Stock {
@@ -48,6 +56,16 @@ impl Stock {
             .map(|(own, theirs)| shared + own.len() - own.shared_with(theirs));
         Some([sizes[0], sizes[1], shared].map(f64::from))
     }
+
+    /// How many attributes the heads of two programs have, and how many of those the other has anywhere.
+    fn head_counts(&self, one: usize, other: usize) -> Option<[f64; 2]> {
+        let counts = |own: usize, theirs: usize| {
+            let (head, all) = self.head.members.get(&own).zip(self.all.members.get(&theirs))?;
+            Some([head.len(), head.shared_with(all)])
+        };
+        let (forward, backward) = counts(one, other).zip(counts(other, one))?;
+        Some([forward[0] + backward[0], forward[1] + backward[1]].map(f64::from))
+    }
 }
 
 /// The landmarks or tokens, and the strings and names, of each program.
@@ -55,13 +73,15 @@ impl Stock {
 pub(super) struct Own {
     code: Stock,
     text: Stock,
+    /// The APIs that functions call.
+    calls: Stock,
 }
 
 impl Own {
     pub fn add(&mut self, version: usize, features: &Features) {
         let libraries = features.libraries();
         let is_own = |attribute: &str| !libraries.contains_key(attribute);
-        let Self { code, text } = self;
+        let Self { code, text, calls } = self;
         if let Some(tokens) = features.views.get(&View::Tokens) {
             code.all.members.insert(version, code.numbers.of(tokens));
             code.own.members.insert(version, code.numbers.of(tokens.iter().filter(|it| is_own(it))));
@@ -71,16 +91,34 @@ impl Own {
                 let landmarks = functions.flat_map(|function| &function.landmarks).map(|&mark| mark.into());
                 sets.members.insert(version, code.numbers.of_hashes(landmarks));
             }
+            for (sets, is_all) in [(&mut calls.all, true), (&mut calls.own, false)] {
+                let functions = features.functions.iter().filter(|function| is_all || function.origin.is_own());
+                sets.members.insert(version, calls.numbers.of(functions.flat_map(Function::apis)));
+            }
         }
         let views = [View::Strings, View::Names].map(|view| features.views.get(&view));
         if views.iter().any(Option::is_some) {
             // The names of imports are counted as imports.
             let imported = features.imported();
-            let all = views.into_iter().flatten().flatten().filter(|it| value_of(it).len() >= SHORTEST_TEXT);
+            let all = views.into_iter().flatten().flatten().filter(|it| is_long(it));
             let own = all.clone().filter(|it| is_own(it) && !imported.contains(value_of(it)));
             text.all.members.insert(version, text.numbers.of(all));
             text.own.members.insert(version, text.numbers.of(own));
+
+            // A script's calls are not followed, so it has no head.
+            if !features.views.contains_key(&View::Tokens) {
+                let head =
+                    head::of(&features.functions, |it| is_long(it) && is_own(it) && !imported.contains(value_of(it)));
+                let landmarks = head.iter().flat_map(|(function, _)| &function.landmarks).map(|&mark| mark.into());
+                code.head.members.insert(version, code.numbers.of_hashes(landmarks));
+                text.head.members.insert(version, text.numbers.of(head.iter().flat_map(|(_, strings)| strings)));
+            }
         }
+    }
+
+    /// How many attributes of its own a program has.
+    pub fn size(&self, build: usize) -> u32 {
+        [&self.code, &self.text].iter().filter_map(|stock| Some(stock.own.members.get(&build)?.len())).sum()
     }
 
     /// Leaves out what at least `least` families have.
@@ -91,6 +129,16 @@ impl Own {
     /// How many attributes of its own each of two programs has and how many both have, in code and in text.
     pub fn counts(&self, one: usize, other: usize) -> [Option<[f64; 3]>; 2] {
         [&self.code, &self.text].map(|stock| stock.counts(one, other))
+    }
+
+    /// How many attributes their heads have and how many of those the other has, in code and in text.
+    pub fn head_counts(&self, one: usize, other: usize) -> [Option<[f64; 2]>; 2] {
+        [&self.code, &self.text].map(|stock| stock.head_counts(one, other))
+    }
+
+    /// The same as [`Self::counts`] for the APIs that they call.
+    pub fn call_counts(&self, one: usize, other: usize) -> Option<[f64; 3]> {
+        self.calls.counts(one, other).filter(|[first, second, _]| first.min(*second) > 0.0)
     }
 
     /// The plain counts for every pair, in code and in text.

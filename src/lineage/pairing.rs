@@ -8,7 +8,10 @@ use std::{
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::views::{Witness, witness};
+use super::{
+    copies,
+    views::{Witness, witness},
+};
 use crate::sample::{Features, Flag, Layer, Readers, Sample, SampleKind, View, companions, payload};
 
 /// Whether a sample is a record of a program, and not the program itself.
@@ -120,11 +123,13 @@ pub fn lacks_overlay<'a>(members: impl IntoIterator<Item = &'a Sample>) -> bool 
     binary(members).is_some_and(|binary| binary.marks.iter().any(|mark| mark.is_partial()))
 }
 
-/// What is known of one program in the chosen views, without anything that comes from a stub.
+/// What is known of one program in the chosen views, without anything that comes from a stub or from the
+/// configuration of one copy.
 pub fn features<'a>(members: impl IntoIterator<Item = &'a Sample>, views: &BTreeSet<View>) -> Features {
     let members: Vec<&Sample> = members.into_iter().collect();
     let binary = binary(members.iter().copied());
     let flags = binary.map_or(&[][..], |binary| &binary.flags);
+    let copies = binary.map(|binary| copies::of(binary, members.iter().copied())).unwrap_or_default();
     let others = members.into_iter().filter(|sample| sample.source != SampleKind::Binary);
     let mut merged = Features::default();
     for sample in binary.into_iter().chain(others).unique_by(|sample| sample.features.digest()) {
@@ -134,6 +139,9 @@ pub fn features<'a>(members: impl IntoIterator<Item = &'a Sample>, views: &BTree
             _ => flags.iter().all(|&flag| flag == Flag::DotNet && *view == View::Strings),
         };
         let mut own = sample.features.unpack_views(|view| views.contains(&view) && tells(&view));
+        if sample.source == SampleKind::Binary {
+            copies::forget_configuration(&mut own, &copies);
+        }
         for (view, mut attributes) in own.views {
             merged.views.entry(view).or_default().append(&mut attributes);
         }

@@ -1,4 +1,5 @@
-//! What can be compared across platforms: strings, names, imports and exports, less those that come and go with one.
+//! What can be compared across platforms and compilers: strings, names, imports and exports, less those that come
+//! and go with one.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -6,10 +7,11 @@ use itertools::Itertools;
 
 use super::{
     overlap::{Catalogue, Channel, Grain, Overlap, spanning_forest},
-    sets::{Sets, Sparse},
+    sets::{Sets, Sparse, common},
+    strands::Strand,
     views::{Witness, witness},
 };
-use crate::sample::{Build, Readers};
+use crate::sample::{Build, Readers, View};
 
 /// A number for each build's platform, if that is known.
 pub(super) fn platforms(facts: &[Option<Arc<Build>>]) -> Vec<Option<usize>> {
@@ -26,17 +28,65 @@ pub(super) fn by_platform(family: &[usize], platforms: &[Option<usize>]) -> Vec<
     groups.into_values().collect()
 }
 
-/// Adds the channels of [`Grain::Portable`] for the families that have several platforms, and leaves the numbers that
-/// depend on a platform out of that of [`Grain::Values`].
+/// A family that has several strands.
+pub(super) struct Mixture {
+    /// Its builds on each platform.
+    groups: Vec<Vec<usize>>,
+    /// As [`counterparts`] gives them.
+    counterparts: Vec<(usize, Vec<[usize; 2]>)>,
+    /// For each platform, the nearest relatives in text that different compilers built.
+    rebuilds: Vec<Vec<[usize; 2]>>,
+}
+
+impl Mixture {
+    /// Nothing, if the family is one strand.
+    pub fn of(
+        family: &[usize],
+        overlap: &Overlap,
+        platforms: &[Option<usize>],
+        strands: &[Option<Strand>],
+        is_rebuild: impl Fn([usize; 2]) -> bool,
+    ) -> Option<Self> {
+        let strand = |build: usize| strands[build].map(|strand| strand.number);
+        if family.iter().copied().filter_map(strand).all_equal() {
+            return None;
+        }
+        let groups = by_platform(family, platforms);
+        let rebuilds = |builds: &Vec<usize>| {
+            let forest = spanning_forest(builds, |one, other| distance(overlap, one, other));
+            let steps = forest.into_iter().filter_map(|(build, nearest)| Some([nearest?, build]));
+            steps.filter(|&ends| strand(ends[0]) != strand(ends[1]) && is_rebuild(ends)).collect()
+        };
+        Some(Self {
+            counterparts: counterparts(overlap, &groups),
+            rebuilds: groups.iter().map(rebuilds).collect(),
+            groups,
+        })
+    }
+
+    /// The attributes that tell of a platform or a compiler, and not of the source.
+    fn incidental(&self, sets: &Sets, is_values: bool) -> Sparse {
+        let of_platforms =
+            self.counterparts.iter().flat_map(|(it, pairs)| bound(sets, &self.groups[*it], pairs, is_values));
+        // The source gains or loses an attribute once, and a line's number may change at every step.
+        let of_compilers = self.rebuilds.iter().filter(|_| !is_values).flat_map(|steps| {
+            let sides = steps.iter().filter_map(|[one, other]| sets.members.get(one).zip(sets.members.get(other)));
+            let changes = sides.flat_map(|(one, other)| [one.without(other), other.without(one)]).collect_vec();
+            common(changes.iter().flat_map(Sparse::iter), 2)
+        });
+        Sparse::new(of_platforms.chain(of_compilers))
+    }
+}
+
+/// Adds the channels of [`Grain::Portable`] for the families that have several strands, and leaves the numbers that
+/// depend on a platform out of that of [`Grain::Values`]. Gives how many portable strings each build alone has.
 pub(super) fn add_channels(
     overlap: &mut Overlap,
     catalogue: &Catalogue,
-    families: &[Vec<usize>],
-    platforms: &[Option<usize>],
+    mixed: &[Mixture],
     readers: &[Option<Readers>],
-) {
-    let mixed = families.iter().map(|family| by_platform(family, platforms)).filter(|groups| groups.len() > 1);
-    let mixed = mixed.map(|groups| (counterparts(overlap, &groups), groups)).collect_vec();
+) -> Vec<u32> {
+    let mut private_strings = vec![0; readers.len()];
     let texts =
         overlap.channels.iter().positions(|channel| witness(channel.view) == Witness::Text && !mixed.is_empty());
     for index in texts.collect_vec() {
@@ -45,17 +95,22 @@ pub(super) fn add_channels(
         let mut known = catalogue.sets[&(*view, *grain)].clone();
         known.members.retain(|build, _| sizes[*build].is_some());
         let mut portable = if is_values { known.clone() } else { Sets::default() };
-        for (counterparts, groups) in &mixed {
-            let bound = counterparts.iter().flat_map(|(group, pairs)| bound(&known, &groups[*group], pairs, is_values));
-            let bound = Sparse::new(bound);
+        for mixture in mixed {
+            let incidental = mixture.incidental(&known, is_values);
+            let builds = mixture.groups.iter().flatten();
             let members =
-                groups.iter().flatten().filter_map(|build| Some((*build, known.members.get(build)?.without(&bound))));
+                builds.filter_map(|it| Some((*it, known.members.get(it)?.without(&incidental)))).collect_vec();
+            if *view == View::Strings {
+                let shared = Sparse::new(common(members.iter().flat_map(|(_, set)| set.iter()), 2).into_iter());
+                members.iter().for_each(|(build, set)| private_strings[*build] = set.without(&shared).len());
+            }
             portable.members.extend(members);
         }
         let channel =
             catalogue.channel((*view, if is_values { *grain } else { Grain::Portable }), &portable, readers, |_| ());
         if is_values { overlap.channels[index] = channel } else { overlap.channels.push(channel) }
     }
+    private_strings
 }
 
 /// The attributes that one platform lacks for being that platform. `pairs` has some of its `builds`, each with its

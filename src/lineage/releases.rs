@@ -73,7 +73,7 @@ impl Pair<'_> {
         let is_together = |&[one, other]: &[usize; 2]| {
             let size: u32 = self.channels().filter_map(|channel| channel.sizes[one]).sum();
             self.gap(one, other)
-                .map(|gap| gap <= TOGETHER && self.distance(one, other) <= Some(NOISE * f64::from(size)))
+                .map(|gap| gap <= TOGETHER && self.distance_without_strays(one, other) <= Some(NOISE * f64::from(size)))
         };
         let plausible = twins.iter().filter(|twin| is_together(twin).unwrap_or_else(|| is_same(twin))).count();
         let is_side_by_side = plausible as f64 > SIDE_BY_SIDE * more as f64;
@@ -93,6 +93,12 @@ impl Pair<'_> {
         self.channels().filter_map(|channel| channel.distance(one, other)).reduce(|sum, more| sum + more)
     }
 
+    /// A string that one build alone has may be another's, read with stray bytes before it.
+    fn distance_without_strays(&self, one: usize, other: usize) -> Option<f64> {
+        let strays = self.inventory.private_strings[one] + self.inventory.private_strings[other];
+        Some((self.distance(one, other)? - f64::from(strays)).max(0.0))
+    }
+
     /// The seconds between two dates, if both are known to the day.
     fn gap(&self, one: usize, other: usize) -> Option<i64> {
         let [one, other] = [one, other].map(|build| self.dates[build].map(Period::seconds));
@@ -103,7 +109,9 @@ impl Pair<'_> {
 
     /// The one nearest build on a side, by content and then by date.
     fn nearest(&self, build: usize, side: usize) -> Option<usize> {
-        let distances = self.sides[side].iter().filter_map(|&other| Some((self.distance(build, other)? as u64, other)));
+        let distances = self.sides[side]
+            .iter()
+            .filter_map(|&other| Some((self.distance_without_strays(build, other)? as u64, other)));
         let best =
             distances.min_set_by_key(|&(distance, other)| (distance, self.gap(build, other).unwrap_or(i64::MAX)));
         best.into_iter().exactly_one().ok().map(|(_, other)| other)

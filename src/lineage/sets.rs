@@ -102,15 +102,16 @@ impl Sets {
         vec![0; words.max().unwrap_or(0) as usize]
     }
 
+    /// The attributes that any of some members has.
+    pub fn union(&self, members: &[usize]) -> Sparse {
+        let words = members.iter().filter_map(|member| self.members.get(member)).flat_map(|set| set.0.iter().copied());
+        let words = words.into_grouping_map().reduce(|bits, _, more| bits | more);
+        Sparse(words.into_iter().sorted_unstable().collect())
+    }
+
     /// Takes out the attributes that at least `least` of some families have.
     pub fn remove_common(&mut self, families: &[Vec<usize>], least: usize) {
-        let mut dense = self.blank();
-        let held = families.iter().flat_map(|family| {
-            dense.fill(0);
-            family.iter().filter_map(|member| self.members.get(member)).for_each(|set| set.paint(&mut dense, true));
-            let words = (0..).zip(dense.iter().copied()).filter(|&(_, bits)| bits != 0);
-            Sparse(words.collect()).iter().collect_vec()
-        });
+        let held = families.iter().flat_map(|family| self.union(family).iter().collect_vec());
         let common = Sparse::new(common(held, least).into_iter());
         self.members.values_mut().for_each(|set| *set = set.without(&common));
     }

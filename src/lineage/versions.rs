@@ -7,7 +7,11 @@ use std::{
 
 use itertools::Itertools;
 
-use super::{pairing, views::is_code};
+use super::{
+    copies::{self, Candidate},
+    pairing,
+    views::is_code,
+};
 use crate::{
     crew::Crew,
     packed::hash_of,
@@ -31,8 +35,8 @@ struct Group {
 
 /// The samples of each version, in order of a hash of their content.
 ///
-/// Whole binaries are one version if their code, data and overlays are the same. Any other binary joins the whole one
-/// that it could be a copy of.
+/// Whole binaries are one version if their code is the same, and their data and overlays differ in no more than a
+/// configuration. Any other binary joins the whole one that it could be a copy of.
 pub(super) fn collapse(
     samples: &[Sample],
     programs: &[Vec<usize>],
@@ -112,6 +116,7 @@ pub(super) fn collapse(
             groups[whole].members.extend(members);
         }
     }
+    join_copies(samples, &mut groups);
     // A version keeps the name of its first file, unless that is less than a whole one.
     let mut places = vec![(false, 0); samples.len()];
     for (index, members) in programs.iter().enumerate() {
@@ -119,6 +124,27 @@ pub(super) fn collapse(
     }
     let in_order = |group: Group| group.members.into_iter().sorted_by_key(|&member| places[member]).collect();
     groups.into_iter().filter(|group| !group.members.is_empty()).map(in_order).collect()
+}
+
+/// Moves the members of each group that is a copy of an earlier one to that.
+fn join_copies(samples: &[Sample], groups: &mut [Group]) {
+    let binaries = groups.iter().map(|group| pairing::binary(group.members.iter().map(|&member| &samples[member])));
+    let binaries =
+        binaries.enumerate().filter_map(|(index, binary)| Some((copies::outline(binary?)?, (index, binary?))));
+    for alike in binaries.into_group_map().into_values().filter(|alike| alike.len() > 1) {
+        let mut firsts = BTreeMap::<u64, Vec<(usize, Candidate)>>::new();
+        for (index, binary) in alike {
+            let candidate = Candidate::of(binary);
+            let firsts = firsts.entry(candidate.fixed).or_default();
+            match firsts.iter().find(|(_, first)| candidate.is_copy_of(first)) {
+                Some(&(first, _)) => {
+                    let members = std::mem::take(&mut groups[index].members);
+                    groups[first].members.extend(members);
+                }
+                None => firsts.push((index, candidate)),
+            }
+        }
+    }
 }
 
 /// Whether the part of this name is the section that holds a program's code.

@@ -12,7 +12,7 @@ use crate::{
     lineage::{
         Libraries,
         changes::{Explanation, Provenance, Side},
-        is_code, pairing, versions,
+        commons, is_code, pairing, versions,
     },
     sample::{Features, Mark, Sample, SampleFormat, SampleKind, View, platform::Platform, readers},
     text::counted,
@@ -31,6 +31,12 @@ pub struct Original {
     pub format: SampleFormat,
 }
 
+impl Original {
+    pub(super) fn of(sample: &Sample) -> Self {
+        Self { id: sample.id.clone(), path: sample.path.clone(), sha256: sample.sha256.clone(), format: sample.format }
+    }
+}
+
 /// The samples of a parent and a child, on one platform if they share any, and of the versions around them.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Step {
@@ -38,6 +44,7 @@ pub(super) struct Step {
     pub platform: Option<Platform>,
     ends: [Vec<Sample>; 2],
     hidden: [Vec<View>; 2],
+    are_strangers: bool,
     other_parents: Vec<Vec<Sample>>,
     source: Option<Vec<Sample>>,
     same_platform: Option<Vec<Sample>>,
@@ -67,6 +74,7 @@ impl Step {
             platform: shared.filter(|_| has_others),
             ends: [build(parent)?, build(child)?],
             hidden: [parent, child].map(|version| result.versions[version].hidden.clone()),
+            are_strangers: result.versions[parent].family != result.versions[child].family,
             other_parents: others.filter_map(|&other| build(other)).collect(),
             source: source.and_then(|borrowing| build(borrowing.from)),
             same_platform: shared.is_none().then(|| tree.ancestors(parent).find(is_alike).and_then(build)).flatten(),
@@ -112,6 +120,8 @@ impl Step {
         let [source, same_platform] = [&self.source, &self.same_platform].map(|it| it.as_ref().map(features));
         let provenance = Provenance { other_parents, source: source.as_ref(), same_platform: same_platform.as_ref() };
         let mut explanation = Explanation::new(&before, &after, &provenance);
+        let have_code = ends.iter().all(|features| !features.functions.is_empty());
+        explanation.common = (self.are_strangers && have_code).then(|| commons::in_words(&ends[0], &ends[1]));
         if are_strings_hidden {
             explanation.facts.push("The strings of one are hidden or scrambled, and are left out.".to_owned());
         }
@@ -185,13 +195,7 @@ impl Compare {
 
     /// Their files.
     pub fn originals(&self) -> Option<[Original; 2]> {
-        let original = |it: &Sample| Original {
-            id: it.id.clone(),
-            path: it.path.clone(),
-            sha256: it.sha256.clone(),
-            format: it.format,
-        };
-        Some(self.binaries()?.map(original))
+        Some(self.binaries()?.map(Original::of))
     }
 
     /// Does the work here and now.

@@ -16,7 +16,7 @@ use crate::{
     analysis::Area,
     beliefs::Knowledge,
     job::{Context, Job},
-    lineage::{self, Case, Estimate, Inventory, LEAST_EXPLAINED, Libraries, Survey, pairing, versions},
+    lineage::{self, Case, Estimate, Inventory, LEAST_EXPLAINED, Libraries, Parameters, Survey, pairing, versions},
     packed::hash_of,
     sample::Sample,
 };
@@ -30,6 +30,8 @@ pub struct Infer {
     /// For the names in an error.
     annotations: Arc<Annotations>,
     contrast: bool,
+    /// Only `examples/tuning` changes them.
+    pub parameters: Parameters,
 }
 
 /// The result without the prior, which no change of a date or a belief alters.
@@ -44,6 +46,7 @@ impl Infer {
             setup: study.setup.clone(),
             annotations: Arc::clone(&study.annotations),
             contrast,
+            parameters: Parameters::default(),
         }
     }
 }
@@ -55,18 +58,26 @@ impl Job for Infer {
     type Error = Error;
 
     async fn run(self, Context { crew, cache }: &Context, _partial: &dyn Fn(&Lineage)) -> Result<Lineage, Error> {
-        let Self { samples, clean, setup, annotations, contrast } = self;
+        let Self { samples, clean, setup, annotations, contrast, parameters } = self;
         if samples.is_empty() {
             return Err(Error::NoSamples);
         }
         let by_key = by_key(&samples);
         let (given, by_hand) = (setup.given_dates(&by_key), setup.pairs_by_hand(&samples, &by_key)?);
-        let key = hash_of(&(identities(&samples), identities(&clean), &by_hand, &setup.views, &setup.marks));
+        let key = hash_of(&(
+            identities(&samples),
+            identities(&clean),
+            &by_hand,
+            &setup.views,
+            &setup.marks,
+            parameters.kinship,
+        ));
         let (inventory, matches) = match (cache.get(key), cache.get(key)) {
             (Some(inventory), Some(matches)) => (inventory, matches),
             _ => {
                 let libraries = Libraries::new(&clean, &setup.marks);
-                let inventory = Inventory::new(&samples, &by_hand, &setup.views, &libraries, crew)?;
+                let inventory =
+                    Inventory::with(&parameters.kinship, &samples, &by_hand, &setup.views, &libraries, crew)?;
                 (cache.put(key, inventory), cache.put(key, Matches::new(&samples, &libraries)))
             }
         };
@@ -94,18 +105,20 @@ impl Job for Infer {
         });
         let dates = dates.collect_vec();
         let times = dates.iter().map(|date| date.map(|date| date.period())).collect_vec();
-        let case = Case::new(&survey, &times, &knowledge);
+        let case = Case::new(&survey, &times, &knowledge, parameters.descent);
         let estimate = lineage::estimate(&case, setup.model, setup.seed, true, crew).await?;
 
         let mut without_prior = None;
         if contrast && (times.iter().any(Option::is_some) || !setup.priors.is_empty()) {
-            let key = hash_of(&(key, &survey.builds, setup.model, setup.seed));
+            let key = hash_of(&(key, &survey.builds, setup.model, setup.seed, parameters.descent));
             let kept = match cache.get(key) {
                 Some(kept) => kept,
                 None => {
                     let (no_dates, nothing) = (vec![None; names.len()], Knowledge::default());
-                    let (case, crew) =
-                        (Case::new(&survey, &no_dates, &nothing), crew.within("Again without the prior", 0, 1));
+                    let (case, crew) = (
+                        Case::new(&survey, &no_dates, &nothing, parameters.descent),
+                        crew.within("Again without the prior", 0, 1),
+                    );
                     cache.put(key, WithoutPrior(lineage::estimate(&case, setup.model, setup.seed, false, &crew).await?))
                 }
             };

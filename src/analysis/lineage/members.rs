@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{LineageStudy, Version, jobs::identities, resolve::by_key};
 use crate::{
     job::Cache,
-    lineage::{Libraries, pairing},
+    lineage::{Libraries, copies, pairing},
     packed::hash_of,
     sample::{Features, Sample, View},
 };
@@ -72,5 +72,14 @@ impl Members {
             (pairing::binary(samples), features)
         };
         self.builds[version].iter().map(read).collect()
+    }
+
+    /// What [`Self::read`] leaves out of a version: the configuration of each copy.
+    pub fn configurations(&self, version: usize) -> Vec<Features> {
+        let of = |members: &Vec<usize>| {
+            let samples = members.iter().map(|&member| &self.samples[member]);
+            pairing::binary(samples.clone()).map(|binary| copies::configurations(&copies::of(binary, samples)))
+        };
+        self.builds[version].iter().filter_map(of).flatten().collect()
     }
 }

@@ -4,6 +4,7 @@ mod anatomy;
 mod annotations;
 mod behaviours;
 mod comparing;
+mod configurations;
 mod dating;
 mod distinguishing;
 mod drawing;
@@ -18,6 +19,7 @@ mod members;
 mod names;
 mod outcome;
 mod resolve;
+mod shared_code;
 mod sharing;
 pub mod shown;
 mod tasks;
@@ -36,6 +38,7 @@ pub use self::{
     anatomy::{Anatomy, Dissect, Entry, EntryKind, Total},
     annotations::{Annotation, Annotations, Scope},
     comparing::{Compare, Original},
+    configurations::{Configuration, Configure},
     dating::{Date, DateSource},
     distinguishing::{Distinguish, Signature},
     edit::Edit,
@@ -46,6 +49,7 @@ pub use self::{
     members::Known,
     outcome::{File, Lineage, Status, Version},
     resolve::Error,
+    shared_code::{Holding, Precedence, Share, SharedFunction, Source, Stock},
     shown::Shown,
     tracing::{Occurrence, Trace, Traced},
     tree::Tree,

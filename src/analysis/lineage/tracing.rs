@@ -73,7 +73,11 @@ impl Job for Trace {
         let mut known = vec![Vec::new(); members.len()];
         for version in 0..members.len() {
             context.crew.report("Searching", version as f64 / members.len() as f64);
-            for (binary, features) in members.read(version, &views, &context.cache) {
+            let configurations = members.configurations(version).into_iter().map(|mut features| {
+                features.views.retain(|view, _| views.contains(view));
+                (None, features)
+            });
+            for (binary, features) in members.read(version, &views, &context.cache).into_iter().chain(configurations) {
                 let (spelt, imported) = (features.spelt(), features.imported());
                 // What a cut file lacks may lie past the cut, and has not disappeared.
                 let is_whole = binary.is_none_or(|binary| !binary.marks.contains(&Mark::CutShort));

@@ -64,6 +64,7 @@ pub fn Changes(&ChangesProps { ref case, parent, child }: &ChangesProps) -> Html
             let on_platform = platform.as_ref().map(|platform| format!(" on {platform}")).unwrap_or_default();
             html! {
                 <>
+                    { for explanation.common.iter().map(|common| html! { <p>{ printable(common).into_owned() }</p> }) }
                     <p><strong>{ printable(&format!("Changed{on_platform}: ")).into_owned() }</strong>{ printable(&explanation.headline(true)).into_owned() }{ "." }</p>
                     { for explanation.caveat.iter().map(|caveat| html! { <p class="notice warn">{ caveat }</p> }) }
                     { lists(&session, case, child, &explanation, &chosen, files.is_some().then(|| listed.setter().to_callback().reform(Some))) }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use stemma::{
-    analysis::lineage::Edit,
+    analysis::lineage::{Edit, Status},
     beliefs::{Claim, Statement},
     export::Choice,
     figure::number,
@@ -10,7 +10,7 @@ use stemma::{
 };
 use yew::prelude::*;
 
-use super::{Props, annotation, answer::use_in_view, apart, changes::Changes, edit_button, version};
+use super::{Props, annotation, answer::use_in_view, apart, changes::Changes, copies::Copies, edit_button, version};
 use crate::{
     session::{Session, use_session},
     widgets::{Card, Select, Tabs},
@@ -25,6 +25,7 @@ enum Tab {
     About,
     Notes,
     Apart,
+    Copies,
 }
 
 #[component]
@@ -42,10 +43,12 @@ pub fn Detail(props: &Props) -> Html {
     let Some(choice) = props.chosen else { return Html::default() };
     let (child, shown) = (*choice.scope().name(), props.shown());
     let parent = if let Choice::Pair(parent, _) = choice { Some(parent) } else { shown.tree.parent(child) };
-    let all =
-        [(Tab::Changes, "Changes"), (Tab::About, "About"), (Tab::Apart, "Signature"), (Tab::Notes, "Name and notes")];
+    let has_variants = shown.versions[child].files.iter().any(|file| file.status == Status::Variant);
+    let of_family = [(Tab::Apart, "Signature"), (Tab::Notes, "Name and notes")];
+    let of_version = [(Tab::Changes, "Changes"), (Tab::About, "About")].into_iter();
+    let all = of_version.chain(has_variants.then_some((Tab::Copies, "Copies"))).chain(of_family).collect_vec();
     let (title, tabs, first) = match choice {
-        Choice::Family(_) => (shown.family_name(child), &all[2..], Tab::Notes),
+        Choice::Family(_) => (shown.family_name(child), &of_family[..], Tab::Notes),
         _ => (shown.name(child), &all[..], if parent.is_some() { Tab::Changes } else { Tab::About }),
     };
     let value = tab.filter(|tab| tabs.iter().any(|(offered, _)| offered == tab)).unwrap_or(first);
@@ -58,6 +61,7 @@ pub fn Detail(props: &Props) -> Html {
                 {match value {
                     Tab::Changes => step(&session, props, parent, child),
                     Tab::About => version::about(props, child),
+                    Tab::Copies => html! { <Copies case={props.clone()} version={child} /> },
                     Tab::Notes => html! { <annotation::Form ..props.clone() /> },
                     Tab::Apart => html! { <apart::Apart ..props.clone() /> },
                 }}

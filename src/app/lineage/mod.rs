@@ -7,6 +7,7 @@ mod behaviours;
 mod beliefs;
 mod changes;
 mod code;
+mod copies;
 mod detail;
 mod families;
 mod files;
@@ -17,6 +18,7 @@ mod platforms;
 mod samples;
 mod search;
 mod settings;
+mod shared_code;
 mod truth;
 mod version;
 
@@ -52,6 +54,7 @@ enum Tab {
     Samples,
     Files,
     Code,
+    SharedCode,
     Beliefs,
     Truth,
 }
@@ -138,6 +141,7 @@ pub fn View() -> Html {
         (Tab::Samples, "Samples and dates"),
         (Tab::Files, "Files"),
         (Tab::Code, "Code"),
+        (Tab::SharedCode, "Shared code"),
         (Tab::Beliefs, "Beliefs"),
         (Tab::Truth, "Known history"),
     ];
@@ -164,6 +168,7 @@ pub fn View() -> Html {
                     (Tab::History, Some(props)) => html! { <history::History ..props /> },
                     (Tab::Graph, Some(props)) => html! { <graph::Picture ..props /> },
                     (Tab::Behaviours, Some(props)) => html! { <behaviours::Courses ..props /> },
+                    (Tab::SharedCode, Some(props)) => html! { <shared_code::SharedCode ..props /> },
                     (Tab::Samples, Some(props)) => html! { <samples::Samples ..props /> },
                     (Tab::Truth, Some(props)) => html! { <truth::Truth ..props /> },
                 }}

@@ -5,6 +5,7 @@ mod cut;
 mod functions;
 mod headline;
 mod libraries;
+mod matching;
 mod pairs;
 
 use itertools::Itertools;
@@ -56,6 +57,8 @@ pub struct Explanation {
     pub attributes: Vec<(View, Vec<Change>)>,
     /// Why other changes are unknown, if a file is cut short.
     pub caveat: Option<String>,
+    /// What the two have in common, if they are of different families.
+    pub common: Option<String>,
 }
 
 impl Explanation {
@@ -132,6 +135,7 @@ impl Explanation {
             is_rewrapped: false,
             attributes,
             caveat,
+            common: None,
         }
     }
 

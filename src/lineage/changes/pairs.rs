@@ -5,16 +5,12 @@ use std::hash::Hash;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::sample::Function;
+use super::matching::likely_pairs;
+use crate::{lineage::call_graph::callees, sample::Function};
 
-/// A trait that more unpaired functions than this have suggests no pair.
-const MOST_HOLDERS: usize = 12;
-/// Functions anywhere in the two programs are paired from this similarity.
-const ALIKE: f64 = 0.5;
-/// Those that lie between the same neighbours are paired from this.
-const ALIKE_IN_PLACE: f64 = 0.25;
-/// Between neighbours that are further apart than this, a function's place says little.
-const WIDEST_GAP: usize = 12;
+/// The probability from which functions are paired, round after round. Each pair tells more of its callers, its callees
+/// and its neighbours, so the surest go first.
+const CERTAINTIES: [f64; 6] = [0.95, 0.9, 0.8, 0.7, 0.6, 0.51];
 
 /// A function, by its index in the parent, in the child or in both.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +25,7 @@ pub struct Pair {
 
 /// Something that a function keeps through most edits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Trait<'a> {
+pub(super) enum Trait<'a> {
     Shape(&'a str),
     Landmark(u32),
     Use(&'a str),
@@ -39,36 +35,58 @@ enum Trait<'a> {
     Caller(usize),
 }
 
-struct Pairing<'a> {
-    sides: [&'a [Function]; 2],
-    /// For each function of each side, the index of its partner.
+impl Trait<'_> {
+    pub const KINDS: usize = 6;
+    /// For each [`Self::kind`], about the share that an edited function keeps.
+    pub const USUALLY_KEPT: [f64; Trait::KINDS] = [0.05, 0.3, 0.8, 0.6, 0.7, 0.7];
+
+    pub fn kind(self) -> usize {
+        match self {
+            Self::Shape(_) => 0,
+            Self::Landmark(_) => 1,
+            Self::Use(_) => 2,
+            Self::Constant(_) => 3,
+            Self::Callee(_) => 4,
+            Self::Caller(_) => 5,
+        }
+    }
+
+    /// Whether a caller has it once the function is inlined.
+    pub fn outlasts_inlining(self) -> bool {
+        matches!(self, Self::Use(_) | Self::Constant(_) | Self::Callee(_))
+    }
+}
+
+/// The functions of a parent and a child, and which are paired so far. All else is by side and then by index.
+pub(super) struct Pairing<'a> {
+    pub sides: [&'a [Function]; 2],
+    pub callees: [Vec<Vec<usize>>; 2],
+    callers: [Vec<Vec<usize>>; 2],
     partners: [Vec<Option<usize>>; 2],
 }
 
 /// Every function of the child in order, and then those of the parent that are gone.
 ///
-/// Names pair first, then equal content, then similar content, and last a place between the same neighbours, as linkers
-/// keep the order of the source.
+/// Names pair first, then equal content, and then whatever is likely enough.
 pub fn pair_functions(parent: &[Function], child: &[Function]) -> Vec<Pair> {
-    let partners = [vec![None; parent.len()], vec![None; child.len()]];
-    let mut pairing = Pairing { sides: [parent, child], partners };
+    let mut pairing = Pairing::new([parent, child]);
     let content = |it: &'_ Function| crate::packed::hash_of(&(&it.attribute, &it.uses, &it.constants));
     pairing.join_equal(|it| Some((it.name.as_ref()?, content(it))), true);
     pairing.join_equal(|it| it.name.as_ref(), false);
     pairing.join_equal(|it| Some((it.address, content(it))), true);
     pairing.join_equal(|it| Some(content(it)), true);
-    // Each pair makes the callers and callees of its ends more alike.
-    for _ in 0..2 {
-        let traits = pairing.traits();
-        pairing.join_best(&traits, pairing.sharing(&traits), ALIKE);
-        pairing.join_best(&traits, pairing.neighbouring(), ALIKE_IN_PLACE);
+    for certainty in CERTAINTIES {
+        if pairing.unpaired(0).next().and(pairing.unpaired(1).next()).is_none() {
+            break;
+        }
+        let likely = likely_pairs(&pairing).into_iter().filter(|(_, chance)| *chance >= certainty);
+        likely.for_each(|(pair, _)| pairing.join(pair));
     }
-    let traits = pairing.traits();
     let Pairing { partners: [children, parents], .. } = &pairing;
     let kept = parents.iter().enumerate().map(|(index, &partner)| {
         let similarity = partner.map_or(0.0, |partner| match is_same(&parent[partner], &child[index]) {
             true => 1.0,
-            false => pairing.similarity(&traits, [partner, index]),
+            false => pairing.similarity([partner, index]),
         });
         Pair { parent: partner, child: Some(index), similarity }
     });
@@ -89,7 +107,24 @@ fn is_same(one: &Function, other: &Function) -> bool {
 }
 
 impl<'a> Pairing<'a> {
-    fn unpaired(&self, side: usize) -> impl Iterator<Item = usize> {
+    fn new(sides: [&'a [Function]; 2]) -> Self {
+        let callees = sides.map(|all| (0..all.len()).map(|caller| callees(all, caller).collect_vec()).collect_vec());
+        let callers = callees.each_ref().map(|callees| {
+            let mut callers = vec![Vec::new(); callees.len()];
+            for (caller, callees) in callees.iter().enumerate() {
+                callees.iter().for_each(|&callee| callers[callee].push(caller));
+            }
+            callers
+        });
+        Self { sides, callees, callers, partners: sides.map(|functions| vec![None; functions.len()]) }
+    }
+
+    /// In the parent's order.
+    pub fn pairs(&self) -> impl Iterator<Item = [usize; 2]> {
+        self.partners[0].iter().enumerate().filter_map(|(parent, child)| Some([parent, (*child)?]))
+    }
+
+    pub fn unpaired(&self, side: usize) -> impl Iterator<Item = usize> {
         self.partners[side].iter().positions(Option::is_none)
     }
 
@@ -110,75 +145,28 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// Those of each function, in order.
-    fn traits(&self) -> [Vec<Vec<Trait<'a>>>; 2] {
-        [0, 1].map(|side| {
-            let functions = self.sides[side];
-            let known = |index: usize| self.partners[side][index].map(|partner| [index, partner][side]);
-            let own = |function: &'a Function| {
-                let landmarks = function.landmarks.iter().copied().map(Trait::Landmark);
-                let uses = function.uses.iter().map(|it| Trait::Use(it));
-                let constants = function.constants.iter().copied().map(Trait::Constant);
-                landmarks.chain(uses).chain(constants).chain([Trait::Shape(&function.attribute)]).collect_vec()
-            };
-            let mut traits = functions.iter().map(own).collect_vec();
-            for (caller, function) in functions.iter().enumerate() {
-                let find = |address: &u64| functions.binary_search_by_key(address, |it| it.address).ok();
-                for callee in function.callees.iter().filter_map(find) {
-                    traits[caller].extend(known(callee).map(Trait::Callee));
-                    traits[callee].extend(known(caller).map(Trait::Caller));
-                }
-            }
-            traits.iter_mut().for_each(|all| all.sort_unstable());
-            traits
-        })
+    /// Those of a function, in order.
+    pub fn traits(&self, side: usize, index: usize) -> Vec<Trait<'a>> {
+        let function = &self.sides[side][index];
+        let known = |&index: &usize| self.partners[side][index].map(|partner| [index, partner][side]);
+        let landmarks = function.landmarks.iter().copied().map(Trait::Landmark);
+        let uses = function.uses.iter().map(|it| Trait::Use(it));
+        let constants = function.constants.iter().copied().map(Trait::Constant);
+        let callees = self.callees[side][index].iter().filter_map(known).map(Trait::Callee);
+        let callers = self.callers[side][index].iter().filter_map(known).map(Trait::Caller);
+        let own = landmarks.chain(uses).chain(constants).chain([Trait::Shape(&function.attribute)]);
+        own.chain(callees).chain(callers).sorted_unstable().collect()
     }
 
     /// Three parts are Dice's coefficient of their traits, and one the ratio of their sizes. One shape halves what is
     /// missing.
-    fn similarity(&self, traits: &[Vec<Vec<Trait>>; 2], [parent, child]: [usize; 2]) -> f64 {
+    fn similarity(&self, [parent, child]: [usize; 2]) -> f64 {
         let (one, other) = (&self.sides[0][parent], &self.sides[1][child]);
-        let (ours, theirs) = (&traits[0][parent], &traits[1][child]);
+        let (ours, theirs) = (&self.traits(0, parent), &self.traits(1, child));
         let shared = ours.iter().merge_join_by(theirs, Ord::cmp).filter(itertools::EitherOrBoth::is_both).count();
         let dice = 2.0 * shared as f64 / (ours.len() + theirs.len()) as f64;
         let sizes = f64::from(one.size.min(other.size).max(1)) / f64::from(one.size.max(other.size).max(1));
         let missing = 1.0 - (3.0 * dice + sizes) / 4.0;
         1.0 - if one.attribute == other.attribute { missing / 2.0 } else { missing }.max(0.01)
-    }
-
-    /// The unpaired functions that share a rare trait.
-    fn sharing(&self, traits: &[Vec<Vec<Trait>>; 2]) -> Vec<[usize; 2]> {
-        let mut holders = FxHashMap::<Trait, [Vec<usize>; 2]>::default();
-        for (side, traits) in traits.iter().enumerate() {
-            for index in self.unpaired(side) {
-                traits[index].iter().for_each(|&it| holders.entry(it).or_default()[side].push(index));
-            }
-        }
-        let rare = holders.into_values().filter(|[parents, children]| parents.len() + children.len() <= MOST_HOLDERS);
-        rare.flat_map(|[parents, children]| parents.into_iter().cartesian_product(children).map_into()).collect()
-    }
-
-    /// The unpaired functions that follow the two ends of a pair, or come before them.
-    fn neighbouring(&self) -> Vec<[usize; 2]> {
-        let run = |side: usize, from: usize, step: isize| {
-            let places = std::iter::successors(from.checked_add_signed(step), move |at| at.checked_add_signed(step));
-            places.take_while(move |&at| self.partners[side].get(at) == Some(&None)).take(WIDEST_GAP)
-        };
-        let pairs = self.partners[0].iter().enumerate().filter_map(|(parent, child)| Some((parent, (*child)?)));
-        let beside = pairs.cartesian_product([-1, 1]);
-        beside
-            .flat_map(|((parent, child), step)| run(0, parent, step).cartesian_product(run(1, child, step)))
-            .map_into()
-            .collect()
-    }
-
-    fn join_best(&mut self, traits: &[Vec<Vec<Trait>>; 2], candidates: Vec<[usize; 2]>, least: f64) {
-        let scored = candidates.into_iter().sorted_unstable().dedup().map(|pair| (self.similarity(traits, pair), pair));
-        let ranked = scored.filter(|(similarity, _)| *similarity >= least).sorted_by(|a, b| b.0.total_cmp(&a.0));
-        for (_, pair @ [parent, child]) in ranked {
-            if self.partners[0][parent].is_none() && self.partners[1][child].is_none() {
-                self.join(pair);
-            }
-        }
     }
 }

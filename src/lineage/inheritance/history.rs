@@ -10,8 +10,6 @@ use serde::{Deserialize, Serialize};
 use super::{calendar::Calendar, score::Scores};
 use crate::{beliefs::stances, lineage::Case};
 
-/// The log prior of a second child, which starts a branch.
-const BRANCH: f64 = -3.72;
 /// The log odds of a family that tends to shrink. Without it, steady shrinking would outvote any number of dates.
 const SHRINKING: f64 = -4.0;
 
@@ -57,7 +55,7 @@ impl Target {
     pub fn new(case: &Case) -> Self {
         let versions = case.dates.len();
         // A version with many children, such as a builder's, draws more.
-        let branch = |elder: usize| if elder == 0 { 0.0 } else { BRANCH + libm::log(elder as f64) };
+        let branch = |elder: usize| if elder == 0 { 0.0 } else { libm::log(elder as f64) - case.descent.branch };
         let siblings = (0..2 * versions).map(branch).collect();
 
         let knowledge = case.knowledge;

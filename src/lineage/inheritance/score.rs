@@ -6,19 +6,17 @@ use serde::{Deserialize, Serialize};
 use super::{
     clocks::Clocks,
     steps::{Steps, Weights},
-    strands::{Strands, Variety},
+    strands::Strands,
 };
 use crate::{
     beliefs::Odds,
     lineage::{
         Case, Survey,
         overlap::{Channel, Grain, Overlap},
-        views::is_static,
+        views::{Witness, witness},
     },
 };
 
-/// The weight of code between neighbouring versions, in a family that several compilers have built.
-const ACROSS_COMPILERS: f64 = 0.139;
 /// The score of a second parent that contributes nothing.
 const IDLE_PARENT: f64 = -6.0;
 /// What it gains for contributing all that it changed.
@@ -47,7 +45,7 @@ impl Scores {
         let mut scores = Self {
             overlap: Overlap::clone(&survey.overlap),
             weights: Vec::new(),
-            strands: Strands::new(versions),
+            strands: Strands::new(versions, &case.descent),
             family_of: case.family_of.clone(),
             single: vec![f32::NEG_INFINITY; versions * versions],
             grown: vec![0.0; versions * versions],
@@ -98,20 +96,25 @@ impl Scores {
         self.weights[self.family_of[member]].sum(&self.overlap, value)
     }
 
-    /// Scores each pair of a family. All that depends on a platform, if it has several, is left to its strands.
+    /// Scores each pair of a family. Code counts as far as it proves to follow the text, and the rest of what it tells
+    /// is left to the strands.
     fn fill(&mut self, case: &Case, family: &[usize]) {
-        let Survey { builds, inventory, .. } = case.survey;
-        let variety = self.strands.add(case.survey, family);
-        let code = if variety == Variety::Compilers { ACROSS_COMPILERS } else { 1.0 };
-        let weights = Weights::new(&self.overlap, family, code, |channel| {
-            variety != Variety::Platforms
-                || !is_static(channel.view)
-                || matches!(channel.grain, Grain::Values | Grain::Portable)
+        let (Survey { builds, inventory, .. }, descent) = (case.survey, &case.descent);
+        let members = family.iter().flat_map(|&version| &builds[version]).copied();
+        let is_ported = !members.clone().filter_map(|build| inventory.platform(build)).all_equal();
+        self.strands.add(case.survey, family, is_ported, descent);
+
+        let strands = members.filter_map(|build| inventory.strands[build]);
+        let fidelity = strands.clone().map(|strand| strand.fidelity).fold(if is_ported { 0.0 } else { 1.0 }, f64::min);
+        let code = libm::pow(fidelity / descent.full_fidelity, 3.0).min(1.0);
+        let is_mixed = !strands.map(|strand| strand.number).all_equal();
+        let weights = Weights::new(&self.overlap, family, code, descent, |channel| {
+            !(is_mixed && witness(channel.view) == Witness::Text && channel.grain == Grain::Plain)
         });
         let facts =
             |&version: &usize| builds[version].iter().filter_map(|&it| inventory.facts[it].as_deref()).collect();
         let clocks = Clocks::new(family.iter().map(facts));
-        let steps = Steps::new(&self.overlap, &weights, family, Some(&clocks));
+        let steps = Steps::new(&self.overlap, &weights, family, Some(&clocks), descent);
         for ((row, child), (column, parent)) in family.iter().enumerate().cartesian_product(family.iter().enumerate()) {
             let cell = child * self.overlap.versions + parent;
             (self.single[cell], self.grown[cell]) = (steps.score(column, row), steps.grown(column, row));

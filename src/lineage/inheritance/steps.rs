@@ -5,34 +5,28 @@ use serde::{Deserialize, Serialize};
 
 use super::clocks::Clocks;
 use crate::lineage::{
+    Descent,
     overlap::{Channel, Grain, Overlap},
     views::{Witness, witness},
 };
 
-// These constants are tempered: one edit changes many attributes together, so a likelihood that took attributes for
-// independent would be far too sure of itself. docs/accuracy/lineage.md says how their values were chosen.
-
-/// An edit's probability falls with this power of its size.
-const SIZE: f64 = 6.41;
-/// The cost of an edge that passes over a version that lies exactly between its ends.
-const SKIP: f64 = 2.81;
-/// Programs mostly grow: this is half the log odds that the clearly larger of two is the child.
-const GROWTH: f64 = 1.57;
-/// The cost of an edge along which every tool and dependency goes back to an older version.
-const CLOCK: f64 = 4.11;
-/// With this many strings, the numbers that are passed with them weigh half as much as the code does.
-const HALF_WEIGHT_STRINGS: f64 = 76.3;
 /// How many of a version's nearest relatives are looked at as lying between it and another.
 const NEIGHBOURS: usize = 12;
 
-/// Channels, each with a weight. The weights sum to one.
+/// Channels, each with a weight. The weights sum to one, or to less where the views say little.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Weights(Vec<(usize, f64)>);
 
 impl Weights {
     /// Text, arguments and behaviour weigh 1 each, and code weighs `code`. Each parts its weight among those of its
     /// channels that are wanted, and that vary among the members.
-    pub fn new(overlap: &Overlap, members: &[usize], code: f64, is_wanted: impl Fn(&Channel) -> bool) -> Self {
+    pub fn new(
+        overlap: &Overlap,
+        members: &[usize],
+        code: f64,
+        descent: &Descent,
+        is_wanted: impl Fn(&Channel) -> bool,
+    ) -> Self {
         let varies = |channel: &Channel| {
             let known = members.iter().copied().filter(|&version| channel.sizes[version].is_some());
             known
@@ -46,13 +40,13 @@ impl Weights {
             let size = f64::from(members.iter().filter_map(|&member| channel.sizes[member]).max().unwrap_or(0));
             let weight = match kind(channel) {
                 (Witness::Code, _) => code,
-                (_, true) => size / (size + HALF_WEIGHT_STRINGS),
+                (_, true) => size / (size + descent.half_weight_strings),
                 _ => 1.0,
             };
             (index, weight / peers[&kind(channel)] as f64)
         });
-        let weights = weights.collect_vec();
-        let total: f64 = weights.iter().map(|(_, weight)| weight).sum();
+        let weights = weights.filter(|(_, weight)| *weight > 0.0).collect_vec();
+        let total = weights.iter().map(|(_, weight)| weight).sum::<f64>().max(descent.full_weight);
         Self(weights.into_iter().map(|(index, weight)| (index, weight / total)).collect())
     }
 
@@ -77,11 +71,19 @@ pub(super) struct Steps {
 
 impl Steps {
     /// `clocks` has an entry for each member.
-    pub fn new(overlap: &Overlap, weights: &Weights, members: &[usize], clocks: Option<&Clocks>) -> Self {
+    pub fn new(
+        overlap: &Overlap,
+        weights: &Weights,
+        members: &[usize],
+        clocks: Option<&Clocks>,
+        descent: &Descent,
+    ) -> Self {
         let size = members.len();
         let mut costs = vec![0.0; size * size];
         for (channel, weight) in weights.channels(overlap) {
-            charge(&mut costs, size, SIZE * weight, |parent, child| channel.distance(members[parent], members[child]));
+            charge(&mut costs, size, descent.size * weight, |parent, child| {
+                channel.distance(members[parent], members[child])
+            });
         }
         let is_known =
             |one: usize, other: usize| one != other && overlap.counts(members[one], members[other]).is_some();
@@ -97,13 +99,13 @@ impl Steps {
             let between = nearest[one].iter().chain(&nearest[other]).filter(|&&third| third != one && third != other);
             let between = between.map(|&third| family.betweenness([one, third, other].map(|it| members[it])));
             let skip = if is_close { between.fold(0.0, f64::max) } else { 1.0 };
-            let growth = GROWTH * family.growth(members[one], members[other]);
+            let growth = descent.growth * family.growth(members[one], members[other]);
             // Growth tells which way an edge runs, and is no reason for the edge.
-            let cost = SKIP * skip + libm::log(libm::cosh(growth));
+            let cost = descent.skip * skip + libm::log(libm::cosh(growth));
             for (parent, child, growth) in [(one, other, growth), (other, one, -growth)] {
                 let cell = child * size + parent;
                 let backwardness = clocks.map_or(0.0, |clocks| clocks.backwardness(parent, child));
-                steps.scores[cell] = (growth - cost - costs[cell] - CLOCK * backwardness) as f32;
+                steps.scores[cell] = (growth - cost - costs[cell] - descent.clock * backwardness) as f32;
                 steps.grown[cell] = growth as f32;
             }
         }

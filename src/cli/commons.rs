@@ -1,0 +1,87 @@
+//! What families share, and what the copies of a version differ in.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+use stemma::{
+    analysis::lineage::{Configuration, Holding, Shown, Source, Stock},
+    text::few,
+};
+
+use crate::console::{Console, Refusal};
+
+/// How many functions of each stock the table names. The JSON has more.
+const MOST_NAMED: usize = 5;
+
+pub fn print_shared_code(stocks: &[Stock], shown: &Shown, json: bool, console: &Console) -> Result<(), Refusal> {
+    if json {
+        return console.json(&json!({"shared": stocks.iter().map(|stock| stock_as_json(stock, shown)).collect_vec()}));
+    }
+    if stocks.is_empty() {
+        return console.line("No two families have code in common.");
+    }
+    for stock in stocks {
+        console.line(format_args!("{}: {}.", stock.title(), stock.amount))?;
+        stock.story(shown).map(|story| console.line(story)).transpose()?;
+        let named = stock.functions.iter().filter_map(|function| {
+            let address = function.addresses[0]?;
+            Some(function.name.as_ref().map_or(format!("sub_{address:x}"), |name| format!("{name} at {address:#x}")))
+        });
+        let named = named.take(MOST_NAMED).collect_vec();
+        if !named.is_empty() {
+            let first = shown.name(stock.holdings[0].versions[0]);
+            console.line(format_args!("The largest in {first}: {}.", few(named, MOST_NAMED)))?;
+        }
+        let row = |Holding { family, amount, versions }: &Holding| {
+            let (family, date) = (&shown.families[*family], shown.versions[versions[0]].date);
+            vec![
+                family.name.clone(),
+                shown.name(versions[0]).to_owned(),
+                date.map(|date| date.period().day()).unwrap_or_default(),
+                format!("{} of {}", versions.len(), family.versions.len()),
+                amount.to_string(),
+            ]
+        };
+        console.table(&["Family", "First in", "Date", "Versions", "It has"], stock.holdings.iter().map(row))?;
+        console.line("")?;
+    }
+    Ok(())
+}
+
+fn stock_as_json(stock: &Stock, shown: &Shown) -> Value {
+    let holding = |Holding { family, amount, versions }: &Holding| {
+        let versions = versions.iter().map(|&version| &shown.result.versions[version].name).collect_vec();
+        json!({"family": family + 1, "amount": amount, "versions": versions})
+    };
+    let (library, beside) = match &stock.source {
+        Source::Unknown => (None, None),
+        Source::Beside(library) => (None, Some(library)),
+        Source::Library(library) => (Some(library), None),
+    };
+    json!({
+        "library": library,
+        "beside": beside,
+        "amount": stock.amount,
+        "first_by": stock.precedence,
+        "families": stock.holdings.iter().map(holding).collect_vec(),
+        "functions": stock.functions,
+        "strings": stock.strings,
+    })
+}
+
+pub fn print_copies(copies: &[Configuration], json: bool, console: &Console) -> Result<(), Refusal> {
+    if json {
+        let copy = |Configuration { file, date, strings, arguments, parts, .. }: &Configuration| {
+            let date = date.map(|date| date.time);
+            json!({"id": file.id, "date": date, "strings": strings, "arguments": arguments, "parts": parts})
+        };
+        return console.json(&json!({"copies": copies.iter().map(copy).collect_vec()}));
+    }
+    if copies.is_empty() {
+        return console.line("The files of this version have the same code and data.");
+    }
+    let row = |Configuration { file, date, strings, arguments, parts, .. }: &Configuration| {
+        let date = date.map(|date| date.period().day()).unwrap_or_default();
+        vec![file.id.clone(), date, parts.join(", "), strings.iter().chain(arguments).join("  ")]
+    };
+    console.table(&["Copy", "Date", "Differs from the first in", "Configuration"], copies.iter().map(row))
+}

@@ -1,0 +1,111 @@
+//! Copies of one build that differ only in data, as a builder makes them. What differs is each one's configuration.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use crate::{
+    packed::hash_of,
+    sample::{Features, Sample, SampleKind, View, vocabulary::value_of},
+};
+
+/// The views that a configuration shows in.
+const CONFIGURED: [View; 2] = [View::Strings, View::Arguments];
+/// Two copies differ in at most this many strings. More would be a payload, or a script for an interpreter.
+const MOST_STRINGS: usize = 64;
+/// For the same reason, their contents differ in size by at most this many bytes.
+const MOST_BYTES: u64 = 4096;
+/// So many copies are enough to tell what is common to all.
+const ENOUGH_COPIES: usize = 16;
+
+/// Whether all of a program's code and data are known.
+fn is_complete(sample: &Sample) -> bool {
+    sample.source == SampleKind::Binary && sample.flags.is_empty() && !sample.marks.iter().any(|mark| mark.is_partial())
+}
+
+/// What copies have in common, as far as that is known without unpacking them. Nothing, if it has no code to compare.
+pub(super) fn outline(sample: &Sample) -> Option<u64> {
+    let has_code = [View::Blocks, View::Tokens].iter().any(|view| sample.sizes.get(view).is_some_and(|&size| size > 0));
+    let build = sample.build.as_ref().filter(|_| has_code && is_complete(sample))?;
+    let sizes = sample.sizes.iter().filter(|(view, _)| !CONFIGURED.contains(view)).collect_vec();
+    Some(hash_of(&(build.platform, &build.version, sample.readers, sizes)))
+}
+
+/// A program that may be a copy of another with the same [`outline`].
+pub(super) struct Candidate {
+    /// A hash of its code, its symbols, and the release numbers among its strings.
+    pub fixed: u64,
+    strings: Vec<u64>,
+    bytes: u64,
+}
+
+impl Candidate {
+    pub fn of(sample: &Sample) -> Self {
+        let Features { mut views, parts, .. } = sample.features.unpack();
+        let [strings, _] = CONFIGURED.map(|view| views.remove(&view).unwrap_or_default());
+        let releases: BTreeSet<&str> = strings.iter().flat_map(|string| release_numbers(value_of(string))).collect();
+        Self {
+            fixed: hash_of(&(views, releases)),
+            strings: strings.iter().map(hash_of).sorted_unstable().collect(),
+            bytes: parts.values().filter(|part| part.is_content).map(|part| part.size).sum(),
+        }
+    }
+
+    /// Whether it differs from one with the same `fixed` in no more than a configuration would.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        let differing = self.strings.iter().merge_join_by(&other.strings, Ord::cmp).filter(|it| !it.is_both());
+        self.bytes.abs_diff(other.bytes) <= MOST_BYTES && differing.count() <= MOST_STRINGS
+    }
+}
+
+/// The words that are two or three numbers with dots between, such as `1.2.3` or `v0.7d`. An IP address has four.
+fn release_numbers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| it != '.' && !it.is_ascii_alphanumeric()).filter(|word| {
+        let numbers =
+            word.trim_start_matches('v').split('.').take_while(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+        (2..=3).contains(&numbers.count())
+    })
+}
+
+/// The complete programs among a version's samples that are for the platform of `binary`, and were read as it was.
+pub fn of<'a>(binary: &Sample, members: impl IntoIterator<Item = &'a Sample>) -> Vec<&'a Sample> {
+    let wanted = outline(binary);
+    members.into_iter().filter(|sample| wanted.is_some() && outline(sample) == wanted).collect()
+}
+
+fn configured(sample: &Sample) -> Features {
+    sample.features.unpack_views(|view| CONFIGURED.contains(&view))
+}
+
+/// The strings and arguments that all of some copies have. Nothing, if they do not differ in any.
+fn common(copies: &[&Sample], most: usize) -> Option<BTreeSet<String>> {
+    let digest = |sample: &&&Sample| sample.features.digest();
+    let distinct = copies.iter().sorted_by_key(digest).unique_by(digest).take(most).collect_vec();
+    let all = distinct.iter().filter(|_| distinct.len() > 1).map(|copy| configured(copy).views.into_values().flatten());
+    all.map(BTreeSet::from_iter).reduce(|common, next| &common & &next)
+}
+
+/// Takes the configuration out of the features of one of some copies.
+pub(super) fn forget_configuration(features: &mut Features, copies: &[&Sample]) {
+    let is_read = CONFIGURED.iter().any(|view| features.views.contains_key(view));
+    let Some(common) = is_read.then(|| common(copies, ENOUGH_COPIES)).flatten() else { return };
+    let mut own = BTreeSet::new();
+    for (_, attributes) in features.views.iter_mut().filter(|(view, _)| CONFIGURED.contains(view)) {
+        own.extend(attributes.extract_if(.., |attribute| !common.contains(attribute)));
+    }
+    features.functions.iter_mut().for_each(|function| function.uses.retain(|attribute| !own.contains(attribute)));
+}
+
+/// For each of some copies, its strings and arguments that not all of them have, with their spellings.
+pub fn configurations(copies: &[&Sample]) -> Vec<Features> {
+    let common = common(copies, usize::MAX);
+    let own = |copy: &&Sample| {
+        let Some(common) = &common else { return Features::default() };
+        let Features { mut views, mut spellings, .. } = configured(copy);
+        views.values_mut().for_each(|attributes| attributes.retain(|attribute| !common.contains(attribute)));
+        let kept: BTreeSet<&str> = views.values().flatten().map(|attribute| value_of(attribute)).collect();
+        spellings.retain(|text| kept.contains(text.to_lowercase().trim()));
+        Features { views, spellings, ..Features::default() }
+    };
+    copies.iter().map(own).collect()
+}
