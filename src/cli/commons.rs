@@ -70,18 +70,18 @@ fn stock_as_json(stock: &Stock, shown: &Shown) -> Value {
 
 pub fn print_copies(copies: &[Configuration], json: bool, console: &Console) -> Result<(), Refusal> {
     if json {
-        let copy = |Configuration { file, date, strings, arguments, parts, .. }: &Configuration| {
+        let copy = |Configuration { file, date, strings, parts, .. }: &Configuration| {
             let date = date.map(|date| date.time);
-            json!({"id": file.id, "date": date, "strings": strings, "arguments": arguments, "parts": parts})
+            json!({"id": file.id, "date": date, "strings": strings, "parts": parts})
         };
         return console.json(&json!({"copies": copies.iter().map(copy).collect_vec()}));
     }
     if copies.is_empty() {
         return console.line("The files of this version have the same code and data.");
     }
-    let row = |Configuration { file, date, strings, arguments, parts, .. }: &Configuration| {
+    let row = |Configuration { file, date, strings, parts, .. }: &Configuration| {
         let date = date.map(|date| date.period().day()).unwrap_or_default();
-        vec![file.id.clone(), date, parts.join(", "), strings.iter().chain(arguments).join("  ")]
+        vec![file.id.clone(), date, parts.join(", "), strings.iter().join("  ")]
     };
     console.table(&["Copy", "Date", "Differs from the first in", "Configuration"], copies.iter().map(row))
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::{
     packed::hash_of,
-    sample::{Features, Sample, SampleKind, View, vocabulary::value_of},
+    sample::{Features, Sample, SampleKind, View, spell, vocabulary::value_of},
 };
 
 /// The views that a configuration shows in.
@@ -78,9 +78,9 @@ fn configured(sample: &Sample) -> Features {
 }
 
 /// The strings and arguments that all of some copies have. Nothing, if they do not differ in any.
-fn common(copies: &[&Sample], most: usize) -> Option<BTreeSet<String>> {
+fn common(copies: &[&Sample]) -> Option<BTreeSet<String>> {
     let digest = |sample: &&&Sample| sample.features.digest();
-    let distinct = copies.iter().sorted_by_key(digest).unique_by(digest).take(most).collect_vec();
+    let distinct = copies.iter().sorted_by_key(digest).unique_by(digest).take(ENOUGH_COPIES).collect_vec();
     let all = distinct.iter().filter(|_| distinct.len() > 1).map(|copy| configured(copy).views.into_values().flatten());
     all.map(BTreeSet::from_iter).reduce(|common, next| &common & &next)
 }
@@ -88,7 +88,7 @@ fn common(copies: &[&Sample], most: usize) -> Option<BTreeSet<String>> {
 /// Takes the configuration out of the features of one of some copies.
 pub(super) fn forget_configuration(features: &mut Features, copies: &[&Sample]) {
     let is_read = CONFIGURED.iter().any(|view| features.views.contains_key(view));
-    let Some(common) = is_read.then(|| common(copies, ENOUGH_COPIES)).flatten() else { return };
+    let Some(common) = is_read.then(|| common(copies)).flatten() else { return };
     let mut own = BTreeSet::new();
     for (_, attributes) in features.views.iter_mut().filter(|(view, _)| CONFIGURED.contains(view)) {
         own.extend(attributes.extract_if(.., |attribute| !common.contains(attribute)));
@@ -96,16 +96,17 @@ pub(super) fn forget_configuration(features: &mut Features, copies: &[&Sample]) 
     features.functions.iter_mut().for_each(|function| function.uses.retain(|attribute| !own.contains(attribute)));
 }
 
-/// For each of some copies, its strings and arguments that not all of them have, with their spellings.
-pub fn configurations(copies: &[&Sample]) -> Vec<Features> {
-    let common = common(copies, usize::MAX);
-    let own = |copy: &&Sample| {
-        let Some(common) = &common else { return Features::default() };
-        let Features { mut views, mut spellings, .. } = configured(copy);
-        views.values_mut().for_each(|attributes| attributes.retain(|attribute| !common.contains(attribute)));
-        let kept: BTreeSet<&str> = views.values().flatten().map(|attribute| value_of(attribute)).collect();
-        spellings.retain(|text| kept.contains(text.to_lowercase().trim()));
-        Features { views, spellings, ..Features::default() }
+/// For each of some copies, the strings that not all of them have and spell as it does.
+pub fn configurations(copies: &[&Sample]) -> Vec<Vec<String>> {
+    let spelt = |copy: &Sample| -> BTreeSet<String> {
+        let features = configured(copy);
+        let (strings, spelt) = (features.views.get(&View::Strings).into_iter().flatten(), features.spelt());
+        strings.map(|string| spell(string, &spelt).to_owned()).collect()
     };
-    copies.iter().map(own).collect()
+    if copies.len() < 2 {
+        return vec![Vec::new(); copies.len()];
+    }
+    // Each is unpacked twice, so that only two are in memory at a time.
+    let common = copies.iter().map(|copy| spelt(copy)).reduce(|common, next| &common & &next).unwrap_or_default();
+    copies.iter().map(|copy| spelt(copy).difference(&common).cloned().collect()).collect()
 }

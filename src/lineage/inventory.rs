@@ -17,7 +17,7 @@ use super::{
     own::Own,
     pairing,
     portable::{self, Mixture},
-    stamps,
+    stamps, start_up,
     strands::{self, Strand},
     versions,
 };
@@ -114,6 +114,9 @@ impl Inventory {
                 features.forget_overlay();
             }
             libraries.apply(&mut features);
+            if members(build).any(pairing::is_record) {
+                start_up::leave_out(&mut features);
+            }
             if pairing::binary(members(build)).is_some() {
                 own.add(build, &features);
             }

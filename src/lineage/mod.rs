@@ -30,6 +30,7 @@ mod releases;
 mod sets;
 pub mod signature;
 mod stamps;
+mod start_up;
 mod strands;
 mod survey;
 pub mod versions;

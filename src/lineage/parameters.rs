@@ -74,15 +74,15 @@ pub struct Descent {
 impl Default for Descent {
     fn default() -> Self {
         Self {
-            size: 6.41,
-            skip: 2.81,
-            growth: 1.57,
-            clock: 4.11,
-            branch: 3.72,
-            half_weight_strings: 76.3,
-            strand_share: 0.226,
+            size: 5.6,
+            skip: 4.0,
+            growth: 1.9,
+            clock: 6.0,
+            branch: 3.7,
+            half_weight_strings: 76.0,
+            strand_share: 0.23,
             full_fidelity: 0.65,
-            full_weight: 1.6,
+            full_weight: 1.8,
         }
     }
 }

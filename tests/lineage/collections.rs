@@ -65,6 +65,27 @@ fn wrapped_families_are_found_and_strangers_stay_apart() {
     assert!(scores.iter().sum::<f64>() >= 0.95 * scores.len() as f64 && scores.len() >= 10, "{scores:?}");
 }
 
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn kinship_survives_compilers_libraries_and_builders() {
+    let mut scores = [(); 3].map(|()| Vec::new());
+    for folder in fs::read_dir(corpus("kinship")).unwrap().map(|entry| entry.unwrap().path()) {
+        let (truth, context) = (Truth::read(&folder).unwrap(), Context::new(Crew::threads(2)));
+        let loaded = study([samples(&folder)]);
+        for (scores, dates) in scores.iter_mut().zip([Some("dates.csv"), Some("dates-wrong.csv"), None]) {
+            let mut study = loaded.clone();
+            study.setup.use_dates = dates.is_some();
+            assert_eq!(failure(&mut study, dates.map(|dates| read(&folder.join(dates))).unwrap_or_default()), None);
+            let edges = truth.judge_lineage(&Infer::new(&study, false).finish(&context).unwrap());
+            assert!(edges.iter().all(|edge| !edge.is_across_families), "{folder:?}");
+            scores.push(truth.f1(&edges));
+        }
+    }
+    let means = scores.each_ref().map(|scores| scores.iter().sum::<f64>() / scores.len() as f64);
+    assert!(means[0] >= 0.95 && means[1] >= 0.8 && means[2] >= 0.7, "{means:?}");
+    assert!(scores[0].len() >= 13 && scores[0].iter().all(|&score| score >= 0.8), "{scores:?}");
+}
+
 fn member(collection: &str, name: &str) -> Sample {
     sample(&binaries(&corpus("collections").join(collection)).iter().find(|(own, _)| own == name).unwrap().1)
 }

@@ -14,6 +14,7 @@ mod explanations;
 mod functions;
 mod history;
 mod identity;
+mod kinship;
 mod knowledge;
 mod libraries;
 mod managed;

@@ -10,10 +10,10 @@ use crate::{
     analysis::Area,
     job::{Context, Job},
     lineage::{copies, pairing},
-    sample::{Features, Sample, View, spell},
+    sample::Sample,
 };
 
-/// One copy, and what it has that not all copies of its build have.
+/// One copy, and the strings that it has and not all copies of its build have.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Configuration {
     /// Its file.
@@ -22,8 +22,6 @@ pub struct Configuration {
     pub date: Option<Date>,
     /// Those strings, as it spells them.
     pub strings: Vec<String>,
-    /// Those strings that its code passes with a number, as "string,number".
-    pub arguments: Vec<String>,
     /// The copy to list its bytes against, unless it is that one.
     pub first: Option<Original>,
     /// The parts of its file in which it differs from that.
@@ -61,17 +59,12 @@ impl Configure {
         if differing.iter().all(Vec::is_empty) && all.iter().map(|copy| copy.features.digest()).all_equal() {
             return Vec::new();
         }
-        let configuration = |((copy, own), parts): ((&&Sample, Features), Vec<String>)| {
-            let spelt = own.spelt();
-            let texts = |view| own.views.get(&view).into_iter().flatten().map(|it| spell(it, &spelt).to_owned());
-            Configuration {
-                file: Original::of(copy),
-                date: date(copy),
-                strings: texts(View::Strings).collect(),
-                arguments: texts(View::Arguments).collect(),
-                first: (!parts.is_empty()).then(|| Original::of(all[0])),
-                parts,
-            }
+        let configuration = |((copy, strings), parts): ((&&Sample, Vec<String>), Vec<String>)| Configuration {
+            file: Original::of(copy),
+            date: date(copy),
+            strings,
+            first: (!parts.is_empty()).then(|| Original::of(all[0])),
+            parts,
         };
         all.iter().zip(copies::configurations(&all)).zip(differing).map(configuration).collect()
     }

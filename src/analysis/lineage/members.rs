@@ -74,12 +74,17 @@ impl Members {
         self.builds[version].iter().map(read).collect()
     }
 
-    /// What [`Self::read`] leaves out of a version: the configuration of each copy.
-    pub fn configurations(&self, version: usize) -> Vec<Features> {
+    /// What [`Self::read`] leaves out of a version: the strings of each copy's configuration.
+    pub fn configurations(&self, version: usize) -> Features {
         let of = |members: &Vec<usize>| {
             let samples = members.iter().map(|&member| &self.samples[member]);
             pairing::binary(samples.clone()).map(|binary| copies::configurations(&copies::of(binary, samples)))
         };
-        self.builds[version].iter().filter_map(of).flatten().collect()
+        let strings = self.builds[version].iter().filter_map(of).flatten().flatten().collect_vec();
+        let mut features = Features::default();
+        if !strings.is_empty() {
+            features.add_strings(strings.iter().map(String::as_str));
+        }
+        features
     }
 }

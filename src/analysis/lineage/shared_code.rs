@@ -99,13 +99,13 @@ impl Stock {
         }
     }
 
-    /// Who had it first, in a sentence. Nothing is said of a known library.
+    /// Who had it first, in a sentence. Nothing is said of what may be a library.
     pub fn story(&self, shown: &Shown) -> Option<String> {
         let first = &self.holdings[0];
         let (family, version) = (&shown.families[first.family].name, first.versions[0]);
         let date = shown.versions[version].date.map(|date| date.period().day()).unwrap_or_default();
         Some(match self.precedence {
-            _ if matches!(self.source, Source::Library(_)) => return None,
+            _ if self.source != Source::Unknown => return None,
             Precedence::Dates => format!("{family} had it first, in {} of {date}.", shown.name(version)),
             Precedence::History => format!("Only {family} has it in every version, so it probably came from there."),
             Precedence::Unknown => "Nothing tells which family had it first.".to_owned(),

@@ -73,10 +73,7 @@ impl Job for Trace {
         let mut known = vec![Vec::new(); members.len()];
         for version in 0..members.len() {
             context.crew.report("Searching", version as f64 / members.len() as f64);
-            let configurations = members.configurations(version).into_iter().map(|mut features| {
-                features.views.retain(|view, _| views.contains(view));
-                (None, features)
-            });
+            let configurations = [(None, members.configurations(version))];
             for (binary, features) in members.read(version, &views, &context.cache).into_iter().chain(configurations) {
                 let (spelt, imported) = (features.spelt(), features.imported());
                 // What a cut file lacks may lie past the cut, and has not disappeared.

@@ -45,7 +45,7 @@ pub fn Copies(&CopiesProps { ref case, version }: &CopiesProps) -> Html {
 }
 
 fn copy(copy: &Configuration, list: &Callback<(String, Inspection)>) -> Html {
-    let Configuration { file, date, strings, arguments, first, parts } = copy;
+    let Configuration { file, date, strings, first, parts } = copy;
     let text = |text: &String| html! { <div><code>{ shorten(text, LONGEST_TEXT) }</code></div> };
     let bytes = first.iter().flat_map(|first| parts.iter().map(move |part| (first, part))).map(|(first, part)| {
         let inspection = Inspection { files: [first.clone(), file.clone()], subject: Subject::Part(part.clone()) };
@@ -62,7 +62,7 @@ fn copy(copy: &Configuration, list: &Callback<(String, Inspection)>) -> Html {
                 <span title={printable(&file.id).into_owned()}>{ short_names([file.id.as_str()], LONGEST_ID).concat() }</span>
                 <div class="muted">{ date.map(|date| date.period().day()) }</div>
             </td>
-            <td class="attribute">{ for strings.iter().chain(arguments).map(text) }<div class="row">{ for bytes }</div></td>
+            <td class="attribute">{ for strings.iter().map(text) }<div class="row">{ for bytes }</div></td>
         </>
     }
 }
