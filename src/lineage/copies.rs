@@ -15,6 +15,8 @@ const CONFIGURED: [View; 2] = [View::Strings, View::Arguments];
 const MOST_STRINGS: usize = 64;
 /// For the same reason, their contents differ in size by at most this many bytes.
 const MOST_BYTES: u64 = 4096;
+/// A file with fewer attributes of code, such as a DLL of resources, is its data.
+const LEAST_CODE: u32 = 32;
 /// So many copies are enough to tell what is common to all.
 const ENOUGH_COPIES: usize = 16;
 
@@ -23,9 +25,10 @@ fn is_complete(sample: &Sample) -> bool {
     sample.source == SampleKind::Binary && sample.flags.is_empty() && !sample.marks.iter().any(|mark| mark.is_partial())
 }
 
-/// What copies have in common, as far as that is known without unpacking them. Nothing, if it has no code to compare.
+/// What copies have in common, as far as that is known without unpacking them. Nothing, if it has too little code.
 pub(super) fn outline(sample: &Sample) -> Option<u64> {
-    let has_code = [View::Blocks, View::Tokens].iter().any(|view| sample.sizes.get(view).is_some_and(|&size| size > 0));
+    let has_code =
+        [View::Blocks, View::Tokens].iter().any(|view| sample.sizes.get(view).is_some_and(|&size| size >= LEAST_CODE));
     let build = sample.build.as_ref().filter(|_| has_code && is_complete(sample))?;
     let sizes = sample.sizes.iter().filter(|(view, _)| !CONFIGURED.contains(view)).collect_vec();
     Some(hash_of(&(build.platform, &build.version, sample.readers, sizes)))

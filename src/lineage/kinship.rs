@@ -106,12 +106,19 @@ impl Judge<'_> {
         share(forward, backward).max(share(backward, forward))
     }
 
-    /// The share of their heads that the other program has, by strings or, as those may be scrambled, by landmarks.
+    /// The geometric mean of the shares of their heads that the other program has. An heir has all of its donor's
+    /// head, and a head of its own.
     fn by_heads(&self, ends @ [one, other]: [usize; 2]) -> Option<f64> {
-        let [code, text] = self.own.head_counts(one, other);
-        let [strings, found] = text.filter(|[all, _]| *all >= FEWEST_IN_HEADS && self.have_comparable_text(ends))?;
-        let by_code = code.map_or(0.0, |[landmarks, found]| found / (landmarks + self.parameters.chance_landmarks));
-        Some(by_code.max(found / strings))
+        let head = |own: usize, theirs: usize| {
+            let [code, text] = self.own.head_counts(own, theirs);
+            let [strings, found] = text.filter(|[strings, _]| *strings > 0.0)?;
+            // Strings may be scrambled, and landmarks then tell.
+            let by_code = code.map_or(0.0, |[landmarks, found]| found / (landmarks + self.parameters.chance_landmarks));
+            Some((strings, by_code.max(found / strings)))
+        };
+        let (strings, shares): (Vec<f64>, Vec<f64>) = head(one, other).into_iter().chain(head(other, one)).unzip();
+        let is_telling = strings.iter().sum::<f64>() >= FEWEST_IN_HEADS && self.have_comparable_text(ends);
+        shares.into_iter().reduce(|one, other| (one * other).sqrt()).filter(|_| is_telling)
     }
 
     fn by_resemblance(&self, [one, other]: [usize; 2]) -> f64 {

@@ -57,14 +57,10 @@ impl Stock {
         Some([sizes[0], sizes[1], shared].map(f64::from))
     }
 
-    /// How many attributes the heads of two programs have, and how many of those the other has anywhere.
+    /// How many attributes one program's head has, and how many of those the other has anywhere.
     fn head_counts(&self, one: usize, other: usize) -> Option<[f64; 2]> {
-        let counts = |own: usize, theirs: usize| {
-            let (head, all) = self.head.members.get(&own).zip(self.all.members.get(&theirs))?;
-            Some([head.len(), head.shared_with(all)])
-        };
-        let (forward, backward) = counts(one, other).zip(counts(other, one))?;
-        Some([forward[0] + backward[0], forward[1] + backward[1]].map(f64::from))
+        let (head, theirs) = self.head.members.get(&one).zip(self.all.members.get(&other))?;
+        Some([head.len(), head.shared_with(theirs)].map(f64::from))
     }
 }
 
@@ -131,7 +127,7 @@ impl Own {
         [&self.code, &self.text].map(|stock| stock.counts(one, other))
     }
 
-    /// How many attributes their heads have and how many of those the other has, in code and in text.
+    /// How many attributes one program's head has and how many of those the other has, in code and in text.
     pub fn head_counts(&self, one: usize, other: usize) -> [Option<[f64; 2]>; 2] {
         [&self.code, &self.text].map(|stock| stock.head_counts(one, other))
     }

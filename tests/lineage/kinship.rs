@@ -11,6 +11,7 @@ use stemma::{
     import::Item,
     job::Job,
     lineage::changes::pair_functions,
+    sample::Reason,
 };
 
 use super::{
@@ -158,17 +159,22 @@ fn a_known_library_gets_its_name_unless_the_file_is_that_library() {
     let function = |(index, text)| format!("int check{index}(int x) {{ return puts(\"{text}\") + helper(x); }}");
     let library = messages.iter().enumerate().map(function).join("\n");
     let source = format!(
-        "static int helper(int x) {{ return x * x / 7; }}\n{library}\nint main() {{ puts(\"a tool of its own\"); return check3(2); }}"
+        "static int helper(int x) {{ for (int at = 0; at < 9; at++) x = x * at / 7 + abs(x); return x; }}\n{library}\nint main() {{ puts(\"a tool of its own\"); return check3(2); }}"
     );
     let origins = |options: &[&str], search: &str| {
         let (sample, known) = (sample(compile(&source, options)), Known::default());
         let job = Dissect { sample, known, kind: EntryKind::Functions, search: search.into(), most: 99 };
-        job.finish(&context()).unwrap().entries.into_iter().map(|entry| entry.origin).collect_vec()
+        job.finish(&context())
+            .unwrap()
+            .entries
+            .into_iter()
+            .map(|entry| (entry.origin, entry.reason.unwrap()))
+            .collect_vec()
     };
-    assert_eq!(origins(&["-O0"], "invalid block type"), [Some("zlib".to_owned())]);
-    assert_eq!(origins(&["-O0"], "a tool of its own"), [None]);
-    assert!(origins(&["-O0"], "zlib").len() > messages.len());
-    assert_eq!(origins(&["-O0", "-shared", "-fPIC"], "invalid block type"), [None]);
+    assert_eq!(origins(&["-O0"], "invalid block type"), [(Some("zlib".to_owned()), Reason::Strings)]);
+    assert_eq!(origins(&["-O0"], "a tool of its own"), [(None, Reason::NoMatch)]);
+    assert!(origins(&["-O0"], "zlib").iter().any(|(_, reason)| *reason == Reason::Callers));
+    assert_eq!(origins(&["-O0", "-shared", "-fPIC"], "invalid block type"), [(None, Reason::NoMatch)]);
 }
 
 #[test]

@@ -155,10 +155,11 @@ fn tools_give_direction_and_a_stated_version_does_not() {
 
 #[test]
 fn an_edge_that_only_dates_pick_says_so_and_is_not_sure() {
-    // Each has a key of its own in the same code, so that all are equally far apart.
+    // Each has a key and a block of its own, so that all are equally far apart.
     let mut study = of((0..4).map(|number| {
         let mut features = features(0, X86);
         features.add_strings([format!("campaign {number}").as_str()]);
+        features.views.entry(View::Blocks).or_default().insert(format!("block:campaign{number}"));
         build(&format!("v{number}"), &features, Build::on(X86))
     }));
     assert_eq!(failure(&mut study, dated(0..4)), None);

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use stemma::{
-    analysis::lineage::{Compare, Configure, LineageStudy},
+    analysis::lineage::{Compare, LineageStudy},
     job::Job,
 };
 
@@ -18,40 +18,36 @@ fn edited(edits: &[(usize, &[u8])]) -> Vec<u8> {
     file.bytes
 }
 
+/// What `b` gained and lost against `a`, which must be its parent.
+fn changes(a: &[u8], b: &[u8]) -> String {
+    let mut study =
+        study([items("a", a), items("b", b), items("dates.csv", "sample,date\na,2020-01-01\nb,2021-01-01")]);
+    let outcome = run(&mut study);
+    let (parent, child) = (node(&outcome, "a"), node(&outcome, "b"));
+    assert_eq!(outcome.estimate.parents(child).first().map(|edge| edge.from), Some(parent));
+    let views = Compare::new(&study, parent, child).unwrap().finish(&context()).unwrap().attributes;
+    views.iter().flat_map(|(_, changes)| changes).map(|it| format!("{} {}", it.fate.title(), it.text)).join("; ")
+}
+
 fn standings(study: &mut LineageStudy) -> Vec<String> {
     let outcome = run(study);
     assert_eq!(outcome.versions.len(), 1);
     outcome.files.iter().map(|file| file.standing()).collect()
 }
 
-/// What `b` has as a copy of `a`: its strings, and the parts that differ.
-fn configuration(a: &[u8], b: &[u8]) -> String {
-    let mut study =
-        study([items("a", a), items("b", b), items("dates.csv", "sample,date\na,2020-01-01\nb,2021-01-01")]);
-    assert_eq!(run(&mut study).versions.len(), 1);
-    let Ok(copies) = Configure::new(&study, 0).unwrap().finish(&context());
-    copies[1].strings.iter().chain(&copies[1].parts).join("; ")
-}
-
 #[test]
-fn other_case_data_or_a_small_overlay_is_a_configuration_and_is_shown() {
+fn other_case_data_or_overlay_is_another_version_and_is_shown() {
     let (plain, at) = (edited(&[]), |address| Windows::default().offset(address));
-    assert_eq!(configuration(&plain, &edited(&[(at(0x3047), b"mUTEX")])), "Global\\mUTEX; .data");
-    assert_eq!(configuration(&plain, &edited(&[(at(0x3030), &[1])])), ".data");
+    assert_eq!(
+        changes(&plain, &edited(&[(at(0x3047), b"mUTEX")])),
+        "edited string:global\\mutex (Global\\Mutex → Global\\mUTEX); edited section .data: 93 bytes"
+    );
+    assert_eq!(changes(&plain, &edited(&[(at(0x3030), &[1])])), "edited section .data: 93 bytes");
     for file in [plain, elf(true).bytes, mach_o(0).bytes] {
         let [first, second] = [0x81, 0x82].map(|byte| [&file[..], &[byte; 256]].concat());
-        assert_eq!(configuration(&file, &first), "overlay");
-        assert_eq!(configuration(&first, &second), "overlay");
+        assert_eq!(changes(&file, &first), "gained overlay: 256 bytes");
+        assert_eq!(changes(&first, &second), "edited overlay: 256 bytes");
     }
-}
-
-#[test]
-fn a_large_overlay_is_another_version_and_is_shown() {
-    let file = edited(&[]);
-    let mut study = study([items("a", &file), items("b", [&file[..], &[0x81; 5000]].concat())]);
-    let outcome = run(&mut study);
-    let Ok(changes) = Compare::new(&study, node(&outcome, "a"), node(&outcome, "b")).unwrap().finish(&context());
-    assert_eq!(changes.headline(true), "overlay");
 }
 
 #[test]
