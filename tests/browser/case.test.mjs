@@ -20,10 +20,12 @@ import {
 
 const original = readFileSync(join(root, "tests/fixtures/programs/native/mingw.exe"));
 const moved = withOtherPort(original);
+// `xor eax, 21`. With another string alone, the third would be a copy of the second.
+const edited = patched(moved, [0x83, 0xf0, 0x15], [0x83, 0xf0, 0x16]);
 const programs = [
   file("first.exe", original),
   file("second.exe", moved),
-  file("third.exe", patched(moved, "Heavy rain until dusk", "<b>http://gate.test/x")),
+  file("third.exe", patched(edited, "Heavy rain until dusk", "<b>http://gate.test/x")),
   file("dates.csv", "sample,date\nfirst.exe,2024-01-01\nsecond.exe,2024-02-01\nthird.exe,2024-03-01"),
 ];
 const rows = (page) => page.getByRole("table", { name: "History" }).getByRole("row");

@@ -69,6 +69,9 @@ pub fn releases(folder: &Folder, options: &str) -> Analysis {
             let report = folder.read("report.json").replace(&"ab".repeat(32), &sha256);
             let report = report.replace("regkey_opened", "regkey_written").replace(r"\\Kite", &format!(r"\\{run_key}"));
             folder.write("case/new-run.json", report);
+        } else {
+            // `eor r0, r0, #21`, in the function that has the string. With the string alone it would be a copy.
+            second = patched(&second, b"\x15\x00\x20\xe2", b"\x16\x00\x20\xe2");
         }
         folder.write(&format!("case/old-{processor}"), first);
         folder.write(&format!("case/new-{processor}"), second);
