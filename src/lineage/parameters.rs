@@ -26,9 +26,7 @@ pub struct Kinship {
     pub chance_landmarks: f64,
     /// So many changed functions are recognised by nothing, whatever the edit.
     pub benefit_of_doubt: f64,
-    /// A step of lower fidelity parts two strands. Fidelity is the likeness in code over that in text.
-    pub strand_fidelity: f64,
-    /// One of lower fidelity than this is taken for a change of compiler or of its options.
+    /// A step of lower fidelity is a change of compiler or of its options. Fidelity is the likeness in code over that in text.
     pub rebuild_fidelity: f64,
 }
 
@@ -41,7 +39,6 @@ impl Default for Kinship {
             chance_strings_with_calls: 3.0,
             chance_landmarks: 4.0,
             benefit_of_doubt: 2.0,
-            strand_fidelity: 0.55,
             rebuild_fidelity: 0.4,
         }
     }
@@ -74,14 +71,14 @@ pub struct Descent {
 impl Default for Descent {
     fn default() -> Self {
         Self {
-            size: 5.6,
+            size: 6.4,
             skip: 4.0,
             growth: 1.9,
             clock: 6.0,
             branch: 3.7,
             half_weight_strings: 76.0,
             strand_share: 0.23,
-            full_fidelity: 0.65,
+            full_fidelity: 0.8,
             full_weight: 1.8,
         }
     }

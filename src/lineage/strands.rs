@@ -36,7 +36,7 @@ pub(super) fn find(
     for builds in families.iter().flat_map(|family| by_platform(family, platforms)) {
         for (build, nearest) in spanning_forest(&builds, distance) {
             let fidelity = nearest.map_or(1.0, |nearest| fidelity(own, [nearest, build]));
-            let kin = nearest.filter(|_| fidelity >= parameters.strand_fidelity).and_then(|nearest| strands[nearest]);
+            let kin = nearest.filter(|_| fidelity >= parameters.rebuild_fidelity).and_then(|nearest| strands[nearest]);
             strands[build] = Some(Strand { number: kin.map_or(build, |kin| kin.number), fidelity });
         }
     }
