@@ -102,7 +102,7 @@ impl Inventory {
         let count = builds.len();
 
         // Kinship rests on these views, whichever are chosen for the history.
-        let always = [View::Functions, View::Strings, View::Names, View::Tokens, View::Imports];
+        let always = Libraries::NEEDED.into_iter().chain([View::Names, View::Tokens, View::Imports]);
         let read = views.iter().copied().chain(always).collect();
         let is_any_overlay_unknown = (0..count).any(|build| pairing::lacks_overlay(members(build)));
         let (mut indexer, mut own, mut graphs) = (Indexer::default(), Own::default(), Vec::new());

@@ -27,6 +27,9 @@ pub struct Libraries {
 }
 
 impl Libraries {
+    /// The views without which [`Self::apply`] cannot tell the known libraries.
+    pub const NEEDED: [View; 3] = [View::Functions, View::Strings, View::Exports];
+
     /// `marks` says whether each of its keys is a library's. A key is an attribute, a function's name, or an origin.
     pub fn new(clean: &[Sample], marks: &BTreeMap<String, bool>) -> Self {
         let attributes = clean.iter().enumerate().rev().flat_map(|(index, sample)| {

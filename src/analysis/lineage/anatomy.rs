@@ -10,6 +10,7 @@ use super::Known;
 use crate::{
     analysis::Area,
     job::{Context, Job},
+    lineage::Libraries,
     sample::{
         Reason, Sample, View, spell,
         vocabulary::{Kind, prefix_of},
@@ -109,7 +110,7 @@ impl Job for Dissect {
     type Error = Infallible;
 
     async fn run(self, Context { cache, .. }: &Context, _partial: &dyn Fn(&Anatomy)) -> Result<Anatomy, Infallible> {
-        let mut features = self.sample.features.unpack_views(|view| matches!(view, View::Functions | View::Strings));
+        let mut features = self.sample.features.unpack_views(|view| Libraries::NEEDED.contains(&view));
         self.known.libraries(cache).apply(&mut features);
         let (origins, spellings) = (features.libraries(), features.spelt());
         let quoted = |attribute: &String| match prefix_of(attribute) == Kind::String.prefix() {

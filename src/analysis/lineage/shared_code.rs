@@ -11,14 +11,14 @@ use crate::{
     analysis::Area,
     job::{Context, Job},
     lineage::{
+        Libraries,
         commons::{self, Amount, Census, Holder, Item, Lot},
         linked,
     },
     period::Period,
-    sample::{View, spell},
+    sample::spell,
 };
 
-const VIEWS: [View; 2] = [View::Functions, View::Strings];
 /// No more pieces of shared code are listed.
 const MOST_STOCKS: usize = 100;
 /// Each lists no more functions, and no more strings.
@@ -160,7 +160,7 @@ impl Share {
         });
         let mut functions = vec![BTreeMap::<u64, SharedFunction>::new(); lots.len()];
         for (version, places) in places.into_group_map().into_iter().sorted() {
-            for (_, features) in self.members.read(version, &VIEWS, cache) {
+            for (_, features) in self.members.read(version, &Libraries::NEEDED, cache) {
                 let items = commons::items(&features).into_iter().rev();
                 let (items, spelt) =
                     (items.map(|(it, _)| (it.key(), it)).collect::<FxHashMap<_, _>>(), features.spelt());
@@ -212,7 +212,8 @@ impl Job for Share {
         let mut census = Census::default();
         for (done, &version) in self.families.iter().flatten().enumerate() {
             context.crew.report("Looking for shared code", done as f64 / self.members.len() as f64);
-            census.add(version, self.members.read(version, &VIEWS, &context.cache).iter().map(|(_, it)| it));
+            census
+                .add(version, self.members.read(version, &Libraries::NEEDED, &context.cache).iter().map(|(_, it)| it));
         }
         let mut lots = census.lots(&self.families, MOST_STOCKS);
         lots.sort_by_key(|lot| lot.library.is_some());
