@@ -67,7 +67,9 @@ impl Job for OfferLabels {
         let mut slots = BTreeMap::<(Option<usize>, String), Vec<(String, usize)>>::new();
         for (version, offer) in offers.iter_mut().enumerate() {
             context.crew.report("Looking for names", version as f64 / self.families.len() as f64);
-            for (binary, features) in self.members.read(version, &[View::Strings, View::Arguments], &context.cache) {
+            for (binary, features) in
+                self.members.read(version, &[View::Strings, View::Exports, View::Arguments], &context.cache)
+            {
                 if let Some(build) = binary.and_then(|binary| binary.build.as_ref()) {
                     offer.version.extend(build.version.clone());
                     offer.family.extend(product_names(build));
