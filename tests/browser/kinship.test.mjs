@@ -16,13 +16,12 @@ function module(name, count, below) {
   ).join("\n");
 }
 
+/** A program of modules, from the lowest up. */
 function compile(...modules) {
-  const parts = modules.map(([name, count], n) =>
-    module(name, count, n ? modules[n - 1].join("").replace(/\d+$/, (last) => last - 1) : "abs"),
-  );
-  const [top, count] = modules.at(-1);
+  const tops = ["abs", ...modules.map(([name, count]) => `${name}${count - 1}`)];
+  const parts = modules.map(([name, count], n) => module(name, count, tops[n]));
   const head = '#include <stdio.h>\n#include <stdlib.h>\nchar host[32] = "first.example.org"; short port = 443;';
-  const main = `int main(int count) { puts(host); return ${top}${count - 1}(count + port); }`;
+  const main = `int main(int count) { puts(host); return ${tops.at(-1)}(count + port); }`;
   const output = join(mkdtempSync(join(scratch, "kinship")), "program");
   execFileSync("cc", ["-w", "-s", "-O1", "-x", "c", "-", "-o", output], { input: [head, ...parts, main].join("\n") });
   return readFileSync(output);
@@ -33,16 +32,15 @@ const dates = (rows) => file("dates.csv", ["sample,date", ...rows].join("\n"));
 pageTest("shared code shows a donor with its heirs, and follows a sample that is added", async (page) => {
   const heir = (name) => file(name, compile(["donor", 22], [name, 14]));
   const donors = [20, 22].map((size) => file(`donor${size}`, compile(["donor", size])));
-  await drop(
-    page,
+  await drop(page, [
     ...donors,
     heir("ash"),
     dates(["donor20,2001-01-01", "donor22,2002-01-01", "ash,2004-01-01", "birch,2003-01-01"]),
-  );
+  ]);
   await press(page, "Shared code");
   await page.getByText(/in 2 families\. Family 1 had it first, in donor20 of 2001-01-01/).waitFor();
 
-  await drop(page, heir("birch"));
+  await drop(page, [heir("birch")]);
   await page.getByText(/in 3 families\. Family 1 had it first/).waitFor();
   const families = page.getByRole("table", { name: "Families that have it" }).first();
   assert.deepEqual(await families.getByRole("button").allInnerTexts(), ["donor20", "birch", "ash"]);
@@ -65,13 +63,12 @@ pageTest("a builder's copies are one version, with a table of their configuratio
     bytes.write(host, bytes.indexOf("first"));
     return file(name, bytes);
   };
-  await drop(
-    page,
+  await drop(page, [
     copy("a", "first"),
     copy("b", "Other"),
     file("c", compile(["bot", 10])),
     dates(["a,2002-01-01", "b,2001-01-01", "c,2003-01-01", "d,2002-06-01"]),
-  );
+  ]);
   assert.equal((await shown(page)).versions.length, 2);
   await press(page, "Samples and dates");
   await page.getByRole("button", { name: "a", exact: true }).first().click();
@@ -81,7 +78,7 @@ pageTest("a builder's copies are one version, with a table of their configuratio
   assert.deepEqual(await table.locator("code").allInnerTexts(), ["Other.example.org", "first.example.org"]);
   await assertAccessible(page);
 
-  await drop(page, copy("d", "third"));
+  await drop(page, [copy("d", "third")]);
   await table.getByText("third.example.org").waitFor();
   await table.getByRole("button", { name: "Bytes of section .data" }).last().click();
   await idle(page);
