@@ -15,13 +15,14 @@ use crate::{
     job::JobKind,
     lessons,
     saved::Save,
-    workspace::{Change, Inspection},
+    workspace::{Change, Gather, Inspection},
 };
 
 /// Every kind of job.
 pub fn jobs() -> Vec<JobKind> {
     vec![
         JobKind::of::<Change>(),
+        JobKind::of::<Gather>(),
         JobKind::of::<Save>(),
         JobKind::of::<Export>(),
         JobKind::of::<Arrange>(),
@@ -38,6 +39,7 @@ pub fn jobs() -> Vec<JobKind> {
         JobKind::of::<lineage::Dissect>(),
         JobKind::of::<lineage::Share>(),
         JobKind::of::<lineage::Configure>(),
+        JobKind::of::<lineage::search::Search>(),
         JobKind::of::<identify::Identify>(),
         JobKind::of::<identify::TasksOf>(),
         JobKind::of::<identify::Evaluate>(),

@@ -10,6 +10,7 @@ mod lineage;
 mod network;
 mod pool;
 mod same;
+mod search;
 mod session;
 mod shell;
 mod widgets;

@@ -15,6 +15,7 @@ mod lineage;
 mod output;
 mod query;
 mod questions;
+mod search;
 mod show;
 mod signals;
 mod simulate;
@@ -35,6 +36,8 @@ enum Command {
     Discover(discover::Arguments),
     /// Tell which program descends from which
     Lineage(Box<lineage::Arguments>),
+    /// Tell where in saved lineages the code of new samples has been seen
+    Search(search::Arguments),
     /// Give the likely families and tasks of new samples
     Identify(identify::Arguments),
     /// Measure each model on a library
@@ -61,6 +64,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Discover(arguments) => discover::run(arguments, &typed, &console),
         Command::Lineage(arguments) => lineage::run(*arguments, &console),
+        Command::Search(arguments) => search::run(arguments, &console),
         Command::Identify(arguments) => identify::run(arguments, &typed, &console),
         Command::Evaluate(arguments) => evaluate::run(arguments, &typed, &console),
         Command::Attributes(arguments) => attributes::run(arguments, &console),

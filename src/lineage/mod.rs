@@ -27,6 +27,7 @@ mod parameters;
 mod plain;
 mod portable;
 mod releases;
+pub mod search;
 mod sets;
 pub mod signature;
 mod stamps;

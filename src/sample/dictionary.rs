@@ -3,7 +3,7 @@
 
 mod segment;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{collections::{BTreeMap, BTreeSet}, ops::Range};
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
@@ -34,11 +34,15 @@ impl Runs {
 
     /// Its numbers, in rising order.
     pub fn iter(&self) -> impl Iterator<Item = u32> {
-        let ranges = self.0.as_chunks().0.iter().scan(0, |next, [gap, length]| {
+        self.ranges().flatten()
+    }
+
+    /// Its runs, in rising order.
+    pub fn ranges(&self) -> impl Iterator<Item = Range<u32>> {
+        self.0.as_chunks().0.iter().scan(0, |next, [gap, length]| {
             *next += gap + length;
             Some(*next - length..*next)
-        });
-        ranges.flatten()
+        })
     }
 
     /// How many they are.

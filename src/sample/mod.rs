@@ -11,6 +11,7 @@ mod list;
 mod mask;
 mod naming;
 mod nesting;
+mod probe;
 pub mod runs;
 mod stored;
 mod tasks;
@@ -29,6 +30,7 @@ pub use list::{FamilyCount, SampleList};
 pub use mask::{FileNames, Mask};
 pub use naming::{assign_ids, hashes, starts_hash};
 pub use nesting::{Cargo, Excerpt, Layer, Nesting};
+pub use probe::{Counts, Probe, ViewCounts};
 use serde::{Deserialize, Serialize};
 pub use stemma_evidence::{
     Basis, Behaviour, Build, Claims, Compiler, Component, Features, Flag, Function, Grounds, Hidden, Hiding,

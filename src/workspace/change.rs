@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Dropped, Taken, demo, demo_report, intake, own_work};
+use super::{Dropped, Taken, cases, demo, demo_report, intake, own_work};
 use crate::{
     analysis::{
         Analysis, Area, Notice, Study,
         discover::{self, DiscoverStudy},
         identify::{self, IdentifyStudy},
-        lineage::{self, LineageStudy},
+        lineage::{self, LineageStudy, search::SavedCase},
         network::{self, NetworkStudy},
     },
     job::{Context, Job},
+    sample::Sample,
     with_study,
 };
 
@@ -35,6 +36,15 @@ pub enum Edit {
     Notes(String),
     /// Takes in files.
     Drop(Dropped),
+    /// Opens a case of the search, and adds samples to its lineage.
+    Place {
+        /// Without one, they are added to the open lineage.
+        case: Option<SavedCase>,
+        /// There may be none.
+        samples: Vec<Sample>,
+    },
+    /// Adds the lineage's samples to the library, with their families.
+    LineageAsLibrary,
     /// Replaces one study with its demo.
     Demo(Area),
     /// Replaces the identification with the demo that needs no library.
@@ -176,7 +186,7 @@ impl Change {
     /// Whether the page must leave it to a worker.
     pub fn is_slow(&self) -> bool {
         match &self.1 {
-            Edit::Drop(_) | Edit::Demo(_) | Edit::DemoReport => true,
+            Edit::Drop(_) | Edit::Place { .. } | Edit::LineageAsLibrary | Edit::Demo(_) | Edit::DemoReport => true,
             Edit::Identify(edit) => edit.reads_library() && self.0.identify.library.len() > SMALL_LIBRARY,
             _ => false,
         }
@@ -186,7 +196,7 @@ impl Change {
     pub fn make_at_once(self) -> Result<Changed, EditError> {
         let mut changed = Changed { analysis: self.0, receipt: Receipt::default() };
         match self.1 {
-            Edit::Drop(_) | Edit::Demo(_) | Edit::DemoReport => unreachable!("this edit is slow"),
+            Edit::Drop(_) | Edit::Place { .. } | Edit::LineageAsLibrary | Edit::Demo(_) | Edit::DemoReport => unreachable!("this edit is slow"),
             Edit::New => changed.replace_all(Analysis::default(), "A new analysis"),
             _ if changed.analysis.read_only => return Err(EditError::ReadOnly),
             Edit::Simulated(study) => changed.simulate(*study),
@@ -206,6 +216,8 @@ impl Change {
             Edit::Demo(area) => changed.replace_study(area, &demo(area), "The demo"),
             Edit::DemoReport => changed.replace_study(Area::Identify, &demo_report(), "The demo"),
             Edit::Drop(files) => intake::receive(&mut changed, files),
+            Edit::Place { case, samples } => cases::place(&mut changed, case, samples)?,
+            Edit::LineageAsLibrary => cases::add_lineage_to_library(&mut changed),
             edit => return Self(changed.analysis, edit).make_at_once(),
         }
         Ok(changed)

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Changed, Destination, EditError, Kind, Role, analysis_in, leave_out_furniture, own_work, routing::Router};
+use super::{Changed, Destination, EditError, Kind, Receipt, Role, analysis_in, leave_out_furniture, own_work, routing::Router, take_lineages_as_known};
 use crate::{
     analysis::{
         Analysis, Area, Notice, Study,
@@ -35,6 +35,17 @@ impl Dropped {
         let items = items.into_iter().map(|item| Packed::new(&item)).collect();
         Self { items, is_unordered: false, destination, choices: Vec::new() }
     }
+
+    pub(super) fn unpack(&self) -> Vec<Item> {
+        let mut items = self.items.iter().map(Packed::unpack).collect_vec();
+        if self.is_unordered {
+            // Each reader of a refused zip says so.
+            items.sort_by(|a, b| (&a.path, &a.sha256).cmp(&(&b.path, &b.sha256)));
+            items.dedup_by(|a, b| (&a.path, &a.sha256) == (&b.path, &b.sha256));
+        }
+        leave_out_furniture(&mut items);
+        items
+    }
 }
 
 /// What the files of one kind were taken for.
@@ -48,21 +59,23 @@ pub struct Taken {
     pub alternatives: Vec<Role>,
 }
 
-pub(super) fn receive(changed: &mut Changed, dropped: Dropped) {
-    let mut items = dropped.items.iter().map(Packed::unpack).collect_vec();
-    if dropped.is_unordered {
-        // Each reader of a refused zip says so.
-        items.sort_by(|a, b| (&a.path, &a.sha256).cmp(&(&b.path, &b.sha256)));
-        items.dedup_by(|a, b| (&a.path, &a.sha256) == (&b.path, &b.sha256));
-    }
-    leave_out_furniture(&mut items);
-    for Item { path, content, .. } in &items {
+/// Tells of the files that could not be read, and of what the user could add so that they are.
+pub(super) fn tell_refusals(receipt: &mut Receipt, items: &[Item]) {
+    for Item { path, content, .. } in items {
         let Err(error) = content else { continue };
-        changed.receipt.notices.push(Notice::Failure(format!("{path}: {error}")));
-        changed.receipt.is_locked |= *error == ReadError::Password;
-        changed.receipt.undated.extend(matches!(error, ReadError::DateOrder { .. }).then(|| path.clone()));
+        receipt.notices.push(Notice::Failure(format!("{path}: {error}")));
+        receipt.is_locked |= *error == ReadError::Password;
+        receipt.undated.extend(matches!(error, ReadError::DateOrder { .. }).then(|| path.clone()));
     }
-    changed.receipt.may_be_raw = items.iter().all(|item| item.content == Err(ReadError::Unknown));
+    receipt.may_be_raw = items.iter().all(|item| item.content == Err(ReadError::Unknown));
+}
+
+pub(super) fn receive(changed: &mut Changed, dropped: Dropped) {
+    let mut items = dropped.unpack();
+    if matches!(dropped.destination, Destination::Identify(Placement::On(Shelf::Library) | Placement::LibraryFolder)) {
+        take_lineages_as_known(&mut items);
+    }
+    tell_refusals(&mut changed.receipt, &items);
     let destination = open_analysis(changed, &mut items).map_or(dropped.destination, Destination::Page);
     // Files that are refused beside samples go where those go.
     let is_alone = !changed.receipt.opened && items.iter().all(|item| Kind::of(item) != Some(Kind::Samples));
@@ -129,7 +142,7 @@ pub(super) fn receive(changed: &mut Changed, dropped: Dropped) {
 fn open_analysis(changed: &mut Changed, items: &mut Vec<Item>) -> Option<Option<Area>> {
     for item in items.extract_if(.., |item| matches!(item.content, Ok(Content::Analysis(_)))) {
         if changed.receipt.opened {
-            let message = format!("{}: only one analysis can be open at a time", item.path);
+            let message = format!("{}: only one analysis can be open at a time; the Search page takes several", item.path);
             changed.receipt.notices.push(Notice::Failure(message));
         } else if let Some(saved) = analysis_in(&item) {
             (changed.receipt.areas, changed.receipt.opened) = (saved.areas().into_iter().rev().collect(), true);

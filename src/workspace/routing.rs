@@ -24,6 +24,8 @@ pub enum Destination {
     Clean,
     /// A control of one study, or its subcommand, which takes every file.
     Study(Area),
+    /// The search, whose files lie beside the analysis. [`super::Gather`] takes them in.
+    Search,
 }
 
 /// What a file was read as.
@@ -156,6 +158,7 @@ impl<'a> Router<'a> {
             Destination::Identify(_) => Some(Area::Identify),
             Destination::Clean => Some(Area::Lineage),
             Destination::Study(area) => Some(area),
+            Destination::Search => None,
         };
         let has_table = contents.iter().any(|content| matches!(content, Content::Table(_)));
         let has_families = contents.iter().any(|content| gives_families(content));
@@ -178,7 +181,7 @@ impl<'a> Router<'a> {
             Destination::Clean => Some(if kind == Kind::Samples { Role::Clean } else { Role::Unused }),
             Destination::Study(area) => kind.roles().iter().copied().find(|role| role.area() == Some(area)),
             Destination::Identify(placement) => (kind == Kind::Samples).then_some(Role::Identify(placement)),
-            Destination::Page(_) => None,
+            Destination::Page(_) | Destination::Search => None,
         })
     }
 

@@ -2,6 +2,7 @@
 
 mod anatomy;
 mod annotations;
+mod as_library;
 mod behaviours;
 mod comparing;
 mod configurations;
@@ -20,6 +21,7 @@ mod names;
 mod outcome;
 mod resolve;
 mod shared_code;
+pub mod search;
 mod sharing;
 pub mod shown;
 mod tasks;

@@ -29,7 +29,7 @@ pub fn Library() -> Html {
     if use_session().analysis().identify.library.is_empty() {
         return html! {
             <div class="empty">
-                <p>{ "The library is empty. Add reports of known samples, in a folder for each family or with a labels file." }</p>
+                <p>{ "The library is empty. Add reports of known samples, in a folder for each family or with a labels file, or add a saved lineage." }</p>
                 <div class="row"><LibraryButtons /></div>
             </div>
         };

@@ -130,10 +130,16 @@ fn Welcome() -> Html {
 
 #[component]
 fn LibraryButtons() -> Html {
+    let session = use_session();
+    let lineage = session.analysis().lineage;
+    let add_lineage = session.callback(|session, ()| session.edit(workspace::Edit::LineageAsLibrary));
     html! {
         <>
             <FileButton label="Add library files" destination={Destination::Identify(Placement::On(Shelf::Library))} />
             <FileButton label="Add a library folder" destination={Destination::Identify(Placement::LibraryFolder)} folder=true />
+            if lineage.can_run() && lineage.has_result() {
+                <button onclick={once(&add_lineage)}>{ "Add the lineage's families" }</button>
+            }
         </>
     }
 }

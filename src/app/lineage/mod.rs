@@ -1,7 +1,7 @@
 //! The lineage view: samples and their dates, and which descends from which.
 
 mod annotation;
-mod answer;
+pub mod answer;
 mod apart;
 mod behaviours;
 mod beliefs;

@@ -60,7 +60,7 @@ impl Session {
     }
 
     /// Makes an edit in a worker, and again if the user has made another meanwhile.
-    async fn make(&self, edit: Edit) -> Option<Receipt> {
+    pub(super) async fn make(&self, edit: Edit) -> Option<Receipt> {
         loop {
             let revision = self.revision_of_work();
             let job = then_pause(|| Blob::pack(&Change(self.finished(), edit.clone()))).await;
@@ -111,7 +111,8 @@ impl Session {
             self.fail("There are no files in what you dropped.");
             return None;
         }
-        let receipt = self.take(Dropped { items, is_unordered: true, destination, choices: Vec::new() }).await?;
+        let dropped = Dropped { items, is_unordered: true, destination, choices: Vec::new() };
+        let receipt = if destination == Destination::Search { self.gather(dropped).await } else { self.take(dropped).await }?;
         let holds_one = |given: &&GivenFile| receipt.undated.iter().any(|path| import::is_within(path, &given.path));
         let undated: Vec<GivenFile> = listed.files.iter().filter(holds_one).cloned().collect();
         let mut drops = self.store.drops.borrow_mut();

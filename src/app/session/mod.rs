@@ -6,6 +6,7 @@ mod files;
 mod jobs;
 mod originals;
 mod page;
+mod search;
 mod storage;
 mod studies;
 
@@ -38,6 +39,7 @@ struct Store {
     jobs: RefCell<jobs::Jobs>,
     drops: RefCell<files::Drops>,
     given: RefCell<originals::Given>,
+    search: RefCell<search::State>,
     focus: RefCell<Focus>,
     autosave: RefCell<autosave::State>,
     revision: Cell<u64>,
@@ -216,6 +218,10 @@ impl Session {
 
     /// Whether closing the page would lose work.
     pub fn has_unsaved_work(&self) -> bool {
+        self.has_unsaved_analysis() || self.has_unsaved_cases()
+    }
+
+    fn has_unsaved_analysis(&self) -> bool {
         let Some(analysis) = self.as_typed() else { return true };
         !analysis.is_empty() && analysis != *self.store.saved.borrow() && !self.is_autosaved()
     }

@@ -1,7 +1,7 @@
 //! Which view is open. It lives in the address's fragment, so Back works and a lesson has a link.
 
 use gloo::utils::window;
-use stemma::analysis::Area;
+use stemma::{analysis::Area, workspace::Destination};
 
 use super::Session;
 
@@ -9,19 +9,22 @@ use super::Session;
 pub enum Page {
     Home,
     Study(Area),
+    Search,
     Lessons,
 }
 
 impl Page {
     /// The pages after the first screen.
     pub fn tabs() -> impl Iterator<Item = Self> {
-        Area::ALL.into_iter().map(Self::Study).chain([Self::Lessons])
+        let [lineage, others @ ..] = Area::ALL.map(Self::Study);
+        [lineage, Self::Search].into_iter().chain(others).chain([Self::Lessons])
     }
 
     pub fn title(self) -> &'static str {
         match self {
             Self::Home => "Home",
             Self::Study(area) => area.title(),
+            Self::Search => "Search",
             Self::Lessons => "Lessons",
         }
     }
@@ -34,6 +37,11 @@ impl Page {
         let fragment = window().location().hash().unwrap_or_default();
         let name = fragment.split(['/', '?']).next();
         Self::tabs().find(|page| Some(page.fragment().as_str()) == name).unwrap_or(Self::Home)
+    }
+
+    /// Where files go that are dropped on it.
+    pub fn destination(self) -> Destination {
+        if self == Self::Search { Destination::Search } else { Destination::Page(self.area()) }
     }
 
     pub fn area(self) -> Option<Area> {

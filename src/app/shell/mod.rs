@@ -11,14 +11,14 @@ use gloo::{
     events::{EventListener, EventListenerOptions},
     utils::window,
 };
-use stemma::{analysis::Area, workspace::Destination};
+use stemma::analysis::Area;
 use wasm_bindgen::JsCast;
 use web_sys::{BeforeUnloadEvent, Element};
 use yew::prelude::*;
 
 use crate::{
     browser::{dropped_files, theme},
-    discover, identify, lessons, lineage, network,
+    discover, identify, lessons, lineage, network, search,
     session::{Page, Session, use_new_session},
 };
 
@@ -45,6 +45,7 @@ pub fn App() -> Html {
         Page::Study(Area::Identify) => html! { <identify::View /> },
         Page::Study(Area::Discover) => html! { <discover::View /> },
         Page::Study(Area::Network) => html! { <network::View /> },
+        Page::Search => html! { <search::View /> },
         Page::Lessons => html! { <lessons::View /> },
     };
     html! {
@@ -91,7 +92,7 @@ fn listen(session: &Session, is_dragging: UseStateSetter<bool>) -> [EventListene
             event.prevent_default();
             is_dragging.set(false);
             if let Some(transfer) = files_in(event).filter(|_| !is_taken) {
-                session.open_when_listed(dropped_files(&transfer), Destination::Page(Page::current().area()));
+                session.open_when_listed(dropped_files(&transfer), Page::current().destination());
             }
         }),
         on("keydown", |session, _, event| event.dyn_ref().into_iter().for_each(|key| shortcut(session, key))),

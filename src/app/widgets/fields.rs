@@ -279,7 +279,7 @@ pub struct FileButtonProps {
 pub fn FileButton(props: &FileButtonProps) -> Html {
     let destination = props.destination;
     let onchange = use_session().callback(move |session, event: Event| {
-        let destination = destination.unwrap_or_else(|| Destination::Page(Page::current().area()));
+        let destination = destination.unwrap_or_else(|| Page::current().destination());
         session.open(chosen_files(&input_of(&event)), destination);
     });
     html! {

@@ -24,7 +24,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct Library {
-    /// The known samples: a file, a folder, an archive or a saved analysis. Without labels, folder names are families
+    /// The known samples: a file, a folder, an archive, a saved library or a saved lineage. Without labels, folder names are families
     #[arg(long, value_name = "PATH")]
     pub library: Vec<PathBuf>,
     /// The known samples' families: a table with the columns sample and family
@@ -63,6 +63,11 @@ impl Library {
     /// Applies the settings and takes in the library. What it lacks is noted on standard error.
     pub fn load(&self, work: &mut Work, typed: &Typed, inputs: &mut Inputs, console: &Console) -> Result<(), Refusal> {
         let mut items = if self.library.is_empty() { Vec::new() } else { inputs.all(&self.library)? };
+        let were_read = items.iter().map(|item| item.content.is_ok()).collect_vec();
+        workspace::take_lineages_as_known(&mut items);
+        for (item, _) in items.iter().zip(were_read).filter(|(_, was_read)| *was_read) {
+            item.content.as_ref().map_err(|error| Refusal::of(&item.path, error))?;
+        }
         let is_saved = work.resume(&mut items, &self.library)?;
         work.edit(workspace::Edit::Adopt(Area::Identify))?;
         let mut settings = work.analysis().identify.settings;

@@ -1,5 +1,7 @@
 //! A stretch of a dictionary, as one blob in which any entry is found without decoding the others.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::packed::Blob;
@@ -17,7 +19,18 @@ pub(in crate::sample) struct Segment {
 pub(in crate::sample) struct Segments(Vec<Segment>);
 
 impl Segment {
-    fn get(&self, number: u32) -> &[u8] {
+    /// The numbers of its entries.
+    pub fn numbers(&self) -> Range<u32> {
+        self.first..self.first + self.count
+    }
+
+    /// A hash of its entries.
+    pub fn digest(&self) -> u128 {
+        self.blob.digest()
+    }
+
+    /// The entry with one of its numbers.
+    pub fn get(&self, number: u32) -> &[u8] {
         let bytes = self.blob.bytes();
         let offset = |index: u32| u32::from_le_bytes(bytes.as_chunks().0[index as usize]) as usize;
         &bytes[offset(number - self.first)..offset(number - self.first + 1)]
@@ -25,6 +38,11 @@ impl Segment {
 }
 
 impl Segments {
+    /// Each of them.
+    pub fn iter(&self) -> impl Iterator<Item = &Segment> {
+        self.0.iter()
+    }
+
     /// The number after the last.
     pub fn end(&self) -> u32 {
         self.0.last().map_or(0, |segment| segment.first + segment.count)
