@@ -17,6 +17,7 @@ mod facts;
 mod image;
 pub mod listing;
 mod managed;
+pub mod masked;
 mod native;
 mod package;
 mod program;
