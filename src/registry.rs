@@ -9,7 +9,7 @@ use crate::{
     analysis::{discover, identify, lineage, network},
     behaviour::RuleFile,
     crew::{PieceKind, Progress},
-    export::Export,
+    export::{Export, ExportRule},
     figure::Arrange,
     import::{Options, archive::Mark},
     job::JobKind,
@@ -25,6 +25,7 @@ pub fn jobs() -> Vec<JobKind> {
         JobKind::of::<Gather>(),
         JobKind::of::<Save>(),
         JobKind::of::<Export>(),
+        JobKind::of::<ExportRule>(),
         JobKind::of::<Arrange>(),
         JobKind::of::<discover::Inspect>(),
         JobKind::of::<discover::Discover>(),
@@ -89,6 +90,13 @@ pub enum Request {
     Inspect {
         /// What to list.
         inspection: Inspection,
+        /// How to open archives.
+        options: Options,
+    },
+    /// Find byte patterns for a rule, in the files that come with the message.
+    BytePatterns {
+        /// A [`lineage::Signature`] whose rule needs them. It is encoded, as an address may not fit a JavaScript number.
+        signature: ByteBuf,
         /// How to open archives.
         options: Options,
     },

@@ -2,7 +2,7 @@
 
 use stemma::{
     analysis::{Area, Disclosure},
-    export::{self, Export, Exported, Focus, Format},
+    export::{self, Export, ExportRule, Exported, Focus, Format},
 };
 
 use crate::{
@@ -40,11 +40,17 @@ pub fn export_for(
 
 fn write(session: &Session, job: Export, as_png: bool) {
     let format = job.format;
-    session.run_in_turn(job, move |session, Exported { stem, bytes, remarks }| {
+    let offer = move |session: &Session, Exported { stem, bytes, remarks }| {
         remarks.iter().for_each(|remark| session.note(remark));
         match format {
             Format::Svg => save_picture(session, &stem, String::from_utf8_lossy(&bytes).into_owned(), as_png),
             _ => download(&format!("{stem}.{}", format.extension()), format.media_type(), &bytes),
         }
-    });
+    };
+    match job.distinguish() {
+        Some(distinguish) => session.find_signature(distinguish, move |session, signature| {
+            session.run_in_turn(ExportRule(job, signature), offer)
+        }),
+        None => session.run_in_turn(job, offer),
+    }
 }

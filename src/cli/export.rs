@@ -11,12 +11,13 @@ use stemma::{
         discover::GraphKind,
         lineage::{LineageStudy, Look},
     },
-    export::{Choice, Export, ExportError, Focus, Format, Remark},
+    export::{Choice, Export, ExportError, ExportRule, Focus, Format, Remark},
 };
 
 use crate::{
     console::{Console, Refusal},
     files::Inputs,
+    originals::Whereabouts,
 };
 
 #[derive(Args)]
@@ -56,6 +57,12 @@ pub struct Arguments {
     /// Make the YARA rule for this sample's whole family
     #[arg(long, value_name = "SAMPLE", conflicts_with = "branch")]
     family: Option<String>,
+    /// Where the samples' files are, if they have moved and a YARA rule needs their code; may be repeated
+    #[arg(long, value_name = "PATH")]
+    files: Vec<PathBuf>,
+    /// A password to try on the archives that hold those files; may be repeated
+    #[arg(long)]
+    password: Vec<String>,
     /// Draw a lineage beside an axis of time
     #[arg(long)]
     time_axis: bool,
@@ -101,7 +108,12 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     let focus =
         Focus { look: arguments.look(&analysis.lineage)?, choice: arguments.choice()?, graph: arguments.graph() };
     let export = Export { analysis, format, areas, disclosure, focus, now: Timestamp::now() };
-    let exported = console.run(export).map_err(|error| Refusal::of(arguments.analysis.display(), refusal(&error)))?;
+    let whereabouts = Whereabouts { moved: &arguments.files, passwords: &arguments.password };
+    let exported = match export.distinguish() {
+        Some(job) => console.run(ExportRule(export, whereabouts.signature(job, console)?)),
+        None => console.run(export),
+    };
+    let exported = exported.map_err(|error| Refusal::of(arguments.analysis.display(), refusal(&error)))?;
     exported.remarks.iter().for_each(|remark| console.note(note(remark)));
     console.bytes(&exported.bytes)
 }
@@ -159,6 +171,8 @@ fn refusal(error: &ExportError) -> String {
         ExportError::NoChoice(_) => ", with --sample",
         ExportError::NoParent(_) => ", as with --against",
         ExportError::NeedsNames(_) => "; leave out --hash-names",
+        ExportError::NeedsFiles { is_locked: true, .. } => "; an archive needs a password, so give --password",
+        ExportError::NeedsFiles { .. } => "; give --files",
         ExportError::NoQuery => "; use stemma query with --save",
         _ => "",
     };

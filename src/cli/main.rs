@@ -12,6 +12,7 @@ mod files;
 mod identify;
 mod layers;
 mod lineage;
+mod originals;
 mod output;
 mod query;
 mod questions;

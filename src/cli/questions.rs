@@ -1,28 +1,25 @@
 //! What `stemma lineage` and `stemma show` can print in place of a lineage's table.
 
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use itertools::Itertools;
-use jiff::Timestamp;
 use serde_json::{Value, json};
 use stemma::{
     analysis::lineage::{
         Compare, Configure, Distinguish, Headline, Lineage, LineageStudy, Look, Occurrence, Scope, Share, Shown,
         Summarise, Trace, shown::Link,
     },
-    import::{
-        Options,
-        listing::{Line, Subject},
-    },
+    import::listing::{Line, Subject},
     lineage::changes::Explanation,
     text::{counted, few, shorten},
     workspace::{Inspected, Inspection, Originals},
 };
-use walkdir::WalkDir;
 
 use crate::{
     commons,
     console::{Console, Refusal},
+    files,
+    originals::Whereabouts,
 };
 
 const NO_EVIDENCE: &str = "this analysis was shared without its evidence, or has lost samples since its run";
@@ -39,10 +36,10 @@ pub struct Questions {
     #[arg(long, value_name = "SAMPLE", requires = "explain")]
     against: Option<String>,
     /// List one of its changed functions or sections side by side, by name or address. This reads the two files again
-    #[arg(long, value_name = "WHAT", requires = "explain")]
+    #[arg(long, value_name = "WHAT", requires = "explain", group = "rereading")]
     listing: Option<String>,
-    /// Where those files are, if they have moved; may be repeated
-    #[arg(long, value_name = "PATH", requires = "listing")]
+    /// Where the files for --listing or --apart are, if they have moved; may be repeated
+    #[arg(long, value_name = "PATH", requires = "rereading")]
     files: Vec<PathBuf>,
     /// Tell the changes on this platform alone, where versions have builds for several, as in "Windows x86"
     #[arg(long, value_name = "NAME", requires = "question", conflicts_with_all = ["find", "apart", "shared", "copies"])]
@@ -51,7 +48,7 @@ pub struct Questions {
     #[arg(long, value_name = "TEXT", group = "question")]
     find: Option<String>,
     /// List what a sample's version and all its descendants have, and nothing else has
-    #[arg(long, value_name = "SAMPLE", group = "question")]
+    #[arg(long, value_name = "SAMPLE", groups = ["question", "rereading"])]
     apart: Option<String>,
     /// List the code that families have in common, and who had it first
     #[arg(long, group = "question")]
@@ -66,6 +63,7 @@ struct Answering<'a> {
     result: &'a Lineage,
     shown: &'a Shown,
     json: bool,
+    whereabouts: Whereabouts<'a>,
     console: &'a Console,
 }
 
@@ -98,9 +96,10 @@ impl Questions {
             return Err(Refusal::of(name, cause));
         }
         console.cautions(stemma::analysis::Study::cautions(study));
-        let answering = Answering { study, result, shown, json, console };
+        let whereabouts = Whereabouts { moved: &self.files, passwords };
+        let answering = Answering { study, result, shown, json, whereabouts, console };
         match (&self.explain, &self.find, &self.apart, &self.copies) {
-            (Some(name), ..) => answering.explain(name, self, passwords),
+            (Some(name), ..) => answering.explain(name, self),
             (_, Some(text), ..) => answering.find(text),
             (.., Some(name), _) => answering.apart(name),
             (.., Some(name)) => {
@@ -157,7 +156,7 @@ impl Answering<'_> {
         console.table(&["", "Version", "Date", "Platforms", "Parent", &changes], rows)
     }
 
-    fn explain(&self, name: &str, questions: &Questions, passwords: &[String]) -> Result<(), Refusal> {
+    fn explain(&self, name: &str, questions: &Questions) -> Result<(), Refusal> {
         let Self { study, result, shown, console, .. } = self;
         let child = study.version_called(name)?;
         let file =
@@ -191,7 +190,7 @@ impl Answering<'_> {
             let files = originals.ok_or_else(|| Refusal::of(name, "only a program's own file can be listed"))?;
             let subject = subject(&explanation, what)
                 .ok_or_else(|| Refusal::of(what, "no changed function or part is called so"))?;
-            return self.list(&Inspection { files, subject }, &questions.files, passwords);
+            return self.list(&Inspection { files, subject });
         }
         if self.json {
             let Explanation { functions, texts, libraries, parts, facts, attributes, caveat, common, .. } =
@@ -235,20 +234,9 @@ impl Answering<'_> {
             .try_for_each(|line| self.console.line(line))
     }
 
-    fn list(&self, inspection: &Inspection, moved: &[PathBuf], passwords: &[String]) -> Result<(), Refusal> {
-        // A path may lead into an archive, which is then its longest start that is a file.
-        let own = inspection
-            .files
-            .iter()
-            .filter_map(|it| std::path::Path::new(&it.path).ancestors().find(|path| path.is_file()));
-        let others = moved.iter().flat_map(|root| WalkDir::new(root).follow_links(true)).flatten();
-        let paths = own.map(PathBuf::from).chain(others.filter(|it| it.file_type().is_file()).map(|it| it.into_path()));
-        let load = |path: PathBuf| {
-            let file = fs::File::open(&path).ok()?;
-            stemma::import::load(&path.to_string_lossy(), file.metadata().ok()?.len(), file).ok()?
-        };
-        let options = Options { passwords: passwords.to_vec(), ..Options::at(Timestamp::now()) };
-        let rows = match Originals::default().inspect(inspection, paths.unique().filter_map(load), &options)? {
+    fn list(&self, inspection: &Inspection) -> Result<(), Refusal> {
+        let (paths, options) = (self.whereabouts.paths(&inspection.files), self.whereabouts.options());
+        let rows = match Originals::default().inspect(inspection, files::contents(&paths), &options)? {
             Inspected::Rows(rows) => rows,
             Inspected::Locked(files) => {
                 return Err(Refusal::of(
@@ -302,17 +290,22 @@ impl Answering<'_> {
 
     fn apart(&self, name: &str) -> Result<(), Refusal> {
         let job = Distinguish::new(self.study, &self.shown.tree, &Scope::Version(self.study.version_called(name)?));
-        let signature = self.console.run(job.ok_or_else(|| Refusal::of(name, NO_EVIDENCE))?)?;
+        let signature = self.whereabouts.signature(job.ok_or_else(|| Refusal::of(name, NO_EVIDENCE))?, self.console)?;
         if self.json {
             let traits: BTreeMap<_, _> = signature.traits.into_iter().collect();
             let versions = self.ids(&signature.versions);
             return self
                 .console
-                .json(&json!({"versions": versions, "apart": traits, "has_rule": !signature.rule.is_empty()}));
+                .json(&json!({"versions": versions, "apart": traits, "has_rule": signature.rule.is_ok()}));
         }
         let size = counted(signature.versions.len(), "version", "versions");
-        let verdict = if signature.traits.is_empty() { "Nothing sets it apart." } else { "These set it apart." };
+        let verdict = if signature.traits.is_empty() {
+            "No attribute sets it apart."
+        } else {
+            "The attributes below set it apart."
+        };
         self.console.line(format_args!("The branch from {name} has {size}. {verdict}"))?;
+        signature.rule.iter().try_for_each(|rule| self.console.line(rule.sentence()))?;
         signature.traits.into_iter().try_for_each(|(view, all)| self.section(view.title(), all))
     }
 }

@@ -89,7 +89,10 @@ fn read(arguments: &Arguments, console: &Console) -> Result<Inquiry, Refusal> {
         console.note(format_args!("{}: this is a saved analysis; to search in it, give it after --in", case.path));
     }
     if receive(items).0 == 0 {
-        return Err(Refusal::of(arguments.paths[0].display(), "there is no program, report or trace here to search for"));
+        return Err(Refusal::of(
+            arguments.paths[0].display(),
+            "there is no program, report or trace here to search for",
+        ));
     }
 
     let mut items = inputs.all(&arguments.cases)?;
@@ -99,7 +102,10 @@ fn read(arguments: &Arguments, console: &Console) -> Result<Inquiry, Refusal> {
             Some(Err(error)) => return Err(Refusal::of(path, error)),
             Some(Ok(Content::Analysis(_))) | None => {}
             Some(Ok(other)) => {
-                return Err(Refusal::of(path, format_args!("this reads as {}; give a saved lineage", other.description())));
+                return Err(Refusal::of(
+                    path,
+                    format_args!("this reads as {}; give a saved lineage", other.description()),
+                ));
             }
         }
     }

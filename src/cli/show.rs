@@ -26,8 +26,8 @@ pub struct Arguments {
     study: Option<Area>,
     #[command(flatten)]
     questions: Questions,
-    /// A password to try on the archives that hold the files of a listing; may be repeated
-    #[arg(long, requires = "listing")]
+    /// A password to try on the archives that hold the files for --listing or --apart; may be repeated
+    #[arg(long, requires = "rereading")]
     password: Vec<String>,
 }
 

@@ -6,6 +6,7 @@ use super::Format;
 use crate::{
     analysis::{Area, lineage, network::FitError},
     network::QueryError,
+    text::few,
 };
 
 /// Why there is nothing to export.
@@ -40,8 +41,23 @@ pub enum ExportError {
     )]
     NoEvidence,
     /// There is no rule for this branch or family.
-    #[error("no strings of its own set every file of {0} apart from the rest of the case, so no rule is written")]
+    #[error(
+        "no strings or machine code of its own set every file of {0} apart from the rest of the case, so no rule is written"
+    )]
     NothingApart(String),
+    /// A rule would be made of code, and some samples' files are not at hand.
+    #[error(
+        "no strings set {subject} apart, and its code cannot be compared without the files {}, so no rule is written",
+        few(paths.clone(), 3)
+    )]
+    NeedsFiles {
+        /// The branch or the family.
+        subject: String,
+        /// Where those files were.
+        paths: Vec<String>,
+        /// Whether they may be in an archive that no known password opens.
+        is_locked: bool,
+    },
     /// The rule's strings would give away names that are withheld.
     #[error("too many of the strings that set {0} apart hold a file's name, so its rule needs the names to be kept")]
     NeedsNames(String),

@@ -40,7 +40,10 @@ use self::{
     symbols::Symbols,
 };
 use crate::{
-    analysis::{Analysis, Area, Disclosure, lineage},
+    analysis::{
+        Analysis, Area, Disclosure,
+        lineage::{self, Distinguish, Signature},
+    },
     job::{Context, Job},
     saved, text,
 };
@@ -84,6 +87,34 @@ impl Job for Export {
     type Error = ExportError;
 
     async fn run(self, context: &Context, _partial: &dyn Fn(&Exported)) -> Result<Exported, ExportError> {
+        self.export(None, context).await
+    }
+}
+
+/// The job of writing a YARA rule whose signature is known. That alone can have byte patterns, which need files.
+#[derive(Serialize, Deserialize)]
+pub struct ExportRule(pub Export, pub Signature);
+
+impl Job for ExportRule {
+    const NAME: &'static str = "export-rule";
+    const GROUP: &'static str = Export::GROUP;
+    type Output = Exported;
+    type Error = ExportError;
+
+    async fn run(self, context: &Context, _partial: &dyn Fn(&Exported)) -> Result<Exported, ExportError> {
+        self.0.export(Some(self.1), context).await
+    }
+}
+
+impl Export {
+    /// For a YARA rule, the job that finds its signature. Where there is none, the export says why.
+    pub fn distinguish(&self) -> Option<Distinguish> {
+        let study = Some(&*self.analysis.lineage).filter(|_| self.format == Format::Yara)?;
+        let shown = study.shown(self.focus.look)?;
+        Distinguish::new(study, &shown.tree, &self.choice(&shown).ok()?.scope())
+    }
+
+    async fn export(self, signature: Option<Signature>, context: &Context) -> Result<Exported, ExportError> {
         context.crew.report("Exporting", 0.0);
         let mut remarks = Vec::new();
         let areas = self.studies(&mut remarks)?;
@@ -96,7 +127,7 @@ impl Job for Export {
         let (stem, bytes) = match documents.first().map(|document| &document.content) {
             None => return Err(ExportError::NoResult { format: self.format, areas }),
             Some(Content::Lineage(_, shown)) if self.format.is_of_choice() => {
-                self.write_choice(shown, context, &mut remarks)?
+                self.write_choice(shown, signature, context, &mut remarks)?
             }
             Some(_) => {
                 let stem = if let [area] = areas[..] { area.name() } else { "stemma" };
@@ -105,9 +136,7 @@ impl Job for Export {
         };
         Ok(Exported { stem, bytes, remarks })
     }
-}
 
-impl Export {
     /// Those that go in. There is at least one.
     fn studies(&self, remarks: &mut Vec<Remark>) -> Result<Vec<Area>, ExportError> {
         let format = self.format;
@@ -186,20 +215,27 @@ impl Export {
         })
     }
 
+    fn choice(&self, shown: &lineage::Shown) -> Result<Choice<usize>, ExportError> {
+        match (&self.focus.choice, &shown.families[..]) {
+            (Some(choice), _) => Ok(choice.resolve(&self.analysis.lineage)?),
+            (None, [family]) if self.format == Format::Yara => Ok(Choice::Family(family.versions[0])),
+            (None, _) => Err(ExportError::NoChoice(self.format)),
+        }
+    }
+
     /// The stem of the file's name, and its content.
     fn write_choice(
         &self,
         shown: &lineage::Shown,
+        signature: Option<Signature>,
         context: &Context,
         remarks: &mut Vec<Remark>,
     ) -> Result<(String, Vec<u8>), ExportError> {
-        let choice = match (&self.focus.choice, &shown.families[..]) {
-            (Some(choice), _) => choice.resolve(&self.analysis.lineage)?,
-            (None, [family]) if self.format == Format::Yara => Choice::Family(family.versions[0]),
-            (None, _) => return Err(ExportError::NoChoice(self.format)),
-        };
+        let choice = self.choice(shown)?;
         if self.format == Format::Yara {
-            let rule = yara::write(self, shown, &choice.scope(), context, remarks)?;
+            let signature = signature.or_else(|| Some(self.distinguish()?.signature(context)));
+            let rule =
+                yara::write(self, shown, *choice.scope().name(), signature.ok_or(ExportError::NoEvidence)?, remarks)?;
             return Ok((yara::file_stem(shown, &choice.scope()), rule.into()));
         }
         let symbols = Symbols::new(self, shown, choice, context, remarks)?;

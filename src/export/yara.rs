@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::{Export, ExportError, Remark, symbols::identifier};
 use crate::{
-    analysis::lineage::{Distinguish, Scope, Shown},
-    job::Context,
-    lineage::signature::Pattern,
+    analysis::lineage::{Distinction, NoRule, Rule, Scope, Shown, Signature},
+    lineage::signature::{Clause, Pattern},
+    sample::Mask,
     text::{counted, few},
 };
 
@@ -17,36 +17,28 @@ const MOST_HASHES: usize = 20;
 /// No text in the `meta` section has more characters.
 const LONGEST_META: usize = 500;
 
+/// `root` is the first version of the branch, or any of the family.
 pub(super) fn write(
     export: &Export,
     shown: &Shown,
-    scope: &Scope<usize>,
-    context: &Context,
+    root: usize,
+    signature: Signature,
     remarks: &mut Vec<Remark>,
 ) -> Result<String, ExportError> {
     let study = &*export.analysis.lineage;
-    let mut signature = Distinguish::new(study, &shown.tree, scope).ok_or(ExportError::NoEvidence)?.signature(context);
-    let root = *scope.name();
     let (family, first) = (shown.family_name(root), shown.name(root));
     let subject = if signature.is_family { family.to_owned() } else { format!("the branch from {first}") };
-    if signature.rule.is_empty() {
-        return Err(ExportError::NothingApart(subject));
+    let rule = signature.rule.as_ref().map_err(|cause| refusal(cause, subject.clone()))?;
+    let clauses = clauses(rule, &study.mask(&export.disclosure), remarks);
+    // To ask for fewer strings would match other programs.
+    if clauses.iter().any(|(_, clause)| clause.patterns.len() < clause.least) {
+        return Err(ExportError::NeedsNames(subject));
     }
-    let mask = study.mask(&export.disclosure);
-    for clause in &mut signature.rule {
-        let count = clause.patterns.len();
-        clause.patterns.retain(|pattern| !mask.hides(&pattern.text));
-        // To ask for fewer strings would match other programs.
-        if clause.patterns.len() < clause.least {
-            return Err(ExportError::NeedsNames(subject));
-        } else if clause.patterns.len() < count {
-            remarks.push(Remark::plain("Strings that hold a file's name are left out, so the rule may miss a file."));
-        }
-    }
+    let what = if matches!(rule.own, Distinction::Code(_)) { "Pieces of code" } else { "Strings" };
     if !signature.unmatched.is_empty() {
         let names = few(signature.unmatched.iter().map(|&version| shown.name(version).to_owned()).collect(), 5);
         remarks.push(Remark::Plain(format!(
-            "The rule misses files that are packed or scrambled, such as those of {names}."
+            "The rule may miss files that are packed or scrambled, such as those of {names}."
         )));
     }
 
@@ -64,7 +56,7 @@ pub(super) fn write(
     let matched = signature.versions.iter().filter(|version| !signature.unmatched.contains(version));
     let hashes = matched.map(|&version| &shown.result.files[shown.versions[version].files[0].index].hash);
     let meta = [
-        ("description", format!("Strings that set {subject} ({size}) apart from the rest of its case")),
+        ("description", format!("{what} that set {subject} ({size}) apart from the rest of its case")),
         ("generator", format!("Stemma {}", env!("CARGO_PKG_VERSION"))),
         ("date", export.now.strftime("%F").to_string()),
         ("caution", study.caution_sentences()),
@@ -79,18 +71,39 @@ pub(super) fn write(
             .expect("a string takes any text");
     }
     rule += "    strings:\n";
-    let clauses = || ["own", "family"].into_iter().zip(&signature.rule);
-    for (prefix, clause) in clauses() {
-        rule.extend(
-            clause
-                .patterns
-                .iter()
-                .zip(1..)
-                .map(|(it, number)| format!("        ${prefix}{number} = {}\n", pattern(it))),
-        );
+    for (prefix, clause) in &clauses {
+        rule.extend(clause.patterns.iter().zip(1..).map(|(it, number)| format!("        ${prefix}{number} = {it}\n")));
     }
-    let condition = clauses().map(|(prefix, clause)| format!("{} of (${prefix}*)", clause.least)).join(" and ");
+    let condition = clauses.iter().map(|(prefix, clause)| format!("{} of (${prefix}*)", clause.least)).join(" and ");
     Ok(format!("{rule}    condition:\n        {condition}\n}}\n"))
+}
+
+fn refusal(cause: &NoRule, subject: String) -> ExportError {
+    let NoRule::NeedsFiles(search) = cause else { return ExportError::NothingApart(subject) };
+    let files = if search.missing.is_empty() { search.files().collect_vec() } else { search.missing.iter().collect() };
+    let paths = files.into_iter().map(|file| file.path.clone()).collect();
+    ExportError::NeedsFiles { subject, paths, is_locked: search.is_locked }
+}
+
+/// Each clause as YARA spells it, with the prefix of its identifiers, and without the strings that hold a withheld name.
+fn clauses(rule: &Rule, mask: &Mask, remarks: &mut Vec<Remark>) -> Vec<(&'static str, Clause<String>)> {
+    let mut is_cut = false;
+    let mut strings = |Clause { patterns, least }: &Clause| {
+        let kept = patterns.iter().filter(|it| !mask.hides(&it.text)).map(pattern).collect_vec();
+        is_cut |= kept.len() < patterns.len();
+        Clause { patterns: kept, least: *least }
+    };
+    let own = match &rule.own {
+        Distinction::Strings(clause) => ("own", strings(clause)),
+        Distinction::Code(Clause { patterns, least }) => {
+            ("code", Clause { patterns: patterns.iter().map(|it| format!("{{ {it} }}")).collect(), least: *least })
+        }
+    };
+    let clauses = [own].into_iter().chain(rule.family.as_ref().map(|clause| ("family", strings(clause)))).collect();
+    if is_cut {
+        remarks.push(Remark::plain("Strings that hold a file's name are left out, so the rule may miss a file."));
+    }
+    clauses
 }
 
 pub(super) fn file_stem(shown: &Shown, scope: &Scope<usize>) -> String {

@@ -134,7 +134,8 @@ impl Searcher<'_> {
         let most = shortlist.len() + OTHER_FAMILIES;
         for (index, likeness) in ranked {
             let family = self.programs[index].family;
-            let is_listed = family.is_some() && shortlist.iter().any(|&(other, _)| self.programs[other].family == family);
+            let is_listed =
+                family.is_some() && shortlist.iter().any(|&(other, _)| self.programs[other].family == family);
             if shortlist.len() < most && !is_listed {
                 shortlist.push((index, likeness));
             }
@@ -212,7 +213,8 @@ fn likeness(probe: &mut Probe, new: &[&Sample], program: &Program) -> Option<f64
     let theirs = binary.and_then(|binary| binary.readers);
     let records = program.samples.iter().copied().filter(|sample| binary.is_none() || pairing::is_record(sample));
     let counts = binary.into_iter().chain(records).flat_map(|sample| probe.count(&sample.features));
-    let counts = counts.unique_by(|(view, _)| *view).filter(|(view, _)| readers::agree(*view, ours, theirs)).collect_vec();
+    let counts =
+        counts.unique_by(|(view, _)| *view).filter(|(view, _)| readers::agree(*view, ours, theirs)).collect_vec();
     let own = |views: [View; 2]| Counts::dice(counts.iter().filter(|it| views.contains(&it.0)).map(|it| it.1.own));
     let whole = Counts::dice(counts.iter().map(|it| it.1.all))?;
     let shares = [own([View::Functions, View::Tokens]), own([View::Strings, View::Names]), Some(whole)];

@@ -1,5 +1,7 @@
 //! What sets some versions apart from all others in a case, and the strings that a rule can tell them by.
 
+pub mod code;
+
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use aho_corasick::AhoCorasick;
@@ -13,6 +15,8 @@ use crate::sample::{
     vocabulary::{Kind, value_of},
 };
 
+/// Fewer strings or byte patterns than this turn up together by chance.
+pub const SAFE_COUNT: usize = 3;
 /// How many strings a rule has for each member, if there are so many.
 const STRINGS: usize = 20;
 /// A shorter string turns up by chance, or in a part of the file that is not read for strings.
@@ -59,11 +63,11 @@ pub struct Pattern {
     pub is_caseless: bool,
 }
 
-/// Some strings, and how many of them a file must have.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Clause {
-    /// The strings.
-    pub patterns: Vec<Pattern>,
+/// Some strings or byte patterns, and how many of them a file must have.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Clause<P = Pattern> {
+    /// What to look for.
+    pub patterns: Vec<P>,
     /// At least this many.
     pub least: usize,
 }

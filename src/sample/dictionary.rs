@@ -3,7 +3,10 @@
 
 mod segment;
 
-use std::{collections::{BTreeMap, BTreeSet}, ops::Range};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;

@@ -85,7 +85,13 @@ impl<'a> Probe<'a> {
         let counts = |(view, theirs, shared): (View, Tally, Tally)| {
             let ours = self.sizes[&view];
             let all = Counts { ours: ours.all, theirs: theirs.all, shared: shared.all };
-            (view, ViewCounts { all, own: Counts { ours: ours.own, theirs: theirs.own.max(shared.own), shared: shared.own } })
+            (
+                view,
+                ViewCounts {
+                    all,
+                    own: Counts { ours: ours.own, theirs: theirs.own.max(shared.own), shared: shared.own },
+                },
+            )
         };
         tallies.into_iter().map(counts).collect()
     }

@@ -17,9 +17,9 @@ use stemma::{
     crew::{Crew, PieceRunner},
     import::{self, archive::Step},
     job::{Context, Reply},
-    packed::{Blob, Link, Packed},
+    packed::{Blob, Link, Packed, decode},
     registry::{self, Event, Request, SLICE_BYTES},
-    workspace::{Originals, Reader, extract, match_rules},
+    workspace::{Originals, Reader, add_byte_patterns, extract, match_rules},
 };
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -58,6 +58,10 @@ fn main() {
             Request::Inspect { inspection, options } => {
                 let outcome = originals.inspect(&inspection, contents(parts.get(1).unchecked_into()), &options);
                 finish(outcome.map(|inspected| Blob::pack(&inspected)).map_err(|error| error.to_string()));
+            }
+            Request::BytePatterns { signature, options } => {
+                let given = || contents(parts.get(1).unchecked_into());
+                finish(Ok(Blob::pack(&add_byte_patterns(decode(&signature), given, &options))));
             }
             Request::Match { rules, files, options } => {
                 let unmatched = Unmatched { rules: Packed::new(&rules), files };

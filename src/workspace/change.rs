@@ -196,7 +196,9 @@ impl Change {
     pub fn make_at_once(self) -> Result<Changed, EditError> {
         let mut changed = Changed { analysis: self.0, receipt: Receipt::default() };
         match self.1 {
-            Edit::Drop(_) | Edit::Place { .. } | Edit::LineageAsLibrary | Edit::Demo(_) | Edit::DemoReport => unreachable!("this edit is slow"),
+            Edit::Drop(_) | Edit::Place { .. } | Edit::LineageAsLibrary | Edit::Demo(_) | Edit::DemoReport => {
+                unreachable!("this edit is slow")
+            }
             Edit::New => changed.replace_all(Analysis::default(), "A new analysis"),
             _ if changed.analysis.read_only => return Err(EditError::ReadOnly),
             Edit::Simulated(study) => changed.simulate(*study),

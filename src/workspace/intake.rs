@@ -3,7 +3,10 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Changed, Destination, EditError, Kind, Receipt, Role, analysis_in, leave_out_furniture, own_work, routing::Router, take_lineages_as_known};
+use super::{
+    Changed, Destination, EditError, Kind, Receipt, Role, analysis_in, leave_out_furniture, own_work, routing::Router,
+    take_lineages_as_known,
+};
 use crate::{
     analysis::{
         Analysis, Area, Notice, Study,
@@ -142,7 +145,8 @@ pub(super) fn receive(changed: &mut Changed, dropped: Dropped) {
 fn open_analysis(changed: &mut Changed, items: &mut Vec<Item>) -> Option<Option<Area>> {
     for item in items.extract_if(.., |item| matches!(item.content, Ok(Content::Analysis(_)))) {
         if changed.receipt.opened {
-            let message = format!("{}: only one analysis can be open at a time; the Search page takes several", item.path);
+            let message =
+                format!("{}: only one analysis can be open at a time; the Search page takes several", item.path);
             changed.receipt.notices.push(Notice::Failure(message));
         } else if let Some(saved) = analysis_in(&item) {
             (changed.receipt.areas, changed.receipt.opened) = (saved.areas().into_iter().rev().collect(), true);

@@ -2,6 +2,7 @@
 //!
 //! Undo takes back what the user did. It does not take back a result or the threshold.
 
+mod byte_patterns;
 mod cases;
 mod change;
 mod demos;
@@ -16,6 +17,7 @@ mod rules;
 
 use std::sync::Arc;
 
+pub use byte_patterns::add_byte_patterns;
 pub use cases::{Gather, take_lineages_as_known};
 pub use change::{Change, Changed, Edit, EditError, Receipt};
 pub use demos::{demo, demo_report};

@@ -1,6 +1,9 @@
-//! Finds two samples' own files again, by their hashes, to list their instructions.
+//! Finds samples' own files again, by their hashes, and lists the instructions of two.
 
-use std::{cell::RefCell, collections::BTreeMap};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -12,6 +15,27 @@ use crate::{
         listing::{self, Row, Subject},
     },
 };
+
+/// Looks for the files with some SHA-256 hashes in as many of some files and archives as it takes. Each that is found
+/// is shown to `visit`, and is no longer wanted. Says whether an archive stayed locked.
+pub(super) fn find_files<'a>(
+    wanted: &mut BTreeSet<&'a str>,
+    mut given: impl Iterator<Item = Vec<u8>>,
+    options: &Options,
+    visit: impl FnMut(&'a str, &[u8]),
+) -> bool {
+    let (wanted, visit, mut is_locked) = (RefCell::new(wanted), RefCell::new(visit), false);
+    let is_open = || !wanted.borrow().is_empty();
+    while let Some(bytes) = is_open().then(|| given.next()).flatten() {
+        is_locked |= archive::search(&bytes, options, &|member| {
+            let found = is_open().then(|| wanted.borrow_mut().take(&*hex::encode(Sha256::digest(member)))).flatten();
+            found.inspect(|hash| visit.borrow_mut()(hash, member));
+            // A sample may carry another.
+            is_open()
+        });
+    }
+    is_locked
+}
 
 /// What to list of which files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,26 +66,19 @@ impl Originals {
     pub fn inspect(
         &self,
         Inspection { files, subject }: &Inspection,
-        mut given: impl Iterator<Item = Vec<u8>>,
+        given: impl Iterator<Item = Vec<u8>>,
         options: &Options,
     ) -> Result<Inspected, ReadError> {
-        let is_wanted = |hash: &String| files.iter().any(|file| file.sha256 == *hash);
-        let missing = || files.iter().filter(|file| !self.0.borrow().contains_key(&file.sha256));
-        self.0.borrow_mut().retain(|hash, _| is_wanted(hash));
-        let mut is_locked = false;
-        while let Some(bytes) = missing().next().and_then(|_| given.next()) {
-            is_locked |= archive::search(&bytes, options, &|member| {
-                let hash = missing().next().map(|_| hex::encode(Sha256::digest(member)));
-                let is_open = hash.as_ref().is_some_and(|hash| !is_wanted(hash));
-                self.0.borrow_mut().extend(hash.filter(is_wanted).map(|hash| (hash, member.to_vec())));
-                is_open
-            });
-        }
-        if missing().next().is_some() {
-            let files = missing().cloned().collect();
+        let mut held = self.0.borrow_mut();
+        held.retain(|hash, _| files.iter().any(|file| file.sha256 == *hash));
+        let mut wanted =
+            files.iter().map(|file| file.sha256.as_str()).filter(|hash| !held.contains_key(*hash)).collect();
+        let is_locked =
+            find_files(&mut wanted, given, options, |hash, bytes| _ = held.insert(hash.to_owned(), bytes.to_vec()));
+        if !wanted.is_empty() {
+            let files = files.iter().filter(|file| wanted.contains(file.sha256.as_str())).cloned().collect();
             return Ok(if is_locked { Inspected::Locked(files) } else { Inspected::Missing(files) });
         }
-        let held = self.0.borrow();
         listing::compare(files.each_ref().map(|file| (&held[&file.sha256][..], file.format)), subject)
             .map(Inspected::Rows)
     }

@@ -57,7 +57,7 @@ async function assertDialogFits(page, name) {
 
 pageTest("on a phone, the first screen, the empty views and the lessons fit", phone, async (page) => {
   await assertFits(page, "Home");
-  for (const view of ["Lineage", "Tasks", "Discovery", "Network", "Lessons"]) {
+  for (const view of ["Lineage", "Search", "Tasks", "Discovery", "Network", "Lessons"]) {
     await showView(page, view);
     await page.locator("nav [aria-current]", { hasText: view }).waitFor();
     await assertTabsFit(page, view);

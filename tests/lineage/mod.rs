@@ -23,6 +23,7 @@ mod platforms;
 mod readings;
 mod samples;
 mod scripts;
+mod search;
 mod shown;
 mod signatures;
 mod support;

@@ -17,6 +17,7 @@ import pytest
 import referencing
 import stix2
 import yara
+import yara_x
 
 ROOT = Path(__file__).parents[2]
 COMMAND = os.environ.get("STEMMA_COMMAND", ROOT / "target/release/stemma")
@@ -213,9 +214,10 @@ def test_stix_gives_each_file_the_id_that_other_tools_give_it(programs):
 
 
 def test_yara_takes_hostile_text_for_text(programs):
-    [match] = yara.compile(source=export(programs / "saved.json", "yara", "--branch", "b", "--notes")).match(
-        str(programs / "b")
-    )
+    rule = export(programs / "saved.json", "yara", "--branch", "b", "--notes")
+    [match] = yara.compile(source=rule).match(str(programs / "b"))
+    [same] = yara_x.compile(rule).scan((programs / "b").read_bytes()).matching_rules
+    assert dict(same.metadata)["note"] == match.meta["note"]
     assert HOSTILE[1] in match.meta["description"] and HOSTILE[3] in match.meta["note"]
     plain = export(programs / "saved.json", "yara", "--branch", "b", "--hash-names")
     assert "&amp" not in plain and "<script" not in plain and "example" not in plain

@@ -1,9 +1,14 @@
-"""YARA rules, tried with YARA on the collections. Run as a script, it prints the figures of docs/accuracy/rules.md."""
+"""YARA rules, tried with YARA and YARA-X on the collections.
+
+Run as a script, it prints the figures of docs/accuracy/rules.md. Its arguments are folders of clean programs.
+"""
 
 import csv
+import hashlib
 import json
 import os
 import subprocess
+import sys
 import tarfile
 import tempfile
 from collections import Counter
@@ -12,6 +17,7 @@ from pathlib import Path
 
 import pytest
 import yara
+import yara_x
 
 COMMAND = os.environ.get("STEMMA_COMMAND", Path(__file__).parents[2] / "target/release/stemma")
 CORPUS = Path(os.environ.get("STEMMA_CORPUS", "missing"))
@@ -76,6 +82,24 @@ def altered(collection):
     }
 
 
+class Rules:
+    """Some rules by name, which must compile in both engines, and in YARA without a warning."""
+
+    def __init__(self, rules):
+        self.classic = yara.compile(sources=rules, error_on_warning=True)
+        compiler = yara_x.Compiler()
+        for name, rule in rules.items():
+            compiler.new_namespace(name)
+            compiler.add_source(rule)
+        self.new = compiler.build()
+
+    def matching(self, path):
+        """The names of those that match a file. Both engines must agree."""
+        names = {match.namespace for match in self.classic.match(str(path))}
+        assert names == {match.namespace for match in self.new.scan(path.read_bytes()).matching_rules}, path
+        return names
+
+
 def check(collection, programs, projects, folder):
     """Tries the rule of every branch. Gives the case, and the rules by the first version of their branch."""
     files = programs[collection.name]
@@ -83,10 +107,10 @@ def check(collection, programs, projects, folder):
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         rules = dict(zip(case.versions, pool.map(case.rule, case.versions)))
     assert all(rules[root] for root in case.roots)
-    compiled = yara.compile(sources={version: rule for version, rule in rules.items() if rule})
+    compiled = Rules({version: rule for version, rule in rules.items() if rule})
     own = {projects[path] for path in files.values()}
     others = [path for path, project in projects.items() if project not in own]
-    matches = {path: {match.namespace for match in compiled.match(str(path))} for path in [*files.values(), *others]}
+    matches = {path: compiled.matching(path) for path in [*files.values(), *others]}
     assert not [(path, matches[path]) for path in others if matches[path]]
     for version in (version for version, rule in rules.items() if rule):
         matched, members = (
@@ -107,17 +131,27 @@ def test_a_rule_matches_its_branch_and_nothing_else(collection, corpus, tmp_path
     check(collection, *corpus, tmp_path)
 
 
-def measure(collection, programs, projects, folder):
-    case, rules = check(collection, programs, projects, folder)
+def clean_programs(folders, most=1000):
+    """So many different PE and ELF files in some folders, in the order of their hashes."""
+    paths = (path for folder in folders for path in Path(folder).rglob("*") if path.is_file())
+    programs = {}
+    for path in (path for path in paths if path.suffix != ".o" and not path.is_symlink()):
+        with open(path, "rb") as file:
+            if file.read(4).startswith((b"\x7fELF", b"MZ")):
+                file.seek(0)
+                programs[hashlib.file_digest(file, "sha256").digest()] = path
+    return [programs[digest] for digest in sorted(programs)[:most]]
+
+
+def measure(collection, case, rules, programs, folder):
     counts, files, shorter = (
         Counter(branches=len(rules), ruled=sum(map(bool, rules.values()))),
         programs[collection.name],
         {},
     )
     for version, branch in case.branches.items():
-        apart = json.loads(stemma("show", case.saved, "--apart", version, "--json").stdout)["apart"]
-        is_apart = len(apart.get("exports" if collection.name == "jar" else "strings", [])) >= 3
-        counts.update(apart=is_apart, apart_and_ruled=is_apart and bool(rules[version]))
+        kind = "code" if "$code1" in (rules[version] or "") else "strings"
+        counts.update({kind: bool(rules[version])})
         last = max(branch, key=lambda member: case.versions[member]["date"])
         withheld = case.samples([last])
         if last == version or not rules[version] or withheld <= altered(collection):
@@ -127,16 +161,22 @@ def measure(collection, programs, projects, folder):
             shorter[last] = Case(collection, kept, folder / f"without-{last}.json")
         rule = shorter[last].rule(version)
         hits = [rule and yara.compile(source=rule).match(str(files[name])) for name in withheld - altered(collection)]
-        counts.update(tried=1, foresaw=all(hits))
+        counts.update({f"{kind}_tried": 1, f"{kind}_foresaw": all(hits)})
     return counts
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        everything, total = unpack(Path(scratch)), Counter()
-        line = "| {name} | {ruled} of {branches} | {apart_and_ruled} of {apart} | {foresaw} of {tried} |"
+        (programs, projects), total, every_rule = unpack(Path(scratch)), Counter(), {}
+        line = "| {name} | {ruled} of {branches} | {code} | {strings_foresaw} of {strings_tried} "
+        line += "| {code_foresaw} of {code_tried} |"
         for path in COLLECTIONS:
-            figures = measure(path, *everything, Path(scratch))
+            case, rules = check(path, programs, projects, Path(scratch))
+            every_rule.update({f"{path.name}/{version}": rule for version, rule in rules.items() if rule})
+            figures = measure(path, case, rules, programs, Path(scratch))
             total.update(figures)
             print(line.format_map(Counter({**figures, "name": path.name})), flush=True)
         print(line.format_map(Counter({**total, "name": "All"})))
+    compiled, clean = Rules(every_rule), clean_programs(sys.argv[1:])
+    hits = {str(path): sorted(names) for path in clean if (names := compiled.matching(path))}
+    print(f"{len(hits)} of {len(clean)} clean programs match a rule.", hits or "")

@@ -10,6 +10,7 @@ mod golden;
 mod headers;
 mod hidden;
 mod languages;
+mod masks;
 mod origins;
 mod python;
 mod raw;

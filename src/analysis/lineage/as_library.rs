@@ -15,7 +15,8 @@ impl LineageStudy {
             return Err(unusable("it was shared without its evidence"));
         }
         let (labels, mut known) = (result.labels(), Vec::new());
-        let label = |sample: &Sample| labels.get(sample.key.as_str()).map(|&it| it.to_owned()).or(sample.family.clone());
+        let label =
+            |sample: &Sample| labels.get(sample.key.as_str()).map(|&it| it.to_owned()).or(sample.family.clone());
         for versions in result.families() {
             let mut members = Vec::new();
             for version in versions.iter().map(|&version| &result.versions[version]) {
@@ -30,7 +31,12 @@ impl LineageStudy {
                 let family = family.unwrap_or_else(|| format!("{} of {case}", self.family_name(versions[0])));
                 // A library takes another family for a sample that it has only from another path.
                 let path = format!("{case}/{family}/{}", sample.name);
-                known.push(Sample { family: Some(family), path, first_seen: sample.first_seen.or(date), ..sample.clone() });
+                known.push(Sample {
+                    family: Some(family),
+                    path,
+                    first_seen: sample.first_seen.or(date),
+                    ..sample.clone()
+                });
             }
         }
         if known.is_empty() { Err(unusable("none of its samples is in a family")) } else { Ok(known) }

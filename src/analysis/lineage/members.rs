@@ -10,7 +10,7 @@ use crate::{
     job::Cache,
     lineage::{Libraries, copies, pairing},
     packed::hash_of,
-    sample::{Features, Sample, View},
+    sample::{Features, Sample, SampleKind, View},
 };
 
 /// What the user has said is a library.
@@ -60,6 +60,23 @@ impl Members {
 
     pub fn len(&self) -> usize {
         self.builds.len()
+    }
+
+    /// The different files of a version's programs.
+    pub fn binaries(&self, version: usize) -> impl Iterator<Item = &Sample> {
+        let samples = self.builds[version].iter().flatten().map(|&member| &self.samples[member]);
+        samples.filter(|sample| sample.source == SampleKind::Binary).unique_by(|sample| &sample.sha256)
+    }
+
+    /// Those of them that are whole, for the platform of `binary`, and have other attributes, as a builder's copies do.
+    pub fn copies<'a>(&'a self, version: usize, binary: &'a Sample) -> impl Iterator<Item = &'a Sample> {
+        let platform = |sample: &Sample| sample.build.as_ref().map(|build| build.platform);
+        self.binaries(version).filter(move |copy| {
+            let is_whole = copy.flags.is_empty() && copy.marks.is_empty();
+            is_whole
+                && (platform(copy), copy.readers) == (platform(binary), binary.readers)
+                && copy.features != binary.features
+        })
     }
 
     /// Each build of a version in some views, with its binary if it has one.

@@ -42,7 +42,7 @@ pub use self::{
     comparing::{Compare, Original},
     configurations::{Configuration, Configure},
     dating::{Date, DateSource},
-    distinguishing::{Distinguish, Signature},
+    distinguishing::{CodeSearch, Distinction, Distinguish, NoRule, Rule, Signature},
     edit::Edit,
     headlines::{Headline, MOST_PLATFORMS, Summarise},
     jobs::Infer,

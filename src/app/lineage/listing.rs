@@ -4,16 +4,15 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use stemma::{
-    analysis::lineage::Original,
     import::listing::{Line, MOST_LINES, Row},
     text::{counted, printable, shorten},
     workspace::{Inspected, Inspection},
 };
 use yew::prelude::*;
 
+use super::lending;
 use crate::{
-    browser::{chosen_files, dropped_files},
-    session::{Session, use_session},
+    session::use_session,
     widgets::{Check, Dialog, Password},
 };
 
@@ -69,7 +68,7 @@ pub fn Listing(ListingProps { title, names, inspection, onclose }: &ListingProps
         }
         Some(Outcome { inspected: Ok(Inspected::Missing(files)), has_new_files, .. }) => html! {
             <>
-                { wanted(&session, files) }
+                { lending::wanted(&session, "To see this", files) }
                 if *has_new_files {
                     <p class="notice bad" role="alert">{ "What you gave does not hold the files above. A file counts only if its SHA-256 is the same." }</p>
                 }
@@ -77,7 +76,7 @@ pub fn Listing(ListingProps { title, names, inspection, onclose }: &ListingProps
         },
         Some(Outcome { inspected: Ok(Inspected::Locked(files)), has_new_password, .. }) => html! {
             <>
-                { wanted(&session, files) }
+                { lending::wanted(&session, "To see this", files) }
                 if *has_new_password { <p class="notice bad" role="alert">{ "That password does not open the archive." }</p> }
                 <Password onsubmit={onpassword} />
             </>
@@ -118,28 +117,8 @@ pub fn Listing(ListingProps { title, names, inspection, onclose }: &ListingProps
         }
     };
     // Files that are dropped here are for this listing, and no new samples.
-    let ondrop = session.callback(|session, event: DragEvent| {
-        event.prevent_default();
-        let Some(transfer) = event.data_transfer() else { return };
-        let (session, listed) = (session.clone(), dropped_files(&transfer));
-        wasm_bindgen_futures::spawn_local(async move { session.lend(listed.await.files) });
-    });
+    let ondrop = lending::on_drop(&session);
     html! { <div class="listing" {ondrop}><Dialog title={shorten(title, 100)} {onclose}>{ content }</Dialog></div> }
-}
-
-/// Asks for the files that are not at hand.
-fn wanted(session: &Session, files: &[Original]) -> Html {
-    let onchange = session.callback(|session, event: Event| session.lend(chosen_files(&event.target_unchecked_into())));
-    let file = |it: &Original| {
-        html! { <li>{ printable(&it.path).into_owned() }<div><code class="muted">{ "SHA-256 " }{ &it.sha256 }</code></div></li> }
-    };
-    html! {
-        <>
-            <p>{ "Stemma never stores a sample's bytes. To see this, give it these files again, or an archive that holds them:" }</p>
-            <ul>{ for files.iter().map(file) }</ul>
-            <div class="row"><label class="button"><input type="file" class="unseen" multiple=true autocomplete="off" {onchange} />{ "Choose the files" }</label></div>
-        </>
-    }
 }
 
 fn row(Row { parent, child, is_changed }: &Row, follows_gap: bool) -> Html {

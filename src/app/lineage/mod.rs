@@ -13,6 +13,7 @@ mod families;
 mod files;
 mod graph;
 mod history;
+mod lending;
 mod listing;
 mod platforms;
 mod samples;

@@ -32,7 +32,9 @@ pub(super) fn Inputs(Props { inquiry: Same(inquiry), open_case, answered }: &Pro
         let (opened, removed) = (case.clone(), case.clone());
         let open = session.callback(move |session, ()| session.place(Some(opened.clone()), Vec::new()));
         let remove = session.callback(move |session, ()| {
-            if !session.is_unsaved(&removed) || gloo::dialogs::confirm("No file holds this work. Remove it all the same?") {
+            if !session.is_unsaved(&removed)
+                || gloo::dialogs::confirm("No file holds this work. Remove it all the same?")
+            {
                 session.change_inquiry(|inquiry| inquiry.cases.retain(|case| *case != removed));
             }
         });

@@ -77,8 +77,9 @@ pub(super) fn Found(props: &Props) -> Html {
     };
     let title = shorten(&sought.sample().id, LONGEST_NAME);
     let ids: Vec<String> = sought.samples.iter().map(|sample| sample.id.clone()).collect();
-    let remove = session
-        .callback(move |session, ()| session.change_inquiry(|it| it.samples.retain(|sample| !ids.contains(&sample.id))));
+    let remove = session.callback(move |session, ()| {
+        session.change_inquiry(|it| it.samples.retain(|sample| !ids.contains(&sample.id)))
+    });
     let actions = html! { <button class="small" aria-label={format!("Remove {title}")} onclick={once(&remove)}>{ "Remove" }</button> };
     html! {
         <Card title={title.clone()} {actions}>

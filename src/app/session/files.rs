@@ -112,7 +112,8 @@ impl Session {
             return None;
         }
         let dropped = Dropped { items, is_unordered: true, destination, choices: Vec::new() };
-        let receipt = if destination == Destination::Search { self.gather(dropped).await } else { self.take(dropped).await }?;
+        let receipt =
+            if destination == Destination::Search { self.gather(dropped).await } else { self.take(dropped).await }?;
         let holds_one = |given: &&GivenFile| receipt.undated.iter().any(|path| import::is_within(path, &given.path));
         let undated: Vec<GivenFile> = listed.files.iter().filter(holds_one).cloned().collect();
         let mut drops = self.store.drops.borrow_mut();

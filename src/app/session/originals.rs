@@ -7,8 +7,11 @@ use stemma::{
     analysis::{
         Area,
         identify::{IdentifyStudy, Matches, Unmatched},
+        lineage::{Distinguish, NoRule, Signature},
     },
     import::Options,
+    job::Job,
+    packed::{Blob, encode},
     registry::Request,
     unicode,
     workspace::{Inspected, Inspection},
@@ -18,10 +21,12 @@ use web_sys::File;
 use super::{Session, jobs::Kind};
 use crate::{
     browser::{GivenFile, download, now},
-    pool::attachment,
+    pool::{Failure, attachment},
 };
 
 const INSPECTING: Kind = ("inspect", "originals");
+const CUTTING: Kind = ("byte-patterns", "originals");
+const SIGNING: Kind = ("signature", "originals");
 const SAVING: Kind = ("extract", "extraction");
 const MATCHING: Kind = ("match-rules", Area::Identify.name());
 
@@ -62,6 +67,36 @@ impl Session {
             done(output.map(|output| output.expect("an inspection ends with its output").unpack()));
         };
         self.start(INSPECTING, work.boxed_local());
+    }
+
+    /// Looks for the byte patterns that a signature's rule needs, in the files at hand.
+    pub fn find_byte_patterns(&self, signature: Signature, done: impl FnOnce(Signature) + 'static) {
+        let session = self.clone();
+        let work =
+            async move { session.with_byte_patterns(signature).await.map_or_else(|it| session.tell_of(it), done) };
+        self.start(CUTTING, work.boxed_local());
+    }
+
+    /// Finds a signature with any byte patterns, for an export. No later request replaces this.
+    pub fn find_signature(&self, job: Distinguish, done: impl FnOnce(&Self, Signature) + 'static) {
+        let session = self.clone();
+        let work = async move {
+            let signature = async {
+                let output = session.call((Distinguish::NAME, Distinguish::GROUP), Blob::pack(&job), drop).await?;
+                session.with_byte_patterns(output.unpack()).await
+            };
+            signature.await.map_or_else(|failure| session.tell_of(failure), |signature| done(&session, signature));
+        };
+        self.enqueue(SIGNING, work.boxed_local());
+    }
+
+    async fn with_byte_patterns(&self, signature: Signature) -> Result<Signature, Failure> {
+        let Err(NoRule::NeedsFiles(search)) = &signature.rule else { return Ok(signature) };
+        let files = attachment::of_files(&self.files_for(search.files().map(|file| &file.path))).await;
+        let options = Options { passwords: self.passwords(), ..Options::at(now()) };
+        let request = Request::BytePatterns { signature: encode(&signature).into(), options };
+        let reply = self.with_pool(CUTTING.1, async |pool| pool.ask(request, &files, drop, drop).await).await?;
+        Ok(reply.expect("a search for patterns ends with its output").unpack())
     }
 
     /// Offers an inner file as a zip, if the wrapper at the start of `path` is at hand.

@@ -83,7 +83,11 @@ impl Session {
             // The open analysis now holds this work, and warns of its loss.
             let was_unsaved = self.is_unsaved(&case);
             self.store.search.borrow_mut().unsaved.retain(|path| *path != case.path);
-            self.store.saved.replace(if receipt.opened && !was_unsaved { self.finished() } else { Analysis::default() });
+            self.store.saved.replace(if receipt.opened && !was_unsaved {
+                self.finished()
+            } else {
+                Analysis::default()
+            });
             if !left.is_empty() {
                 self.set_aside(&left, had_changes);
             }
@@ -96,11 +100,12 @@ impl Session {
     fn set_aside(&self, analysis: &Analysis, is_unsaved: bool) {
         let number = self.store.search.borrow().set_aside + 1;
         let new = SavedCase::new(&format!("Earlier work {number}"), analysis);
-        let case = self.inquiry().cases.iter().find(|case| case.analysis == new.analysis).cloned().unwrap_or_else(|| {
-            self.store.search.borrow_mut().set_aside = number;
-            self.change_inquiry(|inquiry| inquiry.add_case(new.clone()));
-            new
-        });
+        let case =
+            self.inquiry().cases.iter().find(|case| case.analysis == new.analysis).cloned().unwrap_or_else(|| {
+                self.store.search.borrow_mut().set_aside = number;
+                self.change_inquiry(|inquiry| inquiry.add_case(new.clone()));
+                new
+            });
         self.store.search.borrow_mut().unsaved.extend(is_unsaved.then_some(case.path));
         self.note(format!("What was open is among the cases on the Search page, as \"{}\".", case.name));
     }

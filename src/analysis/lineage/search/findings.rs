@@ -50,7 +50,9 @@ impl Gap {
     /// What it means to the user.
     pub fn sentence(self) -> &'static str {
         match self {
-            Self::NoEvidence => "It was shared without its evidence, so only a file with the same hash can be found in it.",
+            Self::NoEvidence => {
+                "It was shared without its evidence, so only a file with the same hash can be found in it."
+            }
             Self::EarlierRelease => {
                 "An earlier release read its files, so less of their code is compared, and a relative may be missed. \
                  Add the files to it again to bring it up to date."
@@ -98,7 +100,10 @@ impl Match {
     pub fn in_common(&self) -> String {
         match self.relation {
             Relation::SameFile | Relation::SameVersion => String::new(),
-            _ => self.shared.words().unwrap_or_else(|| format!("{:.0}% of their attributes", (100.0 * self.likeness).floor())),
+            _ => self
+                .shared
+                .words()
+                .unwrap_or_else(|| format!("{:.0}% of their attributes", (100.0 * self.likeness).floor())),
         }
     }
 }
@@ -138,7 +143,8 @@ impl Findings {
         }
         let compared = sought.matches.iter().map(|it| it.case).unique().count();
         let verdict = format!("No relative in {}.", counted(compared, "case", "cases"));
-        let rest = |count| format!("Nothing in {} can be compared with it.", counted(count, "other case", "other cases"));
+        let rest =
+            |count| format!("Nothing in {} can be compared with it.", counted(count, "other case", "other cases"));
         match (compared, self.cases.len() - compared) {
             (0, _) => "No case has its hash, or anything that can be compared with it.".to_owned(),
             (_, 0) => verdict,

@@ -44,13 +44,18 @@ impl Job for Search {
                 crew.report("", case.index as f64 / opened.len() as f64);
                 matches.extend(case.matches(&new, &features));
             }
-            matches.sort_by(|one, other| other.relation.cmp(&one.relation).then(other.likeness.total_cmp(&one.likeness)));
+            matches
+                .sort_by(|one, other| other.relation.cmp(&one.relation).then(other.likeness.total_cmp(&one.likeness)));
             let is_unknown = features.views.values().all(|attributes| attributes.is_empty());
             let flag = new[0].flags.first().copied().filter(|_| is_unknown);
             findings.samples.push(Sought { samples: new.into_iter().cloned().collect(), flag, matches });
         }
         for (case, analysis) in cases.into_iter().zip(&analyses) {
-            findings.cases.push(Searched { name: case.name, read_only: analysis.read_only, gap: gap(&analysis.lineage) });
+            findings.cases.push(Searched {
+                name: case.name,
+                read_only: analysis.read_only,
+                gap: gap(&analysis.lineage),
+            });
         }
         Ok(findings)
     }
