@@ -14,12 +14,16 @@ use crate::{
     sample::{Counts, Features, Function, Nesting, Probe, Sample, View, readers},
 };
 
+/// So many programs are ranked again with their blocks, which take longer to count than all other views.
+const RECOUNTED: usize = 16;
 /// How many of the nearest versions are put to the test.
 const NEAREST: usize = 2;
 /// The nearest of so many other families are too. They may hold borrowed code, and they show what is common to many.
 const OTHER_FAMILIES: usize = 2;
 /// A function of a relative is listed from this similarity.
 const EDITED: f64 = 0.5;
+/// One of a stranger must have so many bytes. Any two programs have some of the same getters and thunks.
+const SMALLEST_BORROWED: u32 = 64;
 
 /// What a new program is to a version, the closest last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -126,10 +130,13 @@ impl Searcher<'_> {
     /// The programs to put to the test, each with its likeness.
     fn shortlist(&self, new: &[&Sample], features: &Features) -> Vec<(usize, f64)> {
         let mut probe = Probe::new(features);
-        let alike = self.programs.iter().enumerate();
-        let alike = alike.filter_map(|(index, program)| Some((index, likeness(&mut probe, new, program)?)));
-        let ranked = alike.sorted_by(|one, other| other.1.total_cmp(&one.1));
-        let mut ranked = ranked.unique_by(|&(index, _)| self.programs[index].version);
+        let mut rank = |programs: Vec<usize>, is_counted: fn(View) -> bool| {
+            let measure = |index: usize| Some((index, likeness(&mut probe, new, &self.programs[index], is_counted)?));
+            programs.into_iter().filter_map(measure).sorted_by(|one, other| other.1.total_cmp(&one.1))
+        };
+        let mut rough = rank((0..self.programs.len()).collect(), |view| view != View::Blocks);
+        let fine = rank(rough.by_ref().take(RECOUNTED).map(|(index, _)| index).collect(), |_| true);
+        let mut ranked = fine.chain(rough).unique_by(|&(index, _)| self.programs[index].version);
         let mut shortlist = ranked.by_ref().take(NEAREST).collect_vec();
         let most = shortlist.len() + OTHER_FAMILIES;
         for (index, likeness) in ranked {
@@ -184,13 +191,14 @@ impl Searcher<'_> {
         let mut known = pairing::features(program.samples.iter().copied(), &[View::Functions, View::Strings].into());
         self.libraries.apply(&mut known);
         let is_same = |ours: &Function, theirs: &Function| {
-            ours.attribute == theirs.attribute && ours.landmarks.iter().any(|mark| theirs.landmarks.contains(mark))
+            (&ours.attribute, &ours.constants) == (&theirs.attribute, &theirs.constants)
+                && ours.size >= SMALLEST_BORROWED
         };
         let mut functions = Vec::new();
         for pair in pair_functions(&known.functions, &features.functions) {
             let Some((theirs, ours)) = pair.parent.zip(pair.child) else { continue };
             let (theirs, ours) = (&known.functions[theirs], &features.functions[ours]);
-            let is_alike = is_same(ours, theirs) || (relation.is_related() && pair.similarity >= EDITED);
+            let is_alike = if relation.is_related() { pair.similarity >= EDITED } else { is_same(ours, theirs) };
             if is_alike && ours.origin.is_own() && theirs.origin.is_own() {
                 functions.push(SharedFunction {
                     name: ours.title(),
@@ -208,11 +216,11 @@ impl Searcher<'_> {
 }
 
 /// As in [`Neighbour`], unless the two have no view in which they can be compared.
-fn likeness(probe: &mut Probe, new: &[&Sample], program: &Program) -> Option<f64> {
+fn likeness(probe: &mut Probe, new: &[&Sample], program: &Program, is_counted: fn(View) -> bool) -> Option<f64> {
     let (ours, binary) = (pairing::readers(new.iter().copied()), pairing::binary(program.samples.iter().copied()));
     let theirs = binary.and_then(|binary| binary.readers);
     let records = program.samples.iter().copied().filter(|sample| binary.is_none() || pairing::is_record(sample));
-    let counts = binary.into_iter().chain(records).flat_map(|sample| probe.count(&sample.features));
+    let counts = binary.into_iter().chain(records).flat_map(|sample| probe.count(&sample.features, is_counted));
     let counts =
         counts.unique_by(|(view, _)| *view).filter(|(view, _)| readers::agree(*view, ours, theirs)).collect_vec();
     let own = |views: [View; 2]| Counts::dice(counts.iter().filter(|it| views.contains(&it.0)).map(|it| it.1.own));

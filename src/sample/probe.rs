@@ -76,11 +76,14 @@ impl<'a> Probe<'a> {
         Self { is_own, sizes, running_totals: FxHashMap::default() }
     }
 
-    /// The counts of each view that both programs have.
-    pub fn count(&mut self, stored: &StoredFeatures) -> Vec<(View, ViewCounts)> {
+    /// The counts of each wanted view that both programs have.
+    pub fn count(&mut self, stored: &StoredFeatures, is_wanted: fn(View) -> bool) -> Vec<(View, ViewCounts)> {
         let tallies = match stored.coded() {
-            Some(coded) => self.tally_numbers(&coded),
-            None => self.tally_texts(&stored.unpack()),
+            Some(mut coded) => {
+                coded.numbered.views.retain(|view, _| is_wanted(*view));
+                self.tally_numbers(&coded)
+            }
+            None => self.tally_texts(&stored.unpack_views(is_wanted)),
         };
         let counts = |(view, theirs, shared): (View, Tally, Tally)| {
             let ours = self.sizes[&view];

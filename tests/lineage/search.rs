@@ -172,9 +172,9 @@ fn the_quick_count_is_that_of_the_attributes_themselves() {
     for features in stored.iter().map(StoredFeatures::unpack) {
         let mut probe = Probe::new(&features);
         for numbered in &stored {
-            let counts = probe.count(numbered);
+            let counts = probe.count(numbered, |_| true);
             assert!(counts.iter().any(|(_, it)| it.all.shared > 0));
-            assert_eq!(counts, probe.count(&StoredFeatures::new(&numbered.unpack())));
+            assert_eq!(counts, probe.count(&StoredFeatures::new(&numbered.unpack()), |_| true));
         }
     }
 }

@@ -15,6 +15,8 @@ use crate::{
 
 /// A verdict names no more cases than this.
 const MOST_NAMED: usize = 3;
+/// It tells of a stranger that shares so many functions.
+const FEWEST_BORROWED: usize = 3;
 
 /// The answer for each new sample.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -116,12 +118,27 @@ impl Sought {
 }
 
 impl Findings {
-    /// The answer for one program, in a sentence or two.
+    /// The answer for one program, in a few sentences.
     pub fn verdict(&self, sought: &Sought) -> String {
+        let strangers = sought.matches.iter().filter(|it| !it.relation.is_related());
+        let lender =
+            strangers.rev().max_by_key(|it| it.functions.len()).filter(|it| it.functions.len() >= FEWEST_BORROWED);
+        let borrowed = |it: &Match| {
+            format!(" It shares {} functions with {}, of another family.", it.functions.len(), self.place(it))
+        };
+        self.kin(sought) + &lender.map(borrowed).unwrap_or_default()
+    }
+
+    /// Where a match is, such as "v2 (Heron) in old.json".
+    fn place(&self, found: &Match) -> String {
+        let family = found.family.as_ref().map(|family| format!(" ({family})")).unwrap_or_default();
+        format!("{}{family} in {}", found.name, self.cases[found.case].name)
+    }
+
+    fn kin(&self, sought: &Sought) -> String {
         let related = sought.matches.iter().filter(|it| it.relation.is_related()).collect_vec();
         let Some(best) = related.first() else { return self.why_nothing(sought) };
-        let family = best.family.as_ref().map(|family| format!(" ({family})")).unwrap_or_default();
-        let place = format!("{}{family} in {}", best.name, self.cases[best.case].name);
+        let place = self.place(best);
         let first = match best.relation {
             Relation::SameFile => format!("Seen before, as {place}."),
             Relation::SameVersion => format!("Another file of the version {place}."),

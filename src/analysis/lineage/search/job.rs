@@ -116,6 +116,7 @@ impl<'a> Case<'a> {
         let is_telling = |it: &Match| it.relation.is_related() || !it.functions.is_empty();
         if matches.iter().any(is_telling) {
             matches.retain(is_telling);
+            matches.dedup_by(|later, earlier| !later.relation.is_related() && later.family == earlier.family);
         } else {
             matches.truncate(1);
         }
