@@ -10,7 +10,9 @@ if (sample === undefined || cases.length === 0) throw new Error("Give a sample, 
 const started = performance.now();
 execFileSync(command, ["search", sample, "--in", ...cases], { stdio: "ignore" });
 console.log("| Step | Time | Peak memory | Stall |\n|---|---|---|---|");
-console.log(`| The command, with the reading of the cases | ${((performance.now() - started) / 1000).toFixed(1)} s | | |`);
+console.log(
+  `| The command, with the reading of the cases | ${((performance.now() - started) / 1000).toFixed(1)} s | | |`,
+);
 
 const browser = await launch();
 const page = await openPage(browser, "#search");

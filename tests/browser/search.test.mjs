@@ -89,7 +89,7 @@ pageTest("one click opens a case with the sample, and unsaved work waits among t
 
   await show(page, "Search");
   await page.getByText("Seen before, as <b>third.exe (Rain) in the open lineage.").waitFor();
-  assert.match(await cases(page).innerText(), /weather.json[^]*2 samples[^]*Earlier work 1\s+not saved/);
+  assert.match(await cases(page).innerText(), /weather.json.*2 samples.*Earlier work 1\s+not saved/s);
   await press(page, "Open Earlier work 1");
   await history(page).getByText("mine.exe").waitFor();
   assert.ok(await asksBeforeLeaving(page));
@@ -117,7 +117,7 @@ pageTest("a saved lineage and the open one become a library", async (page) => {
   await page.getByRole("button", { name: /^Library/ }).click();
   assert.match(
     await page.getByRole("table", { name: "Families of the library" }).innerText(),
-    /Family 1 of the lineage\s+1[^]*Rain\s+2/,
+    /Family 1 of the lineage\s+1.*Rain\s+2/s,
   );
   await show(page, "Lineage");
   await history(page).getByText("ledger.exe").waitFor();

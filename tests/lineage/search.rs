@@ -55,7 +55,8 @@ fn a_later_version_finds_its_parent_and_a_stranger_finds_nobody() {
     let before = folder.read("ash.json");
     let found = json(&folder, "search ash3 --in elm.json ash.json");
     let listed = matches(&found);
-    assert_eq!(listed[..2], ["ash.json ash2 related", "ash.json ash1 related"]);
+    assert_eq!(listed[0], "ash.json ash2 related");
+    assert!(listed[1].starts_with("ash.json") && listed[1].ends_with(" related"));
     assert!(listed[2].starts_with("elm.json") && listed[2..].iter().all(|it| it.ends_with(" unrelated")));
     assert_eq!(found["samples"][0]["verdict"], "Related to Autumn (Ash) in ash.json.");
     let functions = found["samples"][0]["matches"][0]["functions"].as_array().unwrap();

@@ -42,6 +42,8 @@ pub struct Searched {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Gap {
+    /// It is other work, which the page has set aside.
+    NoLineage,
     /// It holds no attributes.
     NoEvidence,
     /// Some of its samples cannot be compared with new ones in every view.
@@ -52,6 +54,7 @@ impl Gap {
     /// What it means to the user.
     pub fn sentence(self) -> &'static str {
         match self {
+            Self::NoLineage => "It holds no lineage to search.",
             Self::NoEvidence => {
                 "It was shared without its evidence, so only a file with the same hash can be found in it."
             }
@@ -102,10 +105,7 @@ impl Match {
     pub fn in_common(&self) -> String {
         match self.relation {
             Relation::SameFile | Relation::SameVersion => String::new(),
-            _ => self
-                .shared
-                .words()
-                .unwrap_or_else(|| format!("{:.0}% of their attributes", (100.0 * self.likeness).floor())),
+            _ => self.shared.words().unwrap_or_else(|| format!("a likeness of {:.2}", self.likeness)),
         }
     }
 }
@@ -162,7 +162,8 @@ impl Findings {
         let verdict = format!("No relative in {}.", counted(compared, "case", "cases"));
         let rest =
             |count| format!("Nothing in {} can be compared with it.", counted(count, "other case", "other cases"));
-        match (compared, self.cases.len() - compared) {
+        let lineages = self.cases.iter().filter(|case| case.gap != Some(Gap::NoLineage)).count();
+        match (compared, lineages - compared) {
             (0, _) => "No case has its hash, or anything that can be compared with it.".to_owned(),
             (_, 0) => verdict,
             (_, others) => format!("{verdict} {}", rest(others)),

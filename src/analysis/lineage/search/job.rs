@@ -68,7 +68,7 @@ fn gap(study: &LineageStudy) -> Option<Gap> {
         is_early && sample.build.as_deref().is_none_or(differs)
     };
     if study.samples.is_empty() {
-        return Some(Gap::NoEvidence);
+        return Some(if study.result.is_some() { Gap::NoEvidence } else { Gap::NoLineage });
     }
     study.samples.iter().any(is_outdated).then_some(Gap::EarlierRelease)
 }

@@ -36,7 +36,7 @@ impl SavedCase {
         Self {
             name: file_name(path).to_owned(),
             path: path.to_owned(),
-            contents: analysis.title(),
+            contents: if analysis.lineage.is_empty() { analysis.title() } else { analysis.lineage.title() },
             analysis: Packed::new(analysis),
         }
     }
