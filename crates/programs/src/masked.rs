@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use iced_x86::{DecoderOptions, OpKind};
+use iced_x86::{Code, DecoderOptions, OpKind, Register};
 use stemma_evidence::Features;
 
 use crate::{
@@ -49,11 +49,20 @@ fn masked(memory: &Memory, instruction: &Instruction, mnemonic: &str) -> Masked 
         for field in x86_addresses(memory.image, bytes, instruction) {
             masked.get_mut(field).unwrap_or_default().fill(None);
         }
-    } else if instruction.target.or(instruction.mention.address()).is_some() || PARTIAL_LOADS.contains(&mnemonic) {
+    } else if instruction.target.or(instruction.mention.address()).is_some()
+        || PARTIAL_LOADS.contains(&mnemonic)
+        || sets_global_pointer(memory.image, bytes)
+    {
         // The other processors spread an address over bits that are no whole bytes.
         masked.fill(None);
     }
     masked
+}
+
+/// Whether this is MIPS's `addiu $gp, $gp`, which completes a function's distance to its data.
+fn sets_global_pointer(image: &Image, bytes: &[u8]) -> bool {
+    matches!(image.processor, Processor::Mips | Processor::Mips64)
+        && matches!(bytes, [0x27, 0x9c, _, _] | [_, _, 0x9c, 0x27])
 }
 
 /// Where an instruction has a distance or an address.
@@ -67,8 +76,11 @@ fn x86_addresses(image: &Image, bytes: &[u8], instruction: &Instruction) -> Vec<
     }
     let immediates = (0..decoded.op_count()).filter_map(|operand| decoded.try_immediate(operand).ok());
     let takes_address = { immediates }.any(|value| image.is_fixed_address(value));
-    // 32-bit code adds the distance to its global offset table.
-    let finds_table = image.got.is_some() && instruction.mention.address() == image.got;
+    // 32-bit code adds the distance to its global offset table, which the decoder takes for no number.
+    let finds_table = image.processor == Processor::X86
+        && matches!(decoded.code(), Code::Add_rm32_imm32 | Code::Add_EAX_imm32)
+        && decoded.op0_register() != Register::ESP
+        && instruction.mention.number().is_none();
     let jumps = matches!(decoded.op0_kind(), OpKind::NearBranch16 | OpKind::NearBranch32 | OpKind::NearBranch64);
     if jumps || takes_address || finds_table {
         fields.push(offsets.immediate_offset()..offsets.immediate_offset() + offsets.immediate_size());

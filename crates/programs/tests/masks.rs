@@ -1,5 +1,6 @@
 //! The masked bytes of a function do not depend on where it and its data lie.
 
+use itertools::Itertools;
 use stemma_programs::masked::{self, Stretch};
 
 use crate::{calls::build, support::read};
@@ -29,7 +30,8 @@ fn report(target: &str, options: &str, padding: usize, factor: u32) -> Vec<Stret
         int main(int count) {{ return report(count) + filler(); }}"#,
         "x".repeat(padding)
     );
-    let bytes = build(target, &source, options);
+    // From an anchor, a variable is reached as a field is, and with other instructions when it lies further.
+    let bytes = build(target, &source, &format!("{options} -fno-section-anchors"));
     let program = read(&bytes);
     let function =
         program.features.functions.iter().find(|it| it.name.as_ref().is_some_and(|it| it.ends_with("report")));
@@ -38,13 +40,15 @@ fn report(target: &str, options: &str, padding: usize, factor: u32) -> Vec<Stret
 
 #[test]
 fn a_function_keeps_its_masked_bytes_when_it_moves_and_not_when_it_is_edited() {
-    for target in TARGETS {
-        for options in ["-O1", "-O1 -fno-pie -no-pie"] {
-            let first = report(target, options, 64, 77);
-            let bytes = first.iter().flatten().flatten();
-            assert!(bytes.clone().any(Option::is_none) && bytes.flatten().count() >= 12, "{target} {options}");
-            assert_eq!(first, report(target, options, 1600, 77), "{target} {options}");
-            assert_ne!(first, report(target, options, 64, 78), "{target} {options}");
-        }
+    let mut faults = Vec::new();
+    for (target, options) in TARGETS.into_iter().cartesian_product(["-O1", "-O1 -fno-pie -no-pie"]) {
+        let [first, moved, edited] =
+            [(64, 77), (1600, 77), (64, 78)].map(|(padding, factor)| report(target, options, padding, factor).concat());
+        let bytes = first.iter().flatten();
+        assert!(bytes.clone().any(Option::is_none) && bytes.flatten().count() >= 12, "{target} {options}");
+        assert_ne!(first, edited, "{target} {options}");
+        let differences = first.iter().zip(&moved).filter(|(before, after)| before != after);
+        faults.extend(differences.map(|pair| format!("{target} {options}: {pair:02x?}")));
     }
+    assert!(faults.is_empty(), "{faults:#?}");
 }
