@@ -3,9 +3,13 @@
 //! A quick count ranks them all. The nearest few then make a small lineage with the new one, and its families give the
 //! verdict, so a search has no test of kinship of its own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Inventory, Libraries, Shared, Survey, changes::pair_functions, pairing};
@@ -108,7 +112,8 @@ pub struct Searcher<'a> {
 }
 
 impl Searcher<'_> {
-    /// The nearest programs to the one with these samples, the nearest first. `features` are its own, in every view.
+    /// The nearest programs to the one with these samples, the nearest first. `features` are its own, in every view, and
+    /// with the libraries that are known without the user's word.
     pub fn neighbours(&self, new: &[&Sample], features: &Features) -> Vec<Neighbour> {
         let mut marked = None;
         if !self.libraries.is_empty() {
@@ -190,16 +195,15 @@ impl Searcher<'_> {
         }
         let mut known = pairing::features(program.samples.iter().copied(), &[View::Functions, View::Strings].into());
         self.libraries.apply(&mut known);
-        let is_same = |ours: &Function, theirs: &Function| {
-            (&ours.attribute, &ours.constants) == (&theirs.attribute, &theirs.constants)
-                && ours.size >= SMALLEST_BORROWED
-        };
+        let mut sides = [Cow::from(&known.functions), Cow::from(&features.functions)];
+        if !relation.is_related() {
+            sides = [same_functions(&sides[0], &sides[1]), same_functions(&sides[1], &sides[0])].map(Cow::from);
+        }
         let mut functions = Vec::new();
-        for pair in pair_functions(&known.functions, &features.functions) {
+        for pair in pair_functions(&sides[0], &sides[1]) {
             let Some((theirs, ours)) = pair.parent.zip(pair.child) else { continue };
-            let (theirs, ours) = (&known.functions[theirs], &features.functions[ours]);
-            let is_alike = if relation.is_related() { pair.similarity >= EDITED } else { is_same(ours, theirs) };
-            if is_alike && ours.origin.is_own() && theirs.origin.is_own() {
+            let (theirs, ours) = (&sides[0][theirs], &sides[1][ours]);
+            if pair.similarity >= EDITED && ours.origin.is_own() && theirs.origin.is_own() {
                 functions.push(SharedFunction {
                     name: ours.title(),
                     address: ours.address,
@@ -213,6 +217,13 @@ impl Searcher<'_> {
         functions.sort_by_key(|function| std::cmp::Reverse(function.size));
         functions
     }
+}
+
+/// Those of some functions that are not small, and that others have with the same shape and constants.
+fn same_functions(functions: &[Function], others: &[Function]) -> Vec<Function> {
+    let others: FxHashSet<_> = others.iter().map(|it| (&it.attribute, &it.constants)).collect();
+    let is_shared = |it: &&Function| it.size >= SMALLEST_BORROWED && others.contains(&(&it.attribute, &it.constants));
+    functions.iter().filter(is_shared).cloned().collect()
 }
 
 /// As in [`Neighbour`], unless the two have no view in which they can be compared.

@@ -13,7 +13,7 @@ use crate::{
         Candidates, Clause, LISTED, Medium, SAFE_COUNT, Traits,
         code::{BytePattern, Forms, Pick},
     },
-    sample::{Features, Mark, Sample, SampleFormat, View, platform::Format},
+    sample::{Mark, Sample, SampleFormat, View, platform::Format},
     text::counted,
 };
 
@@ -142,16 +142,15 @@ impl Distinguish {
         let (mut own, mut common) = (stock.strings.narrow(!is_family), of_family.narrow(false));
         for (done, version) in self.others().enumerate() {
             report(versions.len() + done);
-            for (binary, features) in members.read(version, &LISTED, &context.cache) {
-                let medium = binary.map_or(Medium::Plain, medium);
-                let copies = binary.into_iter().flat_map(|binary| members.copies(version, binary));
-                for features in std::iter::once(features).chain(copies.map(listed)) {
-                    stock.traits.exclude(&features);
-                    stock.forms.exclude(&features);
-                    own.exclude(&features, medium);
-                    if family.binary_search(&version).is_err() {
-                        common.exclude(&features, medium);
-                    }
+            let builds = members.read(version, &LISTED, &context.cache);
+            let builds = builds.into_iter().map(|(binary, features)| (binary.map_or(Medium::Plain, medium), features));
+            let configurations = members.configurations(version).into_iter().map(|features| (Medium::Plain, features));
+            for (medium, features) in builds.chain(configurations) {
+                stock.traits.exclude(&features);
+                stock.forms.exclude(&features);
+                own.exclude(&features, medium);
+                if family.binary_search(&version).is_err() {
+                    common.exclude(&features, medium);
                 }
             }
         }
@@ -183,12 +182,6 @@ impl Distinguish {
         for (binary, features) in &mut builds {
             features.views.retain(|view, _| !self.hidden[version].contains(view));
             let Some(binary) = *binary else { continue };
-            let copies = self.members.copies(version, binary).collect_vec();
-            // What one copy has and another lacks is its configuration.
-            for copy in copies.iter().map(|copy| listed(copy)) {
-                let (ours, theirs) = (features.views.get_mut(&View::Strings), copy.views.get(&View::Strings));
-                ours.zip(theirs).into_iter().for_each(|(ours, theirs)| ours.retain(|it| theirs.contains(it)));
-            }
             let is_legible = features.views.contains_key(&View::Strings);
             is_matched &= is_legible && !binary.marks.contains(&Mark::Unpacked);
             if is_legible {
@@ -197,7 +190,7 @@ impl Distinguish {
             if is_legible || binary.flags.is_empty() {
                 stock.forms.add(features);
                 stock.binaries.push(binary);
-                stock.copies.extend(copies);
+                stock.copies.extend(self.members.copies(version, binary));
             }
         }
         stock.unmatched.extend((!is_matched).then_some(version));
@@ -218,10 +211,6 @@ impl Distinguish {
         let outsiders = others.flat_map(|version| self.members.binaries(version)).map(Original::of).collect();
         Some(CodeSearch { members: members.collect(), outsiders, family, missing: Vec::new(), is_locked: false })
     }
-}
-
-fn listed(sample: &Sample) -> Features {
-    sample.features.unpack_views(|view| LISTED.contains(&view))
 }
 
 fn medium(binary: &Sample) -> Medium {

@@ -38,7 +38,8 @@ impl Job for Search {
         let mut findings = Findings::default();
         for (done, members) in programs.iter().enumerate() {
             let new = members.iter().map(|&member| &samples[member]).collect_vec();
-            let features = pairing::features(new.iter().copied(), &View::ALL.into());
+            let mut features = pairing::features(new.iter().copied(), &View::ALL.into());
+            Libraries::default().apply(&mut features);
             let (crew, mut matches) = (context.crew.within("Searching", done, programs.len()), Vec::new());
             for case in &opened {
                 crew.report("", case.index as f64 / opened.len() as f64);
