@@ -22,7 +22,9 @@ import {
 const program = (path) => readFileSync(join(root, "tests/fixtures/programs", path));
 const first = program("native/mingw.exe");
 const second = withOtherPort(first);
-const third = file("<b>third.exe", patched(second, "Heavy rain until dusk", "Light snow until noon"));
+// `xor eax, 21`. With another string alone, the third would be a copy of the second.
+const edited = patched(second, [0x83, 0xf0, 0x15], [0x83, 0xf0, 0x16]);
+const third = file("<b>third.exe", patched(edited, "Heavy rain until dusk", "Light snow until noon"));
 
 /** A saved lineage of some files, which are not left where the page could find them. */
 function saved(name, files, ...options) {

@@ -144,8 +144,7 @@ impl Distinguish {
             report(versions.len() + done);
             let builds = members.read(version, &LISTED, &context.cache);
             let builds = builds.into_iter().map(|(binary, features)| (binary.map_or(Medium::Plain, medium), features));
-            let configurations = members.configurations(version).into_iter().map(|features| (Medium::Plain, features));
-            for (medium, features) in builds.chain(configurations) {
+            for (medium, features) in builds.chain([(Medium::Plain, members.configurations(version))]) {
                 stock.traits.exclude(&features);
                 stock.forms.exclude(&features);
                 own.exclude(&features, medium);
