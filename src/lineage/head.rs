@@ -16,7 +16,7 @@ const STRINGS: usize = 24;
 const STRINGS_A_FUNCTION: usize = 8;
 
 /// Each function of the head, with the strings that count for it. `is_own` tells which strings can.
-pub(super) fn of<'a>(functions: &'a [Function], is_own: impl Fn(&str) -> bool) -> Vec<(&'a Function, Vec<&'a String>)> {
+pub(super) fn of(functions: &[Function], is_own: impl Fn(&str) -> bool) -> Vec<(&Function, Vec<&String>)> {
     let spoken = functions.iter().zip(heights(functions)).filter(|(function, _)| function.origin.is_own());
     let spoken = spoken.filter_map(|(function, height)| {
         let strings = function.strings().filter(|string| is_own(string)).collect_vec();

@@ -193,7 +193,7 @@ impl Searcher<'_> {
         if features.functions.is_empty() || platform(new) != platform(&program.samples) {
             return Vec::new();
         }
-        let mut known = pairing::features(program.samples.iter().copied(), &[View::Functions, View::Strings].into());
+        let mut known = pairing::features(program.samples.iter().copied(), &Libraries::NEEDED.into());
         self.libraries.apply(&mut known);
         let mut sides = [Cow::from(&known.functions), Cow::from(&features.functions)];
         if !relation.is_related() {

@@ -6,8 +6,9 @@ import { assertAccessible, drop, file, idle, pageTest, press, scratch, shown } f
 
 /** Functions with strings of their own, each of which calls the one before. The first calls `below`. */
 function module(name, count, below) {
-  const step = (n) => `if (x % ${3 + (n % 11)} == 1) x = (x ${"+^*-|"[n % 5]} ${n}) >> ${1 + (n % 3)};`;
-  const body = (n) => Array.from({ length: 2 + (n % 4) }, (_, turn) => step(name.charCodeAt(0) * (n + 3) + 7 * turn));
+  const step = (n) => `if (x % ${3 + (n % 997)} == ${n % 3}) x = (x ${"+^*-|"[n % 5]} ${n}) >> ${1 + (n % 3)};`;
+  const body = (n) =>
+    Array.from({ length: 2 + (n % 4) }, (_, turn) => step(name.charCodeAt(0) ** 2 * (n + 3) + 7 * turn));
   const callee = (n) => (n === 0 ? below : `${name}${n - 1}`);
   return Array.from(
     { length: count },

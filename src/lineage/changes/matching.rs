@@ -84,8 +84,8 @@ impl<'a, 'b> Round<'a, 'b> {
         let profiles =
             [0, 1].map(|side| pairing.unpaired(side).map(|index| profile(side, index)).collect::<FxHashMap<_, _>>());
         let mut holders = FxHashMap::<Trait, [Vec<usize>; 2]>::default();
-        for side in 0..2 {
-            for (&index, profile) in &profiles[side] {
+        for (side, profiles) in profiles.iter().enumerate() {
+            for (&index, profile) in profiles {
                 profile.own.iter().for_each(|&it| holders.entry(it).or_default()[side].push(index));
             }
         }
