@@ -78,7 +78,7 @@ struct BeliefOptions {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Score and method")]
 struct SettingOptions {
-    /// The most parents of one variable [default: 4, or 8 where most columns are measurements]
+    /// The most parents of one variable [default: 4, or 8 where most columns are measurements or a small table needs it]
     #[arg(long, value_name = "N")]
     max_parents: Option<usize>,
     /// The family score; bdeu, k2 and bic put measurements in bins
@@ -129,6 +129,9 @@ pub fn run(arguments: Arguments, typed: &Typed, console: &Console) -> Result<(),
     }
     if let Some(warning) = study.preview().and_then(Preview::warning) {
         console.note(warning);
+    }
+    for doubt in study.preview().iter().flat_map(|preview| &preview.doubts) {
+        console.note(format_args!("{doubt} {} with {}", doubt.label(), doubt.options()));
     }
     if arguments.preview {
         return report::preview(study, arguments.output.json, console);

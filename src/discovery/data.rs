@@ -1,5 +1,8 @@
 //! A complete table of observations.
 
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Error;
@@ -63,6 +66,17 @@ impl Column {
 pub struct Data {
     names: Vec<String>,
     columns: Vec<Column>,
+    #[serde(default)]
+    layout: Layout,
+}
+
+/// What the score `auto` knows of a table beside its cells.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Layout {
+    /// The columns whose states are in order.
+    pub scales: BTreeSet<usize>,
+    /// Each row's group, numbered from 0.
+    pub groups: Option<Vec<u32>>,
 }
 
 impl Data {
@@ -96,7 +110,52 @@ impl Data {
             };
             return Err(Error::Data(format!("{name} {fault}")));
         }
-        Ok(Self { names, columns })
+        Ok(Self { names, columns, layout: Layout::default() })
+    }
+
+    /// The same table, in which the states of these variables are the steps of a scale, from the lowest. Only the score
+    /// `auto` reads that.
+    pub fn with_scales(mut self, variables: impl IntoIterator<Item = usize>) -> Result<Self, Error> {
+        self.layout.scales = variables.into_iter().collect();
+        let has_states = |&variable: &usize| self.columns.get(variable).and_then(Column::states).is_some();
+        if !self.layout.scales.iter().all(has_states) {
+            return Err(Error::Data("only a column of states can be an ordered scale".into()));
+        }
+        Ok(self)
+    }
+
+    /// The same table, with each row's subject or site. Differences between these groups then make no links. Only the
+    /// score `auto` takes such a table.
+    pub fn with_groups(mut self, groups: &[u32]) -> Result<Self, Error> {
+        if groups.len() != self.shape().rows {
+            return Err(Error::Data("each row needs a group".into()));
+        }
+        let known = groups.iter().sorted_unstable().dedup().collect_vec();
+        self.layout.groups =
+            Some(groups.iter().map(|group| known.partition_point(|&other| other < group) as u32).collect());
+        Ok(self)
+    }
+
+    pub(crate) fn with_layout(self, Layout { scales, groups }: &Layout) -> Result<Self, Error> {
+        let data = self.with_scales(scales.iter().copied())?;
+        match groups {
+            Some(groups) => data.with_groups(groups),
+            None => Ok(data),
+        }
+    }
+
+    /// These rows, in this order.
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        let groups = self.layout.groups.as_ref().map(|groups| rows.iter().map(|&row| groups[row]).collect());
+        Self {
+            names: self.names.clone(),
+            columns: self.columns.iter().map(|column| column.select(rows)).collect(),
+            layout: Layout { scales: self.layout.scales.clone(), groups },
+        }
+    }
+
+    pub(super) fn layout(&self) -> &Layout {
+        &self.layout
     }
 
     /// The variables' names.

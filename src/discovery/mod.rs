@@ -5,6 +5,7 @@
 
 mod ancestry;
 mod best;
+mod blocks;
 mod data;
 mod error;
 mod exact;
@@ -24,13 +25,13 @@ mod settings;
 mod subsets;
 mod tally;
 
-pub(crate) use self::gaps::Imputations;
+pub(crate) use self::{data::Layout, gaps::Imputations};
 pub use self::{
     data::{Column, Data, Shape},
     error::Error,
     plan::{Plan, plan},
     posterior::{Ancestry, Dag, Edge, Estimate, LEAST_PROBABILITY, Posterior, Space},
-    scores::Scores,
+    scores::{Scores, Scoring},
     settings::{MOST_PARENTS, Method, ParentPrior, Score, Settings},
 };
 use self::{model::Model, prior::OrderWeights};

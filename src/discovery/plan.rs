@@ -50,7 +50,11 @@ pub fn plan(names: &[String], shape: Shape, knowledge: &Knowledge, settings: &Se
     if let Some((required, child)) = children.dedup_with_count().find(|&(required, _)| required > max_parents) {
         return Err(Error::TooManyRequired { variable: names[child].clone(), required, most: max_parents });
     }
-    let coverage = Coverage::of(shape, max_parents);
+    let coverage = if settings.score == Score::Auto && shape.measurements > 0 {
+        Coverage::of_blocks(shape, max_parents)
+    } else {
+        Coverage::of(shape, max_parents)
+    };
     plan.seconds += coverage.row_visits * SECONDS_A_ROW;
     plan.bytes += (coverage.sets_kept * 16.0) as u64 + 10 * (rows as u64) * (names.len() as u64);
     if !coverage.complete {

@@ -11,7 +11,7 @@ use super::{Error, Shape};
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Score {
-    /// BDeu for categories. For measurements BGe, on ranks where those fit better, and with curves where they show.
+    /// One score for categories, ordered scales and measurements, equal for equivalent graphs, that allows for misfit.
     #[default]
     Auto,
     /// Bayesian Dirichlet, equal for equivalent graphs.
@@ -78,6 +78,7 @@ pub struct Settings {
     /// BDeu's equivalent sample size.
     pub ess: f64,
     /// The most parents of one variable. Without it, that is 4, or 8 where most variables are measurements.
+    /// The score `auto` also takes 8 for up to 16 variables, if one of them seems to have 4.
     pub max_parents: Option<usize>,
     /// The prior on parent sets.
     pub parent_prior: ParentPrior,

@@ -208,6 +208,7 @@ fn one(sample: Sample) -> Content {
 fn recognise(bytes: &[u8], options: &Options, table: &mut Option<Sheets>) -> Result<Content, ReadError> {
     offer!(program::read_executable(bytes, options), one);
     archive::refuse_unsupported(bytes)?;
+    grid::refuse_foreign(bytes)?;
     if let Some(sheets) = grid::read_workbook(bytes)? {
         return recognise_sheets(sheets, options, table);
     }

@@ -31,6 +31,16 @@ pub(super) fn is_missing_mark(text: &str) -> bool {
     MISSING_MARKS.iter().any(|mark| text.eq_ignore_ascii_case(mark))
 }
 
+pub(super) fn is_null(text: &str) -> bool {
+    text.eq_ignore_ascii_case("null")
+}
+
+/// Whether a column's different texts have `NULL` as a database writes it, or in any case among numbers.
+pub(super) fn shows_null_as_missing(texts: &[String]) -> bool {
+    let are_numbers = || 2 * texts.iter().filter(|text| Number::read(text).is_some()).count() > texts.len();
+    texts.iter().any(|text| text == "NULL" || (is_null(text) && are_numbers()))
+}
+
 pub(super) fn is_missing_number(text: &str) -> bool {
     MISSING_NUMBERS.iter().any(|mark| text.eq_ignore_ascii_case(mark))
 }

@@ -17,8 +17,12 @@ pub enum Treatment {
     Automatic,
     /// It is left out.
     Drop,
-    /// Each distinct value is a state.
+    /// Each distinct value is a state, in no order.
     States,
+    /// Its states are the steps of a scale, in this order from the lowest. Without a list, its numbers or words tell.
+    Scale(Vec<String>),
+    /// It names each row's subject or site, and differences between those make no links.
+    Groups,
     /// Its numbers are taken as they are, however few different ones it has.
     Measurements,
     /// It says how many observations each row stands for.
@@ -29,6 +33,15 @@ pub enum Treatment {
     Cuts(Vec<f64>),
     /// It has exactly these states, seen or not, as rows simulated from a network do.
     Declared(Vec<String>),
+}
+
+/// What a score can make use of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Recognition {
+    /// States in no order, and measurements.
+    Plain,
+    /// Ordered scales and groups too.
+    Full,
 }
 
 /// The choices for one column.
@@ -150,12 +163,14 @@ impl Choices {
         choices
     }
 
-    /// Makes one column the counts, in place of any other.
-    pub fn count_by(&mut self, name: &str) {
-        for column in self.columns.values_mut().filter(|column| column.treatment == Treatment::Counts) {
-            column.treat(Treatment::Automatic);
+    /// Gives a column a treatment. Only one can hold the counts, and one the groups, so any other gives that up.
+    pub fn treat(&mut self, name: &str, treatment: Treatment) {
+        if matches!(treatment, Treatment::Counts | Treatment::Groups) {
+            for column in self.columns.values_mut().filter(|column| column.treatment == treatment) {
+                column.treat(Treatment::Automatic);
+            }
         }
-        self.column(name).treat(Treatment::Counts);
+        self.column(name).treat(treatment);
     }
 
     /// Refuses numbers that are out of range.
@@ -179,7 +194,7 @@ impl Choices {
                     bins(cuts.len() + 1)?;
                 }
                 Treatment::Cuts(_) => return Err(format!("the cuts of \"{name}\" must be numbers in ascending order")),
-                Treatment::Declared(states) => limits::STATES.check(states.len()).map_err(|error| error.to_string())?,
+                Treatment::Declared(states) | Treatment::Scale(states) => limits::STATES.check(states.len()).map_err(|error| error.to_string())?,
                 _ => {}
             }
         }

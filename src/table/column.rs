@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::{
-    Aside, Choices, ColumnChoices, ColumnKind, ColumnPreview, DecimalMark, MISSING, State, Treatment, Variable, bins,
-    cell, identifier, merges, number::Number,
+    Aside, Choices, ColumnChoices, ColumnKind, ColumnPreview, DecimalMark, MISSING, Recognition, State, Treatment, Variable, bins,
+    cell, identifier, merges, number::Number, ratings,
 };
 use crate::{
     limits,
@@ -33,6 +33,7 @@ struct Value<'a> {
 }
 
 /// A state, with the texts that stand for it.
+#[derive(Clone)]
 struct Group<'a> {
     name: String,
     values: Vec<Value<'a>>,
@@ -59,7 +60,7 @@ pub(super) struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    pub fn new(grid: &'a Grid, source: &'a Column, name: &'a str, rows: &'a [usize], table: &'a Choices) -> Self {
+    pub fn new(grid: &'a Grid, source: &'a Column, name: &'a str, rows: &'a [usize], table: &'a Choices, is_null_missing: bool) -> Self {
         let choices = table.columns.get(name).cloned().unwrap_or_default();
         let mut counts = vec![0; source.values.len()];
         rows.iter().for_each(|&row| counts[source.cells[row] as usize] += 1);
@@ -70,7 +71,8 @@ impl<'a> Reading<'a> {
         let has_ratings = source.values.iter().any(|text| text.len() > 1 && text.bytes().all(|byte| byte == b'*'));
         let is_missing = |value: &Value| {
             let is_real = || table.real_states.iter().chain(declared).any(|real| real.eq_ignore_ascii_case(value.text));
-            (cell::is_missing_mark(value.text) && !(has_ratings && value.text == "*") && !is_real())
+            let is_mark = cell::is_missing_mark(value.text) || (is_null_missing && cell::is_null(value.text));
+            (is_mark && !(has_ratings && value.text == "*") && !is_real())
                 || codes.contains(value.text, value.number)
         };
         let values = (source.values.iter().zip(counts).enumerate())
@@ -87,16 +89,18 @@ impl<'a> Reading<'a> {
     }
 
     /// `table_mark` is the decimal mark that the other columns show, or that the user chose.
-    pub fn decide(self, table_mark: Option<DecimalMark>) -> (ColumnPreview, Option<Variable>) {
+    pub fn decide(self, table_mark: Option<DecimalMark>, recognition: Recognition) -> (ColumnPreview, Option<Variable>) {
         let mark = self.table_choices.decimal_mark.or(self.mark()).or(table_mark);
         let ticks = self.ticks();
-        let is_ticks = ticks.is_some();
+        let (is_ticks, is_ordering) = (ticks.is_some(), recognition == Recognition::Full);
         let (kind, mut groups) = match &self.choices.treatment {
-            Treatment::Drop | Treatment::Counts => self.set_aside(Aside::Dropped),
+            Treatment::Drop | Treatment::Counts | Treatment::Groups => self.set_aside(Aside::Dropped),
             Treatment::Declared(states) => self.declared(states),
             _ if self.values.is_empty() => self.set_aside(Aside::Empty),
+            Treatment::Automatic if is_ordering => ticks.unwrap_or_else(|| recognised(self.automatic(mark))),
             Treatment::Automatic => ticks.unwrap_or_else(|| self.automatic(mark)),
-            Treatment::States => ticks.unwrap_or_else(|| self.states(mark)),
+            Treatment::Scale(steps) if is_ordering => ticks.unwrap_or_else(|| self.scale(mark, steps)),
+            Treatment::States | Treatment::Scale(_) => ticks.unwrap_or_else(|| self.states(mark)),
             Treatment::Measurements => self.measurements(mark),
             Treatment::Quantiles(count) => self.binned(mark, |counts| bins::quantile_cuts(counts, *count)),
             Treatment::Cuts(cuts) => self.binned(mark, |_| cuts.clone()),
@@ -115,10 +119,12 @@ impl<'a> Reading<'a> {
                 .filter_map(|value| value.number)
                 .any(|number| number.value(mark).fract() != 0.0),
             missing: self.rows.len() - present,
+            skipped: 0,
             respelt: 0,
         };
         let is_measured = preview.kind == ColumnKind::Measurements;
-        if preview.kind == ColumnKind::Categories {
+        let has_words = self.values.iter().any(|value| value.number.is_none());
+        if preview.kind == ColumnKind::Categories || (preview.kind == ColumnKind::Scale && has_words) {
             let others = |group: &Group| group.values.iter().skip(1).map(|value| value.rows).sum::<usize>();
             preview.respelt = groups.iter().map(others).sum();
         }
@@ -157,6 +163,7 @@ impl<'a> Reading<'a> {
         let indices = || self.rows.iter().map(|&row| self.source.cells[row] as usize);
         let variable = Variable {
             name: self.name.to_owned(),
+            is_scale: is_ordering && groups.len() > 2 && matches!(preview.kind, ColumnKind::Scale | ColumnKind::Binned(_)),
             states: groups.into_iter().map(|group| group.name).collect(),
             cells: indices().map(|index| state_of[index]).collect(),
             measurements: is_measured.then(|| indices().map(|index| number_of[index]).collect()),
@@ -254,6 +261,30 @@ impl<'a> Reading<'a> {
             Ok(()) => (kind, groups),
             Err(error) => (ColumnKind::Undecided(format!("{error}; bin it or drop it")), examples(&self.values)),
         }
+    }
+
+    /// The states in the order of `steps`, which may name more than the column has.
+    fn scale(&self, mark: Option<DecimalMark>, steps: &[String]) -> Decision<'a> {
+        let (kind, mut groups) = self.states(mark);
+        if matches!(kind, ColumnKind::Undecided(_)) {
+            return (kind, groups);
+        }
+        if steps.is_empty() {
+            return match recognised((kind, groups)) {
+                (ColumnKind::Categories, groups) if groups.len() > 2 => {
+                    (ColumnKind::Undecided("its words do not tell their order; list them from the lowest".into()), groups)
+                }
+                decision => decision,
+            };
+        }
+        let steps = steps.iter().map(|step| cell::Codes::new([step], self.choices.match_case)).collect_vec();
+        let place = |group: &Group| steps.iter().position(|step| step.contains(&group.name, Number::read(&group.name)));
+        let strangers = groups.iter().filter(|group| place(group).is_none()).map(|group| group.values[0]).collect_vec();
+        if !strangers.is_empty() {
+            return self.undecided(&strangers, "is not in the order of its scale; add it, or mark it as missing");
+        }
+        groups.sort_by_cached_key(place);
+        (ColumnKind::Scale, groups)
     }
 
     fn binned(&self, mark: Option<DecimalMark>, cut: impl Fn(&[(f64, usize)]) -> Vec<f64>) -> Decision<'a> {
@@ -356,6 +387,20 @@ impl<'a> Reading<'a> {
         let row = self.rows.iter().find(|&&row| self.source.cells[row] as usize == first.index);
         let line = row.map_or(0, |&row| self.grid.line(row));
         (ColumnKind::Undecided(format!("\"{}\" on line {line} {cause}", first.text)), examples(values))
+    }
+}
+
+/// Makes three states or more an ordered scale, if they are numbers or their words tell their order.
+fn recognised((kind, groups): Decision) -> Decision {
+    let order = match kind {
+        _ if groups.len() < 3 => None,
+        ColumnKind::Numbers => return (ColumnKind::Scale, groups),
+        ColumnKind::Categories => ratings::order(&groups.iter().map(|group| group.name.as_str()).collect_vec()),
+        _ => None,
+    };
+    match order {
+        Some(order) => (ColumnKind::Scale, order.into_iter().map(|state| groups[state].clone()).collect()),
+        None => (kind, groups),
     }
 }
 

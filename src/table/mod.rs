@@ -9,17 +9,23 @@ mod choices;
 mod column;
 mod copies;
 mod counts;
+mod doubts;
 mod grid;
+mod groups;
 mod identifier;
 mod merges;
 mod names;
 mod number;
 mod preview;
+mod ratings;
 mod rows;
 mod sheets;
+mod skips;
+mod summaries;
 
 pub use bins::parse_cuts;
-pub use choices::{Choices, ColumnChoices, Gaps, Treatment, parse_list, spell_list};
+pub use choices::{Choices, ColumnChoices, Gaps, Recognition, Treatment, parse_list, spell_list};
+pub use doubts::Doubt;
 pub use grid::{Column, Grid, Record, Selection};
 
 use itertools::Itertools;
@@ -27,6 +33,7 @@ pub use names::{Names, UnknownName};
 pub use number::DecimalMark;
 pub use preview::{Aside, ColumnKind, ColumnPreview, Preview, State};
 pub use sheets::{Outline, SheetError, Sheets};
+pub(crate) use summaries::COVARIANCES;
 
 use crate::limits::{self, OverLimit};
 
@@ -44,6 +51,8 @@ pub struct Variable {
     pub cells: Vec<u8>,
     /// For measurements, each row's number, or NaN.
     pub measurements: Option<Vec<f64>>,
+    /// Whether its states are the steps of a scale, from the lowest. The bins of measurements do not count.
+    pub is_scale: bool,
 }
 
 /// Observations.
@@ -51,6 +60,8 @@ pub struct Variable {
 pub struct Table {
     /// The columns in use, all of one length.
     pub variables: Vec<Variable>,
+    /// Each row's subject or site, numbered from 0, if a column tells those.
+    pub groups: Option<Vec<u32>>,
 }
 
 impl Table {
@@ -84,6 +95,7 @@ impl Table {
             keep(&mut variable.cells, &dropped);
             variable.measurements.iter_mut().for_each(|values| keep(values, &dropped));
         }
+        self.groups.iter_mut().for_each(|groups| keep(groups, &dropped));
         keep(rows, &dropped);
         dropped.into_iter().filter(|&is| is).count()
     }
@@ -124,7 +136,7 @@ pub struct Prepared {
 }
 
 /// Decides each column's type and states.
-pub fn prepare(grid: &Grid, choices: &Choices) -> Prepared {
+pub fn prepare(grid: &Grid, choices: &Choices, recognition: Recognition) -> Prepared {
     let names = sheets::column_names(grid);
     let rows::Observations { kept: mut rows, skipped_lines } = rows::observations(grid);
     let counts = counts::column(grid, &names, &rows, choices);
@@ -138,16 +150,35 @@ pub fn prepare(grid: &Grid, choices: &Choices) -> Prepared {
         let repeated = counts::repeated(grid, index, &rows, choices).map(|repeated| rows = repeated);
         (index, repeated.map_or_else(ColumnKind::Undecided, |()| ColumnKind::Counts))
     }));
+    let groups = groups::column(grid, &names, &rows, choices, recognition);
+    kinds.extend(groups.map(|index| match recognition {
+        Recognition::Full => (index, ColumnKind::Groups),
+        Recognition::Plain => (index, ColumnKind::Undecided("only the score auto allows for groups".to_owned())),
+    }));
+    let decide = |rows: &[usize], choices: &Choices| {
+        let groups = groups.map(|index| groups::numbers(&grid.columns[index], rows));
+        decide(grid, &names, rows, choices, recognition, groups)
+    };
     let mut choices = choices.clone();
     for (index, _) in &kinds {
         choices.column(&names[*index]).treatment = Treatment::Drop;
     }
-    let (preview, mut table) = decide(grid, &names, &rows, &choices);
+    let (preview, mut table) = decide(&rows, &choices);
     let mut preview = Preview { skipped_lines, unused_codes: unused_codes(grid, &names, &choices), ..preview };
     for (index, kind) in kinds {
         preview.columns[index].kind = kind;
     }
     preview.empty_rows = table.leave_out(table.variables.len(), &mut rows);
+    let is_kept = recognition == Recognition::Full && choices.gaps == Gaps::Impute;
+    let skipped = if is_kept { skips::find(&table.variables) } else { Vec::new() };
+    for position in skipped {
+        let variable = &mut table.variables[position];
+        skips::fill(variable);
+        for column in preview.columns.iter_mut().filter(|column| column.name == variable.name) {
+            column.skipped = std::mem::take(&mut column.missing);
+        }
+    }
+    preview.doubts = doubts::find(&preview.columns, &table, &choices);
     preview.incomplete_rows = table.lacks(1).into_iter().filter(|&lacks| lacks).count();
     let cells = table.variables.iter().flat_map(|variable| &variable.cells);
     preview.missing_cells = cells.filter(|&&cell| cell == MISSING).count();
@@ -159,7 +190,7 @@ pub fn prepare(grid: &Grid, choices: &Choices) -> Prepared {
             }
             choices.decimal_mark = preview.decimal_mark;
             let again;
-            (again, table) = decide(grid, &names, &rows, &choices);
+            (again, table) = decide(&rows, &choices);
             for (column, again) in preview.columns.iter_mut().zip(again.columns).filter(|(column, _)| column.is_used())
             {
                 *column = ColumnPreview { missing: column.missing, ..again };
@@ -173,25 +204,32 @@ pub fn prepare(grid: &Grid, choices: &Choices) -> Prepared {
         Gaps::Impute | Gaps::DropRows => {}
     }
     preview.rows = table.rows();
-    let table = check(grid, &preview).map(|()| table);
+    let table = check(grid, &preview, &choices).map(|()| table);
     preview.problem = table.as_ref().err().map(ToString::to_string);
     Prepared { preview, table }
 }
 
-fn decide(grid: &Grid, names: &[String], rows: &[usize], choices: &Choices) -> (Preview, Table) {
-    let readings =
-        grid.columns.iter().zip(names).map(|(source, name)| column::Reading::new(grid, source, name, rows, choices));
+fn decide(grid: &Grid, names: &[String], rows: &[usize], choices: &Choices, recognition: Recognition, groups: Option<Vec<u32>>) -> (Preview, Table) {
+    let is_null_missing = grid.columns.iter().any(|column| cell::shows_null_as_missing(&column.values));
+    let readings = grid.columns.iter().zip(names).map(|(source, name)| column::Reading::new(grid, source, name, rows, choices, is_null_missing));
     let readings = readings.collect_vec();
     let decimal_mark =
         choices.decimal_mark.or_else(|| readings.iter().filter_map(column::Reading::mark).all_equal_value().ok());
     let (mut columns, mut variables): (Vec<_>, Vec<_>) =
-        readings.into_iter().map(|reading| reading.decide(decimal_mark)).unzip();
+        readings.into_iter().map(|reading| reading.decide(decimal_mark, recognition)).unzip();
     for index in copies::find(&variables, |name| choices.is_automatic(name)) {
         (columns[index].kind, variables[index]) = (ColumnKind::SetAside(Aside::Copy), None);
     }
+    if let Some(groups) = &groups {
+        for (column, variable) in columns.iter_mut().zip(&mut variables) {
+            if variable.take_if(|variable| !groups::varies_within(variable, groups)).is_some() {
+                column.kind = ColumnKind::SetAside(Aside::OfGroup);
+            }
+        }
+    }
     (
         Preview { columns, decimal_mark, ..Preview::default() },
-        Table { variables: variables.into_iter().flatten().collect() },
+        Table { variables: variables.into_iter().flatten().collect(), groups },
     )
 }
 
@@ -209,8 +247,11 @@ fn unused_codes(grid: &Grid, names: &[String], choices: &Choices) -> Vec<String>
     general.chain(particular).unique().cloned().collect()
 }
 
-fn check(grid: &Grid, preview: &Preview) -> Result<(), TableError> {
+fn check(grid: &Grid, preview: &Preview, choices: &Choices) -> Result<(), TableError> {
     sheets::check(grid).map_err(|error| TableError::Sheet(error.to_string()))?;
+    if let Some(cause) = summaries::two_way(grid).filter(|_| choices.columns.is_empty()) {
+        return Err(TableError::Sheet(cause.to_owned()));
+    }
     for column in &preview.columns {
         if let ColumnKind::Undecided(cause) = &column.kind {
             return Err(TableError::Column { name: column.name.clone(), cause: cause.clone() });

@@ -37,6 +37,15 @@ impl<'a> Names<'a> {
         alike.iter().find(|&&index| self.names[index] == name).or(alike.iter().exactly_one().ok()).copied()
     }
 
+    /// The column of this name or, if it ends in `*`, every column that starts with the rest.
+    pub fn matching(&self, pattern: &str) -> Result<Vec<&'a str>, UnknownName> {
+        let is_name = self.names.iter().any(|name| name == pattern);
+        let start = pattern.strip_suffix('*').filter(|_| !is_name).map(str::to_lowercase);
+        let starts_so = |name: &&str| start.as_ref().is_some_and(|start| name.to_lowercase().starts_with(start));
+        let found = self.names.iter().map(String::as_str).filter(starts_so).collect_vec();
+        if found.is_empty() { Ok(vec![self.find(pattern)?]) } else { Ok(found) }
+    }
+
     /// The column's own spelling of a name.
     pub fn find(&self, name: &str) -> Result<&'a str, UnknownName> {
         self.position(name).map(|index| self.names[index].as_str()).ok_or_else(|| {

@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::DecimalMark;
+use super::{DecimalMark, Doubt};
 
 /// Why a column is not a variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -25,6 +25,8 @@ pub enum Aside {
     Copy,
     /// It gives the counts again, as shares or a running total.
     Share,
+    /// It differs only between the groups.
+    OfGroup,
 }
 
 impl fmt::Display for Aside {
@@ -37,6 +39,7 @@ impl fmt::Display for Aside {
             Self::FreeText => "too varied to be states",
             Self::Copy => "a copy of another measurement",
             Self::Share => "a share or a running total of the counts",
+            Self::OfGroup => "the same throughout each group",
         })
     }
 }
@@ -49,6 +52,10 @@ pub enum ColumnKind {
     Categories,
     /// Numbers, each a state.
     Numbers,
+    /// Numbers or words that are the steps of a scale.
+    Scale,
+    /// Each row's subject or site.
+    Groups,
     /// Numbers, taken as they are.
     Measurements,
     /// The number of observations that each row stands for.
@@ -66,6 +73,8 @@ impl fmt::Display for ColumnKind {
         match self {
             Self::Categories => f.write_str("categories"),
             Self::Numbers => f.write_str("numbers as states"),
+            Self::Scale => f.write_str("ordered scale"),
+            Self::Groups => f.write_str("groups of rows"),
             Self::Measurements => f.write_str("measurements"),
             Self::Counts => f.write_str("counts of the rows"),
             Self::Binned(cuts) => write!(f, "numbers in {} bins", cuts.len() + 1),
@@ -101,6 +110,8 @@ pub struct ColumnPreview {
     pub is_ticks: bool,
     /// How many of its cells are missing.
     pub missing: usize,
+    /// How many more are empty because another column says that it does not apply. They are a state of their own.
+    pub skipped: usize,
     /// How many of its cells were another spelling of a state, such as `Yes` for `yes`.
     pub respelt: usize,
 }
@@ -108,21 +119,22 @@ pub struct ColumnPreview {
 impl ColumnPreview {
     /// Its first states, each with its number of rows, or why it needs a decision.
     pub fn summary(&self) -> String {
-        let counted =
-            |states: &[State]| some_of(states.iter().map(|state| format!("{}: {}", state.name, state.rows)), " · ");
+        let with_rows = |state: &State| format!("{}: {}", state.name, state.rows);
+        let counted = |states: &[State]| some_of(states.iter().map(with_rows), " · ");
         let (lowest, highest) = self.extremes.split_at(self.extremes.len() / 2);
         match &self.kind {
             ColumnKind::Undecided(cause) => cause.clone(),
-            ColumnKind::SetAside(_) | ColumnKind::Counts => some_of(self.states.iter().map(|state| &state.name), " · "),
+            ColumnKind::SetAside(_) | ColumnKind::Counts | ColumnKind::Groups => some_of(self.states.iter().map(|state| &state.name), " · "),
             ColumnKind::Measurements => format!("{} … {}", counted(lowest), counted(highest)),
             ColumnKind::Binned(_) => format!("{} ({} … {})", counted(&self.states), counted(lowest), counted(highest)),
+            ColumnKind::Scale => some_of(self.states.iter().map(with_rows), " < "),
             ColumnKind::Categories | ColumnKind::Numbers => counted(&self.states),
         }
     }
 
     /// Whether it is a variable.
     pub fn is_used(&self) -> bool {
-        !matches!(self.kind, ColumnKind::SetAside(_) | ColumnKind::Undecided(_) | ColumnKind::Counts)
+        !matches!(self.kind, ColumnKind::SetAside(_) | ColumnKind::Undecided(_) | ColumnKind::Counts | ColumnKind::Groups)
     }
 }
 
@@ -147,6 +159,8 @@ pub struct Preview {
     pub imputations: usize,
     /// The missing codes that no cell has.
     pub unused_codes: Vec<String>,
+    /// What may have been misread. They quote cells, so they are no part of a result.
+    pub doubts: Vec<Doubt>,
     /// Why the table cannot be used as it stands.
     pub problem: Option<String>,
 }
@@ -192,8 +206,17 @@ impl Preview {
                 "Read as the number of times that each row was observed",
                 self.listed(|column| column.kind == ColumnKind::Counts),
             ),
+            (
+                "Rows are compared only within the groups of this column, unless it is dropped",
+                self.listed(|column| column.kind == ColumnKind::Groups),
+            ),
+            ("Read as ordered scales", self.listed(|column| column.kind == ColumnKind::Scale)),
             ("Scored as measurements", self.measurements()),
             ("Cut into bins", self.listed(|column| matches!(column.kind, ColumnKind::Binned(_)))),
+            (
+                "Empty exactly where another column has certain states, so read as not applying there",
+                self.listed(|column| column.skipped > 0),
+            ),
             ("Read as ticked or empty", self.listed(|column| column.is_ticks && column.is_used())),
         ];
         notes.extend(done.into_iter().filter_map(|(what, columns)| Some(format!("{what}: {}.", columns?))));

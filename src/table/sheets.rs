@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{cell, number::Number, rows};
+use super::{cell, number::Number, rows, summaries};
 use crate::{
     packed::Packed,
     table::{Column, Grid},
@@ -109,8 +109,11 @@ pub(super) fn column_names(grid: &Grid) -> Vec<String> {
     names
 }
 
-/// Refuses a sheet that is cut short, or lacks its rows or its header.
+/// Refuses a sheet that is cut short, lacks its rows or its header, or is a matrix of correlations.
 pub(super) fn check(grid: &Grid) -> Result<(), SheetError> {
+    if let Some(cause) = summaries::matrix(grid) {
+        return Err(SheetError { line: None, cause });
+    }
     if let Some(line) = grid.short_line {
         let cause = "this row has fewer cells than the header; the file may be cut short, \
                      and a missing cell still needs its separator";

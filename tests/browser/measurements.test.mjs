@@ -82,3 +82,34 @@ pageTest("a table of counts is read as counts, until the user says that it is no
   await press(page, "Close");
   assert.equal((await shown(page)).rows, 4);
 });
+
+pageTest("a code for missing cells is pointed out, and one click marks it", async (page) => {
+  await drop(page, [clinic]);
+  await page.getByText("999 looks like a code for a missing cell in age.").waitFor();
+  await assertAccessible(page);
+  if (process.env.SHOT) await page.screenshot({ path: "/tmp/arrows/c.png" }); // TEMP
+  await press(page, "Mark it as missing");
+  await page.getByText("Kept 2 rows with 2 missing cells").waitFor();
+  assert.equal(await page.getByText("looks like a code").count(), 0);
+});
+
+pageTest("rating words are an ordered scale, and many columns take one order at once", async (page) => {
+  const step = (words, value) => words[Number(value > -0.5) + Number(value > 0.5)];
+  const rows = Array.from({ length: 300 }, (_, row) => {
+    const heat = (column) => step(["cold", "warm", "hot"], noise(row, 1) + noise(row, column));
+    return [heat(2), heat(3), step(["never", "sometimes", "often"], noise(row, 4))].join();
+  });
+  await drop(page, [file("survey.csv", `q1,q2,sport\n${rows.join("\n")}`)]);
+  await press(page, "Columns");
+  await page.getByText(/^never: \d+ < sometimes: \d+ < often: \d+$/).waitFor();
+  await type(page, "Find a column", "q");
+  await press(page, "Set the 2 listed");
+  await type(page, "Order, from the lowest", "cold, warm, hot");
+  await assertAccessible(page);
+  if (process.env.SHOT) await page.screenshot({ path: "/tmp/arrows/a.png" }); // TEMP
+  await press(page, "Apply to them all");
+  await page.getByText("Read as ordered scales: q1, q2, sport.").waitFor();
+  if (process.env.SHOT) await page.screenshot({ path: "/tmp/arrows/b.png" }); // TEMP
+  assert.equal(await page.getByText(/^cold: \d+ < warm: \d+ < hot: \d+$/).count(), 2);
+  assert.deepEqual(await links(page), ["q1,q2"]);
+});

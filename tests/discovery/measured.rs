@@ -53,7 +53,10 @@ fn bge_is_that_of_bnlearn() {
 
 #[test]
 fn equivalent_graphs_score_the_same_whatever_the_kinds_of_their_variables() {
-    let data = mixed(3, 3, 300, 1);
+    let mut columns = mixed(3, 3, 300, 1).columns().to_vec();
+    let bent = columns[4].measurements().unwrap().iter().zip(columns[5].measurements().unwrap());
+    columns[5] = Column::Measurements(bent.map(|(cause, noise)| (cause * cause + noise).exp()).collect());
+    let data = Data::mixed(names(6), columns).unwrap().with_scales([1]).unwrap();
     for scores in [Score::Auto, Score::Bge].map(|kind| score(&data, &scoring(kind))) {
         for [a, b, shared] in (0..6).permutations(3).map(|three| <[usize; 3]>::try_from(three).unwrap()) {
             let way = |from, to| scores.get(from, &[shared]).unwrap() + scores.get(to, &[shared, from]).unwrap();
@@ -63,9 +66,9 @@ fn equivalent_graphs_score_the_same_whatever_the_kinds_of_their_variables() {
 }
 
 #[test]
-fn a_family_of_categories_keeps_its_score_beside_measurements() {
+fn a_family_of_categories_keeps_its_score_beside_measurements_under_bge() {
     let (alone, beside) =
-        (score(&simulate(5, 300, 3, 2), &Settings::default()), score(&mixed(5, 2, 300, 2), &Settings::default()));
+        (score(&simulate(5, 300, 3, 2), &scoring(Score::Bdeu)), score(&mixed(5, 2, 300, 2), &scoring(Score::Bge)));
     for parents in (1..5).powerset() {
         assert!((alone.get(0, &parents).unwrap() - beside.get(0, &parents).unwrap()).abs() < 1e-8);
     }

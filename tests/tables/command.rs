@@ -47,6 +47,26 @@ fn asia() -> Folder {
 }
 
 #[test]
+fn many_columns_get_one_order_and_a_column_is_made_the_groups() {
+    let steps = ["cold", "warm", "hot"];
+    let rows = (0..60).map(|row| format!("{},{},{},{}\n", steps[row % 3], steps[row / 3 % 3], row % 4, row / 10));
+    let folder = Folder::with(&[("t.csv", format!("q1,q2,code,ward\n{}", rows.collect::<String>()).as_bytes())]);
+    let table = &folder.json("discover t.csv --preview --ordered q*=cold,warm,hot --states code --group ward")["table"];
+    let columns = table["columns"].as_array().unwrap();
+    assert_eq!(columns.iter().map(|column| &column["kind"]).collect_vec(), ["scale", "scale", "numbers", "groups"]);
+    assert_eq!(columns[1]["states"].as_array().unwrap().iter().map(|state| &state["name"]).collect_vec(), steps);
+    for (options, cause) in [
+        ("--ordered q1,q2", "list them from the lowest"),
+        ("--ordered q1=cold,hot", "\"warm\" on line 3 is not in the order"),
+        ("--ordered z*", "is not in the table"),
+        ("--group ward --score bdeu", "only the score auto"),
+    ] {
+        let (code, _, notes) = folder.stemma(&format!("discover t.csv {options}"));
+        assert!(code == 2 && notes.contains(cause), "{options}: {notes}");
+    }
+}
+
+#[test]
 fn tiers_are_soft_unless_made_hard_and_show_prints_the_same() {
     let folder = asia();
     assert!(probability(&folder.json("discover asia.csv --priors tiers.csv"), "smoke", "lung") > 0.01);
@@ -99,7 +119,7 @@ fn the_choices_of_the_page_are_options() {
         "région categories 13 Rhône: 10 · Île: 10",
         "smokes set aside: dropped 0 yes · no",
         "weight numbers in 2 bins 0 ≤ 1000: 12 · > 1000: 8 (950.5: 1 · 956.5: 1 · 959.5: 1 … 1030.5: 1 · 1037.5: 1 · 1050.5: 1)",
-        "visits numbers as states 10 0: 7 · 1 + 2: 13",
+        "visits ordered scale 10 0: 7 < 1 + 2: 13",
     ];
     assert_eq!(preview.lines().skip(1).take(4).map(|line| line.split_whitespace().join(" ")).collect_vec(), expected);
     assert_eq!(folder.json(line)["rows"], 20);

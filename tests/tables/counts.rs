@@ -25,7 +25,7 @@ fn counts_are_recognised_and_named() {
     }
     let mut study = open(counted(&rows, "people"));
     assert!(run(&study).posterior.names.contains(&"people".to_owned()));
-    study.setup.choices.count_by("people");
+    study.setup.choices.treat("people", Treatment::Counts);
     assert_eq!(run(&study).posterior, expected.posterior);
     study.setup.choices.column("asia").set_dropped(true);
     assert_eq!(run(&study).rows, 1000);
@@ -59,7 +59,7 @@ fn an_observed_count_stays_a_variable() {
 fn counts_are_read_as_people_write_them_or_refused_with_the_cause() {
     let table = |last: &str| {
         prepare(format!(";a;b;Freq\n1;x;x;1.000\n2;x;y;20\n3;y;x;3\n4;y;y;{last}\n"), |choices| {
-            choices.count_by("Freq")
+            choices.treat("Freq", Treatment::Counts)
         })
         .preview
     };
@@ -78,7 +78,7 @@ fn shares_and_running_totals_of_the_counts_are_no_variables() {
         yes,yes,90,30.0%,90,1\nyes,no,30,10.0%,120,1\nno,yes,20,6.7%,140,1\nno,no,160,53.3%,300,1\n\
         yes,yes,0,0.0%,300,2\nno,no,1,0.3%,301,2\nno,yes,100,33.3%,401,2\n";
     for is_chosen in [false, true] {
-        let preview = prepare(table, |choices| _ = is_chosen.then(|| choices.count_by("Frequency"))).preview;
+        let preview = prepare(table, |choices| _ = is_chosen.then(|| choices.treat("Frequency", Treatment::Counts))).preview;
         assert_eq!(preview.variables().map(|column| &column.name).join(" "), "smoker cough share_of_income");
         assert_eq!(preview.rows, 401);
         assert!(preview.notes()[0].ends_with("of the counts: Percent, Cumulative Frequency."), "{:?}", preview.notes());

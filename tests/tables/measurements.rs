@@ -4,7 +4,7 @@ use itertools::Itertools;
 use stemma::{
     analysis::{
         Disclosure, Study,
-        discover::{DiscoverStudy, Discovery, GraphKind},
+        discover::{Discovery, GraphKind},
         network::Fit,
     },
     discovery::{Method, Score},
@@ -12,7 +12,7 @@ use stemma::{
     table::{ColumnKind, Treatment},
 };
 
-use super::{common, joined, open, probability, run, simulation::Source};
+use super::{common, joined, kinds, links, open, probability, run, simulation::Source};
 
 type Row = fn(&mut Source) -> Vec<f64>;
 
@@ -20,17 +20,6 @@ fn chain(source: &mut Source, noise: fn(&mut Source) -> f64, size: f64) -> Vec<f
     let a = noise(source);
     let b = a + size * noise(source);
     vec![a, b, b + size * noise(source)]
-}
-
-fn links(outcome: &Discovery) -> Vec<String> {
-    let names = &outcome.posterior.names;
-    outcome
-        .shown(GraphKind::Links, 0.5)
-        .links
-        .iter()
-        .map(|link| [link.from, link.to].map(|end| &names[end]).into_iter().sorted().join(""))
-        .sorted()
-        .collect()
 }
 
 #[test]
@@ -130,12 +119,13 @@ fn a_u_shape_is_found_and_screens_off_its_children() {
             vec![a, a * a + source.normal(), a * a + source.normal(), source.normal()]
         })));
         assert_eq!(links(&twins), ["ab", "ac"], "seed {seed}");
-        assert!(probability(&twins, "a", "b") > 0.99);
+        assert!(joined(&twins, "a", "b") > 0.99);
         let risk = run(&open(Source::new(seed).table("a,b", 500, 0.0, |source| {
             let a = source.normal();
             vec![a, source.logistic(1.5 * a * a - 1.5)]
         })));
-        assert!(probability(&risk, "a", "b") > 0.99, "seed {seed}");
+        assert!(joined(&risk, "a", "b") > 0.99, "seed {seed}");
+        assert!((probability(&risk, "a", "b") - 0.5).abs() < 0.01, "a curve settles no direction");
     }
 }
 
@@ -188,21 +178,18 @@ fn units_and_the_order_of_columns_change_nothing() {
     }
 }
 
-fn kinds(study: &DiscoverStudy) -> Vec<String> {
-    study.prepare().unwrap().preview.columns.iter().map(|column| column.kind.to_string()).collect()
-}
-
 #[test]
 fn bins_come_when_they_or_a_score_of_states_are_asked_for() {
     let plain = open(Source::new(0).table("a,dose,scale", 200, 0.0, |source| {
         vec![source.normal(), source.between(1.0, 5.0).floor() / 2.0, source.between(1.0, 6.0).floor()]
     }));
-    assert_eq!(kinds(&plain), ["measurements", "numbers as states", "numbers as states"]);
+    assert_eq!(kinds(&plain), ["measurements", "ordered scale", "ordered scale"]);
     let mut binned = plain.clone();
     binned.setup.choices.bins = Some(3);
-    assert_eq!(kinds(&binned), ["numbers in 3 bins", "numbers in 3 bins", "numbers as states"]);
+    assert_eq!(kinds(&binned), ["numbers in 3 bins", "numbers in 3 bins", "ordered scale"]);
     let mut study = plain.clone();
     study.setup.settings.score = Score::Bdeu;
+    binned.setup.settings.score = Score::Bdeu;
     assert_eq!(run(&study).posterior, run(&binned).posterior);
     study.setup.choices.column("scale").treat(Treatment::Measurements);
     assert_eq!(kinds(&study)[2], "numbers in 3 bins");

@@ -7,20 +7,25 @@ mod columns;
 mod command;
 mod counts;
 mod damage;
+mod doubts;
 mod gaps;
 mod grids;
+mod groups;
 mod knowledge_files;
 mod links;
 mod measurements;
+mod misfit;
+mod scales;
 mod shown;
 mod simulation;
 mod spellings;
 mod study;
 
+use itertools::Itertools;
 use stemma::{
     analysis::{
         Notice, Study,
-        discover::{Discover, DiscoverStudy, Discovery},
+        discover::{Discover, DiscoverStudy, Discovery, GraphKind},
     },
     job::Job,
     network::asia,
@@ -59,6 +64,17 @@ fn probability(outcome: &Discovery, from: &str, to: &str) -> f64 {
 
 fn joined(outcome: &Discovery, one: &str, other: &str) -> f64 {
     probability(outcome, one, other) + probability(outcome, other, one)
+}
+
+/// The links of the default graph, each as the sorted names of its ends.
+fn links(outcome: &Discovery) -> Vec<String> {
+    let names = &outcome.posterior.names;
+    let links = outcome.shown(GraphKind::Links, 0.5).links;
+    links.iter().map(|link| [link.from, link.to].map(|end| &names[end]).into_iter().sorted().join("")).sorted().collect()
+}
+
+fn kinds(study: &DiscoverStudy) -> Vec<String> {
+    study.prepare().unwrap().preview.columns.iter().map(|column| column.kind.to_string()).collect()
 }
 
 fn asia_csv(rows: usize) -> String {

@@ -11,6 +11,9 @@ use crate::{
     table::Names,
 };
 
+/// A belief is overruled only if the contrary is this probable.
+const SURE: f64 = 0.9;
+
 /// Beliefs about a table's variables.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Resolved {
@@ -140,8 +143,10 @@ impl Setup {
 /// What became of a belief.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
-    /// The result more likely than not goes against it.
+    /// The result goes against it, with a probability of 0.9 or more.
     Overruled,
+    /// The result more likely than not goes against it, but is not so sure.
+    Doubted,
     /// The result more likely than not agrees with it.
     Upheld,
     /// It is about the order of two variables, and neither is likely to be an ancestor of the other.
@@ -152,6 +157,7 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Overruled => "overruled",
+            Self::Doubted => "in doubt",
             Self::Upheld => "upheld",
             Self::Untested => "no bearing",
         })
@@ -177,7 +183,7 @@ impl Finding {
         Odds(self.stance.odds.0.abs())
     }
 
-    /// Whether the result goes against it.
+    /// Whether the result is sure of the contrary.
     pub fn is_overruled(&self) -> bool {
         self.verdict == Verdict::Overruled
     }
@@ -203,7 +209,8 @@ impl Discovery {
                 _ => (format!("no edge {} → {}", names[from], names[to]), 1.0 - edge, edge),
             };
             let verdict = match (with >= 0.5, against > 0.5) {
-                (_, true) => Verdict::Overruled,
+                (_, true) if against >= SURE => Verdict::Overruled,
+                (_, true) => Verdict::Doubted,
                 (true, _) => Verdict::Upheld,
                 _ => Verdict::Untested,
             };

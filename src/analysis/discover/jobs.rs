@@ -15,16 +15,18 @@ use crate::{
     analysis::Area,
     beliefs::Knowledge,
     crew::Crew,
-    discovery::{self, Column, Data, Imputations, Plan, Posterior, Score, Scores, Settings, Shape},
+    discovery::{self, Column, Data, Imputations, Layout, Plan, Posterior, Score, Scores, Scoring, Settings, Shape},
     job::{Context, Job},
     packed::hash_of,
-    table::{MISSING, Prepared, Variable},
+    table::{ColumnKind, MISSING, Prepared, Variable},
 };
 
 /// Up to this many variables, the scores of every imputation are small enough to keep for the next run.
 const SMALL_TABLE: usize = 30;
 /// A run that should be quick passes on none of its first results so far. Drawing them would slow it by a quarter.
 const QUIET_ROUNDS: usize = 24;
+/// Chance alone seldom gives a table that fits a higher temperature.
+const NOTED_TEMPERATURE: f64 = 1.5;
 
 impl DiscoverStudy {
     /// A copy that is cheap to send to a worker.
@@ -40,7 +42,7 @@ impl DiscoverStudy {
     fn prepare_once(&self, context: &Context) -> Result<(Rc<Prepared>, u64), Error> {
         self.check()?;
         let grid = self.sheets().ok_or(Error::NoTable)?.grid(self.setup.choices.sheet);
-        let key = hash_of(&(grid, self.setup.choices_in_force()));
+        let key = hash_of(&(grid, self.setup.choices_in_force(), self.setup.recognition()));
         if let Some(prepared) = context.cache.get(key) {
             return Ok((prepared, key));
         }
@@ -68,7 +70,7 @@ impl Job for Inspect {
 
     async fn run(self, context: &Context, _partial: &dyn Fn(&Inspection)) -> Result<Inspection, Error> {
         let preview = self.0.prepare_once(context)?.0.preview.clone();
-        Ok(Inspection { table_sha256: self.0.table_sha256(), choices: self.0.setup.choices_in_force(), preview })
+        Ok(Inspection { table_sha256: self.0.table_sha256(), choices: self.0.setup.choices_in_force(), recognition: self.0.setup.recognition(), preview })
     }
 }
 
@@ -176,6 +178,8 @@ struct Run<'a> {
     knowledge: Knowledge,
     plan: Plan,
     notes: Vec<String>,
+    /// How each table has been scored so far.
+    scorings: RefCell<Vec<Scoring>>,
 }
 
 impl<'a> Run<'a> {
@@ -199,13 +203,15 @@ impl<'a> Run<'a> {
         let tables = match context.cache.get(key) {
             Some(tables) => tables,
             None => {
+                let scales = variables.iter().positions(|variable| variable.is_scale).collect();
+                let layout = Layout { scales, groups: table.groups.clone() };
                 let columns = variables.into_iter().map(column_of).collect();
-                context.cache.put(key, complete(names, columns, prepared.preview.imputations, settings, &context.crew)?)
+                context.cache.put(key, complete(names, columns, &layout, prepared.preview.imputations, settings, &context.crew)?)
             }
         };
         let scores = context.cache.get(key).unwrap_or_else(|| context.cache.put(key, ScoreCache::default()));
         let notes = prepared.preview.notes().into_iter().chain(resolved.note).collect();
-        Ok(Self { study, context, prepared, tables, positions, scores, knowledge: resolved.knowledge, plan, notes })
+        Ok(Self { study, context, prepared, tables, positions, scores, knowledge: resolved.knowledge, plan, notes, scorings: RefCell::default() })
     }
 
     async fn outcome(&self, settings: &Settings, partial: &dyn Fn(&Discovery)) -> Result<Discovery, Error> {
@@ -243,6 +249,7 @@ impl<'a> Run<'a> {
     fn pooled(&self, results: Vec<Posterior>) -> Discovery {
         let (done, wanted) = (results.len(), self.tables.len());
         let (mut posterior, mut notes) = (self.pool(results), self.notes.clone());
+        notes.extend(self.note_on_scoring());
         if done < wanted {
             posterior.converged = false;
             notes.push(format!("This holds only {done} of the {wanted} imputations."));
@@ -256,6 +263,24 @@ impl<'a> Run<'a> {
             notes,
             posterior,
         }
+    }
+
+    /// Tells what the score made of the table, where that is not what the preview suggests.
+    fn note_on_scoring(&self) -> Option<String> {
+        let (scorings, preview) = (self.scorings.borrow(), &self.prepared.preview);
+        let temperature = |scoring: &Scoring| if let Scoring::Blocks { temperature } = scoring { *temperature } else { 1.0 };
+        let temperature = scorings.iter().map(temperature).sum::<f64>() / scorings.len().max(1) as f64;
+        if temperature >= NOTED_TEMPERATURE {
+            return Some(format!(
+                "The table has more dependence than the model can hold, so its {} rows count as about {:.0}.",
+                preview.rows,
+                (preview.rows as f64 / temperature).ceil()
+            ));
+        }
+        let has_scales = preview.variables().any(|column| column.kind == ColumnKind::Scale);
+        (has_scales && scorings.iter().all(|&scoring| scoring == Scoring::Counts)).then(|| {
+            "The order of the scales plays no part, since combinations of states fit this table better.".to_owned()
+        })
     }
 
     async fn posterior(
@@ -280,6 +305,7 @@ impl<'a> Run<'a> {
                 scores
             }
         };
+        self.scorings.borrow_mut().push(scores.scoring());
         discovery::posterior(&scores, knowledge, &settings, crew, partial).await
     }
 }
@@ -288,20 +314,22 @@ impl<'a> Run<'a> {
 fn complete(
     names: Vec<String>,
     columns: Vec<Column>,
+    layout: &Layout,
     imputations: usize,
     settings: &Settings,
     crew: &Crew,
 ) -> Result<Vec<Data>, discovery::Error> {
     const STAGE: &str = "Filling missing cells";
     if imputations == 0 {
-        return Ok(vec![Data::mixed(names, columns)?]);
+        return Ok(vec![Data::mixed(names, columns)?.with_layout(layout)?]);
     }
-    let mut series = Imputations::new(&names, &columns, settings.score, settings.seed, &|| crew.report(STAGE, 0.0));
+    let mut series = Imputations::new(&names, &columns, layout, settings.score, settings.seed, &|| crew.report(STAGE, 0.0));
     let draw = |index: usize| {
         if crew.should_stop() {
             return Err(discovery::Error::Stopped);
         }
-        Data::mixed(names.clone(), series.draw(&|| crew.report(STAGE, index as f64 / imputations as f64)))
+        let columns = series.draw(&|| crew.report(STAGE, index as f64 / imputations as f64));
+        Data::mixed(names.clone(), columns)?.with_layout(series.layout())
     };
     (0..imputations).map(draw).collect()
 }

@@ -27,11 +27,11 @@ pub use shown::{GraphKind, Shown};
 use crate::{
     analysis::{Analysis, Area, Disclosure, Notice, Stored, Study},
     beliefs::{KnownGraph, Priors},
-    discovery::{self, Plan, Settings, Shape},
+    discovery::{self, Plan, Score, Settings, Shape},
     import::Item,
     limits,
     packed::hash_of,
-    table::{self, Choices, ColumnKind, Names, Outline, Prepared, Preview, Sheets, TableError, UnknownName},
+    table::{self, Choices, ColumnKind, Names, Outline, Prepared, Preview, Recognition, Sheets, TableError, UnknownName},
 };
 
 /// A run that is estimated at no more than this is over in a moment.
@@ -81,6 +81,11 @@ impl Setup {
     /// The choices, with the bins that the score needs.
     pub fn choices_in_force(&self) -> Choices {
         if self.settings.score.needs_bins() { self.choices.binned() } else { self.choices.clone() }
+    }
+
+    /// Whether the score makes use of ordered scales and groups.
+    pub fn recognition(&self) -> Recognition {
+        if self.settings.score == Score::Auto { Recognition::Full } else { Recognition::Plain }
     }
 }
 
@@ -135,6 +140,7 @@ impl<T> PartialEq for Unsaved<T> {
 pub struct Inspection {
     table_sha256: String,
     choices: Choices,
+    recognition: Recognition,
     /// What became of each column.
     pub preview: Preview,
 }
@@ -202,7 +208,7 @@ impl DiscoverStudy {
     /// Applies the choices to the table. It reads every cell, so the page does it inside a job.
     pub fn prepare(&self) -> Result<Prepared, Error> {
         let sheets = self.sheets().filter(|_| self.outline().is_some()).ok_or(Error::NoTable)?;
-        Ok(table::prepare(&sheets.grid(self.setup.choices.sheet).unpack(), &self.setup.choices_in_force()))
+        Ok(table::prepare(&sheets.grid(self.setup.choices.sheet).unpack(), &self.setup.choices_in_force(), self.setup.recognition()))
     }
 
     /// The latest preview of this table. It may be that of earlier choices.
@@ -213,7 +219,7 @@ impl DiscoverStudy {
     /// Whether there is a table, and [`Inspect`] has yet to run on the choices as they stand.
     pub fn needs_inspection(&self) -> bool {
         self.sheets().is_some()
-            && self.inspection.0.as_ref().is_none_or(|last| last.choices != self.setup.choices_in_force())
+            && self.inspection.0.as_ref().is_none_or(|last| last.choices != self.setup.choices_in_force() || last.recognition != self.setup.recognition())
     }
 
     /// The variables that beliefs can be about.

@@ -59,6 +59,7 @@ fn without_values(choices: &Choices) -> Choices {
     let column = |column: &ColumnChoices| ColumnChoices {
         treatment: match &column.treatment {
             Treatment::Declared(_) => Treatment::States,
+            Treatment::Scale(_) => Treatment::Scale(Vec::new()),
             // Cuts that began as bins fall on observed values.
             Treatment::Cuts(cuts) => Treatment::Quantiles(cuts.len() + 1),
             other => other.clone(),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{NamedNetwork, QueryResult};
 use crate::{
     analysis::{Area, Study, discover},
-    discovery::{Column, Imputations},
+    discovery::{Column, Imputations, Layout},
     job::{Context, Job},
     limits::{self, OverLimit},
     network::{Evidence, NetworkError, Tally},
@@ -108,7 +108,7 @@ impl Job for Fit {
             count => {
                 let columns: Vec<_> = table.variables.iter().map(discover::states_of).collect();
                 let alive = || context.crew.report(STAGE, 0.0);
-                let mut imputations = Imputations::new(&table.names(), &columns, settings.score, settings.seed, &alive);
+                let mut imputations = Imputations::new(&table.names(), &columns, &Layout::default(), settings.score, settings.seed, &alive);
                 for done in 0..count {
                     let filled = imputations.draw(&|| context.crew.report(STAGE, done as f64 / count as f64));
                     for (variable, (_, cells)) in

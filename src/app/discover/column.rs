@@ -8,7 +8,7 @@ use stemma::table::{
 };
 use yew::prelude::*;
 
-use super::columns::choosing;
+use super::{columns::choosing, many::STEPS_HINT};
 use crate::{
     session::{Session, use_session},
     widgets::{Check, Dialog, Number, Select, Text, when},
@@ -42,13 +42,18 @@ pub(super) fn ColumnDialog(Props { name, onclose }: &Props) -> Html {
     let middle = column.extremes.iter().filter_map(|number| number.name.parse::<f64>().ok()).sum::<f64>()
         / column.extremes.len().max(1) as f64;
     let cuts = bins.clone().unwrap_or_else(|| vec![if column.has_fractions { middle } else { middle.round() }]);
+    // An order of words starts from that in which they are shown. Merged states have names that no cell has.
+    let has_words = matches!(column.kind, ColumnKind::Categories | ColumnKind::Scale) && own.merges.is_empty();
+    let steps = column.states.iter().filter(|_| has_words).map(|state| state.name.clone()).collect();
     let mut options: Vec<(Treatment, AttrValue)> = vec![
         (Treatment::Automatic, "Automatic".into()),
         (Treatment::States, "Each value is a state".into()),
+        (Treatment::Scale(steps), "Ordered scale".into()),
         (Treatment::Measurements, "Measurements, as they are".into()),
         (Treatment::Quantiles(study.setup.choices.bins.unwrap_or(Choices::USUAL_BINS)), "Bins of equal size".into()),
         (Treatment::Cuts(cuts), "Bins at my own cuts".into()),
         (Treatment::Counts, "Counts of the rows".into()),
+        (Treatment::Groups, "Groups of rows, such as subjects".into()),
         (Treatment::Drop, "Drop it".into()),
     ];
     match options.iter_mut().find(|(option, _)| discriminant(option) == discriminant(&own.treatment)) {
@@ -57,10 +62,7 @@ pub(super) fn ColumnDialog(Props { name, onclose }: &Props) -> Html {
     }
     let treat = {
         let name = name.clone();
-        choosing(&session, move |choices, treatment| match treatment {
-            Treatment::Counts => choices.count_by(&name),
-            _ => choices.column(&name).treat(treatment),
-        })
+        choosing(&session, move |choices, treatment| choices.treat(&name, treatment))
     };
     let on_cuts = {
         let (typing_error, study, name) = (typing_error.setter(), study.clone(), name.clone());
@@ -109,6 +111,10 @@ pub(super) fn ColumnDialog(Props { name, onclose }: &Props) -> Html {
                 if let Treatment::Quantiles(count) = own.treatment {
                     <Number label="Bins" value={count as f64} min={2.0} max={255.0} step={1.0}
                         onchange={treat.reform(|count: f64| Treatment::Quantiles(count as usize))} />
+                }
+                if let Treatment::Scale(steps) = &own.treatment {
+                    <Text label="Order, from the lowest" value={spell_list(steps)} hint={STEPS_HINT}
+                        onchange={treat.reform(|text: String| Treatment::Scale(parse_list(&text)))} />
                 }
                 if let Treatment::Cuts(cuts) = &own.treatment {
                     <Text label="Cuts" value={cuts.iter().join(", ")} onchange={on_cuts}

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use stemma::{
     analysis::discover::Edit,
-    table::{Choices, ColumnKind, DecimalMark, Gaps, Treatment, parse_list, spell_list},
+    table::{Choices, ColumnKind, DecimalMark, Doubt, Gaps, Treatment, parse_list, spell_list},
 };
 use yew::prelude::*;
 
-use super::{column::ColumnDialog, editing};
+use super::{column::ColumnDialog, editing, many::ManyDialog};
 use crate::{
     session::{Session, use_session},
     widgets::{Card, Check, FileButton, Number, Select, Table, Text},
@@ -29,6 +29,7 @@ pub(super) fn Columns() -> Html {
     let session = use_session();
     let study = session.analysis().discover;
     let (opened, query) = (use_state_eq(|| None::<String>), use_state_eq(String::new));
+    let is_setting_many = use_state_eq(|| false);
     let Some(preview) = study.preview() else { return Html::default() };
 
     let wanted = query.trim().to_lowercase();
@@ -37,6 +38,8 @@ pub(super) fn Columns() -> Html {
         .collect();
     listed.sort_by_key(|&index| !matches!(preview.columns[index].kind, ColumnKind::Undecided(_)));
     let rows = listed.len();
+    let names: Vec<String> = listed.iter().map(|&index| preview.columns[index].name.clone()).collect();
+    let set_many = is_setting_many.setter().to_callback();
     let row = {
         let (session, study, open) = (session.clone(), Arc::clone(&study), opened.setter().to_callback());
         Callback::from(move |index: usize| {
@@ -94,12 +97,35 @@ pub(super) fn Columns() -> Html {
                     </p>
                     <Text label="Find a column" value={(*query).clone()} live=true
                         onchange={query.setter().to_callback()} />
+                    <button disabled={rows < 2} onclick={set_many.reform(|_| true)}>
+                        { format!("Set the {rows} listed") }
+                    </button>
                 </div>
                 <Table label="Columns" {columns} {rows} {row} />
             </Card>
             if let Some(name) = (*opened).clone() { <ColumnDialog {name} {onclose} /> }
+            if *is_setting_many { <ManyDialog {names} onclose={set_many.reform(|()| false)} /> }
         </>
     }
+}
+
+/// What may have been misread, each with its remedy.
+#[component]
+pub(super) fn Doubts() -> Html {
+    const SHOWN: usize = 4;
+    let session = use_session();
+    let study = session.analysis().discover;
+    let doubts = study.preview().map_or(&[][..], |preview| &preview.doubts);
+    let notice = |doubt: &Doubt| {
+        let own = doubt.clone();
+        html! {
+            <div class="notice warn row">
+                <span class="grow">{ doubt.to_string() }</span>
+                <button onclick={choosing(&session, move |choices, _| own.remedy(choices))}>{ doubt.label() }</button>
+            </div>
+        }
+    };
+    html! { <>{ for doubts.iter().take(SHOWN).map(notice) }</> }
 }
 
 #[component]

@@ -81,6 +81,7 @@ pub(super) fn Effect(PairProps { pair, on_pair }: &PairProps) -> Html {
         let ends = (finding.stance.from, finding.stance.to);
         let tone = match finding.verdict {
             Verdict::Overruled => "bad",
+            Verdict::Doubted => "warn",
             Verdict::Upheld => "good",
             Verdict::Untested => "",
         };
@@ -102,8 +103,8 @@ pub(super) fn Effect(PairProps { pair, on_pair }: &PairProps) -> Html {
             </div>
             if rows > 0 {
                 <Card title={format!("The data overrules {overruled} of {rows} soft beliefs")}>
-                    <small>{ "A belief about order is overruled when a directed path more likely than not leads the other way. \
-                              It has no bearing when no path is likely either way." }</small>
+                    <small>{ "A belief about order is overruled when a directed path leads the other way with probability 0.9 \
+                              or more, and in doubt from 0.5. It has no bearing when no path is likely either way." }</small>
                     <Table label="What became of each belief" {columns} {rows} {row} page_size={12} />
                 </Card>
             }

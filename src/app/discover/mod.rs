@@ -4,6 +4,7 @@ mod beliefs;
 mod column;
 mod columns;
 mod effect;
+mod many;
 mod pair;
 mod result;
 mod settings;
@@ -109,6 +110,7 @@ pub fn View() -> Html {
                 if let Some(problem) = problem {
                     <p class="notice bad" role={(!is_alerted).then_some("alert")}>{ problem }</p>
                 }
+                <columns::Doubts />
                 <result::Status {plan} />
                 {match tab {
                     Tab::Graph => html! { <><result::GraphView {pair} {on_pair} /><result::Remarks /></> },

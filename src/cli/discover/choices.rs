@@ -12,7 +12,7 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "The table (options that name a column may be repeated)")]
+#[command(next_help_heading = "The table (options that name a column may be repeated, and q* in a list stands for every column that starts so)")]
 pub struct TableOptions {
     /// The sheet of a spreadsheet, by name or by number from 1
     #[arg(long)]
@@ -20,15 +20,21 @@ pub struct TableOptions {
     /// Leave columns out
     #[arg(long, value_name = "COLUMN,...")]
     drop: Vec<String>,
-    /// Make each distinct value of these columns a state
+    /// Make each distinct value of these columns a state, in no order
     #[arg(long, value_name = "COLUMN,...")]
     states: Vec<String>,
+    /// Make these columns ordered scales, with their steps from the lowest if numbers or the usual words do not tell
+    #[arg(long, value_name = "COLUMN,...[=STEP,...]")]
+    ordered: Vec<String>,
     /// Score these columns as measurements, however few different numbers they have
     #[arg(long, value_name = "COLUMN,...")]
     measurements: Vec<String>,
     /// The column that says how many observations each row stands for
     #[arg(long, value_name = "COLUMN")]
     weights: Option<String>,
+    /// The column of subjects or sites; differences between its groups make no links
+    #[arg(long, value_name = "COLUMN")]
+    group: Option<String>,
     /// Put every column of measurements, or one, in this many bins of about equal size
     #[arg(long, value_name = "[COLUMN=]N")]
     bins: Vec<String>,
@@ -80,8 +86,16 @@ impl TableOptions {
         let mut editor = Editor { columns: Names::new(study.columns()), choices: &mut choices };
         editor.each("--states", &self.states, |column| column.treat(Treatment::States))?;
         editor.each("--measurements", &self.measurements, |column| column.treat(Treatment::Measurements))?;
-        if let Some(name) = &self.weights {
-            editor.choices.count_by(editor.columns.find(name).map_err(|error| Refusal::of("--weights", error))?);
+        for text in &self.ordered {
+            let (names, steps) = editor.columns_and_steps(text);
+            editor.each("--ordered", &[names.to_owned()], |column| column.treat(Treatment::Scale(list(steps))))?;
+        }
+        for (option, name, treatment) in
+            [("--weights", &self.weights, Treatment::Counts), ("--group", &self.group, Treatment::Groups)]
+        {
+            if let Some(name) = name {
+                editor.choices.treat(editor.columns.find(name).map_err(|error| Refusal::of(option, error))?, treatment);
+            }
         }
         editor.each("--match-case", &self.match_case, |column| column.match_case = true)?;
         for text in &self.bins {
@@ -136,17 +150,21 @@ struct Editor<'a> {
 }
 
 impl Editor<'_> {
-    fn column(&mut self, option: &str, name: &str) -> Result<&mut ColumnChoices, Refusal> {
-        Ok(self.choices.column(self.columns.find(name).map_err(|error| Refusal::of(option, error))?))
-    }
-
-    fn each(&mut self, option: &str, texts: &[String], change: fn(&mut ColumnChoices)) -> Result<(), Refusal> {
+    fn each(&mut self, option: &str, texts: &[String], change: impl Fn(&mut ColumnChoices)) -> Result<(), Refusal> {
         for text in texts {
             for name in if self.columns.position(text).is_some() { vec![text.clone()] } else { list(text) } {
-                change(self.column(option, &name)?);
+                let names = self.columns.matching(&name).map_err(|error| Refusal::of(option, error))?;
+                names.into_iter().for_each(|name| change(self.choices.column(name)));
             }
         }
         Ok(())
+    }
+
+    /// Splits `COLUMN,...=STEP,...`, in which the steps may be absent, and both sides may hold `=`.
+    fn columns_and_steps<'t>(&self, text: &'t str) -> (&'t str, &'t str) {
+        let is_column = |name: &str| self.columns.position(name).is_some();
+        let signs = text.match_indices('=').map(|(at, _)| at).filter(|_| !is_column(text));
+        signs.find_or_first(|&at| is_column(&text[..at])).map_or((text, ""), |at| (&text[..at], &text[at + 1..]))
     }
 
     /// Splits `COLUMN=REST` into the column's own name and the rest. Both sides may hold `=`, as the state `>=7.5`

@@ -6,6 +6,7 @@
 //! what the observed cells say of its edges. An edge that they leave in doubt then shows in only some of the tables.
 
 mod family;
+mod recoding;
 mod structure;
 
 use std::cmp::Ordering;
@@ -15,8 +16,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use self::{family::Family, structure::Structure};
-use super::{Column, Score, measured};
+use self::{family::Family, recoding::{Recoding, recode}, structure::Structure};
+use super::{Column, Layout, Score};
 
 /// The sweeps that settle the first filling, under a fit to the observed cells.
 const FIRST_SWEEPS: usize = 16;
@@ -33,29 +34,38 @@ pub struct Imputations {
     filled: Vec<Column>,
     /// For each column of the table, its place among those.
     places: Vec<usize>,
+    /// How each of those came from the table's.
+    recodings: Vec<Recoding>,
+    /// The layout of the copies.
+    layout: Layout,
     random: ChaCha8Rng,
 }
 
 impl Imputations {
     /// Starts the series for a seed. Measurements are filled, and given back, on the scale on which `score` takes them.
     /// `alive` is called every so often.
-    pub fn new(names: &[String], columns: &[Column], score: Score, seed: u64, alive: &dyn Fn()) -> Self {
+    pub fn new(names: &[String], columns: &[Column], layout: &Layout, score: Score, seed: u64, alive: &dyn Fn()) -> Self {
         let sorted = (0..columns.len()).sorted_by_key(|&position| &names[position]).collect_vec();
         let compare = |&one: &usize, &other: &usize| {
             let mut orderings = sorted.iter().map(|&position| match &columns[position] {
                 Column::States { cells, .. } => cells[one].cmp(&cells[other]),
                 Column::Measurements(values) => values[one].total_cmp(&values[other]),
             });
-            orderings.find(|ordering| ordering.is_ne()).unwrap_or(Ordering::Equal)
+            let by_group = layout.groups.as_ref().map_or(Ordering::Equal, |groups| groups[one].cmp(&groups[other]));
+            orderings.find(|ordering| ordering.is_ne()).unwrap_or(by_group)
         };
         let rows = (0..columns[0].rows()).sorted_by(compare).collect_vec();
         let observed = sorted.iter().map(|&position| columns[position].select(&rows)).collect_vec();
-        let (observed, curves) = measured::shape(&observed, score, alive);
+        let groups = layout.groups.as_ref().map(|groups| rows.iter().map(|&row| groups[row]).collect_vec());
+        let scales = sorted.iter().positions(|position| layout.scales.contains(position)).collect();
+        let (observed, curves, recodings) = recode(&observed, &Layout { scales, groups: groups.clone() }, score, alive);
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let mut series = Self {
             filled: observed.clone(),
             structure: Structure::learn(observed, curves, &mut random, alive),
             places: (0..sorted.len()).sorted_by_key(|&place| sorted[place]).collect(),
+            recodings,
+            layout: Layout { scales: layout.scales.clone(), groups },
             random,
         };
         let families = series.fit();
@@ -70,7 +80,12 @@ impl Imputations {
             let families = self.fit();
             self.sweep(&families, alive);
         }
-        self.places.iter().map(|&place| self.filled[place].clone()).collect()
+        self.places.iter().map(|&place| self.recodings[place].undo(&self.filled[place])).collect()
+    }
+
+    /// The layout of the completed tables.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
     }
 
     /// Fits every family to randomly weighted rows, which makes the fit a draw from its posterior (Rubin, 1981).

@@ -1,4 +1,4 @@
-//! Family scores for a table with measurements.
+//! The conditional Gaussian score. It is `bge`, and it judges the networks that fill missing cells.
 //!
 //! Categories are multinomial, and measurements are Gaussian with a mean for each combination of the categories. A
 //! family's score is the marginal likelihood of its variables over that of its parents, so either kind can be a child
@@ -8,7 +8,6 @@
 mod bge;
 pub mod curves;
 pub mod scale;
-mod screen;
 pub mod spline;
 
 use std::sync::{Arc, Mutex, OnceLock};
@@ -17,7 +16,6 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-pub use self::screen::screened_rows;
 use self::{
     bge::{Cells, Prior, Scatter},
     curves::Curves,
@@ -27,17 +25,6 @@ use super::{Column, Score};
 
 /// The cells of sets of categories are kept until they hold this many numbers.
 const MOST_KEPT: usize = 1 << 24;
-
-/// The columns on the scale and the rows on which a score takes them, and the curves that it allows them.
-/// They may have gaps.
-pub fn shape(columns: &[Column], score: Score, alive: &dyn Fn()) -> (Vec<Column>, Curves) {
-    if score == Score::Bge || columns.iter().all(|column| column.states().is_some()) {
-        return (scale::own(columns.to_vec()), Curves::default());
-    }
-    let columns = scale::without_far_rows(scale::straightest(columns, alive));
-    let curves = Curves::find(&columns, alive);
-    (columns, curves)
-}
 
 /// A table that is ready to be scored.
 #[derive(Serialize, Deserialize)]
@@ -90,10 +77,6 @@ impl Measured {
         }
         let prior = Prior::new(rows, score != Score::Bge);
         Self { variables, features, scatter, curves, prior, rows, ess, kept: Mutex::default() }
-    }
-
-    pub fn variables(&self) -> usize {
-        self.variables.len()
     }
 
     /// The natural log score of a family.
@@ -162,7 +145,7 @@ impl Measured {
 }
 
 /// Each row's cell, and each cell's rows, for the combinations of states that occur.
-fn partition<'a>(rows: usize, columns: impl Iterator<Item = (u8, &'a [u8])>) -> (Vec<u32>, Vec<u32>) {
+pub fn partition<'a>(rows: usize, columns: impl Iterator<Item = (u8, &'a [u8])>) -> (Vec<u32>, Vec<u32>) {
     let (mut cell_of_row, mut counts) = (vec![0; rows], vec![rows as u32]);
     for (arity, states) in columns {
         let mut finer = vec![u32::MAX; counts.len() * usize::from(arity)];
@@ -181,7 +164,7 @@ fn partition<'a>(rows: usize, columns: impl Iterator<Item = (u8, &'a [u8])>) -> 
 }
 
 /// The sum of products, in four lanes.
-fn dot(one: &[f64], other: &[f64]) -> f64 {
+pub fn dot(one: &[f64], other: &[f64]) -> f64 {
     let ((quads, rest), (other_quads, other_rest)) = (one.as_chunks::<4>(), other.as_chunks::<4>());
     let add = |sums: [f64; 4], (one, other): (&[f64; 4], &[f64; 4])| {
         std::array::from_fn(|lane| sums[lane] + one[lane] * other[lane])

@@ -1,6 +1,6 @@
 //! The cubic spline that a curved relation is made of.
 
-use super::{dot, scale::standardise, screen::remove};
+use super::{dot, scale::standardise};
 
 /// In standard deviations from the mean. The square and the cube come before their terms.
 const KNOTS: [f64; 7] = [0.0, -1.0, 1.0, -0.5, 0.5, -1.7, 1.7];
@@ -27,11 +27,14 @@ pub fn basis(values: &[f64], terms: usize) -> Vec<Vec<f64>> {
 }
 
 /// The columns, standardised and uncorrelated. One that the earlier ones span becomes zero.
-pub fn orthogonal(columns: impl Iterator<Item = Vec<f64>>) -> Vec<Vec<f64>> {
+fn orthogonal(columns: impl Iterator<Item = Vec<f64>>) -> Vec<Vec<f64>> {
     let mut basis: Vec<Vec<f64>> = Vec::new();
     for mut column in columns {
         standardise(&mut column);
-        basis.iter().for_each(|earlier| _ = remove(&mut column, earlier));
+        for earlier in &basis {
+            let slope = dot(&column, earlier) / (column.len() as f64 - 1.0).max(1.0);
+            column.iter_mut().zip(earlier).for_each(|(value, part)| *value -= slope * part);
+        }
         let variance = dot(&column, &column) / (column.len() as f64 - 1.0);
         let factor = if variance > 1e-12 { variance.sqrt().recip() } else { 0.0 };
         column.iter_mut().for_each(|value| *value *= factor);

@@ -7,7 +7,10 @@ use super::{
     counting::{Counter, Partition, Rows},
     terms::{Formula, Terms},
 };
-use crate::discovery::measured::Measured;
+use crate::discovery::{
+    blocks::{Blocks, Factor},
+    measured::Measured,
+};
 
 /// What is read for every child.
 #[derive(Serialize, Deserialize)]
@@ -23,12 +26,14 @@ pub struct Ground {
 pub enum Evidence {
     Counts(Rows, Formula),
     Measured(Box<Measured>),
+    Blocks(Box<Blocks>),
 }
 
 /// A table, with the working memory for scoring it.
 pub enum Judge<'a> {
     Counts(&'a Rows, Option<&'a Bits>, Counter, Terms),
     Measured(&'a Measured),
+    Blocks(&'a Blocks, Factor),
 }
 
 impl<'a> Judge<'a> {
@@ -38,6 +43,7 @@ impl<'a> Judge<'a> {
                 Self::Counts(rows, ground.bits.as_ref(), Counter::default(), Terms::new(*formula, rows.total))
             }
             Evidence::Measured(measured) => Self::Measured(measured),
+            Evidence::Blocks(blocks) => Self::Blocks(blocks, Factor::default()),
         }
     }
 
@@ -47,6 +53,10 @@ impl<'a> Judge<'a> {
             Self::Counts(rows, bits, counter, terms) => (rows, bits, counter, terms),
             Self::Measured(measured) => {
                 let score = |addition: Option<&usize>| measured.score(child, set.iter().chain(addition).copied());
+                return (score(None), additions.iter().map(Some).map(score).collect());
+            }
+            Self::Blocks(blocks, factor) => {
+                let mut score = |addition: Option<&usize>| blocks.score(factor, child, set.iter().chain(addition).copied());
                 return (score(None), additions.iter().map(Some).map(score).collect());
             }
         };

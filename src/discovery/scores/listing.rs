@@ -1,15 +1,16 @@
-//! Every family of one child in a table with measurements.
+//! Every family of one child in a table that is not counted.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::judge::{Evidence, Ground};
+use super::judge::{Ground, Judge};
 use crate::{crew::Piece, discovery::families::Families};
 
 /// Lists the scores of a child's families.
 #[derive(Serialize, Deserialize)]
 pub struct Listing {
     pub child: usize,
+    pub variables: usize,
     pub max_parents: usize,
 }
 
@@ -18,11 +19,11 @@ impl Piece for Listing {
     type Output = Families;
 
     fn run(self, ground: &Ground) -> Families {
-        let Evidence::Measured(measured) = &ground.evidence else { unreachable!("counts are kept by set") };
-        let others = (0..measured.variables()).filter(|&other| other != self.child);
+        let mut judge = Judge::new(ground);
+        let others = (0..self.variables).filter(|&other| other != self.child);
         let mut families = Families::new(self.max_parents);
         for parents in others.powerset().take_while(|parents| parents.len() <= self.max_parents) {
-            families.push(parents.iter().copied(), measured.score(self.child, parents.iter().copied()));
+            families.push(parents.iter().copied(), judge.scores(self.child, &parents, &[]).0);
         }
         families
     }

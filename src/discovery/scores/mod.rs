@@ -20,9 +20,10 @@ use self::{
     search::Search,
 };
 use super::{
-    Data, Error, Knowledge, ParentPrior, Settings, Shape,
+    Data, Error, Knowledge, ParentPrior, Score, Settings, Shape,
+    blocks::{self, Blocks},
     families::Families,
-    measured::{self, Measured},
+    measured::{Measured, curves::Curves, scale},
     plan,
     prior::ParentWeights,
     subsets::choose_up_to,
@@ -46,6 +47,11 @@ pub(super) struct Coverage {
 }
 
 impl Coverage {
+    /// In blocks, every variable costs about what a measurement does.
+    pub fn of_blocks(shape: Shape, max_parents: usize) -> Self {
+        Self::of(Shape { measurements: shape.variables, ..shape }, max_parents)
+    }
+
     pub fn of(Shape { rows, variables, measurements }: Shape, max_parents: usize) -> Self {
         let searched = variables as f64 * ((variables * search::EXTENDED) as f64 + 3.0 * search::CANDIDATE_SETS);
         if measurements > 0 {
@@ -56,7 +62,7 @@ impl Coverage {
             let (complete, pairs) = (affordable(max_parents), max_parents >= 2 && affordable(2));
             let scored = if complete { families(max_parents) } else { searched };
             let pairwise = (variables * measurements) as f64
-                * (400.0 * measured::screened_rows(rows, variables) as f64 + 3.0 * rows as f64);
+                * (400.0 * blocks::screened_rows(rows, variables) as f64 + 3.0 * rows as f64);
             let row_visits = 5_000.0 * scored + passes(sets(max_parents).min(scored)) + pairwise;
             return Self { complete, pairs, row_visits, sets_kept: 2.0 * scored.min(1e6) };
         }
@@ -82,11 +88,27 @@ enum Lists {
     ByChild(Vec<Families>),
 }
 
+/// How a table was scored.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Scoring {
+    /// By the counts of the combinations of its states.
+    Counts,
+    /// By BGe, with a mean for each combination of its categories.
+    Bge,
+    /// By a block of features for each variable.
+    Blocks {
+        /// How many times fewer the rows count, since the model fits badly. It is 1 if it fits.
+        temperature: f64,
+    },
+}
+
 /// The family scores of every variable.
 pub struct Scores {
     names: Vec<String>,
     max_parents: usize,
     is_complete: bool,
+    scoring: Scoring,
     source: Lists,
 }
 
@@ -95,10 +117,19 @@ impl Scores {
     pub async fn compute(data: &Data, knowledge: &Knowledge, settings: &Settings, crew: &Crew) -> Result<Self, Error> {
         let shape = data.shape();
         plan(data.names(), shape, knowledge, settings)?;
-        let max_parents = settings.most_parents(shape);
-        let Coverage { complete, pairs, .. } = Coverage::of(shape, max_parents);
-        let evidence = evidence(data, settings, &|| crew.report("Reading the measurements", 0.0));
-        let scores = |source| Self { names: data.names().to_vec(), max_parents, is_complete: complete, source };
+        if data.layout().groups.is_some() && settings.score != Score::Auto {
+            return Err(Error::Data("only the score auto allows for groups".into()));
+        }
+        let evidence = evidence(data, settings, &|| crew.report("Fitting the columns", 0.0));
+        let max_parents = most_parents(&evidence, shape, settings);
+        let (scoring, Coverage { complete, pairs, .. }) = match &evidence {
+            Evidence::Counts(..) => (Scoring::Counts, Coverage::of(shape, max_parents)),
+            Evidence::Measured(_) => (Scoring::Bge, Coverage::of(shape, max_parents)),
+            Evidence::Blocks(blocks) => {
+                (Scoring::Blocks { temperature: blocks.temperature() }, Coverage::of_blocks(shape, max_parents))
+            }
+        };
+        let scores = |source| Self { names: data.names().to_vec(), max_parents, is_complete: complete, scoring, source };
         if complete && let Evidence::Counts(rows, formula) = evidence {
             return Ok(scores(Lists::BySet(Complete::count(rows, formula, max_parents, crew).await)));
         }
@@ -111,7 +142,7 @@ impl Scores {
             None
         };
         let ground = Common::new(Ground { evidence, bits, max_parents });
-        let listings = |max_parents| (0..shape.variables).map(|child| Listing { child, max_parents }).collect();
+        let listings = |max_parents| (0..shape.variables).map(|child| Listing { child, variables: shape.variables, max_parents }).collect();
         if complete {
             return Ok(scores(Lists::ByChild(crew.map(STAGE, &ground, listings(max_parents)).await)));
         }
@@ -122,7 +153,7 @@ impl Scores {
         if pairs {
             let pairs = match &ground.evidence {
                 Evidence::Counts(rows, formula) => Lists::BySet(Complete::count(rows.clone(), *formula, 2, crew).await),
-                Evidence::Measured(_) => Lists::ByChild(crew.map(STAGE, &ground, listings(2)).await),
+                Evidence::Measured(_) | Evidence::Blocks(_) => Lists::ByChild(crew.map(STAGE, &ground, listings(2)).await),
             };
             searches.iter_mut().for_each(|search| search.take_hints(&pairs.weigh(search.child, &search.prior, 0.0)));
         }
@@ -136,14 +167,21 @@ impl Scores {
         let max_parents = settings.most_parents(data.shape());
         let Knowledge { edges, before, require, forbid, .. } = knowledge;
         let strength = (!edges.is_empty()).then_some(knowledge.edge_strength);
-        let searched = !Coverage::of(data.shape(), max_parents).complete;
+        let may_be_blocks = settings.score == Score::Auto;
+        let searched = !Coverage::of(data.shape(), max_parents).complete
+            || (may_be_blocks && !Coverage::of_blocks(data.shape(), max_parents).complete);
         let steering = searched.then_some((edges, strength, before, require, forbid, settings.parent_prior));
-        hash_of(&(data, settings.score, settings.ess, max_parents, steering))
+        hash_of(&(data, settings.score, settings.ess, settings.max_parents, steering))
     }
 
     /// The variables' names.
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// How the table was scored. The score `auto` chooses that.
+    pub fn scoring(&self) -> Scoring {
+        self.scoring
     }
 
     /// The natural log score of one family, without any prior, if it was scored.
@@ -191,13 +229,27 @@ impl Lists {
     }
 }
 
+/// A cap that holds a variable's causes back makes them its effects. So the usual cap gives way where a good graph
+/// reaches it, if every family can still be scored.
+fn most_parents(evidence: &Evidence, shape: Shape, settings: &Settings) -> usize {
+    let usual = settings.most_parents(shape);
+    let wider = Settings::default().most_parents(Shape { measurements: shape.variables, ..shape });
+    let is_reached = matches!(evidence, Evidence::Blocks(blocks) if blocks.largest_family() >= usual);
+    if is_reached && settings.max_parents.is_none() && Coverage::of_blocks(shape, wider).complete { wider } else { usual }
+}
+
 fn evidence(data: &Data, settings: &Settings, alive: &dyn Fn()) -> Evidence {
     let formula = Formula { score: settings.score, ess: settings.ess };
+    if settings.score == Score::Auto
+        && let Some(blocks) = Blocks::of(data, alive)
+    {
+        return Evidence::Blocks(Box::new(blocks));
+    }
     if data.shape().measurements == 0 {
         return Evidence::Counts(Rows::new(data), formula);
     }
-    let (columns, curves) = measured::shape(data.columns(), settings.score, alive);
-    Evidence::Measured(Box::new(Measured::new(columns, curves, formula, alive)))
+    let columns = scale::own(data.columns().to_vec());
+    Evidence::Measured(Box::new(Measured::new(columns, Curves::default(), formula, alive)))
 }
 
 pub(super) fn pieces() -> Vec<PieceKind> {

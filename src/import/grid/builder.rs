@@ -82,7 +82,7 @@ pub(super) struct Builder {
     indices: Vec<FxHashMap<String, u32>>,
     /// The cells that a full row has. Separators may trail the header.
     named: usize,
-    /// Lone cells below an empty row, and comments: footnotes, unless the table goes on after them.
+    /// Lone cells below an empty row, remarks and comments: footnotes, unless the table goes on after them.
     footnotes: Vec<Row>,
 }
 
@@ -114,7 +114,10 @@ impl Builder {
     /// Adds a row that is not empty.
     pub fn push(&mut self, line: usize, cells: &[impl AsRef<str>]) -> Result<(), ReadError> {
         let follows_gap = self.grid.lines.last().is_some_and(|&last| line > (last as usize).saturating_add(1));
-        let is_set_apart = (follows_gap && self.named > 2) || cells[0].as_ref().starts_with("# ");
+        let first = cells[0].as_ref();
+        // Such as `n = 1200` or `Source: a survey`.
+        let is_remark = first.starts_with(char::is_alphabetic) && (first.contains('=') || first.contains(": "));
+        let is_set_apart = ((follows_gap || is_remark) && self.named > 2) || first.starts_with("# ");
         if is_set_apart && extent(cells) == 1 && self.footnotes.len() < OPENING_ROWS {
             self.footnotes.push(Row { line, cells: cells.iter().map(|cell| cell.as_ref().to_owned()).collect() });
             return Ok(());

@@ -18,7 +18,7 @@ use crate::{
 choice! {
     /// How well a set of parents explains a child.
     Score: discovery::Score {
-        /// BDeu for categories. For measurements BGe, on ranks where those fit better, and with curves where they show.
+        /// One score for categories, ordered scales and measurements, equal for equivalent graphs.
         Auto,
         /// Bayesian Dirichlet, equal for equivalent graphs.
         Bdeu,

@@ -65,8 +65,13 @@ choice! {
         Automatic,
         /// It is left out.
         Drop,
-        /// Each distinct value is a state.
+        /// Each distinct value is a state, in no order.
         States,
+        /// Its states are the steps of a scale, in this order from the lowest. Without a list, its numbers or words
+        /// tell.
+        Scale(value: Vec<String>),
+        /// It names each row's subject or site, and differences between those make no links.
+        Groups,
         /// Its numbers are taken as they are, however few different ones it has.
         Measurements,
         /// It says how many observations each row stands for.

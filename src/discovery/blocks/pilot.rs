@@ -1,0 +1,81 @@
+//! One good graph, on which the model's fit is judged. It never reaches a result.
+
+use itertools::Itertools;
+use libm::log;
+
+use super::{Blocks, Factor};
+
+const MOST_PARENTS: usize = 8;
+/// Gains closer than this are equal, so that rounding never chooses between equivalent graphs.
+const TIE: f64 = 1e-4;
+
+/// The variables by all that they gain from single parents, and then by name.
+pub fn weakest_first(score: &Blocks, names: &[String]) -> Vec<usize> {
+    let strength = |own: usize| toggles(score, own, &[]).into_iter().filter(|gain| gain.is_finite()).sum::<f64>();
+    (0..names.len()).sorted_by_cached_key(|&own| ((strength(own) / TIE).round() as i64, &names[own])).collect()
+}
+
+/// Each variable's parents, after adding, removing and turning edges for as long as that gains. Of equal moves it
+/// takes the first in `order`.
+pub fn climb(score: &Blocks, order: &[usize], alive: &dyn Fn()) -> Vec<Vec<usize>> {
+    let mut parents = vec![Vec::new(); order.len()];
+    let mut gains = (0..order.len()).map(|child| toggles(score, child, &[])).collect_vec();
+    loop {
+        alive();
+        let (mut best, mut changes) = (0.0, Vec::new());
+        for (&child, &parent) in order.iter().cartesian_product(order) {
+            let (gain, is_there) = (gains[child][parent], parents[child].contains(&parent));
+            if gain > best + TIE && (is_there || !ancestors(&parents, [parent].into_iter())[child]) {
+                (best, changes) = (gain, vec![(parent, child)]);
+            }
+            if is_there && gain + gains[parent][child] > best + TIE && !has_detour(&parents, parent, child) {
+                (best, changes) = (gain + gains[parent][child], vec![(parent, child), (child, parent)]);
+            }
+        }
+        if changes.is_empty() {
+            return parents;
+        }
+        for (parent, child) in changes {
+            match parents[child].iter().position(|&own| own == parent) {
+                Some(index) => _ = parents[child].remove(index),
+                None => parents[child].push(parent),
+            }
+            gains[child] = toggles(score, child, &parents[child]);
+        }
+    }
+}
+
+/// What a child gains by taking each variable as a parent, or by losing it, under the prior by size.
+fn toggles(score: &Blocks, child: usize, parents: &[usize]) -> Vec<f64> {
+    let (count, mut factor) = (score.variables(), Factor::default());
+    let log_odds_of = |size: usize| log(size as f64 / (count - size) as f64);
+    let own = score.score(&mut factor, child, parents.iter().copied());
+    let gain = |other: usize| {
+        if parents.contains(&other) {
+            let fewer = parents.iter().copied().filter(|&parent| parent != other);
+            score.score(&mut factor, child, fewer) - own - log_odds_of(parents.len())
+        } else if other == child || parents.len() == MOST_PARENTS {
+            f64::NEG_INFINITY
+        } else {
+            let more = parents.iter().copied().chain([other]);
+            score.score(&mut factor, child, more) - own + log_odds_of(parents.len() + 1)
+        }
+    };
+    (0..count).map(gain).collect()
+}
+
+/// Whether a path of two edges or more leads from one variable to another.
+fn has_detour(parents: &[Vec<usize>], from: usize, to: usize) -> bool {
+    ancestors(parents, parents[to].iter().copied().filter(|&parent| parent != from))[from]
+}
+
+/// For each variable, whether it is one of some variables or an ancestor of one.
+pub fn ancestors(parents: &[Vec<usize>], of: impl Iterator<Item = usize>) -> Vec<bool> {
+    let (mut seen, mut open) = (vec![false; parents.len()], of.collect_vec());
+    while let Some(next) = open.pop() {
+        if !std::mem::replace(&mut seen[next], true) {
+            open.extend(&parents[next]);
+        }
+    }
+    seen
+}
