@@ -194,7 +194,9 @@ impl Choices {
                     bins(cuts.len() + 1)?;
                 }
                 Treatment::Cuts(_) => return Err(format!("the cuts of \"{name}\" must be numbers in ascending order")),
-                Treatment::Declared(states) | Treatment::Scale(states) => limits::STATES.check(states.len()).map_err(|error| error.to_string())?,
+                Treatment::Declared(states) | Treatment::Scale(states) => {
+                    limits::STATES.check(states.len()).map_err(|error| error.to_string())?
+                }
                 _ => {}
             }
         }

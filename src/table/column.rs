@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::{
-    Aside, Choices, ColumnChoices, ColumnKind, ColumnPreview, DecimalMark, MISSING, Recognition, State, Treatment, Variable, bins,
-    cell, identifier, merges, number::Number, ratings,
+    Aside, Choices, ColumnChoices, ColumnKind, ColumnPreview, DecimalMark, MISSING, Recognition, State, Treatment,
+    Variable, bins, cell, identifier, merges, number::Number, ratings,
 };
 use crate::{
     limits,
@@ -60,7 +60,14 @@ pub(super) struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    pub fn new(grid: &'a Grid, source: &'a Column, name: &'a str, rows: &'a [usize], table: &'a Choices, is_null_missing: bool) -> Self {
+    pub fn new(
+        grid: &'a Grid,
+        source: &'a Column,
+        name: &'a str,
+        rows: &'a [usize],
+        table: &'a Choices,
+        is_null_missing: bool,
+    ) -> Self {
         let choices = table.columns.get(name).cloned().unwrap_or_default();
         let mut counts = vec![0; source.values.len()];
         rows.iter().for_each(|&row| counts[source.cells[row] as usize] += 1);
@@ -72,8 +79,7 @@ impl<'a> Reading<'a> {
         let is_missing = |value: &Value| {
             let is_real = || table.real_states.iter().chain(declared).any(|real| real.eq_ignore_ascii_case(value.text));
             let is_mark = cell::is_missing_mark(value.text) || (is_null_missing && cell::is_null(value.text));
-            (is_mark && !(has_ratings && value.text == "*") && !is_real())
-                || codes.contains(value.text, value.number)
+            (is_mark && !(has_ratings && value.text == "*") && !is_real()) || codes.contains(value.text, value.number)
         };
         let values = (source.values.iter().zip(counts).enumerate())
             .filter(|(_, (_, rows))| *rows > 0)
@@ -89,7 +95,11 @@ impl<'a> Reading<'a> {
     }
 
     /// `table_mark` is the decimal mark that the other columns show, or that the user chose.
-    pub fn decide(self, table_mark: Option<DecimalMark>, recognition: Recognition) -> (ColumnPreview, Option<Variable>) {
+    pub fn decide(
+        self,
+        table_mark: Option<DecimalMark>,
+        recognition: Recognition,
+    ) -> (ColumnPreview, Option<Variable>) {
         let mark = self.table_choices.decimal_mark.or(self.mark()).or(table_mark);
         let ticks = self.ticks();
         let (is_ticks, is_ordering) = (ticks.is_some(), recognition == Recognition::Full);
@@ -163,7 +173,9 @@ impl<'a> Reading<'a> {
         let indices = || self.rows.iter().map(|&row| self.source.cells[row] as usize);
         let variable = Variable {
             name: self.name.to_owned(),
-            is_scale: is_ordering && groups.len() > 2 && matches!(preview.kind, ColumnKind::Scale | ColumnKind::Binned(_)),
+            is_scale: is_ordering
+                && groups.len() > 2
+                && matches!(preview.kind, ColumnKind::Scale | ColumnKind::Binned(_)),
             states: groups.into_iter().map(|group| group.name).collect(),
             cells: indices().map(|index| state_of[index]).collect(),
             measurements: is_measured.then(|| indices().map(|index| number_of[index]).collect()),
@@ -271,9 +283,10 @@ impl<'a> Reading<'a> {
         }
         if steps.is_empty() {
             return match recognised((kind, groups)) {
-                (ColumnKind::Categories, groups) if groups.len() > 2 => {
-                    (ColumnKind::Undecided("its words do not tell their order; list them from the lowest".into()), groups)
-                }
+                (ColumnKind::Categories, groups) if groups.len() > 2 => (
+                    ColumnKind::Undecided("its words do not tell their order; list them from the lowest".into()),
+                    groups,
+                ),
                 decision => decision,
             };
         }

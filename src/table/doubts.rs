@@ -109,7 +109,8 @@ fn codes(column: &ColumnPreview) -> impl Iterator<Item = &str> {
     let (nines, others): (Vec<_>, Vec<_>) =
         numbers.partition(|(text, _)| text.trim_start_matches('-').bytes().all(|digit| digit == b'9'));
     let range = others.iter().map(|(_, number)| *number).minmax().into_option().filter(|(least, most)| least < most);
-    let is_far = move |number: f64| range.is_some_and(|(least, most)| (least - number).max(number - most) >= most - least);
+    let is_far =
+        move |number: f64| range.is_some_and(|(least, most)| (least - number).max(number - most) >= most - least);
     nines.into_iter().filter(move |(_, number)| is_far(*number)).map(|(text, _)| text)
 }
 
@@ -143,12 +144,15 @@ fn indicators<'a>(variables: impl Iterator<Item = &'a Variable>) -> impl Iterato
         let states = variable.states.iter().map(|state| state.to_lowercase()).collect_vec();
         states == ["0", "1"] || states == ["false", "true"]
     };
-    let stems = variables.filter(is_binary).filter_map(|variable| Some((variable.name.rsplit_once(['_', '.', '='])?.0, variable)));
+    let stems = variables
+        .filter(is_binary)
+        .filter_map(|variable| Some((variable.name.rsplit_once(['_', '.', '='])?.0, variable)));
     let is_one_category = |set: &Vec<&Variable>| {
         let ones = (0..set[0].cells.len()).map(|row| set.iter().filter(|variable| variable.cells[row] == 1).count());
         // Rare ticks seldom meet by chance.
         set.len() >= 3 && ones.clone().all(|ones| ones <= 1) && 2 * ones.sum::<usize>() >= set[0].cells.len()
     };
     let sets = stems.into_group_map().into_iter().sorted_by_key(|(stem, _)| *stem).map(|(_, set)| set);
-    sets.filter(is_one_category).map(|set| Doubt::Indicators(set.iter().map(|variable| variable.name.clone()).collect()))
+    sets.filter(is_one_category)
+        .map(|set| Doubt::Indicators(set.iter().map(|variable| variable.name.clone()).collect()))
 }

@@ -7,7 +7,17 @@ use crate::unicode::fold;
 
 /// Names for such a column, beside those of identifiers.
 const NAMES: [&str; 11] = [
-    "subject", "subj", "participant", "patient", "respondent", "person", "household", "site", "centre", "center", "cluster",
+    "subject",
+    "subj",
+    "participant",
+    "patient",
+    "respondent",
+    "person",
+    "household",
+    "site",
+    "centre",
+    "center",
+    "cluster",
 ];
 /// With no more different values than this, such a column serves as a category.
 const MOST_STATES: usize = 11;

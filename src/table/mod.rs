@@ -209,9 +209,20 @@ pub fn prepare(grid: &Grid, choices: &Choices, recognition: Recognition) -> Prep
     Prepared { preview, table }
 }
 
-fn decide(grid: &Grid, names: &[String], rows: &[usize], choices: &Choices, recognition: Recognition, groups: Option<Vec<u32>>) -> (Preview, Table) {
+fn decide(
+    grid: &Grid,
+    names: &[String],
+    rows: &[usize],
+    choices: &Choices,
+    recognition: Recognition,
+    groups: Option<Vec<u32>>,
+) -> (Preview, Table) {
     let is_null_missing = grid.columns.iter().any(|column| cell::shows_null_as_missing(&column.values));
-    let readings = grid.columns.iter().zip(names).map(|(source, name)| column::Reading::new(grid, source, name, rows, choices, is_null_missing));
+    let readings = grid
+        .columns
+        .iter()
+        .zip(names)
+        .map(|(source, name)| column::Reading::new(grid, source, name, rows, choices, is_null_missing));
     let readings = readings.collect_vec();
     let decimal_mark =
         choices.decimal_mark.or_else(|| readings.iter().filter_map(column::Reading::mark).all_equal_value().ok());

@@ -124,7 +124,9 @@ impl ColumnPreview {
         let (lowest, highest) = self.extremes.split_at(self.extremes.len() / 2);
         match &self.kind {
             ColumnKind::Undecided(cause) => cause.clone(),
-            ColumnKind::SetAside(_) | ColumnKind::Counts | ColumnKind::Groups => some_of(self.states.iter().map(|state| &state.name), " · "),
+            ColumnKind::SetAside(_) | ColumnKind::Counts | ColumnKind::Groups => {
+                some_of(self.states.iter().map(|state| &state.name), " · ")
+            }
             ColumnKind::Measurements => format!("{} … {}", counted(lowest), counted(highest)),
             ColumnKind::Binned(_) => format!("{} ({} … {})", counted(&self.states), counted(lowest), counted(highest)),
             ColumnKind::Scale => some_of(self.states.iter().map(with_rows), " < "),
@@ -134,7 +136,10 @@ impl ColumnPreview {
 
     /// Whether it is a variable.
     pub fn is_used(&self) -> bool {
-        !matches!(self.kind, ColumnKind::SetAside(_) | ColumnKind::Undecided(_) | ColumnKind::Counts | ColumnKind::Groups)
+        !matches!(
+            self.kind,
+            ColumnKind::SetAside(_) | ColumnKind::Undecided(_) | ColumnKind::Counts | ColumnKind::Groups
+        )
     }
 }
 

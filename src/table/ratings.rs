@@ -88,46 +88,14 @@ fn leading_number(text: &str) -> Option<f64> {
     let is_interval = rest.starts_with(['(', '[']);
     let rest = rest.trim_start_matches(['=', ' ', '(', '[', '$', '€', '£']);
     let is_part = |&(at, character): &(usize, char)| {
-        character.is_ascii_digit() || character == '.' || (character == ',' && !is_interval) || (character == '-' && at == 0)
+        character.is_ascii_digit()
+            || character == '.'
+            || (character == ',' && !is_interval)
+            || (character == '-' && at == 0)
     };
     let digits: String = rest.char_indices().take_while(is_part).map(|(_, character)| character).collect();
     // A comma before three digits groups thousands, and any other is a decimal mark.
     let is_grouped = digits.split(',').skip(1).all(|group| group.len() == 3);
     let number: f64 = digits.replace(',', if is_grouped { "" } else { "." }).parse().ok()?;
     Some(number + shift)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_usual_scales_are_put_in_order() {
-        let scales = [
-            "Strongly disagree|Disagree|Neither agree nor disagree|Agree|Strongly agree",
-            "disagree_strongly|disagree_a_little|neutral|agree_a_little|agree_strongly",
-            "Very dissatisfied|Somewhat dissatisfied|Somewhat satisfied|Very satisfied",
-            "Not at all important|Not very important|Neutral|Important|Extremely important",
-            "very unlikely|unlikely|likely",
-            "Never|Rarely|Sometimes|Often|Always",
-            "poor|fair|good|very good|excellent",
-            "LOW|NORMAL|HIGH",
-            "none|mild|moderate|severe",
-            "<10|10-19|20 to 99|100+",
-            "Under $5,000|$5,000 - $19,999|$20,000|over $20,000",
-            "(-5,2]|(2,100]|(100,250]",
-            "1 = not me|2|3|10 = just like me",
-        ];
-        for scale in scales {
-            let states = scale.split('|').sorted().collect_vec();
-            assert_eq!(order(&states).expect(scale).into_iter().map(|state| states[state]).join("|"), scale);
-        }
-    }
-
-    #[test]
-    fn other_words_have_no_order() {
-        for states in ["red|green|blue", "agree|disagree|don't know", "low|medium|moderate", "2020-01|2020-02|2021-01", "c1|c2|c3"] {
-            assert_eq!(order(&states.split('|').collect_vec()), None, "{states}");
-        }
-    }
 }

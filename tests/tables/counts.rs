@@ -78,7 +78,8 @@ fn shares_and_running_totals_of_the_counts_are_no_variables() {
         yes,yes,90,30.0%,90,1\nyes,no,30,10.0%,120,1\nno,yes,20,6.7%,140,1\nno,no,160,53.3%,300,1\n\
         yes,yes,0,0.0%,300,2\nno,no,1,0.3%,301,2\nno,yes,100,33.3%,401,2\n";
     for is_chosen in [false, true] {
-        let preview = prepare(table, |choices| _ = is_chosen.then(|| choices.treat("Frequency", Treatment::Counts))).preview;
+        let preview =
+            prepare(table, |choices| _ = is_chosen.then(|| choices.treat("Frequency", Treatment::Counts))).preview;
         assert_eq!(preview.variables().map(|column| &column.name).join(" "), "smoker cough share_of_income");
         assert_eq!(preview.rows, 401);
         assert!(preview.notes()[0].ends_with("of the counts: Percent, Cumulative Frequency."), "{:?}", preview.notes());

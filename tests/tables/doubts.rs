@@ -22,7 +22,8 @@ fn a_code_in_the_same_rows_of_several_columns_is_noticed() {
     }));
     assert_eq!(doubt.to_string(), "-99 looks like a code for a missing cell in a, b, c.");
     assert!(links.is_empty());
-    let ages = Source::new(0).table("a,b", 400, 0.0, |source| vec![source.between(60.0, 100.0).floor(), source.normal()]);
+    let ages =
+        Source::new(0).table("a,b", 400, 0.0, |source| vec![source.between(60.0, 100.0).floor(), source.normal()]);
     assert_eq!(prepare(ages, |_| ()).preview.doubts, []);
 }
 
@@ -45,7 +46,11 @@ fn counts_with_a_slip_or_another_name_are_noticed() {
 fn the_indicators_of_one_category_are_noticed() {
     let (doubt, _) = remedied(&Source::new(0).table("r_n,r_e,r_s,x,y", 200, 0.0, |source| {
         let region = source.between(0.0, 4.0).floor();
-        [0.0, 1.0, 2.0].map(|own| f64::from(own == region)).into_iter().chain([source.normal(), source.normal()]).collect()
+        [0.0, 1.0, 2.0]
+            .map(|own| f64::from(own == region))
+            .into_iter()
+            .chain([source.normal(), source.normal()])
+            .collect()
     }));
     assert_eq!(doubt, Doubt::Indicators(["r_n", "r_e", "r_s"].map(String::from).to_vec()));
 }
@@ -66,7 +71,8 @@ fn a_question_that_does_not_apply_keeps_its_link() {
 
 #[test]
 fn null_is_missing_in_every_column_or_in_none() {
-    let missing = |table: &str| prepare(table, |_| ()).preview.columns.iter().map(|column| column.missing).collect_vec();
+    let missing =
+        |table: &str| prepare(table, |_| ()).preview.columns.iter().map(|column| column.missing).collect_vec();
     assert_eq!(missing("a,b\nx,u\nNULL,v\ny,NULL\n"), [1, 1]);
     assert_eq!(missing("a,b\n1,u\nnull,v\n2,null\n"), [1, 1]);
     assert_eq!(missing("a,b\npresent,u\nnull,v\npresent,null\n"), [0, 0]);

@@ -70,7 +70,11 @@ fn joined(outcome: &Discovery, one: &str, other: &str) -> f64 {
 fn links(outcome: &Discovery) -> Vec<String> {
     let names = &outcome.posterior.names;
     let links = outcome.shown(GraphKind::Links, 0.5).links;
-    links.iter().map(|link| [link.from, link.to].map(|end| &names[end]).into_iter().sorted().join("")).sorted().collect()
+    links
+        .iter()
+        .map(|link| [link.from, link.to].map(|end| &names[end]).into_iter().sorted().join(""))
+        .sorted()
+        .collect()
 }
 
 fn kinds(study: &DiscoverStudy) -> Vec<String> {

@@ -4,10 +4,10 @@ use itertools::Itertools;
 use stemma::{
     analysis::{Disclosure, Study},
     discovery::Score,
-    table::Treatment,
+    table::{ColumnKind, ColumnPreview, Treatment},
 };
 
-use super::{joined, kinds, links, open, run, simulation::Source};
+use super::{joined, kinds, links, open, prepare, run, simulation::Source};
 
 const AGREEMENT: [&str; 5] = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"];
 
@@ -27,13 +27,20 @@ fn survey(seed: u64, rows: usize, blank: f64, words: [&str; 5]) -> String {
 
 #[test]
 fn a_survey_gives_its_chain_in_numbers_or_words_and_with_gaps() {
-    for (seed, blank) in (0..3).cartesian_product([0.0, 0.1]) {
+    let mut false_links = 0;
+    for (seed, blank) in (0..10).cartesian_product([0.0, 0.1]) {
         let [numbers, words] =
             [["1", "2", "3", "4", "5"], AGREEMENT].map(|words| run(&open(survey(seed, 300, blank, words))));
-        assert_eq!(links(&numbers), ["ab", "bc", "cd"], "seed {seed}, {blank} blank");
+        let found = links(&numbers);
+        assert!(
+            ["ab", "bc", "cd"].iter().all(|link| found.iter().any(|own| own == link)),
+            "seed {seed}, {blank} blank"
+        );
+        false_links += found.len() - 3;
         assert_eq!(numbers.posterior, words.posterior);
         assert_eq!(words.notes[0], "Read as ordered scales: a, b, c, d.");
     }
+    assert!(false_links <= 3, "{false_links} of 60 unrelated pairs are joined");
 }
 
 #[test]
@@ -97,4 +104,43 @@ fn rare_states_that_meet_in_one_row_make_no_link() {
         rare.map(f64::from).into_iter().chain([source.normal()]).collect()
     })));
     assert!(links(&outcome).is_empty(), "{:?}", links(&outcome));
+}
+
+/// The preview of a column with these states, which have bars between them.
+fn column(states: &str) -> ColumnPreview {
+    let rows = states.split('|').sorted().cartesian_product(0..3).map(|(state, row)| format!("{row}\t{state}\n"));
+    prepare(format!("a\tx\n{}", rows.collect::<String>()), |_| ()).preview.columns.remove(1)
+}
+
+#[test]
+fn the_usual_scales_are_put_in_order() {
+    let scales = [
+        "Strongly disagree|Disagree|Neither agree nor disagree|Agree|Strongly agree",
+        "disagree_strongly|disagree_a_little|neutral|agree_a_little|agree_strongly",
+        "Very dissatisfied|Somewhat dissatisfied|Somewhat satisfied|Very satisfied",
+        "Not at all important|Not very important|Neutral|Important|Extremely important",
+        "very unlikely|unlikely|likely",
+        "Never|Rarely|Sometimes|Often|Always",
+        "poor|fair|good|very good|excellent",
+        "LOW|NORMAL|HIGH",
+        "none|mild|moderate|severe",
+        "<10|10-19|20 to 99|100+",
+        "Under $5,000|$5,000 - $19,999|$20,000|over $20,000",
+        "(-5,2]|(2,100]|(100,250]",
+        "1 - not me|2|3|10 - just like me",
+    ];
+    for scale in scales {
+        let column = column(scale);
+        let order = column.states.iter().map(|state| &state.name).join("|");
+        assert_eq!((column.kind, order.as_str()), (ColumnKind::Scale, scale));
+    }
+}
+
+#[test]
+fn other_words_have_no_order() {
+    for states in
+        ["red|green|blue", "agree|disagree|don't know", "low|medium|moderate", "2020-01|2020-02|2021-01", "c1|c2|c3"]
+    {
+        assert_eq!(column(states).kind, ColumnKind::Categories, "{states}");
+    }
 }

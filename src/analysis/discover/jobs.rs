@@ -70,7 +70,12 @@ impl Job for Inspect {
 
     async fn run(self, context: &Context, _partial: &dyn Fn(&Inspection)) -> Result<Inspection, Error> {
         let preview = self.0.prepare_once(context)?.0.preview.clone();
-        Ok(Inspection { table_sha256: self.0.table_sha256(), choices: self.0.setup.choices_in_force(), recognition: self.0.setup.recognition(), preview })
+        Ok(Inspection {
+            table_sha256: self.0.table_sha256(),
+            choices: self.0.setup.choices_in_force(),
+            recognition: self.0.setup.recognition(),
+            preview,
+        })
     }
 }
 
@@ -206,12 +211,25 @@ impl<'a> Run<'a> {
                 let scales = variables.iter().positions(|variable| variable.is_scale).collect();
                 let layout = Layout { scales, groups: table.groups.clone() };
                 let columns = variables.into_iter().map(column_of).collect();
-                context.cache.put(key, complete(names, columns, &layout, prepared.preview.imputations, settings, &context.crew)?)
+                context
+                    .cache
+                    .put(key, complete(names, columns, &layout, prepared.preview.imputations, settings, &context.crew)?)
             }
         };
         let scores = context.cache.get(key).unwrap_or_else(|| context.cache.put(key, ScoreCache::default()));
         let notes = prepared.preview.notes().into_iter().chain(resolved.note).collect();
-        Ok(Self { study, context, prepared, tables, positions, scores, knowledge: resolved.knowledge, plan, notes, scorings: RefCell::default() })
+        Ok(Self {
+            study,
+            context,
+            prepared,
+            tables,
+            positions,
+            scores,
+            knowledge: resolved.knowledge,
+            plan,
+            notes,
+            scorings: RefCell::default(),
+        })
     }
 
     async fn outcome(&self, settings: &Settings, partial: &dyn Fn(&Discovery)) -> Result<Discovery, Error> {
@@ -268,7 +286,8 @@ impl<'a> Run<'a> {
     /// Tells what the score made of the table, where that is not what the preview suggests.
     fn note_on_scoring(&self) -> Option<String> {
         let (scorings, preview) = (self.scorings.borrow(), &self.prepared.preview);
-        let temperature = |scoring: &Scoring| if let Scoring::Blocks { temperature } = scoring { *temperature } else { 1.0 };
+        let temperature =
+            |scoring: &Scoring| if let Scoring::Blocks { temperature } = scoring { *temperature } else { 1.0 };
         let temperature = scorings.iter().map(temperature).sum::<f64>() / scorings.len().max(1) as f64;
         if temperature >= NOTED_TEMPERATURE {
             return Some(format!(
@@ -323,7 +342,8 @@ fn complete(
     if imputations == 0 {
         return Ok(vec![Data::mixed(names, columns)?.with_layout(layout)?]);
     }
-    let mut series = Imputations::new(&names, &columns, layout, settings.score, settings.seed, &|| crew.report(STAGE, 0.0));
+    let mut series =
+        Imputations::new(&names, &columns, layout, settings.score, settings.seed, &|| crew.report(STAGE, 0.0));
     let draw = |index: usize| {
         if crew.should_stop() {
             return Err(discovery::Error::Stopped);

@@ -31,7 +31,9 @@ use crate::{
     import::Item,
     limits,
     packed::hash_of,
-    table::{self, Choices, ColumnKind, Names, Outline, Prepared, Preview, Recognition, Sheets, TableError, UnknownName},
+    table::{
+        self, Choices, ColumnKind, Names, Outline, Prepared, Preview, Recognition, Sheets, TableError, UnknownName,
+    },
 };
 
 /// A run that is estimated at no more than this is over in a moment.
@@ -208,7 +210,11 @@ impl DiscoverStudy {
     /// Applies the choices to the table. It reads every cell, so the page does it inside a job.
     pub fn prepare(&self) -> Result<Prepared, Error> {
         let sheets = self.sheets().filter(|_| self.outline().is_some()).ok_or(Error::NoTable)?;
-        Ok(table::prepare(&sheets.grid(self.setup.choices.sheet).unpack(), &self.setup.choices_in_force(), self.setup.recognition()))
+        Ok(table::prepare(
+            &sheets.grid(self.setup.choices.sheet).unpack(),
+            &self.setup.choices_in_force(),
+            self.setup.recognition(),
+        ))
     }
 
     /// The latest preview of this table. It may be that of earlier choices.
@@ -219,7 +225,9 @@ impl DiscoverStudy {
     /// Whether there is a table, and [`Inspect`] has yet to run on the choices as they stand.
     pub fn needs_inspection(&self) -> bool {
         self.sheets().is_some()
-            && self.inspection.0.as_ref().is_none_or(|last| last.choices != self.setup.choices_in_force() || last.recognition != self.setup.recognition())
+            && self.inspection.0.as_ref().is_none_or(|last| {
+                last.choices != self.setup.choices_in_force() || last.recognition != self.setup.recognition()
+            })
     }
 
     /// The variables that beliefs can be about.

@@ -108,7 +108,14 @@ impl Job for Fit {
             count => {
                 let columns: Vec<_> = table.variables.iter().map(discover::states_of).collect();
                 let alive = || context.crew.report(STAGE, 0.0);
-                let mut imputations = Imputations::new(&table.names(), &columns, &Layout::default(), settings.score, settings.seed, &alive);
+                let mut imputations = Imputations::new(
+                    &table.names(),
+                    &columns,
+                    &Layout::default(),
+                    settings.score,
+                    settings.seed,
+                    &alive,
+                );
                 for done in 0..count {
                     let filled = imputations.draw(&|| context.crew.report(STAGE, done as f64 / count as f64));
                     for (variable, (_, cells)) in

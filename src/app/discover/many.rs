@@ -34,7 +34,8 @@ pub(super) fn ManyDialog(Props { names, onclose }: &Props) -> Html {
     let onclick = {
         let chosen = if is_scale { Treatment::Scale(parse_list(&steps)) } else { (*treatment).clone() };
         let (names, onclose) = (names.clone(), onclose.clone());
-        let treat = choosing(&session, move |choices, ()| names.iter().for_each(|name| choices.treat(name, chosen.clone())));
+        let treat =
+            choosing(&session, move |choices, ()| names.iter().for_each(|name| choices.treat(name, chosen.clone())));
         Callback::from(move |_| {
             treat.emit(());
             onclose.emit(());

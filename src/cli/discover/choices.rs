@@ -12,7 +12,9 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "The table (options that name a column may be repeated, and q* in a list stands for every column that starts so)")]
+#[command(
+    next_help_heading = "The table (options that name a column may be repeated, and q* in a list stands for every column that starts so)"
+)]
 pub struct TableOptions {
     /// The sheet of a spreadsheet, by name or by number from 1
     #[arg(long)]

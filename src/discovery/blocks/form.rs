@@ -50,7 +50,8 @@ impl Forms {
     pub fn choose(columns: &[Column], Layout { scales, groups }: &Layout, alive: &dyn Fn()) -> Self {
         let rows = columns[0].rows();
         let sample = spaced_rows(rows, screened_rows(rows, columns.len()));
-        let space = Space::new(sample.len(), groups.as_ref().map(|groups| sample.iter().map(|&row| groups[row]).collect()));
+        let space =
+            Space::new(sample.len(), groups.as_ref().map(|groups| sample.iter().map(|&row| groups[row]).collect()));
         let sampled = |column: &Column, terms: usize| {
             alive();
             block(&column.select(&sample), terms, MOST_INDICATORS, &space)

@@ -16,16 +16,16 @@ use itertools::Itertools;
 use libm::log1p;
 use serde::{Deserialize, Serialize};
 
+pub use self::{
+    factor::Factor,
+    features::group_means,
+    form::{Forms, screened_rows},
+};
 use self::{
     factor::Gram,
     features::{Block, Space},
     form::spaced_rows,
     misfit::Fit,
-};
-pub use self::{
-    factor::Factor,
-    features::group_means,
-    form::{Forms, screened_rows},
 };
 use super::{Column, Data};
 
@@ -172,5 +172,6 @@ impl Blocks {
 fn is_better_counted(data: &Data, fit: &Fit, alive: &dyn Fn()) -> bool {
     let has_few_states = |column: &Column| column.states().is_some_and(|(arity, _)| arity <= FEW_STATES);
     let is_cheap = data.columns().iter().all(has_few_states);
-    fit.gain_of_combinations(data.columns(), alive) > if is_cheap { -CLEAR_LOSS } else { CLEAR_GAIN * data.names().len() as f64 }
+    fit.gain_of_combinations(data.columns(), alive)
+        > if is_cheap { -CLEAR_LOSS } else { CLEAR_GAIN * data.names().len() as f64 }
 }

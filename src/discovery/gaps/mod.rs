@@ -16,7 +16,11 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use self::{family::Family, recoding::{Recoding, recode}, structure::Structure};
+use self::{
+    family::Family,
+    recoding::{Recoding, recode},
+    structure::Structure,
+};
 use super::{Column, Layout, Score};
 
 /// The sweeps that settle the first filling, under a fit to the observed cells.
@@ -44,7 +48,14 @@ pub struct Imputations {
 impl Imputations {
     /// Starts the series for a seed. Measurements are filled, and given back, on the scale on which `score` takes them.
     /// `alive` is called every so often.
-    pub fn new(names: &[String], columns: &[Column], layout: &Layout, score: Score, seed: u64, alive: &dyn Fn()) -> Self {
+    pub fn new(
+        names: &[String],
+        columns: &[Column],
+        layout: &Layout,
+        score: Score,
+        seed: u64,
+        alive: &dyn Fn(),
+    ) -> Self {
         let sorted = (0..columns.len()).sorted_by_key(|&position| &names[position]).collect_vec();
         let compare = |&one: &usize, &other: &usize| {
             let mut orderings = sorted.iter().map(|&position| match &columns[position] {

@@ -56,7 +56,8 @@ impl<'a> Judge<'a> {
                 return (score(None), additions.iter().map(Some).map(score).collect());
             }
             Self::Blocks(blocks, factor) => {
-                let mut score = |addition: Option<&usize>| blocks.score(factor, child, set.iter().chain(addition).copied());
+                let mut score =
+                    |addition: Option<&usize>| blocks.score(factor, child, set.iter().chain(addition).copied());
                 return (score(None), additions.iter().map(Some).map(score).collect());
             }
         };

@@ -129,7 +129,8 @@ impl Scores {
                 (Scoring::Blocks { temperature: blocks.temperature() }, Coverage::of_blocks(shape, max_parents))
             }
         };
-        let scores = |source| Self { names: data.names().to_vec(), max_parents, is_complete: complete, scoring, source };
+        let scores =
+            |source| Self { names: data.names().to_vec(), max_parents, is_complete: complete, scoring, source };
         if complete && let Evidence::Counts(rows, formula) = evidence {
             return Ok(scores(Lists::BySet(Complete::count(rows, formula, max_parents, crew).await)));
         }
@@ -142,7 +143,9 @@ impl Scores {
             None
         };
         let ground = Common::new(Ground { evidence, bits, max_parents });
-        let listings = |max_parents| (0..shape.variables).map(|child| Listing { child, variables: shape.variables, max_parents }).collect();
+        let listings = |max_parents| {
+            (0..shape.variables).map(|child| Listing { child, variables: shape.variables, max_parents }).collect()
+        };
         if complete {
             return Ok(scores(Lists::ByChild(crew.map(STAGE, &ground, listings(max_parents)).await)));
         }
@@ -153,7 +156,9 @@ impl Scores {
         if pairs {
             let pairs = match &ground.evidence {
                 Evidence::Counts(rows, formula) => Lists::BySet(Complete::count(rows.clone(), *formula, 2, crew).await),
-                Evidence::Measured(_) | Evidence::Blocks(_) => Lists::ByChild(crew.map(STAGE, &ground, listings(2)).await),
+                Evidence::Measured(_) | Evidence::Blocks(_) => {
+                    Lists::ByChild(crew.map(STAGE, &ground, listings(2)).await)
+                }
             };
             searches.iter_mut().for_each(|search| search.take_hints(&pairs.weigh(search.child, &search.prior, 0.0)));
         }
@@ -235,7 +240,11 @@ fn most_parents(evidence: &Evidence, shape: Shape, settings: &Settings) -> usize
     let usual = settings.most_parents(shape);
     let wider = Settings::default().most_parents(Shape { measurements: shape.variables, ..shape });
     let is_reached = matches!(evidence, Evidence::Blocks(blocks) if blocks.largest_family() >= usual);
-    if is_reached && settings.max_parents.is_none() && Coverage::of_blocks(shape, wider).complete { wider } else { usual }
+    if is_reached && settings.max_parents.is_none() && Coverage::of_blocks(shape, wider).complete {
+        wider
+    } else {
+        usual
+    }
 }
 
 fn evidence(data: &Data, settings: &Settings, alive: &dyn Fn()) -> Evidence {
