@@ -1,9 +1,13 @@
 // Measurements, counts and undirected links in the discover view.
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { alerts, assertAccessible, choose, drop, file, idle, pageTest, press, shown, type } from "./support.mjs";
 
-/** Noise that is the same on every run. */
-const noise = (row, column) => [1, 2, 3].reduce((sum, turn) => sum + Math.sin(row * row * (0.37 * column + turn)), 0);
+/** Noise that is the same on every run, and independent between columns. */
+const noise = (row, column) => {
+  const bytes = createHash("sha256").update(`${row},${column}`).digest().subarray(0, 4);
+  return bytes.reduce((sum, byte) => sum + byte / 127.5 - 1, 0);
+};
 
 /** age → weight → pressure, with decimal commas, and 999 for two ages that are not known. */
 const clinic = file(
@@ -87,7 +91,6 @@ pageTest("a code for missing cells is pointed out, and one click marks it", asyn
   await drop(page, [clinic]);
   await page.getByText("999 looks like a code for a missing cell in age.").waitFor();
   await assertAccessible(page);
-  if (process.env.SHOT) await page.screenshot({ path: "/tmp/arrows/c.png" }); // TEMP
   await press(page, "Mark it as missing");
   await page.getByText("Kept 2 rows with 2 missing cells").waitFor();
   assert.equal(await page.getByText("looks like a code").count(), 0);
@@ -106,10 +109,8 @@ pageTest("rating words are an ordered scale, and many columns take one order at 
   await press(page, "Set the 2 listed");
   await type(page, "Order, from the lowest", "cold, warm, hot");
   await assertAccessible(page);
-  if (process.env.SHOT) await page.screenshot({ path: "/tmp/arrows/a.png" }); // TEMP
   await press(page, "Apply to them all");
   await page.getByText("Read as ordered scales: q1, q2, sport.").waitFor();
-  if (process.env.SHOT) await page.screenshot({ path: "/tmp/arrows/b.png" }); // TEMP
   assert.equal(await page.getByText(/^cold: \d+ < warm: \d+ < hot: \d+$/).count(), 2);
   assert.deepEqual(await links(page), ["q1,q2"]);
 });

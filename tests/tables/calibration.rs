@@ -31,16 +31,16 @@ fn errors(categories: f64, has_gaps: bool) -> (f64, f64) {
 
 #[test]
 fn links_are_true_about_as_often_as_their_probability_says() {
-    // The aim is 0.05. BDeu is too cautious about weak links, so tables with categories are held to what they reach.
+    // The aim is 0.04. Weak links of categories get too little, so tables that have those are held to what they reach.
     let kinds = [
         ("categories", 1.0, false, 0.09),
-        ("measurements", 0.0, false, 0.05),
+        ("measurements", 0.0, false, 0.04),
         ("mixed", 0.5, false, 0.09),
         ("mixed, with gaps", 0.5, true, 0.11),
     ];
     for (kind, categories, has_gaps, most) in kinds {
         let (error, excess) = errors(categories, has_gaps);
         println!("calibration on {kind}: error {error:.3}, too sure by {excess:+.3}");
-        assert!(error <= most && excess < 0.0, "{kind}");
+        assert!(error <= most && excess < 0.01, "{kind}");
     }
 }

@@ -13,8 +13,12 @@ use stemma::{
 use super::{give, open, run, simulation::Source};
 
 fn chain(header: &str) -> String {
+    chain_of(header, 800, 0)
+}
+
+fn chain_of(header: &str, rows: usize, seed: u64) -> String {
     let count = header.split(',').count();
-    Source::new(0).table(header, 800, 0.0, |source| {
+    Source::new(seed).table(header, rows, 0.0, |source| {
         std::iter::successors(Some(source.normal()), |last| Some(0.8 * last + source.normal())).take(count).collect()
     })
 }
@@ -45,7 +49,12 @@ fn a_chain_has_arrows_only_where_a_belief_or_a_collider_settles_them() {
     assert_eq!(arrows(&plain), [false; 4]);
     assert!(run(&plain).shown(GraphKind::Links, 0.5).oriented().parents.iter().all(|parents| parents.len() < 2));
     give(&mut study, &[("priors.csv", "kind,from,to,belief\nbefore,a,b,\n")]);
-    assert_eq!(arrows(&study), [true; 4]);
+    let posterior = run(&study).posterior;
+    assert!((0..4).all(|from| posterior.probability(from, from + 1) > 0.6));
+    // The belief passes along the chain as surely as the rows rule out a link that skips a step.
+    let mut longer = (0..6).map(|seed| open(chain_of("a,b,c,d,e", 5_000, seed))).collect_vec();
+    longer.iter_mut().for_each(|longer| longer.setup.priors = study.setup.priors.clone());
+    assert!(longer.iter().filter(|longer| arrows(longer) == [true; 4]).count() >= 5);
     let collider = open(Source::new(0).table("a,b,c", 800, 0.0, |source| {
         let (a, b) = (source.normal(), source.normal());
         vec![a, b, a + b + source.normal()]

@@ -88,3 +88,14 @@ fn sure_arrows_on_real_tables_seldom_go_against_their_tiers() {
         assert!(if has_beliefs { right > 11 && right >= 10 * backwards } else { right >= 4 * backwards });
     }
 }
+
+#[test]
+fn seven_binary_causes_point_at_their_outcome() {
+    let outcome = run(&open(Source::new(0).table("a,b,c,d,e,f,g,y", 2000, 0.0, |source| {
+        let causes = [(); 7].map(|()| source.logistic(-0.5));
+        causes.into_iter().chain([source.logistic(causes.iter().sum::<f64>() - 3.5)]).collect()
+    })));
+    for cause in ["a", "b", "c", "d", "e", "f", "g"] {
+        assert!(probability(&outcome, cause, "y") > 0.8, "{cause}");
+    }
+}

@@ -125,7 +125,7 @@ fn the_usual_scales_are_put_in_order() {
         "LOW|NORMAL|HIGH",
         "none|mild|moderate|severe",
         "<10|10-19|20 to 99|100+",
-        "Under $5,000|$5,000 - $19,999|$20,000|over $20,000",
+        "Under $5,000|$5,000 - $19,999|over $19,999",
         "(-5,2]|(2,100]|(100,250]",
         "1 - not me|2|3|10 - just like me",
     ];

@@ -26,7 +26,7 @@ const SMALL_TABLE: usize = 30;
 /// A run that should be quick passes on none of its first results so far. Drawing them would slow it by a quarter.
 const QUIET_ROUNDS: usize = 24;
 /// Chance alone seldom gives a table that fits a higher temperature.
-const NOTED_TEMPERATURE: f64 = 1.5;
+const NOTED_TEMPERATURE: f64 = 2.0;
 
 impl DiscoverStudy {
     /// A copy that is cheap to send to a worker.

@@ -9,7 +9,7 @@ use itertools::{Itertools, izip};
 use super::{
     Blocks, Factor, Forms,
     features::{Block, Space, chi_square, remove, residuals},
-    pilot::{ancestors, climb, weakest_first},
+    pilot::{ancestors, climb, strongest_first},
 };
 use crate::discovery::{
     Column, Data,
@@ -34,7 +34,7 @@ impl Fit {
         let space = Space::new(data.shape().rows, data.layout().groups.clone());
         let blocks = Forms::choose(data.columns(), data.layout(), alive).blocks(&space, alive);
         let score = Blocks::new(&blocks, &space, alive);
-        let order = weakest_first(&score, data.names());
+        let order = strongest_first(&score, data.names());
         Self { parents: climb(&score, &order, alive), score, blocks, space, order }
     }
 

@@ -9,10 +9,11 @@ const MOST_PARENTS: usize = 8;
 /// Gains closer than this are equal, so that rounding never chooses between equivalent graphs.
 const TIE: f64 = 1e-4;
 
-/// The variables by all that they gain from single parents, and then by name.
-pub fn weakest_first(score: &Blocks, names: &[String]) -> Vec<usize> {
+/// The variables by all that they gain from single parents, and then by name. A climb in this order tries a hub as a
+/// child first. From there it can turn the edges one by one, which it cannot do towards a collider.
+pub fn strongest_first(score: &Blocks, names: &[String]) -> Vec<usize> {
     let strength = |own: usize| toggles(score, own, &[]).into_iter().filter(|gain| gain.is_finite()).sum::<f64>();
-    (0..names.len()).sorted_by_cached_key(|&own| ((strength(own) / TIE).round() as i64, &names[own])).collect()
+    (0..names.len()).sorted_by_cached_key(|&own| ((-strength(own) / TIE).round() as i64, &names[own])).collect()
 }
 
 /// Each variable's parents, after adding, removing and turning edges for as long as that gains. Of equal moves it
