@@ -133,7 +133,7 @@ fn simulated_rows_read_back_with_or_without_their_network() {
     for (rows, options) in [(500, ""), (2, " --network child.bif")] {
         let table = folder.stemma(&format!("simulate child.bif --rows {rows} --seed 1")).1;
         std::fs::write(folder.0.path().join("rows.csv"), table).unwrap();
-        let result = folder.json(&format!("discover rows.csv --max-parents 2{options}"));
+        let result = folder.json(&format!("discover rows.csv --score bdeu --max-parents 2{options}"));
         assert_eq!((result["variables"].as_array().unwrap().len(), &result["rows"]), (20, &rows.into()));
         assert_eq!(result["notes"], Value::Array(Vec::new()));
     }
