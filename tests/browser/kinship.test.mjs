@@ -6,9 +6,10 @@ import { assertAccessible, drop, file, idle, pageTest, press, scratch, shown } f
 
 /** Functions with strings of their own, each of which calls the one before. The first calls `below`. */
 function module(name, count, below) {
-  const step = (n) => `if (x % ${3 + (n % 997)} == ${n % 3}) x = (x ${"+^*-|"[n % 5]} ${n}) >> ${1 + (n % 3)};`;
-  const body = (n) =>
-    Array.from({ length: 2 + (n % 4) }, (_, turn) => step(name.charCodeAt(0) ** 2 * (n + 3) + 7 * turn));
+  const seed = [...name].reduce((sum, letter) => ((sum * 31) % 9973) + letter.charCodeAt(0), 7);
+  const step = (n) => `if (x % ${3 + (n % 13)} == ${n % 3}) x = (x ${"+^*-|"[n % 5]} ${n}) >> ${1 + (n % 4)};`;
+  const number = (n, turn) => ((seed + 37 * n + 101 * turn) * (seed + n * n + turn)) % 8191;
+  const body = (n) => Array.from({ length: 2 + ((seed + n) % 5) }, (_, turn) => step(number(n, turn)));
   const callee = (n) => (n === 0 ? below : `${name}${n - 1}`);
   return Array.from(
     { length: count },
