@@ -217,7 +217,8 @@ def test_yara_takes_hostile_text_for_text(programs):
     rule = export(programs / "saved.json", "yara", "--branch", "b", "--notes")
     [match] = yara.compile(source=rule).match(str(programs / "b"))
     [same] = yara_x.compile(rule).scan((programs / "b").read_bytes()).matching_rules
-    assert dict(same.metadata)["note"] == match.meta["note"]
+    # YARA-X gives bytes for a value with escapes.
+    assert dict(same.metadata)["note"] == match.meta["note"].encode()
     assert HOSTILE[1] in match.meta["description"] and HOSTILE[3] in match.meta["note"]
     plain = export(programs / "saved.json", "yara", "--branch", "b", "--hash-names")
     assert "&amp" not in plain and "<script" not in plain and "example" not in plain
