@@ -25,7 +25,10 @@ async function exported(page, format, prepare = async () => {}) {
 
 pageTest("an export follows the view and the choice, and outlasts a choice that has gone", async (page) => {
   const original = readFileSync(join(root, "tests/fixtures/programs/native/mingw.exe"), "latin1");
-  const program = (name, text) => file(name, Buffer.from(original.replace("Heavy rain until dusk", text), "latin1"));
+  // Each has its own number in `xor eax, 21`. With another string alone, they would be copies.
+  const edited = (text) =>
+    original.replace("Heavy rain until dusk", text).replace("\x83\xf0\x15", `\x83\xf0${text[0]}`);
+  const program = (name, text) => file(name, Buffer.from(edited(text), "latin1"));
   await drop(page, [
     program("first.exe", "Heavy rain until dusk"),
     program("second.exe", "Dense fog before dawn"),
