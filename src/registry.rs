@@ -31,6 +31,8 @@ pub fn jobs() -> Vec<JobKind> {
         JobKind::of::<discover::Discover>(),
         JobKind::of::<discover::WithoutBeliefs>(),
         JobKind::of::<discover::SweepStrengths>(),
+        JobKind::of::<discover::Intervene>(),
+        JobKind::of::<discover::Profile>(),
         JobKind::of::<lineage::Infer>(),
         JobKind::of::<lineage::Compare>(),
         JobKind::of::<lineage::Summarise>(),

@@ -5,6 +5,7 @@ mod attributes;
 mod commons;
 mod console;
 mod discover;
+mod effect;
 mod evaluate;
 mod export;
 mod extract;
@@ -35,6 +36,8 @@ use work::Typed;
 enum Command {
     /// Give the probability of every edge of a Bayesian network over a table's columns
     Discover(discover::Arguments),
+    /// Give the effect of setting one variable on another, from a saved discovery
+    Effect(effect::Arguments),
     /// Tell which program descends from which
     Lineage(Box<lineage::Arguments>),
     /// Tell where in saved lineages the code of new samples has been seen
@@ -49,7 +52,7 @@ enum Command {
     Extract(extract::Arguments),
     /// Draw rows from a network, as CSV
     Simulate(simulate::Arguments),
-    /// Give a network's probabilities under evidence
+    /// Give a network's probabilities under evidence and interventions
     Query(query::Arguments),
     /// Print a saved result without running it again
     Show(show::Arguments),
@@ -64,6 +67,7 @@ fn main() -> ExitCode {
     let console = Console::new();
     let outcome = match command {
         Command::Discover(arguments) => discover::run(arguments, &typed, &console),
+        Command::Effect(arguments) => effect::run(arguments, &console),
         Command::Lineage(arguments) => lineage::run(*arguments, &console),
         Command::Search(arguments) => search::run(arguments, &console),
         Command::Identify(arguments) => identify::run(arguments, &typed, &console),

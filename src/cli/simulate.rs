@@ -7,13 +7,12 @@ use stemma::analysis::network::Simulation;
 
 use crate::{
     console::{Console, Refusal},
-    files::Inputs,
     query::read_model,
 };
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A BIF or XDSL file, or a saved analysis that holds a network
+    /// A BIF or XDSL file, or a saved analysis that holds a network or a discovery
     network: PathBuf,
     /// How many rows to draw
     #[arg(long, default_value_t = 1000)]
@@ -24,8 +23,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
-    let (model, evidence) = read_model(&Inputs::new(console), &arguments.network)?;
-    if !evidence.is_empty() {
+    let (model, has_evidence) = read_model(&arguments.network, console)?;
+    if has_evidence {
         console.note(Simulation::IGNORES_EVIDENCE);
     }
     let lines = model.network.csv_lines(arguments.seed).take(arguments.rows.saturating_add(1));

@@ -7,6 +7,8 @@ mod ancestry;
 mod best;
 mod blocks;
 mod data;
+mod draws;
+mod effect;
 mod error;
 mod exact;
 mod families;
@@ -18,6 +20,7 @@ mod order;
 mod plan;
 mod posterior;
 mod prior;
+mod questions;
 mod sampler;
 mod scaled;
 mod scores;
@@ -25,12 +28,19 @@ mod settings;
 mod subsets;
 mod tally;
 
-pub(crate) use self::{data::Layout, gaps::Imputations};
+pub(crate) use self::{
+    data::Layout,
+    effect::{Setting, Way, average, quantile, sizes, sorted},
+    gaps::Imputations,
+};
 pub use self::{
     data::{Column, Data, Shape},
+    draws::Draws,
+    effect::{Interval, Sign, Size},
     error::Error,
     plan::{Plan, plan},
     posterior::{Ancestry, Dag, Edge, Estimate, LEAST_PROBABILITY, Posterior, Space},
+    questions::Question,
     scores::{Scores, Scoring},
     settings::{MOST_PARENTS, Method, ParentPrior, Score, Settings},
 };
@@ -89,6 +99,7 @@ pub async fn posterior(
         edges: Vec::new(),
         adjacencies: Vec::new(),
         ancestry: Ancestry::default(),
+        draws: Draws::default(),
         best: Dag::default(),
     };
     let problem = Problem { model, prior: OrderWeights::new(knowledge, names.len()), knowledge, settings, blank };

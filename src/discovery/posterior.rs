@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Method};
+use super::{Draws, Error, Method};
 
 /// Edges less probable than this are left out of a result.
 pub const LEAST_PROBABILITY: f64 = 1e-6;
@@ -93,6 +93,9 @@ pub struct Posterior {
     pub adjacencies: Vec<Edge>,
     /// The probabilities of ancestry. A partial result has none.
     pub ancestry: Ancestry,
+    /// Some of the graphs that were drawn for that.
+    #[serde(default)]
+    pub draws: Draws,
     /// The best single graph found.
     pub best: Dag,
 }
@@ -154,6 +157,7 @@ impl Posterior {
                 thousandths: cells(&self.ancestry.thousandths),
                 error_thousandths: cells(&self.ancestry.error_thousandths),
             },
+            draws: self.draws.renumbered(places),
             best: Dag {
                 parents: parents.map(|parents| parents.iter().map(|&old| places[old]).sorted().collect()).collect(),
                 log_score: self.best.log_score,
@@ -176,6 +180,7 @@ impl Posterior {
             && [&self.ancestry.thousandths, &self.ancestry.error_thousandths]
                 .iter()
                 .all(|matrix| Some(matrix.len()) == cells && matrix.iter().all(|&value| value <= 1000))
+            && self.draws.fits(count)
             && self.best.parents.len() == count
             && self.best.parents.iter().flatten().all(|&parent| parent < count);
         if valid { Ok(()) } else { Err(Error::Data("the stored posterior is damaged".into())) }
@@ -206,6 +211,7 @@ impl Posterior {
             samples: results.iter().map(|result| result.samples).sum(),
             edges: edges.filter(|edge| edge.probability >= LEAST_PROBABILITY).collect(),
             ancestry: Ancestry::default(),
+            draws: Draws::default(),
             ..first.clone()
         };
         pooled.adjacencies = pooled
@@ -221,6 +227,7 @@ impl Posterior {
             let cells = (0..count * count)
                 .map(|cell| mean(results.iter().filter_map(|result| result.ancestor(cell / count, cell % count))));
             pooled.ancestry = Ancestry::new(results.iter().map(|result| result.ancestry.draws).sum(), cells);
+            pooled.draws = Draws::pool(results.iter().map(|result| &result.draws));
         }
         let support = |dag: &Dag| dag.edges().map(|(from, to)| pooled.probability(from, to) - 0.5).sum::<f64>();
         let best = results.iter().map(|result| &result.best).max_by(|a, b| support(a).total_cmp(&support(b)))?;

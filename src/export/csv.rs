@@ -125,17 +125,22 @@ fn scores(evaluation: &Evaluation, marks: &str) -> Vec<u8> {
 pub(super) fn marginals(study: &NetworkStudy, caption: &Caption) -> Result<Vec<u8>, ExportError> {
     let (network, result) = study.network().zip(study.result.as_ref()).ok_or(ExportError::NoQuery)?;
     let (answer, marks) = (result.answer.clone()?, caption.marks().join(", "));
-    let mut sheet = Sheet::new(&["variable", "state", "probability", "observed", "cautions"]);
+    // The last column is there only when a variable is set.
+    let columns = 5 + usize::from(!result.interventions.is_empty());
+    let mut sheet = Sheet::new(&["variable", "state", "probability", "observed", "cautions", "set"][..columns]);
     for (index, (variable, marginal)) in network.variables().iter().zip(&answer.marginals).enumerate() {
         for (state, (name, probability)) in variable.states.iter().zip(marginal).enumerate() {
             let is_observed = result.evidence.get(&index) == Some(&state);
-            sheet.row(&[
+            let is_set = result.interventions.get(&index) == Some(&state);
+            let row: [&str; 6] = [
                 &cell(&variable.name),
                 &cell(name),
                 &probability.to_string(),
                 &is_observed.to_string(),
                 &marks,
-            ]);
+                &is_set.to_string(),
+            ];
+            sheet.row(&row[..columns]);
         }
     }
     Ok(sheet.finish())

@@ -89,10 +89,12 @@ impl Document {
 /// The evidence that a network's probabilities are under, in a sentence.
 fn given(study: &NetworkStudy) -> Option<String> {
     let variables = study.network()?.variables();
-    let evidence = study.result.as_ref().map_or(&study.evidence, |result| &result.evidence);
-    let facts = evidence
-        .iter()
-        .map(|(&index, &state)| format!("{} is {}", variables[index].name, variables[index].states[state]));
+    let (interventions, evidence) = study.asked();
+    let facts = [(interventions, "is set to"), (evidence, "is")].into_iter().flat_map(|(states, verb)| {
+        states
+            .iter()
+            .map(move |(&index, &state)| format!("{} {verb} {}", variables[index].name, variables[index].states[state]))
+    });
     Some(match facts.collect::<Vec<_>>().join("; ").as_str() {
         "" => "No evidence is given.".to_owned(),
         facts => format!("Given: {facts}."),

@@ -1,9 +1,10 @@
 //! Scales and their ticks.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 /// One dimension of a plot.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
     /// What it measures.
     pub label: String,
@@ -11,6 +12,8 @@ pub struct Axis {
     pub range: Option<(f64, f64)>,
     /// Whether it is logarithmic. Values of zero or less then sit at its low end.
     pub log: bool,
+    /// The names of the places 0, 1 and so on, which stand in place of numbers.
+    pub states: Vec<String>,
 }
 
 impl Axis {
@@ -27,6 +30,11 @@ impl Axis {
     /// A logarithmic axis that fits the data.
     pub fn log(label: impl Into<String>) -> Self {
         Self { log: true, ..Self::new(label) }
+    }
+
+    /// An axis with a named place for each of some states.
+    pub fn of_states(label: impl Into<String>, states: Vec<String>) -> Self {
+        Self { range: Some((-0.5, states.len() as f64 - 0.5)), states, ..Self::new(label) }
     }
 
     /// The same axis with these ends.

@@ -54,7 +54,7 @@ impl Colour {
 }
 
 /// The shape of a point, so that colour is never the only signal.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Mark {
     /// ●
     #[default]

@@ -37,6 +37,15 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// A number to three significant figures, or whole if it is larger.
+pub fn significant(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        size @ 1e-5..1e12 => format!("{value:.*}", (2.0 - libm::log10(size).floor()).max(0.0) as usize),
+        _ => format!("{value:.2e}"),
+    }
+}
+
 /// A probability in per cent. Only certainty reads as 0% or 100%.
 pub fn percent(probability: f64) -> String {
     match 100.0 * probability {

@@ -1,6 +1,7 @@
 //! Lines and scatters.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Axis, Figure,
@@ -9,7 +10,7 @@ use super::{
     legend::{Legend, SAMPLE},
     number,
 };
-use crate::text::shorten;
+use crate::text::{shorten, shorten_apart};
 
 const WIDTH: f64 = 600.0;
 const TICK: Font = Font::new(14.0, Colour::Muted);
@@ -21,7 +22,7 @@ const MARKS: [Mark; 6] = [Mark::Circle, Mark::Triangle, Mark::Square, Mark::Diam
 const MOST_MARKS: usize = 24;
 
 /// One observation. One that is not finite is left out.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Point {
     /// Across.
     pub x: f64,
@@ -41,7 +42,7 @@ impl Point {
 }
 
 /// How the points of a series are joined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stroke {
     /// By a line, with errors as bars.
     #[default]
@@ -55,7 +56,7 @@ pub enum Stroke {
 }
 
 /// Points that belong together. Series of one name share a look and an entry in the legend.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Series {
     /// Its name in the legend, which leaves out an empty one.
     pub name: String,
@@ -94,7 +95,7 @@ impl Series {
 }
 
 /// A dashed line to read the points against.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Guide {
     /// Where x equals y.
     Diagonal,
@@ -105,7 +106,7 @@ pub enum Guide {
 }
 
 /// Series on two axes.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plot {
     /// Its heading.
     pub title: String,
@@ -139,7 +140,10 @@ impl Frame {
             canvas.line((left, level), (area.right(), level), grid);
             canvas.text((left - 10.0, level), &label, TICK.ending());
         }
-        for (value, label) in x.ticks() {
+        let room = (area.width / (8.0 * plot.x.states.len() as f64)) as usize;
+        let states = shorten_apart(plot.x.states.iter().map(String::as_str), room.clamp(5, 40));
+        let ticks = if states.is_empty() { x.ticks() } else { (0..).map(f64::from).zip(states).collect() };
+        for (value, label) in ticks {
             let (across, bottom) = self.place(value, y.low);
             canvas.line((across, area.y), (across, bottom), grid.faded(0.5));
             canvas.text((across, bottom + 18.0), &label, TICK.centred());

@@ -209,6 +209,9 @@ fn recognise(bytes: &[u8], options: &Options, table: &mut Option<Sheets>) -> Res
     offer!(program::read_executable(bytes, options), one);
     archive::refuse_unsupported(bytes)?;
     grid::refuse_foreign(bytes)?;
+    if let Some(sheet) = grid::read_stata(bytes)? {
+        return recognise_sheets(vec![sheet], options, table);
+    }
     if let Some(sheets) = grid::read_workbook(bytes)? {
         return recognise_sheets(sheets, options, table);
     }

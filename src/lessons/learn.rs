@@ -1,4 +1,4 @@
-//! The small discoveries of lessons 2, 3 and 5.
+//! The small discoveries of lessons 2, 3, 5 and 6.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -81,11 +81,14 @@ pub struct Learn {
     seed: u64,
     /// For each result, the number of rows and the beliefs.
     runs: Vec<(usize, Knowledge)>,
+    /// Whether graphs are drawn, to rank questions by.
+    draws_graphs: bool,
 }
 
 impl Learn {
     /// Lesson 2 has a result for each of [`ROWS`]. Lesson 3 has those of no prior, the edge prior and the order prior,
-    /// and lesson 5 those of no dates, true dates and a forged date. The others have none.
+    /// and lesson 5 those of no dates, true dates and a forged date. Lesson 6 has one, under its answers.
+    /// The others have none.
     pub fn at(place: &Place) -> Self {
         let network = if place.lesson == Lesson::Programs { family::network() } else { asia::network() };
         let none = Knowledge { order_strength: place.strength, edge_strength: place.strength, ..Knowledge::default() };
@@ -98,8 +101,9 @@ impl Learn {
                 vec![of_order(Vec::new()), (place.rows, Knowledge { edges, ..none.clone() }), of_order(order)]
             }
             Lesson::Programs => [Vec::new(), family::beliefs(false), family::beliefs(true)].map(of_order).into(),
+            Lesson::Causes => vec![(place.rows, Knowledge { before: place.answers.clone(), ..none.clone() })],
         };
-        Self { network, seed: place.seed.into(), runs }
+        Self { network, seed: place.seed.into(), runs, draws_graphs: place.lesson == Lesson::Causes }
     }
 }
 
@@ -110,7 +114,8 @@ impl Job for Learn {
     type Error = discovery::Error;
 
     async fn run(self, context: &Context, _partial: &dyn Fn(&Self::Output)) -> Result<Self::Output, Self::Error> {
-        let settings = Settings { ancestry_draws: 0, ..Settings::default() };
+        let usual = Settings::default();
+        let settings = if self.draws_graphs { usual } else { Settings { ancestry_draws: 0, ..usual } };
         let mut results = Vec::new();
         for (rows, knowledge) in &self.runs {
             context.crew.report("Learning", results.len() as f64 / self.runs.len() as f64);

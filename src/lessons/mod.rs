@@ -1,4 +1,4 @@
-//! Five lessons on why beliefs about order help, computed live and repeatable by seed.
+//! Six lessons on why beliefs about order help, computed live and repeatable by seed.
 
 mod curves;
 mod experiment;

@@ -1,4 +1,4 @@
-//! The figures of lessons 1, 2, 3 and 5.
+//! The figures of lessons 1, 2, 3, 5 and 6.
 
 use itertools::Itertools;
 
@@ -26,6 +26,11 @@ pub fn clinic(evidence: &Evidence, answer: Option<&Answer>) -> Graph {
         node.label = format!("{meaning} ({})", node.label);
     }
     Graph { title: "The Asia network".to_owned(), arrangement: Arrangement::Fixed(ASIA.into()), ..graph }
+}
+
+/// Asia with a bar for each state, when some are seen and some are set.
+pub fn intervention(seen: &Evidence, set: &Evidence, answer: Option<&Answer>) -> Graph {
+    Graph { arrangement: Arrangement::Fixed(ASIA.into()), ..asia::network().graph_after(set, seen, answer) }
 }
 
 /// Asia's variables without edges.

@@ -29,6 +29,8 @@ pub struct Place {
     pub strength: f64,
     /// What has been seen in Asia.
     pub evidence: Evidence,
+    /// The answers about Asia's order, each as the earlier variable and the later.
+    pub answers: Vec<(usize, usize)>,
     /// What the expert believes.
     pub beliefs: Beliefs,
     /// The prior whose edges the experiment shows.
@@ -50,6 +52,7 @@ impl Default for Place {
             rows: 1_000,
             strength: 1.0,
             evidence: Evidence::new(),
+            answers: Vec::new(),
             beliefs: Beliefs::Right,
             prior: Prior::Uniform,
             share: 25,
@@ -83,7 +86,13 @@ impl Place {
     pub fn link(&self) -> String {
         let (rows, strength, seed) = (self.rows, self.strength, self.seed);
         let settings = match self.lesson {
-            Lesson::Network => {
+            Lesson::Causes if !self.shows_doing() => {
+                let names = asia::network().names();
+                let mut answers =
+                    self.answers.iter().map(|&(earlier, later)| format!("{}:{}", names[earlier], names[later]));
+                format!("rows={rows}&answers={}", answers.join(","))
+            }
+            Lesson::Network | Lesson::Causes => {
                 let seen = asia::network().observations(&self.evidence);
                 format!("seen={}", seen.iter().map(|observation| observation.replace(" = ", ":")).join(","))
             }
@@ -120,6 +129,14 @@ impl Place {
             "prior" => self.prior = named(value)?,
             "score" => self.score = named(value)?,
             "network" => self.own_network = value == "own",
+            "answers" => {
+                let network = asia::network();
+                let answer = |answer: &str| {
+                    let (earlier, later) = answer.split_once(':')?;
+                    network.position(earlier).zip(network.position(later))
+                };
+                self.answers = value.split_terminator(',').map(answer).collect::<Option<_>>()?;
+            }
             "seen" => {
                 let observations = value.split_terminator(',').map(|seen| seen.replace(':', "="));
                 self.evidence = asia::network().evidence(&observations.collect_vec()).ok()?;
@@ -146,6 +163,11 @@ impl Place {
         let here = steps.clone().position(|step| step == (self.lesson, self.step))?;
         let (lesson, step) = { steps }.nth(here.checked_add_signed(by)?)?;
         Some(self.at(lesson, step))
+    }
+
+    /// Whether this step sets seeing beside doing.
+    pub fn shows_doing(&self) -> bool {
+        self.lesson == Lesson::Causes && self.step > 0
     }
 
     /// What this step says.

@@ -1,6 +1,6 @@
 //! What the lessons say.
 
-/// One of the five lessons.
+/// One of the six lessons.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lesson {
     /// What a Bayesian network is.
@@ -13,6 +13,8 @@ pub enum Lesson {
     Experiment,
     /// The same idea as a lineage.
     Programs,
+    /// Questions about order, and seeing against doing.
+    Causes,
 }
 
 /// One screen of a lesson.
@@ -28,7 +30,8 @@ pub struct Step {
 
 impl Lesson {
     /// In the order that they are taught.
-    pub const ALL: [Self; 5] = [Self::Network, Self::Direction, Self::Priors, Self::Experiment, Self::Programs];
+    pub const ALL: [Self; 6] =
+        [Self::Network, Self::Direction, Self::Priors, Self::Experiment, Self::Programs, Self::Causes];
 
     /// From 1.
     pub fn number(self) -> usize {
@@ -43,6 +46,7 @@ impl Lesson {
             Self::Priors => "Edge and order priors",
             Self::Experiment => "The paper's experiment",
             Self::Programs => "From variables to programs",
+            Self::Causes => "Ask, then act",
         }
     }
 
@@ -54,6 +58,7 @@ impl Lesson {
             Self::Priors => PRIORS,
             Self::Experiment => EXPERIMENT,
             Self::Programs => PROGRAMS,
+            Self::Causes => CAUSES,
         }
     }
 }
@@ -178,5 +183,26 @@ const PROGRAMS: &[Step] = &[
         text: "One program claims to be the oldest. At the paper's λ of 1000 the lie is obeyed. Stemma's own lineage \
                model weighs each date against the code, and marks the ones that look forged.",
         settings: "rows=1000&lambda=1000",
+    },
+];
+
+const CAUSES: &[Step] = &[
+    Step {
+        heading: "Ask what the rows cannot tell",
+        text: "The rows leave some links without a direction. Each question is ranked by how many of those its answer \
+               would settle. Answer as a doctor would, and watch the arrows.",
+        settings: "rows=20000",
+    },
+    Step {
+        heading: "Seeing is not doing",
+        text: "A patient who is seen to have bronchitis probably smokes, so cancer is likelier too. Give a patient \
+               bronchitis, and the arrow into it is cut: only the breathing changes.",
+        settings: "seen=bronc:yes",
+    },
+    Step {
+        heading: "That is why direction matters",
+        text: "Smoking has no parent here, so seeing it and setting it agree. With its arrow to cancer reversed, the \
+               network would fit the rows as well, and would say that giving up does not prevent cancer.",
+        settings: "seen=smoke:no",
     },
 ];

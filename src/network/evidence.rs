@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-
 use super::Network;
+use crate::table::{find_name, find_state};
 
 /// The state in which each observed variable was seen, both by position.
 pub type Evidence = BTreeMap<usize, usize>;
@@ -33,28 +32,23 @@ pub enum EvidenceError {
     Twice(String),
 }
 
-/// The position of a name, or else of the only one that differs from it in letter case alone.
-fn find(names: &[String], name: &str) -> Option<usize> {
-    let name = name.trim();
-    let alike = || names.iter().positions(|other| other.to_lowercase() == name.to_lowercase()).exactly_one().ok();
-    names.iter().position(|other| other == name).or_else(alike)
-}
-
 impl Network {
     /// Reads observations such as `smoke=yes`. A name or a state may hold an equals sign itself, as `>=7.5` does.
+    /// A number stands for the bin that holds it.
     pub fn evidence(&self, observations: &[impl AsRef<str>]) -> Result<Evidence, EvidenceError> {
         let (names, mut evidence) = (self.names(), Evidence::new());
         for text in observations.iter().map(AsRef::as_ref) {
             let (first, _) = text.split_once('=').ok_or_else(|| EvidenceError::Form(text.to_owned()))?;
             let mut readings =
-                text.match_indices('=').filter_map(|(at, _)| Some((find(&names, &text[..at])?, &text[at + 1..])));
+                text.match_indices('=').filter_map(|(at, _)| Some((find_name(&names, &text[..at])?, &text[at + 1..])));
             let (variable, state) = readings.next_back().ok_or_else(|| {
                 let nearest =
                     names.iter().min_by_key(|name| strsim::levenshtein(&name.to_lowercase(), &first.to_lowercase()));
                 EvidenceError::Variable(first.to_owned(), nearest.cloned().unwrap_or_default())
             })?;
             let (name, states) = (&names[variable], &self.0[variable].states);
-            let state = find(states, state).ok_or_else(|| EvidenceError::State(name.clone(), states.join(", ")))?;
+            let state =
+                find_state(states, state).ok_or_else(|| EvidenceError::State(name.clone(), states.join(", ")))?;
             if evidence.insert(variable, state).is_some_and(|earlier| earlier != state) {
                 return Err(EvidenceError::Twice(name.clone()));
             }

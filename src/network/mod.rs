@@ -5,6 +5,7 @@ mod bif;
 mod evidence;
 mod factor;
 mod fit;
+mod intervention;
 mod originals;
 mod query;
 mod simulate;

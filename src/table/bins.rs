@@ -38,6 +38,18 @@ pub(super) fn label(cuts: &[f64], bin: usize) -> String {
     }
 }
 
+/// Whether a state is this number, or a bin that holds it.
+pub(super) fn holds(state: &str, number: f64) -> bool {
+    let read = |text: &str| text.parse::<f64>().ok();
+    let between = || {
+        let (lower, upper) = state.strip_prefix('(')?.strip_suffix(']')?.split_once(", ")?;
+        Some(read(lower)? < number && number <= read(upper)?)
+    };
+    let above = || Some(number > read(state.strip_prefix("> ")?)?);
+    let up_to = || Some(number <= read(state.strip_prefix("≤ ")?)?);
+    between().or_else(above).or_else(up_to).unwrap_or(read(state) == Some(number))
+}
+
 /// The shortest text that reads back as this number.
 pub(super) fn spell(number: f64) -> String {
     if number == 0.0 || (1e-6..1e16).contains(&number.abs()) { number.to_string() } else { format!("{number:e}") }

@@ -22,6 +22,7 @@ mod rows;
 mod sheets;
 mod skips;
 mod summaries;
+mod values;
 
 pub use bins::parse_cuts;
 pub use choices::{Choices, ColumnChoices, Gaps, Recognition, Treatment, parse_list, spell_list};
@@ -29,7 +30,7 @@ pub use doubts::Doubt;
 pub use grid::{Column, Grid, Record, Selection};
 
 use itertools::Itertools;
-pub use names::{Names, UnknownName};
+pub use names::{Names, UnknownName, find_name, find_state};
 pub use number::DecimalMark;
 pub use preview::{Aside, ColumnKind, ColumnPreview, Preview, State};
 pub use sheets::{Outline, SheetError, Sheets};

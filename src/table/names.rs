@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::bins;
 use crate::unicode;
 
 /// A name that is no column's.
@@ -57,6 +58,21 @@ impl<'a> Names<'a> {
             UnknownName { name: name.to_owned(), nearest: nearest.cloned() }
         })
     }
+}
+
+/// The position of a name, or else of the only one that differs from it in letter case alone.
+pub fn find_name(names: &[String], name: &str) -> Option<usize> {
+    let name = name.trim();
+    let alike = || names.iter().positions(|other| other.to_lowercase() == name.to_lowercase()).exactly_one().ok();
+    names.iter().position(|other| other == name).or_else(alike)
+}
+
+/// The position of a typed state. A number also stands for the bin that holds it.
+pub fn find_state(states: &[String], text: &str) -> Option<usize> {
+    find_name(states, text).or_else(|| {
+        let number = text.trim().parse().ok()?;
+        states.iter().positions(|state| bins::holds(state, number)).exactly_one().ok()
+    })
 }
 
 /// R and Tetrad write a dot for a space, and an exported CSV has an apostrophe before a name that starts like a

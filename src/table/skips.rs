@@ -5,7 +5,7 @@ use itertools::{Itertools, izip};
 use super::{MISSING, Variable};
 
 /// The state of such a cell.
-const SKIPPED: &str = "(does not apply)";
+pub(super) const SKIPPED: &str = "(does not apply)";
 /// So many rows with a gap, and as many without, do not follow another column by chance.
 const FEWEST_ROWS: usize = 20;
 

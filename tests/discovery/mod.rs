@@ -5,6 +5,7 @@ mod enumeration;
 mod exact;
 mod knowledge;
 mod measured;
+mod questions;
 mod results;
 mod sampling;
 mod scores;

@@ -151,3 +151,29 @@ fn dagitty_is_given_no_name_that_its_parser_refuses() {
     run("discover t.csv --save saved.json");
     assert!(run("export saved.json --format dagitty").contains("dag {\n\"node_\"\n\"constructor_\"\n\"edge\"\n"));
 }
+
+#[test]
+fn a_saved_discovery_answers_queries_and_effects() {
+    let table = super::simulation::Source::new(1).table("age,ill", 900, 0.0, |source| {
+        let age = source.between(20.0, 80.0).round();
+        vec![age, source.logistic((age - 50.0) / 10.0)]
+    });
+    let folder = Folder::with(&[("t.csv", table.as_bytes()), ("order.csv", b"kind,from,to\nbefore,age,ill\n")]);
+    assert_eq!(folder.json("discover t.csv")["questions"].as_array().unwrap().len(), 1);
+    let found = folder.json("discover t.csv --priors order.csv --save a.json");
+    assert!(found["links"][0]["sign"] == "positive" && found["questions"].as_array().unwrap().is_empty());
+
+    let ill = |options: &str| folder.json(&format!("query a.json {options}"))["marginals"]["ill"]["1"].as_f64().unwrap();
+    assert!(ill("--given age=25") < 0.2 && (ill("--given age=50") - 0.5).abs() < 0.1 && ill("--set age=79.5") > 0.8);
+    let ages = |options: &str| folder.json(&format!("query a.json {options}"))["marginals"]["age"].to_string();
+    assert_ne!(ages("--set ill=1"), ages("--given ill=1"));
+    assert!(folder.stemma("query a.json --set ill=1 --given ill=0").2.contains("both given and set"));
+
+    let effect = folder.json("effect a.json --of age --on ill --from 40 --to 60");
+    let [low, high] = ["low", "high"].map(|end| effect[end].as_f64().unwrap());
+    assert!(0.3 < low && low < 0.462 && 0.462 < high && high < 0.65, "{effect}");
+    let (code, _, notes) = folder.stemma("effect a.json --of agee --on ill");
+    assert!(code == 2 && notes.contains("did you mean \"age\""), "{notes}");
+    folder.json("discover t.csv --ancestry-draws 0 --save b.json");
+    assert!(folder.stemma("effect b.json --of age --on ill").1.contains("hangs on a direction that is open"));
+}

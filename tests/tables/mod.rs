@@ -6,8 +6,10 @@ mod choices;
 mod columns;
 mod command;
 mod counts;
+mod coverage;
 mod damage;
 mod doubts;
+mod effects;
 mod gaps;
 mod grids;
 mod groups;
@@ -19,6 +21,7 @@ mod scales;
 mod shown;
 mod simulation;
 mod spellings;
+mod stata;
 mod study;
 
 use itertools::Itertools;

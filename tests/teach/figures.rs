@@ -15,7 +15,7 @@ fn all(text: &str, [a, b, c]: [f64; 3], log: bool) -> [String; 4] {
         detail: text(),
         tooltip: text(),
         badges: vec![Badge { text: text(), ..Badge::default() }; 5],
-        shares: vec![Share { label: text(), probability: Some(0.3), observed: false }; 14],
+        shares: vec![Share { label: text(), probability: Some(0.3), observed: false, is_set: false }; 14],
         ..Node::new(text())
     };
     let edges = vec![Edge { label: text(), kind: EdgeKind::False, ..Edge::new(0, 1, 0.9) }, Edge::new(0, 7, 1.0)];

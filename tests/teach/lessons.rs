@@ -218,3 +218,17 @@ fn the_curves_of_a_larger_network_fill_in_table_by_table() {
     let found = |prior: Prior| curves.counts(prior.told(100), Count::TruePositives)[1].y;
     assert!(found(Prior::Order) > found(Prior::Uniform));
 }
+
+#[test]
+fn true_answers_to_the_sixth_lessons_questions_direct_every_link() {
+    let (network, mut place) = (asia::network(), at(Lesson::Causes, 0));
+    let learn = |place: &Place| Learn::at(place).finish(&common::context()).unwrap().remove(0);
+    let open = |place: &Place| count(&pictures::found_links(&network, &learn(place)), EdgeKind::Undirected);
+    assert!(open(&place) >= 2);
+    while let Some(question) = learn(&place).questions().into_iter().find(|question| question.is_telling()) {
+        let ends = network.order().into_iter().filter(|own| [question.first, question.second].contains(own));
+        place.answers.push(ends.collect_tuple().unwrap());
+    }
+    assert!(open(&place) == 0 && place.answers.len() <= 4);
+    assert_eq!(Place::from_link(&place.link()), place);
+}

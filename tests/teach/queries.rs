@@ -123,3 +123,16 @@ fn simulated_csv_quotes_names_and_holds_no_formula() {
     let text: String = Network::new(vec![variable]).unwrap().csv_lines(0).take(2).collect();
     assert_eq!(text, "\"'=cmd(\"\"a,b\"\")\"\n-1\n");
 }
+
+#[test]
+fn setting_a_variable_moves_its_effects_and_not_its_causes() {
+    let network = asia::network();
+    let [set, seen] = [["lung=yes"], ["dysp=yes"]].map(|states| network.evidence(&states).unwrap());
+    let after = network.query_after(&set, &Evidence::new()).unwrap();
+    assert!((after.marginals[2][0] - 0.5).abs() < 1e-12 && (after.marginals[6][0] - 0.98).abs() < 1e-12);
+    // With cancer, dyspnoea has the chance 0.9 beside bronchitis and 0.7 without.
+    let [smoker, other] = [0.6, 0.3].map(|bronchitis| 0.7 + 0.2 * bronchitis);
+    let both = network.query_after(&set, &seen).unwrap();
+    assert!((both.marginals[2][0] - smoker / (smoker + other)).abs() < 1e-12);
+    assert!((both.log_evidence.exp() - (smoker + other) / 2.0).abs() < 1e-12);
+}

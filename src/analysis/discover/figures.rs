@@ -66,8 +66,10 @@ fn titled(title: &str, is_converged: bool) -> String {
     if is_converged { title.to_owned() } else { format!("{title} (not converged)") }
 }
 
+/// Writes an edge's probability, where there is room, before the label that it has.
 fn labelled(edge: Edge, variables: usize) -> Edge {
-    Edge { label: if variables <= LABELLED_VARIABLES { format!("{:.2}", edge.weight) } else { String::new() }, ..edge }
+    let probability = if variables <= LABELLED_VARIABLES { format!("{:.2}", edge.weight) } else { String::new() };
+    Edge { label: format!("{probability} {}", edge.label).trim().to_owned(), ..edge }
 }
 
 pub(super) fn graph(title: &str, names: &[String], is_converged: bool, edges: impl Iterator<Item = Edge>) -> Graph {

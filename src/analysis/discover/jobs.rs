@@ -18,7 +18,7 @@ use crate::{
     discovery::{self, Column, Data, Imputations, Layout, Plan, Posterior, Score, Scores, Scoring, Settings, Shape},
     job::{Context, Job},
     packed::hash_of,
-    table::{ColumnKind, MISSING, Prepared, Variable},
+    table::{ColumnKind, MISSING, Prepared, Table, Variable},
 };
 
 /// Up to this many variables, the scores of every imputation are small enough to keep for the next run.
@@ -30,7 +30,7 @@ const NOTED_TEMPERATURE: f64 = 2.0;
 
 impl DiscoverStudy {
     /// A copy that is cheap to send to a worker.
-    fn inputs(&self) -> Self {
+    pub(super) fn inputs(&self) -> Self {
         Self { source: self.source.clone(), setup: self.setup.clone(), ..Self::default() }
     }
 
@@ -39,7 +39,7 @@ impl DiscoverStudy {
     }
 
     /// The prepared table, and the key under which it is kept.
-    fn prepare_once(&self, context: &Context) -> Result<(Rc<Prepared>, u64), Error> {
+    pub(super) fn prepare_once(&self, context: &Context) -> Result<(Rc<Prepared>, u64), Error> {
         self.check()?;
         let grid = self.sheets().ok_or(Error::NoTable)?.grid(self.setup.choices.sheet);
         let key = hash_of(&(grid, self.setup.choices_in_force(), self.setup.recognition()));
@@ -48,6 +48,12 @@ impl DiscoverStudy {
         }
         context.crew.report("Reading the table", 0.0);
         Ok((context.cache.put(key, self.prepare()?), key))
+    }
+
+    /// The variables of its prepared table, or why that cannot be used.
+    pub(super) fn table_of<'a>(&self, prepared: &'a Prepared) -> Result<&'a Table, Error> {
+        let file = || self.source.as_ref().map(|source| source.name.clone()).unwrap_or_default();
+        prepared.table.as_ref().map_err(|cause| Error::Table { file: file(), cause: cause.clone() })
     }
 }
 
@@ -97,7 +103,11 @@ impl Job for Discover {
     type Error = Error;
 
     async fn run(self, context: &Context, partial: &dyn Fn(&Discovery)) -> Result<Discovery, Error> {
-        Run::new(&self.0, context)?.outcome(&self.0.setup.settings, partial).await
+        let run = Run::new(&self.0, context)?;
+        let outcome = run.outcome(&self.0.setup.settings, partial).await?;
+        let alive = || context.crew.report("Measuring the links", 1.0);
+        let sizes = discovery::sizes(self.0.table_of(&run.prepared)?, &outcome.posterior, &alive);
+        Ok(Discovery { sizes, ..outcome })
     }
 }
 
@@ -190,8 +200,7 @@ struct Run<'a> {
 impl<'a> Run<'a> {
     fn new(study: &'a DiscoverStudy, context: &'a Context) -> Result<Self, Error> {
         let (prepared, key) = study.prepare_once(context)?;
-        let file = || study.source.as_ref().map(|source| source.name.clone()).unwrap_or_default();
-        let table = prepared.table.as_ref().map_err(|cause| Error::Table { file: file(), cause: cause.clone() })?;
+        let table = study.table_of(&prepared)?;
         let (mut positions, settings) = ((0..table.variables.len()).collect_vec(), &study.setup.settings);
         let measurements = table.variables.iter().filter(|variable| variable.measurements.is_some()).count();
         if measurements > 0 {
@@ -280,6 +289,7 @@ impl<'a> Run<'a> {
             reason: self.plan.reason.clone(),
             notes,
             posterior,
+            sizes: Vec::new(),
         }
     }
 

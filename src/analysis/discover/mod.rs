@@ -2,25 +2,32 @@
 
 mod beliefs;
 mod edit;
+mod effect;
 pub mod figures;
 mod intake;
 mod jobs;
 mod links;
 mod orientation;
 mod outcome;
+mod profile;
+mod quantity;
 mod sharing;
 mod shown;
 mod simulated;
+mod sizes;
 
 use std::sync::Arc;
 
 pub use beliefs::{Finding, Resolved, Verdict};
 pub use edit::Edit;
+pub use effect::{Adjustment, Direction, Effect, EffectError, Intervene, Intervention, Response};
 pub(super) use jobs::states_of;
 pub use jobs::{Discover, Inspect, SweepStrengths, WithoutBeliefs};
 pub use links::Link;
 pub use orientation::Orientation;
 pub use outcome::{Baseline, Discovery, NOT_CAUSE, Sweep, estimate};
+pub use profile::Profile;
+pub use quantity::{Level, signed};
 use serde::{Deserialize, Serialize};
 pub use shown::{GraphKind, Shown};
 

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::{DiscoverStudy, GraphKind, Setup};
 use crate::{
     beliefs::Comparison,
-    discovery::{Method, Plan, Posterior},
+    discovery::{Method, Plan, Posterior, Question, Size},
     figure::number,
+    table::Names,
 };
 
 /// Goes with every result.
@@ -45,6 +46,8 @@ pub struct Discovery {
     pub notes: Vec<String>,
     /// The probabilities.
     pub posterior: Posterior,
+    /// The sign and the size of each link that is not faint, by its ends.
+    pub sizes: Vec<Size>,
 }
 
 /// The result of a run without any belief.
@@ -63,6 +66,22 @@ pub struct Sweep {
 }
 
 impl Discovery {
+    /// The questions about order that are worth asking, the most telling first. A pair whose order the user has stated
+    /// is not asked about again.
+    pub fn questions(&self) -> Vec<Question> {
+        if self.posterior.method == Method::DagMcmc {
+            return Vec::new();
+        }
+        let names = Names::new(&self.posterior.names);
+        let stated = self.setup.priors.statements.iter().filter(|said| said.claim.is_about_order());
+        let stated: Vec<_> =
+            stated.filter_map(|said| names.position(&said.from).zip(names.position(&said.to))).collect();
+        let is_new = |&Question { first, second, .. }: &Question| {
+            !stated.contains(&(first, second)) && !stated.contains(&(second, first))
+        };
+        self.posterior.questions().into_iter().filter(Question::is_telling).filter(is_new).collect()
+    }
+
     /// How it was computed, and how far it can be trusted, in a sentence or two.
     pub fn summary(&self) -> String {
         let Posterior { names, space, method, samples, converged, .. } = &self.posterior;

@@ -25,6 +25,7 @@ pub(super) fn copy(study: &DiscoverStudy, disclosure: &Disclosure) -> DiscoverSt
         reason: outcome.reason.clone(),
         notes: outcome.notes.clone(),
         posterior: outcome.posterior.clone(),
+        sizes: outcome.sizes.clone(),
     };
     let sweep = |sweep: &Sweep| Sweep {
         table_sha256: sweep.table_sha256.clone(),

@@ -8,9 +8,11 @@ use super::{
     DiscoverStudy, Discovery, Link,
     figures::{FAINTEST, graph},
     orientation::{self, Orientation},
+    sizes,
 };
 use crate::{
     beliefs::{Comparison, KnownGraph},
+    discovery::Size,
     figure::{Edge, EdgeKind, Graph, number},
 };
 
@@ -65,6 +67,7 @@ pub struct Shown {
     pub links: Vec<Link>,
     /// The links under the threshold, likewise.
     pub weaker: Vec<Link>,
+    sizes: Vec<Size>,
     is_converged: bool,
     /// The links in view, with the settled directions that [`GraphKind::Adjacencies`] hides.
     settled: Vec<Link>,
@@ -96,7 +99,16 @@ impl Discovery {
         links.sort_by(|one, other| other.probability().total_cmp(&one.probability()));
         let (links, weaker) = links.into_iter().partition(is_in_view);
         let names = posterior.names.clone();
-        Shown { kind, threshold, names, links, weaker, is_converged: posterior.converged, settled }
+        Shown {
+            kind,
+            threshold,
+            names,
+            links,
+            weaker,
+            sizes: self.sizes.clone(),
+            is_converged: posterior.converged,
+            settled,
+        }
     }
 }
 
@@ -122,11 +134,22 @@ impl Shown {
         link.words(&self.names)
     }
 
+    /// The sign and the size of a link.
+    pub fn size(&self, link: &Link) -> Option<Size> {
+        sizes::find(&self.sizes, link.from, link.to)
+    }
+
+    /// Explains the sizes in the figure, if it has any.
+    pub fn key(&self) -> Option<&'static str> {
+        self.links.iter().any(|link| self.size(link).is_some()).then_some(Size::KEY)
+    }
+
     /// The figure, to be drawn at [`Self::threshold`]. It holds weaker links too, which shape its layout.
     pub fn graph(&self) -> Graph {
         let weaker = self.weaker.iter().take_while(|link| link.probability() >= FAINTEST);
         let edges = self.links.iter().chain(weaker).map(|link| Edge {
             kind: if link.is_directed { EdgeKind::Plain } else { EdgeKind::Undirected },
+            label: self.size(link).map(|size| format!("({})", size.label())).unwrap_or_default(),
             ..Edge::new(link.from, link.to, link.probability())
         });
         graph(self.kind.title(), &self.names, self.is_converged, edges)

@@ -18,7 +18,9 @@ pub enum Edit {
     Load(Box<NamedNetwork>),
     /// Says that a variable was seen in a state, or takes that back if it has been said.
     Observe(usize, usize),
-    /// Takes back all evidence.
+    /// Sets a variable to a state, or takes that back if it is set so.
+    Set(usize, usize),
+    /// Takes back all evidence and interventions.
     ClearEvidence,
 }
 
@@ -33,8 +35,15 @@ pub enum Error {
 pub(super) fn apply(study: &mut NetworkStudy, edit: Edit) -> Result<Option<Notice>, Error> {
     match edit {
         Edit::Load(model) => return Ok(load(study, *model)),
-        Edit::Observe(variable, state) => observe(&mut study.evidence, variable, state),
-        Edit::ClearEvidence => study.evidence.clear(),
+        Edit::Observe(variable, state) => {
+            study.interventions.remove(&variable);
+            observe(&mut study.evidence, variable, state);
+        }
+        Edit::Set(variable, state) => {
+            study.evidence.remove(&variable);
+            observe(&mut study.interventions, variable, state);
+        }
+        Edit::ClearEvidence => (study.evidence, study.interventions) = Default::default(),
     }
     study.validate().map(|()| None).map_err(|_| Error::NoSuchState)
 }

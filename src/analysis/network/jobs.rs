@@ -21,6 +21,8 @@ pub struct Query {
     pub model: Arc<NamedNetwork>,
     /// What was seen.
     pub evidence: Evidence,
+    /// What was set.
+    pub interventions: Evidence,
 }
 
 impl Job for Query {
@@ -31,7 +33,8 @@ impl Job for Query {
 
     async fn run(self, context: &Context, _partial: &dyn Fn(&QueryResult)) -> Result<QueryResult, Infallible> {
         context.crew.report("Answering", 0.0);
-        Ok(QueryResult { answer: self.model.network.query(&self.evidence), evidence: self.evidence })
+        let Self { model, evidence, interventions } = self;
+        Ok(QueryResult { answer: model.network.query_after(&interventions, &evidence), evidence, interventions })
     }
 }
 

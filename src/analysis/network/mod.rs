@@ -111,8 +111,10 @@ impl Analysis {
 /// The result of a query.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct QueryResult {
-    /// What was asked.
+    /// What was seen.
     pub evidence: Evidence,
+    /// What was set.
+    pub interventions: Evidence,
     /// The answer, or why there is none.
     pub answer: Result<Answer, QueryError>,
 }
@@ -124,11 +126,17 @@ pub struct NetworkStudy {
     pub model: Option<Arc<NamedNetwork>>,
     /// The evidence as it stands.
     pub evidence: Evidence,
+    /// The variables that are set, each with its state. None of them is in the evidence.
+    pub interventions: Evidence,
     /// The last result for this network.
     pub result: Option<Stored<QueryResult>>,
 }
 
 impl NetworkStudy {
+    /// Goes with every answer under an intervention.
+    pub const TAKES_ARROWS_AS_CAUSES: &str = "Setting a variable takes every arrow as a cause, and assumes that no common \
+                                              cause is missing. A direction that was chosen, and not found, can decide the answer.";
+
     /// A study of a network, with no evidence.
     pub fn new(model: NamedNetwork) -> Self {
         Self { model: Some(Arc::new(model)), ..Self::default() }
@@ -151,9 +159,20 @@ impl NetworkStudy {
 
     /// The network with the last result's evidence and probabilities in its nodes.
     pub fn graph(&self) -> Option<Graph> {
+        let (interventions, evidence) = self.asked();
+        let answer = self.result.as_ref().and_then(|result| result.answer.as_ref().ok());
+        Some(self.network()?.graph_after(interventions, evidence, answer))
+    }
+
+    /// Whether anything is seen or set.
+    pub fn has_conditions(&self) -> bool {
+        !self.evidence.is_empty() || !self.interventions.is_empty()
+    }
+
+    /// What was set and what was seen, for the last result or else as they stand.
+    pub fn asked(&self) -> (&Evidence, &Evidence) {
         let result = self.result.as_deref();
-        let evidence = result.map_or(&self.evidence, |result| &result.evidence);
-        Some(self.network()?.graph(evidence, result.and_then(|result| result.answer.as_ref().ok())))
+        result.map_or((&self.interventions, &self.evidence), |result| (&result.interventions, &result.evidence))
     }
 }
 
@@ -194,13 +213,14 @@ impl Study for NetworkStudy {
     }
 
     fn inputs_hash(&self) -> u64 {
-        hash_of(&(self.subject(), &self.evidence))
+        hash_of(&(self.subject(), &self.evidence, &self.interventions))
     }
 
     fn job(&self) -> Query {
         Query {
             model: self.model.clone().expect("a study that can run has a network"),
             evidence: self.evidence.clone(),
+            interventions: self.interventions.clone(),
         }
     }
 
@@ -240,8 +260,14 @@ impl Study for NetworkStudy {
                 answer.marginals.iter().map(Vec::len).eq(sizes())
                     && answer.marginals.iter().flatten().all(|probability| (0.0..=1.0).contains(probability))
             };
-            network.admits(&self.evidence)
-                && self.result.iter().all(|result| network.admits(&result.evidence) && result.answer.iter().all(sound))
+            let admits = |(interventions, evidence): (&Evidence, &Evidence)| {
+                network.admits(interventions)
+                    && network.admits(evidence)
+                    && !evidence.keys().any(|seen| interventions.contains_key(seen))
+            };
+            admits((&self.interventions, &self.evidence))
+                && admits(self.asked())
+                && self.result.iter().all(|result| result.answer.iter().all(sound))
         };
         match self.network().map_or(*self == Self::default(), fits) {
             true => Ok(()),

@@ -26,10 +26,20 @@ pub(super) fn copy(study: &NetworkStudy, disclosure: &Disclosure) -> NetworkStud
     let result = study.result.as_ref().map(|result| {
         let answer = match &result.answer {
             // The refusal quotes the states that conflict.
-            Err(QueryError::Impossible(_)) if withholds => model.network.query(&result.evidence),
+            Err(QueryError::Impossible(_)) if withholds => {
+                model.network.query_after(&result.interventions, &result.evidence)
+            }
             answer => answer.clone(),
         };
-        Stored::of_release(QueryResult { evidence: result.evidence.clone(), answer }, result.methods)
+        Stored::of_release(
+            QueryResult { evidence: result.evidence.clone(), interventions: result.interventions.clone(), answer },
+            result.methods,
+        )
     });
-    NetworkStudy { model: Some(Arc::new(model)), evidence: study.evidence.clone(), result }
+    NetworkStudy {
+        model: Some(Arc::new(model)),
+        evidence: study.evidence.clone(),
+        interventions: study.interventions.clone(),
+        result,
+    }
 }

@@ -4,14 +4,18 @@ mod beliefs;
 mod column;
 mod columns;
 mod effect;
+mod intervene;
 mod many;
 mod pair;
+mod profile;
+mod questions;
 mod result;
 mod settings;
 mod tiers;
 
 use std::sync::Arc;
 
+pub use questions::question;
 use stemma::{
     analysis::{
         Analysis, Area, Notice, Stored, Study,
@@ -43,6 +47,7 @@ enum Tab {
     Columns,
     Beliefs,
     Effect,
+    Intervene,
 }
 
 /// A dependency of a memo that compares by address, so that an unchanged result costs nothing however large it is.
@@ -90,6 +95,7 @@ pub fn View() -> Html {
         (Tab::Columns, "Columns"),
         (Tab::Beliefs, "Beliefs"),
         (Tab::Effect, "Effect of beliefs"),
+        (Tab::Intervene, "Set a variable"),
     ];
     let tabs =
         tabs.into_iter().filter(|(tab, _)| *tab != Tab::Columns || !read_only).map(|(tab, title)| (tab, title.into()));
@@ -113,12 +119,20 @@ pub fn View() -> Html {
                 <columns::Doubts />
                 <result::Status {plan} />
                 {match tab {
-                    Tab::Graph => html! { <><result::GraphView {pair} {on_pair} /><result::Remarks /></> },
+                    Tab::Graph => html! {
+                        <>
+                            <result::GraphView pair={pair.clone()} {on_pair} />
+                            if let Some(pair) = pair { <profile::PairProfile {pair} /> }
+                            <questions::Questions />
+                            <result::Remarks />
+                        </>
+                    },
                     Tab::Matrix => html! { <><result::MatrixView {pair} {on_pair} /><result::Remarks /></> },
                     Tab::Pairs => html! { <><result::PairList {pair} {on_pair} /><result::Remarks /></> },
                     Tab::Columns => html! { <div class="stack" onfocusin={hold}><columns::Columns /></div> },
                     Tab::Beliefs => html! { <beliefs::Beliefs {pair} {on_pair} /> },
                     Tab::Effect => html! { <effect::Effect {pair} {on_pair} /> },
+                    Tab::Intervene => html! { <intervene::Panel {pair} {on_pair} /> },
                 }}
             </div>
         </div>
@@ -135,7 +149,7 @@ fn Empty() -> Html {
     html! {
         <div class="empty">
             <h2>{ "Drop a table" }</h2>
-            <p>{ "A CSV, TSV or xlsx file, with one column for each variable and one row for each observation. \
+            <p>{ "A CSV, TSV, xlsx or Stata file, with one column for each variable and one row for each observation. \
                   You can then say what you believe comes before what, and see the probability of every edge." }</p>
             if !analysis.discover.is_empty() {
                 <p class="notice">{ "The beliefs or the known graph that you dropped will apply to that table." }</p>

@@ -174,6 +174,7 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
             </div>
             <GraphFigure graph={drawn} layout_of={layout} name="edges" {exported} threshold={shown.threshold} {selected} {on_select} />
             <small>{ shown.sentence() }</small>
+            if let Some(key) = shown.key().filter(|_| against_known.is_none()) { <small>{ key }</small> }
             if let Some(cycle) = cycle {
                 <p class="notice warn">
                     { cycle }{ " A network made from them leaves out the least probable edge of each cycle." }
@@ -263,6 +264,7 @@ pub(super) fn PairList(PairProps { on_pair, .. }: &PairProps) -> Html {
                 <td class="number">{ spell(edge) }</td>
                 <td class="number">{ result.posterior.ancestor(from, to).map(spell) }</td>
                 <td>{ drawn }</td>
+                <td class="number">{ result.size(from, to).map(|size| size.label()) }</td>
             </>
         }
     });
@@ -274,6 +276,7 @@ pub(super) fn PairList(PairProps { on_pair, .. }: &PairProps) -> Html {
         "That edge",
         "Any path that way",
         "In the graph",
+        "Size",
     ];
     html! {
         <div class="card">

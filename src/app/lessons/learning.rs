@@ -1,4 +1,4 @@
-//! Lessons 2, 3 and 5, which each learn a small network from its own rows.
+//! Lessons 2, 3, 5 and 6, which each learn a small network from its own rows.
 
 use std::rc::Rc;
 
@@ -11,7 +11,7 @@ use stemma::{
 };
 use yew::prelude::*;
 
-use super::{Props, controls};
+use super::{Props, asking::asking, controls};
 use crate::{
     figures::{GraphFigure, MatrixFigure, PlotFigure},
     session::{Page, use_session},
@@ -42,11 +42,12 @@ pub fn Learning(props: &Props) -> Html {
         match place.lesson {
             Lesson::Direction => direction(place, results),
             Lesson::Priors => priors(place, results),
+            Lesson::Causes => asking(props, place, &results[0]),
             _ => programs(place, results),
         }
     });
     let beliefs: Vec<_> = Beliefs::ALL.map(|(beliefs, name)| (beliefs, name.into())).into();
-    let compares = place.lesson != Lesson::Direction && !shows_truth(place);
+    let compares = matches!(place.lesson, Lesson::Priors | Lesson::Programs) && !shows_truth(place);
     let analysis = session.analysis();
     let real_family = session.callback(|session, _| {
         session.edit(stemma::workspace::Edit::Demo(Area::Lineage));
@@ -57,13 +58,16 @@ pub fn Learning(props: &Props) -> Html {
             <div class="row lesson-controls">
                 if !shows_truth(place) {
                     { controls::rows(props, if place.lesson == Lesson::Programs { "Features" } else { "Rows" }) }
-                    if place.lesson != Lesson::Direction { { controls::strength(props) } }
+                    if compares { { controls::strength(props) } }
                 }
                 if place.lesson == Lesson::Priors {
                     <Select<Beliefs> label="Beliefs" options={beliefs} value={place.beliefs}
                         onchange={props.set(|place, beliefs| place.beliefs = beliefs)} />
                 }
                 { controls::seed(props) }
+                if !place.answers.is_empty() {
+                    <button onclick={props.set(|place, _| place.answers.clear())}>{ "Take back my answers" }</button>
+                }
                 if place.lesson == Lesson::Programs && analysis.lineage.is_empty() && !analysis.read_only {
                     <button onclick={real_family}>{ "See a real family" }</button>
                 }
@@ -81,7 +85,7 @@ fn shows_truth(place: &Place) -> bool {
     (place.lesson, place.step) == (Lesson::Programs, 0)
 }
 
-fn panel(name: &'static str, title: &str, about: String, mut edges: Vec<Edge>, stage: Graph) -> Html {
+pub fn panel(name: &'static str, title: &str, about: String, mut edges: Vec<Edge>, stage: Graph) -> Html {
     let (tally, remark) = (pictures::tally(&edges), pictures::thin_labels(&mut edges));
     let graph = Rc::new(Graph { title: format!("{title}: {about}"), edges, ..stage });
     html! {

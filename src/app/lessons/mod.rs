@@ -1,5 +1,6 @@
 //! The lessons view. Its whole state is in the address, so any moment of a lesson has a link.
 
+mod asking;
 mod clinic;
 mod controls;
 mod experiment;
@@ -124,6 +125,7 @@ pub fn View() -> Html {
                 match place.lesson {
                     Lesson::Network => html! { <clinic::Clinic ..props /> },
                     Lesson::Experiment => html! { <experiment::Curves ..props /> },
+                    _ if place.shows_doing() => html! { <asking::SeeingAndDoing ..props /> },
                     lesson => html! { <learning::Learning key={lesson.number()} ..props /> },
                 }
             }

@@ -23,7 +23,7 @@ use crate::{
     exports::export,
     figures::GraphFigure,
     session::{Page, Session, use_session},
-    widgets::{Card, FileButton, once},
+    widgets::{Card, FileButton, Select, once},
 };
 
 fn edit(session: &Session, edit: Edit) {
@@ -50,6 +50,7 @@ pub fn View() -> Html {
     let study = analysis.network.clone();
     let drawn = use_memo((study.model.clone(), study.result.clone()), |_| study.graph().map(Rc::new));
     let selected = use_state_eq(|| None);
+    let sets = use_state_eq(|| false);
     let (Some(model), Some(graph)) = (study.model.clone(), (*drawn).clone()) else { return invitation(&session) };
 
     let variable = match *selected {
@@ -60,7 +61,8 @@ pub fn View() -> Html {
         let selected = selected.setter();
         Callback::from(move |selection| selected.set(selection))
     };
-    let observe = session.callback(|session, (variable, state)| edit(session, Edit::Observe(variable, state)));
+    let click = if *sets { Edit::Set } else { Edit::Observe };
+    let observe = session.callback(move |session, (variable, state)| edit(session, click(variable, state)));
     let has_answer = matches!(study.current(), Some(Ok(_)));
     let network = &model.network;
     html! {
@@ -76,8 +78,8 @@ pub fn View() -> Html {
                         <button disabled={!has_answer} onclick={saving(&session, Format::Marginals)}>{ "Save probabilities" }</button>
                     </div>
                 </Card>
-                { evidence(&session, &study, network) }
-                <variable::Distribution {variable} onchoose={select.reform(|node| Some(Selection::Node(node)))} />
+                { evidence(&session, &study, network, &sets) }
+                <variable::Distribution {variable} onstate={observe.clone()} onchoose={select.reform(|node| Some(Selection::Node(node)))} />
                 if !analysis.read_only { <simulation::Simulate /> }
             </div>
             <div class="stack">
@@ -133,11 +135,14 @@ fn invitation(session: &Session) -> Html {
     }
 }
 
-fn evidence(session: &Session, study: &NetworkStudy, network: &Network) -> Html {
+fn evidence(session: &Session, study: &NetworkStudy, network: &Network, sets: &UseStateHandle<bool>) -> Html {
     let read_only = session.analysis().read_only;
-    let observations = study.evidence.iter().zip(network.observations(&study.evidence)).map(|((&variable, &state), words)| {
+    let seen = study.evidence.iter().map(|(&variable, &state)| Edit::Observe(variable, state));
+    let set = study.interventions.iter().map(|(&variable, &state)| Edit::Set(variable, state));
+    let set = set.zip(network.observations(&study.interventions).into_iter().map(|words| format!("set {words}")));
+    let observations = set.chain(seen.zip(network.observations(&study.evidence))).map(|(undoing, words)| {
         let words = printable(&words).into_owned();
-        let onclick = once(&session.callback(move |session, ()| edit(session, Edit::Observe(variable, state))));
+        let onclick = once(&session.callback(move |session, ()| edit(session, undoing.clone())));
         html! {
             <li class="row">
                 <span class="grow">{ &words }</span>
@@ -146,20 +151,27 @@ fn evidence(session: &Session, study: &NetworkStudy, network: &Network) -> Html 
         }
     });
     let clear = session.callback(|session, _| edit(session, Edit::ClearEvidence));
+    let is_empty = !study.has_conditions();
+    let clicks = vec![(false, "Sees a state".into()), (true, "Sets a state".into())];
     let actions = html! {
-        <button class="small" disabled={read_only || study.evidence.is_empty()} onclick={clear}>{ "Clear evidence" }</button>
+        <button class="small" disabled={read_only || is_empty} onclick={clear}>{ "Clear evidence" }</button>
     };
     html! {
         <Card title="Evidence" {actions}>
-            if study.evidence.is_empty() {
-                <p class="muted">{ "Click a state, in the graph or below, to say that it was seen. Click it again to take it back." }</p>
+            <Select<bool> label="A click" options={clicks} value={**sets} disabled={read_only} onchange={sets.setter().to_callback()} />
+            if is_empty {
+                <p class="muted">{ "Click a state, in the graph or below, to see or set it. Click it again to take it back." }</p>
             } else {
                 <ul class="plain network-evidence">{ for observations }</ul>
-                if let Some(Ok(answer)) = study.current() {
+                if let Some(Ok(answer)) = study.current().filter(|_| !study.evidence.is_empty()) {
                     <p class="muted">{ format!("The chance of seeing this is {}.", answer.likelihood()) }</p>
                 }
             }
-            <small>{ "These are the effects of seeing a state, not of causing it." }</small>
+            if study.interventions.is_empty() {
+                <small>{ "These are the effects of seeing a state, not of causing it." }</small>
+            } else {
+                <small>{ NetworkStudy::TAKES_ARROWS_AS_CAUSES }</small>
+            }
         </Card>
     }
 }

@@ -64,7 +64,7 @@ pub fn Simulate() -> Html {
                 <button onclick={learn}>{ "Learn from the rows" }</button>
                 <button onclick={save}>{ "Save as CSV" }</button>
             </div>
-            if !session.analysis().network.evidence.is_empty() { <small>{ Simulation::IGNORES_EVIDENCE }</small> }
+            if session.analysis().network.has_conditions() { <small>{ Simulation::IGNORES_EVIDENCE }</small> }
         </Card>
     }
 }

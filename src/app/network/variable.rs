@@ -2,14 +2,9 @@
 
 use std::sync::Arc;
 
-use stemma::{
-    analysis::network::{Edit, NamedNetwork},
-    figure::percent,
-    text::printable,
-};
+use stemma::{analysis::network::NamedNetwork, figure::percent, text::printable};
 use yew::prelude::*;
 
-use super::edit;
 use crate::{
     session::use_session,
     widgets::{Card, Select, Table, once},
@@ -23,11 +18,13 @@ fn text(name: &str) -> AttrValue {
 pub struct DistributionProps {
     pub variable: usize,
     pub onchoose: Callback<usize>,
+    /// Hears of a click on a state, with its variable.
+    pub onstate: Callback<(usize, usize)>,
 }
 
-/// All of a variable's states, each a button that observes it.
+/// All of a variable's states, each a button that sees or sets it.
 #[component]
-pub fn Distribution(&DistributionProps { variable, ref onchoose }: &DistributionProps) -> Html {
+pub fn Distribution(&DistributionProps { variable, ref onchoose, ref onstate }: &DistributionProps) -> Html {
     let session = use_session();
     let analysis = session.analysis();
     let study = &analysis.network;
@@ -36,14 +33,15 @@ pub fn Distribution(&DistributionProps { variable, ref onchoose }: &Distribution
     };
     let answer = study.result.as_ref().and_then(|result| result.answer.as_ref().ok());
     let states = network.variables()[variable].states.iter().enumerate().map(|(state, name)| {
-        let seen = study.evidence.get(&variable) == Some(&state);
+        let fixed = [("seen", &study.evidence), ("set", &study.interventions)];
+        let verb = fixed.into_iter().find(|(_, states)| states.get(&variable) == Some(&state)).map(|(verb, _)| verb.to_owned());
         let probability = answer.map(|answer| answer.marginals[variable][state]);
-        let onclick = once(&session.callback(move |session, ()| edit(session, Edit::Observe(variable, state))));
+        let onclick = once(&onstate.reform(move |()| (variable, state)));
         html! {
-            <button class="network-state" aria-pressed={seen.to_string()} disabled={analysis.read_only} {onclick}
+            <button class="network-state" aria-pressed={verb.is_some().to_string()} disabled={analysis.read_only} {onclick}
                 style={format!("--share:{:.1}%", 100.0 * probability.unwrap_or(0.0))}>
                 <span>{ text(name) }</span>
-                <span class="number">{ if seen { "seen".to_owned() } else { probability.map(percent).unwrap_or_default() } }</span>
+                <span class="number">{ verb.or(probability.map(percent)).unwrap_or_default() }</span>
             </button>
         }
     });

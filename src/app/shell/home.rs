@@ -84,7 +84,7 @@ pub fn Home() -> Html {
             <KeptWork />
             <div class="offers">{ for OFFERS.iter().map(card) }</div>
             <p class="lead">
-                { "Teaching? " }<a href={Page::Lessons.fragment()}>{ "Five short lessons" }</a>
+                { "Teaching? " }<a href={Page::Lessons.fragment()}>{ "Six short lessons" }</a>
                 { " show why beliefs about order help." }
             </p>
         </div>

@@ -10,7 +10,7 @@ use stemma::{
             figures::{FAINTEST, Relation, adjacent_pairs},
         },
     },
-    discovery::{Estimate, Posterior},
+    discovery::{Estimate, Posterior, Question},
     table::ColumnKind,
 };
 
@@ -88,17 +88,26 @@ fn print_edges(study: &DiscoverStudy, result: &Discovery, console: &Console) -> 
             relations.map(|relation| relation.of(posterior, edge.from, edge.to).map(spell).unwrap_or_default());
         let is_best = posterior.best.parents[edge.to].contains(&edge.from);
         let ends = [edge.from, edge.to].map(|end| posterior.names[end].clone());
-        ends.into_iter().chain(numbers).chain([if is_best { "yes" } else { "" }.to_owned()]).collect()
+        let size = result.size(edge.from, edge.to).map(|size| size.label()).unwrap_or_default();
+        ends.into_iter().chain(numbers).chain([if is_best { "yes" } else { "" }.to_owned(), size]).collect()
     });
     console.line(format_args!("Edges of probability {least} or more:"))?;
     console.line("")?;
-    console.table(&["From", "To", "Probability", "Either direction", "Ancestor", "In best DAG"], rows)?;
+    console.table(&["From", "To", "Probability", "Either direction", "Ancestor", "In best DAG", "Size"], rows)?;
     let shown = result.shown(GraphKind::Links, study.threshold);
     let open = shown.links.iter().filter(|link| !link.is_directed).map(|link| shown.words(link)).join(", ");
     if !open.is_empty() {
         console.line("")?;
         console.line(format_args!("Joined, in a direction that is not settled: {open}."))?;
     }
+    let question = |asked: Question| {
+        vec![
+            format!("{} or {}", posterior.names[asked.first], posterior.names[asked.second]),
+            format!("{:.1}", asked.bits),
+        ]
+    };
+    let questions = result.questions().into_iter().take(Question::USUAL).map(question);
+    console.section(&["Ask next which comes first", "Directions that it settles"], questions.collect())?;
     if let Some(note) = shown.cycle_note() {
         console.note(note);
     }
@@ -183,7 +192,18 @@ fn as_json(study: &DiscoverStudy, result: &Discovery) -> Value {
             .collect_vec()
     });
     let links = result.shown(GraphKind::Links, study.threshold).links.into_iter().map(|link| {
-        json!({ "from": names[link.from], "to": names[link.to], "probability": link.probability(), "directed": link.is_directed })
+        let size = result.size(link.from, link.to);
+        json!({
+            "from": names[link.from],
+            "to": names[link.to],
+            "probability": link.probability(),
+            "directed": link.is_directed,
+            "sign": size.map(|size| size.sign),
+            "size": size.map(|size| size.correlation),
+        })
+    });
+    let questions = result.questions().into_iter().map(|asked| {
+        json!({ "first": names[asked.first], "second": names[asked.second], "share": asked.share, "bits": asked.bits })
     });
     let best = posterior.best.edges().map(|(from, to)| json!({ "from": names[from], "to": names[to] }));
     let baseline = study.matching_baseline().map(|baseline| &baseline.posterior);
@@ -200,6 +220,7 @@ fn as_json(study: &DiscoverStudy, result: &Discovery) -> Value {
         "seed": result.setup.settings.seed,
         "adjacencies": adjacencies.collect_vec(),
         "links": links.collect_vec(),
+        "questions": questions.collect_vec(),
         "ancestry": ancestry.collect_vec(),
         "best_dag": best.collect_vec(),
         "beliefs": beliefs.collect_vec(),

@@ -9,10 +9,11 @@ use itertools::{Itertools, izip};
 use super::{
     Blocks, Factor, Forms,
     features::{Block, Space, chi_square, remove, residuals},
-    pilot::{ancestors, climb, strongest_first},
+    pilot::{climb, strongest_first},
 };
 use crate::discovery::{
     Column, Data,
+    draws::ancestors,
     measured::{dot, partition},
 };
 
@@ -50,7 +51,7 @@ impl Fit {
 
     /// The mean χ² less 1 between a variable and an earlier one that is no parent, given its parents.
     fn excess_of_missing_links(&self, alive: &dyn Fn()) -> f64 {
-        let depth = |variable: usize| ancestors(&self.parents, [variable].into_iter()).iter().filter(|&&is| is).count();
+        let depth = |variable: usize| ancestors(&self.parents, [variable]).iter().filter(|&&is| is).count();
         let order = self.order.iter().copied().filter(|&variable| self.blocks[variable].straight > 0);
         let order = order.sorted_by_cached_key(|&variable| depth(variable)).collect_vec();
         let straight = |variable: usize| self.score.features(variable).take(self.blocks[variable].straight);

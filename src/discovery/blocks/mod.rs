@@ -19,12 +19,11 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     factor::Factor,
     features::group_means,
-    form::{Forms, screened_rows},
+    form::{Forms, screened_rows, spaced_rows},
 };
 use self::{
     factor::Gram,
     features::{Block, Space},
-    form::spaced_rows,
     misfit::Fit,
 };
 use super::{Column, Data};

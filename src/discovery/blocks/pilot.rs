@@ -4,6 +4,7 @@ use itertools::Itertools;
 use libm::log;
 
 use super::{Blocks, Factor};
+use crate::discovery::draws::ancestors;
 
 const MOST_PARENTS: usize = 8;
 /// Gains closer than this are equal, so that rounding never chooses between equivalent graphs.
@@ -26,7 +27,7 @@ pub fn climb(score: &Blocks, order: &[usize], alive: &dyn Fn()) -> Vec<Vec<usize
         let (mut best, mut changes) = (0.0, Vec::new());
         for (&child, &parent) in order.iter().cartesian_product(order) {
             let (gain, is_there) = (gains[child][parent], parents[child].contains(&parent));
-            if gain > best + TIE && (is_there || !ancestors(&parents, [parent].into_iter())[child]) {
+            if gain > best + TIE && (is_there || !ancestors(&parents, [parent])[child]) {
                 (best, changes) = (gain, vec![(parent, child)]);
             }
             if is_there && gain + gains[parent][child] > best + TIE && !has_detour(&parents, parent, child) {
@@ -68,15 +69,4 @@ fn toggles(score: &Blocks, child: usize, parents: &[usize]) -> Vec<f64> {
 /// Whether a path of two edges or more leads from one variable to another.
 fn has_detour(parents: &[Vec<usize>], from: usize, to: usize) -> bool {
     ancestors(parents, parents[to].iter().copied().filter(|&parent| parent != from))[from]
-}
-
-/// For each variable, whether it is one of some variables or an ancestor of one.
-pub fn ancestors(parents: &[Vec<usize>], of: impl Iterator<Item = usize>) -> Vec<bool> {
-    let (mut seen, mut open) = (vec![false; parents.len()], of.collect_vec());
-    while let Some(next) = open.pop() {
-        if !std::mem::replace(&mut seen[next], true) {
-            open.extend(&parents[next]);
-        }
-    }
-    seen
 }

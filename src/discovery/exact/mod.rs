@@ -17,7 +17,7 @@ use self::{
     stream::{LOW_BITS, PAGE},
 };
 use super::{
-    Error, Estimate, Knowledge, Posterior, Problem, ancestry, best,
+    Draws, Error, Estimate, Knowledge, Posterior, Problem, ancestry, best,
     families::Places,
     model::Before,
     subsets::choose_up_to,
@@ -96,11 +96,12 @@ pub fn run(problem: Problem, crew: &Crew) -> Result<Posterior, Error> {
         let family = |child| model.all(child).shallow().draw_fitting(Before(&places, places[child]), &mut rng) as u32;
         (0..order.len()).map(family).collect()
     };
-    let graphs = orders[..settings.ancestry_draws].iter().map(graph).collect();
+    let graphs: Vec<_> = orders[..settings.ancestry_draws].iter().map(graph).collect();
     Ok(Posterior {
         converged: true,
         edges: edges
             .list(tally.by_edge(&model, &edges).iter().map(|&probability| Estimate { probability, error: 0.0 })),
+        draws: Draws::of(&model, &graphs),
         ancestry: ancestry::of(&model, &[graphs]),
         best: best::search(&model, &prior, &orders[..STARTS], &mut rng),
         ..blank

@@ -22,8 +22,8 @@ use self::{
     tempering::{Chain, Stretch},
 };
 use super::{
-    Dag, Edge, Estimate, Knowledge, Posterior, Problem, Settings, Space, ancestry, best, model::Model, order::REACH,
-    prior::OrderWeights, tally::Edges,
+    Dag, Draws, Edge, Estimate, Knowledge, Posterior, Problem, Settings, Space, ancestry, best, model::Model,
+    order::REACH, prior::OrderWeights, tally::Edges,
 };
 use crate::crew::{Common, Crew, PieceKind};
 
@@ -187,7 +187,7 @@ pub async fn run(problem: Problem<'_>, crew: &Crew, partial: &dyn Fn(&Posterior)
     run.orders.extend(run.best.map(|(_, order)| order));
     let best = best::search(model, prior, &run.orders, &mut ChaCha8Rng::seed_from_u64(settings.seed));
     let best = if best.log_score > result.best.log_score { best } else { result.best };
-    Posterior { ancestry: ancestry::of(model, &graphs), best, ..result }
+    Posterior { ancestry: ancestry::of(model, &graphs), draws: Draws::of(model, &graphs.concat()), best, ..result }
 }
 
 pub fn pieces() -> Vec<PieceKind> {

@@ -30,6 +30,7 @@ pub(super) fn discovery(study: &DiscoverStudy, shown: &Shown) -> String {
     [
         paragraphs(remarks),
         figure(&shown.svg()),
+        shown.key().map(aside).unwrap_or_default(),
         part("h3", "Edges", links(shown)),
         beliefs(&result.setup.priors),
         settings(used),
@@ -47,10 +48,16 @@ fn links(shown: &Shown) -> String {
             true => String::new(),
             false => format!("either: {from} first {forwards:.2}, {to} first {:.2}", (probability - forwards).max(0.0)),
         };
-        [shown.words(link), format!("{probability:.3}{error}"), direction]
+        [
+            shown.words(link),
+            format!("{probability:.3}{error}"),
+            direction,
+            shown.size(link).map(|size| size.label()).unwrap_or_default(),
+        ]
     };
     let direction = if shown.links.iter().all(|link| link.is_directed) { "" } else { "Direction" };
-    let mut html = table(&["Edge", "Probability", direction], shown.links.iter().map(row));
+    let size = if shown.key().is_some() { "Size" } else { "" };
+    let mut html = table(&["Edge", "Probability", direction, size], shown.links.iter().map(row));
     let weaker = shown.weaker.iter().filter(|link| link.probability() >= FAINTEST);
     let weaker = weaker.map(|link| format!("{} ({:.2})", shown.words(link), link.probability())).collect_vec();
     if !weaker.is_empty() {

@@ -41,6 +41,15 @@ pub struct Share {
     pub probability: Option<f64>,
     /// Whether it was observed.
     pub observed: bool,
+    /// Whether its variable was set, and not only seen.
+    pub is_set: bool,
+}
+
+impl Share {
+    /// What stands in place of the probability of an observed state.
+    pub fn verb(&self) -> &'static str {
+        if self.is_set { "set" } else { "seen" }
+    }
 }
 
 /// A box in a graph.
@@ -162,7 +171,7 @@ impl Node {
                 if let Some(probability) = share.probability {
                     let bar = Rectangle { width: track.width * probability.clamp(0.0, 1.0), ..track };
                     canvas.rectangle(bar, 2.0, Paint::fill(self.colour));
-                    let value = if share.observed { "seen".to_owned() } else { percent(probability) };
+                    let value = if share.observed { share.verb().to_owned() } else { percent(probability) };
                     canvas.text((frame.right() - PADDING, y), &value, font.ending());
                 }
             });

@@ -90,11 +90,19 @@ impl Builder {
     /// Starts from the opening rows, or gives `None` if no header is among them.
     pub fn start(name: &str, opening: &[Row]) -> Result<Option<Self>, ReadError> {
         let Some(index) = find_header(opening) else { return Ok(None) };
-        let header = &opening[index];
+        let mut builder = Self::with_header(name, &opening[index], has_row_names(&opening[index..]))?;
+        for row in &opening[index + 1..] {
+            builder.push(row.line, &row.cells)?;
+        }
+        Ok(Some(builder))
+    }
+
+    /// Starts from a header. Rows with names have one more cell than it.
+    pub fn with_header(name: &str, header: &Row, has_row_names: bool) -> Result<Self, ReadError> {
         limits::COLUMNS.check(header.cells.len())?;
-        let row_names = has_row_names(&opening[index..]).then(String::new);
+        let row_names = has_row_names.then(String::new);
         let names = row_names.into_iter().chain(header.cells.iter().cloned()).collect_vec();
-        let mut builder = Self {
+        Ok(Self {
             indices: vec![FxHashMap::default(); names.len()],
             named: extent(&names),
             grid: Grid {
@@ -104,11 +112,7 @@ impl Builder {
                 ..Grid::default()
             },
             footnotes: Vec::new(),
-        };
-        for row in &opening[index + 1..] {
-            builder.push(row.line, &row.cells)?;
-        }
-        Ok(Some(builder))
+        })
     }
 
     /// Adds a row that is not empty.
@@ -128,7 +132,8 @@ impl Builder {
         self.append(line, cells)
     }
 
-    fn append(&mut self, line: usize, cells: &[impl AsRef<str>]) -> Result<(), ReadError> {
+    /// Adds a row that cannot be a footnote.
+    pub fn append(&mut self, line: usize, cells: &[impl AsRef<str>]) -> Result<(), ReadError> {
         let (width, rows) = (self.grid.columns.len(), self.grid.rows() + 1);
         limits::ROWS.check(rows)?;
         limits::CELLS.check(rows.saturating_mul(width))?;

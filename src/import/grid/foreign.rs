@@ -3,9 +3,8 @@
 use crate::{import::ReadError, table::COVARIANCES};
 
 /// How each kind starts, what it is, and how to make a CSV of it.
-const KINDS: [(&[&[u8]], &str, &str); 6] = [
-    (&[b"$FL2", b"$FL3"], "an SPSS file", "save it as CSV in SPSS, with its value labels"),
-    (&[b"<stata_dta>"], "a Stata file", "save it with Stata's export delimited"),
+const KINDS: [(&[&[u8]], &str, &str); 5] = [
+    (&[b"$FL2", b"$FL3"], "an SPSS file", "save it in SPSS as a Stata file, or as CSV with its value labels"),
     (&[b"X\n\0\0\0\x02", b"X\n\0\0\0\x03", b"RDX2\n", b"RDX3\n"], "an R data file", "save it with R's write.csv"),
     (&[b"HEADER RECORD*******LIB"], "a SAS transport file", "save it as CSV with PROC EXPORT"),
     (&[b"PAR1\x15"], "a Parquet file", "save it as CSV, as with to_csv in pandas"),

@@ -191,7 +191,7 @@ impl NetworkStudy {
         // Only the note told a fitted network from a loaded one.
         model.iter_mut().for_each(|model| model.has_cell_values = model.note.starts_with("Fitted to "));
         let outdated = result.as_ref().is_some_and(|result| result.evidence != evidence);
-        network::NetworkStudy { model, evidence, result: stored(result, outdated) }
+        network::NetworkStudy { model, evidence, interventions: Default::default(), result: stored(result, outdated) }
     }
 }
 

@@ -118,6 +118,45 @@ record! {
 }
 
 record! {
+    /// Graphs drawn from the posterior.
+    #[derive(Default)]
+    Draws: discovery::Draws {
+        /// For each variable, the sets of parents that it has in some graph, each ascending.
+        families: Vec<Vec<Vec<usize>>>,
+        /// For each graph, the index of each variable's set.
+        graphs: Vec<Vec<usize>>,
+    }
+}
+
+choice! {
+    /// How two joined variables move together.
+    Sign: discovery::Sign {
+        /// They rise together.
+        Positive,
+        /// One falls as the other rises.
+        Negative,
+        /// A curve holds over twice as much as a line.
+        Curved,
+        /// One has states in no order, or no slope is clear.
+        None,
+    }
+}
+
+record! {
+    /// The strength of one link, given the child's other parents in the best graph.
+    LinkSize: discovery::Size {
+        /// The lower index of the two variables.
+        one: usize,
+        /// The higher.
+        other: usize,
+        /// How they move together.
+        sign: Sign,
+        /// Their partial correlation by ranks, from 0 to 1.
+        correlation: f64,
+    }
+}
+
+record! {
     /// One graph without a cycle.
     Dag: discovery::Dag {
         /// Each variable's parents, ascending.
@@ -150,6 +189,9 @@ record! {
         adjacencies: Vec<Edge>,
         /// The probabilities of ancestry. A partial result has none.
         ancestry: Ancestry,
+        /// Some of the graphs that were drawn for that.
+        #[serde(default)]
+        draws: Draws,
         /// The best single graph found.
         best: Dag,
     }
@@ -202,6 +244,9 @@ record! {
         notes: Vec<String>,
         /// The probabilities.
         posterior: Posterior,
+        /// The sign and the size of each link that is not faint, by its ends.
+        #[serde(default)]
+        sizes: Vec<LinkSize>,
     }
 }
 

@@ -128,6 +128,9 @@ record! {
     QueryResult: live::QueryResult {
         /// The state that was seen, by the position of each variable that was.
         evidence: BTreeMap<usize, usize>,
+        /// The state that was set, by the position of each variable that was.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        interventions: BTreeMap<usize, usize>,
         /// The answer, or why there is none.
         answer: Reply,
     }
@@ -140,18 +143,32 @@ pub struct NetworkStudy {
     pub model: Option<NamedNetwork>,
     /// The evidence as it stands.
     pub evidence: BTreeMap<usize, usize>,
+    /// The state that was set, by the position of each variable that was.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub interventions: BTreeMap<usize, usize>,
     /// The last result for this network.
     pub result: Option<Stored<QueryResult>>,
 }
 
 impl Stores<live::NetworkStudy> for NetworkStudy {
     fn of(study: &live::NetworkStudy) -> Self {
-        let live::NetworkStudy { model, evidence, result } = study;
-        Self { model: Stores::of(model), evidence: evidence.clone(), result: Stored::of(result, study.inputs_hash()) }
+        let live::NetworkStudy { model, evidence, interventions, result } = study;
+        Self {
+            model: Stores::of(model),
+            evidence: evidence.clone(),
+            interventions: interventions.clone(),
+            result: Stored::of(result, study.inputs_hash()),
+        }
     }
 
     fn open(self) -> Opened<live::NetworkStudy> {
         let (result, is_current) = Stored::open(self.result)?;
-        Ok(live::NetworkStudy { model: self.model.open()?, evidence: self.evidence, result }.current_if(is_current))
+        Ok(live::NetworkStudy {
+            model: self.model.open()?,
+            evidence: self.evidence,
+            interventions: self.interventions,
+            result,
+        }
+        .current_if(is_current))
     }
 }
