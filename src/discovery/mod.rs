@@ -15,6 +15,7 @@ mod families;
 mod gaps;
 mod logs;
 mod measured;
+mod misled;
 mod model;
 mod order;
 mod plan;
@@ -103,7 +104,14 @@ pub async fn posterior(
         best: Dag::default(),
     };
     let problem = Problem { model, prior: OrderWeights::new(knowledge, names.len()), knowledge, settings, blank };
-    if method == Method::Exact { exact::run(problem, crew) } else { Ok(sampler::run(problem, crew, partial).await) }
+    let is_misled = scores.scoring().fits_badly() && method != Method::DagMcmc;
+    let by_beliefs = is_misled.then(|| misled::by_beliefs_alone(&problem));
+    let mixed = |result: &Posterior| by_beliefs.as_ref().map(|other| misled::mixed(result, other));
+    let result = match method {
+        Method::Exact => exact::run(problem, crew)?,
+        _ => sampler::run(problem, crew, &|so_far| partial(mixed(so_far).as_ref().unwrap_or(so_far))).await,
+    };
+    Ok(mixed(&result).unwrap_or(result))
 }
 
 /// The kinds of piece that this module hands out.

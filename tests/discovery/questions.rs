@@ -28,7 +28,8 @@ impl<'a> Trial<'a> {
 
     fn after(&self, questions: &[[usize; 2]]) -> Posterior {
         let order = self.network.order();
-        let answer = |pair: &[usize; 2]| order.iter().copied().filter(|own| pair.contains(own)).collect_tuple().unwrap();
+        let answer =
+            |pair: &[usize; 2]| order.iter().copied().filter(|own| pair.contains(own)).collect_tuple().unwrap();
         let knowledge = Knowledge { before: questions.iter().map(answer).collect(), ..Knowledge::default() };
         block_on(posterior(&self.scores, &knowledge, &Settings::default(), &Crew::alone(), &|_| ())).unwrap()
     }

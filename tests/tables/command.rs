@@ -163,7 +163,8 @@ fn a_saved_discovery_answers_queries_and_effects() {
     let found = folder.json("discover t.csv --priors order.csv --save a.json");
     assert!(found["links"][0]["sign"] == "positive" && found["questions"].as_array().unwrap().is_empty());
 
-    let ill = |options: &str| folder.json(&format!("query a.json {options}"))["marginals"]["ill"]["1"].as_f64().unwrap();
+    let ill =
+        |options: &str| folder.json(&format!("query a.json {options}"))["marginals"]["ill"]["1"].as_f64().unwrap();
     assert!(ill("--given age=25") < 0.2 && (ill("--given age=50") - 0.5).abs() < 0.1 && ill("--set age=79.5") > 0.8);
     let ages = |options: &str| folder.json(&format!("query a.json {options}"))["marginals"]["age"].to_string();
     assert_ne!(ages("--set ill=1"), ages("--given ill=1"));

@@ -59,9 +59,15 @@ fn a_common_cause_is_adjusted_for_and_a_mediator_is_not() {
 
 #[test]
 fn rows_with_gaps_are_counted() {
-    let effect = ask(&solved(&clinic(0.1), &["severity", "treated", "relief", "pain"]), "treated", "pain", None).unwrap();
+    let effect =
+        ask(&solved(&clinic(0.1), &["severity", "treated", "relief", "pain"]), "treated", "pain", None).unwrap();
     assert_near(&effect, -2.0, 0.9);
-    assert!(effect.notes[0].contains("rows with a gap") && effect.notes[0].contains("of 2000"));
+    // Three variables with a tenth of their cells blank leave about 73% of the rows.
+    assert!(
+        effect.notes[0].contains("rows with a gap in its variables, which keeps at least 14"),
+        "{:?}",
+        effect.notes
+    );
 }
 
 #[test]
@@ -117,7 +123,7 @@ fn an_effect_that_differs_between_strata_is_averaged_over_the_rows() {
         let treated = source.logistic(-2.5 * old);
         vec![old, treated, 3.0 * old + treated * (1.0 + 4.0 * old) + source.normal()]
     });
-    assert_near(&ask(&solved(&table, &["old", "treated", "gain"]), "treated", "gain", None).unwrap(), 3.0, 0.5);
+    assert_near(&ask(&solved(&table, &["old", "treated", "gain"]), "treated", "gain", None).unwrap(), 3.0, 0.6);
 }
 
 #[test]

@@ -40,7 +40,10 @@ fn a_product_of_parents_tempers_the_rows_and_keeps_the_links() {
     });
     assert!(!is_tempered(&fitting) && is_tempered(&misfitting), "{:?}", misfitting.notes);
     assert_eq!(links(&misfitting), ["ac", "bc", "cd"]);
-    assert!(probability(&misfitting, "a", "c") < probability(&fitting, "a", "c"));
+    assert!(probability(&fitting, "a", "c") > 0.9 && (0.6..0.85).contains(&probability(&misfitting, "a", "c")));
+    misfitting.posterior.validate().unwrap();
+    let forwards = misfitting.posterior.draws.iter().filter(|graph| graph[2].contains(&0)).count() as f64 / 400.0;
+    assert!((forwards - probability(&misfitting, "a", "c")).abs() < 0.06);
     assert!(joined(&misfitting, "a", "c") > 0.99);
 }
 
@@ -85,8 +88,7 @@ fn sure_arrows_on_real_tables_seldom_go_against_their_tiers() {
             }
         }
         println!("sure arrows, beliefs {has_beliefs}: {right} right, {backwards} backwards");
-        // The aim without beliefs is 4 to 1, which these tables do not reach.
-        assert!(if has_beliefs { right > 11 && right >= 10 * backwards } else { right >= 3 * backwards });
+        assert!(if has_beliefs { right > 11 && right >= 10 * backwards } else { backwards == 0 });
     }
 }
 

@@ -187,19 +187,27 @@ impl Effect {
             };
             izip!(&self.curve, &places).map(point).collect_vec()
         };
-        let [line, thread] = if self.is_measured { [Stroke::Line, Stroke::Thread] } else { [Stroke::Scatter; 2] };
-        let series =
-            |name: &str, stroke, look, value| Series { stroke, look: Some(look), ..Series::line(name, points(value)) };
+        let ends = [points(|at| at.set.low), points(|at| at.set.high)];
+        // States have an upright line each, since nothing lies between them.
+        let (stroke, bounds) = match ends {
+            ends if self.is_measured => (Stroke::Line, ends.to_vec()),
+            [lows, highs] => (Stroke::Scatter, izip!(lows, highs).map(|(low, high)| vec![low, high]).collect()),
+        };
+        let bound = |points| Series { stroke: Stroke::Thread, ..Series::line("95% interval", points) };
+        let mean = |name: &str, value| Series { stroke, ..Series::line(name, points(value)) };
+        let means = [
+            mean("if seen", |at| at.seen.unwrap_or(f64::NAN)).look(Colour::Warn, Mark::Triangle),
+            mean("if set", |at| at.set.effect).look(Colour::Accent, Mark::Circle),
+        ];
         Plot {
             title: format!("The change in {}", self.quantity),
             x,
             y: Axis::new(format!("Change from {} = {}", self.of, self.from.name)),
-            series: vec![
-                series("if seen", line, (Colour::Warn, Mark::Triangle), |at| at.seen.unwrap_or(f64::NAN)),
-                series("95% interval", thread, (Colour::Accent, Mark::Plus), |at| at.set.low),
-                series("95% interval", thread, (Colour::Accent, Mark::Plus), |at| at.set.high),
-                series("if set", line, (Colour::Accent, Mark::Circle), |at| at.set.effect),
-            ],
+            series: bounds
+                .into_iter()
+                .map(|points| bound(points).look(Colour::Accent, Mark::Plus))
+                .chain(means)
+                .collect(),
             guides: vec![Guide::Horizontal(0.0)],
         }
     }

@@ -25,8 +25,8 @@ use crate::{
 const SMALL_TABLE: usize = 30;
 /// A run that should be quick passes on none of its first results so far. Drawing them would slow it by a quarter.
 const QUIET_ROUNDS: usize = 24;
-/// Chance alone seldom gives a table that fits a higher temperature.
-const NOTED_TEMPERATURE: f64 = 2.0;
+/// Past so many variables, a chain can stay in one mode for longer than it runs.
+const MANY_VARIABLES: usize = 100;
 
 impl DiscoverStudy {
     /// A copy that is cheap to send to a worker.
@@ -277,6 +277,13 @@ impl<'a> Run<'a> {
         let (done, wanted) = (results.len(), self.tables.len());
         let (mut posterior, mut notes) = (self.pool(results), self.notes.clone());
         notes.extend(self.note_on_scoring());
+        if posterior.samples > 0 && posterior.names.len() > MANY_VARIABLES {
+            notes.push(
+                "Among so many variables, chains that agree can all have missed another mode, so an edge at 0 or 1 \
+                 may be less sure. Another seed is a further check."
+                    .to_owned(),
+            );
+        }
         if done < wanted {
             posterior.converged = false;
             notes.push(format!("This holds only {done} of the {wanted} imputations."));
@@ -299,9 +306,10 @@ impl<'a> Run<'a> {
         let temperature =
             |scoring: &Scoring| if let Scoring::Blocks { temperature } = scoring { *temperature } else { 1.0 };
         let temperature = scorings.iter().map(temperature).sum::<f64>() / scorings.len().max(1) as f64;
-        if temperature >= NOTED_TEMPERATURE {
+        if scorings.iter().any(|scoring| scoring.fits_badly()) {
             return Some(format!(
-                "The table has more dependence than the model can hold, so its {} rows count as about {:.0}.",
+                "The table has more dependence than the model can hold, so its {} rows count as about {:.0}. \
+                 Such a table can mislead about order, so only beliefs can make a direction sure.",
                 preview.rows,
                 (preview.rows as f64 / temperature).ceil()
             ));

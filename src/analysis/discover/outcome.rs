@@ -99,7 +99,12 @@ impl Discovery {
             of_ancestry.unwrap_or_default()
         );
         let summary = match method {
-            Method::Exact if self.imputations == 0 => format!("The exact {subject}."),
+            Method::Exact if self.imputations == 0 && self.posterior.largest_error() == 0.0 => {
+                format!("The exact {subject}.")
+            }
+            Method::Exact if self.imputations == 0 => {
+                format!("The {subject}, exact but for its allowance for misfit. {error}")
+            }
             Method::Exact => format!("The {subject}, exact for each of {} imputations. {error}", self.imputations),
             _ => format!("The {subject}, estimated by {method} with {samples} samples. {error}"),
         };

@@ -12,14 +12,14 @@ pub(super) fn find(sizes: &[Size], one: usize, other: usize) -> Option<Size> {
 impl Size {
     /// Explains [`Self::label`].
     pub const KEY: &str = "A link's size, in brackets, is its correlation given the child's other parents: \
-                           + rising, − falling, ~ curved.";
+                           + rising, − falling, ∪ curved.";
 
     /// Its sign and its correlation, as in "−0.42".
     pub fn label(&self) -> String {
         let sign = match self.sign {
             Sign::Positive => "+",
             Sign::Negative => "−",
-            Sign::Curved => "~",
+            Sign::Curved => "∪",
             Sign::None => "",
         };
         format!("{sign}{:.2}", self.correlation)

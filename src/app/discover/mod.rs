@@ -122,8 +122,10 @@ pub fn View() -> Html {
                     Tab::Graph => html! {
                         <>
                             <result::GraphView pair={pair.clone()} {on_pair} />
-                            if let Some(pair) = pair { <profile::PairProfile {pair} /> }
-                            <questions::Questions />
+                            <div class="columns">
+                                <questions::Questions />
+                                if let Some(pair) = pair { <profile::PairProfile {pair} /> }
+                            </div>
                             <result::Remarks />
                         </>
                     },

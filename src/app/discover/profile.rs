@@ -9,7 +9,7 @@ use stemma::{
 use yew::prelude::*;
 
 use super::{Pair, Shared, result::positions};
-use crate::{figures::PlotFigure, session::use_session, widgets::Card};
+use crate::{figures::PlotFigure, session::use_session};
 
 #[derive(PartialEq, Properties)]
 pub(super) struct Props {
@@ -38,14 +38,12 @@ pub(super) fn PairProfile(Props { pair }: &Props) -> Html {
         return Html::default();
     }
     html! {
-        <div class="columns">
-            <Card title="Sign and size">
-                <p>{ size.unwrap_or_else(|| "This result gives the pair no size.".to_owned()) }</p>
-                if plot.is_some() {
-                    <small>{ "The plot has the rows as they are, with two standard errors. It allows for no other variable." }</small>
-                }
-            </Card>
-            if let Some(plot) = plot { <PlotFigure {plot} name="pair" /> }
-        </div>
+        <section class="stack pair-profile" aria-label="Sign and size">
+            if let Some(size) = size { <p>{ size }</p> }
+            if let Some(plot) = plot {
+                <PlotFigure {plot} name="pair" />
+                <small>{ "The rows as they are, with two standard errors. The plot allows for no other variable." }</small>
+            }
+        </section>
     }
 }

@@ -103,6 +103,13 @@ pub enum Scoring {
     },
 }
 
+impl Scoring {
+    /// Whether the temperature is higher than chance gives a table that fits, but for a rare one.
+    pub fn fits_badly(self) -> bool {
+        matches!(self, Self::Blocks { temperature: 2.0.. })
+    }
+}
+
 /// The family scores of every variable.
 pub struct Scores {
     names: Vec<String>,

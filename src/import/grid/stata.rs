@@ -35,7 +35,9 @@ pub fn read_stata(bytes: &[u8]) -> Result<Option<Grid>, ReadError> {
     }
     let header = DtaReader::new().from_reader(bytes).read_header().map_err(damaged)?;
     limits::COLUMNS.check(header.header().variable_count() as usize)?;
-    let mut records = header.read_schema().and_then(|it| it.into_record_reader()).map_err(damaged)?;
+    let mut characteristics = header.read_schema().map_err(damaged)?;
+    characteristics.skip_to_end().map_err(damaged)?;
+    let mut records = characteristics.into_record_reader().map_err(damaged)?;
     let variables = records.schema().variables().to_vec();
     let cells = variables.iter().map(|variable| clean(variable.name())).collect();
     let mut builder = Builder::with_header("", &Row { line: 0, cells }, false)?;
