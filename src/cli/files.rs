@@ -129,7 +129,9 @@ impl<'a> Inputs<'a> {
 
     /// The one file at a path, which must be `wanted`, such as "a dates file with the columns sample and date".
     pub fn one(&self, path: &Path, wanted: &str, is_wanted: fn(&Content) -> bool) -> Result<Item, Refusal> {
-        let [item] = <[Item; 1]>::try_from(self.all(&[path.to_owned()])?)
+        let one_column = || Refusal::of(path.display(), format_args!("this has only one column; give {wanted}"));
+        let items = self.all(&[path.to_owned()]).map_err(|refusal| if is_list(path) { one_column() } else { refusal })?;
+        let [item] = <[Item; 1]>::try_from(items)
             .map_err(|_| Refusal::of(path.display(), format_args!("this holds several files; give {wanted}")))?;
         match &item.content {
             Ok(content) if !is_wanted(content) => {
@@ -144,6 +146,14 @@ impl<'a> Inputs<'a> {
         let item = self.one(path, "a saved analysis", |content| matches!(content, Content::Analysis(_)))?;
         Ok(analysis_in(&item).expect("`one` checked the kind"))
     }
+}
+
+/// Whether a file is several lines of text with nothing in them to separate columns.
+fn is_list(path: &Path) -> bool {
+    const OPENING: u64 = 1 << 16;
+    let mut text = String::new();
+    let is_read = path.is_file() && File::open(path).and_then(|file| io::Read::read_to_string(&mut io::Read::take(file, OPENING), &mut text)).is_ok();
+    is_read && text.trim().lines().count() > 1 && !text.contains([',', ';', '\t', '|', '{', '\0'])
 }
 
 /// The bytes of each file under some paths that can still be read.

@@ -187,6 +187,7 @@ pub fn read_member(path: &str, bytes: &[u8], options: &Options) -> Item {
     let mut table = None;
     let content = match (recognise(bytes, options, &mut table), options.processor) {
         (Err(ReadError::Unknown), Some(architecture)) => program::read_raw(bytes, architecture, options).map(one),
+        (Err(ReadError::Unknown), None) => Err(report::foreign::refusal(bytes)),
         (content, _) => content,
     };
     Item::new(path, bytes, content, table)
@@ -253,6 +254,7 @@ fn recognise_sheets(sheets: Vec<Grid>, options: &Options, table: &mut Option<She
     let observations = Sheets::new(&sheets);
     *table = observations.clone().ok();
     if let Some(first) = sheets.first().filter(|_| !options.as_table) {
+        offer!(report::procmon::read(first, options.rules()), one);
         offer!(priors::read(first), Content::Priors);
         offer!(known_graph::read(first), Content::KnownGraph);
         offer!(dates::read(first, options.hints()), Content::Dates);

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::ReadError;
 use crate::{
-    behaviour::{Os, RuleSet, Run, Target},
+    behaviour::{Os, RuleSet, Run, Started, Target},
     sample::{
         Observed, Sample, SampleFormat,
         vocabulary::{Collector, Kind},
@@ -51,9 +51,12 @@ pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
 
 fn read_calls<'a>(lines: impl Iterator<Item = &'a str>, collector: &mut Collector, rules: &RuleSet) -> Observed {
     let (mut processes, mut run) = (BTreeMap::<&str, Vec<(&str, &str)>>::new(), Run::new(rules, Target::on(Os::LINUX)));
-    let mut launcher = None;
+    let (mut launcher, mut parents) = (None, BTreeMap::new());
     for Call { process, name, arguments } in lines.filter_map(call) {
         processes.entry(process).or_default().push((name, arguments));
+        if ["clone", "clone3", "fork", "vfork"].contains(&name) {
+            parents.extend(arguments.rsplit_once(" = ").map(|(_, child)| (child, process)));
+        }
         let path = arguments.split('"').nth(1).unwrap_or_default();
         let writes = ["O_WRONLY", "O_RDWR", "\"w", "\"a\""].iter().any(|mode| arguments.contains(mode));
         let kind = match name {
@@ -83,8 +86,8 @@ fn read_calls<'a>(lines: impl Iterator<Item = &'a str>, collector: &mut Collecto
     for (process, calls) in processes {
         collector.add_calls(calls.iter().map(|(name, _)| *name));
         let own = calls.into_iter().skip(usize::from(launcher == Some(process)));
-        let name = if process.is_empty() { "the first process".to_owned() } else { format!("process {process}") };
-        run.process(name, [own.map(|(name, arguments)| facts::of_call(name, arguments))]);
+        run.start(Started { id: process, parent: parents.get(process).unwrap_or(&""), ..Started::default() });
+        run.calls([own.map(|(name, arguments)| facts::of_call(name, arguments))]);
     }
     run.finish(&[])
 }

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 
 use crate::sample::{
-    Features, View,
-    vocabulary::{Kind, prefix_of, value_of},
+    Features, View, background,
+    vocabulary::{self, Kind, prefix_of, value_of},
 };
 
 /// The calls of Linux, and then those of Windows.
@@ -21,25 +21,8 @@ const CALLS: &str = "access arch_prctl brk close execve exit_group faccessat fad
     regopenkeyexw regqueryvalueexw regclosekey deviceiocontrol getsystemmetrics getsystemtimeasfiletime getfiletype \
     setunhandledexceptionfilter seterrormode systemfunction036 isprocessdpiaware themeinitapihook \
     dwmiscompositionenabled coinitializeex couninitialize coregisterinitializespy corevokeinitializespy";
-/// How the files and keys start that a system reads for each program.
-const PLACES: [&str; 16] = [
-    "/etc/ld.so.",
-    "/etc/locale",
-    "/lib/",
-    "/lib64/",
-    "/usr/lib/",
-    "/usr/lib64/",
-    "/usr/share/locale",
-    "c:\\device\\ksecdd",
-    "\\device\\ksecdd",
-    "c:\\windows\\globalization\\",
-    "c:\\windows\\fonts\\",
-    "c:\\windows\\winsxs\\",
-    "hklm\\software\\microsoft\\windows\\windows error reporting\\",
-    "hklm\\software\\microsoft\\windows nt\\currentversion\\gre_initialize",
-    "hklm\\software\\microsoft\\ctf\\",
-    "hklm\\system\\currentcontrolset\\control\\nls\\",
-];
+/// How the files start that Linux reads for each program. Those of Windows are background.
+const PLACES: [&str; 7] = ["/etc/ld.so.", "/etc/locale", "/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/share/locale"];
 
 static IS_CALLED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| CALLS.split_whitespace().collect());
 
@@ -48,8 +31,10 @@ fn is_start_up(view: View, attribute: &str) -> bool {
     if view == View::Calls || is(Kind::Api) {
         return value.split('>').all(|call| IS_CALLED.contains(call));
     }
-    let is_reading = [Kind::FileOpen, Kind::FileRead, Kind::RegistryOpen, Kind::RegistryRead].into_iter().any(is);
-    is(Kind::Activity) || (is_reading && PLACES.iter().any(|place| value.starts_with(place)))
+    let is_reading = [Kind::FileOpen, Kind::FileRead].into_iter().any(is);
+    // The readers leave the background out, but an analysis that an earlier release saved still holds it.
+    let is_background = vocabulary::parse(attribute).is_some_and(|(kind, value)| background::includes(kind, value));
+    is(Kind::Activity) || is_background || (is_reading && PLACES.iter().any(|place| value.starts_with(place)))
 }
 
 /// Takes it out of what reports and traces have given.

@@ -28,6 +28,8 @@ pub enum SampleFormat {
     Cuckoo3Static,
     /// Cuckoo 3's `analysis.json`.
     Cuckoo3Summary,
+    /// The CSV of Process Monitor.
+    Procmon,
     /// A report of Speakeasy.
     Speakeasy,
     /// A report of Triage.
@@ -66,6 +68,7 @@ impl SampleFormat {
             | Self::Cuckoo3
             | Self::Cuckoo3Static
             | Self::Cuckoo3Summary
+            | Self::Procmon
             | Self::Speakeasy
             | Self::Triage
             | Self::VirusTotal => SampleKind::Report,
@@ -86,6 +89,7 @@ impl Display for SampleFormat {
             Self::Cuckoo3 => "Cuckoo 3 report",
             Self::Cuckoo3Static => "Cuckoo 3 static report",
             Self::Cuckoo3Summary => "Cuckoo 3 summary",
+            Self::Procmon => "Procmon log",
             Self::Speakeasy => "Speakeasy report",
             Self::Triage => "Triage report",
             Self::VirusTotal => "VirusTotal behaviour report",

@@ -33,7 +33,7 @@ pub use nesting::{Cargo, Excerpt, Layer, Nesting};
 pub use probe::{Counts, Probe, ViewCounts};
 use serde::{Deserialize, Serialize};
 pub use stemma_evidence::{
-    Basis, Behaviour, Build, Claims, Compiler, Component, Features, Flag, Function, Grounds, Hidden, Hiding,
+    Activity, Basis, Behaviour, Build, Claims, Compiler, Component, Course, Process, background, Features, Flag, Function, Grounds, Hidden, Hiding,
     IMPORT_TABLE, Indicator, Indicators, Mark, Observed, Origin, Part, Reason, Site, Skipped, View, Wrapping, ordinals,
     platform,
     readers::{self, Readers},

@@ -41,6 +41,7 @@ fn in_code(rules: &RuleSet, os: &str, items: &[&str]) -> Observed {
             let bytes = hex::decode(value.replace(' ', "")).unwrap_or_default();
             let fact = match key {
                 "string" => Fact::String(value),
+                "command" => Fact::Command(value),
                 "number" => Fact::Number(Some(1), number(value)),
                 "offset" => Fact::Offset(Some(1), number(value) as i64),
                 "bytes" => Fact::Bytes(&bytes),
@@ -70,7 +71,8 @@ fn in_run(rules: &RuleSet, os: &str, items: &[&str]) -> Observed {
                     match key {
                         "api" => call.api = value.into(),
                         "string" => call.texts.push(value.into()),
-                        "number" => call.numbers.push(number(value)),
+                        "number" => call.numbers.push(("".into(), number(value))),
+                        "argument" => call.numbers.extend(value.split_once('=').map(|(name, it)| (name.into(), number(it)))),
                         _ => {
                             let (kind, value) = vocabulary::parse(if key == "event" { value } else { item }).unwrap();
                             run.event(kind, value.trim());
@@ -81,7 +83,7 @@ fn in_run(rules: &RuleSet, os: &str, items: &[&str]) -> Observed {
             }
             threads.push(calls);
         }
-        run.process("p".to_owned(), threads);
+        run.calls(threads);
     }
     run.finish(&[])
 }

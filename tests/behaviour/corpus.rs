@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fs, io::Read};
 
 use itertools::Itertools;
 use serde_json::Value;
-use stemma::{identify::Answer, sample::Behaviour};
+use stemma::{identify::Answer, sample::{Activity, Basis, Behaviour, Indicator, Observed}};
 
 use super::{
     answered,
@@ -85,4 +85,48 @@ fn benign_programs_stay_unfamiliar_to_a_library_of_ransomware() {
     let answers =
         answers(["capabilities/samples.tar.xz", "tasks/mlran/samples.jsonl", "tasks/mlran/tasks.csv"].map(corpus));
     assert_eq!(answers.iter().filter(|answer| answer.is_unfamiliar() && answer.has_library()).count(), 10);
+}
+
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn idle_runs_are_not_blamed_for_the_machines_traffic() {
+    let answers = answers([corpus("runs/cuckoo1/samples.tar.xz")]);
+    let idle = rows("runs/cuckoo1/truth.csv").into_iter().filter(|row| &row[6] == "0");
+    let idle = idle.map(|row| answers.iter().find(|it| it.id.starts_with(&row[0])).unwrap().observations()).collect_vec();
+    let is_blamed = |observed: &&Observed| {
+        observed.findings().any(|it| it.tactic == "Command and Control" && it.basis == Basis::Did)
+            || observed.digest.iter().any(|list| matches!(list.kind, Indicator::Host | Indicator::Url))
+    };
+    assert_eq!(idle.len(), 141);
+    assert!(idle.iter().filter(is_blamed).count() <= 7);
+    assert!(idle.iter().filter(|it| it.course.as_ref().unwrap().activity != Activity::Active).count() >= 115);
+    let with_programs = answers.iter().map(Answer::observations).filter(|it| it.digest.iter().any(|list| list.kind == Indicator::Command));
+    assert!(with_programs.map(|it| it.course.unwrap().activity).all(|activity| activity == Activity::Active));
+}
+
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn recorded_attacks_show_their_techniques() {
+    let (answers, rows) = (answers([corpus("runs/logs/samples.tar.xz")]), rows("runs/logs/truth.csv"));
+    let (mut recalled, mut claimed) = (0, 0);
+    for row in &rows {
+        let observed = answers.iter().find(|answer| answer.id.starts_with(&row[0])).unwrap().observations();
+        let seen: BTreeSet<&str> = observed.findings().flat_map(|it| &it.techniques).map(|id| &id[..5]).collect();
+        recalled += usize::from(row[1].split(';').any(|id| seen.contains(&id[..5])));
+        claimed += seen.len();
+    }
+    assert!(recalled as f64 >= 0.55 * rows.len() as f64 && claimed <= 6 * rows.len(), "{recalled} {claimed}");
+}
+
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn real_reports_keep_their_own_hosts_and_lose_the_machines() {
+    let hosts = |path: &str| {
+        let digest = answers([corpus("reports").join(path)])[0].observations().digest;
+        digest.into_iter().filter(|list| list.kind == Indicator::Host).flat_map(|list| list.values).sorted().join(" ")
+    };
+    assert_eq!(hosts("cuckoo2/mlran_10002.json"), "ip-addr.es");
+    assert_eq!(hosts("cuckoo2/mlran_10005.json.gz"), "162.144.106.152");
+    assert_eq!(hosts("cuckoo2/mlran_10011.json"), "");
+    assert_eq!(hosts("cuckoo3/post.json"), "37.157.194.134 41.220.119.246");
 }

@@ -2,11 +2,14 @@
 
 mod cases;
 mod command;
+mod commands;
 mod corpus;
+mod course;
 mod files;
 mod following;
 mod format;
 mod lineages;
+mod procmon;
 mod programs;
 mod roles;
 mod runs;

@@ -45,6 +45,13 @@ fn a_backdoor_needs_a_way_to_run_commands() {
 }
 
 #[test]
+fn a_role_stands_out_only_on_a_behaviour_that_defines_it() {
+    assert!(ranked(&["list files", "demand a ransom"])[0].stands_out());
+    let typical = Role { name: "backdoor".to_owned(), probability: 0.9, reasons: vec!["use SSL or TLS".to_owned()] };
+    assert!(!typical.stands_out());
+}
+
+#[test]
 fn the_opening_lines_lead_with_what_defines_any_role() {
     let rules = ["make HTTP requests", "use SSL or TLS", "hollow out a new process"];
     let behaviour = |rule: &str| Behaviour {
@@ -61,7 +68,7 @@ fn the_opening_lines_lead_with_what_defines_any_role() {
     let observed = Observed { behaviours: rules.map(behaviour).to_vec(), ..Observed::default() };
     let nearest = Role { name: "backdoor".to_owned(), probability: 0.25, reasons: vec![rules[1].to_owned()] };
     assert_eq!(
-        summary::lines(&observed, &[nearest], &[])[1],
-        "In the run, it was seen to hollow out a new process, use SSL or TLS, make HTTP requests."
+        summary::lines(&observed, &[nearest], &[]),
+        ["In the run, it was seen to hollow out a new process, make HTTP requests, use SSL or TLS."]
     );
 }

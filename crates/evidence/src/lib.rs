@@ -2,9 +2,11 @@
 //!
 //! This crate is part of Stemma, and changes with it.
 
+pub mod background;
 pub mod behaviour;
 mod build;
 mod condition;
+mod course;
 mod features;
 pub mod limits;
 mod observed;
@@ -20,6 +22,7 @@ mod wrapping;
 
 pub use build::{Build, Compiler, Component};
 pub use condition::{Flag, Mark};
+pub use course::{Activity, Course, Process};
 pub use features::{Features, Function, IMPORT_TABLE, Part, View, spell};
 pub use observed::{Basis, Behaviour, Claims, Grounds, Indicator, Indicators, Observed, Site, Skipped};
 pub use origin::{Origin, Reason};

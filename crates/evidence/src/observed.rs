@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::Hidden;
+use crate::{Course, Hidden};
 
 /// How a behaviour is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -206,6 +206,8 @@ pub struct Observed {
     pub lacks_code: bool,
     /// The names that its report gives its file, and under which a sandbox ran it. They are kept to be masked.
     pub run_names: Vec<String>,
+    /// How its run went, if it is the record of one.
+    pub course: Option<Course>,
 }
 
 impl Observed {

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 pub use self::own_name::OwnName;
-use crate::{Features, View, ordinals, unicode};
+use crate::{Features, View, background, ordinals, unicode};
 
 /// Declares [`Kind`] with the prefix and the view of each member, and the prefixes that other tools give it.
 macro_rules! kinds {
@@ -234,8 +234,11 @@ impl Collector {
         }
     }
 
-    /// Adds a value as some tool wrote it.
+    /// Adds a value as some tool wrote it, unless it is a machine's usual background.
     pub fn add(&mut self, kind: Kind, value: &str) {
+        if background::includes(kind, value) {
+            return;
+        }
         let masked = (kind.may_name_files() && !self.own_names.is_empty()).then(|| {
             let lower = unicode::composed(value.to_lowercase()).into_owned();
             self.own_names.iter().fold(lower, |value, name| name.mask(kind, value))

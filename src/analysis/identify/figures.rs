@@ -33,14 +33,14 @@ impl Shown {
 
 fn bars_of(sample: &ShownSample) -> Vec<Bar> {
     let mut bars = Vec::new();
-    bars.extend(sample.roles.iter().map(|role| Bar::new(format!("role: {}", role.name), role.probability)));
+    bars.extend(sample.role.iter().map(|role| Bar::remark("role", &role.name)));
     bars.extend(sample.family().map(|it| Bar::new(format!("inferred family: {}", it.name), it.probability)));
     bars.extend(sample.likely_tasks().map(|it| Bar::new(format!("inferred task: {}", it.name), it.probability)));
     if sample.inference.as_ref().is_some_and(|inference| !inference.is_familiar()) {
         bars.push(Bar::remark("family and tasks", "unfamiliar to the library"));
     }
     if bars.is_empty() {
-        bars.push(Bar::remark("role", "none is suggested"));
+        bars.push(Bar::remark("role", "none stands out"));
     }
     bars
 }

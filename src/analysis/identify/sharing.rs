@@ -94,7 +94,7 @@ pub(super) fn copy(study: &IdentifyStudy, disclosure: &Disclosure) -> IdentifySt
 /// The names of behaviours are results. All that quotes the sample or its report is evidence.
 fn disclosed(mut observed: Observed, disclosure: &Disclosure, mask: &Mask) -> Observed {
     mask.observed(&mut observed);
-    let Observed { mut behaviours, grounds: _, skipped, mut digest, mut hidden, mut claims, lacks_code, mut run_names } =
+    let Observed { mut behaviours, grounds: _, skipped, mut digest, mut hidden, mut claims, lacks_code, mut run_names, mut course } =
         observed;
     if !disclosure.evidence {
         (digest, claims) = (Vec::new(), Claims { families: claims.families, ..Claims::default() });
@@ -104,7 +104,12 @@ fn disclosed(mut observed: Observed, disclosure: &Disclosure, mask: &Mask) -> Ob
             behaviour.runtime.iter_mut().for_each(|name| "a runtime or library".clone_into(name));
         }
     }
+    if let Some(course) = &mut course {
+        // The background tells of the analyst's machine, and nothing of the sample.
+        course.background.clear();
+        course.processes.retain(|_| disclosure.evidence);
+    }
     // They go only with evidence that may hold them, so that whoever receives it can withhold them in turn.
     run_names.retain(|_| disclosure.names && disclosure.evidence);
-    Observed { behaviours, skipped, digest, hidden, claims, lacks_code, run_names, ..Observed::default() }
+    Observed { behaviours, skipped, digest, hidden, claims, lacks_code, run_names, course, ..Observed::default() }
 }

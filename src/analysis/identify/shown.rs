@@ -7,17 +7,12 @@ use itertools::Itertools;
 use super::{IdentifyStudy, WholeFile};
 use crate::{
     analysis::{Disclosure, Study},
-    behaviour::{attack, roles::Role, summary},
+    behaviour::{attack, roles::Role, story::Story, summary},
     figure::percent,
     identify::{Answer, Evidence, Familiarity, Identification, NEEDS_FILE, Neighbour},
-    sample::{Basis, Behaviour, Claims, Hidden, Indicators, Nesting, Observed, Sample, Skipped, technique_id},
+    sample::{Basis, Behaviour, Claims, Course, Hidden, Indicators, Nesting, Observed, Process, Sample, Skipped, technique_id},
     text::counted,
 };
-
-/// The most roles that are shown.
-const MOST_ROLES: usize = 3;
-/// A less probable role is not shown.
-const FAINTEST_ROLE: f64 = 0.05;
 
 /// The answers at the study's threshold.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,12 +40,16 @@ pub struct ShownSample {
     pub nesting: Nesting,
     /// The kind of file that it was read from.
     pub format: String,
-    /// What it does, in a few sentences.
+    /// The headline, and what else to know before the story.
     pub summary: Vec<String>,
+    /// What it does, by stage.
+    pub story: Story,
+    /// How its run went, if it is the record of one.
+    pub course: Option<Course>,
     /// Whether some rules have not seen it.
     pub needs_file: bool,
-    /// The few likeliest roles.
-    pub roles: Vec<Role>,
+    /// The role that stands out, if one does.
+    pub role: Option<Role>,
     /// The behaviours that were seen or stated, under their tactics, with every place that was kept.
     pub tactics: Vec<Tactic>,
     /// The matches in runtime or library code, which are no findings.
@@ -188,16 +187,17 @@ impl ShownSample {
         let observed = answer.observations();
         let tactics = summary::by_tactic(observed.findings()).into_iter();
         let tactics = tactics.map(|(title, all)| Tactic { title, behaviours: all.into_iter().cloned().collect() });
-        let roles = answer.roles.iter().take(MOST_ROLES).filter(|role| role.probability >= FAINTEST_ROLE);
+        let wrappers = answer.nesting.wrappers().iter().map(|layer| layer.name.as_str()).collect_vec();
         let inference = answer.has_library().then(|| Inference::new(result, answer, threshold));
         Self {
             name: answer.id.clone(),
             hash: answer.hash.clone(),
             hashes,
             format: answer.format.clone(),
-            summary: answer.summary(),
+            summary: opening(answer, inference.as_ref()),
+            story: Story::new(&observed, &wrappers),
             needs_file: answer.needs_file,
-            roles: roles.cloned().collect(),
+            role: summary::leading(&answer.roles).cloned(),
             tactics: tactics.collect(),
             in_runtime: observed.in_runtime().cloned().collect(),
             techniques: techniques(&observed, &answer.stated_tasks, inference.as_ref()),
@@ -208,12 +208,30 @@ impl ShownSample {
             hidden: observed.hidden,
             nesting: answer.nesting.clone(),
             claims: observed.claims,
+            course: observed.course,
         }
     }
 
     /// Its behaviours, in the order of their tactics.
     pub fn behaviours(&self) -> impl Iterator<Item = &Behaviour> + Clone {
         self.tactics.iter().flat_map(|tactic| &tactic.behaviours)
+    }
+
+    /// The behaviours of one of its processes, each with the evidence that is that process's.
+    pub fn behaviours_of(&self, process: &Process) -> Vec<Behaviour> {
+        let own = |behaviour: &Behaviour| {
+            let (mut sites, others): (Vec<_>, Vec<_>) = behaviour.sites.iter().cloned().partition(|site| site.place == process.title);
+            // Only the first few places of a behaviour are kept, and each names its own process.
+            sites.extend(others.into_iter().take(usize::from(sites.is_empty())));
+            Behaviour { count: sites.len() as u32, sites, ..behaviour.clone() }
+        };
+        self.behaviours().filter(|it| it.built_in && process.behaviours.contains(&it.rule)).map(own).collect()
+    }
+
+    /// The summary and the story, as plain lines.
+    pub fn lines(&self) -> Vec<String> {
+        let story = if self.story.chapters.is_empty() { Vec::new() } else { self.story.lines() };
+        [self.summary.clone(), story].concat()
     }
 
     /// The SHA-256 of the program itself, if that is known.
@@ -277,6 +295,16 @@ impl Inference {
     pub fn likely_tasks(&self) -> impl Iterator<Item = &Inferred> {
         self.tasks.iter().filter(|task| task.is_likely)
     }
+}
+
+/// The answer's summary, with a likely family after its headline.
+fn opening(answer: &Answer, inference: Option<&Inference>) -> Vec<String> {
+    let mut lines = answer.summary();
+    if let Some(family) = inference.and_then(|it| it.families.first()).filter(|family| family.is_likely) {
+        let line = format!("By the library, its family is likely {} ({:.2}).", family.name, family.probability);
+        lines.insert(lines.len().min(1), line);
+    }
+    lines
 }
 
 fn techniques(observed: &Observed, stated: &[String], inference: Option<&Inference>) -> Vec<Technique> {

@@ -13,7 +13,7 @@ use stemma::{
 };
 use yew::prelude::*;
 
-use super::{answers::badge, edit_once, editing, editors::SampleEditor, observed, once, row_name, row_names, table};
+use super::{answers::badge, edit_once, editing, editors::SampleEditor, observed, once, row_name, row_names, story, table};
 use crate::{
     browser::now,
     same::Same,
@@ -74,7 +74,8 @@ pub fn Details(props: &DetailsProps) -> Html {
                         <FileButton label="Choose its file" destination={Destination::Identify(Placement::On(Shelf::Queries))} />
                     </div>
                 }
-                { observed::roles(&shown.roles) }
+                { story::story(&shown.story) }
+                { story::course(shown) }
             </Card>
             // What was observed leads, unless the library knows the sample.
             if is_familiar { { inferred.clone() } }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use gloo::utils::window;
 use stemma::{
     analysis::identify::{Edit, Inference, Placement, Shelf},
-    behaviour::summary,
     workspace::Destination,
 };
 use web_sys::Element;
@@ -82,7 +81,6 @@ pub fn Answers(props: &AnswersProps) -> Html {
     ];
     let row = Callback::from(move |index: usize| {
         let Some(sample) = listed.shown_sample(index) else { return Html::default() };
-        let role = summary::leading(&sample.roles);
         let (chosen, id, target) = (chosen.clone(), sample.name.clone(), target.clone());
         let onclick = once(&Callback::from(move |()| {
             chosen.set(Some(id.clone()));
@@ -91,7 +89,7 @@ pub fn Answers(props: &AnswersProps) -> Html {
         html! {
             <>
                 <td><button class="name" title={sample.name.clone()} aria-pressed={(index == position).to_string()} {onclick}>{ &names[index] }</button></td>
-                <td class="number">{ role.map_or("–".to_owned(), |role| format!("{} {:.2}", role.name, role.probability)) }</td>
+                <td class="number">{ sample.role.as_ref().map_or("–", |role| &role.name) }</td>
                 <td class="number">{ sample.behaviours().count() }</td>
                 <td class="number">{ sample.stated_tasks.len() }</td>
                 if let Some(inference) = &sample.inference {

@@ -8,6 +8,7 @@ mod library;
 mod observed;
 mod rules;
 mod settings;
+mod story;
 mod whole;
 
 use std::rc::Rc;

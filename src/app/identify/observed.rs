@@ -1,9 +1,9 @@
-//! What rules found in a sample: its roles, its behaviours with their evidence, its indicators, and its report's words.
+//! What rules found in a sample: its behaviours with their evidence, its indicators, and its report's words.
 
 use itertools::Itertools;
 use stemma::{
     analysis::identify::{Ground, ShownSample, Tactic, Technique},
-    behaviour::{attack, roles::Role},
+    behaviour::attack,
     sample::{Basis, Behaviour, Claims, Hidden, Hiding, Indicators, Site},
     text::{counted, printable},
 };
@@ -12,21 +12,11 @@ use yew::prelude::*;
 use super::table;
 use crate::{
     same::Same,
-    widgets::{Card, Meter, Text},
+    widgets::{Card, Text},
 };
 
 /// A longer list of behaviours gets a box to search it.
 const MOST_UNSEARCHED: usize = 20;
-
-pub fn roles(roles: &[Role]) -> Html {
-    html! {
-        if !roles.is_empty() {
-            { table("Likely roles", &["Likely role", "Probability", "Because it can"], roles.to_vec(), |role| html! {
-                <><td class="number">{ &role.name }</td><td><Meter value={role.probability} /></td><td class="muted">{ role.reasons.join(", ") }</td></>
-            }) }
-        }
-    }
-}
 
 fn basis_badge(basis: Basis) -> Html {
     let tone = match basis {
@@ -96,7 +86,7 @@ pub fn Findings(props: &FindingsProps) -> Html {
     }
 }
 
-fn entry(behaviour: &Behaviour) -> Html {
+pub fn entry(behaviour: &Behaviour) -> Html {
     let site = |site: &Site| {
         html! { <li><strong>{ site.title() }</strong>{ for site.clues.iter().map(|clue| html! { <code>{ clue }</code> }) }</li> }
     };

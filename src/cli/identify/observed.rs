@@ -3,16 +3,19 @@
 use itertools::Itertools;
 use stemma::{
     analysis::identify::{ShownSample, Tactic},
-    behaviour::attack,
+    behaviour::{attack, story::Story},
     identify::{Answer, NEEDS_FILE},
-    sample::{Behaviour, Hiding, Site},
-    text::{counted, few},
+    sample::{Behaviour, Course, Hiding, Site},
+    text::{counted, few, shorten},
 };
 
 use crate::console::{Console, Refusal};
 
 /// The later indicators of one kind are left to `--json`.
 const MOST_INDICATORS: usize = 20;
+
+/// The rest of a process's command line is too.
+const LONGEST_COMMAND: usize = 160;
 
 /// Tells on standard error of the rules that have not seen all of a sample.
 pub fn note_gaps(answer: &Answer, console: &Console) {
@@ -30,9 +33,8 @@ pub fn note_gaps(answer: &Answer, console: &Console) {
 
 pub fn print(sample: &ShownSample, console: &Console) -> Result<(), Refusal> {
     sample.summary.iter().try_for_each(|line| console.line(line))?;
-    let roles = sample.roles.iter();
-    let roles = roles.map(|role| vec![role.name.clone(), format!("{:.2}", role.probability), role.reasons.join(", ")]);
-    console.section(&["Role", "Probability", "Because it can"], roles.collect())?;
+    print_story(&sample.story, console)?;
+    sample.course.iter().try_for_each(|course| print_course(course, console))?;
     for Tactic { title, behaviours } in &sample.tactics {
         console.line("")?;
         console.line(title)?;
@@ -55,6 +57,41 @@ pub fn print(sample: &ShownSample, console: &Console) -> Result<(), Refusal> {
     console.section(&["In runtime code, and no finding", "Runtime"], in_runtime.collect())?;
     let skipped = sample.skipped.iter().map(|it| vec![it.rule.clone(), it.reason()]);
     console.section(&["Skipped rule", "Why"], skipped.collect())
+}
+
+fn print_story(story: &Story, console: &Console) -> Result<(), Refusal> {
+    if story.chapters.is_empty() {
+        return Ok(());
+    }
+    let row = |title: &str, text: &str| console.line(format_args!("  {title:<15}{text}"));
+    console.line("")?;
+    for chapter in &story.chapters {
+        row(chapter.stage.title(), &chapter.text)?;
+        chapter.details.iter().try_for_each(|detail| row("", &format!("  {detail}")))?;
+    }
+    story.gaps().iter().try_for_each(|gaps| row("Not seen", gaps))
+}
+
+fn print_course(course: &Course, console: &Console) -> Result<(), Refusal> {
+    // The behaviours below are all those of a lone process.
+    if course.processes.len() > 1 {
+        console.line("")?;
+        console.line("Processes")?;
+        for process in &course.processes {
+            let indent = "  ".repeat(process.depth.min(Course::MOST as u32) as usize + 1);
+            let command = shorten(&process.command, LONGEST_COMMAND);
+            console.line(format!("{indent}{}  {command}", process.title).trim_end())?;
+            if !process.behaviours.is_empty() {
+                console.line(format_args!("{indent}  did: {}", process.behaviours.join(", ")))?;
+            }
+        }
+    }
+    if course.background_count > 0 {
+        let events = counted(course.background_count as usize, "event", "events");
+        console.line("")?;
+        console.line(format_args!("Set apart: {events} of Windows or the sandbox, which --json lists."))?;
+    }
+    Ok(())
 }
 
 fn print_behaviour(behaviour: &Behaviour, console: &Console) -> Result<(), Refusal> {

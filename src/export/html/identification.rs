@@ -11,10 +11,10 @@ use crate::{
         identify::{InLayers, Inference, Inferred, Shown, ShownLayer, ShownSample, WholeFile},
         lineage::shown::Hash,
     },
-    behaviour::{attack, roles::Role},
+    behaviour::{attack, story::Chapter},
     figure::percent,
     identify::{Evidence, Neighbour},
-    sample::{Behaviour, Hidden, Hiding, Indicators},
+    sample::{Behaviour, Course, Hidden, Hiding, Indicators, Process},
     text::{counted, markup},
 };
 
@@ -49,8 +49,17 @@ fn whole_file(file: &WholeFile) -> String {
 }
 
 fn sample(sample: &ShownSample) -> String {
-    let role = |role: &Role| [role.name.clone(), two_places(role.probability), role.reasons.join(", ")];
-    let roles = table(&["Role", "Probability", "Because it can"], sample.roles.iter().map(role));
+    let chapter = |it: &Chapter| {
+        let details = it.details.iter().map(|detail| element("code", detail)).join("");
+        format!("<tr>{}<td>{}{details}</td></tr>\n", element("td", it.stage.title()), markup(&it.text))
+    };
+    let story = table_of("behaviours", &["Stage", "What is known"], sample.story.chapters.iter().map(chapter).collect());
+    let gaps = sample.story.gaps().filter(|_| !sample.story.chapters.is_empty()).map(|gaps| format!("Not seen: {gaps}."));
+    let process = |it: &Process| {
+        let indent = "↳ ".repeat(it.depth.min(Course::MOST as u32) as usize);
+        [indent + &it.title, it.command.clone(), it.behaviours.join(", ")]
+    };
+    let processes = sample.course.iter().flat_map(|course| &course.processes).map(process);
     let hidden = |hidden: &Hidden| [hidden.text.clone(), Hiding::words(&hidden.how)];
     let reasons = sample.skipped.iter().into_group_map_by(|skipped| skipped.reason());
     let reasons = reasons.into_iter().sorted_by(|one, other| one.0.cmp(&other.0));
@@ -60,7 +69,8 @@ fn sample(sample: &ShownSample) -> String {
         hashes(sample),
         element("p", &format!("Format: {}.", sample.format)),
         paragraphs(sample.summary.iter().map(String::as_str).chain(sample.cautions())),
-        part("h4", "Likely roles", roles),
+        story + &paragraphs(gaps),
+        part("h4", "Processes", table(&["Process", "Command", "Behaviours"], processes)),
         sample.tactics.iter().map(|tactic| part("h4", tactic.title, behaviours(&tactic.behaviours))).collect(),
         part("h4", "Indicators", sample.indicators.iter().map(indicators).collect()),
         part("h4", "Decoded text", table(&["Text", "How it was hidden"], sample.hidden.iter().map(hidden))),

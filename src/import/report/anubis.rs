@@ -2,13 +2,15 @@
 
 use roxmltree::Node;
 
-use super::{Kind, Os, Report, RuleSet, Target, xml};
+use super::{Event, Kind, Os, Report, RuleSet, Started, Target, xml};
 use crate::{
     import::ReadError,
     sample::{self, Sample, SampleFormat},
 };
 
 const FORMAT: SampleFormat = SampleFormat::Anubis;
+/// Only this many nodes beside an event are searched for those that explain it.
+const MOST_SIBLINGS: usize = 2000;
 
 /// Reads an Anubis report, or gives `None` for other XML.
 pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
@@ -32,11 +34,36 @@ pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
     report.finish().map(Some)
 }
 
+fn start_process(report: &mut Report, general: Node) {
+    let text = |name| general.children().find(|node| node.has_tag_name(name)).and_then(|node| node.text());
+    let [id, parent, program, command] =
+        ["id", "parent_id", "virtual_path", "arguments"].map(|name| text(name).unwrap_or_default());
+    report.run.start(Started { id, parent, program, command });
+}
+
+/// Windows writes to each new process and starts its first thread, and Anubis logs that as the parent's doing.
+fn read_foreign_write(report: &mut Report, node: Node, process: &str) {
+    let has_sibling = |tag, key| {
+        let mut siblings = node.parent().into_iter().flat_map(|parent| parent.children()).take(MOST_SIBLINGS);
+        siblings.any(|it| it.has_tag_name(tag) && it.attribute(key).is_some_and(|it| it.eq_ignore_ascii_case(process)))
+    };
+    if has_sibling("process_created", "exe_name") {
+        report.add(Kind::Process, process);
+    } else if has_sibling("remote_thread_created", "process") {
+        report.record(Event::Injected, process);
+    } else {
+        report.record(Event::MemoryWritten, process);
+    }
+}
+
 fn read_element(report: &mut Report, node: Node) {
     let get = |name| node.attribute(name).unwrap_or_default();
     let value = || format!("{}\\{}", get("key"), get("value_name"));
     let is_in_summary = || node.parent().is_some_and(|parent| parent.has_tag_name("summary"));
     match node.tag_name().name() {
+        "general" => start_process(report, node),
+        // What follows the last process is of the run as a whole.
+        "global_network_activities" | "global_file_info" => report.run.act_as(None),
         "loaded_dll" => report.add(Kind::Dll, node.attribute("base_name").unwrap_or(get("full_name"))),
         "reg_key_monitored" => report.add(Kind::RegistryOpen, get("key")),
         "reg_value_read" => report.add(Kind::RegistryRead, value()),
@@ -48,7 +75,7 @@ fn read_element(report: &mut Report, node: Node) {
         "fs_control_communication" | "device_control_communication" => report.add(Kind::FileOpen, get("file")),
         "file_read" => report.add(Kind::FileRead, get("name")),
         "file_created" | "file_modified" => report.add(Kind::FileWrite, get("name")),
-        "directory_created" => report.add_folder(get("name")),
+        "directory_created" => report.record(Event::FolderMade, get("name")),
         "file_deleted" | "directory_removed" => report.add(Kind::FileDelete, get("name")),
         "file_renamed" => {
             report.add(Kind::FileDelete, get("old_name"));
@@ -64,14 +91,11 @@ fn read_element(report: &mut Report, node: Node) {
             report.add(Kind::Process, get("exe_name"));
         }
         "process_killed" => report.add(Kind::Process, get("name")),
-        name @ ("remote_thread_created" | "foreign_mem_area_write") => {
-            report.add(Kind::Process, get("process"));
-            report
-                .run
-                .event(Kind::Api, if name.starts_with("remote") { "CreateRemoteThread" } else { "WriteProcessMemory" });
-        }
+        "remote_thread_created" => report.add(Kind::Process, get("process")),
+        "foreign_mem_area_write" => read_foreign_write(report, node, get("process")),
         "sig" => report.claim_families(node.attribute("name")),
-        "service_created" | "service_started" | "service_changed" => report.add(Kind::Service, get("name")),
+        "service_created" => report.record(Event::ServiceInstalled, get("name")),
+        "service_started" | "service_changed" => report.add(Kind::Service, get("name")),
         "dns_query" => report.add(Kind::Host, get("name")),
         "socket" => report.add(Kind::Host, get("foreign_ip")),
         "http_conversation" | "tcp_conversation" | "udp_conversation" => report.add(Kind::Host, get("dest_ip")),

@@ -22,18 +22,31 @@ pub(super) fn read<'a>(api: Cow<'a, str>, logged: &Object<'a>, key: &str) -> Cal
             object.into_iter().flat_map(|it| it.object().0).for_each(|(name, value)| add(&mut call, &name, value))
         }
     }
+    if call.api.starts_with("ShellExecute") {
+        call.texts.splice(..0, shell_command(logged.get(key)).map(Cow::from));
+    }
     call
+}
+
+/// The program and the parameters of `ShellExecute`, which are logged apart, as one command line.
+fn shell_command(arguments: Option<Json>) -> Option<String> {
+    let named = arguments?.items().into_iter().map(Json::object).collect::<Vec<_>>();
+    let find = |name: &str| {
+        let listed = |it: &Object<'_>| it.text("name").is_some_and(|own| own.eq_ignore_ascii_case(name));
+        named.iter().find_map(|it| it.text(if listed(it) { "value" } else { name })).map(Cow::into_owned)
+    };
+    Some(format!("\"{}\" {}", find("filepath")?, find("parameters")?))
 }
 
 fn add<'a>(call: &mut Call<'a>, name: &str, value: Json<'a>) {
     let Some(text) = value.text() else { return };
     let number = text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |hex| u64::from_str_radix(hex, 16).ok());
     // The monitor adds these to every call of a kind, and a rule would take them for its flags.
-    let is_note = name.ends_with("_identifier") || name.ends_with("_bypass") || name == "stack_pivoted";
+    let is_note = (name.ends_with("_identifier") && name != "hook_identifier") || name.ends_with("_bypass") || name == "stack_pivoted";
     let is_buffer = name.to_ascii_lowercase().contains("buffer") || name.eq_ignore_ascii_case("data");
     match number {
         _ if is_note => {}
-        Some(number) => call.numbers.push(number),
+        Some(number) => call.numbers.push((name.to_owned().into(), number)),
         // CAPE doubles each backslash once more than JSON does.
         None if text.contains(r":\\") && !is_buffer => call.texts.push(text.replace(r"\\", r"\").into()),
         None if is_buffer || text.contains(char::is_control) => call.buffers.push(text),

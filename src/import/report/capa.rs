@@ -31,7 +31,10 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
             continue;
         }
         report.take(&meta, &[("mbc.id", Kind::Capability)]);
-        report.catalogued.extend(meta.texts("mbc.id").map(Into::into));
+        for entry in meta.select("mbc").into_iter().map(Json::object) {
+            let name = ["behavior", "method"].iter().filter_map(|key| entry.text(key)).join(": ");
+            report.catalogued.extend(entry.text("id").map(|id| format!("{id} {name}").trim_end().to_owned()));
+        }
         for technique in [meta.select("attack"), meta.select("att&ck")].concat().into_iter().map(Json::object) {
             let name = ["technique", "subtechnique"].iter().filter_map(|key| technique.text(key)).join(": ");
             report.state_technique(&technique.text("id").unwrap_or_default(), &name);
@@ -52,9 +55,9 @@ pub(super) fn read_source(report: &mut Report, name: &str, source: &str) {
     for (path, id) in meta.iter().filter_map(|line| line.strip_prefix("- ")?.strip_suffix(']')?.rsplit_once(" [")) {
         match path.split_once("::") {
             Some((_, technique)) if id.starts_with('T') => report.state_technique(id, &technique.replace("::", ": ")),
-            Some(_) => {
+            Some((_, name)) => {
                 report.add(Kind::Capability, id);
-                report.catalogued.push(id.to_owned());
+                report.catalogued.push(format!("{id} {}", name.replace("::", ": ")));
             }
             None => {}
         }

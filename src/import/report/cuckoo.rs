@@ -6,7 +6,7 @@ use stemma_evidence::{
     platform::Processor,
 };
 
-use super::{Json, Kind, Object, Os, Report, RuleSet, SampleFormat, Target, Verdicts, calls, signature::is_family};
+use super::{Event, Json, Kind, Object, Os, Report, RuleSet, SampleFormat, Started, Target, Verdicts, calls, signature::is_family};
 
 /// The lists of `behavior.summary` in Cuckoo 2.
 const CUCKOO_SUMMARY: &[(&str, Kind)] = &[
@@ -46,14 +46,11 @@ const CAPE_SUMMARY: &[(&str, Kind)] = &[
     ("delete_files", Kind::FileDelete),
     ("mutexes", Kind::Mutex),
     ("executed_commands", Kind::Command),
-    ("created_services", Kind::Service),
     ("started_services", Kind::Service),
     ("api_calls.name", Kind::Api),
 ];
 
 const NETWORK: &[(&str, Kind)] = &[
-    ("hosts", Kind::Host),
-    ("hosts.ip", Kind::Host),
     ("domains.domain", Kind::Host),
     ("dns.request", Kind::Host),
     ("http.uri", Kind::Url),
@@ -111,7 +108,7 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
     report.take(&file, &[("strings", Kind::String)]);
     report.take(root, &[("strings", Kind::String), ("dropped.type", Kind::DropType)]);
     root.texts("dropped.name").for_each(|name| report.add_dropped(&name));
-    report.take(&root.object("network"), NETWORK);
+    read_network(&mut report, &root.object("network"));
     read_signatures(&mut report, root);
     Some(report)
 }
@@ -133,10 +130,22 @@ fn target(os: Os, description: &str) -> Target {
     Target { os, arch: named.map(|(_, processor)| Arch::Only(*processor)), format: Some(format) }
 }
 
+fn read_network(report: &mut Report, network: &Object) {
+    report.take(network, NETWORK);
+    report.add_captured(network.texts("hosts").chain(network.texts("hosts.ip")));
+    let pairs = [("domains", "domain", "ip"), ("dns", "request", "answers.data"), ("hosts", "hostname", "ip"), ("http_ex", "host", "dst")];
+    for (list, name, addresses) in pairs {
+        for entry in network.select(list).into_iter().map(Json::object) {
+            entry.texts(addresses).for_each(|address| report.resolve(&entry.text(name).unwrap_or_default(), &address));
+        }
+    }
+}
+
 fn read_summary(report: &mut Report, summary: &Object) {
     report.take(summary, CUCKOO_SUMMARY);
     report.take(summary, CAPE_SUMMARY);
-    summary.texts("directory_created").for_each(|path| report.add_folder(path));
+    summary.texts("directory_created").for_each(|path| report.record(Event::FolderMade, path));
+    summary.texts("created_services").for_each(|name| report.record(Event::ServiceInstalled, name));
     // CAPE lists searches among the files that were opened.
     for path in summary.texts("files") {
         report.add(if path.contains('*') { Kind::FileSearch } else { Kind::FileOpen }, path);
@@ -169,7 +178,22 @@ fn read_calls(report: &mut Report, behaviour: &Object) {
     }
     for process in behaviour.select("processes") {
         let process = process.object();
-        let calls = process.select("calls").into_iter().map(Json::object).filter_map(|call| {
+        let logged = process.select("calls");
+        // Cuckoo 2 watches `lsass.exe` in every run, for the keys of TLS.
+        if logged.is_empty() && process.text("track").is_some_and(|track| track == "false") {
+            continue;
+        }
+        let text = |keys: &[&str]| keys.iter().find_map(|key| process.text(key)).unwrap_or_default();
+        report.run.start(Started {
+            id: &text(&["pid", "process_id"]),
+            parent: &text(&["ppid", "parent_id"]),
+            program: &text(&["process_name"]),
+            command: &text(&["command_line", "environ.CommandLine"]),
+        });
+        if ends_in_exception(&logged) {
+            report.run.crash();
+        }
+        let calls = logged.into_iter().map(Json::object).filter_map(|call| {
             let thread = call.text("thread_id").or_else(|| call.text("tid"));
             // Names such as `__exception__` are the monitor's own notes.
             let api = call.text("api").filter(|api| !api.starts_with("__"))?;
@@ -179,10 +203,15 @@ fn read_calls(report: &mut Report, behaviour: &Object) {
         for (_, thread) in &threads {
             report.attributes.add_calls(thread.iter().map(|call| call.api.as_ref()));
         }
-        let (name, id) = (process.text("process_name"), process.text("pid").or_else(|| process.text("process_id")));
-        let name = format!("{} (process {})", name.unwrap_or_default(), id.as_deref().unwrap_or("unknown"));
-        report.run.process(name.trim().to_owned(), threads.into_iter().map(|(_, thread)| thread));
+        report.run.calls(threads.into_iter().map(|(_, thread)| thread));
     }
+    report.run.act_as(None);
+}
+
+/// Whether a process did nothing after an exception but end. Packers raise many that they handle.
+fn ends_in_exception(calls: &[Json]) -> bool {
+    let mut last = calls.iter().rev().filter_map(|call| call.object().text("api"));
+    last.find(|api| api != "NtTerminateProcess").is_some_and(|api| api == "__exception__")
 }
 
 /// Each entry is one library's imports or, in newer CAPE, an object of those by name.
@@ -209,6 +238,9 @@ fn read_signatures(report: &mut Report, root: &Object) {
     }
     for signature in root.select("signatures").into_iter().map(Json::object) {
         report.claim_signature(&signature, "name", &["description"]);
+        if signature.text("name").is_some_and(|name| name == "exec_crash") {
+            report.run.crash();
+        }
         let is_behaviour = !signature.texts("families").any(|family| is_family(&family))
             && !signature.texts("categories").any(|category| category == "antivirus");
         if let Some(name) = signature.text("name").filter(|name| is_behaviour && !verdicts.is_label(name)) {

@@ -1,13 +1,15 @@
 //! Cuckoo 3, which writes one run to several files. Each is read by itself, and `runs::join` puts them together.
 
-use super::{Json, Kind, Object, Report, RuleSet, Target, Verdicts, signature::is_family};
+use rustc_hash::FxHashMap;
+
+use super::{Json, Kind, Object, Report, RuleSet, Started, Target, Verdicts, signature::is_family};
 use crate::{
     import::ReadError,
-    sample::{Sample, SampleFormat},
+    sample::{Sample, SampleFormat, background},
 };
 
 const NETWORK: &[(&str, Kind)] =
-    &[("host", Kind::Host), ("domain", Kind::Host), ("dns.query.name", Kind::Host), ("http.request.url", Kind::Url)];
+    &[("domain", Kind::Host), ("dns.query.name", Kind::Host), ("http.request.url", Kind::Url)];
 
 /// How the events that signatures cite are described. The first that fits counts.
 const EVENTS: &[(&str, Kind)] = &[
@@ -50,29 +52,52 @@ pub(super) fn read(root: &Object, rules: &RuleSet) -> Option<Result<Sample, Read
     ];
     report.take(&pe, &symbols);
     read_processes(&mut report, root);
-    report.take(&root.object("network"), NETWORK);
+    read_network(&mut report, &root.object("network"));
     read_signatures(&mut report, root);
     // The other two files are worth reading for their hashes alone.
     let sample = if format == SampleFormat::Cuckoo3 { report.finish() } else { Ok(report.into_sample()) };
     Some(sample.map(|sample| Sample { name: root.text(id).unwrap_or_default().into_owned(), ..sample }))
 }
 
-fn read_processes(report: &mut Report, root: &Object) {
-    let mut processes = root.select("processes").into_iter().map(Json::object);
-    // The first is the sandbox starting the sample.
-    if let Some(command) = processes.next().and_then(|first| first.text("commandline")) {
-        report.attributes.mask_launched_file(&command);
+fn read_network(report: &mut Report, network: &Object) {
+    report.take(network, NETWORK);
+    report.add_captured(network.texts("host"));
+    for exchange in network.select("http").into_iter().map(Json::object) {
+        let [url, address] = ["request.url", "dstip"].map(|path| exchange.text(path).unwrap_or_default());
+        report.resolve(background::host_of(&url), &address);
     }
-    for process in processes {
-        let [image, command] = ["image", "commandline"].map(|key| process.text(key).unwrap_or_default());
-        report.add(Kind::Process, format!("\"{image}\""));
-        // A process may be given its arguments without its own name before them.
-        let lacks_program = command.starts_with(['-', '/']) && image.contains('\\');
-        report.add(Kind::Command, if lacks_program { format!("\"{image}\" {command}").into() } else { command });
+    // An answer does not repeat its question, but goes to the port that the question came from.
+    let questions = network.select("dns.query").into_iter().map(Json::object);
+    let names: FxHashMap<_, _> = questions.filter_map(|it| it.text("srcport").zip(it.text("name"))).collect();
+    for answer in network.select("dns.response").into_iter().map(Json::object) {
+        if let Some((name, address)) = answer.text("dstport").and_then(|port| names.get(&port)).zip(answer.text("data")) {
+            report.resolve(name, &address);
+        }
     }
 }
 
+fn read_processes(report: &mut Report, root: &Object) {
+    for (position, process) in root.select("processes").into_iter().map(Json::object).enumerate() {
+        let [id, parent, image, command] =
+            ["pid", "ppid", "image", "commandline"].map(|key| process.text(key).unwrap_or_default());
+        // A process may be given its arguments without its own name before them.
+        let lacks_program = command.starts_with(['-', '/']) && image.contains('\\');
+        let command = if lacks_program { format!("\"{image}\" {command}").into() } else { command };
+        report.run.start(Started { id: &id, parent: &parent, program: &image, command: &command });
+        // The first is the sandbox starting the sample.
+        if position == 0 {
+            report.attributes.mask_launched_file(&command);
+            report.add_launch(&command);
+        } else {
+            report.add(Kind::Process, format!("\"{image}\""));
+            report.add(Kind::Command, command);
+        }
+    }
+    report.run.act_as(None);
+}
+
 fn read_signatures(report: &mut Report, root: &Object) {
+    let ids = super::process_ids(root);
     let verdicts = Verdicts::new(root.texts("families"));
     report.claim_families(root.texts("families"));
     for signature in root.select("signatures").into_iter().map(Json::object) {
@@ -85,8 +110,10 @@ fn read_signatures(report: &mut Report, root: &Object) {
         for event in
             [signature.select("iocs"), signature.select("iocs.iocs.ioc")].concat().into_iter().map(Json::object)
         {
+            report.run.act_as(event.text("process_id").and_then(|number| report.run.actor(ids.get(&number)?)));
             report.add_described(EVENTS, event.text("description"), &event.text("value").unwrap_or_default());
         }
+        report.run.act_as(None);
     }
     for technique in root.select("ttps").into_iter().map(Json::object) {
         let [id, name] = ["id", "name"].map(|key| technique.text(key).unwrap_or_default());

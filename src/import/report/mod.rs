@@ -8,8 +8,11 @@ mod capa;
 mod claims;
 mod cuckoo;
 mod cuckoo3;
+pub(super) mod foreign;
+pub mod procmon;
 mod signature;
 mod speakeasy;
+mod traffic;
 mod triage;
 mod virustotal;
 pub(super) mod xml;
@@ -18,13 +21,14 @@ use std::{borrow::Cow, collections::BTreeMap};
 
 pub use anubis::read as read_xml;
 use signature::Verdicts;
+use traffic::Traffic;
 
 use super::{
     Options, ReadError,
     json::{Json, Object},
 };
 use crate::{
-    behaviour::{Os, RuleSet, Run, Scan, Target},
+    behaviour::{Event, Os, RuleSet, Run, Scan, Started, Target},
     sample::{
         self, Claims, Observed, Sample, SampleFormat,
         vocabulary::{Collector, Kind},
@@ -61,6 +65,11 @@ fn is_status_record(object: &Object) -> bool {
             .all(|(key, value)| matches!(key.as_ref(), "error" | "errors" | "tasks") || !holds_objects(value))
 }
 
+/// The system's id of each process, by the number that Triage or Cuckoo 3 gives it.
+fn process_ids<'a>(root: &Object<'a>) -> BTreeMap<Cow<'a, str>, Cow<'a, str>> {
+    root.select("processes").into_iter().map(Json::object).filter_map(|it| it.text("procid").zip(it.text("pid"))).collect()
+}
+
 /// A report as far as it has been read.
 struct Report<'a> {
     format: SampleFormat,
@@ -68,18 +77,19 @@ struct Report<'a> {
     hashes: Vec<String>,
     /// What it says the program does, by ATT&CK id or capa rule, each with its name if it gives one.
     tasks: BTreeMap<String, String>,
-    /// The ids of the Malware Behavior Catalog that it states.
+    /// The ids of the Malware Behavior Catalog that it states, each with its name if it gives one.
     catalogued: Vec<String>,
     claims: Claims,
     run: Run<'a>,
+    traffic: Traffic,
     /// For a report of code, what stands in for the run.
     in_code: Option<Scan<'a>>,
 }
 
 impl<'a> Report<'a> {
     fn new(format: SampleFormat, target: Target, rules: &'a RuleSet) -> Self {
-        let (attributes, hashes, tasks, catalogued, claims) = Default::default();
-        Self { format, attributes, hashes, tasks, catalogued, claims, run: Run::new(rules, target), in_code: None }
+        let (attributes, hashes, tasks, catalogued, claims, traffic) = Default::default();
+        Self { format, attributes, hashes, tasks, catalogued, claims, traffic, run: Run::new(rules, target), in_code: None }
     }
 
     fn add(&mut self, kind: Kind, value: impl AsRef<str>) {
@@ -87,10 +97,18 @@ impl<'a> Report<'a> {
         self.run.event(kind, value.as_ref());
     }
 
-    /// As an attribute, a folder that was made is a written file.
-    fn add_folder(&mut self, path: impl AsRef<str>) {
-        self.attributes.add(Kind::FileWrite, path.as_ref());
-        self.run.folder(path.as_ref());
+    fn record(&mut self, event: Event, subject: impl AsRef<str>) {
+        self.attributes.add(event.kind(), subject.as_ref());
+        self.run.record(event, subject.as_ref());
+    }
+
+    /// Takes in the command line of a process that the sandbox or the analyst started. It is no doing of the sample's,
+    /// unless it gives arguments to a shell, as a shortcut or a pasted command does.
+    fn add_launch(&mut self, command: &str) {
+        let program = Kind::Process.attribute(command).unwrap_or_default();
+        if ["powershell", "pwsh", "mshta"].contains(&sample::vocabulary::value_of(&program)) {
+            self.run.event(Kind::Command, command);
+        }
     }
 
     /// Adds the subject of an event, as the kind that goes with the start of the event's description.
@@ -129,8 +147,9 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn finish(self) -> Result<Sample, ReadError> {
-        if self.attributes.is_empty() && self.tasks.is_empty() {
+    fn finish(mut self) -> Result<Sample, ReadError> {
+        self.settle_traffic();
+        if self.attributes.is_empty() && self.tasks.is_empty() && !self.run.has_background(|_| true) {
             let cause = "records no behaviour, imports or strings; the analysis may have failed";
             return Err(ReadError::Unusable(format!("this {} {cause}", self.format)));
         }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Json, Kind, Object, Os, Report, RuleSet, SampleFormat, Target, calls};
+use super::{Event, Json, Kind, Object, Os, Report, RuleSet, SampleFormat, Started, Target, calls};
 
 use crate::behaviour::Call;
 
@@ -22,8 +22,9 @@ pub(super) fn read<'a>(value: Json, root: &Object, rules: &'a RuleSet) -> Option
     let path = root.text("path").unwrap_or_default();
     report.attributes.mask_file(path.rsplit(['\\', '/']).next().unwrap_or_default());
     report.take(root, &[("strings.static.*", Kind::String)]);
+    report.run.start(Started { program: "the emulated process", ..Started::default() });
     let threads: Vec<_> = entries.iter().map(|entry| read_calls(&mut report, entry)).collect();
-    report.run.process("the emulated process".to_owned(), threads);
+    report.run.calls(threads);
     for entry in &entries {
         for (list, sort) in LISTS {
             entry.select(list).iter().for_each(|event| read_event(&mut report, sort, &event.object()));
@@ -70,7 +71,7 @@ fn read_event(report: &mut Report, sort: &str, event: &Object) {
         "file_open" => Kind::FileOpen,
         "file_read" => Kind::FileRead,
         "file_create" | "file_write" => Kind::FileWrite,
-        "directory_create" => return report.add_folder(event.text("path").unwrap_or_default()),
+        "directory_create" => return report.record(Event::FolderMade, event.text("path").unwrap_or_default()),
         "file_delete" | "directory_delete" => Kind::FileDelete,
         "reg_open_key" | "reg_list_subkeys" => Kind::RegistryOpen,
         "reg_read_value" => Kind::RegistryRead,

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Json, Kind, Object, Report, RuleSet, SampleFormat, Target, Verdicts};
+use super::{Json, Kind, Object, Report, RuleSet, SampleFormat, Started, Target, Verdicts};
 
 /// How the events that signatures cite are described. The first that fits counts.
 const EVENTS: &[(&str, Kind)] = &[
@@ -41,28 +41,49 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
         report.take(target, &[("iocs.urls", Kind::Url), ("iocs.domains", Kind::Host), ("iocs.ips", Kind::Host)]);
     }
     read_processes(&mut report, root);
-    root.texts("dumped.path").for_each(|path| {
+    for dumped in root.select("dumped").into_iter().map(Json::object) {
+        let Some(path) = dumped.text("path") else { continue };
+        report.run.act_as(dumped.text("pid").and_then(|id| report.run.actor(&id)));
         report.add_dropped(&path);
         report.add(Kind::FileWrite, path);
-    });
-    let network = root.object("network");
-    let requests = [("requests.dns_request.domains", Kind::Host), ("requests.http_request.url", Kind::Url)];
-    report.take(&network, &requests);
-    report.take(&network, &[("flows.domain", Kind::Host)]);
-    for destination in network.texts("flows.dst") {
-        report
-            .add(Kind::Host, destination.rsplit_once(':').map_or("", |(address, _)| address.trim_matches(['[', ']'])));
     }
+    read_network(&mut report, &root.object("network"));
     read_signatures(&mut report, root);
     Some(report)
 }
 
+/// A flow counts whichever process had it, since the list of processes lacks those that were injected into.
+fn read_network(report: &mut Report, network: &Object) {
+    for flow in network.select("flows").into_iter().map(Json::object) {
+        let [name, destination] = ["domain", "dst"].map(|key| flow.text(key).unwrap_or_default());
+        let (address, port) = destination.rsplit_once(':').unwrap_or_default();
+        let address = address.trim_matches(['[', ']']);
+        report.run.act_as(flow.text("pid").and_then(|id| report.run.actor(&id)));
+        report.add(Kind::Host, &name);
+        if name.is_empty() && report.run.actor(&flow.text("pid").unwrap_or_default()).is_some() {
+            report.add(Kind::Host, address);
+        } else if port != "53" {
+            // The name of a DNS flow is its question, and not its server.
+            report.resolve(&name, address);
+        }
+        report.add_captured([address]);
+    }
+    report.run.act_as(None);
+    report.take(network, &[("requests.dns_request.domains", Kind::Host), ("requests.http_request.url", Kind::Url)]);
+}
+
 fn read_processes(report: &mut Report, root: &Object) {
-    // The first is the sandbox starting the sample, which other sandboxes do not count as the sample's doing.
-    let started_by_sandbox = usize::from(root.has("task"));
-    for process in root.select("processes").into_iter().skip(started_by_sandbox).map(Json::object) {
-        report.add(Kind::Command, process.texts("cmd").join(" "));
-        report.take(&process, &[("image", Kind::Process)]);
+    for (position, process) in root.select("processes").into_iter().map(Json::object).enumerate() {
+        let [id, parent, image] = ["pid", "ppid", "image"].map(|key| process.text(key).unwrap_or_default());
+        let command = process.texts("cmd").join(" ");
+        report.run.start(Started { id: &id, parent: &parent, program: &image, command: &command });
+        // The first is the sandbox starting the sample, which other sandboxes do not count as the sample's doing.
+        if position == 0 && root.has("task") {
+            report.add_launch(&command);
+        } else {
+            report.add(Kind::Command, command);
+            report.add(Kind::Process, image);
+        }
     }
 }
 
@@ -76,7 +97,9 @@ fn read_signatures(report: &mut Report, root: &Object) {
     for configuration in root.select("extracted.config") {
         report.claim_configuration(&configuration.object().text("family").unwrap_or_default(), configuration);
     }
+    let ids = super::process_ids(root);
     for signature in root.select("signatures").into_iter().map(Json::object) {
+        report.run.act_as(None);
         report.claim_signature(&signature, "name", &["desc"]);
         // Triage logs no calls, but names a few in its signatures.
         let api = signature.text("name").and_then(|name| Some(name.strip_prefix("Suspicious use of ")?.to_owned()));
@@ -88,6 +111,7 @@ fn read_signatures(report: &mut Report, root: &Object) {
             report.add(Kind::Signature, name);
         }
         for indicator in signature.select("indicators").into_iter().map(Json::object) {
+            report.run.act_as(indicator.text("procid").and_then(|number| report.run.actor(ids.get(&number)?)));
             // A value that was set comes with its data.
             let subject = indicator.text("ioc").unwrap_or_default();
             report.add_described(

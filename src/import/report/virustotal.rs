@@ -1,7 +1,10 @@
 //! VirusTotal's behaviour objects (API v3): one sandbox's, the list of all, or their summary.
 
-use super::{Json, Kind, Object, Report, RuleSet, SampleFormat, Target, capa};
+use super::{Event, Json, Kind, Object, Report, RuleSet, SampleFormat, Started, Target, capa};
 use crate::sample;
+
+/// The tree of processes is followed this deep.
+const DEEPEST: usize = 32;
 
 const FIELDS: &[(&str, Kind)] = &[
     ("calls_highlighted", Kind::Api),
@@ -22,10 +25,8 @@ const FIELDS: &[(&str, Kind)] = &[
     ("processes_created", Kind::Command),
     ("processes_killed", Kind::Process),
     ("processes_injected", Kind::Process),
-    ("services_created", Kind::Service),
     ("services_started", Kind::Service),
     ("dns_lookups.hostname", Kind::Host),
-    ("ip_traffic.destination_ip", Kind::Host),
     ("http_conversations.url", Kind::Url),
 ];
 
@@ -45,7 +46,14 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
         if let Some(id) = object.text("id") {
             report.hashes = sample::hashes(id.split('_').next());
         }
+        read_processes(&mut report, behaviour);
         report.take(behaviour, FIELDS);
+        behaviour.texts("services_created").for_each(|name| report.record(Event::ServiceInstalled, name));
+        report.add_captured(behaviour.texts("ip_traffic.destination_ip"));
+        for lookup in behaviour.select("dns_lookups").into_iter().map(Json::object) {
+            let name = lookup.text("hostname").unwrap_or_default();
+            lookup.texts("resolved_ips").for_each(|address| report.resolve(&name, &address));
+        }
         behaviour.texts("files_dropped.path").for_each(|path| report.add_dropped(&path));
         // Rules in the other formats, such as YARA's and Sigma's, often name families.
         for rule in behaviour.select("signature_matches").into_iter().map(Json::object) {
@@ -66,9 +74,24 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
     Some(report)
 }
 
+/// The `name` of a process is its command line.
+fn read_processes(report: &mut Report, behaviour: &Object) {
+    let mut waiting: Vec<_> = behaviour.select("processes_tree").into_iter().rev().map(|it| (it, String::new(), 0)).collect();
+    while let Some((process, parent, depth)) = waiting.pop() {
+        let process = process.object();
+        let [id, command] = ["process_id", "name"].map(|key| process.text(key).unwrap_or_default());
+        if !sample::background::includes(Kind::Command, &command) {
+            report.run.start(Started { id: &id, parent: &parent, program: "", command: &command });
+        }
+        let children = process.select("children").into_iter().rev().filter(|_| depth < DEEPEST);
+        waiting.extend(children.map(|child| (child, id.to_string(), depth + 1)));
+    }
+    report.run.act_as(None);
+}
+
 fn is_behaviour(object: &Object) -> bool {
     let fields = FIELDS.iter().filter_map(|(path, _)| path.split('.').next());
-    fields.chain(["sandbox_name", "mitre_attack_techniques", "signature_matches"]).any(|key| object.has(key))
+    fields.chain(["sandbox_name", "services_created", "ip_traffic", "mitre_attack_techniques", "signature_matches"]).any(|key| object.has(key))
 }
 
 /// No field gives the file's name, and each sandbox chooses its own. It shows in the first process, or by its folder.

@@ -51,7 +51,7 @@ pub(super) fn of_call<'a>(name: &'a str, arguments: &'a str) -> Call<'a> {
             let is_constant =
                 word.starts_with(char::is_uppercase) && !word.contains(char::is_lowercase) && word != "NULL";
             call.texts.extend(is_constant.then(|| word.into()));
-            call.numbers.extend(number(word));
+            call.numbers.extend(number(word).map(|number| ("".into(), number)));
         }
     }
     call

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Mask;
-use crate::sample::{Behaviour, Build, Claims, Features, Function, Observed, Site, StoredFeatures};
+use crate::sample::{Behaviour, Build, Claims, Course, Features, Function, Observed, Process, Site, StoredFeatures};
 
 impl Mask {
     /// Masks the attributes, the functions and the parts of a sample.
@@ -61,7 +61,7 @@ impl Mask {
 
     /// Masks all that quotes a sample or its report. The names of rules and families are results, and stay.
     pub fn observed(&self, observed: &mut Observed) {
-        let Observed { behaviours, grounds, digest, hidden, claims, run_names: _, skipped: _, lacks_code: _ } =
+        let Observed { behaviours, grounds, digest, hidden, claims, course, run_names: _, skipped: _, lacks_code: _ } =
             observed;
         for Behaviour { sites, runtime, .. } in behaviours {
             let quoted = sites.iter_mut().flat_map(|Site { place, clues, address: _ }| clues.iter_mut().chain([place]));
@@ -70,6 +70,10 @@ impl Mask {
         grounds.values_mut().for_each(|grounds| self.attributes(&mut grounds.strings));
         digest.iter_mut().flat_map(|list| &mut list.values).for_each(|text| self.apply(text));
         hidden.iter_mut().for_each(|hidden| self.apply(&mut hidden.text));
+        if let Some(Course { processes, background, activity: _, crashed: _, background_count: _ }) = course {
+            let quoted = processes.iter_mut().flat_map(|Process { title, command, depth: _, behaviours: _ }| [title, command]);
+            quoted.chain(background).for_each(|text| self.apply(text));
+        }
         let Claims { configuration, signatures, families: _ } = claims;
         for (name, text) in configuration.iter_mut().chain(signatures) {
             self.apply(name);

@@ -146,6 +146,51 @@ record! {
         /// The names that its report gives its file, and under which a sandbox ran it, in lower case.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         run_names: Vec<String>,
+        /// How its run went, if it is the record of one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        course: Option<Course>,
+    }
+}
+
+choice! {
+    /// How much a sample did in its run.
+    Activity: sample::Activity {
+        /// It changed, started, took or contacted something.
+        Active,
+        /// It did none of that.
+        Idle,
+        /// It did none of that, and checked for a sandbox or a debugger.
+        Wary,
+    }
+}
+
+record! {
+    /// One process of a run.
+    Process: sample::Process {
+        /// How many of the run's processes it descends from.
+        depth: u32,
+        /// Its program's name with its id.
+        title: String,
+        /// Its command line, or nothing.
+        command: String,
+        /// The built-in rules that it matched.
+        behaviours: Vec<String>,
+    }
+}
+
+record! {
+    /// How a run went.
+    Course: sample::Course {
+        /// How much the sample did.
+        activity: Activity,
+        /// Whether one of its processes crashed.
+        crashed: bool,
+        /// Its first processes, each followed by its descendants.
+        processes: Vec<Process>,
+        /// The first events of the machine's own, in words.
+        background: Vec<String>,
+        /// How many of those there are.
+        background_count: u32,
     }
 }
 

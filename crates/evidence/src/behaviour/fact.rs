@@ -84,6 +84,8 @@ pub enum Fact<'a> {
     Name(Field, &'a str),
     /// A string.
     String(&'a str),
+    /// A line that is run as a command. In code, a string that has the form of one counts too.
+    Command(&'a str),
     /// Data that code refers to, from its start on.
     Bytes(&'a [u8]),
     /// A constant, with the position of its operand if that is known.

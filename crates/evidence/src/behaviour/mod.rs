@@ -4,6 +4,7 @@
 //! keeps only the facts that some rule of its [`RuleSet`] names.
 
 pub mod attack;
+mod command;
 mod fact;
 mod pattern;
 mod plan;
@@ -12,13 +13,14 @@ mod rule;
 mod run;
 mod scan;
 mod set;
+pub mod story;
 pub mod summary;
 mod target;
 mod yaml;
 
 pub use fact::{Fact, Field, Source};
 pub use rule::{RuleError, RuleFile};
-pub use run::{Call, Run};
+pub use run::{Actor, Call, Event, Run, Started};
 pub use scan::{Scan, Unit};
 pub use set::RuleSet;
 pub use target::{Arch, FileFormat, Os, Target};

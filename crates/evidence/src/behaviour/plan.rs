@@ -65,7 +65,7 @@ fn describe(feature: &Feature, source: Source) -> String {
         Feature::Number(..) => "the positions of operands",
         Feature::Bytes(_) => "bytes",
         Feature::BasicBlock => "basic blocks",
-        Feature::Name(Field::String, _) | Feature::Substring(_) | Feature::Regex(..) => "strings",
+        Feature::Name(Field::String, _) | Feature::Substring(_) | Feature::Regex(..) | Feature::Command(_) => "strings",
         Feature::Name(..) => "the file's headers and tables",
     };
     format!("needs {what}, which Stemma does not extract from {}", source.title())

@@ -38,6 +38,8 @@ const ORDINARY_PRIOR: f64 = 0.15;
 const NOISE: f64 = 0.5;
 /// A sample that shows fewer entries gets no roles, unless one defines a role.
 const FEWEST_ENTRIES: usize = 2;
+/// The least score of a role that stands out.
+const NOTABLE: f64 = 0.5;
 const MOST_REASONS: usize = 5;
 
 /// A role that a sample may have.
@@ -45,7 +47,7 @@ const MOST_REASONS: usize = 5;
 pub struct Role {
     /// Such as "downloader".
     pub name: String,
-    /// The roles' probabilities sum to less than 1. The rest is that of a program with none of them.
+    /// A score that ranks the roles, and is not calibrated. What their sum lacks of 1 is that of an ordinary program.
     pub probability: f64,
     /// The names of up to five behaviours that speak for it, the strongest first.
     pub reasons: Vec<String>,
@@ -122,6 +124,16 @@ pub fn rank(behaviours: &BTreeSet<&str>) -> Vec<Role> {
     let mut roles: Vec<Role> = (0..ROLES).map(role).collect();
     roles.sort_by(|one, other| other.probability.total_cmp(&one.probability));
     roles
+}
+
+impl Role {
+    /// Whether it is worth naming: it outweighs all others together, and rests on a behaviour that defines it.
+    pub fn stands_out(&self) -> bool {
+        let Some(chunk) = CHUNKS.iter().position(|name| *name == self.name) else { return false };
+        let mut defining = ENTRIES.iter().filter(|entry| !entry.is_absence && entry.likelihoods[chunk] == DEFINING);
+        self.probability >= NOTABLE
+            && defining.any(|entry| self.reasons.iter().any(|reason| entry.behaviours.contains(&reason.as_str())))
+    }
 }
 
 /// Whether a behaviour is one that defines some role.

@@ -1,88 +1,53 @@
 //! Matches rules against a run: the calls of its processes, and the events of its summary.
 
-use std::{borrow::Cow, net::IpAddr};
+mod call;
+mod event;
+mod tree;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::{Fact, Field, RuleSet, Scan, Source, Target, Unit};
+use self::tree::Tree;
+pub use self::{
+    call::Call,
+    event::Event,
+    tree::{Actor, Started},
+};
+use super::{Fact, Field, RuleSet, Scan, Source, Target, Unit, command, story};
 use crate::{
-    Basis, Indicator, Indicators, Observed,
+    Activity, Basis, Course, Indicator, Indicators, Observed, background,
     text::shorten,
     vocabulary::{self, Kind},
 };
 
 /// An indicator is cut to this many characters: an encoded script on a command line can run to megabytes.
 const LONGEST_INDICATOR: usize = 1024;
-/// The most characters of one argument in the evidence.
-const LONGEST_ARGUMENT: usize = 160;
-
-/// One logged call.
-#[derive(Default)]
-pub struct Call<'a> {
-    /// The function.
-    pub api: Cow<'a, str>,
-    /// Its arguments that are strings.
-    pub texts: Vec<Cow<'a, str>>,
-    /// Text that rules see, but that is never quoted, as a buffer can hold a piece of the sample.
-    pub buffers: Vec<Cow<'a, str>>,
-    /// Its arguments that are numbers.
-    pub numbers: Vec<u64>,
-    /// Whether the log says that it failed.
-    pub failed: bool,
-}
-
-impl Call<'_> {
-    fn describe(&self) -> String {
-        let texts = self.texts.iter().filter(|text| !text.is_empty()).unique();
-        // Sandboxes often give a path twice, once with its root.
-        let is_within =
-            |text: &&Cow<str>| self.texts.iter().take(8).any(|it| it.len() > text.len() && it.ends_with(&***text));
-        let texts =
-            texts.take(8).filter(|text| !is_within(text)).map(|text| shorten(text, LONGEST_ARGUMENT)).join(", ");
-        format!("{}({texts}){}", self.api, if self.failed { " failed" } else { "" })
-    }
-}
-
-/// The call that stands for an event in rules, and the words that report it.
-fn stand_in(kind: Kind, value: &str) -> Option<(&'static str, &'static str)> {
-    Some(match kind {
-        Kind::RegistryWrite => ("RegSetValueEx", "wrote the key"),
-        Kind::RegistryRead => ("RegQueryValueEx", "read the key"),
-        Kind::RegistryOpen => ("RegOpenKeyEx", "opened the key"),
-        Kind::RegistryDelete => ("RegDeleteKey", "deleted the key"),
-        Kind::FileWrite => ("WriteFile", "wrote the file"),
-        Kind::FileRead => ("ReadFile", "read the file"),
-        Kind::FileOpen => ("NtOpenFile", "opened or looked for the file"),
-        Kind::FileDelete => ("DeleteFile", "deleted the file"),
-        Kind::FileSearch => ("FindFirstFile", "searched for"),
-        Kind::Mutex => ("CreateMutex", "used the mutex"),
-        Kind::Command => ("CreateProcess", "ran"),
-        Kind::Service => ("StartService", "made or started the service"),
-        Kind::Host if value.parse::<IpAddr>().is_ok() => ("connect", "contacted"),
-        Kind::Host => ("getaddrinfo", "looked up"),
-        Kind::Url => ("InternetOpenUrl", "requested"),
-        Kind::Dll => ("LoadLibrary", "loaded"),
-        _ => return None,
-    })
-}
+/// An event is credited to at most this many of the processes that had it.
+const MOST_ACTORS: usize = 16;
+/// The programs that Windows starts when another has crashed.
+const CRASH_REPORTERS: [&str; 4] = ["werfault", "dwwin", "drwtsn32", "dw20"];
 
 /// The matching of one run.
 pub struct Run<'a> {
+    rules: &'a RuleSet,
     scan: Scan<'a>,
     calls: u64,
     logged: FxHashSet<String>,
-    events: IndexSet<(Kind, String), FxBuildHasher>,
-    folders: IndexSet<String, FxBuildHasher>,
+    /// Each with the processes that had it, where the report tells.
+    events: IndexMap<(Event, String), Vec<Actor>, FxBuildHasher>,
+    background: IndexSet<(Event, String), FxBuildHasher>,
+    tree: Tree,
+    actor: Option<Actor>,
+    crashed: bool,
 }
 
 impl<'a> Run<'a> {
     /// Starts on a run.
     pub fn new(rules: &'a RuleSet, target: Target) -> Self {
         let source = if target.format.is_some() { Source::RunOfFile } else { Source::Run };
-        let scan = Scan::new(rules, source, target);
-        Self { scan, calls: 0, logged: FxHashSet::default(), events: IndexSet::default(), folders: IndexSet::default() }
+        let (calls, logged, events, background, tree, actor, crashed) = Default::default();
+        Self { rules, scan: Scan::new(rules, source, target), calls, logged, events, background, tree, actor, crashed }
     }
 
     /// What ready-made attributes show, for a sample whose file told no more.
@@ -99,30 +64,75 @@ impl<'a> Run<'a> {
                 None => {}
             }
         }
-        run.finish(&[])
+        // They may be any part of a run, so what they lack says nothing.
+        Observed { course: None, ..run.finish(&[]) }
     }
 
-    /// Takes in one process, as the calls of each of its threads in their order.
-    pub fn process<'c>(&mut self, name: String, threads: impl IntoIterator<Item = impl IntoIterator<Item = Call<'c>>>) {
-        self.scan.begin(Unit { name, ..Unit::default() });
+    /// Adds a process to the tree. The calls and events that follow are its own.
+    pub fn start(&mut self, process: Started) -> Actor {
+        *self.actor.insert(self.tree.add(process))
+    }
+
+    /// The latest process that has this id.
+    pub fn actor(&self, id: &str) -> Option<Actor> {
+        self.tree.find(id)
+    }
+
+    /// Says whose the next calls and events are, if that is known.
+    pub fn act_as(&mut self, actor: Option<Actor>) {
+        self.actor = actor;
+    }
+
+    /// Notes that a process crashed.
+    pub fn crash(&mut self) {
+        self.crashed = true;
+    }
+
+    /// Takes in the calls of one process, as those of each of its threads in their order.
+    pub fn calls<'c>(&mut self, threads: impl IntoIterator<Item = impl IntoIterator<Item = Call<'c>>>) {
+        self.begin(self.actor);
+        let rules = self.rules;
         for thread in threads {
             for call in thread {
-                self.call(&call, || call.describe());
+                // The user's rules see every call, as they do in capa.
+                if !(rules.is_built_in && call.kind().is_some_and(|kind| call.is_background(kind))) {
+                    self.call(&call, || call.describe(|number| rules.numbers.contains_key(&(None, number))));
+                }
                 if !self.logged.contains(&*call.api) {
                     self.logged.insert(call.api.into_owned());
                 }
             }
             self.scan.end_thread();
         }
+        self.end(self.actor.as_slice().to_vec());
+    }
+
+    fn begin(&mut self, actor: Option<Actor>) {
+        let name = actor.map(|actor| self.tree.title(actor).to_owned()).unwrap_or_default();
+        self.scan.begin(Unit { name, ..Unit::default() });
+    }
+
+    fn end(&mut self, actors: Vec<Actor>) {
         self.scan.end_unit();
+        let behaviours = self.scan.take_recent();
+        actors.into_iter().for_each(|actor| self.tree.credit(actor, &behaviours));
     }
 
     fn call(&mut self, call: &Call, describe: impl FnOnce() -> String) {
         self.calls += 1;
         self.scan.at(self.calls);
-        self.scan.add(Fact::api(call.api.rsplit(['.', '!']).next().unwrap_or_default()));
+        self.scan.add(Fact::api(call.function()));
         call.texts.iter().chain(&call.buffers).for_each(|text| self.scan.add(Fact::String(text)));
-        call.numbers.iter().for_each(|&number| self.scan.add(Fact::Number(None, number)));
+        if call.kind() == Some(Kind::Command) {
+            call.command_lines().iter().for_each(|line| self.scan.add(Fact::Command(line)));
+        }
+        match self.rules.is_built_in {
+            true => call.deciding_numbers().for_each(|(_, number)| self.scan.add(Fact::Number(None, *number))),
+            false => call.numbers.iter().for_each(|(_, number)| self.scan.add(Fact::Number(None, *number))),
+        }
+        if call.is_on_other_process() {
+            self.scan.add(Fact::characteristic("other process"));
+        }
         self.scan.end_call(describe);
     }
 
@@ -134,13 +144,50 @@ impl<'a> Run<'a> {
             Kind::Export => Fact::Name(Field::Export, value),
             // Sandboxes in Python write this where a call was given no name.
             Kind::Host | Kind::Url | Kind::Mutex | Kind::Command if value == "None" => return,
-            _ if value.trim().is_empty() || (kind != Kind::Api && stand_in(kind, value).is_none()) => return,
-            _ => {
-                self.events.insert((kind, value.trim().to_owned()));
-                return;
-            }
+            _ => return self.record(Event::Plain(kind), value),
         };
         self.scan.add_to_file(fact, || false);
+    }
+
+    /// Takes in an event, and sets it apart if it is a machine's usual background.
+    pub fn record(&mut self, event: Event, subject: &str) {
+        let subject = subject.trim();
+        if subject.is_empty() || (event.kind() != Kind::Api && event.stand_in(subject).is_none()) {
+            return;
+        }
+        if event.kind() == Kind::Command {
+            self.crashed |= command::split(subject).first().is_some_and(|it| CRASH_REPORTERS.contains(&&*it.program));
+        }
+        if background::includes(event.kind(), subject) {
+            return self.set_apart(event, subject);
+        }
+        let actors = self.events.entry((event, subject.to_owned())).or_default();
+        actors.extend(self.actor.filter(|actor| actors.len() < MOST_ACTORS && !actors.contains(actor)));
+    }
+
+    /// Takes in an event that was not the sample's doing.
+    pub fn set_apart(&mut self, event: Event, subject: &str) {
+        self.background.insert((event, subject.trim().to_owned()));
+    }
+
+    /// The functions that were logged or counted.
+    pub fn apis(&self) -> impl Iterator<Item = &str> {
+        self.logged.iter().map(String::as_str).chain(self.subjects(Kind::Api))
+    }
+
+    /// The subjects of the sample's own events of one kind.
+    pub fn subjects(&self, kind: Kind) -> impl Iterator<Item = &str> {
+        self.events.keys().filter(move |(event, _)| *event == Event::Plain(kind)).map(|(_, subject)| subject.as_str())
+    }
+
+    /// Whether an event of some kinds was set apart.
+    pub fn has_background(&self, is_meant: fn(Kind) -> bool) -> bool {
+        self.background.iter().any(|(event, _)| is_meant(event.kind()))
+    }
+
+    /// Whether the sample started or entered another process.
+    pub fn has_spread(&self) -> bool {
+        self.tree.len() > 1 || self.events.keys().any(|(event, _)| matches!(event.kind(), Kind::Command | Kind::Process))
     }
 
     /// Takes in a symbol that the file imports, for the rules that name its library too.
@@ -154,45 +201,71 @@ impl<'a> Run<'a> {
         self.scan.add_to_file(Fact::Name(Field::Section, name), || false);
     }
 
-    /// Takes in a folder that a summary lists as made.
-    pub fn folder(&mut self, path: &str) {
-        self.folders.extend(Some(path.trim().to_owned()).filter(|path| !path.is_empty()));
+    /// Gives all that matched, with the digest and the course. `stated` is as for [`Scan::finish`].
+    pub fn finish(mut self, stated: &[&str]) -> Observed {
+        let (digest, has_spread) = (self.digest(), self.has_spread());
+        let has_run = self.tree.len() + self.logged.len() + self.events.len() + self.background.len() > 0;
+        self.match_events();
+        let observed = Observed { digest, ..self.scan.finish(stated) };
+        let is_check = |id: &String| id.starts_with("T1497") || id == "T1622";
+        let activity = if has_spread || observed.findings().any(|it| it.basis != Basis::CanDo && story::is_deed(it)) {
+            Activity::Active
+        } else if observed.findings().any(|it| it.basis == Basis::Did && it.techniques.iter().any(is_check)) {
+            Activity::Wary
+        } else {
+            Activity::Idle
+        };
+        let lines = self.background.iter().sorted_by_key(|(event, _)| !matches!(event.kind(), Kind::Host | Kind::Url));
+        let lines = lines.filter_map(|(event, subject)| {
+            Some(format!("{} {}", event.stand_in(subject)?.1, shorten(subject, LONGEST_INDICATOR)))
+        });
+        let course = has_run.then(|| Course {
+            activity,
+            crashed: self.crashed,
+            processes: self.tree.into_processes(),
+            background: lines.take(Course::MOST).collect(),
+            background_count: self.background.len() as u32,
+        });
+        Observed { course, ..observed }
     }
 
-    /// Gives all that matched, with the digest. `stated` are the ids that the report states.
-    pub fn finish(mut self, stated: &[&str]) -> Observed {
-        let (events, folders) = (std::mem::take(&mut self.events), std::mem::take(&mut self.folders));
-        // A summary gives no order and no process, so its calls share no thread and its events no process.
-        let unlogged =
-            events.iter().filter(|(kind, api)| *kind == Kind::Api && !self.logged.contains(api)).collect_vec();
-        for (_, api) in unlogged {
-            self.call(&Call { api: api.into(), ..Call::default() }, || format!("called {api}"));
-            self.scan.end_thread();
+    /// A summary gives no order, so its calls share no thread, and its events no process.
+    fn match_events(&mut self) {
+        let (counted, listed): (Vec<_>, Vec<_>) =
+            std::mem::take(&mut self.events).into_iter().partition(|((event, _), _)| event.kind() == Kind::Api);
+        for ((_, api), _) in &counted {
+            if !self.logged.contains(api) {
+                self.call(&Call { api: api.into(), ..Call::default() }, || format!("called {api}"));
+                self.scan.end_thread();
+            }
         }
-        self.scan.end_unit();
-        let listed = events.iter().filter_map(|(kind, value)| Some((stand_in(*kind, value)?, value)));
-        let made = folders.iter().map(|path| (("CreateDirectory", "made the folder"), path));
-        for ((api, words), value) in listed.chain(made) {
-            self.call(&Call { api: api.into(), texts: vec![value.into()], ..Call::default() }, || {
-                format!("{words} {value}")
-            });
+        self.end(Vec::new());
+        for ((event, subject), actors) in listed {
+            let Some((apis, words)) = event.stand_in(&subject) else { continue };
+            self.begin(actors.first().copied());
+            for &api in apis {
+                let call = Call { api: api.into(), texts: vec![subject.as_str().into()], ..Call::default() };
+                self.call(&call, || format!("{words} {subject}"));
+            }
             self.scan.end_thread();
-            self.scan.end_unit();
-            self.scan.add_to_file_at(Fact::String(value), || (Some(self.calls), false));
+            self.end(actors);
+            self.scan.add_to_file_at(Fact::String(&subject), || (Some(self.calls), false));
         }
-        let digest = [
+    }
+
+    fn digest(&self) -> Vec<Indicators> {
+        let kinds = [
             (Indicator::Host, Kind::Host),
             (Indicator::Url, Kind::Url),
             (Indicator::Mutex, Kind::Mutex),
             (Indicator::Command, Kind::Command),
             (Indicator::File, Kind::FileWrite),
         ];
-        let list = |(indicator, wanted): (Indicator, Kind)| {
-            // The vocabulary knows the sandbox's own hosts, and has no attribute for them.
-            let is_own = |value: &str| indicator != Indicator::Host || wanted.attribute(value).is_some();
-            let values = events.iter().filter(|(kind, value)| *kind == wanted && is_own(value));
-            Indicators::new(indicator, Basis::Did, values.map(|(_, value)| shorten(value, LONGEST_INDICATOR)))
+        let list = |(indicator, kind): (Indicator, Kind)| {
+            // A private address has no attribute, and means nothing on another network.
+            let values = self.subjects(kind).filter(|value| kind != Kind::Host || kind.attribute(value).is_some());
+            Indicators::new(indicator, Basis::Did, values.map(|value| shorten(value, LONGEST_INDICATOR)))
         };
-        Observed { digest: digest.into_iter().filter_map(list).collect(), ..self.scan.finish(stated) }
+        kinds.into_iter().filter_map(list).collect()
     }
 }

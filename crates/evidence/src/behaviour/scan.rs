@@ -109,6 +109,8 @@ pub struct Scan<'a> {
     proofs: Vec<Vec<Clue<'a>>>,
     /// By rule, and whether it is in runtime code.
     found: BTreeMap<(u32, bool), Found>,
+    /// The rules that matched in a run since they were last taken.
+    recent: Vec<u32>,
     recorder: Recorder,
 }
 
@@ -125,7 +127,7 @@ impl<'a> Scan<'a> {
             source,
             plan: rules.plan(source),
             is_run: source.is_run(),
-            lookup: Lookup::new(rules),
+            lookup: Lookup::new(rules, !source.is_run()),
             tally,
             hits: Vec::new(),
             starts: [0; _],
@@ -138,6 +140,7 @@ impl<'a> Scan<'a> {
             notes: IndexSet::default(),
             proofs: Vec::new(),
             found: BTreeMap::new(),
+            recent: Vec::new(),
             recorder: Recorder::default(),
         }
     }
@@ -192,7 +195,7 @@ impl<'a> Scan<'a> {
 
     fn quote(&mut self, fact: Fact) -> Detail {
         match fact {
-            Fact::String(text) => self.note(&format!("\"{text}\"")),
+            Fact::String(text) | Fact::Command(text) => self.note(&format!("\"{text}\"")),
             Fact::Name(Field::Api, name) => self.note(name),
             _ => Detail::None,
         }
@@ -258,6 +261,12 @@ impl<'a> Scan<'a> {
         (self.starts, self.unit, self.recorder.function) = Default::default();
     }
 
+    /// The names of the rules that matched since the last such call.
+    pub(super) fn take_recent(&mut self) -> Vec<&'a str> {
+        let rules = &self.rules.rules;
+        self.recent.drain(..).map(|rule| rules[rule as usize].meta.name.as_str()).collect()
+    }
+
     fn end(&mut self, level: Level) {
         let start = self.starts[level as usize];
         if self.hits.len() > start || !self.plan.always[level as usize].is_empty() {
@@ -311,6 +320,9 @@ impl<'a> Scan<'a> {
         if self.rules.rules[rule as usize].meta.is_hidden {
             return;
         }
+        if self.source.is_run() && !self.recent.contains(&rule) {
+            self.recent.push(rule);
+        }
         let (Unit { name, address, runtime }, is_run) = (&self.unit, self.is_run);
         let found = self.found.entry((rule, runtime.is_some())).or_default();
         found.count += 1;
@@ -338,6 +350,7 @@ impl<'a> Scan<'a> {
     }
 
     /// Evaluates the file scope, and gives all that matched. `stated` are the ATT&CK and MBC ids that a report states.
+    /// A space and its name may follow each.
     pub fn finish(mut self, stated: &[&str]) -> Observed {
         let [own, runtime] = std::mem::take(&mut self.file);
         let has_runtime = !runtime.is_empty();
@@ -379,12 +392,12 @@ impl<'a> Scan<'a> {
         let mut behaviours = found.map(|((rule, _), found)| behaviour(meta(*rule), basis(found), found)).collect_vec();
         let rules = (0..self.rules.rules.len() as u32).filter(|_| !stated.is_empty());
         for meta in rules.filter(|rule| !self.found.contains_key(&(*rule, false))).map(meta) {
-            let ids =
-                stated.iter().map(|id| attack::current(id)).filter(|id| meta.stated_by.iter().any(|own| own == id));
-            let site = Site {
-                clues: ids.unique().map(|id| format!("it states {}", attack::title(id))).collect(),
-                ..Site::default()
+            let clue = |entry: &&str| {
+                let id = entry.split(' ').next()?;
+                let title = || attack::name(id).map_or_else(|| shorten(entry, LONGEST_CLUE), |name| format!("{id} {name}"));
+                meta.stated_by.iter().any(|own| own == attack::current(id)).then(|| format!("it states {}", title()))
             };
+            let site = Site { clues: stated.iter().filter_map(clue).unique().collect(), ..Site::default() };
             if !site.clues.is_empty() && !meta.is_hidden {
                 behaviours.push(behaviour(
                     meta,

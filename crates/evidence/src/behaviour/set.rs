@@ -66,6 +66,8 @@ pub struct RuleSet {
     /// By their first byte.
     pub(super) bytes: FxHashMap<u8, Vec<Id>>,
     pub(super) basic_block: Option<Id>,
+    /// The patterns of commands, by their programs. Those that have a wildcard there are under the empty name.
+    pub(super) commands: FxHashMap<String, Vec<Id>>,
     /// Finds the literals of substrings and patterns, each of which is for the feature at its place in the list.
     pub(super) literals: (AhoCorasick, Vec<Id>),
     /// The patterns that have no literal.
@@ -86,6 +88,7 @@ impl Builder {
             Feature::Name(field, name) => format!("{} {name}", *field as u8),
             Feature::Substring(text) => format!("substring {text}"),
             Feature::Regex(text, _) => format!("regex {text}"),
+            Feature::Command(pattern) => format!("command {pattern:?}"),
             Feature::Bytes(bytes) => format!("bytes {bytes:?}"),
             Feature::Number(operand, value) => format!("number {operand:?} {value}"),
             Feature::Offset(operand, value) => format!("offset {operand:?} {value}"),
@@ -152,12 +155,17 @@ impl RuleSet {
         let (mut names, mut literals, mut unfiltered) = (<[FxHashMap<_, _>; _]>::default(), Vec::new(), Vec::new());
         let (mut numbers, mut offsets, mut bytes, mut basic_block) =
             (FxHashMap::default(), FxHashMap::default(), FxHashMap::<_, Vec<_>>::default(), None);
+        let mut commands = FxHashMap::<_, Vec<_>>::default();
         for (id, feature) in (0..).zip(&features) {
             match feature {
                 Feature::Name(field, name) => _ = names[*field as usize].insert(name.as_str().into(), id),
                 Feature::Substring(text) => literals.push((text, id)),
                 Feature::Regex(_, pattern) if pattern.literals.is_empty() => unfiltered.push(id),
                 Feature::Regex(_, pattern) => literals.extend(pattern.literals.iter().map(|text| (text, id))),
+                Feature::Command(pattern) => {
+                    let names = pattern.programs.iter().map(|name| if name.contains('*') { "" } else { name });
+                    names.unique().for_each(|name| commands.entry(name.to_owned()).or_default().push(id));
+                }
                 Feature::Bytes(start) => bytes.entry(start[0]).or_default().push(id),
                 Feature::Number(operand, value) => _ = numbers.insert((*operand, *value), id),
                 Feature::Offset(operand, value) => _ = offsets.insert((*operand, *value), id),
@@ -179,6 +187,7 @@ impl RuleSet {
             offsets,
             bytes,
             basic_block,
+            commands,
             unfiltered,
         }
     }

@@ -5,8 +5,9 @@ use itertools::Itertools;
 use super::{
     attack,
     roles::{Role, is_defining},
+    story,
 };
-use crate::{Basis, Behaviour, Flag, Indicator, Indicators, Observed, text::few};
+use crate::{Activity, Basis, Behaviour, Course, Flag, Indicator, Indicators, Observed, text::few};
 
 /// The tactics that say most about a program's purpose come first in a sentence.
 const WEIGHTIEST: [&str; 11] = [
@@ -22,25 +23,25 @@ const WEIGHTIEST: [&str; 11] = [
     "Execution",
     "Discovery",
 ];
-/// The most behaviours that one sentence names.
-const MOST_NAMED: usize = 6;
-/// A role stands out from this probability on.
-const NOTABLE_ROLE: f64 = 0.5;
+/// The most behaviours or families that one sentence names.
+const MOST_NAMED: usize = 3;
 
 /// The likeliest role, if it stands out.
 pub fn leading(roles: &[Role]) -> Option<&Role> {
-    roles.first().filter(|role| role.probability >= NOTABLE_ROLE)
+    roles.first().filter(|role| role.stands_out())
 }
 
-/// The opening lines of an answer.
+/// Sorts the behaviours that say most to the front: the user's own, those that define a role, and then by tactic.
+pub(super) fn weight(behaviour: &Behaviour) -> impl Ord + use<> {
+    let tactic = WEIGHTIEST.iter().position(|tactic| *tactic == behaviour.tactic).unwrap_or(WEIGHTIEST.len());
+    let is_plain = behaviour.techniques.is_empty();
+    (behaviour.built_in, !is_defining(&behaviour.rule), !story::is_deed(behaviour), tactic, is_plain)
+}
+
+/// The lines that come before the story. The first is the headline.
 pub fn lines(observed: &Observed, roles: &[Role], flags: &[Flag]) -> Vec<String> {
-    let is_reason = |behaviour: &Behaviour| roles.first().is_some_and(|role| role.reasons.contains(&behaviour.rule));
-    let weight = |behaviour: &&Behaviour| {
-        let tactic = WEIGHTIEST.iter().position(|tactic| *tactic == behaviour.tactic);
-        (!behaviour.built_in, !is_defining(&behaviour.rule), !is_reason(behaviour), tactic.unwrap_or(WEIGHTIEST.len()))
-    };
     let sentence = |basis: Basis| {
-        let found = observed.findings().filter(|it| it.basis == basis).sorted_by_cached_key(weight);
+        let found = observed.findings().filter(|it| it.basis == basis).sorted_by_cached_key(|it| weight(it));
         let names = few(found.map(|it| it.rule.clone()).unique().collect(), MOST_NAMED);
         let start = match basis {
             Basis::Did => "In the run, it was seen to",
@@ -49,16 +50,13 @@ pub fn lines(observed: &Observed, roles: &[Role], flags: &[Flag]) -> Vec<String>
         };
         (!names.is_empty()).then(|| format!("{start} {names}."))
     };
-    let role = match roles.first() {
-        Some(Role { name, probability: value @ NOTABLE_ROLE.., .. }) => {
-            format!("Its likeliest role is {name} ({value:.2}).")
-        }
-        Some(Role { name, probability, .. }) => {
-            format!("No role stands out. The nearest is {name} ({probability:.2}).")
-        }
-        None if observed.findings().next().is_none() => "No rule recognises a behaviour in it.".to_owned(),
-        None => "It shows too little to suggest a role.".to_owned(),
-    };
+    let course = observed.course.as_ref();
+    let is_active = course.is_none_or(|course| course.activity == Activity::Active);
+    let gist = is_active.then(|| {
+        Basis::ALL.into_iter().find_map(sentence).unwrap_or_else(|| "No rule recognises a behaviour in it.".to_owned())
+    });
+    let verdict = course.and_then(Course::verdict).map(str::to_owned);
+    let role = leading(roles).map(|role| format!("Its likeliest role is {}.", role.name));
     let stub = flags.first().map(|flag| {
         format!(
             "It is flagged as {}, so its code shows little of the program inside. A dump or a report would.",
@@ -70,7 +68,7 @@ pub fn lines(observed: &Observed, roles: &[Role], flags: &[Flag]) -> Vec<String>
     let families = &observed.claims.families;
     let families =
         (!families.is_empty()).then(|| format!("The report calls it {}.", few(families.clone(), MOST_NAMED)));
-    [role].into_iter().chain(stub).chain(Basis::ALL.into_iter().filter_map(sentence)).chain(families).collect()
+    [gist, verdict, role, stub, families].into_iter().flatten().collect()
 }
 
 /// Behaviours under their tactics, in the order of ATT&CK's matrix. Those of no tactic come last.

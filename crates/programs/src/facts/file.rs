@@ -21,6 +21,10 @@ const LONGEST: usize = 2048;
 /// Hosts that only name a standard or vouch for a signature, and that countless files hold.
 const BOILERPLATE: [&str; 7] = ["schemas.", "w3.org", "://crl", "://ocsp", "://cacerts.", "/pki", "ns.adobe.com"];
 
+/// The endings of domains that are common, and that are no extensions of files or names of members.
+const DOMAINS: &str = "com net org biz ru cn su top xyz club online site pw tk ml ga cf gq uk de fr nl eu br ir kr jp \
+    ua us onion example";
+
 /// What a program in machine code is for.
 pub(super) fn target(image: &Image) -> Target {
     Target {
@@ -125,7 +129,17 @@ pub(super) fn add_strings(scan: &mut Scan, image: &Image, libraries: &FxHashMap<
     }
 }
 
-/// Adds the URLs and the addresses among a program's own strings.
+/// Whether a text is a domain in lower case, with or without a port.
+fn is_domain(text: &str) -> bool {
+    let name = text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(text, |(name, _)| name);
+    let is_label = |label: &str| !label.is_empty() && label.bytes().all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+    name.rsplit_once('.').is_some_and(|(rest, end)| {
+        rest.len() > 3 && DOMAINS.split(' ').any(|known| known == end) && rest.split('.').all(is_label)
+    }) && !name.starts_with("java")
+        && !BOILERPLATE.iter().any(|part| name.contains(part))
+}
+
+/// Adds the URLs and the hosts among a program's own strings.
 pub fn with_digest(mut observed: Observed, features: &Features) -> Observed {
     static URL: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?i)(?:https?|ftp|wss?|tcp)://([a-z0-9-]+(?:\.[a-z0-9-]+)+)[^\s"'<>()\\]*"#).expect("it is fixed")
@@ -137,7 +151,10 @@ pub fn with_digest(mut observed: Observed, features: &Features) -> Observed {
             !it.is_loopback() && it.octets()[0] > 0 && it.octets().iter().filter(|it| **it > 30).count() > 1
         })
     };
-    let is_candidate = |text: &str| text.contains("://") || is_address(text);
+    // Without a scheme, a name is taken for a host only in a program that could look it up.
+    let resolves = observed.behaviours.iter().any(|behaviour| behaviour.tactic == "Command and Control");
+    let is_host = |text: &str| is_address(text) || (resolves && is_domain(text));
+    let is_candidate = |text: &str| text.contains("://") || (text.contains('.') && is_host(&text.to_ascii_lowercase()));
     let found =
         features.views.get(&View::Strings).into_iter().flatten().filter(|it| is_candidate(value_of(it))).collect_vec();
     let spelt = features.spellings.iter().filter(|text| is_candidate(text));
@@ -147,7 +164,7 @@ pub fn with_digest(mut observed: Observed, features: &Features) -> Observed {
     let texts = own.map(|attribute| spelt.get(attribute).copied().unwrap_or(value_of(attribute))).collect_vec();
     let urls = texts.iter().flat_map(|text| URL.captures_iter(text));
     let urls = urls.filter(|url| !BOILERPLATE.iter().any(|part| url[0].contains(part))).collect_vec();
-    let addresses = texts.iter().filter(|text| is_address(text)).map(|text| (*text).to_owned());
+    let addresses = texts.iter().filter(|text| is_host(text)).map(|text| (*text).to_owned());
     let hosts = addresses.chain(urls.iter().map(|url| url[1].to_lowercase())).unique();
     observed.digest.extend(Indicators::new(Indicator::Host, Basis::CanDo, hosts));
     observed.digest.extend(Indicators::new(

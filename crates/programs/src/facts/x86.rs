@@ -108,6 +108,9 @@ impl Reading<'_, '_, '_> {
         {
             self.scan.add(Fact::characteristic("nzxor"));
         }
+        if stores_byte(instruction) {
+            self.scan.add(Fact::characteristic("byte store"));
+        }
         let segment = [(Register::FS, "fs access", 0x30), (Register::GS, "gs access", 0x60)];
         if let Some((_, name, peb)) = segment.into_iter().find(|it| it.0 == instruction.segment_prefix()) {
             self.scan.add(Fact::characteristic(name));
@@ -190,5 +193,18 @@ impl Reading<'_, '_, '_> {
         let is_cookie =
             is_stack(second) && (is_at_start || is_at_end) || instruction.segment_prefix() != Register::None;
         !is_cookie && (second == Register::None || second != instruction.op0_register())
+    }
+}
+
+/// Whether an instruction writes one byte of a buffer, and not of a local variable.
+fn stores_byte(instruction: &iced_x86::Instruction) -> bool {
+    match instruction.mnemonic() {
+        Mnemonic::Stosb => true,
+        Mnemonic::Mov | Mnemonic::Xor if instruction.op0_kind() == OpKind::Memory => {
+            let is_local = matches!(instruction.memory_base(), Register::ESP | Register::RSP | Register::EBP)
+                && instruction.memory_index() == Register::None;
+            instruction.memory_size().size() == 1 && !is_local
+        }
+        _ => false,
     }
 }

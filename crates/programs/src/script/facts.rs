@@ -4,6 +4,7 @@ use itertools::Itertools;
 use stemma_evidence::{
     Function, Hidden, Observed,
     behaviour::{Fact, RuleSet, Scan, Source, Target, Unit},
+    platform::Language,
 };
 
 use super::{
@@ -13,6 +14,9 @@ use super::{
 
 /// A longer line is minified code, of which only the literals are strings.
 const LONGEST_LINE: usize = 2000;
+
+/// The functions of Python, JavaScript and VBScript that run a command.
+const LAUNCHERS: &str = "system popen subprocess execSync execFile spawnSync Run ShellExecute";
 
 /// A token and where it stands.
 struct Placed<'a> {
@@ -24,6 +28,7 @@ struct Placed<'a> {
 }
 
 pub(super) fn observe(
+    language: Language,
     text: &str,
     tokens: &[Token],
     hidden: &[Hidden],
@@ -52,7 +57,13 @@ pub(super) fn observe(
             let end = line_ends.get(line[0].line).copied().unwrap_or(text.len());
             let stated = outline.and_then(|outline| outline.lines.get(line[0].line));
             let number = stated.map_or(line[0].line as u64 + 1, |&number| number.into());
-            add_line(&mut scan, number, line, source(&text[..end], line));
+            let source = source(&text[..end], line);
+            scan.at(number);
+            if let Some(command) = command(language, line, source) {
+                scan.add(Fact::Command(&command));
+                scan.add_to_file_at(Fact::Command(&command), || (Some(number), false));
+            }
+            add_line(&mut scan, number, line, source);
         }
         scan.end_unit();
     }
@@ -89,15 +100,30 @@ fn source<'a>(text: &'a str, line: &[Placed]) -> Option<&'a str> {
     text.get(first..last + length).map(str::trim_end).filter(|source| source.len() <= LONGEST_LINE)
 }
 
+/// What a line runs: itself in a shell's script, and elsewhere the literals that it gives to a launcher.
+fn command(language: Language, line: &[Placed], source: Option<&str>) -> Option<String> {
+    if matches!(language, Language::Batch | Language::Shell | Language::PowerShell) {
+        return source.map(|source| source.trim().to_owned());
+    }
+    let tokens = line.iter().map(|placed| placed.token);
+    let is_launcher = |token: &Token| token.kind == Kind::Name && LAUNCHERS.split(' ').any(|it| it.eq_ignore_ascii_case(&token.text));
+    let call = tokens.skip_while(|token| !is_launcher(token)).take_while(|token| token.syntax() != ")");
+    Some(call.filter(|token| token.kind == Kind::Text).map(|token| &token.text).join(" ")).filter(|it| !it.is_empty())
+}
+
 fn add_line(scan: &mut Scan, number: u64, line: &[Placed], source: Option<&str>) {
     let texts = |kind| line.iter().filter(move |placed| placed.token.kind == kind).map(|placed| &*placed.token.text);
-    scan.at(number);
     for text in source.map(str::trim).into_iter().chain(texts(Kind::Text)) {
         scan.add(Fact::String(text));
         scan.add_to_file_at(Fact::String(text), || (Some(number), false));
     }
     for name in texts(Kind::Name) {
         scan.add(Fact::api(name));
+    }
+    for [owner, dot, member] in line.array_windows().map(|three| three.each_ref().map(|placed| placed.token)) {
+        if owner.kind == Kind::Name && dot.syntax() == "." && member.kind == Kind::Name {
+            scan.add(Fact::api(&format!("{}::{}", owner.text, member.text)));
+        }
     }
     for value in texts(Kind::Number).filter_map(|text| text.parse().ok()) {
         scan.add(Fact::Number(None, value));

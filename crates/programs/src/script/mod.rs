@@ -84,7 +84,7 @@ pub(crate) fn read_outlined(
         |hash: u64, size: usize, is_content| Part { hash: format!("{hash:016x}"), size: size as u64, is_content };
     features.parts.insert("tokens".to_owned(), part(combined(&hashes), size, true));
     features.parts.insert("names, comments or layout".to_owned(), part(xxh3_64(bytes), bytes.len(), false));
-    let observed = facts::observe(text, &tokens, &hidden, &features.functions, outline, rules);
+    let observed = facts::observe(language, text, &tokens, &hidden, &features.functions, outline, rules);
     let mut observed = crate::facts::with_digest(observed, &features);
     let is_loader = loader::is_loader(text, &tokens, &blobs, &hidden, language);
     observed.hidden = hidden.into_iter().unique_by(|hidden| hidden.text.clone()).take(Hidden::MOST).collect();

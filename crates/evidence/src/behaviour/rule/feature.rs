@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Level, Scopes, Statement};
+use super::{Level, Scopes, Statement, command::CommandPattern};
 use crate::{
     behaviour::{
         Field,
@@ -16,7 +16,14 @@ const LONGEST_BYTES: usize = 0x100;
 
 /// The characteristics that some reader finds.
 const CHARACTERISTICS: &str = "call $+5,calls from,calls to,cross section flow,embedded pe,fs access,gs access,\
-    indirect call,loop,nzxor,peb access,recursive call,stack string,tight loop,unmanaged call";
+    indirect call,loop,nzxor,peb access,recursive call,stack string,tight loop,unmanaged call,\
+    byte store,other process";
+
+/// The values that capa knows for `os`, `arch` and `format`.
+const SYSTEMS: &str = "any,windows,linux,macos,android,freebsd,netbsd,openbsd,dragonfly BSD,solaris,illumos,aix,hpux,\
+    hurd,86open,irix,tru64,modesto,openvms,nsk,aros,fenixos,cloud,syllable,nacl,z/os,unix";
+const PROCESSORS: &str = "any,i386,amd64,aarch64";
+const FORMATS: &str = "pe,elf,dotnet";
 
 /// Other assemblers' names for instructions, each before the one that Stemma's decoder uses.
 const SYNONYMS: &str = "jz je,jnz jne,jc jb,jnc jae,setz sete,setnz setne,cmovz cmove,cmovnz cmovne,retn ret,sal shl,\
@@ -28,6 +35,7 @@ pub(in crate::behaviour) enum Feature {
     Substring(String),
     /// With its text.
     Regex(String, Arc<Pattern>),
+    Command(CommandPattern),
     Bytes(Vec<u8>),
     Number(Option<u8>, u64),
     Offset(Option<u8>, i64),
@@ -88,7 +96,13 @@ fn feature(key: &str, value: &str, is_yaml: bool) -> Result<Feature, String> {
     let operand = operand.and_then(|(position, key)| Some((position.parse().ok()?, key)));
     let (position, key) = operand.map_or((None, key), |(position, key)| (Some(position), key));
     let number = || integer(value, is_yaml).ok_or_else(|| format!("\"{value}\" is no number of up to 64 bits"));
+    let choices = [("os", SYSTEMS), ("arch", PROCESSORS), ("format", FORMATS)].into_iter().find(|it| it.0 == key);
+    if let Some((_, known)) = choices.filter(|(_, known)| !known.split(',').any(|it| it == value)) {
+        let examples: Vec<_> = known.split(',').take(4).collect();
+        return Err(format!("\"{value}\" is no value of \"{key}\", as {} are", examples.join(", ")));
+    }
     Ok(match (key, Field::named(key)) {
+        ("command", _) => Feature::Command(CommandPattern::new(value)),
         ("number", _) => Feature::Number(position, number()?),
         ("offset", _) => Feature::Offset(position, number()? as i64),
         ("substring", _) => Feature::Substring(value.to_owned()),

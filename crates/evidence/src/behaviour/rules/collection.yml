@@ -17,6 +17,7 @@ rule:
         - number: 0x100 = WM_KEYDOWN
         - or: [api: ToUnicode, api: ToUnicodeEx, api: ToAscii, api: GetKeyNameText, match: file write]
       - api: XRecordEnableContext
+      - or: [api: keyboard::Listener, api: keyboard::on_press, api: keyboard::on_release, api: HookKeyboard]
 ---
 # Ordinary programs test Shift and Ctrl so, and in a run Windows's own dialogs do.
 rule:
@@ -111,6 +112,12 @@ rule:
         - or: [api: XRootWindow, api: XDefaultRootWindow]
       - or: [api: System.Drawing.Graphics::CopyFromScreen, api: java.awt.Robot::createScreenCapture,
           api: CopyFromScreen]
+      - or: [api: ImageGrab::grab, api: pyautogui::screenshot, api: mss::mss]
+      - command: psr -start
+      - command: screencapture -x
+      - and:
+        - string: /\.CopyFromScreen\(/i
+        - not: [match: data call]
 ---
 rule:
   meta:
@@ -119,8 +126,11 @@ rule:
     scopes: {static: function, dynamic: call}
     att&ck: [T1115]
   features:
-    - or: [api: GetClipboardData, api: OleGetClipboard, api: System.Windows.Forms.Clipboard::GetText,
-        api: System.Windows.Clipboard::GetText, api: Get-Clipboard]
+    - or:
+      - or: [api: GetClipboardData, api: OleGetClipboard, api: System.Windows.Forms.Clipboard::GetText,
+          api: System.Windows.Clipboard::GetText, api: Get-Clipboard, api: pyperclip::paste]
+      - command: get-clipboard|pbpaste
+      - command: xclip -o
 ---
 rule:
   meta:
@@ -140,8 +150,14 @@ rule:
     stemma/stated-by: [T1123]
   features:
     - or:
-      - or: [api: waveInOpen, api: waveInStart, api: snd_pcm_readi, api: pa_simple_read]
+      - or: [api: waveInOpen, api: waveInStart, api: snd_pcm_readi, api: pa_simple_read, api: sounddevice::rec]
       - string: /open new type waveaudio/i
+      - command: soundrecorder -file
+      - command: arecord -*
+      - command: get-microphoneaudio
+      - and:
+        - match: registry change
+        - string: /ConsentStore\\microphone\\.*LastUsedTime/i
 ---
 rule:
   meta:
@@ -154,6 +170,10 @@ rule:
     - or:
       - api: capCreateCaptureWindow
       - string: /^/dev/video[0-9%]/
+      - api: cv2::VideoCapture
+      - and:
+        - match: registry change
+        - string: /ConsentStore\\webcam\\.*LastUsedTime/i
 ---
 rule:
   meta:
@@ -165,10 +185,13 @@ rule:
   features:
     - or:
       - or: [api: System.IO.Compression.ZipFile::CreateFromDirectory, api: archive/zip::NewWriter,
-          api: java.util.zip.ZipOutputStream::putNextEntry, api: zipOpenNewFileInZip, api: Compress-Archive]
-      - and:
-        - string: /\b(rar|7za?)(\.exe)?"? +a +[-"\w]|\btar +-?cz?v?z?f /i
-        - not: [match: data call]
+          api: java.util.zip.ZipOutputStream::putNextEntry, api: zipOpenNewFileInZip, api: Compress-Archive,
+          api: shutil::make_archive]
+      - command: rar|7z a
+      - command: tar c*f|-c*
+      - command: zip -r
+      - command: compress-archive
+      - command: makecab *
 ---
 rule:
   meta:
@@ -231,9 +254,39 @@ rule:
     name: watch for removable drives
     namespace: collection
     scopes: {static: function, dynamic: span of calls}
-    att&ck: [T1120, T1025]
+    att&ck: [T1120]
   features:
     - and:
       - number: 0x219 = WM_DEVICECHANGE
       - number: 0x8000 = DBT_DEVICEARRIVAL
-      - or: [api: GetDriveType, api: GetLogicalDrives, match: list files, match: copy files]
+      - or: [api: GetDriveType, api: GetLogicalDrives, match: list files, match: file copy]
+---
+rule:
+  meta:
+    name: gather files by their kind
+    namespace: collection
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1119]
+    stemma/stated-by: [T1119]
+  features:
+    - command: dir|get-childitem|forfiles|xcopy|robocopy|find *.doc*|*.xls*|*.pdf -s|-recurse|-name|-iname
+---
+rule:
+  meta:
+    name: export a server's mailboxes
+    namespace: collection
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1114.002]
+    stemma/stated-by: [T1114.002]
+  features:
+    - command: new-mailboxexportrequest|search-mailbox
+---
+rule:
+  meta:
+    name: have mail forwarded
+    namespace: collection
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1114.003]
+    stemma/stated-by: [T1114.003]
+  features:
+    - command: new-inboxrule|set-inboxrule|set-mailbox -forward*|-redirectto

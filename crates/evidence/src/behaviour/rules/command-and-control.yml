@@ -5,14 +5,11 @@ rule:
     scopes: {static: function, dynamic: call}
     stemma/stated-by: [C0011.001]
   features:
-    - and:
-      - or: [api: getaddrinfo, api: GetAddrInfoEx, api: gethostbyname, api: gethostbyname_r, api: DnsQuery_A,
-          api: DnsQuery_W, api: DnsQueryEx, api: res_query, api: System.Net.Dns::GetHostAddresses,
-          api: System.Net.Dns::GetHostEntry, api: net::LookupHost, api: net::LookupIP, api: net::LookupCNAME,
-          api: net.Resolver::LookupHost, api: net.Resolver::LookupIP, api: net.Resolver::LookupIPAddr,
-          api: std::net::ToSocketAddrs::to_socket_addrs,
-          api: java.net.InetAddress::getByName]
-      - not: [match: background host]
+    - or: [api: getaddrinfo, api: GetAddrInfoEx, api: gethostbyname, api: gethostbyname_r, api: DnsQuery_A,
+        api: DnsQuery_W, api: DnsQuery_UTF8, api: DnsQueryEx, api: res_query, api: System.Net.Dns::GetHostAddresses,
+        api: System.Net.Dns::GetHostEntry, api: net::LookupHost, api: net::LookupIP, api: net::LookupCNAME,
+        api: net.Resolver::LookupHost, api: net.Resolver::LookupIP, api: net.Resolver::LookupIPAddr,
+        api: std::net::ToSocketAddrs::to_socket_addrs, api: java.net.InetAddress::getByName]
 ---
 rule:
   meta:
@@ -28,7 +25,9 @@ rule:
           - api: socket
           - not: [match: script]
         - not:
-          - or: [string: AF_UNIX, string: AF_NETLINK, match: background host]
+          - or:
+            - string: AF_UNIX
+            - string: AF_NETLINK
       - or: [api: WSAConnect, api: ConnectEx, api: System.Net.Sockets.Socket::Connect,
           api: System.Net.Sockets.TcpClient::Connect, api: System.Net.Sockets.TcpClient::ctor, api: net::Dial,
           api: java.net.Socket::ctor, api: java.nio.channels.SocketChannel::connect,
@@ -36,6 +35,8 @@ rule:
           api: net::DialTimeout, api: net::DialTCP, api: net::DialUDP, api: net.Dialer::Dial,
           api: net.Dialer::DialContext, api: crypto/tls::Dial, api: crypto/tls::DialWithDialer,
           api: std::net::TcpStream::connect, api: java.net.Socket::connect]
+      - or: [api: WSAConnectByName, api: WSAConnectByList, api: socket::create_connection,
+          api: asyncio::open_connection, api: paramiko::SSHClient]
 ---
 rule:
   meta:
@@ -44,20 +45,23 @@ rule:
     scopes: {static: function, dynamic: call}
     stemma/stated-by: [C0001.007]
   features:
-    - and:
-      - or:
-        - and:
-          - api: send
-          - or:
-            - api: socket
-            - not: [match: script]
-        - api: sendto
-        - api: sendmsg
-        - api: WSASend
-        - api: WSASendTo
-        - api: System.Net.Sockets.Socket::Send
-        - api: std::net::TcpStream::write
-      - not: [string: AF_NETLINK]
+    - or:
+      - and:
+        - or:
+          - and:
+            - api: send
+            - or:
+              - api: socket
+              - not: [match: script]
+          - api: sendto
+          - api: sendmsg
+          - api: WSASend
+          - api: WSASendTo
+          - api: System.Net.Sockets.Socket::Send
+          - api: std::net::TcpStream::write
+        - not:
+          - string: AF_NETLINK
+      - or: [api: WSASendMsg, api: sendall]
 ---
 rule:
   meta:
@@ -92,6 +96,7 @@ rule:
           api: net/http::ListenAndServe, api: net/http::ListenAndServeTLS, api: net/http.Server::ListenAndServe,
           api: net/http.Server::ListenAndServeTLS, api: net::ListenTCP, api: crypto/tls::Listen,
           api: std::net::TcpListener::bind, api: java.net.ServerSocket::accept]
+      - or: [api: socket::create_server, api: asyncio::start_server, api: socketserver::TCPServer, api: serve_forever]
 ---
 rule:
   meta:
@@ -106,13 +111,17 @@ rule:
           - or: [api: socket, api: WSASocket]
           - number: 2 = AF_INET
           - number: 3 = SOCK_RAW
-          # Nothing listens on a raw socket, so there the 3 is the length of the queue.
-          - not: [api: listen]
+          - or: [number: 1 = IPPROTO_ICMP, number: 6 = IPPROTO_TCP, number: 17 = IPPROTO_UDP, number: 255 = IPPROTO_RAW]
+          - not:
+            - or: [api: listen, api: fcntl, api: setsockopt]
       - call:
         - and:
           - api: socket
           - string: SOCK_RAW
-          - or: [string: AF_INET, string: AF_INET6]
+          - or:
+            - string: AF_INET
+            - string: AF_INET6
+      - and: [api: socket::SOCK_RAW, api: socket::AF_INET]
 ---
 rule:
   meta:
@@ -129,10 +138,14 @@ rule:
           api: System.Net.WebRequest::Create, api: System.Net.WebClient::ctor, api: System.Net.Http.HttpClient::ctor,
           api: net/http::Get, api: net/http::Post, api: net/http.Client::Do, api: net/http::Head,
           api: net/http::PostForm, api: net/http.Client::Get, api: net/http.Client::Head, api: net/http.Client::Post,
-          api: net/http.Client::PostForm, api: java.net.URL::openConnection,
-          api: Invoke-WebRequest, api: Invoke-RestMethod, api: urlopen]
+          api: net/http.Client::PostForm, api: java.net.URL::openConnection, api: Invoke-WebRequest,
+          api: Invoke-RestMethod, api: urlopen, api: requests::get, api: requests::post, api: requests::put,
+          api: requests::request, api: requests::Session, api: httpx::get, api: httpx::post, api: httpx::Client,
+          api: aiohttp::ClientSession, api: HTTPConnection, api: HTTPSConnection, api: urllib3::PoolManager]
       - string: /^(GET|POST) \S+ HTTP/1\.|^ HTTP/(1\.[01]|%s)\r\n/
       - string: /MSXML2\.(Server)?XMLHTTP|WinHttp\.WinHttpRequest|Net\.WebClient\)/i
+      - command: curl|wget * !--version !--help
+      - command: invoke-webrequest
 ---
 rule:
   meta:
@@ -169,10 +182,12 @@ rule:
       - or: [api: URLDownloadToFile, api: URLDownloadToCacheFile, api: FtpGetFile,
           api: System.Net.WebClient::DownloadFile, api: DownloadFile, api: Start-BitsTransfer, api: urlretrieve]
       - and: [match: read an HTTP response, match: file change]
+      - command: wget *://*
+      - command: curl -o|-*o|-output|-remote-name
+      - command: tftp -g|get
+      - command: invoke-webrequest -outfile
       - and:
-        - or:
-          - string: /\bwget .*(https?|ftp)://|\bcurl(\.exe)? .*-[oO]\b.*://|\bcurl(\.exe)? .*://.* -[oO]\b|\btftp .*(-g|get) /
-          - string: /Invoke-WebRequest.* -OutFile/i
+        - string: /\.DownloadFile\(/i
         - not: [match: data call]
 ---
 rule:
@@ -180,12 +195,16 @@ rule:
     name: download through a system tool
     namespace: command-and-control
     scopes: {static: file, dynamic: call}
-    att&ck: [T1105, T1197]
+    att&ck: [T1105]
     stemma/tasks: [download]
   features:
-    - and:
-      - string: /certutil.*[-/]urlcache|bitsadmin.*/(transfer|addfile)/i
-      - not: [match: data call]
+    - or:
+      - command: certutil -urlcache|-verifyctl *://*
+      - command: bitsadmin -transfer|-addfile
+      - command: mpcmdrun -downloadfile
+      - command: certreq -post
+      - command: finger *@*
+      - command: desktopimgdownldr -lockscreenurl
 ---
 rule:
   meta:
@@ -230,10 +249,19 @@ rule:
     stemma/tasks: [SSL, encryptedComms]
   features:
     - or:
-      - or: [api: SSL_connect, api: SSL_write, api: SSL_do_handshake, api: gnutls_handshake, api: mbedtls_ssl_handshake,
-          api: wolfSSL_connect, api: System.Net.Security.SslStream::AuthenticateAsClient, api: crypto/tls::Dial,
-          api: crypto/tls::Client, api: crypto/tls::DialWithDialer,
-          string: 'Microsoft Unified Security Protocol Provider']
+      - or:
+        - api: SSL_connect
+        - api: SSL_write
+        - api: SSL_do_handshake
+        - api: gnutls_handshake
+        - api: mbedtls_ssl_handshake
+        - api: wolfSSL_connect
+        - api: System.Net.Security.SslStream::AuthenticateAsClient
+        - api: crypto/tls::Dial
+        - api: crypto/tls::Client
+        - api: crypto/tls::DialWithDialer
+        - string: Microsoft Unified Security Protocol Provider
+        - api: wrap_socket
       - and:
         - or: [api: InternetOpenUrl, api: URLDownloadToFile]
         - string: /^https:///i
@@ -374,6 +402,10 @@ rule:
       - and:
         - string: /portproxy +add|iptables .*-j +(DNAT|REDIRECT)|\b(ssh|plink)(\.exe)? .*-[RLD] +\d+\b/
         - not: [match: data call]
+      - and:
+        - match: registry change
+        - string: /\\Services\\PortProxy\\/i
+      - command: netsh portproxy|p|por* add|a listenp*|l=*
 ---
 # WinINet rewrites ProxyEnable by itself.
 rule:
@@ -451,7 +483,7 @@ rule:
   features:
     - or:
       - and:
-        - or: [api: DnsQuery_A, api: DnsQuery_W, api: res_query]
+        - or: [api: DnsQuery_A, api: DnsQuery_W, api: DnsQuery_UTF8, api: res_query]
         - number: 16 = TXT
       - api: net::LookupTXT
       - string: /nslookup.* -(q|type|querytype)=txt/i
@@ -485,3 +517,33 @@ rule:
         - and:
           - match: file change
           - string: /\.(cfg|conf|ini)$/i
+---
+rule:
+  meta:
+    name: tunnel through another protocol
+    namespace: command-and-control
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1572]
+    stemma/tasks: [redirNwTraffic]
+    stemma/stated-by: [T1572]
+  features:
+    - or:
+      - command: ssh|plink -l|-r *:*:*
+      - command: ngrok tcp|http
+      - command: chisel client|server
+      - command: cloudflared tunnel
+      - command: iodine -p|-f
+      - command: dnscat* *
+---
+rule:
+  meta:
+    name: run a remote-access tool
+    namespace: command-and-control
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1219]
+    stemma/stated-by: [T1219]
+  features:
+    - or:
+      - command: anydesk --install|--silent|--set-password|--get-id
+      - command: rustdesk|teamviewer*|screenconnect*|ateraagent|tvnserver|winvnc* -*
+      - command: code tunnel

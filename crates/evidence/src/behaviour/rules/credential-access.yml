@@ -26,7 +26,7 @@ rule:
     name: look for passwords of mail and file-transfer programs
     namespace: credential-access
     scopes: {static: file, dynamic: call}
-    att&ck: [T1552.001, T1552.002]
+    att&ck: [T1552]
     stemma/tasks: [sendPwdInfo]
   features:
     - string: /\b(recentservers|sitemanager)\.xml|WinSCP 2\\+Sessions|\bwcx_ftp\.ini|\.purple[\\/]+accounts\.xml|(^|\\)(IMAP|POP3|SMTP) Password$/i
@@ -50,10 +50,10 @@ rule:
   features:
     - or:
       - or: [api: CredEnumerate, api: CredRead, api: CredReadDomainCredentials, api: VaultEnumerateItems,
-          api: VaultGetItem]
-      - and:
-        - string: /cmdkey(\.exe)? +/list|vaultcmd(\.exe)? +/list/i
-        - not: [match: data call]
+          api: VaultGetItem, api: PStoreCreateInstance]
+      - command: cmdkey -list
+      - command: vaultcmd -list*
+      - command: rundll32 keymgr*
 ---
 rule:
   meta:
@@ -90,23 +90,33 @@ rule:
           - api: MiniDumpWriteDump
           - instruction:
             - or: [api: ReadProcessMemory, api: OpenProcess]
+      - command: '* sekurlsa::*'
+      - command: rundll32 *comsvcs* *minidump*|*#*24*
+      - command: procdump lsass*|-ma
+      - command: rdrleakdiag -fullmemdmp
+      - command: out-minidump|invoke-mimikatz|nanodump*|dumpert*
+      - call:
+        - and:
+          - match: file change
+          - string: /lsass[^\\]*\.(dmp|dump|zip)$/i
       - and:
-        - string: /sekurlsa::|comsvcs(\.dll)?[ ,]+(MiniDump|#24)|procdump.* lsass/i
-        - not: [match: data call]
+        - match: registry change
+        - string: /SilentProcessExit\\lsass/i
 ---
 rule:
   meta:
-    name: copy the password databases of Windows
+    name: copy the database of local passwords
     namespace: credential-access
     scopes: {static: file, dynamic: call}
-    att&ck: [T1003.002, T1003.003]
-    stemma/stated-by: [T1003.002, T1003.003]
+    att&ck: [T1003.002]
+    stemma/stated-by: [T1003.002]
   features:
-    - and:
-      - or:
-        - string: /\bsave +(hklm|hkey_local_machine)\\(sam|security)\b|system32\\config\\sam$|lsadump::/i
-        - string: /\\ntds\.dit|ntdsutil.* ifm/i
-      - not: [match: data call]
+    - or:
+      - command: reg save|export hk*\sam|hk*\security
+      - command: '* lsadump::sam*'
+      - and:
+        - string: /system32\\config\\sam($|[" ])/i
+        - not: [match: data call]
 ---
 rule:
   meta:
@@ -120,6 +130,7 @@ rule:
       - api: LsaRetrievePrivateData
       - api: LsaQuerySecret
       - string: /SECURITY\\Policy\\Secrets/i
+      - command: '* lsadump::secrets*|lsadump::lsa*'
 ---
 rule:
   meta:
@@ -153,9 +164,13 @@ rule:
     name: export certificates with their keys
     namespace: credential-access
     scopes: {static: function, dynamic: call}
-    att&ck: [T1552.004, T1649]
+    att&ck: [T1649]
   features:
-    - or: [api: PFXExportCertStore, api: PFXExportCertStoreEx, api: Export-PfxCertificate]
+    - or:
+      - or: [api: PFXExportCertStore, api: PFXExportCertStoreEx, api: Export-PfxCertificate]
+      - command: certutil -exportpfx
+      - command: '* crypto::certificates*'
+      - command: export-pfxcertificate
 ---
 rule:
   meta:
@@ -176,8 +191,9 @@ rule:
     - or:
       - basic block:
         - and: [api: WlanGetProfile, number: 4 = WLAN_PROFILE_GET_PLAINTEXT_KEY]
+      - command: netsh wlan key=clear
       - and:
-        - string: /wlan show profile.*key=clear|NetworkManager/system-connections/i
+        - string: /NetworkManager/system-connections/i
         - not: [match: data call]
 ---
 rule:
@@ -189,7 +205,7 @@ rule:
     stemma/stated-by: [T1040]
   features:
     - or:
-      - or: [api: pcap_open_live, api: pcap_loop, api: pcap_next_ex]
+      - or: [api: pcap_open_live, api: pcap_loop, api: pcap_next_ex, api: socket::AF_PACKET]
       - and: [api: WSAIoctl, number: 0x98000001 = SIO_RCVALL]
       - basic block:
         - and:
@@ -198,7 +214,12 @@ rule:
           - number: 3 = SOCK_RAW
           - or: [number: 0x300, number: 8, api: htons]
       - call:
-        - and: [api: socket, string: AF_PACKET]
+        - and:
+          - api: socket
+          - string: AF_PACKET
+      - command: netsh trace start
+      - command: pktmon start
+      - command: tcpdump|tshark|dumpcap|windump -i|-w
 ---
 rule:
   meta:
@@ -226,3 +247,179 @@ rule:
   features:
     - 4 or more: [string: '123456', string: '12345678', string: admin123, string: qwerty, string: letmein,
         string: abc123, string: '111111', string: passw0rd, string: xc3511, string: vizxv, string: admin1234]
+---
+rule:
+  meta:
+    name: copy the domain's password database
+    namespace: credential-access
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1003.003]
+    stemma/stated-by: [T1003.003]
+  features:
+    - or:
+      - command: ntdsutil *ifm*|*create*
+      - command: '* *\ntds.dit*'
+      - and:
+        - string: /\\ntds\.dit/i
+        - not: [match: data call]
+---
+rule:
+  meta:
+    name: ask a domain controller for password hashes
+    namespace: credential-access
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1003.006]
+    stemma/stated-by: [T1003.006]
+  features:
+    - or:
+      - command: '* lsadump::dcsync*'
+      - command: invoke-dcsync|get-adreplaccount|secretsdump*
+---
+rule:
+  meta:
+    name: read cached domain credentials
+    namespace: credential-access
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1003.005]
+    stemma/stated-by: [T1003.005]
+  features:
+    - or:
+      - command: '* lsadump::cache*'
+      - string: /\\SECURITY\\Cache\\NL\$/i
+---
+rule:
+  meta:
+    name: steal or forge Kerberos tickets
+    namespace: credential-access
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1558]
+    stemma/stated-by: [T1558]
+  features:
+    - or:
+      - command: '* kerberoast|asreproast|kerberos::golden*|kerberos::list*|asktgt|asktgs|tgtdeleg'
+      - command: invoke-kerberoast|get-domainspnticket
+      - command: setspn -q
+      - and:
+        - string: /KerberosRequestorSecurityToken/i
+        - not: [match: data call]
+      - call:
+        - and:
+          - match: file change
+          - string: /\.kirbi$/i
+---
+rule:
+  meta:
+    name: search files for passwords
+    namespace: credential-access
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1552.001]
+    stemma/stated-by: [T1552.001]
+  features:
+    - or:
+      - command: findstr|select-string|grep *passw*|*cpassword* -*s*|-*r*|-path|-pattern
+      - command: dir|get-childitem *passw*|*unattend*|*cred*
+---
+rule:
+  meta:
+    name: search the registry for passwords
+    namespace: credential-access
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1552.002]
+    stemma/stated-by: [T1552.002]
+  features:
+    - or:
+      - command: reg query -f *pass*|*pwd*
+      - command: reg query *putty\sessions*
+      - string: /Winlogon\\DefaultPassword/i
+---
+rule:
+  meta:
+    name: read passwords in Group Policy files
+    namespace: credential-access
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1552.006]
+    stemma/stated-by: [T1552.006]
+  features:
+    - or:
+      - command: get-gpppassword
+      - command: '* *cpassword*'
+      - and:
+        - string: /\\SYSVOL\\.*\\Groups\.xml/i
+        - not: [match: data call]
+---
+rule:
+  meta:
+    name: read a shell's history
+    namespace: credential-access
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1552.003]
+    stemma/stated-by: [T1552.003]
+  features:
+    - command: cat|type|get-content|grep *_history|*consolehost_history.txt
+---
+rule:
+  meta:
+    name: have Windows keep passwords in clear text
+    namespace: credential-access
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1112]
+  features:
+    - and:
+      - match: registry change
+      - string: /\bUseLogonCredential\b/i
+---
+rule:
+  meta:
+    name: add a filter or provider that sees passwords
+    namespace: credential-access
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1556]
+    stemma/stated-by: [T1556, T1556.002, T1556.008]
+  features:
+    - or:
+      - and:
+        - match: registry change
+        - string: /\\Lsa\\Notification Packages|\\NetworkProvider\\(Order|ProviderPath)/i
+      - command: '* misc::skeleton*'
+      - and:
+        - match: file change
+        - string: /^/etc/pam\.d//i
+---
+rule:
+  meta:
+    name: show a prompt for a password
+    namespace: credential-access
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1056.002]
+    stemma/stated-by: [T1056.002]
+  features:
+    - or:
+      - or: [api: CredUIPromptForCredentials, api: CredUIPromptForWindowsCredentials]
+      - and:
+        - string: /\.PromptForCredential\(/i
+        - not: [match: data call]
+---
+rule:
+  meta:
+    name: try passwords against many accounts
+    namespace: credential-access
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1110]
+    stemma/stated-by: [T1110, T1110.003]
+  features:
+    - or:
+      - command: invoke-domainpasswordspray|hydra|medusa|hashcat *
+      - command: kerbrute* passwordspray|bruteuser
+      - command: '* brute|spray -password*'
+---
+rule:
+  meta:
+    name: answer name queries to catch logons
+    namespace: credential-access
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1557.001]
+    stemma/stated-by: [T1557.001]
+  features:
+    - or:
+      - command: invoke-inveigh*|inveigh|ntlmrelayx*
+      - command: responder* -i

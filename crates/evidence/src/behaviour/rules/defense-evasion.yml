@@ -7,20 +7,27 @@ rule:
     stemma/tasks: [createProc]
     stemma/stated-by: [T1055.012]
   features:
-    - and:
-      - match: suspended launch
-      - or:
-        - and:
-          - match: context change
-          - or:
+    - or:
+      - and:
+        - match: suspended launch
+        - or:
+          - and:
+            - match: context change
+            - or:
+              - match: remote write
+              - instruction: [api: NtMapViewOfSection]
+              - match: map executable memory into another process
+          - and:
+            - or:
+              - instruction: [api: NtUnmapViewOfSection]
+              - instruction: [api: ZwUnmapViewOfSection]
             - match: remote write
-            - instruction: [api: NtMapViewOfSection]
-            - match: map executable memory into another process
-        - and:
-          - or:
-            - instruction: [api: NtUnmapViewOfSection]
-            - instruction: [api: ZwUnmapViewOfSection]
-          - match: remote write
+      - and:
+        - call:
+          - or: [api: CreateProcessInternal, api: NtCreateUserProcess]
+        - call: [api: NtSetContextThread]
+        - call: [api: NtResumeThread]
+        - match: remote write
 ---
 rule:
   meta:
@@ -67,7 +74,7 @@ rule:
     - or:
       - call:
         - and:
-          - api: NtMapViewOfSection
+          - or: [api: NtMapViewOfSection, api: NtMapViewOfSectionEx]
           - number: 0x40 = PAGE_EXECUTE_READWRITE
           - not: [match: own process]
       - and:
@@ -98,7 +105,7 @@ rule:
     stemma/stated-by: [T1055.004]
   features:
     - and:
-      - or: [api: QueueUserAPC, api: NtQueueApcThread, api: ZwQueueApcThread]
+      - or: [api: QueueUserAPC, api: NtQueueApcThread, api: NtQueueApcThreadEx, api: ZwQueueApcThread]
       - or: [match: remote write, api: VirtualAllocEx]
 ---
 rule:
@@ -206,21 +213,21 @@ rule:
   features:
     - and: [os: windows, mnemonic: syscall, mnemonic: mov, mnemonic: ret]
 ---
-# Hashes and checksums also XOR in a loop, but they shift or multiply.
+# Comparisons and sets of bits XOR in a loop too, but write no bytes.
 rule:
   meta:
     name: scramble data with XOR
     namespace: defense-evasion
-    scopes: {static: basic block, dynamic: unsupported}
+    scopes: {static: function, dynamic: unsupported}
     att&ck: [T1027]
     stemma/stated-by: [C0026.002]
   features:
-    - and:
-      - characteristic: tight loop
-      - characteristic: nzxor
-      - not:
-        - or: [mnemonic: shr, mnemonic: shl, mnemonic: sar, mnemonic: rol, mnemonic: ror, mnemonic: imul, mnemonic: mul,
-            mnemonic: lsl, mnemonic: lsr, number: 0xFFFFFFFF]
+    - or:
+      - basic block:
+        - and: [match: xor loop, characteristic: byte store]
+      - and:
+        - match: xor loop
+        - or: [api: VirtualAlloc, api: VirtualProtect, api: GetProcAddress, api: mprotect]
 ---
 rule:
   meta:
@@ -246,11 +253,15 @@ rule:
       - or: [api: CryptStringToBinary, api: CryptBinaryToString, api: EVP_DecodeBlock, api: EVP_EncodeBlock,
           api: BIO_f_base64, api: System.Convert::FromBase64String, api: System.Convert::ToBase64String,
           api: encoding/base64.Encoding::DecodeString, api: java.util.Base64::getDecoder, api: FromBase64String,
-          api: b64decode, api: atob]
-      - instruction: [substring: 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/']
-      - and:
-        - string: /\bbase64 (-d|--decode)|certutil.*[-/]decode/i
-        - not: [match: data call]
+          api: b64decode, api: atob, api: b64encode]
+      - instruction:
+        - substring: ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/
+      - command: base64 -d|-decode
+      - command: certutil -decode|-encode
+      - call:
+        - and:
+          - match: process launch
+          - string: /FromBase64String/i
 ---
 rule:
   meta:
@@ -292,21 +303,31 @@ rule:
         - not:
           - or: [api: SetUnhandledExceptionFilter, api: UnhandledExceptionFilter, api: OutputDebugString,
               api: RaiseException, api: DebugBreak]
-      - or: [api: CheckRemoteDebuggerPresent, property/read: System.Diagnostics.Debugger::IsAttached,
-          string: PTRACE_TRACEME]
+      - or:
+        - api: CheckRemoteDebuggerPresent
+        - property/read: System.Diagnostics.Debugger::IsAttached
+        - string: PTRACE_TRACEME
       - basic block:
         - and:
           - api: NtQueryInformationProcess
           - or: [number: 7 = ProcessDebugPort, number: 0x1E, number: 0x1F]
       - basic block:
         - and: [api: NtSetInformationThread, number: 0x11 = ThreadHideFromDebugger]
-      - instruction: [substring: TracerPid]
+      - instruction:
+        - substring: TracerPid
       - and:
         - instruction: [api: ptrace]
         - or: [api: exit, api: _exit]
         - count(api(ptrace)): 1
         - not:
           - or: [api: fork, api: waitpid, api: wait4, match: process launch]
+      - api: sys::gettrace
+      - call:
+        - and:
+          - api: NtQueryInformationProcess
+          - or: [number: 7, number: 0x1E, number: 0x1F]
+      - call:
+        - and: [api: NtSetInformationThread, number: 0x11]
 ---
 rule:
   meta:
@@ -331,7 +352,7 @@ rule:
     name: look for analysis tools or sandboxes
     namespace: defense-evasion
     scopes: {static: file, dynamic: call}
-    att&ck: [T1497.001, T1518.001]
+    att&ck: [T1497.001]
     stemma/stated-by: [B0013.001, B0007]
   features:
     - or:
@@ -390,7 +411,7 @@ rule:
     att&ck: [T1070.004]
   features:
     - and:
-      - or: [api: MoveFileEx, api: MoveFileWithProgress]
+      - or: [api: MoveFileEx, api: MoveFileWithProgress, api: MoveFileWithProgressTransacted]
       - number: 4 = MOVEFILE_DELAY_UNTIL_REBOOT
 ---
 rule:
@@ -403,9 +424,15 @@ rule:
   features:
     - or:
       - or: [api: ClearEventLog, api: EvtClearLog, api: Clear-EventLog, api: System.Diagnostics.EventLog::Clear]
+      - command: wevtutil cl|clear-log
+      - command: clear-eventlog|remove-eventlog
+      - command: wmic nteventlog cleareventlog
       - and:
-        - string: /wevtutil(\.exe)?"? +(cl|clear-log) /i
+        - string: /\.ClearLog\(|\.ClearEventLog\(/i
         - not: [match: data call]
+      - and:
+        - api: DeleteFile
+        - string: /\\winevt\\Logs\\.*\.evtx$/i
 ---
 rule:
   meta:
@@ -426,15 +453,19 @@ rule:
 ---
 rule:
   meta:
-    name: erase or turn off the shell's history
+    name: erase the shell's history
     namespace: defense-evasion
     scopes: {static: file, dynamic: call}
-    att&ck: [T1070.003, T1562.003]
-    stemma/stated-by: [T1070.003, T1562.003]
+    att&ck: [T1070.003]
+    stemma/stated-by: [T1070.003]
   features:
-    - and:
-      - string: /(^|[;&] *)history -c\b|unset HISTFILE|HISTFILE=/dev/null|export HISTSIZE=0|(\brm [^;]*|> *\S*)\.bash_history/
-      - not: [match: data call]
+    - or:
+      - command: history -c
+      - command: rm|shred|del|remove-item|truncate|ln *_history|*consolehost_history.txt|*historysavepath
+      - command: clear-history
+      - and:
+        - string: /[^>]> *\S*\.bash_history/i
+        - not: [match: data call]
 ---
 rule:
   meta:
@@ -455,6 +486,10 @@ rule:
       - and:
         - string: /\btouch +-\w*r +/(bin|sbin|usr|etc|lib)/
         - not: [match: data call]
+      - and:
+        - string: /\.(CreationTime|LastWriteTime|LastAccessTime)(Utc)? *= *[^=]/i
+        - not: [match: data call]
+      - command: touch -t
 ---
 rule:
   meta:
@@ -469,11 +504,9 @@ rule:
         - api: SetFileAttributes
         - or: [number: 2 = FILE_ATTRIBUTE_HIDDEN, number: 6, number: 7, number: 0x22, number: 0x26]
       - and:
-        - string: /\battrib(\.exe)?"? .*\+h\b/i
-        - not: [match: data call]
-      - and:
         - match: file change
         - string: /^/(tmp|var/tmp|dev/shm)/\.[a-z]/
+      - command: attrib +h
 ---
 rule:
   meta:
@@ -488,9 +521,12 @@ rule:
           api: fchmodat, api: chown, api: fchown, api: lchown, api: fchownat, api: _wchmod,
           api: System.IO.File::SetAttributes, api: os::Chmod, api: os::Chown, api: os.File::Chmod,
           api: std::fs::set_permissions]
-      - and:
-        - string: /\bi?cacls(\.exe)?"? .* /(grant|deny|[gp] )|\btakeown(\.exe)? +/|\bchattr +[-+][ia]|\bchmod +(\+x|[0-7]{3}) /i
-        - not: [match: data call]
+      - command: icacls -grant*|-deny|-g|-p|-setowner|-reset|-inheritance|-remove*
+      - command: takeown -f
+      - command: chattr +*|-i|-a
+      - command: chmod|chown *
+      - command: attrib -r|-s|-h
+      - command: set-acl
 ---
 rule:
   meta:
@@ -520,9 +556,9 @@ rule:
         - or: [number: 0x8000000 = CREATE_NO_WINDOW, number: 0x8000004]
       - and: [api: GetConsoleWindow, api: ShowWindow]
       - property/write: System.Diagnostics.ProcessStartInfo::CreateNoWindow
-      - and:
-        - string: /powershell.* -w[a-z]* +(hidden|1)\b/i
-        - not: [match: data call]
+      - command: powershell -w|-wi* h*|1
+      - command: start-process -wi* hidden
+      - command: conhost -headless
 ---
 rule:
   meta:
@@ -532,10 +568,7 @@ rule:
     att&ck: [T1112]
     stemma/stated-by: [T1112, C0036.001, C0036.002, C0036.007]
   features:
-    - or:
-      - match: registry change
-      - or: [api: RegDeleteKey, api: RegDeleteKeyEx, api: RegDeleteValue, api: RegDeleteTree, api: NtDeleteKey,
-          api: NtDeleteValueKey, api: SHDeleteKey, api: Microsoft.Win32.RegistryKey::DeleteValue]
+    - or: [match: registry change, match: registry removal]
 ---
 rule:
   meta:
@@ -546,22 +579,27 @@ rule:
   features:
     - or:
       - and:
-        - string: /(Add|Set)-MpPreference.* -(Exclusion|Disable)|\b(stop|config|delete) +WinDefend|MpCmdRun.*-RemoveDefinitions/i
-        - not: [match: data call]
-      - and:
         - match: registry change
         - string: /DisableAntiSpyware|DisableRealtimeMonitoring|Windows Defender\\+Exclusions/i
+      - command: add-mppreference|set-mppreference -exclusion*|-disable*|-*defaultaction|-mapsreporting|-submitsamplesconsent|-attacksurface*|-enablecontrolled*
+      - command: sc|net|stop-service|set-service stop|config|delete|-name|-force windefend|wdnissvc|sense
+      - command: mpcmdrun -removedefinitions
+      - command: dism|uninstall-windowsfeature *windows-defender*
+      - command: wmic *msft_mppreference* call
+      - and:
+        - match: registry change
+        - string: /Windows Defender\\+(Real-Time Protection|Features|SpyNet)\\|Services\\+(WinDefend|WdFilter|WdNisSvc)\\+Start/i
 ---
 rule:
   meta:
     name: turn off Linux security controls
     namespace: defense-evasion
     scopes: {static: file, dynamic: call}
-    att&ck: [T1562.001, T1562.012]
+    att&ck: [T1562.001]
   features:
-    - and:
-      - string: /\bsetenforce +0|(stop|disable) +(apparmor|auditd)|\bauditctl +(-D|-e ?0)|service (apparmor|auditd) stop/
-      - not: [match: data call]
+    - or:
+      - command: setenforce 0|permissive
+      - command: systemctl|service stop|disable apparmor*
 ---
 rule:
   meta:
@@ -573,26 +611,34 @@ rule:
   features:
     - or:
       - and:
-        - or:
-          - string: /netsh.* (adv)?firewall .*\b(add|set|delete) |New-NetFirewallRule|HNetCfg\.Fw(Mgr|Policy2)/i
-          - string: /\biptables +-[FAID]\b|\bufw +disable|(stop|disable) +firewalld/
-        - not: [match: data call]
-      - and:
         - match: registry change
         - string: /\\FirewallPolicy\\/i
+      - command: netsh firewall|advfirewall add|set|delete|reset
+      - command: new-netfirewallrule|set-netfirewall*|disable-netfirewallrule|remove-netfirewallrule
+      - command: iptables -f|-a|-i|-d|-flush
+      - command: ufw disable|allow
+      - command: systemctl|service|sc|net stop|disable firewalld*|mpssvc
+      - and:
+        - string: /HNetCfg\.Fw(Mgr|Policy2)/i
+        - not: [match: data call]
 ---
 rule:
   meta:
-    name: blind script scanning or event tracing
+    name: blind the scanning of scripts
     namespace: defense-evasion
-    scopes: {static: function, dynamic: unsupported}
-    att&ck: [T1562.001, T1562.006]
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1562.001]
   features:
     - or:
       - and:
-        - string: /^(AmsiScanBuffer|EtwEventWrite|NtTraceEvent)$/
+        - string: /^AmsiScanBuffer$/
         - or: [api: VirtualProtect, api: NtProtectVirtualMemory, api: WriteProcessMemory]
-      - string: /amsiInitFailed/i
+      - and:
+        - string: /amsiInitFailed/i
+        - not: [match: data call]
+      - and:
+        - match: registry change
+        - string: /\bAmsiEnable\b/i
 ---
 rule:
   meta:
@@ -607,34 +653,31 @@ rule:
 ---
 rule:
   meta:
-    name: run a DLL through rundll32 or regsvr32
+    name: run a DLL through rundll32
     namespace: defense-evasion
     scopes: {static: file, dynamic: call}
-    att&ck: [T1218.011, T1218.010]
-    stemma/stated-by: [T1218.011, T1218.010]
+    att&ck: [T1218.011]
+    stemma/stated-by: [T1218.011]
   features:
-    - and:
-      - string: /rundll32(\.exe)?"? +\S.*,|regsvr32(\.exe)?"? +[-/][siu]/i
-      - not: [match: data call]
+    - command: rundll32 *,*|*.dll*|javascript:*
 ---
 rule:
   meta:
-    name: run remote code through a signed Windows tool
+    name: run a script through mshta
     namespace: defense-evasion
     scopes: {static: file, dynamic: call}
-    att&ck: [T1218.005, T1218.007]
+    att&ck: [T1218.005]
     stemma/stated-by: [T1218.005]
   features:
-    - and:
-      - string: /mshta(\.exe)?"? +"?(https?:|vbscript:|javascript:)|msiexec.* [-/]i +"?https?:/i
-      - not: [match: data call]
+    - command: mshta *:*|*.*
 ---
 rule:
   meta:
     name: pose as a system process
     namespace: defense-evasion
     scopes: {static: function, dynamic: call}
-    att&ck: [T1036.005, T1036.004]
+    att&ck: [T1036.005]
+    stemma/stated-by: [T1036.005]
   features:
     - or:
       - and:
@@ -644,6 +687,15 @@ rule:
         - and:
           - match: file change
           - string: /\\(AppData|Temp|ProgramData|Public)\\(.*\\)?(svchost|lsass|csrss|winlogon|explorer|services)\.exe$/i
+      - call:
+        - and:
+          - match: process launch
+          - string: /^"?[a-z]:\\(Users|ProgramData|Temp|PerfLogs|Windows\\(Temp|Tasks|Fonts|Debug))\\([^"]*\\)?(svchost|lsass|lsm|csrss|smss|wininit|winlogon|explorer|services|spoolsv|taskhostw?|dllhost|conhost|rundll32|dwm)\.exe/i
+      - call:
+        - and:
+          - match: file change
+          - string: /\\(AppData|Temp|ProgramData|Public)\\(.*\\)?(smss|wininit|spoolsv|taskhostw?|dllhost|conhost|dwm)\.exe$|\\(svch0st|scvhost|svhost|svchosts|lsasss|lsas|1sass|csrs|expl0rer|iexplorer)\.exe$/i
+      - command: copy|copy-item|move|ren *\temp\svchost.exe|*\temp\lsass.exe
 ---
 rule:
   meta:
@@ -657,9 +709,13 @@ rule:
       - and:
         - or: [api: CertAddCertificateContextToStore, api: CertAddEncodedCertificateToStore]
         - string: /^root$/i
+      - command: certutil -addstore root|authroot
+      - command: import-certificate *\root
+      - command: certmgr -add root
+      - command: security add-trusted-cert
       - and:
-        - string: /certutil.*-addstore.* "?root/i
-        - not: [match: data call]
+        - match: registry change
+        - string: /SystemCertificates\\+Root\\+Certificates\\+\w+\\+Blob/i
 ---
 rule:
   meta:
@@ -721,3 +777,534 @@ rule:
     - or: [api: PsSetCreateProcessNotifyRoutine, api: PsSetCreateProcessNotifyRoutineEx,
         api: PsSetLoadImageNotifyRoutine, api: ObRegisterCallbacks, api: CmRegisterCallback, api: CmRegisterCallbackEx,
         api: KeStackAttachProcess, api: KeInsertQueueApc, api: PsLookupProcessByProcessId]
+---
+rule:
+  meta:
+    name: transfer files with BITS
+    namespace: defense-evasion
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1197]
+    stemma/stated-by: [T1197]
+  features:
+    - or:
+      - api: Start-BitsTransfer
+      - command: bitsadmin -transfer|-addfile|-create|-resume|-setnotifycmdline
+      - command: start-bitstransfer
+---
+rule:
+  meta:
+    name: decode a file with a system tool
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1140]
+    stemma/stated-by: [T1140]
+  features:
+    - or:
+      - command: certutil -decode|-decodehex
+      - command: base64 -d|-decode
+      - command: xxd -r
+      - command: openssl enc -d
+      - command: expand|extrac32 *.cab
+---
+rule:
+  meta:
+    name: turn off the shell's history
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1562.003]
+    stemma/stated-by: [T1562.003]
+  features:
+    - or:
+      - command: unset histfile
+      - command: export histsize=0|histfile=/dev/null|histfilesize=0
+      - command: set +o history
+      - command: set-psreadlineoption savenothing
+---
+rule:
+  meta:
+    name: delete files by a command
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1070.004]
+  features:
+    - or:
+      - command: del -f|-q|-s|*.*
+      - command: rmdir -s
+      - command: sdelete *
+      - command: shred -*u*
+      - command: remove-item -force
+      - command: fsutil usn deletejournal
+---
+rule:
+  meta:
+    name: remove a connection to a share
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1070.005]
+    stemma/stated-by: [T1070.005]
+  features:
+    - command: net use -delete|-del|-d
+---
+rule:
+  meta:
+    name: hide an account from the logon screen
+    namespace: defense-evasion
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1564.002]
+    stemma/stated-by: [T1564.002]
+  features:
+    - or:
+      - and:
+        - match: registry change
+        - string: /SpecialAccounts\\+UserList/i
+      - command: net user *$ -add
+---
+rule:
+  meta:
+    name: hide data in an alternate stream
+    namespace: defense-evasion
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1564.004]
+    stemma/stated-by: [T1564.004]
+  features:
+    - or:
+      - call:
+        - and:
+          - match: file change
+          - string: /^[a-z]:\\[^:]*\.\w+:[^:\\]+\.(exe|dll|ps1|vbs|js|bat|txt)$/i
+      - command: set-content|add-content -stream
+      - command: '> *.*:*.exe|*.*:*.dll|*.*:*.ps1|*.*:*.vbs'
+---
+rule:
+  meta:
+    name: keep hidden files out of Explorer
+    namespace: defense-evasion
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1564.001]
+  features:
+    - and:
+      - match: registry change
+      - string: /Explorer\\+Advanced\\+(Hidden|ShowSuperHidden|HideFileExt)$/i
+---
+rule:
+  meta:
+    name: hide a service from listings
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1564]
+  features:
+    - command: sc sdset *(d;*
+---
+rule:
+  meta:
+    name: tamper with security software
+    namespace: defense-evasion
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1562.001]
+    stemma/stated-by: [T1562.001]
+  features:
+    - or:
+      - command: taskkill|stop-process|net|sc|stop-service|pkill|killall|systemctl *msmpeng*|*sophos*|*mcafee*|*symantec*|*csfalcon*|*falcon-sensor*|*sentinel*|*kaspersky*|avp*|ekrn*|*avast*|sysmon*|*splunkforwarder*|*carbonblack* !query !start !status
+      - command: fltmc unload
+      - command: sysmon -u
+      - and:
+        - match: registry change
+        - string: /\b(EnableSmartScreen|SmartScreenEnabled|RunAsPPL|VBAWarnings|AccessVBOM|DisableAntiVirus|AntiVirusDisableNotify)\b/i
+      - and:
+        - match: registry removal
+        - string: /\\AMSI\\Providers/i
+---
+rule:
+  meta:
+    name: turn off event logging
+    namespace: defense-evasion
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1562.002]
+    stemma/stated-by: [T1562.002]
+  features:
+    - or:
+      - command: auditpol -clear|-remove|-*:disable
+      - command: wevtutil sl|set-log -e:false|-enabled:false|-ms
+      - command: sc|net|stop-service|set-service stop|config|-force|disabled eventlog
+      - command: invoke-phant0m
+      - command: appcmd -dontlog
+      - and:
+        - match: registry change
+        - string: /\\Control\\MiniNt|Services\\EventLog\\(Start|.*\\(File|MaxSize|CustomSD))$|WINEVT\\Channels\\.*\\Enabled|\b(EnableScriptBlockLogging|EnableModuleLogging|ProcessCreationIncludeCmdLine_Enabled)\b/i
+---
+rule:
+  meta:
+    name: blind event tracing
+    namespace: defense-evasion
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1562.006]
+    stemma/stated-by: [T1562.006]
+  features:
+    - or:
+      - and:
+        - string: /^(EtwEventWrite|NtTraceEvent)$/
+        - or: [api: VirtualProtect, api: NtProtectVirtualMemory, api: WriteProcessMemory]
+      - command: logman stop|delete|update -ets
+      - command: remove-etwtraceprovider|set-etwtraceprovider
+      - and:
+        - match: registry change
+        - string: /\b(COMPlus_)?ETWEnabled\b|WMI\\Autologger\\.*\\(Start|Enabled)$/i
+---
+rule:
+  meta:
+    name: turn off Linux auditing
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1562.012]
+    stemma/stated-by: [T1562.012]
+  features:
+    - or:
+      - command: systemctl|service stop|disable auditd*
+      - command: auditctl -d
+      - command: auditctl -e 0
+      - command: auditctl -e0
+---
+rule:
+  meta:
+    name: boot into safe mode
+    namespace: defense-evasion
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1562.009]
+    stemma/stated-by: [T1562.009]
+  features:
+    - or:
+      - command: bcdedit -set safeboot
+      - and:
+        - match: registry change
+        - string: /Control\\+SafeBoot\\+(Minimal|Network)\\/i
+---
+rule:
+  meta:
+    name: fall back to a weaker version
+    namespace: defense-evasion
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1562.010]
+    stemma/stated-by: [T1562.010]
+  features:
+    - or:
+      - command: powershell -v|-ve* 2|2.0
+      - and:
+        - match: registry change
+        - string: /\b(LmCompatibilityLevel|NtlmMinClientSec|RestrictSendingNTLMTraffic)\b/i
+---
+rule:
+  meta:
+    name: allow unsigned code
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1553.006]
+    stemma/stated-by: [T1553.006]
+  features:
+    - command: bcdedit -set testsigning|nointegritychecks|*disable_integrity_checks
+---
+rule:
+  meta:
+    name: replace the check of signatures
+    namespace: defense-evasion
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1553.003]
+    stemma/stated-by: [T1553.003]
+  features:
+    - and:
+      - match: registry change
+      - string: /CryptSIPDll(VerifyIndirectData|GetSignedDataMsg)|Providers\\+Trust\\+FinalPolicy/i
+---
+rule:
+  meta:
+    name: run code through regsvr32
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1218.010]
+    stemma/stated-by: [T1218.010]
+  features:
+    - command: regsvr32 -s|-i|-u|*.*
+---
+rule:
+  meta:
+    name: run remote code or a DLL through msiexec
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1218.007]
+    stemma/stated-by: [T1218.007]
+  features:
+    - command: msiexec http*|-y|-z
+---
+rule:
+  meta:
+    name: open a compiled help file
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1218.001]
+    stemma/stated-by: [T1218.001]
+  features:
+    - command: hh *.chm*|http*
+---
+rule:
+  meta:
+    name: run a Control Panel item
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1218.002]
+    stemma/stated-by: [T1218.002]
+  features:
+    - or:
+      - command: control *.cpl
+      - command: rundll32 *control_rundll*
+---
+rule:
+  meta:
+    name: run code through cmstp
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1218.003]
+    stemma/stated-by: [T1218.003]
+  features:
+    - command: cmstp *.inf|-s|-au
+---
+rule:
+  meta:
+    name: run code through InstallUtil
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1218.004]
+    stemma/stated-by: [T1218.004]
+  features:
+    - command: installutil *.exe|*.dll
+---
+rule:
+  meta:
+    name: run code through odbcconf
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1218.008]
+    stemma/stated-by: [T1218.008]
+  features:
+    - command: odbcconf *regsvr*|-f
+---
+rule:
+  meta:
+    name: run code through RegAsm or RegSvcs
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1218.009]
+    stemma/stated-by: [T1218.009]
+  features:
+    - command: regasm|regsvcs *.dll|*.exe
+---
+rule:
+  meta:
+    name: inject a DLL through mavinject
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1218.013]
+    stemma/stated-by: [T1218.013]
+  features:
+    - command: mavinject* -injectrunning
+---
+rule:
+  meta:
+    name: run code through another signed tool
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1218]
+    stemma/stated-by: [T1218]
+  features:
+    - or:
+      - command: register-cimprovider -path
+      - command: infdefaultinstall *.inf
+      - command: verclsid -c
+      - command: wuauclt -updatedeploymentprovider
+      - command: diskshadow -s
+      - command: presentationhost *.xbap
+      - command: msdt *pcwdiagnostic*
+---
+rule:
+  meta:
+    name: run code through a signed script
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1216]
+    stemma/stated-by: [T1216]
+  features:
+    - and:
+      - string: /pubprn\.vbs.* "?script:|SyncAppvPublishingServer\.vbs"?/i
+      - not: [match: data call]
+---
+rule:
+  meta:
+    name: run code through a build tool
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1127]
+    stemma/stated-by: [T1127]
+  features:
+    - or:
+      - command: msbuild *.xml|*.txt|*.csproj|*.proj
+      - command: microsoft.workflow.compiler *
+      - command: cdb -cf
+---
+rule:
+  meta:
+    name: run a script in a style sheet
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1220]
+    stemma/stated-by: [T1220]
+  features:
+    - or:
+      - command: wmic -format:*.xsl*|-format:http*|-format:\\*
+      - command: msxsl *
+---
+rule:
+  meta:
+    name: start a program through a go-between
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1202]
+    stemma/stated-by: [T1202]
+  features:
+    - or:
+      - command: forfiles -c
+      - command: pcalua -a
+      - command: wsl -e|-exec
+      - command: scriptrunner -appvscript
+---
+rule:
+  meta:
+    name: compile code on the machine
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1027.004]
+    stemma/stated-by: [T1027.004]
+  features:
+    - command: csc|vbc|jsc *.cs|*.vb|*.js|*.cmdline
+---
+rule:
+  meta:
+    name: read a volume directly
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1006]
+    stemma/stated-by: [T1006]
+  features:
+    - or:
+      - command: esentutl -vss
+      - command: invoke-ninjacopy
+      - and:
+        - string: /GLOBALROOT\\+Device\\+HarddiskVolumeShadowCopy/i
+        - not: [match: data call]
+---
+rule:
+  meta:
+    name: pose as a domain controller
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1207]
+    stemma/stated-by: [T1207]
+  features:
+    - command: '* lsadump::dcshadow*'
+---
+rule:
+  meta:
+    name: change Group Policy
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1484.001]
+    stemma/stated-by: [T1484.001]
+  features:
+    - command: new-gpo|new-gplink|set-gpregistryvalue|set-gpprefregistryvalue|new-gpoimmediatetask|sharpgpoabuse
+---
+rule:
+  meta:
+    name: copy a system tool under another name
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1036.003]
+    stemma/stated-by: [T1036.003]
+  features:
+    - command: copy|copy-item|xcopy|cp *\system32\cmd.exe|*\powershell.exe|*\system32\rundll32.exe|*\system32\certutil.exe|*\system32\mshta.exe|*\system32\*script.exe|*\system32\regsvr32.exe|/bin/sh|/bin/bash
+---
+rule:
+  meta:
+    name: give a program a double extension
+    namespace: defense-evasion
+    scopes: {static: unsupported, dynamic: call}
+    att&ck: [T1036.007]
+    stemma/stated-by: [T1036.007]
+  features:
+    - or:
+      - call:
+        - and:
+          - match: file change
+          - string: /\.(pdf|docx?|xlsx?|jpe?g|png|txt|rtf) *\.(exe|scr|com|pif|bat|vbs|js|hta)$/i
+      - call:
+        - and:
+          - match: process launch
+          - string: /\.(pdf|docx?|xlsx?|jpe?g|png|txt|rtf) *\.(exe|scr|com|pif|bat|vbs|js|hta)($|[" ])/i
+---
+rule:
+  meta:
+    name: reverse the end of a file name
+    namespace: defense-evasion
+    scopes: {static: unsupported, dynamic: call}
+    att&ck: [T1036.002]
+    stemma/stated-by: [T1036.002]
+  features:
+    - or:
+      - call:
+        - and:
+          - match: file change
+          - string: /\u202e/i
+      - call:
+        - and:
+          - match: process launch
+          - string: /\u202e/i
+---
+rule:
+  meta:
+    name: name a task or service as if it were the system's
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1036.004]
+    stemma/stated-by: [T1036.004]
+  features:
+    - or:
+      - command: schtasks -create *windows*update*|*microsoft*update*|win32times|svchost
+      - command: sc create svchost|*windows*update*|*microsoft*update*|win32times
+---
+rule:
+  meta:
+    name: run a file that is named as a document
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1036.008]
+    stemma/stated-by: [T1036.008]
+  features:
+    - command: rundll32|regsvr32 *.jpg*|*.png*|*.gif*|*.txt,*|*.pdf,*|*.dat,* !*.dll*
+---
+rule:
+  meta:
+    name: disguise a command line
+    namespace: defense-evasion
+    scopes: {static: unsupported, dynamic: call}
+    att&ck: [T1027.010]
+    stemma/stated-by: [T1027.010]
+  features:
+    - call:
+      - and:
+        - match: process launch
+        - string: /(\^\w.{0,3}){4}|(`\w.{0,3}){4}|(%\w+:~-?\d+,\d+%.*){3}|(\[char\] ?\d+.{0,4}){4}|"(\{\d+\}){3,}" *-f/i
+---
+rule:
+  meta:
+    name: wait by pinging itself
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1497.003]
+  features:
+    - command: ping 127.0.0.1|localhost -n

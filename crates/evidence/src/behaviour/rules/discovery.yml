@@ -16,12 +16,16 @@ rule:
           api: java.io.File::list, api: java.nio.file.Files::list, api: java.nio.file.Files::walk,
           api: java.nio.file.Files::walkFileTree, api: java.nio.file.Files::newDirectoryStream,
           api: path/filepath::WalkDir, api: std::fs::read_dir, api: java.io.File::listFiles, api: Get-ChildItem,
-          api: listdir, api: readdirSync]
+          api: listdir, api: readdirSync, api: os::scandir, api: os::walk, api: iterdir, api: rglob]
       - instruction:
         - or: [api: FindFirstFile, api: FindFirstFileEx, api: NtQueryDirectoryFile, api: ZwQueryDirectoryFile]
       - and:
         - or: [api: FindFirstFile, api: FindFirstFileEx]
         - substring: '*'
+      - command: dir|tree|get-childitem
+      - command: ls -*
+      - command: find -name|-iname|-type|-perm
+      - command: where -r
 ---
 rule:
   meta:
@@ -34,6 +38,7 @@ rule:
     - or:
       - and: [match: list files, characteristic: recursive call]
       - or: [api: fts_read, api: nftw, api: path/filepath::Walk, api: path/filepath::WalkDir]
+      - or: [api: os::walk, api: rglob]
 ---
 rule:
   meta:
@@ -45,10 +50,9 @@ rule:
     - or:
       - or: [api: GetFileAttributes, api: GetFileAttributesEx, api: PathFileExists, api: GetFileSize,
           api: GetFileSizeEx, api: GetFileVersionInfo, api: SearchPath, api: _waccess, api: _wstat64, api: faccessat,
-          api: java.nio.file.Files::exists,
-          api: euidaccess, api: System.IO.File::Exists, api: os::Stat, api: os::Lstat, api: std::fs::metadata,
-          api: System.IO.Directory::Exists, api: java.io.File::exists,
-          api: Test-Path, api: FileExists]
+          api: java.nio.file.Files::exists, api: euidaccess, api: System.IO.File::Exists, api: os::Stat, api: os::Lstat,
+          api: std::fs::metadata, api: System.IO.Directory::Exists, api: java.io.File::exists, api: Test-Path,
+          api: FileExists, api: path::exists, api: path::isfile, api: path::getsize]
       - and:
         - api: access
         - not: [match: script]
@@ -63,7 +67,8 @@ rule:
     - or: [api: GetTempPath, api: GetWindowsDirectory, api: GetSystemDirectory, api: GetSystemWindowsDirectory,
         api: SHGetFolderPath, api: SHGetKnownFolderPath, api: SHGetSpecialFolderPath, api: SHGetSpecialFolderLocation,
         api: GetUserProfileDirectory, api: System.Environment::GetFolderPath, api: System.IO.Path::GetTempPath,
-        api: os::UserHomeDir, api: os::UserCacheDir, api: os::UserConfigDir, api: os::TempDir, api: std::env::temp_dir]
+        api: os::UserHomeDir, api: os::UserCacheDir, api: os::UserConfigDir, api: os::TempDir, api: std::env::temp_dir,
+        api: tempfile::gettempdir, api: path::expanduser]
 ---
 rule:
   meta:
@@ -83,6 +88,10 @@ rule:
       - api: System.IO.DriveInfo::GetDrives
       - api: System.IO.Directory::GetLogicalDrives
       - string: /proc/partitions
+      - api: psutil::disk_partitions
+      - command: wmic logicaldisk|diskdrive|volume
+      - command: fsutil fsinfo
+      - command: get-psdrive|get-volume|lsblk|df
 ---
 rule:
   meta:
@@ -119,6 +128,8 @@ rule:
       - api: System.Net.Dns::GetHostName
       - api: os::Hostname
       - string: /etc/hostname
+      - api: platform::node
+      - command: hostname
 ---
 rule:
   meta:
@@ -130,12 +141,17 @@ rule:
   features:
     - or:
       - or: [api: GetVersion, api: GetVersionEx, api: RtlGetVersion, api: RtlGetNtVersionNumbers,
-          api: VerifyVersionInfo, api: GetProductInfo, api: uname, property/read: System.Environment::OSVersion]
+          api: VerifyVersionInfo, api: GetProductInfo, api: uname, property/read: System.Environment::OSVersion,
+          api: platform::platform, api: platform::version, api: platform::release]
       - and:
         - or:
           - string: /^/etc/(os-release|lsb-release|redhat-release)|^/proc/version|\buname -[amrs]/
           - string: /\bsysteminfo(\.exe|$| *[>&|/])/i
         - not: [match: data call]
+      - command: systeminfo|ver|get-computerinfo|get-hotfix|lsb_release|sw_vers
+      - command: uname -*
+      - command: wmic os|qfe|computersystem|bios|baseboard
+      - command: get-wmiobject win32_operatingsystem|win32_computersystem|win32_bios
 ---
 # Windows's own libraries make these calls in most runs.
 rule:
@@ -153,6 +169,9 @@ rule:
             property/read: System.Environment::ProcessorCount]
       - string: /^/proc/(cpuinfo|meminfo)/
       - string: /\\System\\CentralProcessor\\|Win32_Processor/i
+      - or: [api: os::cpu_count, api: psutil::virtual_memory, api: psutil::cpu_count]
+      - command: lscpu|nproc
+      - command: wmic cpu|memorychip
 ---
 rule:
   meta:
@@ -190,12 +209,14 @@ rule:
     - or:
       - or: [api: GetUserName, api: GetUserNameEx, api: getlogin, api: getlogin_r,
           property/read: System.Environment::UserName, api: System.Security.Principal.WindowsIdentity::GetCurrent,
-          api: os/user::Current]
+          api: os/user::Current, api: getpass::getuser]
       - instruction:
         - or: [api: getuid, api: geteuid]
       - and:
         - string: /\bwhoami(\.exe|$| +[/>&|])/i
         - not: [match: data call]
+      - command: whoami|id|logname
+      - command: echo %username%|$env:username
 ---
 rule:
   meta:
@@ -208,9 +229,8 @@ rule:
     - or:
       - or: [api: WTSEnumerateSessions, api: NetWkstaUserEnum, api: NetSessionEnum, api: LsaEnumerateLogonSessions,
           api: getutent, api: getutxent]
-      - and:
-        - string: /\bquery user|\bquser\b|\bqwinsta\b/i
-        - not: [match: data call]
+      - command: query user|session
+      - command: quser|qwinsta|who|get-netloggedon|get-netsession|invoke-userhunter|psloggedon*
 ---
 rule:
   meta:
@@ -225,9 +245,13 @@ rule:
           api: getpwent, api: getpwent_r, api: Get-LocalUser, api: Get-ADUser]
       - instruction:
         - or: [api: LookupAccountName, api: LookupAccountSid]
-      - and:
-        - string: /\bnet1?(\.exe)? +user( +/domain| *$| *>)|\bcat /etc/passwd/i
-        - not: [match: data call]
+      - command: net user|users !-add !-del* !-active*
+      - command: wmic useraccount !set !call
+      - command: get-localuser|get-aduser|get-domainuser|get-netuser
+      - command: dsquery user
+      - command: cat /etc/passwd
+      - command: getent passwd
+      - command: get-wmiobject win32_useraccount
 ---
 rule:
   meta:
@@ -241,9 +265,11 @@ rule:
     - or:
       - or: [api: NetLocalGroupEnum, api: NetLocalGroupGetMembers, api: NetGroupEnum, api: NetGroupGetUsers,
           api: NetUserGetGroups, api: NetUserGetLocalGroups, api: getgrent, api: getgrouplist, api: Get-ADGroupMember]
-      - and:
-        - string: /\bnet1?(\.exe)? +(local)?group( +("[^"]+"|\w+))?( +/domain| *$| *>)/i
-        - not: [match: data call]
+      - command: net group|localgroup !-add !-del*
+      - command: whoami -groups
+      - command: get-localgroup*|get-adgroup*|get-adprincipalgroupmembership|get-domaingroup*|get-netgroup*|get-netlocalgroup*
+      - command: dsquery|dsget|wmic|getent group
+      - command: get-wmiobject win32_group*
 ---
 rule:
   meta:
@@ -253,7 +279,7 @@ rule:
     att&ck: [T1033]
   features:
     - or:
-      - or: [api: IsUserAnAdmin, api: System.Security.Principal.WindowsPrincipal::IsInRole]
+      - or: [api: IsUserAnAdmin, api: System.Security.Principal.WindowsPrincipal::IsInRole, api: IsUserAdmin]
       - and: [api: CheckTokenMembership, number: 0x220 = DOMAIN_ALIAS_RID_ADMINS]
       - basic block:
         - and: [api: GetTokenInformation, number: 20 = TokenElevation]
@@ -271,7 +297,7 @@ rule:
       - or: [api: Process32First, api: Process32Next, api: EnumProcesses, api: K32EnumProcesses,
           api: WTSEnumerateProcesses, api: procps_pids_reap, api: procps_pids_get, api: readproc,
           api: System.Diagnostics.Process::GetProcesses, api: System.Diagnostics.Process::GetProcessesByName,
-          api: Get-Process]
+          api: Get-Process, api: psutil::process_iter, api: psutil::pids]
       - basic block:
         - and:
           - or: [api: NtQuerySystemInformation, api: ZwQuerySystemInformation]
@@ -281,8 +307,10 @@ rule:
       - and:
         - or: [api: opendir, api: scandir, api: openat]
         - string: /^/proc/?$/
+      - command: tasklist|qprocess|get-process|pslist*|pgrep|ps
+      - command: wmic process get|list
       - and:
-        - string: /\btasklist(\.exe|$| +[/>|])|\bps (aux|-ef)|from Win32_Process\b/i
+        - string: /from Win32_Process\b/i
         - not: [match: data call]
 ---
 rule:
@@ -311,9 +339,12 @@ rule:
       - or: [api: EnumServicesStatus, api: EnumServicesStatusEx, api: EnumDependentServices, api: QueryServiceStatus,
           api: QueryServiceStatusEx, api: QueryServiceConfig, api: System.ServiceProcess.ServiceController::GetServices,
           api: Get-Service]
-      - and:
-        - string: /\bsc(\.exe)? +query|systemctl list-unit/i
-        - not: [match: data call]
+      - command: sc query|queryex|qc
+      - command: tasklist -svc
+      - command: get-service
+      - command: wmic service get|list
+      - command: systemctl list-unit*
+      - command: get-wmiobject win32_service
 ---
 rule:
   meta:
@@ -329,8 +360,13 @@ rule:
         - or: [api: RegEnumKey, api: RegEnumKeyEx, api: NtEnumerateKey,
             api: Microsoft.Win32.RegistryKey::GetSubKeyNames]
       - or: [api: MsiEnumProducts, api: MsiEnumProductsEx]
+      - command: wmic product
+      - command: dpkg -l
+      - command: rpm -qa
+      - command: get-package|get-appxpackage
+      - command: reg query *\uninstall*|*version
       - and:
-        - string: /from Win32_Product\b|wmic product|\bdpkg -l\b|\brpm -qa/i
+        - string: /from Win32_Product\b/i
         - not: [match: data call]
 ---
 rule:
@@ -353,6 +389,10 @@ rule:
         - string: /\b360tray/i
         - string: /\bccsvchst/i
         - string: /\bcsfalcon/i
+      - command: get-mpcomputerstatus|get-mppreference
+      - command: netsh firewall|advfirewall show
+      - command: get-netfirewall*
+      - command: findstr|find *defender*|*virus*|*sysmon*
 ---
 # In a run, Windows's own libraries read the registry in every process.
 rule:
@@ -369,9 +409,10 @@ rule:
             api: RegEnumKeyEx, api: SHGetValue, api: NtQueryValueKey, api: ZwQueryValueKey,
             api: Microsoft.Win32.RegistryKey::GetValue, api: Microsoft.Win32.Registry::GetValue, api: RegRead,
             api: Get-ItemProperty]
-      - and:
-        - string: /\breg(\.exe)?"? +query /i
-        - not: [match: data call]
+      - instruction:
+        - or: [api: winreg::QueryValueEx, api: winreg::EnumValue, api: winreg::EnumKey]
+      - command: reg query|export
+      - command: get-itemproperty* hk*
 ---
 rule:
   meta:
@@ -395,17 +436,37 @@ rule:
     stemma/stated-by: [T1016]
   features:
     - or:
-      - or: [api: GetAdaptersInfo, api: GetAdaptersAddresses, api: GetNetworkParams, api: GetIfTable,
-          api: GetIpAddrTable, api: GetIpForwardTable, api: NetWkstaGetInfo, api: NetGetJoinInformation,
-          api: WinHttpGetIEProxyConfigForCurrentUser, api: getifaddrs, api: if_nameindex,
-          api: System.Net.NetworkInformation.NetworkInterface::GetAllNetworkInterfaces, api: net::Interfaces,
-          string: SIOCGIFCONF, string: SIOCGIFHWADDR]
+      - or:
+        - api: GetAdaptersInfo
+        - api: GetAdaptersAddresses
+        - api: GetNetworkParams
+        - api: GetIfTable
+        - api: GetIpAddrTable
+        - api: GetIpForwardTable
+        - api: NetWkstaGetInfo
+        - api: NetGetJoinInformation
+        - api: WinHttpGetIEProxyConfigForCurrentUser
+        - api: getifaddrs
+        - api: if_nameindex
+        - api: System.Net.NetworkInformation.NetworkInterface::GetAllNetworkInterfaces
+        - api: net::Interfaces
+        - string: SIOCGIFCONF
+        - string: SIOCGIFHWADDR
+        - api: psutil::net_if_addrs
+        - api: uuid::getnode
       - basic block:
         - and:
           - api: ioctl
           - or: [number: 0x8912 = SIOCGIFCONF, number: 0x8915 = SIOCGIFADDR, number: 0x8927 = SIOCGIFHWADDR]
+      - command: ipconfig !-flushdns !-release !-renew
+      - command: ifconfig|getmac|get-netipconfiguration|get-netipaddress|get-netadapter
+      - command: route print
+      - command: nbtstat -n|-c
+      - command: netsh interface show
+      - command: net config
+      - command: ip a|addr|route|link !add !del !set
       - and:
-        - string: /^/proc/net/(route|dev)$|\bipconfig(\.exe|$| +/all)|\bifconfig -a|\broute print/i
+        - string: /^/proc/net/(route|dev)$/i
         - not: [match: data call]
 ---
 rule:
@@ -437,9 +498,14 @@ rule:
     stemma/stated-by: [T1049]
   features:
     - or:
-      - or: [api: GetTcpTable, api: GetExtendedTcpTable, api: GetUdpTable, api: GetExtendedUdpTable, api: NetUseEnum]
+      - or: [api: GetTcpTable, api: GetExtendedTcpTable, api: GetUdpTable, api: GetExtendedUdpTable, api: NetUseEnum,
+          api: psutil::net_connections]
+      - command: netstat|get-nettcpconnection
+      - command: net session|sessions
+      - command: ss -*
+      - command: lsof -i
       - and:
-        - string: /^/proc/net/(tcp|udp)6?$|\bnetstat(\.exe)? +-/i
+        - string: /^/proc/net/(tcp|udp)6?$/i
         - not: [match: data call]
 ---
 rule:
@@ -453,8 +519,14 @@ rule:
   features:
     - or:
       - or: [api: NetServerEnum, api: GetIpNetTable, api: GetIpNetTable2, api: SendARP, api: Get-ADComputer]
+      - command: net view
+      - command: arp -a
+      - command: nltest -dclist|-dsgetdc
+      - command: net group *computers|*controllers
+      - command: dsquery computer|server
+      - command: get-adcomputer|get-domaincomputer|get-netcomputer|get-addomaincontroller|get-domaincontroller|nbtscan*
       - and:
-        - string: /\bnet1?(\.exe)? +view\b|\barp(\.exe)? -a|^/proc/net/arp|/dclist:|objectC(lass|ategory)=computer/i
+        - string: /^/proc/net/arp|objectC(lass|ategory)=computer/i
         - not: [match: data call]
 ---
 rule:
@@ -472,7 +544,10 @@ rule:
       - api: Icmp6SendEcho2
       - api: System.Net.NetworkInformation.Ping::Send
       - call:
-        - and: [api: socket, string: IPPROTO_ICMP]
+        - and:
+          - api: socket
+          - string: IPPROTO_ICMP
+      - command: ping|test-connection *.* !127.0.0.1
 ---
 rule:
   meta:
@@ -483,9 +558,11 @@ rule:
     stemma/tasks: [sysEnum]
     stemma/stated-by: [T1046]
   features:
-    - and:
-      - string: /\b(nmap|masscan|zmap|pnscan) .*-(p ?\d|s[STV]\b)/
-      - not: [match: data call]
+    - or:
+      - command: nmap|masscan|zmap|pnscan -p*|-s*
+      - command: invoke-portscan|advanced_port_scanner*|advanced_ip_scanner*
+      - command: nc -z|-zv|-vz
+      - command: test-netconnection -port
 ---
 rule:
   meta:
@@ -498,9 +575,12 @@ rule:
   features:
     - or:
       - or: [api: NetShareEnum, api: WNetEnumResource, api: Get-SmbShare]
-      - and:
-        - string: /\bnet1?(\.exe)? +(share *$|view +\\\\)/i
-        - not: [match: data call]
+      - command: net share !*=* !-del*
+      - command: net view \\*
+      - command: get-smbshare|invoke-sharefinder|find-domainshare|get-netshare
+      - command: wmic share
+      - command: showmount -e
+      - command: smbclient -l
 ---
 rule:
   meta:
@@ -514,8 +594,11 @@ rule:
     - or:
       - or: [api: DsEnumerateDomainTrusts, api: LsaEnumerateTrustedDomains, api: LsaEnumerateTrustedDomainsEx,
           api: Get-ADTrust]
+      - command: nltest -domain_trusts|-trusted_domains|-all_trusts
+      - command: get-adtrust|get-domaintrust*|get-netdomaintrust|get-foresttrust|get-netforesttrust
+      - command: adfind trustdmp
       - and:
-        - string: //domain_trusts|objectClass=trustedDomain/i
+        - string: /objectClass=trustedDomain|GetAllTrustRelationships/i
         - not: [match: data call]
 ---
 rule:
@@ -526,8 +609,15 @@ rule:
     att&ck: [T1087.002]
     stemma/tasks: [enumUsers, sysEnum]
   features:
-    - or: [api: ldap_search_s, api: ldap_search_ext_s, api: ADsOpenObject, api: ADsGetObject,
-        api: System.DirectoryServices.DirectorySearcher::FindAll]
+    - or:
+      - or: [api: ldap_search_s, api: ldap_search_ext_s, api: ADsOpenObject, api: ADsGetObject,
+          api: System.DirectoryServices.DirectorySearcher::FindAll]
+      - command: adfind|ldapsearch|ldifde|csvde -*
+      - command: sharphound|invoke-bloodhound
+      - command: net user|users -domain !-add !-del*
+      - and:
+        - string: /\[adsisearcher\]/i
+        - not: [match: data call]
 ---
 rule:
   meta:
@@ -538,9 +628,18 @@ rule:
     stemma/tasks: [gatherSysInfo]
     stemma/stated-by: [T1614.001]
   features:
-    - or: [api: GetKeyboardLayout, api: GetKeyboardLayoutList, api: GetKeyboardLayoutName,
-        api: GetUserDefaultUILanguage, api: GetSystemDefaultUILanguage, api: GetUserDefaultLangID,
-        api: GetSystemDefaultLangID, property/read: System.Globalization.CultureInfo::InstalledUICulture]
+    - or:
+      - api: GetKeyboardLayout
+      - api: GetKeyboardLayoutList
+      - api: GetKeyboardLayoutName
+      - api: GetUserDefaultUILanguage
+      - api: GetSystemDefaultUILanguage
+      - api: GetUserDefaultLangID
+      - api: GetSystemDefaultLangID
+      - property/read: System.Globalization.CultureInfo::InstalledUICulture
+      - api: locale::getdefaultlocale
+      - command: get-winsystemlocale|get-culture|get-winuserlanguagelist
+      - command: reg query *\nls\language*
 ---
 # C runtimes call GetLocaleInfo as they start.
 rule:
@@ -569,6 +668,8 @@ rule:
     - or:
       - or: [api: SetupDiEnumDeviceInfo, api: SetupDiEnumDeviceInterfaces, api: libusb_get_device_list]
       - string: /^/sys/bus/usb/devices/
+      - command: get-pnpdevice|lsusb
+      - command: get-wmiobject win32_pnpentity
 ---
 rule:
   meta:
@@ -585,6 +686,7 @@ rule:
         - and:
           - or: [api: NtQuerySystemInformation, api: ZwQuerySystemInformation]
           - number: 11 = SystemModuleInformation
+      - command: driverquery|lsmod
 ---
 rule:
   meta:
@@ -593,4 +695,80 @@ rule:
     scopes: {static: function, dynamic: call}
     att&ck: [T1654]
   features:
-    - or: [api: ReadEventLog, api: EvtQuery, api: Get-WinEvent, api: Get-EventLog]
+    - or:
+      - or: [api: ReadEventLog, api: EvtQuery, api: Get-WinEvent, api: Get-EventLog]
+      - command: wevtutil qe|query-events|epl|el|enum-logs
+      - command: get-winevent|get-eventlog
+---
+rule:
+  meta:
+    name: read the password policy
+    namespace: discovery
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1201]
+    stemma/stated-by: [T1201]
+  features:
+    - or:
+      - api: NetUserModalsGet
+      - command: net accounts
+      - command: get-addefaultdomainpasswordpolicy|get-domainpolicy*
+      - command: chage -l
+---
+rule:
+  meta:
+    name: read Group Policy
+    namespace: discovery
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1615]
+    stemma/stated-by: [T1615]
+  features:
+    - command: gpresult|get-gpo|get-gporeport|get-domaingpo*|get-netgpo*
+---
+rule:
+  meta:
+    name: ask for the time or its zone
+    namespace: discovery
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1124]
+  features:
+    - or:
+      - command: net time
+      - command: w32tm -tz|-query|-stripchart
+      - command: tzutil -g
+      - command: get-timezone
+---
+rule:
+  meta:
+    name: list virtual machines
+    namespace: discovery
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1673]
+    stemma/stated-by: [T1673]
+  features:
+    - or:
+      - command: get-vm
+      - command: esxcli vm list
+      - command: vim-cmd vmsvc/getallvms
+      - command: virsh|vboxmanage list
+---
+rule:
+  meta:
+    name: list containers
+    namespace: discovery
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1613]
+    stemma/stated-by: [T1613]
+  features:
+    - or:
+      - command: docker|podman|crictl ps|images
+      - command: kubectl get
+---
+rule:
+  meta:
+    name: list known Wi-Fi networks
+    namespace: discovery
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1016.002]
+    stemma/stated-by: [T1016.002]
+  features:
+    - command: netsh wlan show

@@ -77,6 +77,7 @@ rule:
           - string: /\bpwsh(\.exe)?"? +-/i
         - not: [match: data call]
       - function: [api: System.Management.Automation.PowerShell::Create]
+      - command: powershell *
 ---
 rule:
   meta:
@@ -85,20 +86,23 @@ rule:
     scopes: {static: file, dynamic: call}
     att&ck: [T1059.001, T1027.010]
   features:
-    - and:
-      - string: /powershell.* [-/]e(c|n[a-z]*)?( +("?[a-z0-9+/]{16}|%s| {8})| *$)/i
-      - not: [match: data call]
+    - or:
+      - and:
+        - string: /powershell.* [-/]e(c|n[a-z]*)?( +("?[a-z0-9+/]{16}|%s| {8})| *$)/i
+        - not: [match: data call]
+      - command: powershell -e|-ec|-en*
 ---
 rule:
   meta:
-    name: run scripts through Windows Script Host
+    name: run VBScript
     namespace: execution
     scopes: {static: file, dynamic: call}
-    att&ck: [T1059.005, T1059.007]
+    att&ck: [T1059.005]
+    stemma/stated-by: [T1059.005]
   features:
-    - and:
-      - string: /[wc]script(\.exe)?"? .*(\.vb[se]|\.jse?\b|\.wsf|//[be])/i
-      - not: [match: data call]
+    - or:
+      - command: wscript *.vbs|*.vbe|*e:vbs*
+      - command: mshta vbscript:*
 ---
 rule:
   meta:
@@ -136,7 +140,7 @@ rule:
     att&ck: [T1129]
   features:
     - or:
-      - or: [api: GetProcAddress, api: dlopen, api: dlsym]
+      - or: [api: GetProcAddress, api: dlopen, api: dlsym, api: ctypes::CDLL, api: ctypes::WinDLL, api: ctypes::windll]
       - instruction:
         - or: [api: LoadLibrary, api: LoadLibraryEx, api: LdrLoadDll, api: LdrGetProcedureAddress]
 ---
@@ -151,13 +155,20 @@ rule:
     - or:
       - or: [api: System.Management.ManagementObjectSearcher::ctor, api: System.Management.ManagementClass::ctor,
           api: IWbemServices_ExecQuery, api: IWbemServices_ExecMethod, api: Get-WmiObject, api: Get-CimInstance,
-          api: Invoke-WmiMethod]
+          api: Invoke-WmiMethod, api: wmi::WMI, api: IWbemServices_ExecQueryAsync, api: IWbemServices_ExecMethodAsync,
+          api: WMI_ExecQuery, api: WMI_ExecMethod]
       - bytes: 11 F8 90 45 3A 1D D0 11 89 1F 00 AA 00 4B 2E 24 = CLSID WbemLocator
       - and:
         - or:
           - string: /^root\\+cimv2|winmgmts:|\bwmic(\.exe)?"? +[a-z/]/i
           - string: /select .* from Win32_/i
         - not: [match: data call]
+      - command: wmic *
+      - command: get-wmiobject|invoke-wmimethod|set-wmiinstance|register-wmievent|wmiexec*
+      - call:
+        - and:
+          - or: [api: CoCreateInstance, api: CoCreateInstanceEx]
+          - string: /4590F811-1D3A-11D0-891F-00AA004B2E24/i
 ---
 rule:
   meta:
@@ -170,11 +181,9 @@ rule:
   features:
     - or:
       - or: [api: StartService, api: System.ServiceProcess.ServiceController::Start, api: Start-Service]
-      - and:
-        - or:
-          - string: /\b(sc|net1?)(\.exe)?"? +start +\S/i
-          - string: /systemctl (re)?start /
-        - not: [match: data call]
+      - command: sc|net start
+      - command: start-service
+      - command: systemctl start|restart
 ---
 # Runtimes end their own process with TerminateProcess(GetCurrentProcess()).
 rule:
@@ -204,12 +213,15 @@ rule:
       - call:
         - and:
           - or: [api: kill, api: pidfd_send_signal]
-          - or: [string: SIGKILL, string: SIGTERM]
+          - or:
+            - string: SIGKILL
+            - string: SIGTERM
       - or: [api: System.Diagnostics.Process::Kill, api: os.Process::Kill, api: std::process::Child::kill,
           api: Stop-Process]
-      - and:
-        - string: /taskkill(\.exe)?"? +/|\b(pkill|killall) +[-\w]/i
-        - not: [match: data call]
+      - api: os::kill
+      - command: taskkill -f|-im|-pid
+      - command: pkill|killall|tskill|stop-process *
+      - command: wmic process delete|terminate
 ---
 rule:
   meta:
@@ -229,6 +241,7 @@ rule:
       - or: [api: popen, api: _popen, api: _wpopen,
           property/write: System.Diagnostics.ProcessStartInfo::RedirectStandardOutput, api: os/exec.Cmd::Output,
           api: os/exec.Cmd::CombinedOutput, api: os/exec.Cmd::StdoutPipe, api: std::process::Command::output]
+      - or: [api: subprocess::check_output, api: subprocess::getoutput, api: subprocess::PIPE]
 ---
 rule:
   meta:
@@ -251,3 +264,58 @@ rule:
         - and:
           - characteristic: indirect call
           - or: [api: memcpy, api: memmove, api: RtlMoveMemory, mnemonic: movsb]
+---
+rule:
+  meta:
+    name: run JScript
+    namespace: execution
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1059.007]
+    stemma/stated-by: [T1059.007]
+  features:
+    - or:
+      - command: wscript *.js|*.jse|*e:jscript
+      - command: mshta|rundll32 javascript:*
+---
+rule:
+  meta:
+    name: run Python
+    namespace: execution
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1059.006]
+    stemma/tasks: [createProc]
+    stemma/stated-by: [T1059.006]
+  features:
+    - command: python -c|*.py|*.pyc|*.pyw
+---
+rule:
+  meta:
+    name: run an AutoIt or AutoHotkey script
+    namespace: execution
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1059.010]
+    stemma/stated-by: [T1059.010]
+  features:
+    - command: autoit*|autohotkey* *.au3|*.a3x|*.ahk
+---
+rule:
+  meta:
+    name: run a command in a container
+    namespace: execution
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1609]
+    stemma/stated-by: [T1609]
+  features:
+    - command: docker|kubectl|podman exec
+---
+rule:
+  meta:
+    name: run commands through a SQL server
+    namespace: execution
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1505.001]
+    stemma/stated-by: [T1505.001]
+  features:
+    - and:
+      - string: /\b(xp_cmdshell|sp_OACreate|sp_procoption|sp_addextendedproc)\b|clr enabled/i
+      - not: [match: data call]

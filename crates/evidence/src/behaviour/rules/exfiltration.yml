@@ -8,11 +8,14 @@ rule:
     - or:
       - and:
         - or: [api: HttpOpenRequest, api: WinHttpOpenRequest]
-        - or: [string: POST, string: 'PUT']
+        - or:
+          - string: POST
+          - string: PUT
       - or: [api: InternetWriteFile, api: WinHttpWriteData, api: System.Net.WebClient::UploadData,
           api: System.Net.WebClient::UploadString, api: System.Net.WebClient::UploadValues,
           api: System.Net.Http.HttpClient::PostAsync, api: net/http::Post]
       - string: /^POST \S+ HTTP/1\./
+      - or: [api: requests::post, api: requests::put, api: httpx::post]
 ---
 rule:
   meta:
@@ -45,6 +48,8 @@ rule:
       - api: FtpPutFile
       - string: STOR
       - string: /^STOR %s/
+      - or: [api: storbinary, api: storlines]
+      - command: ftp -s
 ---
 rule:
   meta:
@@ -54,7 +59,8 @@ rule:
     att&ck: [T1071.003]
   features:
     - or:
-      - or: [api: System.Net.Mail.SmtpClient::Send, api: net/smtp::SendMail, api: MAPISendMail, api: Send-MailMessage]
+      - or: [api: System.Net.Mail.SmtpClient::Send, api: net/smtp::SendMail, api: MAPISendMail, api: Send-MailMessage,
+          api: smtplib::SMTP, api: smtplib::SMTP_SSL]
       - string: '/^(MAIL FROM|RCPT TO): ?[<%]/'
 ---
 rule:
@@ -77,9 +83,14 @@ rule:
     stemma/tasks: [upload]
     stemma/stated-by: [T1567.002]
   features:
-    - and:
-      - string: /content\.dropboxapi\.com|googleapis\.com/upload/drive|api\.mega\.co\.nz|\brclone(\.exe)? +(copy|sync) |gofile\.io/upload/i
-      - not: [match: data call]
+    - or:
+      - and:
+        - string: /content\.dropboxapi\.com|googleapis\.com/upload/drive|api\.mega\.co\.nz|\brclone(\.exe)? +(copy|sync) |gofile\.io/upload/i
+        - not: [match: data call]
+      - command: rclone copy|sync|move
+      - command: megacmd|mega-put|megatools *
+      - command: aws s3 cp|sync
+      - command: azcopy copy
 ---
 rule:
   meta:

@@ -6,9 +6,14 @@ rule:
     att&ck: [T1490]
     stemma/stated-by: [T1490]
   features:
-    - and:
-      - string: /vssadmin.* (delete +shadows|resize +shadowstorage)|shadowcopy.* delete|Win32_ShadowCopy.*(delete|remove-)|wbadmin.* delete /i
-      - not: [match: data call]
+    - or:
+      - command: vssadmin delete|resize
+      - command: wmic shadowcopy delete
+      - command: wbadmin delete
+      - command: diskshadow delete
+      - and:
+        - string: /Win32_ShadowCopy.*(delete|remove-)/i
+        - not: [match: data call]
 ---
 rule:
   meta:
@@ -19,11 +24,12 @@ rule:
   features:
     - or:
       - and:
-        - string: /bcdedit.*(recoveryenabled +no|ignoreallfailures)|reagentc.* /disable/i
-        - not: [match: data call]
-      - and:
         - match: registry change
         - string: /SystemRestore\\+DisableSR/i
+      - command: bcdedit recoveryenabled no|off
+      - command: bcdedit ignoreallfailures
+      - command: reagentc -disable
+      - command: disable-computerrestore
 ---
 rule:
   meta:
@@ -40,7 +46,7 @@ rule:
         - and: [match: file read, match: file change]
         - and:
           - match: file write
-          - or: [api: SetFilePointerEx, api: SetEndOfFile, match: move or rename files]
+          - or: [api: SetFilePointerEx, api: SetEndOfFile, match: file move]
         - match: list files
 ---
 rule:
@@ -88,9 +94,9 @@ rule:
         - or: [api: ControlService, api: ControlServiceEx]
         - number: 1 = SERVICE_CONTROL_STOP
       - or: [api: System.ServiceProcess.ServiceController::Stop, api: Stop-Service]
-      - and:
-        - string: /\b(sc|net1?)(\.exe)?"? +stop +\S|systemctl stop /i
-        - not: [match: data call]
+      - command: sc|net|systemctl|service stop
+      - command: stop-service
+      - command: sc config disabled|start=disabled
 ---
 rule:
   meta:
@@ -116,7 +122,7 @@ rule:
     name: stop virtual machines
     namespace: impact
     scopes: {static: file, dynamic: call}
-    att&ck: [T1489, T1529]
+    att&ck: [T1489]
   features:
     - and:
       - string: /esxcli vm process kill|vmsvc/power\.off/
@@ -183,9 +189,8 @@ rule:
       - and:
         - api: reboot
         - not: [match: script]
-      - and:
-        - string: /\bshutdown(\.exe)?"? +[-/][rsh]\b|^\s*(sudo )?reboot( -f)?$/i
-        - not: [match: data call]
+      - command: shutdown -r|-s|-h|-p|now
+      - command: reboot|poweroff|halt|restart-computer|stop-computer
 ---
 rule:
   meta:
@@ -264,6 +269,27 @@ rule:
   features:
     - or:
       - or: [api: NetUserDel, api: Remove-LocalUser]
-      - and:
-        - string: /\bnet1?(\.exe)? +user .* /del/i
-        - not: [match: data call]
+      - command: net user -del*
+      - command: userdel|deluser|remove-localuser|remove-aduser *
+---
+rule:
+  meta:
+    name: show a notice at logon
+    namespace: impact
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1491.001]
+  features:
+    - and:
+      - match: registry change
+      - string: /\bLegalNotice(Text|Caption)\b/i
+---
+rule:
+  meta:
+    name: encrypt a drive with Windows's own tool
+    namespace: impact
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1486]
+  features:
+    - or:
+      - command: manage-bde -on
+      - command: enable-bitlocker

@@ -44,12 +44,14 @@ rule:
     scopes: {static: function, dynamic: call}
     stemma/stated-by: [C0047, C0048]
   features:
-    - or: [api: DeleteFile, api: NtDeleteFile, api: ZwDeleteFile, api: RemoveDirectory, api: _wremove, api: _wunlink,
-        api: _unlink, api: unlink, api: unlinkat, api: rmdir, api: System.IO.File::Delete,
-        api: System.IO.Directory::Delete, api: os::Remove, api: os::RemoveAll, api: std::fs::remove_file,
-        api: std::fs::remove_dir, api: std::fs::remove_dir_all,
-        api: java.nio.file.Files::delete, api: java.nio.file.Files::deleteIfExists,
-        api: java.io.File::delete, api: Remove-Item, api: unlinkSync]
+    - or:
+      - or: [api: DeleteFile, api: NtDeleteFile, api: ZwDeleteFile, api: RemoveDirectory, api: _wremove, api: _wunlink,
+          api: _unlink, api: unlink, api: unlinkat, api: rmdir, api: System.IO.File::Delete,
+          api: System.IO.Directory::Delete, api: os::Remove, api: os::RemoveAll, api: std::fs::remove_file,
+          api: std::fs::remove_dir, api: std::fs::remove_dir_all, api: java.nio.file.Files::delete,
+          api: java.nio.file.Files::deleteIfExists, api: java.io.File::delete, api: Remove-Item, api: unlinkSync,
+          api: shutil::rmtree]
+      - command: del|rm|rmdir|remove-item *
 ---
 rule:
   meta:
@@ -59,8 +61,9 @@ rule:
     stemma/tasks: [createModifyFiles]
     stemma/stated-by: [C0045]
   features:
-    - or: [api: CopyFile, api: CopyFileEx, api: CopyFile2, api: CopyFileTransacted, api: copy_file_range,
-        api: System.IO.File::Copy, api: std::fs::copy, api: java.nio.file.Files::copy, api: Copy-Item]
+    - or:
+      - match: file copy
+      - command: copy|xcopy|robocopy|cp|copy-item *
 ---
 rule:
   meta:
@@ -70,11 +73,9 @@ rule:
     stemma/tasks: [createModifyFiles]
     stemma/stated-by: [C0063]
   features:
-    - or: [api: MoveFile, api: MoveFileEx, api: MoveFileWithProgress, api: ReplaceFile, api: _wrename, api: rename,
-        api: java.nio.file.Files::move,
-        api: renameat, api: renameat2, api: System.IO.File::Move, api: os::Rename, api: std::fs::rename,
-        api: java.io.File::renameTo,
-        api: Move-Item, api: Rename-Item]
+    - or:
+      - match: file move
+      - command: move|ren|mv|move-item|rename-item *
 ---
 rule:
   meta:
@@ -97,8 +98,8 @@ rule:
     - or: [api: CreateDirectory, api: CreateDirectoryEx, api: SHCreateDirectoryEx, api: _mkdir, api: _wmkdir,
         api: mkdir, api: mkdirat, api: mkdtemp, api: System.IO.Directory::CreateDirectory, api: os::Mkdir,
         api: java.io.File::mkdir, api: java.nio.file.Files::createDirectory,
-        api: java.nio.file.Files::createDirectories,
-        api: os::MkdirAll, api: os::MkdirTemp, api: std::fs::create_dir, api: java.io.File::mkdirs]
+        api: java.nio.file.Files::createDirectories, api: os::MkdirAll, api: os::MkdirTemp, api: std::fs::create_dir,
+        api: java.io.File::mkdirs, api: os::makedirs]
 ---
 rule:
   meta:
@@ -169,9 +170,17 @@ rule:
     scopes: {static: function, dynamic: call}
     stemma/stated-by: [C0038]
   features:
-    - or: [api: CreateThread, api: _beginthread, api: _beginthreadex, api: PsCreateSystemThread, api: pthread_create,
-        api: System.Threading.Thread::Start, api: java.lang.Thread::start, api: std::thread::spawn,
-        string: CLONE_THREAD]
+    - or:
+      - api: CreateThread
+      - api: _beginthread
+      - api: _beginthreadex
+      - api: PsCreateSystemThread
+      - api: pthread_create
+      - api: System.Threading.Thread::Start
+      - api: java.lang.Thread::start
+      - api: std::thread::spawn
+      - string: CLONE_THREAD
+      - api: threading::Thread
 ---
 rule:
   meta:
@@ -251,13 +260,15 @@ rule:
       - and:
         - or: [api: VirtualAlloc, api: VirtualAllocEx, api: VirtualAllocExNuma, api: VirtualProtect,
             api: VirtualProtectEx, api: NtAllocateVirtualMemory, api: ZwAllocateVirtualMemory,
-            api: NtProtectVirtualMemory]
+            api: NtAllocateVirtualMemoryEx, api: NtProtectVirtualMemory]
         - number: 0x40 = PAGE_EXECUTE_READWRITE
       - and:
         - or: [api: mmap, api: mmap2, api: mmap64, api: mprotect]
         - or:
           - instruction: [number: 7]
-          - and: [string: PROT_WRITE, string: PROT_EXEC]
+          - and:
+            - string: PROT_WRITE
+            - string: PROT_EXEC
 ---
 rule:
   meta:
@@ -295,7 +306,7 @@ rule:
   features:
     - or: [api: CryptEncrypt, api: BCryptEncrypt, api: NCryptEncrypt, api: EVP_EncryptUpdate, api: EVP_CipherUpdate,
         api: gcry_cipher_encrypt, api: System.Security.Cryptography.SymmetricAlgorithm::CreateEncryptor,
-        api: crypto/cipher::NewCBCEncrypter, api: javax.crypto.Cipher::doFinal, api: CreateEncryptor]
+        api: crypto/cipher::NewCBCEncrypter, api: javax.crypto.Cipher::doFinal, api: CreateEncryptor, api: Fernet]
 ---
 rule:
   meta:
@@ -316,6 +327,7 @@ rule:
         - or: [api: CryptGenKey, api: CryptDeriveKey]
         - or: [number: 0x660E, number: 0x660F, number: 0x6610]
       - string: /^AES/(CBC|GCM|ECB|CTR)//
+      - or: [api: AES::new, api: algorithms::AES]
 ---
 # Hand-written RC4 is not sought: its constants, 255 and 256, are in too much other code.
 rule:
@@ -326,7 +338,8 @@ rule:
     stemma/stated-by: [C0027.009, C0028.002, C0021.004]
   features:
     - or:
-      - or: [api: RC4_set_key, api: EVP_rc4, api: SystemFunction032, api: SystemFunction033, api: crypto/rc4::NewCipher]
+      - or: [api: RC4_set_key, api: EVP_rc4, api: SystemFunction032, api: SystemFunction033, api: crypto/rc4::NewCipher,
+          api: ARC4::new]
       - and:
         - or: [api: CryptGenKey, api: CryptDeriveKey]
         - number: 0x6801 = CALG_RC4
@@ -349,12 +362,21 @@ rule:
     stemma/stated-by: [C0028.001]
   features:
     - or:
-      - or: [api: CryptImportPublicKeyInfo, api: CryptImportPublicKeyInfoEx, api: RSA_public_encrypt,
-          api: EVP_PKEY_encrypt, api: crypto/rsa::EncryptOAEP, api: crypto/rsa::EncryptPKCS1v15,
-          api: System.Security.Cryptography.RSACryptoServiceProvider::Encrypt, string: RSAPUBLICBLOB]
+      - or:
+        - api: CryptImportPublicKeyInfo
+        - api: CryptImportPublicKeyInfoEx
+        - api: RSA_public_encrypt
+        - api: EVP_PKEY_encrypt
+        - api: crypto/rsa::EncryptOAEP
+        - api: crypto/rsa::EncryptPKCS1v15
+        - api: System.Security.Cryptography.RSACryptoServiceProvider::Encrypt
+        - string: RSAPUBLICBLOB
+        - api: PKCS1_OAEP::new
       - and:
         - api: CryptImportKey
-        - or: [number: 0xA400 = CALG_RSA_KEYX, bytes: 06 02 00 00 00 A4 00 00]
+        - or:
+          - number: 0xA400 = CALG_RSA_KEYX
+          - bytes: 06 02 00 00 00 A4 00 00
 ---
 rule:
   meta:
@@ -367,7 +389,7 @@ rule:
       - or: [api: CryptHashData, api: BCryptHashData, api: EVP_DigestUpdate, api: MD5_Update, api: SHA1_Update,
           api: SHA256_Update, api: System.Security.Cryptography.HashAlgorithm::ComputeHash, api: crypto/sha256::Sum256,
           api: crypto/md5::Sum, api: java.security.MessageDigest::digest, number: 0xD76AA478 = MD5,
-          number: 0x428A2F98 = SHA-256]
+          number: 0x428A2F98 = SHA-256, api: hashlib::md5, api: hashlib::sha1, api: hashlib::sha256]
       - and: [number: 0x5A827999 = SHA-1, number: 0x6ED9EBA1]
       - and: [number: 0x6A09E667 = SHA-256, number: 0xBB67AE85]
 ---
@@ -399,6 +421,7 @@ rule:
       - api: System.Security.Cryptography.RandomNumberGenerator::GetBytes
       - instruction: [api: getrandom]
       - string: /dev/urandom
+      - or: [api: os::urandom, api: secrets::token_bytes]
 ---
 rule:
   meta:
@@ -410,7 +433,8 @@ rule:
     - or: [api: RtlCompressBuffer, api: RtlDecompressBuffer, api: deflate, api: inflate, api: compress2,
         api: uncompress, api: BZ2_bzCompress, api: lzma_code, api: ZSTD_compress, api: ZSTD_decompress,
         api: System.IO.Compression.GZipStream::ctor, api: System.IO.Compression.DeflateStream::ctor,
-        api: compress/gzip::NewReader, api: compress/gzip::NewWriter]
+        api: compress/gzip::NewReader, api: compress/gzip::NewWriter, api: zlib::compress, api: zlib::decompress,
+        api: gzip::decompress]
 ---
 rule:
   meta:
@@ -420,7 +444,7 @@ rule:
   features:
     - or: [api: SQLExecDirect, api: SQLExecute, api: mysql_query, api: mysql_real_query, api: PQexec, api: sqlite3_exec,
         api: sqlite3_prepare_v2, api: System.Data.SqlClient.SqlCommand::ExecuteReader,
-        api: java.sql.Statement::executeQuery]
+        api: java.sql.Statement::executeQuery, api: sqlite3::connect]
 ---
 rule:
   meta:

@@ -21,15 +21,6 @@ rule:
   features:
     - and: [os: windows, os: linux]
 ---
-# Windows and the sandbox contact these by themselves.
-rule:
-  meta:
-    name: background host
-    lib: true
-    scopes: {static: unsupported, dynamic: call}
-  features:
-    - string: /msftncsi\.com$|msftconnecttest\.com$|^(teredo\.ipv6\.microsoft|time\.windows|ctldl\.windowsupdate)\.com$|^wpad\b|^8\.8\.(8\.8|4\.4)$/i
----
 rule:
   meta:
     name: registry change
@@ -40,10 +31,9 @@ rule:
       - or: [api: RegSetValue, api: RegSetValueEx, api: RegSetKeyValue, api: NtSetValueKey, api: ZwSetValueKey,
           api: RtlWriteRegistryValue, api: SHSetValue, api: Microsoft.Win32.RegistryKey::SetValue,
           api: Microsoft.Win32.Registry::SetValue, api: golang.org/x/sys/windows/registry.Key::setValue, api: RegWrite,
-          api: Set-ItemProperty, api: New-ItemProperty]
-      - and:
-        - string: /\breg(\.exe)?"? +add /i
-        - not: [match: data call]
+          api: Set-ItemProperty, api: New-ItemProperty, api: winreg::SetValueEx, api: winreg::SetValue]
+      - command: reg add|import
+      - command: set-itemproperty
 ---
 rule:
   meta:
@@ -56,10 +46,10 @@ rule:
         api: System.IO.File::Create, api: os::WriteFile, api: os::Create, api: io/ioutil::WriteFile,
         api: java.io.FileOutputStream::ctor, api: java.io.FileWriter::ctor, api: java.nio.file.Files::write,
         api: java.nio.file.Files::writeString, api: java.nio.file.Files::newOutputStream,
-        api: java.nio.file.Files::newBufferedWriter,
-        api: std::fs::write, api: std::fs::File::write, api: os::CreateTemp, api: java.io.FileOutputStream::write,
-        api: Set-Content, api: Add-Content, api: Out-File,
-        api: SaveToFile, api: CreateTextFile, api: writeFileSync, api: creat, api: creat64]
+        api: java.nio.file.Files::newBufferedWriter, api: std::fs::write, api: std::fs::File::write,
+        api: os::CreateTemp, api: java.io.FileOutputStream::write, api: Set-Content, api: Add-Content, api: Out-File,
+        api: SaveToFile, api: CreateTextFile, api: writeFileSync, api: creat, api: creat64, api: write_text,
+        api: write_bytes]
 ---
 # fwrite alone is no sign of it: compilers use fwrite for messages to stderr.
 rule:
@@ -70,8 +60,8 @@ rule:
   features:
     - or:
       - match: file write
-      - match: copy files
-      - match: move or rename files
+      - match: file copy
+      - match: file move
       - or: [api: symlink, api: symlinkat]
       - and:
         - or: [api: fopen, api: fopen64]
@@ -100,10 +90,10 @@ rule:
           api: System.IO.File::ReadAllText, api: System.IO.File::ReadAllLines, api: System.IO.File::OpenRead,
           api: java.io.FileInputStream::ctor, api: java.io.FileReader::ctor, api: java.nio.file.Files::readAllBytes,
           api: java.nio.file.Files::readAllLines, api: java.nio.file.Files::readString, api: java.nio.file.Files::lines,
-          api: java.nio.file.Files::newInputStream, api: java.nio.file.Files::newBufferedReader,
-          api: os::ReadFile, api: io/ioutil::ReadFile, api: std::fs::read, api: std::fs::File::read,
-          api: std::fs::File::read_to_end, api: std::fs::File::read_to_string, api: java.io.FileInputStream::read,
-          api: Get-Content, api: readFileSync, api: fread, api: fread_unlocked, api: __fread_chk]
+          api: java.nio.file.Files::newInputStream, api: java.nio.file.Files::newBufferedReader, api: os::ReadFile,
+          api: io/ioutil::ReadFile, api: std::fs::read, api: std::fs::File::read, api: std::fs::File::read_to_end,
+          api: std::fs::File::read_to_string, api: java.io.FileInputStream::read, api: Get-Content, api: readFileSync,
+          api: fread, api: fread_unlocked, api: __fread_chk, api: read_text, api: read_bytes]
       - and:
         - or: [api: fopen, api: fopen64]
         - or: [api: fgets, api: fgets_unlocked, api: __fgets_chk, api: getline, api: __getdelim, api: fscanf,
@@ -111,8 +101,8 @@ rule:
       - and: [api: std::fs::OpenOptions::open, api: std::io::Read::read]
       - and:
         - or: [api: os::Open, api: os::OpenFile]
-        - or: [api: os.File::Read, api: os.File::ReadAt, api: io::ReadAll, api: io/ioutil::ReadAll, api: bufio::NewReader,
-            api: bufio::NewScanner]
+        - or: [api: os.File::Read, api: os.File::ReadAt, api: io::ReadAll, api: io/ioutil::ReadAll,
+            api: bufio::NewReader, api: bufio::NewScanner]
       - and:
         - or: [os: linux, os: android, os: macos]
         - or: [api: open, api: open64, api: __open_2]
@@ -125,7 +115,9 @@ rule:
     scopes: {static: function, dynamic: call}
   features:
     - or:
-      - and: [string: /^WScript\.Shell$/i, or: [api: Run, api: Exec]]
+      - and:
+        - string: /^WScript\.Shell$/i
+        - or: [api: Run, api: Exec]
       - and:
         - api: Shell
         - string: /(^|= *|call )Shell[ (]/i
@@ -135,8 +127,11 @@ rule:
           api: execlp, api: execle, api: execv, api: execvp, api: execvpe, api: execve, api: execveat, api: fexecve,
           api: posix_spawn, api: posix_spawnp, api: System.Diagnostics.Process::Start, api: os/exec::Command,
           api: os/exec::CommandContext, api: os::StartProcess, api: syscall::Exec, api: syscall::ForkExec,
-          api: std::process::Command::spawn, api: std::process::Command::output,
-          api: java.lang.Runtime::exec, api: java.lang.ProcessBuilder::start, api: Start-Process, api: execSync]
+          api: std::process::Command::spawn, api: std::process::Command::output, api: java.lang.Runtime::exec,
+          api: java.lang.ProcessBuilder::start, api: Start-Process, api: execSync]
+      - or: [api: subprocess::run, api: subprocess::call, api: subprocess::check_call, api: subprocess::check_output,
+          api: subprocess::getoutput, api: os::startfile, api: os::spawnl, api: os::spawnv, api: pty::spawn,
+          api: spawnSync, api: execFile, api: RtlCreateUserProcess]
 ---
 rule:
   meta:
@@ -170,22 +165,20 @@ rule:
     - or: [api: WriteProcessMemory, api: NtWriteVirtualMemory, api: ZwWriteVirtualMemory,
         api: NtWow64WriteVirtualMemory64]
 ---
-# In a run, CreateThread is logged as NtCreateThreadEx with the handle -1.
+# In a run, CreateThread is logged as NtCreateThreadEx too.
 rule:
   meta:
     name: remote thread
     lib: true
     scopes: {static: function, dynamic: call}
   features:
-    - and:
-      - or:
-        - api: CreateRemoteThread
-        - api: CreateRemoteThreadEx
-        - api: RtlCreateUserThread
-        - instruction:
-          - or: [api: NtCreateThreadEx, api: ZwCreateThreadEx]
-        - and: [api: NtCreateThreadEx, number: 0x1FFFFF = THREAD_ALL_ACCESS]
-      - not: [match: own process]
+    - or:
+      - and:
+        - or: [api: CreateRemoteThread, api: CreateRemoteThreadEx, api: RtlCreateUserThread]
+        - not: [match: own process]
+      - instruction:
+        - or: [api: NtCreateThreadEx, api: ZwCreateThreadEx]
+      - and: [api: NtCreateThreadEx, characteristic: other process]
 ---
 rule:
   meta:
@@ -227,7 +220,7 @@ rule:
     scopes: {static: function, dynamic: call}
   features:
     - or: [api: Sleep, api: SleepEx, api: NtDelayExecution, api: usleep, api: nanosleep, api: clock_nanosleep,
-        api: System.Threading.Thread::Sleep, api: time::Sleep, api: Start-Sleep]
+        api: System.Threading.Thread::Sleep, api: time::Sleep, api: Start-Sleep, api: asyncio::sleep]
 ---
 rule:
   meta:
@@ -261,3 +254,51 @@ rule:
         - or: [api: LoadResource, api: LockResource]
         - api: SizeofResource
       - api: System.Reflection.Assembly::GetManifestResourceStream
+---
+rule:
+  meta:
+    name: registry removal
+    lib: true
+    scopes: {static: function, dynamic: call}
+  features:
+    - or:
+      - or: [api: RegDeleteKey, api: RegDeleteKeyEx, api: RegDeleteValue, api: RegDeleteTree, api: NtDeleteKey,
+          api: NtDeleteValueKey, api: SHDeleteKey, api: Microsoft.Win32.RegistryKey::DeleteValue,
+          api: Remove-ItemProperty, api: winreg::DeleteValue, api: winreg::DeleteKey]
+      - command: reg delete
+      - command: remove-itemproperty
+---
+# Hashes and checksums also XOR in a loop, but they shift or multiply.
+rule:
+  meta:
+    name: xor loop
+    lib: true
+    scopes: {static: basic block, dynamic: unsupported}
+  features:
+    - and:
+      - characteristic: tight loop
+      - characteristic: nzxor
+      - not:
+        - or: [mnemonic: shr, mnemonic: shl, mnemonic: sar, mnemonic: rol, mnemonic: ror, mnemonic: imul, mnemonic: mul,
+            mnemonic: lsl, mnemonic: lsr, mnemonic: sete, mnemonic: setne, number: 0xFFFFFFFF]
+---
+rule:
+  meta:
+    name: file copy
+    lib: true
+    scopes: {static: function, dynamic: call}
+  features:
+    - or: [api: CopyFile, api: CopyFileEx, api: CopyFile2, api: CopyFileTransacted, api: copy_file_range,
+        api: System.IO.File::Copy, api: std::fs::copy, api: java.nio.file.Files::copy, api: Copy-Item,
+        api: shutil::copy, api: shutil::copy2, api: shutil::copytree]
+---
+rule:
+  meta:
+    name: file move
+    lib: true
+    scopes: {static: function, dynamic: call}
+  features:
+    - or: [api: MoveFile, api: MoveFileEx, api: MoveFileWithProgress, api: ReplaceFile, api: _wrename, api: rename,
+        api: java.nio.file.Files::move, api: renameat, api: renameat2, api: System.IO.File::Move, api: os::Rename,
+        api: std::fs::rename, api: java.io.File::renameTo, api: Move-Item, api: Rename-Item,
+        api: MoveFileWithProgressTransacted, api: shutil::move, api: os::replace]

@@ -34,6 +34,11 @@ rule:
       - and:
         - or: [api: DuplicateToken, api: DuplicateTokenEx]
         - api: SetThreadToken
+      - command: '* token::elevate*'
+      - command: invoke-tokenmanipulation|get-system
+      - and:
+        - string: /echo \w+ *> *\\\\\.\\pipe\\/i
+        - not: [match: data call]
 ---
 rule:
   meta:
@@ -44,7 +49,9 @@ rule:
     stemma/tasks: [createProc]
     stemma/stated-by: [T1134.002]
   features:
-    - or: [api: CreateProcessAsUser, api: CreateProcessWithToken, api: CreateProcessWithLogon]
+    - or:
+      - or: [api: CreateProcessAsUser, api: CreateProcessWithToken, api: CreateProcessWithLogon]
+      - command: runas -user|-netonly|-savecred
 ---
 rule:
   meta:
@@ -84,6 +91,12 @@ rule:
         - match: registry change
         - string: /Classes\\+(ms-settings|mscfile)\\+shell\\+open\\+command/i
       - string: /3E5FC7F9-9A51-4367-9063-A120244FBEC7|Elevation:Administrator!new:\{3AD05575/i
+      - and:
+        - match: registry change
+        - string: /Classes\\+(Folder|exefile|Launcher\.SystemSettings|AppX\w+)\\+shell\\+(open|runas)\\+command|Classes\\+ms-settings\\+CurVer|^HK(CU|EY_CURRENT_USER)\\Environment\\windir$/i
+      - and:
+        - string: /^"?[a-z]:\\Windows \\System32\\/i
+        - not: [match: data call]
 ---
 rule:
   meta:

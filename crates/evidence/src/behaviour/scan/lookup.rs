@@ -3,12 +3,14 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::behaviour::{Fact, Field, RuleSet, rule::Feature, set::Id};
+use crate::behaviour::{Fact, Field, RuleSet, command, rule::Feature, set::Id};
 
 /// The steps that one pattern may take on one sample, which is a few seconds at worst.
 const MOST_STEPS: u64 = 1 << 28;
 /// Only the start of a longer string is matched.
 const LONGEST_STRING: usize = 4096;
+/// The same for a command line. Windows allows none that is longer.
+const LONGEST_COMMAND: usize = 32 << 10;
 /// What C libraries put before a function's name, in its internal aliases and its variants. Longer ones come first.
 const C_PREFIXES: [&str; 7] = ["__libc_", "__isoc99_", "__isoc23_", "__new_", "_IO_new_", "_IO_", "__"];
 /// What they put after it: for fortified calls, calls that are no cancellation points, and 64-bit times and offsets.
@@ -16,6 +18,8 @@ const C_SUFFIXES: [&str; 5] = ["_chk", "_2", "_nocancel", "_time64", "64"];
 
 pub(super) struct Lookup<'a> {
     rules: &'a RuleSet,
+    /// Whether a string may be a command. In a run, the call tells which are.
+    is_code: bool,
     /// The strings that had to be compared with a pattern.
     known: FxHashMap<Box<str>, Vec<Id>>,
     /// The steps that each pattern has taken.
@@ -23,8 +27,8 @@ pub(super) struct Lookup<'a> {
 }
 
 impl<'a> Lookup<'a> {
-    pub fn new(rules: &'a RuleSet) -> Self {
-        Self { rules, known: FxHashMap::default(), spent: FxHashMap::default() }
+    pub fn new(rules: &'a RuleSet, is_code: bool) -> Self {
+        Self { rules, is_code, known: FxHashMap::default(), spent: FxHashMap::default() }
     }
 
     /// Passes on each feature of a fact. With `may_recur`, those of a string are kept for its next time.
@@ -57,10 +61,33 @@ impl<'a> Lookup<'a> {
             }
             Fact::String(text) => {
                 self.search(&text[..text.floor_char_boundary(LONGEST_STRING)], may_recur, &mut found);
+                if self.is_code && text.contains(' ') {
+                    self.find_commands(text, false, &mut found);
+                }
                 [named(Field::String, text), None]
             }
+            Fact::Command(line) => return self.find_commands(line, true, &mut found),
         };
         ids.into_iter().flatten().for_each(found);
+    }
+
+    fn find_commands(&mut self, line: &str, is_run: bool, found: &mut dyn FnMut(Id)) {
+        let rules = self.rules;
+        if rules.commands.is_empty() {
+            return;
+        }
+        for command in command::split(&line[..line.floor_char_boundary(LONGEST_COMMAND)]) {
+            let fits = |id: &Id| match &rules.features[*id as usize] {
+                Feature::Command(pattern) if is_run => pattern.fits(&command),
+                Feature::Command(pattern) => pattern.fits_string(&command),
+                _ => false,
+            };
+            let candidates = [command.program.as_str(), ""].into_iter().filter_map(|name| rules.commands.get(name));
+            candidates.flatten().copied().filter(fits).for_each(&mut *found);
+            if let Some(value) = command.registry_value() {
+                self.search(&value, false, &mut *found);
+            }
+        }
     }
 
     fn search(&mut self, text: &str, may_recur: bool, found: impl FnMut(Id)) {
