@@ -130,7 +130,8 @@ impl<'a> Inputs<'a> {
     /// The one file at a path, which must be `wanted`, such as "a dates file with the columns sample and date".
     pub fn one(&self, path: &Path, wanted: &str, is_wanted: fn(&Content) -> bool) -> Result<Item, Refusal> {
         let one_column = || Refusal::of(path.display(), format_args!("this has only one column; give {wanted}"));
-        let items = self.all(&[path.to_owned()]).map_err(|refusal| if is_list(path) { one_column() } else { refusal })?;
+        let items =
+            self.all(&[path.to_owned()]).map_err(|refusal| if is_list(path) { one_column() } else { refusal })?;
         let [item] = <[Item; 1]>::try_from(items)
             .map_err(|_| Refusal::of(path.display(), format_args!("this holds several files; give {wanted}")))?;
         match &item.content {
@@ -152,7 +153,10 @@ impl<'a> Inputs<'a> {
 fn is_list(path: &Path) -> bool {
     const OPENING: u64 = 1 << 16;
     let mut text = String::new();
-    let is_read = path.is_file() && File::open(path).and_then(|file| io::Read::read_to_string(&mut io::Read::take(file, OPENING), &mut text)).is_ok();
+    let is_read = path.is_file()
+        && File::open(path)
+            .and_then(|file| io::Read::read_to_string(&mut io::Read::take(file, OPENING), &mut text))
+            .is_ok();
     is_read && text.trim().lines().count() > 1 && !text.contains([',', ';', '\t', '|', '{', '\0'])
 }
 

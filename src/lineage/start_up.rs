@@ -22,7 +22,8 @@ const CALLS: &str = "access arch_prctl brk close execve exit_group faccessat fad
     setunhandledexceptionfilter seterrormode systemfunction036 isprocessdpiaware themeinitapihook \
     dwmiscompositionenabled coinitializeex couninitialize coregisterinitializespy corevokeinitializespy";
 /// How the files start that Linux reads for each program. Those of Windows are background.
-const PLACES: [&str; 7] = ["/etc/ld.so.", "/etc/locale", "/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/share/locale"];
+const PLACES: [&str; 7] =
+    ["/etc/ld.so.", "/etc/locale", "/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/share/locale"];
 
 static IS_CALLED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| CALLS.split_whitespace().collect());
 

@@ -33,9 +33,9 @@ pub use nesting::{Cargo, Excerpt, Layer, Nesting};
 pub use probe::{Counts, Probe, ViewCounts};
 use serde::{Deserialize, Serialize};
 pub use stemma_evidence::{
-    Activity, Basis, Behaviour, Build, Claims, Compiler, Component, Course, Process, background, Features, Flag, Function, Grounds, Hidden, Hiding,
-    IMPORT_TABLE, Indicator, Indicators, Mark, Observed, Origin, Part, Reason, Site, Skipped, View, Wrapping, ordinals,
-    platform,
+    Activity, Basis, Behaviour, Build, Claims, Compiler, Component, Course, Features, Flag, Function, Grounds, Hidden,
+    Hiding, IMPORT_TABLE, Indicator, Indicators, Mark, Observed, Origin, Part, Process, Reason, Site, Skipped, View,
+    Wrapping, background, ordinals, platform,
     readers::{self, Readers},
     spell, technique_id, vocabulary,
 };

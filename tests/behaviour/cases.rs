@@ -72,7 +72,9 @@ fn in_run(rules: &RuleSet, os: &str, items: &[&str]) -> Observed {
                         "api" => call.api = value.into(),
                         "string" => call.texts.push(value.into()),
                         "number" => call.numbers.push(("".into(), number(value))),
-                        "argument" => call.numbers.extend(value.split_once('=').map(|(name, it)| (name.into(), number(it)))),
+                        "argument" => {
+                            call.numbers.extend(value.split_once('=').map(|(name, it)| (name.into(), number(it))))
+                        }
                         _ => {
                             let (kind, value) = vocabulary::parse(if key == "event" { value } else { item }).unwrap();
                             run.event(kind, value.trim());

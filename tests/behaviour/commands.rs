@@ -15,6 +15,7 @@ fn a_command_is_found_however_it_is_spelt() {
     for line in [
         "net user bob pw /add",
         "net user /add bob pw",
+        "net user bob p(w /add",
         "NET1.EXE  USER bob pw -ADD",
         r#""C:\Windows\System32\net.exe" user "b o b" /add"#,
         r"C:\Program Files\Some Tools\net.exe user bob /add",
@@ -29,7 +30,9 @@ fn a_command_is_found_however_it_is_spelt() {
     ] {
         assert!(fits("net user -add", line), "{line}");
     }
-    for line in ["net user bob", "echo net user bob /add", "net user bob & foo /add", "subnet user /add", "net \"user /add\""] {
+    for line in
+        ["net user bob", "echo net user bob /add", "net user bob & foo /add", "subnet user /add", "net \"user /add\""]
+    {
         assert!(!fits("net user -add", line), "{line}");
     }
 }
@@ -56,7 +59,7 @@ fn scripts_run_their_lines_and_what_they_give_to_a_launcher() {
     let shell = "#!/bin/sh\nOPTIONS=(-s)\ncurl \"${OPTIONS[@]}\"\nname=$(hostname)\ncase $1 in\nhalt|reboot) echo no ;;\nesac\n";
     assert_eq!(names(&observe(shell, &[])), "make HTTP requests, read the computer's name");
     let python = "#!/usr/bin/env python3\nimport requests, subprocess\nsubprocess.run(['net', 'user', '/add', 'bob'])\n\
-        print('whoami')\nrequests.post('http://a.example')\n";
+        print('hostname')\nrequests.post('http://a.example')\n";
     let expected = "create user accounts, make HTTP requests, send data in HTTP requests, start other programs";
     assert_eq!(names(&observe(python, &[])), expected);
 }
@@ -70,7 +73,27 @@ fn a_registry_value_in_a_command_is_the_same_as_in_an_event() {
 
 #[test]
 fn any_line_is_split_without_a_panic() {
-    let pieces = ["cmd", "/c", "powershell", "-e", "runas", "\"", "'", "(", ")", "{", "}", "$(", ">", "é", "=", "^", "`", " ", " "];
+    let pieces = [
+        "cmd",
+        "/c",
+        "powershell",
+        "-e",
+        "runas",
+        "\"",
+        "'",
+        "(",
+        ")",
+        "{",
+        "}",
+        "$(",
+        ">",
+        "é",
+        "=",
+        "^",
+        "`",
+        " ",
+        " ",
+    ];
     let mut state = 7_u64;
     let mut piece = || {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);

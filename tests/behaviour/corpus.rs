@@ -4,7 +4,10 @@ use std::{collections::BTreeSet, fs, io::Read};
 
 use itertools::Itertools;
 use serde_json::Value;
-use stemma::{identify::Answer, sample::{Activity, Basis, Behaviour, Indicator, Observed}};
+use stemma::{
+    identify::Answer,
+    sample::{Activity, Basis, Behaviour, Indicator, Observed},
+};
 
 use super::{
     answered,
@@ -92,7 +95,8 @@ fn benign_programs_stay_unfamiliar_to_a_library_of_ransomware() {
 fn idle_runs_are_not_blamed_for_the_machines_traffic() {
     let answers = answers([corpus("runs/cuckoo1/samples.tar.xz")]);
     let idle = rows("runs/cuckoo1/truth.csv").into_iter().filter(|row| &row[6] == "0");
-    let idle = idle.map(|row| answers.iter().find(|it| it.id.starts_with(&row[0])).unwrap().observations()).collect_vec();
+    let idle =
+        idle.map(|row| answers.iter().find(|it| it.id.starts_with(&row[0])).unwrap().observations()).collect_vec();
     let is_blamed = |observed: &&Observed| {
         observed.findings().any(|it| it.tactic == "Command and Control" && it.basis == Basis::Did)
             || observed.digest.iter().any(|list| matches!(list.kind, Indicator::Host | Indicator::Url))
@@ -100,7 +104,10 @@ fn idle_runs_are_not_blamed_for_the_machines_traffic() {
     assert_eq!(idle.len(), 141);
     assert!(idle.iter().filter(is_blamed).count() <= 7);
     assert!(idle.iter().filter(|it| it.course.as_ref().unwrap().activity != Activity::Active).count() >= 115);
-    let with_programs = answers.iter().map(Answer::observations).filter(|it| it.digest.iter().any(|list| list.kind == Indicator::Command));
+    let with_programs = answers
+        .iter()
+        .map(Answer::observations)
+        .filter(|it| it.digest.iter().any(|list| list.kind == Indicator::Command));
     assert!(with_programs.map(|it| it.course.unwrap().activity).all(|activity| activity == Activity::Active));
 }
 

@@ -102,7 +102,10 @@ fn evidence_has_the_deciding_argument_and_a_former_value_decides_nothing() {
         of_calls(&[call("NtProtectVirtualMemory", &arguments)])
     };
     assert_eq!(names(&protect("0x20", "0x40")), "");
-    assert_eq!(protect("0x40", "0x20").behaviours[0].sites[0].clues, ["NtProtectVirtualMemory(NewAccessProtection=0x40)"]);
+    assert_eq!(
+        protect("0x40", "0x20").behaviours[0].sites[0].clues,
+        ["NtProtectVirtualMemory(NewAccessProtection=0x40)"]
+    );
     let shell = call("ShellExecuteExW", &[("FilePath", "net.exe"), ("Parameters", "user /add bob")]);
     assert!(with_technique(&of_calls(&[shell]), "T1136").is_some());
 }
@@ -114,7 +117,10 @@ fn starting_a_child_is_no_injection_and_an_event_is_quoted_as_it_stands() {
         observe(format!("<analysis><analysis_subject>{events}{more}</analysis_subject></analysis>"), &[])
     };
     assert!(with_technique(&anubis(r#"<process_created exe_name="C:\b.exe"/>"#), "T1055").is_none());
-    assert_eq!(with_technique(&anubis(""), "T1055").unwrap().sites[0].clues, [r"wrote to and started a thread in C:\b.exe"]);
+    assert_eq!(
+        with_technique(&anubis(""), "T1055").unwrap().sites[0].clues,
+        [r"wrote to and started a thread in C:\b.exe"]
+    );
     let service = observe(json!({"behavior": {"summary": {"created_services": ["a"]}}}).to_string(), &[]);
     assert_eq!(names(&service), "install a service");
 }
@@ -133,10 +139,17 @@ fn the_story_has_its_stages_and_each_process_its_behaviours() {
     let details = |stage| &sample.story.chapters.iter().find(|it| it.stage == stage).unwrap().details;
     assert_eq!(details(Stage::Drops)[0], r"C:\Users\alex\AppData\Roaming\SyncHelper\synchelper.exe");
     assert_eq!(details(Stage::Contact), &["keys.example.net", "203.0.113.40"]);
-    assert!(details(Stage::Persistence)[0].contains(r"Run\SyncHelper") && sample.story.not_seen.contains(&Stage::Spread));
+    assert!(
+        details(Stage::Persistence)[0].contains(r"Run\SyncHelper") && sample.story.not_seen.contains(&Stage::Spread)
+    );
     let processes = &sample.course.as_ref().unwrap().processes;
-    let tree = processes.iter().map(|it| (it.depth, it.title.as_str(), it.behaviours.contains(&"make HTTP requests".to_owned())));
-    assert_eq!(tree.collect_vec(), [(0, "payroll-export.exe (process 4120)", false), (1, "svchost.exe (process 4388)", true)]);
+    let tree = processes
+        .iter()
+        .map(|it| (it.depth, it.title.as_str(), it.behaviours.contains(&"make HTTP requests".to_owned())));
+    assert_eq!(
+        tree.collect_vec(),
+        [(0, "payroll-export.exe (process 4120)", false), (1, "svchost.exe (process 4388)", true)]
+    );
 }
 
 #[test]
@@ -148,5 +161,7 @@ fn the_story_and_the_tree_are_shared_only_as_far_as_the_user_agrees() {
     };
     assert!(shared(true).contains("<sample>.exe (process 4120)") && !shared(true).contains("payroll"));
     assert!(!shared(true).contains("msftncsi"));
-    assert!(shared(false).contains("Run key") && !shared(false).contains("SyncHelper") && !shared(false).contains("4120"));
+    assert!(
+        shared(false).contains("Run key") && !shared(false).contains("SyncHelper") && !shared(false).contains("4120")
+    );
 }

@@ -17,7 +17,7 @@ fn only_the_processes_that_started_in_the_capture_are_the_samples() {
     assert_eq!(observed.digest[0].values, ["203.0.113.9"]);
     let course = observed.course.unwrap();
     let tree = course.processes.iter().map(|it| format!("{} {} {}", it.depth, it.title, it.behaviours.len()));
-    assert_eq!(tree.collect_vec(), ["0 parcel.exe (process 3100) 3", "1 schtasks.exe (process 3200) 2"]);
+    assert_eq!(tree.collect_vec(), ["0 parcel.exe (process 3100) 5", "1 schtasks.exe (process 3200) 0"]);
     assert_eq!((course.background[0].as_str(), course.crashed), ("looked up news.example.org", false));
     assert!(observe(log().replace("Status: 0", "Status: -1073741819"), &[]).course.unwrap().crashed);
 }

@@ -42,7 +42,7 @@ fn the_demo_is_answered_in_words_with_no_library() {
     let answer = answered(&workspace::demo_report()).result.unwrap().answers[0].clone();
     let lines = answer.summary();
     assert!(answer.roles[0].name == "ransomware" && answer.roles[0].probability > 0.5, "{:?}", answer.roles[0]);
-    assert!(lines[0].starts_with("Its likeliest role is ransomware") && lines[1].contains("delete shadow copies"));
+    assert!(lines[0].contains("delete shadow copies") && lines[1] == "Its likeliest role is ransomware.");
     assert_eq!((lines[2].as_str(), answer.cautions().count()), ("The report calls it Bittern.", 0));
 }
 
@@ -50,7 +50,10 @@ fn the_demo_is_answered_in_words_with_no_library() {
 fn a_sample_that_shows_too_little_gets_no_role() {
     let study = answered(dropped(common::items("a", project_file(PROGRAM))).analysis());
     let answer = &study.result.unwrap().answers[0];
-    assert_eq!((&answer.roles[..], answer.summary()[0].as_str()), (&[][..], "It shows too little to suggest a role."));
+    assert_eq!(
+        (&answer.roles[..], answer.summary().join(" ").as_str()),
+        (&[][..], "Its code can read environment variables.")
+    );
 }
 
 #[test]

@@ -48,9 +48,9 @@ pageTest("the story leads, and the process tree and the background are a click a
     const stages = page.locator(".stages");
     assert.match(await stages.innerText(), /Dropped files.*tracker\.exe.*Contact.*203\.0\.113\.9.*Not seen.*damage/s);
     await page.getByText("Process tree: 2 processes").click();
-    const child = page.getByRole("list", { name: "Processes" }).locator("> li").nth(1);
-    await child.getByText("schedule a task").click();
-    assert.match(await child.innerText(), /schtasks\.exe \(process 3200\).*Scheduled Task/s);
+    const tree = page.getByRole("list", { name: "Processes" });
+    await tree.getByText("schedule a task").click();
+    assert.match(await tree.innerText(), /parcel\.exe \(process 3100\).*Scheduled Task.*schtasks\.exe \(process 3200\)/s);
     assert.equal(await page.getByText("news.example.org").isVisible(), false);
     await page.getByText("Set apart: 2 events").click();
     await page.getByText("looked up news.example.org").waitFor();

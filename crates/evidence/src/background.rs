@@ -12,13 +12,15 @@ const RUNNABLE: [&str; 13] =
 
 /// The lines under a heading of the table.
 fn section(heading: &'static str) -> impl Iterator<Item = &'static str> {
-    let lines = include_str!("background.txt").lines().skip_while(move |line| line.strip_prefix("== ") != Some(heading));
+    let lines =
+        include_str!("background.txt").lines().skip_while(move |line| line.strip_prefix("== ") != Some(heading));
     lines.skip(1).take_while(|line| !line.starts_with("== ")).filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
 struct Table {
     hosts: Vec<&'static str>,
     commands: Vec<&'static str>,
+    programs: Vec<&'static str>,
     urls: AhoCorasick,
     mutexes: AhoCorasick,
     keys_read: AhoCorasick,
@@ -37,6 +39,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     Table {
         hosts: section("hosts").flat_map(str::split_whitespace).collect(),
         commands: section("commands").collect(),
+        programs: section("programs").flat_map(str::split_whitespace).collect(),
         urls: finder("URLs"),
         mutexes: finder("mutexes"),
         keys_read: finder("keys read"),
@@ -73,6 +76,15 @@ pub fn includes(kind: Kind, subject: &str) -> bool {
     }
 }
 
+/// Whether a program runs on any machine. One that only has such a name, in a user's folder, does not.
+pub fn is_program(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    let name = path.rsplit('\\').next().unwrap_or(&path).trim_end_matches(".exe");
+    // Sysinternals' tools and OneDrive do run from there.
+    let may_be_anywhere = name.starts_with("proc") || name == "onedrive";
+    TABLE.programs.contains(&name) && (may_be_anywhere || !(path.contains("\\users\\") || path.contains("\\temp\\")))
+}
+
 /// The host of a URL, with or without its scheme.
 pub fn host_of(url: &str) -> &str {
     let rest = url.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).map_or(url, |(_, rest)| rest);
@@ -91,6 +103,7 @@ fn is_host(host: &str) -> bool {
         // Windows asks for these two in each of the machine's own domains.
         Err(_) => matches!(name.split('.').next(), Some("wpad" | "isatap")),
     };
-    let is_within = |domain: &&str| name.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    let is_within =
+        |domain: &&str| name.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
     is_for_all || TABLE.hosts.iter().any(is_within)
 }

@@ -54,7 +54,9 @@ impl Course {
             (Activity::Active, true) => "A process crashed, so the run may have been cut short.",
             (_, true) => "It crashed, and did nothing before that.",
             (Activity::Wary, false) => "It stopped after checking for a sandbox or a debugger, and did nothing else.",
-            (Activity::Idle, false) => "It did nothing in this run: it wrote nothing, started nothing and contacted no one.",
+            (Activity::Idle, false) => {
+                "It did nothing in this run: it wrote nothing, started nothing and contacted no one."
+            }
         })
     }
 }

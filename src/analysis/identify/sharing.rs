@@ -94,8 +94,17 @@ pub(super) fn copy(study: &IdentifyStudy, disclosure: &Disclosure) -> IdentifySt
 /// The names of behaviours are results. All that quotes the sample or its report is evidence.
 fn disclosed(mut observed: Observed, disclosure: &Disclosure, mask: &Mask) -> Observed {
     mask.observed(&mut observed);
-    let Observed { mut behaviours, grounds: _, skipped, mut digest, mut hidden, mut claims, lacks_code, mut run_names, mut course } =
-        observed;
+    let Observed {
+        mut behaviours,
+        grounds: _,
+        skipped,
+        mut digest,
+        mut hidden,
+        mut claims,
+        lacks_code,
+        mut run_names,
+        mut course,
+    } = observed;
     if !disclosure.evidence {
         (digest, claims) = (Vec::new(), Claims { families: claims.families, ..Claims::default() });
         hidden.clear();

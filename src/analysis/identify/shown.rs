@@ -10,7 +10,9 @@ use crate::{
     behaviour::{attack, roles::Role, story::Story, summary},
     figure::percent,
     identify::{Answer, Evidence, Familiarity, Identification, NEEDS_FILE, Neighbour},
-    sample::{Basis, Behaviour, Claims, Course, Hidden, Indicators, Nesting, Observed, Process, Sample, Skipped, technique_id},
+    sample::{
+        Basis, Behaviour, Claims, Course, Hidden, Indicators, Nesting, Observed, Process, Sample, Skipped, technique_id,
+    },
     text::counted,
 };
 
@@ -220,7 +222,8 @@ impl ShownSample {
     /// The behaviours of one of its processes, each with the evidence that is that process's.
     pub fn behaviours_of(&self, process: &Process) -> Vec<Behaviour> {
         let own = |behaviour: &Behaviour| {
-            let (mut sites, others): (Vec<_>, Vec<_>) = behaviour.sites.iter().cloned().partition(|site| site.place == process.title);
+            let (mut sites, others): (Vec<_>, Vec<_>) =
+                behaviour.sites.iter().cloned().partition(|site| site.place == process.title);
             // Only the first few places of a behaviour are kept, and each names its own process.
             sites.extend(others.into_iter().take(usize::from(sites.is_empty())));
             Behaviour { count: sites.len() as u32, sites, ..behaviour.clone() }

@@ -13,7 +13,9 @@ use stemma::{
 };
 use yew::prelude::*;
 
-use super::{answers::badge, edit_once, editing, editors::SampleEditor, observed, once, row_name, row_names, story, table};
+use super::{
+    answers::badge, edit_once, editing, editors::SampleEditor, observed, once, row_name, row_names, story, table,
+};
 use crate::{
     browser::now,
     same::Same,

@@ -53,8 +53,10 @@ fn sample(sample: &ShownSample) -> String {
         let details = it.details.iter().map(|detail| element("code", detail)).join("");
         format!("<tr>{}<td>{}{details}</td></tr>\n", element("td", it.stage.title()), markup(&it.text))
     };
-    let story = table_of("behaviours", &["Stage", "What is known"], sample.story.chapters.iter().map(chapter).collect());
-    let gaps = sample.story.gaps().filter(|_| !sample.story.chapters.is_empty()).map(|gaps| format!("Not seen: {gaps}."));
+    let story =
+        table_of("behaviours", &["Stage", "What is known"], sample.story.chapters.iter().map(chapter).collect());
+    let gaps =
+        sample.story.gaps().filter(|_| !sample.story.chapters.is_empty()).map(|gaps| format!("Not seen: {gaps}."));
     let process = |it: &Process| {
         let indent = "↳ ".repeat(it.depth.min(Course::MOST as u32) as usize);
         [indent + &it.title, it.command.clone(), it.behaviours.join(", ")]

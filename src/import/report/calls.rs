@@ -42,7 +42,9 @@ fn add<'a>(call: &mut Call<'a>, name: &str, value: Json<'a>) {
     let Some(text) = value.text() else { return };
     let number = text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |hex| u64::from_str_radix(hex, 16).ok());
     // The monitor adds these to every call of a kind, and a rule would take them for its flags.
-    let is_note = (name.ends_with("_identifier") && name != "hook_identifier") || name.ends_with("_bypass") || name == "stack_pivoted";
+    let is_note = (name.ends_with("_identifier") && name != "hook_identifier")
+        || name.ends_with("_bypass")
+        || name == "stack_pivoted";
     let is_buffer = name.to_ascii_lowercase().contains("buffer") || name.eq_ignore_ascii_case("data");
     match number {
         _ if is_note => {}

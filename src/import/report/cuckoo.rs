@@ -6,7 +6,10 @@ use stemma_evidence::{
     platform::Processor,
 };
 
-use super::{Event, Json, Kind, Object, Os, Report, RuleSet, SampleFormat, Started, Target, Verdicts, calls, signature::is_family};
+use super::{
+    Event, Json, Kind, Object, Os, Report, RuleSet, SampleFormat, Started, Target, Verdicts, calls,
+    signature::is_family,
+};
 
 /// The lists of `behavior.summary` in Cuckoo 2.
 const CUCKOO_SUMMARY: &[(&str, Kind)] = &[
@@ -50,11 +53,8 @@ const CAPE_SUMMARY: &[(&str, Kind)] = &[
     ("api_calls.name", Kind::Api),
 ];
 
-const NETWORK: &[(&str, Kind)] = &[
-    ("domains.domain", Kind::Host),
-    ("dns.request", Kind::Host),
-    ("http.uri", Kind::Url),
-];
+const NETWORK: &[(&str, Kind)] =
+    &[("domains.domain", Kind::Host), ("dns.request", Kind::Host), ("http.uri", Kind::Url)];
 
 pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> {
     let file = root.object("target").object("file");
@@ -133,7 +133,12 @@ fn target(os: Os, description: &str) -> Target {
 fn read_network(report: &mut Report, network: &Object) {
     report.take(network, NETWORK);
     report.add_captured(network.texts("hosts").chain(network.texts("hosts.ip")));
-    let pairs = [("domains", "domain", "ip"), ("dns", "request", "answers.data"), ("hosts", "hostname", "ip"), ("http_ex", "host", "dst")];
+    let pairs = [
+        ("domains", "domain", "ip"),
+        ("dns", "request", "answers.data"),
+        ("hosts", "hostname", "ip"),
+        ("http_ex", "host", "dst"),
+    ];
     for (list, name, addresses) in pairs {
         for entry in network.select(list).into_iter().map(Json::object) {
             entry.texts(addresses).for_each(|address| report.resolve(&entry.text(name).unwrap_or_default(), &address));

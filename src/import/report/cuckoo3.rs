@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Json, Kind, Object, Report, RuleSet, Started, Target, Verdicts, signature::is_family};
+use super::{Event, Json, Kind, Object, Report, RuleSet, Started, Target, Verdicts, signature::is_family};
 use crate::{
     import::ReadError,
     sample::{Sample, SampleFormat, background},
@@ -70,7 +70,8 @@ fn read_network(report: &mut Report, network: &Object) {
     let questions = network.select("dns.query").into_iter().map(Json::object);
     let names: FxHashMap<_, _> = questions.filter_map(|it| it.text("srcport").zip(it.text("name"))).collect();
     for answer in network.select("dns.response").into_iter().map(Json::object) {
-        if let Some((name, address)) = answer.text("dstport").and_then(|port| names.get(&port)).zip(answer.text("data")) {
+        if let Some((name, address)) = answer.text("dstport").and_then(|port| names.get(&port)).zip(answer.text("data"))
+        {
             report.resolve(name, &address);
         }
     }
@@ -83,14 +84,19 @@ fn read_processes(report: &mut Report, root: &Object) {
         // A process may be given its arguments without its own name before them.
         let lacks_program = command.starts_with(['-', '/']) && image.contains('\\');
         let command = if lacks_program { format!("\"{image}\" {command}").into() } else { command };
-        report.run.start(Started { id: &id, parent: &parent, program: &image, command: &command });
+        let started = Started { id: &id, parent: &parent, program: &image, command: &command };
+        // Cuckoo 3 lists every process that starts, and so Windows's services too.
+        let is_reached = report.run.actor(&parent).is_some() || process.text("injected").is_some_and(|it| it == "true");
         // The first is the sandbox starting the sample.
         if position == 0 {
+            report.run.start(started);
             report.attributes.mask_launched_file(&command);
             report.add_launch(&command);
+        } else if !is_reached && background::is_program(&image) {
+            report.run.set_apart(Event::Plain(Kind::Command), &command);
         } else {
             report.add(Kind::Process, format!("\"{image}\""));
-            report.add(Kind::Command, command);
+            report.add_child(started);
         }
     }
     report.run.act_as(None);
@@ -110,8 +116,15 @@ fn read_signatures(report: &mut Report, root: &Object) {
         for event in
             [signature.select("iocs"), signature.select("iocs.iocs.ioc")].concat().into_iter().map(Json::object)
         {
-            report.run.act_as(event.text("process_id").and_then(|number| report.run.actor(ids.get(&number)?)));
-            report.add_described(EVENTS, event.text("description"), &event.text("value").unwrap_or_default());
+            let Some((kind, subject)) = super::described(EVENTS, &event).zip(event.text("value")) else { continue };
+            let id = event.text("process_id").and_then(|number| ids.get(&number));
+            let actor = id.and_then(|id| report.run.actor(id));
+            report.run.act_as(actor);
+            if id.is_some() && actor.is_none() {
+                report.run.set_apart(Event::Plain(kind), &subject);
+            } else {
+                report.add(kind, subject);
+            }
         }
         report.run.act_as(None);
     }

@@ -11,7 +11,11 @@ const OTHER_SANDBOX: &str = "give a report of CAPE, Cuckoo, Triage or VirusTotal
 /// What each kind is, the texts that all stand in it, and what to do.
 const KINDS: [(&str, &[&str], &str); 13] = [
     ("a Windows event log (EVTX)", &["ElfFile\0"], "record the run with Procmon, and save that as CSV"),
-    ("a Windows event log as XML", &["<Event", "/win/2004/08/events/event"], "record the run with Procmon, and save that as CSV"),
+    (
+        "a Windows event log as XML",
+        &["<Event", "/win/2004/08/events/event"],
+        "record the run with Procmon, and save that as CSV",
+    ),
     ("Procmon's own log (PML)", &["PML_"], "open it in Procmon, and save it as CSV"),
     ("Procmon's log as XML", &["<procmon>"], "save it as CSV in Procmon"),
     ("a report of ANY.RUN", &["\"analysis\"", "any.run"], OTHER_SANDBOX),

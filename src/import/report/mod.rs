@@ -67,7 +67,17 @@ fn is_status_record(object: &Object) -> bool {
 
 /// The system's id of each process, by the number that Triage or Cuckoo 3 gives it.
 fn process_ids<'a>(root: &Object<'a>) -> BTreeMap<Cow<'a, str>, Cow<'a, str>> {
-    root.select("processes").into_iter().map(Json::object).filter_map(|it| it.text("procid").zip(it.text("pid"))).collect()
+    root.select("processes")
+        .into_iter()
+        .map(Json::object)
+        .filter_map(|it| it.text("procid").zip(it.text("pid")))
+        .collect()
+}
+
+/// The kind that goes with the start of an event's description.
+fn described(kinds: &[(&str, Kind)], event: &Object) -> Option<Kind> {
+    let description = event.text("description")?;
+    kinds.iter().find(|(start, _)| description.starts_with(start)).map(|(_, kind)| *kind)
 }
 
 /// A report as far as it has been read.
@@ -89,7 +99,17 @@ struct Report<'a> {
 impl<'a> Report<'a> {
     fn new(format: SampleFormat, target: Target, rules: &'a RuleSet) -> Self {
         let (attributes, hashes, tasks, catalogued, claims, traffic) = Default::default();
-        Self { format, attributes, hashes, tasks, catalogued, claims, traffic, run: Run::new(rules, target), in_code: None }
+        Self {
+            format,
+            attributes,
+            hashes,
+            tasks,
+            catalogued,
+            claims,
+            traffic,
+            run: Run::new(rules, target),
+            in_code: None,
+        }
     }
 
     fn add(&mut self, kind: Kind, value: impl AsRef<str>) {
@@ -102,20 +122,20 @@ impl<'a> Report<'a> {
         self.run.record(event, subject.as_ref());
     }
 
+    /// Takes in a process that the sample started. Its command is its parent's doing, as it is in a log of calls.
+    fn add_child(&mut self, process: Started) {
+        let (parent, command) = (self.run.actor(process.parent), process.command);
+        let child = self.run.start(process);
+        self.run.act_as(parent.or(Some(child)));
+        self.add(Kind::Command, command);
+    }
+
     /// Takes in the command line of a process that the sandbox or the analyst started. It is no doing of the sample's,
     /// unless it gives arguments to a shell, as a shortcut or a pasted command does.
     fn add_launch(&mut self, command: &str) {
         let program = Kind::Process.attribute(command).unwrap_or_default();
         if ["powershell", "pwsh", "mshta"].contains(&sample::vocabulary::value_of(&program)) {
             self.run.event(Kind::Command, command);
-        }
-    }
-
-    /// Adds the subject of an event, as the kind that goes with the start of the event's description.
-    fn add_described(&mut self, kinds: &[(&str, Kind)], description: Option<Cow<str>>, subject: &str) {
-        let description = description.unwrap_or_default();
-        if let Some((_, kind)) = kinds.iter().find(|(start, _)| description.starts_with(start)) {
-            self.add(*kind, subject);
         }
     }
 

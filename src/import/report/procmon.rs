@@ -9,18 +9,10 @@ use super::{Kind, Os, Report, RuleSet, SampleFormat, Target};
 use crate::{
     behaviour::{Event, Started},
     import::ReadError,
-    sample::Sample,
+    sample::{Sample, background},
     table::Grid,
 };
 
-/// The programs that run on any Windows machine under analysis, without `.exe`.
-const MACHINE: &str = "system idle registry smss csrss wininit winlogon services lsass svchost explorer dwm sihost \
-    ctfmon conhost taskhost taskhostw taskeng dllhost wmiprvse wmiadap spoolsv audiodg fontdrvhost runtimebroker \
-    backgroundtaskhost searchindexer searchprotocolhost searchfilterhost searchapp searchui searchhost \
-    shellexperiencehost startmenuexperiencehost textinputhost applicationframehost smartscreen consent sppsvc \
-    trustedinstaller tiworker compattelrunner mousocoreworker usoclient msmpeng nissrv mpcmdrun securityhealthservice \
-    securityhealthsystray onedrive microsoftedgeupdate googleupdate procmon procmon64 procexp procexp64 sysmon sysmon64 \
-    wireshark dumpcap vmtoolsd vm3dservice vboxservice vboxtray";
 /// Exit codes from here on are those of exceptions.
 const FIRST_EXCEPTION: u32 = 0xC000_0000;
 /// The one among them that only means that its console was closed.
@@ -81,7 +73,10 @@ impl<'a> Row<'a> {
             "SetDispositionInformationFile" if has("Delete", &["True"]) => Kind::FileDelete,
             "SetDispositionInformationEx" if self.detail.contains("FILE_DISPOSITION_DELETE") => Kind::FileDelete,
             "SetRenameInformationFile" | "SetRenameInformationEx" => {
-                return vec![(Kind::FileDelete, self.path), (Kind::FileWrite, self.field("FileName").unwrap_or_default())];
+                return vec![
+                    (Kind::FileDelete, self.path),
+                    (Kind::FileWrite, self.field("FileName").unwrap_or_default()),
+                ];
             }
             "Load Image" if !self.path.to_ascii_lowercase().ends_with(".exe") => Kind::Dll,
             _ => return Vec::new(),
@@ -96,24 +91,16 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Whether a program is the machine's own. One that only has such a name, in a user's folder, is not.
-fn is_machines(program: &str) -> bool {
-    let path = program.to_ascii_lowercase();
-    let name = path.rsplit('\\').next().unwrap_or(&path).trim_end_matches(".exe");
-    let is_astray = (path.contains("\\users\\") || path.contains("\\temp\\")) && !name.starts_with("proc") && name != "onedrive";
-    !is_astray && MACHINE.split(' ').any(|known| known == name)
-}
-
 /// The ids of the processes from which the sample's descend.
 fn roots<'a>(rows: &[Row<'a>]) -> FxHashSet<&'a str> {
-    let started = rows.iter().filter_map(Row::started).filter(|it| !is_machines(it.program));
+    let started = rows.iter().filter_map(Row::started).filter(|it| !background::is_program(it.program));
     let (mut roots, mut parents) = (FxHashSet::default(), FxHashSet::default());
     for process in started {
         roots.insert(process.id);
         parents.insert(process.parent);
     }
     // A parent that was running before the capture began is the sample, unless it is the machine's.
-    let is_root = |row: &&Row| !is_machines(row.program) && (parents.is_empty() || parents.contains(row.id));
+    let is_root = |row: &&Row| !background::is_program(row.program) && (parents.is_empty() || parents.contains(row.id));
     roots.extend(rows.iter().filter(is_root).map(|row| row.id));
     // The capture was filtered to a process that has the name of one of the machine's.
     if roots.is_empty() {
@@ -156,15 +143,21 @@ pub fn read(grid: &Grid, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
             let (command, is_child) = (process.command, members.contains(process.parent));
             if (is_child || members.contains(process.id)) && report.run.actor(process.id).is_none() {
                 members.insert(process.id);
-                start(&mut report, process);
-                // What started the first process is the analyst, whose command counts only for what it tells a host to do.
-                if is_child { report.add(Kind::Command, command) } else { report.add_launch(command) }
+                if is_child && report.run.actor(process.parent).is_some() {
+                    report.add_child(process);
+                } else {
+                    start(&mut report, process);
+                    report.add_launch(command);
+                }
             }
         } else if members.contains(row.id) {
             report.run.act_as(report.run.actor(row.id));
             let is_folder = row.field("Options") == Some("Directory");
             for (kind, subject) in row.events() {
-                report.record(if is_folder && kind == Kind::FileWrite { Event::FolderMade } else { Event::Plain(kind) }, subject);
+                report.record(
+                    if is_folder && kind == Kind::FileWrite { Event::FolderMade } else { Event::Plain(kind) },
+                    subject,
+                );
             }
             if row.is_crash() {
                 report.run.crash();

@@ -44,7 +44,8 @@ impl Report<'_> {
         let is_silent = self.run.apis().next().is_some() && own.is_empty() && !self.run.apis().any(is_networking);
         // Code in a process that was not watched logs no calls. So once the sample has spread, its silence counts only
         // where the background made requests to servers whose addresses the report does not give.
-        let is_explained = !self.run.has_spread() || (others.is_empty() && self.run.has_background(|kind| kind == Kind::Url));
+        let is_explained =
+            !self.run.has_spread() || (others.is_empty() && self.run.has_background(|kind| kind == Kind::Url));
         for address in addresses {
             let is_local = Kind::Host.attribute(&address).is_none();
             if !own.contains(&address) && (is_local || others.contains(&address) || (is_silent && is_explained)) {

@@ -76,12 +76,13 @@ fn read_processes(report: &mut Report, root: &Object) {
     for (position, process) in root.select("processes").into_iter().map(Json::object).enumerate() {
         let [id, parent, image] = ["pid", "ppid", "image"].map(|key| process.text(key).unwrap_or_default());
         let command = process.texts("cmd").join(" ");
-        report.run.start(Started { id: &id, parent: &parent, program: &image, command: &command });
+        let started = Started { id: &id, parent: &parent, program: &image, command: &command };
         // The first is the sandbox starting the sample, which other sandboxes do not count as the sample's doing.
         if position == 0 && root.has("task") {
+            report.run.start(started);
             report.add_launch(&command);
         } else {
-            report.add(Kind::Command, command);
+            report.add_child(started);
             report.add(Kind::Process, image);
         }
     }
@@ -114,11 +115,9 @@ fn read_signatures(report: &mut Report, root: &Object) {
             report.run.act_as(indicator.text("procid").and_then(|number| report.run.actor(ids.get(&number)?)));
             // A value that was set comes with its data.
             let subject = indicator.text("ioc").unwrap_or_default();
-            report.add_described(
-                EVENTS,
-                indicator.text("description"),
-                subject.split(" = ").next().unwrap_or_default(),
-            );
+            if let Some(kind) = super::described(EVENTS, &indicator) {
+                report.add(kind, subject.split(" = ").next().unwrap_or_default());
+            }
         }
     }
     root.texts("analysis.ttp").chain(root.texts("signatures.ttp")).for_each(|id| report.state_technique(&id, ""));

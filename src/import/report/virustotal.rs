@@ -76,7 +76,8 @@ pub(super) fn read<'a>(root: &Object, rules: &'a RuleSet) -> Option<Report<'a>> 
 
 /// The `name` of a process is its command line.
 fn read_processes(report: &mut Report, behaviour: &Object) {
-    let mut waiting: Vec<_> = behaviour.select("processes_tree").into_iter().rev().map(|it| (it, String::new(), 0)).collect();
+    let mut waiting: Vec<_> =
+        behaviour.select("processes_tree").into_iter().rev().map(|it| (it, String::new(), 0)).collect();
     while let Some((process, parent, depth)) = waiting.pop() {
         let process = process.object();
         let [id, command] = ["process_id", "name"].map(|key| process.text(key).unwrap_or_default());
@@ -91,7 +92,9 @@ fn read_processes(report: &mut Report, behaviour: &Object) {
 
 fn is_behaviour(object: &Object) -> bool {
     let fields = FIELDS.iter().filter_map(|(path, _)| path.split('.').next());
-    fields.chain(["sandbox_name", "services_created", "ip_traffic", "mitre_attack_techniques", "signature_matches"]).any(|key| object.has(key))
+    fields
+        .chain(["sandbox_name", "services_created", "ip_traffic", "mitre_attack_techniques", "signature_matches"])
+        .any(|key| object.has(key))
 }
 
 /// No field gives the file's name, and each sandbox chooses its own. It shows in the first process, or by its folder.

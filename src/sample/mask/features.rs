@@ -71,7 +71,8 @@ impl Mask {
         digest.iter_mut().flat_map(|list| &mut list.values).for_each(|text| self.apply(text));
         hidden.iter_mut().for_each(|hidden| self.apply(&mut hidden.text));
         if let Some(Course { processes, background, activity: _, crashed: _, background_count: _ }) = course {
-            let quoted = processes.iter_mut().flat_map(|Process { title, command, depth: _, behaviours: _ }| [title, command]);
+            let quoted =
+                processes.iter_mut().flat_map(|Process { title, command, depth: _, behaviours: _ }| [title, command]);
             quoted.chain(background).for_each(|text| self.apply(text));
         }
         let Claims { configuration, signatures, families: _ } = claims;

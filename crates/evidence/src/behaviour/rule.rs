@@ -135,7 +135,10 @@ pub(super) fn parse(text: &str) -> Result<Vec<Rule>, RuleError> {
 fn rule(document: &Yaml) -> Result<Rule, RuleError> {
     let field = |of: &'_ Yaml, key: &str| of.error(format!("\"{key}\" is missing here"));
     if let Some(second) = document.entries().filter(|(key, _)| *key == "rule").nth(1) {
-        return Err(RuleError::at(second.1.line.saturating_sub(1).max(1), "a second rule starts here; put a line of --- before it"));
+        return Err(RuleError::at(
+            second.1.line.saturating_sub(1).max(1),
+            "a second rule starts here; put a line of --- before it",
+        ));
     }
     let rule = document.get("rule").ok_or_else(|| field(document, "rule"))?;
     let [meta, features] = ["meta", "features"].map(|key| rule.get(key).ok_or_else(|| field(rule, key)));
@@ -160,7 +163,9 @@ fn rule(document: &Yaml) -> Result<Rule, RuleError> {
     let top = namespace.split('/').next().unwrap_or_default();
     // An entry reads `Tactic::Technique [ID]`, or is the id alone.
     let id = |entry: &str| entry.rsplit('[').next().unwrap_or(entry).trim_end_matches(']').trim().to_owned();
-    if let Some((wrong, entries)) = meta.texts("att&ck").map(id).find(|id| !attack::is_possible(id)).zip(meta.get("att&ck")) {
+    if let Some((wrong, entries)) =
+        meta.texts("att&ck").map(id).find(|id| !attack::is_possible(id)).zip(meta.get("att&ck"))
+    {
         return Err(entries.error(format!("\"{wrong}\" is no id of an ATT&CK technique, as T1055 and T1055.012 are")));
     }
     let techniques = meta.texts("att&ck").map(id).map(|id| attack::current(&id).to_owned()).unique().collect_vec();

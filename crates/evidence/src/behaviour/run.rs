@@ -187,7 +187,8 @@ impl<'a> Run<'a> {
 
     /// Whether the sample started or entered another process.
     pub fn has_spread(&self) -> bool {
-        self.tree.len() > 1 || self.events.keys().any(|(event, _)| matches!(event.kind(), Kind::Command | Kind::Process))
+        self.tree.len() > 1
+            || self.events.keys().any(|(event, _)| matches!(event.kind(), Kind::Command | Kind::Process))
     }
 
     /// Takes in a symbol that the file imports, for the rules that name its library too.

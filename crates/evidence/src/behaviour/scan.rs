@@ -394,7 +394,8 @@ impl<'a> Scan<'a> {
         for meta in rules.filter(|rule| !self.found.contains_key(&(*rule, false))).map(meta) {
             let clue = |entry: &&str| {
                 let id = entry.split(' ').next()?;
-                let title = || attack::name(id).map_or_else(|| shorten(entry, LONGEST_CLUE), |name| format!("{id} {name}"));
+                let title =
+                    || attack::name(id).map_or_else(|| shorten(entry, LONGEST_CLUE), |name| format!("{id} {name}"));
                 meta.stated_by.iter().any(|own| own == attack::current(id)).then(|| format!("it states {}", title()))
             };
             let site = Site { clues: stated.iter().filter_map(clue).unique().collect(), ..Site::default() };

@@ -93,10 +93,11 @@ impl Stage {
         }
     }
 
-    fn of(behaviour: &Behaviour) -> Option<Self> {
+    pub(super) fn of(behaviour: &Behaviour) -> Option<Self> {
         let is_among = |names: &[&str]| behaviour.built_in && names.contains(&behaviour.rule.as_str());
         Some(match behaviour.tactic.as_str() {
             _ if is_among(&DROPS) => Self::Drops,
+            _ if is_among(&["send data in HTTP requests"]) => Self::Contact,
             _ if is_among(&CHANGES) || is_among(&ROUTINE) => return None,
             "Initial Access" => Self::Arrival,
             "Execution" | "Privilege Escalation" => Self::Execution,

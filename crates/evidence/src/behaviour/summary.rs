@@ -35,7 +35,8 @@ pub fn leading(roles: &[Role]) -> Option<&Role> {
 pub(super) fn weight(behaviour: &Behaviour) -> impl Ord + use<> {
     let tactic = WEIGHTIEST.iter().position(|tactic| *tactic == behaviour.tactic).unwrap_or(WEIGHTIEST.len());
     let is_plain = behaviour.techniques.is_empty();
-    (behaviour.built_in, !is_defining(&behaviour.rule), !story::is_deed(behaviour), tactic, is_plain)
+    let is_minor = !story::is_deed(behaviour) || story::Stage::of(behaviour).is_none();
+    (behaviour.built_in, !is_defining(&behaviour.rule), is_minor, tactic, is_plain)
 }
 
 /// The lines that come before the story. The first is the headline.

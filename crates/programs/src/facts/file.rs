@@ -132,7 +132,8 @@ pub(super) fn add_strings(scan: &mut Scan, image: &Image, libraries: &FxHashMap<
 /// Whether a text is a domain in lower case, with or without a port.
 fn is_domain(text: &str) -> bool {
     let name = text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(text, |(name, _)| name);
-    let is_label = |label: &str| !label.is_empty() && label.bytes().all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+    let is_label =
+        |label: &str| !label.is_empty() && label.bytes().all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'-'));
     name.rsplit_once('.').is_some_and(|(rest, end)| {
         rest.len() > 3 && DOMAINS.split(' ').any(|known| known == end) && rest.split('.').all(is_label)
     }) && !name.starts_with("java")

@@ -106,7 +106,8 @@ fn command(language: Language, line: &[Placed], source: Option<&str>) -> Option<
         return source.map(|source| source.trim().to_owned());
     }
     let tokens = line.iter().map(|placed| placed.token);
-    let is_launcher = |token: &Token| token.kind == Kind::Name && LAUNCHERS.split(' ').any(|it| it.eq_ignore_ascii_case(&token.text));
+    let is_launcher =
+        |token: &Token| token.kind == Kind::Name && LAUNCHERS.split(' ').any(|it| it.eq_ignore_ascii_case(&token.text));
     let call = tokens.skip_while(|token| !is_launcher(token)).take_while(|token| token.syntax() != ")");
     Some(call.filter(|token| token.kind == Kind::Text).map(|token| &token.text).join(" ")).filter(|it| !it.is_empty())
 }

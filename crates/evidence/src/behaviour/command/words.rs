@@ -5,6 +5,9 @@ use std::mem::take;
 /// How far a closing bracket is sought, to tell `{default}` or `(x86)` from a block of commands.
 const LONGEST_BRACKET: usize = 80;
 
+/// How far the end of such a block is sought.
+const LONGEST_BLOCK: usize = 1024;
+
 #[derive(Default)]
 struct Cutter {
     statements: Vec<Vec<String>>,
@@ -46,6 +49,10 @@ impl Cutter {
     }
 }
 
+fn is_closed(rest: &str) -> bool {
+    rest.bytes().take(LONGEST_BLOCK).any(|byte| matches!(byte, b')' | b'}'))
+}
+
 pub(super) fn statements(line: &str) -> Vec<Vec<String>> {
     let (mut cutter, mut rest) = (Cutter::default(), line);
     while let Some(sign) = rest.chars().next() {
@@ -73,6 +80,8 @@ pub(super) fn statements(line: &str) -> Vec<Vec<String>> {
                 cutter.end_word();
                 cutter.is_redirected = true;
             }
+            // A password may hold a bracket that nothing closes.
+            '(' | '{' if last.is_some_and(|last| last != '$') && !is_closed(rest) => cutter.push(written),
             '(' | '{' => {
                 let inside = rest.bytes().take(LONGEST_BRACKET).position(|it| matches!(it, b')' | b'}' | b' '));
                 let end = inside.filter(|&end| !rest[end..].starts_with(' '));

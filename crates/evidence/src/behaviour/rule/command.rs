@@ -20,7 +20,8 @@ impl CommandPattern {
     pub fn new(text: &str) -> Self {
         let text = text.to_lowercase();
         let mut words = text.split_whitespace();
-        let programs = words.next().unwrap_or_default().split('|').map(|name| usual_name(name.trim_end_matches(".exe")));
+        let programs =
+            words.next().unwrap_or_default().split('|').map(|name| usual_name(name.trim_end_matches(".exe")));
         let word = |word: &str| Word {
             is_forbidden: word.starts_with('!'),
             choices: word.trim_start_matches('!').split('|').map(str::to_owned).collect(),
@@ -46,7 +47,7 @@ impl CommandPattern {
 
 /// An option may be written with a slash or dashes, and may have its value joined to it.
 fn is_argument(pattern: &str, argument: &str) -> bool {
-    match pattern.strip_prefix('-') {
+    match pattern.strip_prefix("--").or(pattern.strip_prefix('-')) {
         Some(name) => option(argument).is_some_and(|given| {
             is_like(name, given) || given.split_once([':', '=']).is_some_and(|(given, _)| is_like(name, given))
         }),

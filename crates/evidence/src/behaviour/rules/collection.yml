@@ -267,7 +267,6 @@ rule:
     namespace: collection
     scopes: {static: file, dynamic: call}
     att&ck: [T1119]
-    stemma/stated-by: [T1119]
   features:
     - command: dir|get-childitem|forfiles|xcopy|robocopy|find *.doc*|*.xls*|*.pdf -s|-recurse|-name|-iname
 ---

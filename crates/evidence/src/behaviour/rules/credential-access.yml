@@ -60,7 +60,7 @@ rule:
     name: decrypt secrets protected by Windows
     namespace: credential-access
     scopes: {static: function, dynamic: call}
-    att&ck: [T1555]
+    att&ck: [T1140]
   features:
     - or: [api: CryptUnprotectData, api: System.Security.Cryptography.ProtectedData::Unprotect]
 ---
@@ -279,13 +279,15 @@ rule:
   meta:
     name: read cached domain credentials
     namespace: credential-access
-    scopes: {static: file, dynamic: call}
+    scopes: {static: function, dynamic: call}
     att&ck: [T1003.005]
     stemma/stated-by: [T1003.005]
   features:
     - or:
       - command: '* lsadump::cache*'
-      - string: /\\SECURITY\\Cache\\NL\$/i
+      - and:
+        - string: /\\SECURITY\\Cache\\NL\$/i
+        - not: [match: registry change]
 ---
 rule:
   meta:
@@ -313,7 +315,6 @@ rule:
     namespace: credential-access
     scopes: {static: file, dynamic: call}
     att&ck: [T1552.001]
-    stemma/stated-by: [T1552.001]
   features:
     - or:
       - command: findstr|select-string|grep *passw*|*cpassword* -*s*|-*r*|-path|-pattern
@@ -325,7 +326,6 @@ rule:
     namespace: credential-access
     scopes: {static: file, dynamic: call}
     att&ck: [T1552.002]
-    stemma/stated-by: [T1552.002]
   features:
     - or:
       - command: reg query -f *pass*|*pwd*
@@ -374,7 +374,6 @@ rule:
     namespace: credential-access
     scopes: {static: function, dynamic: call}
     att&ck: [T1556]
-    stemma/stated-by: [T1556, T1556.002, T1556.008]
   features:
     - or:
       - and:

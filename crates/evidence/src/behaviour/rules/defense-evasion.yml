@@ -426,7 +426,7 @@ rule:
       - or: [api: ClearEventLog, api: EvtClearLog, api: Clear-EventLog, api: System.Diagnostics.EventLog::Clear]
       - command: wevtutil cl|clear-log
       - command: clear-eventlog|remove-eventlog
-      - command: wmic nteventlog cleareventlog
+      - command: wmic nteventlog cl*
       - and:
         - string: /\.ClearLog\(|\.ClearEventLog\(/i
         - not: [match: data call]
@@ -797,7 +797,6 @@ rule:
     namespace: defense-evasion
     scopes: {static: file, dynamic: call}
     att&ck: [T1140]
-    stemma/stated-by: [T1140]
   features:
     - or:
       - command: certutil -decode|-decodehex
@@ -1084,7 +1083,7 @@ rule:
     att&ck: [T1218.008]
     stemma/stated-by: [T1218.008]
   features:
-    - command: odbcconf *regsvr*|-f
+    - command: odbcconf -a|-f
 ---
 rule:
   meta:
@@ -1112,12 +1111,10 @@ rule:
     namespace: defense-evasion
     scopes: {static: file, dynamic: call}
     att&ck: [T1218]
-    stemma/stated-by: [T1218]
   features:
     - or:
       - command: register-cimprovider -path
       - command: infdefaultinstall *.inf
-      - command: verclsid -c
       - command: wuauclt -updatedeploymentprovider
       - command: diskshadow -s
       - command: presentationhost *.xbap
@@ -1166,7 +1163,6 @@ rule:
     namespace: defense-evasion
     scopes: {static: file, dynamic: call}
     att&ck: [T1202]
-    stemma/stated-by: [T1202]
   features:
     - or:
       - command: forfiles -c
@@ -1190,7 +1186,6 @@ rule:
     namespace: defense-evasion
     scopes: {static: file, dynamic: call}
     att&ck: [T1006]
-    stemma/stated-by: [T1006]
   features:
     - or:
       - command: esentutl -vss
@@ -1271,7 +1266,6 @@ rule:
     namespace: defense-evasion
     scopes: {static: file, dynamic: call}
     att&ck: [T1036.004]
-    stemma/stated-by: [T1036.004]
   features:
     - or:
       - command: schtasks -create *windows*update*|*microsoft*update*|win32times|svchost
@@ -1283,7 +1277,6 @@ rule:
     namespace: defense-evasion
     scopes: {static: file, dynamic: call}
     att&ck: [T1036.008]
-    stemma/stated-by: [T1036.008]
   features:
     - command: rundll32|regsvr32 *.jpg*|*.png*|*.gif*|*.txt,*|*.pdf,*|*.dat,* !*.dll*
 ---
@@ -1293,7 +1286,6 @@ rule:
     namespace: defense-evasion
     scopes: {static: unsupported, dynamic: call}
     att&ck: [T1027.010]
-    stemma/stated-by: [T1027.010]
   features:
     - call:
       - and:
@@ -1308,3 +1300,17 @@ rule:
     att&ck: [T1497.003]
   features:
     - command: ping 127.0.0.1|localhost -n
+---
+rule:
+  meta:
+    name: set up a virtual machine or subsystem
+    namespace: defense-evasion
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1564.006]
+    stemma/stated-by: [T1564.006]
+  features:
+    - or:
+      - command: vboxmanage startvm|createvm
+      - command: wsl -install|-import
+      - command: dism|enable-windowsoptionalfeature *subsystem-linux*|*microsoft-hyper-v* !-disable-feature
+      - command: new-vm

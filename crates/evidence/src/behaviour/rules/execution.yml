@@ -144,6 +144,7 @@ rule:
       - instruction:
         - or: [api: LoadLibrary, api: LoadLibraryEx, api: LdrLoadDll, api: LdrGetProcedureAddress]
 ---
+# Impacket's wmiexec has each command's output written to such a file.
 rule:
   meta:
     name: use WMI
@@ -169,6 +170,8 @@ rule:
         - and:
           - or: [api: CoCreateInstance, api: CoCreateInstanceEx]
           - string: /4590F811-1D3A-11D0-891F-00AA004B2E24/i
+      - command: scrcons -embedding
+      - command: '> \\127.0.0.1\admin$\__*'
 ---
 rule:
   meta:
@@ -314,8 +317,20 @@ rule:
     namespace: execution
     scopes: {static: file, dynamic: call}
     att&ck: [T1505.001]
-    stemma/stated-by: [T1505.001]
   features:
     - and:
       - string: /\b(xp_cmdshell|sp_OACreate|sp_procoption|sp_addextendedproc)\b|clr enabled/i
       - not: [match: data call]
+---
+rule:
+  meta:
+    name: drive Office through COM
+    namespace: execution
+    scopes: {static: file, dynamic: call}
+    att&ck: [T1559.001]
+  features:
+    - or:
+      - command: excel|winword|outlook|powerpnt -embedding
+      - and:
+        - string: /(ComObject|CreateObject|ActiveXObject)[ (]+["']?(Excel|Word|Outlook)\.Application/i
+        - not: [match: data call]

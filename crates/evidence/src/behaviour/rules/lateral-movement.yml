@@ -188,3 +188,15 @@ rule:
       - and:
         - string: /\btscon(\.exe)? +\d+ +/dest/i
         - not: [match: data call]
+---
+rule:
+  meta:
+    name: share a folder
+    namespace: lateral-movement
+    scopes: {static: function, dynamic: call}
+    att&ck: [T1021.002]
+  features:
+    - or:
+      - api: NetShareAdd
+      - command: net share *=*
+      - command: new-smbshare

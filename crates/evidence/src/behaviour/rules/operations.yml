@@ -112,6 +112,7 @@ rule:
       - call:
         - and:
           - match: file change
+          - not: [match: have a file deleted or replaced at restart]
           - string: /^([a-z]:|%\w+%)\\.*(\.exe|\.dll|\.sys|\.scr|\.bat|\.cmd|\.ps1|\.vbs|\.hta)$/i
       - and:
         - basic block:
@@ -203,13 +204,16 @@ rule:
           api: TransactNamedPipe, api: WaitNamedPipe, api: mkfifo, api: System.IO.Pipes.NamedPipeServerStream::ctor,
           api: System.IO.Pipes.NamedPipeClientStream::ctor]
 ---
+# Windows's own libraries call DeviceIoControl in most runs.
 rule:
   meta:
     name: send control codes to a driver
     namespace: operations
     scopes: {static: function, dynamic: call}
   features:
-    - or: [api: DeviceIoControl, api: FilterSendMessage]
+    - or:
+      - api: FilterSendMessage
+      - instruction: [api: DeviceIoControl]
 ---
 rule:
   meta:
@@ -456,3 +460,12 @@ rule:
       - match: raw disk
       - or: [api: CreateFile, api: NtCreateFile, api: NtOpenFile, api: WriteFile, api: ReadFile, api: open, api: open64,
           api: openat, api: fopen, api: fopen64]
+---
+rule:
+  meta:
+    name: parse the headers of a PE file
+    namespace: operations
+    scopes: {static: function, dynamic: unsupported}
+    att&ck: [T1129]
+  features:
+    - and: [number: 0x5A4D = MZ, number: 0x4550 = PE]

@@ -136,6 +136,9 @@ rule:
       - and:
         - match: registry change
         - string: /\\Services\\[^\\]+\\(FailureCommand|FailureActions)$/i
+      - and:
+        - match: registry change
+        - string: /\\Services\\[^\\]+\\Security\\Security$/i
 ---
 rule:
   meta:
@@ -192,6 +195,7 @@ rule:
         - string: /__FilterToConsumerBinding|(CommandLine|ActiveScript)EventConsumer/i
         - not: [match: data call]
       - command: mofcomp *.mof
+      - command: scrcons -embedding
 ---
 rule:
   meta:
@@ -419,12 +423,17 @@ rule:
   meta:
     name: add an agent to a mail server
     namespace: persistence
-    scopes: {static: file, dynamic: call}
+    scopes: {static: function, dynamic: call}
     att&ck: [T1505.002]
     stemma/tasks: [maintPersist]
     stemma/stated-by: [T1505.002]
   features:
-    - command: install-transportagent|enable-transportagent
+    - or:
+      - command: install-transportagent|enable-transportagent
+      - call:
+        - and:
+          - match: file change
+          - string: /\\TransportRoles\\(Shared\\agents\.config|agents\\.*\.dll)$/i
 ---
 rule:
   meta:
@@ -452,7 +461,7 @@ rule:
       - and:
         - match: registry change
         - string: /\\(exe|txt|bat|com|html?|reg)file\\+shell\\+open\\+command/i
-      - command: assoc|ftype *=*
+      - command: assoc|ftype .*=*|*file=*
 ---
 rule:
   meta:
@@ -500,6 +509,7 @@ rule:
           - match: file change
           - string: /\\System32\\(sethc|utilman|osk|magnify|narrator|displayswitch|atbroker)\.exe$/i
       - command: copy|move|ren|takeown|icacls|copy-item *sethc.exe|*utilman.exe|*\osk.exe
+      - command: cmd|powershell sethc.exe|utilman.exe|osk.exe
 ---
 rule:
   meta:
@@ -689,7 +699,6 @@ rule:
         - match: registry change
         - string: /\bServerLevelPluginDll\b|\\Services\\[^\\]+\\Performance\\Library$|\\MSDTC\\+MTxOCI\\+Oracle/i
       - command: dnscmd -serverlevelplugindll
-      - command: sc config binpath=*
 ---
 rule:
   meta:

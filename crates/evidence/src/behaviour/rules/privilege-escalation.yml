@@ -68,7 +68,6 @@ rule:
     name: ask to run as administrator
     namespace: privilege-escalation
     scopes: {static: function, dynamic: call}
-    att&ck: [T1548]
   features:
     - or:
       - and:

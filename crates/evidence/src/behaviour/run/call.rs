@@ -10,7 +10,7 @@ use crate::{background, text::shorten, vocabulary::Kind};
 const LONGEST_ARGUMENT: usize = 160;
 /// Parts of the names of numbers that could be anything, so that a rule must not take them for its flags.
 const INCIDENTAL: &str = "handle address size length bytes old offset socket index routine parameter count time_low \
-    processid process_id threadid thread_id stack";
+    processid process_id threadid thread_id stack track reg_type";
 /// The handle by which a process names itself, in 32 and in 64 bits.
 const OWN_PROCESS: [u64; 2] = [u32::MAX as u64, u64::MAX];
 
