@@ -71,7 +71,7 @@ pageTest("the story leads, and the process tree and the background are a click a
 
 pageTest("one program is answered on the first drop, as the command answers it", async (page) => {
   await drop(page, [program]);
-  await page.getByText("Its code can read environment variables").waitFor();
+  await page.getByText("Its code can read environment variables").first().waitFor();
   assert.deepEqual((await shown(page)).samples, JSON.parse(stemma("identify", program, "--json")).samples);
 });
 

@@ -55,7 +55,7 @@ impl Course {
             (_, true) => "It crashed, and did nothing before that.",
             (Activity::Wary, false) => "It stopped after checking for a sandbox or a debugger, and did nothing else.",
             (Activity::Idle, false) => {
-                "It did nothing in this run: it wrote nothing, started nothing and contacted no one."
+                "It did nothing in this run: no change, no new process and no contact is recorded."
             }
         })
     }

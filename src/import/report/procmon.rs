@@ -13,8 +13,8 @@ use crate::{
     table::Grid,
 };
 
-/// Exit codes from here on are those of exceptions.
-const FIRST_EXCEPTION: u32 = 0xC000_0000;
+/// The exit codes of exceptions.
+const EXCEPTIONS: std::ops::Range<u32> = 0xC000_0000..0xD000_0000;
 /// The one among them that only means that its console was closed.
 const CONTROL_C_EXIT: u32 = 0xC000_013A;
 
@@ -87,7 +87,7 @@ impl<'a> Row<'a> {
     fn is_crash(&self) -> bool {
         let status = self.field("Exit Status").filter(|_| self.operation == "Process Exit");
         let status = status.and_then(|status| status.parse::<i64>().ok()).map(|status| status as u32);
-        status.is_some_and(|status| status >= FIRST_EXCEPTION && status < 0xD000_0000 && status != CONTROL_C_EXIT)
+        status.is_some_and(|status| EXCEPTIONS.contains(&status) && status != CONTROL_C_EXIT)
     }
 }
 

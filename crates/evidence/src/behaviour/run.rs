@@ -40,14 +40,26 @@ pub struct Run<'a> {
     tree: Tree,
     actor: Option<Actor>,
     crashed: bool,
+    has_dropped: bool,
 }
 
 impl<'a> Run<'a> {
     /// Starts on a run.
     pub fn new(rules: &'a RuleSet, target: Target) -> Self {
         let source = if target.format.is_some() { Source::RunOfFile } else { Source::Run };
-        let (calls, logged, events, background, tree, actor, crashed) = Default::default();
-        Self { rules, scan: Scan::new(rules, source, target), calls, logged, events, background, tree, actor, crashed }
+        let (calls, logged, events, background, tree, actor, crashed, has_dropped) = Default::default();
+        Self {
+            rules,
+            scan: Scan::new(rules, source, target),
+            calls,
+            logged,
+            events,
+            background,
+            tree,
+            actor,
+            crashed,
+            has_dropped,
+        }
     }
 
     /// What ready-made attributes show, for a sample whose file told no more.
@@ -138,6 +150,7 @@ impl<'a> Run<'a> {
 
     /// Takes in what a summary lists, or what a report knows of the file itself.
     pub fn event(&mut self, kind: Kind, value: &str) {
+        self.has_dropped |= matches!(kind, Kind::DropExtension | Kind::DropType);
         let fact = match kind {
             Kind::String => Fact::String(value),
             Kind::Import => Fact::Name(Field::Import, value),
@@ -204,12 +217,12 @@ impl<'a> Run<'a> {
 
     /// Gives all that matched, with the digest and the course. `stated` is as for [`Scan::finish`].
     pub fn finish(mut self, stated: &[&str]) -> Observed {
-        let (digest, has_spread) = (self.digest(), self.has_spread());
+        let (digest, has_acted) = (self.digest(), self.has_dropped || self.has_spread());
         let has_run = self.tree.len() + self.logged.len() + self.events.len() + self.background.len() > 0;
         self.match_events();
         let observed = Observed { digest, ..self.scan.finish(stated) };
         let is_check = |id: &String| id.starts_with("T1497") || id == "T1622";
-        let activity = if has_spread || observed.findings().any(|it| it.basis != Basis::CanDo && story::is_deed(it)) {
+        let activity = if has_acted || observed.findings().any(|it| it.basis != Basis::CanDo && story::is_deed(it)) {
             Activity::Active
         } else if observed.findings().any(|it| it.basis == Basis::Did && it.techniques.iter().any(is_check)) {
             Activity::Wary

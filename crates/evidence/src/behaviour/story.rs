@@ -147,6 +147,7 @@ impl Story {
     /// The story of a sample that lies within these wrappers, the outermost first.
     pub fn new(observed: &Observed, wrappers: &[&str]) -> Self {
         let mut story = Self::default();
+        let has_written = observed.findings().any(|it| it.basis == Basis::Did && it.rule == "write to files");
         for stage in Stage::ALL {
             let found = observed.findings().filter(|it| Stage::of(it) == Some(stage));
             let found = found.sorted_by_cached_key(|it| summary::weight(it)).collect_vec();
@@ -159,7 +160,8 @@ impl Story {
             };
             let text = match sentences(&found) {
                 text if !text.is_empty() => text,
-                _ if !details.is_empty() => lead.to_owned(),
+                // A copy that is shared without evidence has the behaviour, and not the files.
+                _ if !details.is_empty() || (stage == Stage::Drops && has_written) => lead.to_owned(),
                 _ => {
                     story.not_seen.push(stage);
                     continue;
