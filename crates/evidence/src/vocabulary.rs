@@ -236,9 +236,12 @@ impl Collector {
 
     /// Adds a value as some tool wrote it, unless it is a machine's usual background.
     pub fn add(&mut self, kind: Kind, value: &str) {
-        if background::includes(kind, value) {
-            return;
+        if !background::includes(kind, value) {
+            self.add_any(kind, value);
         }
+    }
+
+    fn add_any(&mut self, kind: Kind, value: &str) {
         let masked = (kind.may_name_files() && !self.own_names.is_empty()).then(|| {
             let lower = unicode::composed(value.to_lowercase()).into_owned();
             self.own_names.iter().fold(lower, |value, name| name.mask(kind, value))
@@ -269,7 +272,8 @@ impl Collector {
     pub fn add_ready_made(&mut self, attribute: &str) {
         match parse(attribute) {
             Some((Kind::Import, value)) => self.add(Kind::Import, ordinals::respelt(value).as_deref().unwrap_or(value)),
-            Some((kind, value)) => self.add(kind, value),
+            // Whoever made the list chose its attributes, so none is taken for background.
+            Some((kind, value)) => self.add_any(kind, value),
             None if attribute.trim().is_empty() => {}
             None => self.insert(View::Given, attribute.to_owned()),
         }
