@@ -50,3 +50,14 @@ fn rules_are_loaded_named_when_skipped_and_refused_when_wrong() {
         assert!(code == Some(2) && errors.contains(message), "{errors}");
     }
 }
+
+#[test]
+fn a_table_of_one_column_is_refused_with_that_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.elf"), project_file("tests/fixtures/programs/native/x86.elf")).unwrap();
+    fs::write(folder.path().join("one.csv"), "sample\na.elf\n").unwrap();
+    for words in ["lineage a.elf --dates one.csv", "identify a.elf --library a.elf --labels one.csv"] {
+        let (code, _, errors) = stemma(folder.path(), words);
+        assert!(code == Some(2) && errors.contains("one.csv: this has only one column"), "{errors}");
+    }
+}

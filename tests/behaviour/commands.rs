@@ -114,3 +114,13 @@ fn mistakes_in_rules_are_named() {
     }
     assert!(cause(rule("r", "function/call", "os: windoze")).starts_with("line 6: \"windoze\" is no value of \"os\""));
 }
+
+#[test]
+fn a_bare_domain_is_a_host_in_a_program_that_looks_names_up() {
+    let hosts = |call: &str| {
+        let script =
+            format!("#!/usr/bin/env python3\nimport socket\nc = ['updates.example.net', 'notes.txt']\n{call}(c[0])\n");
+        observe(script, &[]).digest.into_iter().flat_map(|list| list.values).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(["socket.gethostbyname", "print"].map(hosts), ["updates.example.net", ""]);
+}

@@ -23,6 +23,13 @@ fn only_the_processes_that_started_in_the_capture_are_the_samples() {
 }
 
 #[test]
+fn ids_that_a_spreadsheet_has_formatted_are_the_same() {
+    for id in ["3,100", "3.100", "3100.0", "3.1E+03"] {
+        assert_eq!(observe(log().replace("\"3100\"", &format!("\"{id}\"")), &[]), observe(log(), &[]), "{id}");
+    }
+}
+
+#[test]
 fn a_log_that_was_filtered_to_one_process_is_all_its_own() {
     for kept in ["firefox.exe", "svchost.exe"] {
         let text = log().lines().filter(|line| line.contains("PID\"") || line.contains(kept)).join("\n");

@@ -43,31 +43,37 @@ pageTest("the first screen's demo needs no library, and each behaviour opens to 
   await assertAccessible(page);
 });
 
-pageTest("the story leads, and the process tree and the background are a click away, after reopening too", async (page) => {
-  const check = async () => {
-    const stages = page.locator(".stages");
-    assert.match(await stages.innerText(), /Dropped files.*tracker\.exe.*Contact.*203\.0\.113\.9.*Not seen.*damage/s);
-    await page.getByText("Process tree: 2 processes").click();
-    const tree = page.getByRole("list", { name: "Processes" });
-    await tree.getByText("schedule a task").click();
-    assert.match(await tree.innerText(), /parcel\.exe \(process 3100\).*Scheduled Task.*schtasks\.exe \(process 3200\)/s);
-    assert.equal(await page.getByText("news.example.org").isVisible(), false);
-    await page.getByText("Set apart: 2 events").click();
-    await page.getByText("looked up news.example.org").waitFor();
-  };
-  await drop(page, [join(root, "tests/fixtures/inputs/procmon.csv")]);
-  await check();
-  await assertAccessible(page);
-  const saved = await download(page, "Save analysis");
-  await page.reload();
-  await idle(page);
-  await drop(page, [file("saved.json", saved)]);
-  await check();
-  const idleRun = { behavior: { apistats: { 1: { NtClose: 1 } } }, network: { hosts: ["8.8.8.8"] } };
-  await drop(page, [file("idle.json", JSON.stringify(idleRun))]);
-  await page.getByText("It did nothing in this run").waitFor();
-  assert.equal(await page.getByRole("heading", { name: "Indicators" }).count(), 0);
-});
+pageTest(
+  "the story leads, and the process tree and the background are a click away, after reopening too",
+  async (page) => {
+    const check = async () => {
+      const stages = page.locator(".stages");
+      assert.match(await stages.innerText(), /Dropped files.*tracker\.exe.*Contact.*203\.0\.113\.9.*Not seen.*damage/s);
+      await page.getByText("Process tree: 2 processes").click();
+      const tree = page.getByRole("list", { name: "Processes" });
+      await tree.getByText("schedule a task").click();
+      assert.match(
+        await tree.innerText(),
+        /parcel\.exe \(process 3100\).*Scheduled Task.*schtasks\.exe \(process 3200\)/s,
+      );
+      assert.equal(await page.getByText("news.example.org").isVisible(), false);
+      await page.getByText("Set apart: 2 events").click();
+      await page.getByText("looked up news.example.org").waitFor();
+    };
+    await drop(page, [join(root, "tests/fixtures/inputs/procmon.csv")]);
+    await check();
+    await assertAccessible(page);
+    const saved = await download(page, "Save analysis");
+    await page.reload();
+    await idle(page);
+    await drop(page, [file("saved.json", saved)]);
+    await check();
+    const idleRun = { behavior: { apistats: { 1: { NtClose: 1 } } }, network: { hosts: ["8.8.8.8"] } };
+    await drop(page, [file("idle.json", JSON.stringify(idleRun))]);
+    await page.getByText("It did nothing in this run").waitFor();
+    assert.equal(await page.getByRole("heading", { name: "Indicators" }).count(), 0);
+  },
+);
 
 pageTest("one program is answered on the first drop, as the command answers it", async (page) => {
   await drop(page, [program]);

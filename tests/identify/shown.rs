@@ -41,6 +41,8 @@ fn techniques_are_those_seen_stated_or_likely_at_the_threshold() {
     let shown = study.shown().unwrap();
     let [familiar, unfamiliar] = &shown.samples[..] else { panic!() };
     assert_eq!(ids(familiar), "T1486");
+    let names_family = |sample: &ShownSample| sample.summary.iter().any(|line| line.contains("family is likely A ("));
+    assert_eq!([familiar, unfamiliar].map(names_family), [true, false]);
     assert!(matches!(familiar.techniques[0].grounds[..], [Ground::Inferred(0.5..)]));
     let grounds = |id: &str| &unfamiliar.techniques.iter().find(|it| it.id == id).unwrap().grounds;
     assert_eq!(grounds("T1490")[0].text(), "did: delete shadow copies or backups");

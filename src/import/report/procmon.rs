@@ -91,6 +91,14 @@ impl<'a> Row<'a> {
     }
 }
 
+/// An id as the details write it, even after a spreadsheet has made it `3,100`, `3100.0` or `3.1E+03`.
+fn process_id(cell: &str) -> String {
+    match cell.parse::<f64>() {
+        Ok(number) if cell.contains(['e', 'E']) => format!("{number:.0}"),
+        _ => cell.trim_end_matches(".00").trim_end_matches(".0").chars().filter(char::is_ascii_digit).collect(),
+    }
+}
+
 /// The ids of the processes from which the sample's descend.
 fn roots<'a>(rows: &[Row<'a>]) -> FxHashSet<&'a str> {
     let started = rows.iter().filter_map(Row::started).filter(|it| !background::is_program(it.program));
@@ -119,8 +127,9 @@ pub fn read(grid: &Grid, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
         return Err(ReadError::Unusable(cause.to_owned()));
     };
     let (results, details) = (selection.optional(&["result"]), selection.optional(&["detail"]));
-    let rows = selection.records().map(|record| {
-        let [program, id, operation, path] = record.cells;
+    let ids: Vec<String> = selection.records().map(|record| process_id(record.cells[1])).collect();
+    let rows = selection.records().zip(&ids).map(|(record, id)| {
+        let [program, _, operation, path] = record.cells;
         let succeeded = results.is_none_or(|results| results.cell(record.row).eq_ignore_ascii_case("SUCCESS"));
         Row { program, id, operation, path, succeeded, detail: details.map_or("", |details| details.cell(record.row)) }
     });
