@@ -21,7 +21,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Arguments {
-    /// An analysis that `stemma discover --save` or the page wrote
+    /// A saved analysis that holds a table
     analysis: PathBuf,
     /// The variable that is set
     #[arg(long, value_name = "X")]

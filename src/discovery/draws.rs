@@ -26,7 +26,7 @@ impl Draws {
     /// Keeps evenly spaced ones of a model's graphs.
     pub(super) fn of(model: &Model, graphs: &[Graph]) -> Self {
         let parents = |(child, &family): (usize, &u32)| model.families[child].parents(family as usize).collect();
-        Self::new(spaced(graphs).map(|graph| graph.iter().enumerate().map(parents).collect()).collect())
+        Self::new(spaced(graphs, MOST_KEPT).map(|graph| graph.iter().enumerate().map(parents).collect()).collect())
     }
 
     /// Takes graphs on the same variables, each as every variable's parents.
@@ -40,7 +40,8 @@ impl Draws {
                 families[child].len() - 1
             })
         };
-        let graphs = spaced(&graphs).map(|graph| graph.iter().enumerate().map(&mut index).collect()).collect();
+        let graphs =
+            spaced(&graphs, MOST_KEPT).map(|graph| graph.iter().enumerate().map(&mut index).collect()).collect();
         Self { families, graphs }
     }
 
@@ -52,7 +53,14 @@ impl Draws {
     /// An equal share of each of several.
     pub(super) fn pool<'a>(all: impl Iterator<Item = &'a Self>) -> Self {
         let graphs = all.flat_map(Self::iter).collect_vec();
-        Self::new(spaced(&graphs).map(|graph| graph.iter().map(|parents| parents.to_vec()).collect()).collect())
+        Self::new(spaced(&graphs, MOST_KEPT).map(|graph| owned(graph)).collect())
+    }
+
+    /// As many graphs as these, of which a share comes from others.
+    pub(super) fn with_share_of(&self, others: &Self, share: f64) -> Self {
+        let (own, others) = (self.iter().collect_vec(), others.iter().collect_vec());
+        let taken = (share * own.len() as f64) as usize;
+        Self::new(spaced(&own, own.len() - taken).chain(spaced(&others, taken)).map(|graph| owned(graph)).collect())
     }
 
     /// The same graphs, in which each variable has the index that `places` gives it.
@@ -79,8 +87,12 @@ impl Draws {
     }
 }
 
-fn spaced<T>(all: &[T]) -> impl Iterator<Item = &T> {
-    let kept = all.len().min(MOST_KEPT);
+fn owned(graph: &Parents) -> Vec<Vec<usize>> {
+    graph.iter().map(|parents| parents.to_vec()).collect()
+}
+
+fn spaced<T>(all: &[T], most: usize) -> impl Iterator<Item = &T> {
+    let kept = all.len().min(most);
     (0..kept).map(move |index| &all[index * all.len() / kept])
 }
 

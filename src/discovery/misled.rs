@@ -4,7 +4,7 @@
 //! the rows count as. So a share of the result comes from orders that follow the beliefs alone. The data still choose
 //! the parents within each.
 
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
@@ -77,13 +77,7 @@ pub fn mixed(own: &Posterior, other: &Posterior) -> Posterior {
         let pairs = (0..own.names.len()).cartesian_product(0..own.names.len());
         let cells = pairs.filter_map(|(from, to)| Some(mix(own.ancestor(from, to)?, other.ancestor(from, to)?)));
         result.ancestry = Ancestry::new(own.ancestry.draws + other.ancestry.draws, cells);
-        let mut others = other.draws.iter();
-        let graphs = izip!(own.draws.iter(), 0_u32..).map(|(graph, index)| {
-            let is_others = (f64::from(index + 1) * SHARE).floor() > (f64::from(index) * SHARE).floor();
-            let graph = if is_others { others.next().unwrap_or(graph) } else { graph };
-            graph.into_iter().map(<[usize]>::to_vec).collect()
-        });
-        result.draws = Draws::new(graphs.collect());
+        result.draws = own.draws.with_share_of(&other.draws, SHARE);
     }
     result
 }

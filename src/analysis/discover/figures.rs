@@ -66,9 +66,10 @@ fn titled(title: &str, is_converged: bool) -> String {
     if is_converged { title.to_owned() } else { format!("{title} (not converged)") }
 }
 
-/// Writes an edge's probability, where there is room, before the label that it has.
+/// Writes an edge's probability, where there is room, before the label that it has. Beside one, 1.00 goes unsaid.
 fn labelled(edge: Edge, variables: usize) -> Edge {
-    let probability = if variables <= LABELLED_VARIABLES { format!("{:.2}", edge.weight) } else { String::new() };
+    let is_shown = variables <= LABELLED_VARIABLES && (edge.label.is_empty() || edge.weight < 0.995);
+    let probability = if is_shown { format!("{:.2}", edge.weight) } else { String::new() };
     Edge { label: format!("{probability} {}", edge.label).trim().to_owned(), ..edge }
 }
 

@@ -309,7 +309,7 @@ impl<'a> Run<'a> {
         if scorings.iter().any(|scoring| scoring.fits_badly()) {
             return Some(format!(
                 "The table has more dependence than the model can hold, so its {} rows count as about {:.0}. \
-                 Such a table can mislead about order, so only beliefs can make a direction sure.",
+                 Such a table can mislead about order, so its directions are left more to your beliefs.",
                 preview.rows,
                 (preview.rows as f64 / temperature).ceil()
             ));

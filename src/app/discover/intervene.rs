@@ -127,7 +127,7 @@ fn render(effect: &Effect) -> Html {
                 <PlotFigure plot={Rc::new(effect.plot())} name="effect" />
                 <Card title="Valid adjustment sets">
                     if effect.adjustments.is_empty() {
-                        <p>{ "No set is valid: in every graph, the outcome is a parent of what is set." }</p>
+                        <p>{ "No set is valid in more than a few of the graphs." }</p>
                     } else {
                         <Table label="Adjustment sets" {columns} rows={effect.adjustments.len()} {row} />
                     }

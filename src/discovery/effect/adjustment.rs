@@ -9,7 +9,7 @@ use crate::discovery::draws::{Parents, ancestors};
 /// So many of the commonest sets are tried in every graph.
 const MOST_TRIED: usize = 16;
 const MOST_LISTED: usize = 5;
-/// A set is not listed beside a subset that is valid in nearly as large a share of the graphs.
+/// A set is listed if it is valid in this much more of the graphs than any subset, and than none.
 const LEAST_GAIN: f64 = 0.03;
 
 /// One graph, as it bears on the effect of one variable on another.
@@ -119,7 +119,8 @@ pub fn valid_sets(graphs: &[Paths]) -> Vec<(Vec<usize>, f64)> {
     let tried = commonest.map(|(set, _)| (share(&set), set)).collect_vec();
     let is_needless = |(share, set): &(f64, Vec<usize>)| {
         let is_subset = |other: &[usize]| other.len() < set.len() && other.iter().all(|member| set.contains(member));
-        tried.iter().any(|(others_share, other)| is_subset(other) && *others_share > share - LEAST_GAIN)
+        *share < LEAST_GAIN
+            || tried.iter().any(|(others_share, other)| is_subset(other) && *others_share > share - LEAST_GAIN)
     };
     let listed = tried.iter().filter(|tried| !is_needless(tried)).sorted_by(|one, other| other.0.total_cmp(&one.0));
     listed.take(MOST_LISTED).map(|(share, set)| (set.clone(), *share)).collect()
