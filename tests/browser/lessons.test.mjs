@@ -35,9 +35,9 @@ pageTest(
       if (await page.getByRole("button", { name: "Next" }).isDisabled()) break;
       await step(page, headings.size % 2 ? "ArrowRight" : "PageDown");
     }
-    assert.equal(headings.size, 18);
+    assert.equal(headings.size, 21);
     await step(page, "ArrowLeft");
-    assert.match(fragment(page), /^#lessons\/5\?step=2/);
+    assert.match(fragment(page), /^#lessons\/6\?step=2/);
   },
 );
 
