@@ -121,11 +121,8 @@ pub fn View() -> Html {
                 {match tab {
                     Tab::Graph => html! {
                         <>
-                            <result::GraphView pair={pair.clone()} {on_pair} />
-                            <div class="columns">
-                                <questions::Questions />
-                                if let Some(pair) = pair { <profile::PairProfile {pair} /> }
-                            </div>
+                            <result::GraphView pair={pair.clone()} on_pair={&on_pair} />
+                            <UnderGraph {pair} {on_pair} />
                             <result::Remarks />
                         </>
                     },
@@ -137,6 +134,20 @@ pub fn View() -> Html {
                     Tab::Intervene => html! { <intervene::Panel {pair} {on_pair} /> },
                 }}
             </div>
+        </div>
+    }
+}
+
+/// The next questions, beside the chosen pair's plot.
+#[component]
+fn UnderGraph(PairProps { pair, .. }: &PairProps) -> Html {
+    if use_session().analysis().discover.result.is_none() {
+        return Html::default();
+    }
+    html! {
+        <div class="columns">
+            <questions::Questions />
+            if let Some(pair) = pair.clone() { <profile::PairProfile {pair} /> }
         </div>
     }
 }
