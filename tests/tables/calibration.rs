@@ -35,8 +35,8 @@ fn links_are_true_about_as_often_as_their_probability_says() {
     let kinds = [
         ("categories", 1.0, false, 0.09),
         ("measurements", 0.0, false, 0.04),
-        ("mixed", 0.5, false, 0.09),
-        ("mixed, with gaps", 0.5, true, 0.11),
+        ("mixed", 0.5, false, 0.08),
+        ("mixed, with gaps", 0.5, true, 0.08),
     ];
     for (kind, categories, has_gaps, most) in kinds {
         let (error, excess) = errors(categories, has_gaps);
