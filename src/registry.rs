@@ -102,6 +102,13 @@ pub enum Request {
         /// How to open archives.
         options: Options,
     },
+    /// Read the values of a builder's copies, in the files that come with the message.
+    Values {
+        /// The copies.
+        copies: Vec<lineage::Configuration>,
+        /// How to open archives.
+        options: Options,
+    },
     /// Match the user's rules against samples, whose files are among those that come with the message.
     Match {
         /// The files of the rules.

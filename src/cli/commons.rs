@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use stemma::{
     analysis::lineage::{Configuration, Holding, Shown, Source, Stock},
     text::few,
+    workspace::{self, Values},
 };
 
 use crate::console::{Console, Refusal};
@@ -68,20 +69,29 @@ fn stock_as_json(stock: &Stock, shown: &Shown) -> Value {
     })
 }
 
-pub fn print_copies(copies: &[Configuration], json: bool, console: &Console) -> Result<(), Refusal> {
+pub fn print_copies(copies: &[Configuration], values: &Values, json: bool, console: &Console) -> Result<(), Refusal> {
+    let rows = copies.iter().zip(&values.by_copy);
+    let missing = values.missing.iter().map(|file| file.id.clone()).collect_vec();
     if json {
-        let copy = |Configuration { file, date, strings, parts, .. }: &Configuration| {
-            let date = date.map(|date| date.time);
-            json!({"id": file.id, "date": date, "strings": strings, "parts": parts})
-        };
-        return console.json(&json!({"copies": copies.iter().map(copy).collect_vec()}));
+        let value =
+            |it: &workspace::Value| json!({"part": it.part, "address": it.address, "bytes": hex::encode(&it.bytes)});
+        let copies = rows.map(|(Configuration { file, date, strings, parts, .. }, values)| {
+            let (date, values) = (date.map(|date| date.time), values.iter().map(value).collect_vec());
+            json!({"id": file.id, "date": date, "strings": strings, "values": values, "parts": parts})
+        });
+        return console.json(&json!({"copies": copies.collect_vec(), "missing_files": missing}));
     }
     if copies.is_empty() {
         return console.line("The files of this version have the same code and data.");
     }
-    let row = |Configuration { file, date, strings, parts, .. }: &Configuration| {
+    let rows = rows.map(|(Configuration { file, date, strings, .. }, values)| {
         let date = date.map(|date| date.period().day()).unwrap_or_default();
-        vec![file.id.clone(), date, parts.join(", "), strings.iter().join("  ")]
-    };
-    console.table(&["Copy", "Date", "Differs from the first in", "Configuration"], copies.iter().map(row))
+        vec![file.id.clone(), date, strings.iter().join("  "), values.iter().join("  ")]
+    });
+    console.table(&["Copy", "Date", "Strings", "Values"], rows)?;
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let missing = few(missing, MOST_NAMED);
+    console.line(format_args!("Values are read from the files. Give --files for those of {missing}."))
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use jiff::Timestamp;
 use stemma::{
-    analysis::lineage::{Distinguish, NoRule, Original, Signature},
+    analysis::lineage::{Configuration, Distinguish, NoRule, Original, Signature},
     import::Options,
-    workspace::add_byte_patterns,
+    workspace::{Values, add_byte_patterns, read_values},
 };
 
 use crate::{
@@ -32,6 +32,11 @@ impl Whereabouts<'_> {
 
     pub fn options(&self) -> Options {
         Options { passwords: self.passwords.to_vec(), ..Options::at(Timestamp::now()) }
+    }
+
+    pub fn values(&self, copies: &[Configuration]) -> Values {
+        let paths = self.paths(copies.iter().map(|copy| &copy.file));
+        read_values(copies, || files::contents(&paths), &self.options())
     }
 
     /// Runs the job, and reads the files if its rule needs them.

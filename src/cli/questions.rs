@@ -38,7 +38,7 @@ pub struct Questions {
     /// List one of its changed functions or sections side by side, by name or address. This reads the two files again
     #[arg(long, value_name = "WHAT", requires = "explain", group = "rereading")]
     listing: Option<String>,
-    /// Where the files for --listing or --apart are, if they have moved; may be repeated
+    /// Where the files for --listing, --apart or --copies are, if they have moved; may be repeated
     #[arg(long, value_name = "PATH", requires = "rereading")]
     files: Vec<PathBuf>,
     /// Tell the changes on this platform alone, where versions have builds for several, as in "Windows x86"
@@ -54,7 +54,7 @@ pub struct Questions {
     #[arg(long, group = "question")]
     shared: bool,
     /// List the configuration of each copy of a sample's version
-    #[arg(long, value_name = "SAMPLE", group = "question")]
+    #[arg(long, value_name = "SAMPLE", groups = ["question", "rereading"])]
     copies: Option<String>,
 }
 
@@ -104,7 +104,8 @@ impl Questions {
             (.., Some(name), _) => answering.apart(name),
             (.., Some(name)) => {
                 let job = Configure::new(study, study.version_called(name)?);
-                commons::print_copies(&console.run(job.ok_or_else(|| Refusal::of(name, NO_EVIDENCE))?)?, json, console)
+                let copies = console.run(job.ok_or_else(|| Refusal::of(name, NO_EVIDENCE))?)?;
+                commons::print_copies(&copies, &answering.whereabouts.values(&copies), json, console)
             }
             _ if self.shared => {
                 let job = Share::new(study).ok_or_else(|| Refusal(NO_EVIDENCE.to_owned()))?;

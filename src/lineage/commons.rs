@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sets::{Numbers, Sets, Sparse};
 use crate::{
@@ -51,6 +51,15 @@ pub fn items(features: &Features) -> Vec<(Item<'_>, Option<&str>)> {
     let strings = strings.map(|string| (Item::String(string), libraries.get(string).copied()));
     let functions = functions.map(|function| (Item::Function(function), function.origin.library.as_deref()));
     functions.chain(strings.filter(|(_, library)| *library != Some(IMPORT_TABLE))).collect()
+}
+
+/// Those of each of two programs' own functions that the other has too, unless they are so few as to be chance.
+pub fn same_functions(sides: [&[Function]; 2]) -> [Vec<Function>; 2] {
+    let sides = sides.map(|side| side.iter().filter(|it| it.size >= FEWEST_BYTES && it.origin.is_own()));
+    let key = |function: &Function| Item::Function(function).key();
+    let [first, second] = sides.clone().map(|side| side.map(key).collect::<FxHashSet<u64>>());
+    let both = Some(&first & &second).filter(|both| both.len() >= FEWEST_FUNCTIONS).unwrap_or_default();
+    sides.map(|side| side.filter(|function| both.contains(&key(function))).cloned().collect())
 }
 
 /// What two programs have in common, in a sentence or two.

@@ -11,7 +11,7 @@ use petgraph::unionfind::UnionFind;
 use super::{
     Kinship, Libraries, Shared,
     call_graph::CallGraph,
-    hidden,
+    heirs, hidden,
     kinship::Judge,
     overlap::{Catalogue, Indexer, Overlap, spanning_forest},
     own::Own,
@@ -143,7 +143,8 @@ impl Inventory {
             Judge { overlap: &overlap, own: &own, graphs: &graphs, facts: &facts, readers: &readers, parameters };
         let pairs = forest.into_iter().filter_map(|(build, nearest)| Some([nearest?, build]));
         let mut links = pairs.map(|ends| Link { ends, log_odds: judge.log_odds(ends) }).collect_vec();
-        links.retain(|link| link.log_odds > 0.0);
+        let [_, text] = &channels;
+        links.retain(|link| link.log_odds > 0.0 && !heirs::is_borrowing(link.ends, text, &own, parameters));
         let first = joined(&links);
         if first.len() >= COMMON_FAMILIES {
             let sizes = (0..count).map(|build| own.size(build)).collect_vec();

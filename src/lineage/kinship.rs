@@ -125,7 +125,11 @@ impl Judge<'_> {
         let resemblance = |wanted: &dyn Fn(View) -> bool| {
             let channels = self.overlap.plain().filter(|channel| wanted(channel.view));
             let sum = |sum: [f64; 3], more: [f64; 3]| std::array::from_fn(|index| sum[index] + more[index]);
-            channels.filter_map(|channel| channel.counts(one, other)).reduce(sum).map(|it| cosine(it, 1.0))
+            let (views, counts): (Vec<View>, Vec<_>) =
+                channels.filter_map(|channel| Some((channel.view, channel.counts(one, other)?))).unzip();
+            let is_run = views.iter().any(|view| matches!(view, View::Calls | View::Behaviour));
+            let chance = if is_run { self.parameters.chance_events } else { 1.0 };
+            counts.into_iter().reduce(sum).map(|it| cosine(it, chance))
         };
         // Any two programs share most pairs of instructions, and a report's imports may be a stub's.
         let preferences: [&dyn Fn(View) -> bool; 3] = [

@@ -60,7 +60,8 @@ impl Libraries {
         self.apply_users_word(features);
     }
 
-    fn apply_users_word(&self, features: &mut Features) {
+    /// The same for features in which the known libraries are already told.
+    pub(super) fn apply_users_word(&self, features: &mut Features) {
         if self.is_empty() {
             return;
         }

@@ -12,6 +12,7 @@ pub mod changes;
 pub mod commons;
 pub mod copies;
 mod head;
+mod heirs;
 mod hidden;
 mod inheritance;
 mod inventory;

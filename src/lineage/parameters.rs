@@ -24,6 +24,8 @@ pub struct Kinship {
     pub chance_strings_with_calls: f64,
     /// They may share so many plain blocks.
     pub chance_landmarks: f64,
+    /// Their runs may share so many calls and events, beside those of every program.
+    pub chance_events: f64,
     /// So many changed functions are recognised by nothing, whatever the edit.
     pub benefit_of_doubt: f64,
     /// A step of lower fidelity is a change of compiler or of its options. Fidelity is the likeness in code over that in text.
@@ -38,6 +40,7 @@ impl Default for Kinship {
             chance_strings: 8.0,
             chance_strings_with_calls: 3.0,
             chance_landmarks: 4.0,
+            chance_events: 20.0,
             benefit_of_doubt: 2.0,
             rebuild_fidelity: 0.4,
         }

@@ -9,13 +9,12 @@ use std::{
 };
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Inventory, Libraries, Shared, Survey, changes::pair_functions, pairing};
+use super::{Inventory, Libraries, Shared, Survey, changes::pair_functions, commons, pairing};
 use crate::{
     crew::Crew,
-    sample::{Counts, Features, Function, Nesting, Probe, Sample, View, readers},
+    sample::{Counts, Features, Nesting, Probe, Sample, View, readers},
 };
 
 /// So many programs are ranked again with their blocks, which take longer to count than all other views.
@@ -26,8 +25,6 @@ const NEAREST: usize = 2;
 const OTHER_FAMILIES: usize = 2;
 /// A function of a relative is listed from this similarity.
 const EDITED: f64 = 0.5;
-/// One of a stranger must have so many bytes. Any two programs have some of the same getters and thunks.
-const SMALLEST_BORROWED: u32 = 64;
 
 /// What a new program is to a version, the closest last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -117,7 +114,7 @@ impl Searcher<'_> {
     pub fn neighbours(&self, new: &[&Sample], features: &Features) -> Vec<Neighbour> {
         let mut marked = None;
         if !self.libraries.is_empty() {
-            self.libraries.apply(marked.insert(features.clone()));
+            self.libraries.apply_users_word(marked.insert(features.clone()));
         }
         let features = marked.as_ref().unwrap_or(features);
         let shortlist = self.shortlist(new, features);
@@ -197,7 +194,7 @@ impl Searcher<'_> {
         self.libraries.apply(&mut known);
         let mut sides = [Cow::from(&known.functions), Cow::from(&features.functions)];
         if !relation.is_related() {
-            sides = [same_functions(&sides[0], &sides[1]), same_functions(&sides[1], &sides[0])].map(Cow::from);
+            sides = commons::same_functions([&sides[0], &sides[1]]).map(Cow::from);
         }
         let mut functions = Vec::new();
         for pair in pair_functions(&sides[0], &sides[1]) {
@@ -217,13 +214,6 @@ impl Searcher<'_> {
         functions.sort_by_key(|function| std::cmp::Reverse(function.size));
         functions
     }
-}
-
-/// Those of some functions that are not small, and that others have with the same shape and constants.
-fn same_functions(functions: &[Function], others: &[Function]) -> Vec<Function> {
-    let others: FxHashSet<_> = others.iter().map(|it| (&it.attribute, &it.constants)).collect();
-    let is_shared = |it: &&Function| it.size >= SMALLEST_BORROWED && others.contains(&(&it.attribute, &it.constants));
-    functions.iter().filter(is_shared).cloned().collect()
 }
 
 /// As in [`Neighbour`], unless the two have no view in which they can be compared.

@@ -19,7 +19,7 @@ use stemma::{
     job::{Context, Reply},
     packed::{Blob, Link, Packed, decode},
     registry::{self, Event, Request, SLICE_BYTES},
-    workspace::{Originals, Reader, add_byte_patterns, extract, match_rules},
+    workspace::{Originals, Reader, add_byte_patterns, extract, match_rules, read_values},
 };
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -62,6 +62,9 @@ fn main() {
             Request::BytePatterns { signature, options } => {
                 let given = || contents(parts.get(1).unchecked_into());
                 finish(Ok(Blob::pack(&add_byte_patterns(decode(&signature), given, &options))));
+            }
+            Request::Values { copies, options } => {
+                finish(Ok(Blob::pack(&read_values(&copies, || contents(parts.get(1).unchecked_into()), &options))));
             }
             Request::Match { rules, files, options } => {
                 let unmatched = Unmatched { rules: Packed::new(&rules), files };

@@ -14,6 +14,7 @@ mod originals;
 mod own_work;
 mod routing;
 mod rules;
+mod values;
 
 use std::sync::Arc;
 
@@ -28,6 +29,7 @@ pub use intake::{Dropped, Taken};
 pub use originals::{Inspected, Inspection, Originals};
 pub use routing::{Destination, Kind, Role};
 pub use rules::{leave_out_furniture, match_rules};
+pub use values::{Value, Values, read_values};
 
 use crate::{
     analysis::{Analysis, Area, Stored, Study},

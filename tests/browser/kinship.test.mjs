@@ -60,9 +60,10 @@ pageTest("shared code shows a donor with its heirs, and follows a sample that is
 
 pageTest("a builder's copies are one version, with a table of their configurations", async (page) => {
   const built = compile(["bot", 8]);
-  const copy = (name, host) => {
-    const bytes = Buffer.from(built);
-    bytes.write(host, bytes.indexOf("first"));
+  const copy = (name, host, port) => {
+    const [bytes, at] = [Buffer.from(built), built.indexOf("first")];
+    bytes.write(host, at);
+    if (port) bytes.writeUInt16LE(port, at + 24);
     return file(name, bytes);
   };
   await drop(page, [
@@ -80,12 +81,14 @@ pageTest("a builder's copies are one version, with a table of their configuratio
   assert.deepEqual(await table.locator("code").allInnerTexts(), ["Other.example.org", "first.example.org"]);
   await assertAccessible(page);
 
-  await drop(page, [copy("d", "third")]);
+  await drop(page, [copy("d", "third", 8080)]);
   await table.getByText("third.example.org").waitFor();
+  await table.getByText(/^\.data 0x\w+: 90 1f \(8080,/).waitFor();
+  assert.equal(await table.getByText(/: 00 00 \(0,/).count(), 2);
   await table.getByRole("button", { name: "Bytes of section .data" }).last().click();
   await idle(page);
   await page
     .getByRole("dialog")
-    .getByText(/1 line differs/)
+    .getByText(/2 lines differ/)
     .waitFor();
 });

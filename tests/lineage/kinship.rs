@@ -8,15 +8,17 @@ use stemma::{
     analysis::lineage::{
         Compare, Configure, Dissect, EntryKind, Known, LineageStudy, Look, Precedence, Share, Source, Trace,
     },
-    import::Item,
+    import::{Item, Options},
     job::Job,
     lineage::changes::pair_functions,
     sample::Reason,
+    workspace::read_values,
 };
 
 use super::{
     common::{compile::compile, context, corpus, items},
     corpus::binaries,
+    explanations::patched,
     support::{dated, edges, families, node, run, sample, study},
 };
 
@@ -101,10 +103,49 @@ fn a_donor_stays_whole_and_is_shown_with_its_heirs() {
     assert!(stock.amount.functions >= 15 && stock.functions[0].addresses.iter().flatten().count() >= 3, "{stock:?}");
 }
 
-fn patched(original: &[u8], from: &str, to: &str) -> Vec<u8> {
-    let (mut bytes, at) = (original.to_vec(), memchr::memmem::find(original, from.as_bytes()).unwrap());
-    bytes[at..at + to.len()].copy_from_slice(to.as_bytes());
-    bytes
+#[test]
+fn an_heir_stays_with_its_own_ancestor_although_alone_it_would_pass_for_the_donors_next_version() {
+    // Both modules are called from `main`, so the heir's head holds the donor's.
+    let heir = format!(
+        "#include <stdio.h>\n#include <stdlib.h>\n{}{}\nint main(int count) {{ return donor21(count) + ash25(count); }}",
+        module("donor", 22, "abs"),
+        module("ash", 26, "putchar"),
+    );
+    let files = || [items("donor", program(&[("donor", 22)], "-O0")), items("heir", compile(&heir, &["-O1"]))];
+    assert_eq!(families(&run(&mut study(files()))), "donor heir");
+    let ancestor = items("ash", program(&[("ash", 24)], "-O1"));
+    assert_eq!(families(&run(&mut study(files().into_iter().chain([ancestor])))), "ash heir, donor");
+}
+
+#[test]
+fn short_traces_that_share_a_few_calls_are_strangers() {
+    let trace = |last: &str| {
+        let calls = ["uname", "getuid", "getgid", "socket", "connect", "getcwd", last, "exit_group"];
+        calls.map(|call| format!("{call}(0) = 0\n")).concat()
+    };
+    let mut study = study([items("one.strace", trace("sync")), items("other.strace", trace("pause"))]);
+    assert_eq!(families(&run(&mut study)), "one.strace, other.strace");
+}
+
+#[test]
+fn a_value_that_is_no_string_is_read_from_the_copies_that_are_at_hand() {
+    let head = "#include <stdio.h>\nstruct { char host[40]; short port; } peer = { \"first.example.org\", 0x7b5a };\n";
+    let main = "int main(int count) { puts(peer.host); return bot5(count + peer.port); }";
+    let built = compile(&format!("{head}{}\n{main}", module("bot", 6, "abs")), &["-O1"]);
+    let copy = |host: &[u8], port: u16| {
+        let port = [&[0, 0][..], &port.to_le_bytes()].concat();
+        patched(&patched(&built, b"first", host), b"\0\0\x5a\x7b", &port)
+    };
+    let files = [copy(b"first", 8080), copy(b"other", 8081), copy(b"third", 8082)];
+    let named = ["a", "b", "c"].into_iter().zip(&files).map(|(name, file)| items(name, file));
+    let mut study = study(named.chain([dates(&[("a", 2001), ("b", 2002), ("c", 2003)])]));
+    run(&mut study);
+    let Ok(copies) = Configure::new(&study, 0).unwrap().finish(&context());
+    let values = read_values(&copies, || files[..2].iter().rev().cloned(), &Options::at(jiff::Timestamp::MAX));
+    let texts = values.by_copy.iter().map(|own| own.iter().map(|it| it.to_string()).join("")).collect_vec();
+    assert!(texts[0].starts_with(".data 0x") && texts[0].ends_with(": 90 1f (8080, or 36895 big-endian)"), "{texts:?}");
+    assert!(texts[1].ends_with(": 91 1f (8081, or 37151 big-endian)") && values.by_copy[1].len() == 1, "{texts:?}");
+    assert_eq!((&*texts[2], values.missing.iter().map(|file| &*file.id).collect_vec()), ("", vec!["c"]));
 }
 
 #[test]
@@ -117,10 +158,10 @@ fn a_builders_copies_are_one_version_with_a_configuration_each() {
     let (old, new) = (built(6), built(8));
     let files = [
         items("a", &old),
-        items("b", patched(&old, "first", "Other")),
-        items("c", patched(&old, "first.example.org", "10.2.3.4:8080\0\0\0\0")),
-        items("d", patched(&new, "first", "third")),
-        items("e", patched(&new, "1.2", "1.3")),
+        items("b", patched(&old, b"first", b"Other")),
+        items("c", patched(&old, b"first.example.org", b"10.2.3.4:8080\0\0\0\0")),
+        items("d", patched(&new, b"first", b"third")),
+        items("e", patched(&new, b"1.2", b"1.3")),
         dates(&[("a", 2003), ("b", 2001), ("c", 2002), ("d", 2004), ("e", 2005)]),
     ];
     let mut study = study(files);
@@ -188,8 +229,8 @@ fn traces_that_share_only_their_start_up_are_strangers() {
             format!("{start}{}exit_group(0) = ?\n", calls.split(' ').map(|it| format!("{it}(1) = 0\n")).join("")),
         )
     };
-    let files =
-        [trace("a", "socket connect sendto"), trace("b", "socket connect sendto recvfrom"), trace("c", "uname getpid")];
+    let own = "socket setsockopt bind listen accept clone setsid chdir dup2 connect sendto shutdown";
+    let files = [trace("a", own), trace("b", &format!("{own} recvfrom")), trace("c", "uname getpid")];
     assert_eq!(families(&run(&mut study(files))), "a b, c");
 }
 

@@ -195,7 +195,14 @@ fn differences(parent: Image, child: Image, name: &str) -> [Vec<Line>; 2] {
     [rows(parent, name, &places), rows(child, name, &places)]
 }
 
-/// The address and the bytes of a section or an overlay.
+/// The address and the bytes of a file's section or overlay. They are empty if it has none of that name.
+pub fn part_bytes(file: &[u8], name: &str) -> Result<(u64, Vec<u8>), Error> {
+    open(file, |opened| {
+        let (address, bytes) = part(&opened.image, name);
+        (address, bytes.to_vec())
+    })
+}
+
 fn part<'a>(image: &Image<'a>, name: &str) -> (u64, &'a [u8]) {
     image.regions.iter().find(|region| region.name == name).map_or((0, &[]), |region| (region.address, region.bytes))
 }

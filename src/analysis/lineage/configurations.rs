@@ -1,6 +1,6 @@
 //! The configuration of each copy of a version.
 
-use std::convert::Infallible;
+use std::{collections::BTreeMap, convert::Infallible};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -22,8 +22,8 @@ pub struct Configuration {
     pub date: Option<Date>,
     /// Those strings, as it spells them.
     pub strings: Vec<String>,
-    /// The copy to list its bytes against, unless it is that one.
-    pub first: Option<Original>,
+    /// The earliest copy of its build, which may be itself.
+    pub first: Original,
     /// The parts of its file in which it differs from that.
     pub parts: Vec<String>,
 }
@@ -32,7 +32,8 @@ pub struct Configuration {
 #[derive(Serialize, Deserialize)]
 pub struct Configure {
     samples: Vec<Sample>,
-    dates: Vec<Option<Date>>,
+    /// By the samples' keys.
+    dates: BTreeMap<String, Date>,
 }
 
 impl Configure {
@@ -41,13 +42,13 @@ impl Configure {
         let (samples, setup) = (study.samples_of(version)?, &study.result.as_ref()?.setup);
         // A date that is typed is the version's.
         let given = Given { edited: Default::default(), filed: setup.given_dates(&by_key(&samples)).filed };
-        let dates =
-            (0..samples.len()).map(|index| given.date(&samples, &[index]).filter(|_| setup.use_dates)).collect();
+        let date = |index: usize| Some((samples[index].key.clone(), given.date(&samples, &[index])?));
+        let dates = (0..samples.len()).filter(|_| setup.use_dates).filter_map(date).collect();
         Some(Self { samples, dates })
     }
 
     fn of_build(&self, build: Vec<&Sample>) -> Vec<Configuration> {
-        let date = |copy: &Sample| self.dates[self.samples.iter().position(|it| std::ptr::eq(it, copy))?];
+        let date = |copy: &Sample| self.dates.get(&copy.key).copied();
         let mut all = pairing::binary(build.iter().copied()).map(|it| copies::of(it, build)).unwrap_or_default();
         all.sort_by_cached_key(|copy| (date(copy).is_none(), date(copy).map(|date| date.period())));
         let parts = all.iter().map(|copy| copy.features.parts()).collect_vec();
@@ -63,7 +64,7 @@ impl Configure {
             file: Original::of(copy),
             date: date(copy),
             strings,
-            first: (!parts.is_empty()).then(|| Original::of(all[0])),
+            first: Original::of(all[0]),
             parts,
         };
         all.iter().zip(copies::configurations(&all)).zip(differing).map(configuration).collect()

@@ -68,15 +68,9 @@ impl Members {
         samples.filter(|sample| sample.source == SampleKind::Binary).unique_by(|sample| &sample.sha256)
     }
 
-    /// Those of them that are whole, for the platform of `binary`, and have other attributes, as a builder's copies do.
+    /// The copies of `binary` among them that have other attributes.
     pub fn copies<'a>(&'a self, version: usize, binary: &'a Sample) -> impl Iterator<Item = &'a Sample> {
-        let platform = |sample: &Sample| sample.build.as_ref().map(|build| build.platform);
-        self.binaries(version).filter(move |copy| {
-            let is_whole = copy.flags.is_empty() && copy.marks.is_empty();
-            is_whole
-                && (platform(copy), copy.readers) == (platform(binary), binary.readers)
-                && copy.features != binary.features
-        })
+        copies::of(binary, self.binaries(version)).into_iter().filter(|copy| copy.features != binary.features)
     }
 
     /// Each build of a version in some views, with its binary if it has one.

@@ -7,14 +7,14 @@ use stemma::{
     analysis::{
         Area,
         identify::{IdentifyStudy, Matches, Unmatched},
-        lineage::{Distinguish, NoRule, Signature},
+        lineage::{Configuration, Distinguish, NoRule, Signature},
     },
     import::Options,
     job::Job,
     packed::{Blob, encode},
     registry::Request,
     unicode,
-    workspace::{Inspected, Inspection},
+    workspace::{Inspected, Inspection, Values},
 };
 use web_sys::File;
 
@@ -26,6 +26,7 @@ use crate::{
 
 const INSPECTING: Kind = ("inspect", "originals");
 const CUTTING: Kind = ("byte-patterns", "originals");
+const READING_VALUES: Kind = ("values", "originals");
 const SIGNING: Kind = ("signature", "originals");
 const SAVING: Kind = ("extract", "extraction");
 const MATCHING: Kind = ("match-rules", Area::Identify.name());
@@ -59,7 +60,7 @@ impl Session {
     /// Lists a function or a section of two samples in a worker, if their files are at hand.
     pub fn list_side_by_side(&self, inspection: Inspection, done: impl FnOnce(Result<Inspected, String>) + 'static) {
         let (files, session) = (self.files_for(inspection.files.iter().map(|file| &file.path)), self.clone());
-        let options = Options { passwords: self.passwords(), ..Options::at(now()) };
+        let options = self.rereading();
         let work = async move {
             let (request, files) = (Request::Inspect { inspection, options }, attachment::of_files(&files).await);
             let reply = session.with_pool(INSPECTING.1, async |pool| pool.ask(request, &files, drop, drop).await).await;
@@ -67,6 +68,20 @@ impl Session {
             done(output.map(|output| output.expect("an inspection ends with its output").unpack()));
         };
         self.start(INSPECTING, work.boxed_local());
+    }
+
+    /// Reads the values of those of a builder's copies whose files are at hand.
+    pub fn read_values(&self, copies: Vec<Configuration>, done: impl FnOnce(Values) + 'static) {
+        let (files, session) = (self.files_for(copies.iter().map(|copy| &copy.file.path)), self.clone());
+        let options = self.rereading();
+        let work = async move {
+            let (request, files) = (Request::Values { copies, options }, attachment::of_files(&files).await);
+            match session.with_pool(READING_VALUES.1, async |pool| pool.ask(request, &files, drop, drop).await).await {
+                Ok(values) => done(values.expect("a reading ends with its output").unpack()),
+                Err(failure) => session.tell_of(failure),
+            }
+        };
+        self.start(READING_VALUES, work.boxed_local());
     }
 
     /// Looks for the byte patterns that a signature's rule needs, in the files at hand.
@@ -93,7 +108,7 @@ impl Session {
     async fn with_byte_patterns(&self, signature: Signature) -> Result<Signature, Failure> {
         let Err(NoRule::NeedsFiles(search)) = &signature.rule else { return Ok(signature) };
         let files = attachment::of_files(&self.files_for(search.files().map(|file| &file.path))).await;
-        let options = Options { passwords: self.passwords(), ..Options::at(now()) };
+        let options = self.rereading();
         let request = Request::BytePatterns { signature: encode(&signature).into(), options };
         let reply = self.with_pool(CUTTING.1, async |pool| pool.ask(request, &files, drop, drop).await).await?;
         Ok(reply.expect("a search for patterns ends with its output").unpack())
@@ -102,7 +117,7 @@ impl Session {
     /// Offers an inner file as a zip, if the wrapper at the start of `path` is at hand.
     pub fn save_inner(&self, sha256: String, path: &String) {
         let (files, session) = (self.files_for([path].into_iter()), self.clone());
-        let options = Options { passwords: self.passwords(), ..Options::at(now()) };
+        let options = self.rereading();
         let work = async move {
             let name = format!("{sha256}.zip");
             let (request, files) = (Request::Extract { sha256, options }, attachment::of_files(&files).await);
@@ -117,6 +132,10 @@ impl Session {
             }
         };
         self.enqueue(SAVING, work.boxed_local());
+    }
+
+    fn rereading(&self) -> Options {
+        Options { passwords: self.passwords(), ..Options::at(now()) }
     }
 
     /// The files that may hold those at some paths, the latest first.
@@ -134,7 +153,7 @@ impl Session {
         let is_new = |attempt: &(Unmatched, usize)| self.store.given.borrow().missed.as_ref() != Some(attempt);
         let Some((Unmatched { rules, files }, at_hand)) = attempt.filter(is_new) else { return };
         let (handles, session) = (self.files_for(files.values().map(|it| &it.path)), self.clone());
-        let options = Options { passwords: self.passwords(), ..Options::at(now()) };
+        let options = self.rereading();
         let work = async move {
             let request = Request::Match { rules: rules.unpack(), files, options };
             let handles = attachment::of_files(&handles).await;
