@@ -12,7 +12,7 @@ use stemma::{
     figure::percent,
     identify::{
         TaskModel,
-        evaluation::{Evaluation, Plan, Protocol, Score, title},
+        evaluation::{Cut, Evaluation, Plan, Protocol, Score, title},
     },
     import::labels,
     workspace,
@@ -54,6 +54,9 @@ pub fn run(arguments: Arguments, typed: &Typed, console: &Console) -> Result<(),
         (Protocol::LeaveFamilyOut, Some(path)) => {
             return Err(Refusal::of(path.display(), "with leave-family-out the families are the folds; drop --folds"));
         }
+        (Protocol::Time, Some(path)) => {
+            return Err(Refusal::of(path.display(), "with time the dates make the folds; drop --folds"));
+        }
         (protocol, _) => protocol,
     };
     let (mut inputs, mut work) = (Inputs::new(console), Work::new(console));
@@ -88,7 +91,16 @@ pub fn print(evaluation: &Evaluation, json: bool, console: &Console) -> Result<(
         [name.to_owned()].into_iter().chain(values.map(three)).collect()
     };
     let Evaluation { scores, families, .. } = evaluation;
+    if !evaluation.cuts.is_empty() {
+        console.line(Cut::LEGEND)?;
+        console.line("")?;
+        console.table(&Cut::HEADERS, evaluation.cuts.iter().map(|cut| cut.cells().to_vec()))?;
+        console.line("")?;
+    }
     console.line(evaluation.description())?;
+    if scores.is_empty() {
+        return Ok(());
+    }
     console.line("")?;
     console
         .table(&Score::HEADERS, scores.iter().map(|score| row(title(score.model), &mut score.figures().into_iter())))?;

@@ -11,7 +11,7 @@ use crate::{
     analysis::{discover::GraphKind, identify, lineage, network::NetworkStudy},
     identify::{
         Identification,
-        evaluation::{Evaluation, Score, title},
+        evaluation::{Cut, Evaluation, Score, title},
     },
     text::cell,
 };
@@ -116,6 +116,12 @@ fn scores(evaluation: &Evaluation, marks: &str) -> Vec<u8> {
     for score in &evaluation.scores {
         for (name, value) in Score::HEADERS[1..].iter().zip(score.figures()) {
             sheet.row(&[title(score.model), "score", name, &value.to_string(), &evaluation.description(), marks]);
+        }
+    }
+    for [day, counts @ ..] in evaluation.cuts.iter().map(Cut::cells) {
+        for (name, count) in Cut::HEADERS[1..].iter().zip(counts) {
+            let (model, kind) = (title(Some(Default::default())), format!("cut on {day}"));
+            sheet.row(&[model, &kind, name, &count, evaluation.protocol.title(), marks]);
         }
     }
     sheet.finish()

@@ -6,16 +6,19 @@
 use std::collections::BTreeSet;
 
 use super::observing;
-use crate::sample::{
-    Readers, Sample, SampleKind, View, readers,
-    vocabulary::{self, Kind},
+use crate::{
+    lineage::Libraries,
+    sample::{
+        Readers, Sample, SampleKind, View, readers,
+        vocabulary::{self, Kind},
+    },
 };
 
 /// How many facets there are.
 pub(super) const COUNT: usize = 13;
 
 /// What the attribute of a behaviour starts with. It means the same for every source.
-const OBSERVED: &str = "behaviour:";
+pub(super) const OBSERVED: &str = "behaviour:";
 
 /// Attributes that a source records all of, or none of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,9 +82,17 @@ pub(super) fn sum_within(sizes: &[u32; COUNT], facets: &Facets) -> u32 {
 /// The attributes of a sample that tell what it does, and the rest.
 ///
 /// The structure of code, and the thousands of strings beside a recorded run, would drown the others. Views
-/// whose readers differ between the sample and the `library` are unknown.
+/// whose readers differ between the sample and the `library` are unknown. The text of runtimes and linked libraries is
+/// in neither part.
 pub(super) fn telling_and_rest(sample: &Sample, library: Option<Readers>) -> (BTreeSet<String>, BTreeSet<String>) {
-    let views = sample.features.unpack_views(|view| readers::agree(view, sample.readers, library)).views;
+    let mut features = sample.features.unpack_views(|view| readers::agree(view, sample.readers, library));
+    if sample.source == SampleKind::Binary {
+        Libraries::default().apply(&mut features);
+    }
+    let (mut views, borrowed) = (std::mem::take(&mut features.views), features.libraries());
+    for (_, texts) in views.iter_mut().filter(|(view, _)| matches!(view, View::Strings | View::Names)) {
+        texts.retain(|text| !borrowed.contains_key(text.as_str()));
+    }
     let has_run = sample.source == SampleKind::Report && views.contains_key(&View::Behaviour);
     let is_telling = |view| match view {
         _ if sample.source == SampleKind::List => true,

@@ -62,13 +62,15 @@ impl Identifier {
         let is_wrapper = sample.is_wrapper();
         let least_matches = if question.is_partial { FEWEST_MATCHES } else { 1 };
         let is_near = || question.matches >= least_matches && self.tuning.is_familiar(memory, &question.query);
+        // Any two programs that did nothing have the same attributes.
+        let is_held = || self.index.has_twin(sample) && (question.query.own > 0 || self.index.has_file(sample));
         let familiarity = if self.index.is_empty() {
             Familiarity::NoLibrary
         } else if is_wrapper {
             Familiarity::Wrapper
         } else if is_helper {
             Familiarity::Helper
-        } else if self.index.holds(sample) || is_near() {
+        } else if is_held() || is_near() {
             Familiarity::Familiar
         } else if question.is_partial || question.is_foreign {
             Familiarity::OtherSource

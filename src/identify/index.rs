@@ -10,23 +10,25 @@ use super::{
     facet::{self, Facet, Facets},
     library::{Chunk, Library, Member, Scope},
     numbering::{self, Numbered, Source},
+    ordinary,
     selection::Selection,
 };
 use crate::{
     crew::Crew,
     period::Period,
-    sample::{Company, Readers, Sample, TaskNames, Tasks, companions, family_of},
+    sample::{Company, Readers, Sample, SampleKind, TaskNames, Tasks, companions, family_of},
     unicode::key,
 };
 
 /// The rate at which ACT-R's memories customarily fade.
 const DECAY: f64 = 0.5;
 
-/// A member's place among the samples given, and its names.
+/// A member's place among the samples given, its names and its date.
 pub(super) struct Entry {
     pub position: usize,
     pub id: String,
     pub hash: String,
+    pub first_seen: Option<Period>,
 }
 
 /// A library that is ready for questions.
@@ -46,6 +48,8 @@ pub struct Index {
     pub(super) facet_sizes: [u64; facet::COUNT],
     /// The facets that the sources of half or more of its samples record.
     pub(super) usual_facets: Facets,
+    /// Whether half or more of its samples are programs, and not records of them.
+    pub(super) is_of_programs: bool,
     pub(super) selection: Option<Selection>,
     /// The newest that read any of its binaries.
     pub(super) readers: Option<Readers>,
@@ -120,7 +124,12 @@ impl Index {
             let sizes = facet::sizes(set.iter().map(|&attribute| library.facets[attribute as usize]));
             let scope = sources.partition_point(|other| *other < source);
             add(&mut library, Chunk { attributes: set, sizes, scope, family, task_set }, presence);
-            entries.push(Entry { position, id: sample.id.clone(), hash: sample.public_name() });
+            entries.push(Entry {
+                position,
+                id: sample.id.clone(),
+                hash: sample.public_name(),
+                first_seen: sample.first_seen,
+            });
         }
         library.task_sets = set_numbers.into_iter().sorted_by_key(|(_, number)| *number).map(|(set, _)| set).collect();
 
@@ -130,6 +139,9 @@ impl Index {
             let records = |member: &&Member| library.scopes[library.chunks[member.chunk].scope].facets[facet];
             2 * library.members.iter().filter(records).count() >= library.members.len().max(1)
         });
+        let programs = known.iter().filter(|(_, sample, _)| sample.source == SampleKind::Binary).count();
+        let is_of_programs = 2 * programs >= known.len();
+        library.is_own = attributes.iter().map(|attribute| ordinary::is_own(attribute, is_of_programs)).collect();
         Self {
             library: Arc::new(library),
             attributes,
@@ -141,6 +153,7 @@ impl Index {
             digests: known.iter().map(|(_, sample, _)| sample.features.digest()).collect(),
             facet_sizes,
             usual_facets,
+            is_of_programs,
             selection,
             readers,
         }
@@ -157,8 +170,14 @@ impl Index {
     }
 
     /// Whether one of its samples has exactly this sample's attributes.
-    pub(super) fn holds(&self, sample: &Sample) -> bool {
+    pub(super) fn has_twin(&self, sample: &Sample) -> bool {
         self.digests.contains(&sample.features.digest())
+    }
+
+    /// Whether one of its samples is this very file, or a record of it.
+    pub(super) fn has_file(&self, sample: &Sample) -> bool {
+        let hash = sample.public_name();
+        !hash.is_empty() && self.entries.iter().any(|entry| entry.hash == hash)
     }
 
     pub(super) fn number_of(&self, attribute: &str) -> Option<u32> {

@@ -51,6 +51,8 @@ pub struct Library {
     pub(super) facets: Vec<u8>,
     /// For each attribute, whether the library's selection has it.
     pub(super) is_selected: Vec<bool>,
+    /// For each attribute, whether it is [of a program's own making](super::ordinary::is_own).
+    pub(super) is_own: Vec<bool>,
     pub(super) scopes: Vec<Scope>,
     pub(super) family_count: usize,
     pub(super) task_count: usize,
@@ -63,6 +65,8 @@ pub struct Library {
 pub(super) struct Query<'a> {
     /// Those of its attributes that the library has, in rising order.
     pub attributes: Cow<'a, [u32]>,
+    /// How many attributes are of its own making, known or not.
+    pub own: u32,
     /// How many attributes it has within each scope, known or not.
     pub sizes: Vec<u32>,
     /// The facets that its source records.
@@ -73,9 +77,9 @@ pub(super) struct Query<'a> {
 
 impl Library {
     /// A query for a sample of which these attributes are known.
-    pub(super) fn query(&self, attributes: Vec<u32>, sizes: Vec<u32>, facets: Facets) -> Query<'_> {
+    pub(super) fn query(&self, attributes: Vec<u32>, own: u32, sizes: Vec<u32>, facets: Facets) -> Query<'_> {
         let similarities = self.cosines(&attributes, &sizes, &facets).into();
-        Query { attributes: attributes.into(), sizes, facets, similarities }
+        Query { attributes: attributes.into(), own, sizes, facets, similarities }
     }
 
     /// A known sample as a query.
@@ -92,7 +96,13 @@ impl Library {
         } else {
             compute().into()
         };
-        Query { attributes: attributes.into(), sizes, facets, similarities }
+        let own = self.count_own(attributes);
+        Query { attributes: attributes.into(), own, sizes, facets, similarities }
+    }
+
+    /// How many of some attributes are of a program's own making.
+    pub(super) fn count_own(&self, attributes: &[u32]) -> u32 {
+        attributes.iter().filter(|&&attribute| self.is_own[attribute as usize]).count() as u32
     }
 
     /// The facets of a chunk that count against a sample whose source records `facets`.

@@ -17,6 +17,7 @@ mod memory;
 mod models;
 mod numbering;
 mod observing;
+mod ordinary;
 mod question;
 mod selection;
 mod settings;
@@ -31,5 +32,5 @@ use crate::crew::PieceKind;
 
 /// The kinds of piece that this module hands out.
 pub fn pieces() -> Vec<PieceKind> {
-    vec![PieceKind::of::<evaluation::Trial>()]
+    vec![PieceKind::of::<evaluation::Trial>(), PieceKind::of::<evaluation::Hindsight>()]
 }

@@ -8,6 +8,7 @@ use super::{
     Index,
     facet::{self, Facet},
     library::{Query, Scope},
+    ordinary,
 };
 use crate::sample::{
     Sample, SampleKind,
@@ -52,13 +53,14 @@ impl<'a> Question<'a> {
         let covered: u64 = index.facet_sizes.iter().zip(facets).filter(|(_, is_in)| *is_in).map(|(size, _)| size).sum();
         let is_coarse =
             |number: u32| matches!(vocabulary::parse(&index.attributes[number as usize]), Some((Kind::Activity, _)));
+        let own = compared.iter().filter(|attribute| ordinary::is_own(attribute, index.is_of_programs));
         let sizes = library.scopes.iter().map(size).collect();
         Self {
             attributes: attributes.len(),
             matches: known.iter().filter(|&&number| !is_coarse(number)).count(),
             is_partial: covered * 2 < index.facet_sizes.iter().sum::<u64>(),
             is_foreign: comparable.len() * 4 < attributes.len(),
-            query: library.query(known, sizes, facets),
+            query: library.query(known, own.count() as u32, sizes, facets),
         }
     }
 }

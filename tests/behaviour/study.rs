@@ -201,8 +201,10 @@ fn behaviours_match_a_sample_to_a_library_of_another_source() {
     workspace.receive(common::items("new.txt", listing), Destination::Page(Some(Area::Identify)));
     let outcome = answered(workspace.analysis()).result.unwrap();
     let answer = &outcome.answers[0];
-    assert_eq!(outcome.likely_families(answer, 0.5).iter().map(|it| it.0).join(""), "Finch");
-    assert!(answer.reasons().iter().all(|it| it.attribute.starts_with("behaviour:")) && !answer.reasons().is_empty());
+    assert_eq!(outcome.ranked_families(answer)[0].0, "Finch");
+    assert!(answer.evidence.iter().all(|it| it.attribute.starts_with("behaviour:")) && !answer.evidence.is_empty());
+    // Four reports cannot show that ordinary programs lack these behaviours.
+    assert!(answer.is_unfamiliar());
 }
 
 #[test]

@@ -90,6 +90,29 @@ pageTest("the page evaluates as the command does, and shows it again from a file
   assert.deepEqual(await rows(page, "Scores"), scores);
 });
 
+pageTest("a test on later samples needs no tasks, gets scores with them, and is saved", async (page) => {
+  await drop(page, [demo("samples.jsonl")]);
+  await press(page, "Evaluation");
+  await page.getByLabel("Leave out").selectOption({ label: "The future" });
+  await press(page, "Evaluate");
+  const cuts = await rows(page, "Cuts in time");
+  const native = JSON.parse(stemma("evaluate", "--library", demo("samples.jsonl"), "--protocol", "time", "--json"));
+  assert.ok(cuts.length > 0);
+  assert.deepEqual((await shown(page)).cuts, native.cuts);
+  await page.getByText("only families are judged").waitFor();
+  await assertAccessible(page);
+
+  await drop(page, [demo("tasks.csv")]);
+  await press(page, "Evaluation");
+  await press(page, "Evaluate");
+  assert.equal((await rows(page, "Scores")).length, 6);
+  const [saved, last] = [await download(page, "Save analysis"), await rows(page, "Cuts in time")];
+  await page.reload();
+  await idle(page);
+  await drop(page, [file("saved.json", saved)]);
+  assert.deepEqual(await rows(page, "Cuts in time"), last);
+});
+
 pageTest("a line of a real library gets the command's answer from both stages", needsCorpus, async (page) => {
   const [library, tasks] = [corpus("tasks/mlran/samples.jsonl"), corpus("tasks/mlran/tasks.csv")];
   await drop(page, [library, tasks]);

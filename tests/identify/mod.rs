@@ -3,6 +3,7 @@
 mod accuracy;
 mod answers;
 mod command;
+mod doubt;
 mod duplicates;
 mod evaluation;
 mod giveaways;

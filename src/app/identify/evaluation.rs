@@ -1,6 +1,6 @@
 //! How well each model does on the user's own library.
 
-use std::rc::Rc;
+use std::{rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 use stemma::{
@@ -8,7 +8,7 @@ use stemma::{
     figure::percent,
     identify::{
         TaskModel,
-        evaluation::{self, Plan, Protocol, Score, TTest, title},
+        evaluation::{self, Cut, Plan, Protocol, Score, TTest, title},
     },
 };
 use yew::prelude::*;
@@ -31,6 +31,7 @@ fn describe(protocol: Protocol) -> (&'static str, &'static str) {
         }
         Protocol::LeaveFamilyOut => ("A whole family", "How a family that you do not have would fare."),
         Protocol::Folds => ("Plain folds", "Ten folds, each with a tenth of every family."),
+        Protocol::Time => ("The future", "Learns from the past alone: how your library ages. It needs dates."),
     }
 }
 
@@ -67,7 +68,7 @@ pub fn Evaluation() -> Html {
                         onchange={editing(&session, move |protocol| Edit::Plan(Plan { protocol, ..plan.clone() }))} />
                     <div class="row choices" role="group" aria-label="What to measure">
                         { for TaskModel::ALL.map(check) }
-                        <Check label="Learning curve" checked={study.plan.learning_curve} onchange={set_curve} />
+                        <Check label="Learning curve" checked={study.plan.learning_curve} disabled={study.plan.protocol == Protocol::Time} onchange={set_curve} />
                     </div>
                     <div class="row">
                         <button class="primary" disabled={study.library.is_empty()} onclick={session.callback(|session, _| evaluate(session))}>{ "Evaluate" }</button>
@@ -78,11 +79,30 @@ pub fn Evaluation() -> Html {
                 { for study.evaluation_cautions().into_iter().map(|caution| html! {
                     <p class="notice warn">{ format!("This evaluation is {}.", caution.title()) }</p>
                 }) }
-                <Results evaluation={Same(evaluation.shared())} />
+                if !evaluation.cuts.is_empty() { { cuts(evaluation.shared()) } }
+                if evaluation.scores.is_empty() {
+                    <p class="muted">{ evaluation.description() }</p>
+                } else {
+                    <Results evaluation={Same(evaluation.shared())} />
+                }
             } else if analysis.read_only {
                 <div class="empty"><p>{ "This analysis has no evaluation." }</p></div>
             }
         </>
+    }
+}
+
+fn cuts(evaluation: Arc<evaluation::Evaluation>) -> Html {
+    let rows = evaluation.cuts.len();
+    let row = Callback::from(move |index: usize| {
+        let [day, counts @ ..] = evaluation.cuts[index].cells();
+        html! { <><th scope="row">{ day }</th>{ for counts.map(|count| html! { <td class="number">{ count }</td> }) }</> }
+    });
+    html! {
+        <Card title="As the library ages">
+            <p>{ Cut::LEGEND }</p>
+            <Table label="Cuts in time" {rows} {row} columns={columns(&Cut::HEADERS)} />
+        </Card>
     }
 }
 

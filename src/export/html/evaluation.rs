@@ -6,7 +6,7 @@ use super::markup::{aside, figure, paragraphs, part, table};
 use crate::{
     analysis::Caution,
     figure::{Figure, percent},
-    identify::evaluation::{Comparison, Evaluation, Score, title},
+    identify::evaluation::{Comparison, Cut, Evaluation, Score, title},
 };
 
 pub(super) fn write(evaluation: &Evaluation, cautions: &[Caution]) -> String {
@@ -14,8 +14,15 @@ pub(super) fn write(evaluation: &Evaluation, cautions: &[Caution]) -> String {
     let unfamiliar = evaluation.unfamiliar.map(|it| format!("{} of the samples were marked unfamiliar.", percent(it)));
     let score = |score: &Score| [title(score.model).to_owned()].into_iter().chain(score.figures().map(three_places));
     let has_curve = evaluation.scores.iter().any(|score| !score.learning_curve.is_empty());
+    let mut opening = paragraphs(cautions.chain([evaluation.description()]).chain(unfamiliar));
+    if !evaluation.cuts.is_empty() {
+        opening += &(table(&Cut::HEADERS, evaluation.cuts.iter().map(Cut::cells)) + &aside(Cut::LEGEND));
+    }
+    if evaluation.scores.is_empty() {
+        return part("h3", "Evaluation", opening);
+    }
     let html = [
-        paragraphs(cautions.chain([evaluation.description()]).chain(unfamiliar)),
+        opening,
         table(&Score::HEADERS, evaluation.scores.iter().map(score)),
         figure(&evaluation.calibration_plot().svg()),
         if has_curve { figure(&evaluation.learning_plot().svg()) } else { String::new() },

@@ -1,10 +1,14 @@
 //! Which samples are left out together.
 
 use itertools::Itertools;
+use jiff::Timestamp;
 use petgraph::unionfind::UnionFind;
 use serde::{Deserialize, Serialize};
 
-use crate::identify::library::Library;
+use crate::{
+    identify::{Index, library::Library},
+    period::Period,
+};
 
 const FOLDS: usize = 10;
 
@@ -22,11 +26,13 @@ pub enum Protocol {
     Grouped,
     /// Its fold of ten, which holds a tenth of each family.
     Folds,
+    /// All that was not seen before its year.
+    Time,
 }
 
 impl Protocol {
     /// Every protocol.
-    pub const ALL: [Self; 4] = [Self::LeaveOneOut, Self::LeaveFamilyOut, Self::Grouped, Self::Folds];
+    pub const ALL: [Self; 5] = [Self::LeaveOneOut, Self::LeaveFamilyOut, Self::Grouped, Self::Folds, Self::Time];
 
     /// Its name in a sentence.
     pub fn title(self) -> &'static str {
@@ -35,6 +41,7 @@ impl Protocol {
             Self::LeaveFamilyOut => "leave-one-family-out",
             Self::Grouped => "grouped cross-validation",
             Self::Folds => "plain cross-validation",
+            Self::Time => "testing on later samples",
         }
     }
 
@@ -45,13 +52,18 @@ impl Protocol {
             Self::LeaveFamilyOut => "families",
             Self::Grouped => "groups of near-duplicates",
             Self::Folds => "folds",
+            Self::Time => "dates of first sighting",
         }
     }
 
-    /// Each member's fold.
-    pub(super) fn folds(self, library: &Library) -> Vec<usize> {
-        let members = 0..library.members.len();
+    /// Each member's fold. In time, that is the number of `cuts` up to its date, and one more if it has none.
+    pub(super) fn folds(self, index: &Index, cuts: &[Timestamp]) -> Vec<usize> {
+        let (library, members) = (&*index.library, 0..index.len());
         match self {
+            Self::Time => {
+                let fold = |date: Period| cuts.partition_point(|cut| *cut <= date.start);
+                index.entries.iter().map(|entry| entry.first_seen.map_or(cuts.len() + 1, fold)).collect()
+            }
             Self::LeaveOneOut => members.collect(),
             Self::LeaveFamilyOut => members.map(|member| library.family_of(member)).collect(),
             Self::Folds => members.map(|member| member % FOLDS).collect(),

@@ -10,7 +10,7 @@ use crate::identify::TaskModel;
 /// The calibration plot has a point for each tenth of probability.
 pub(super) const BINS: usize = 10;
 /// A wrong family above this probability is a confident error.
-const CONFIDENT: f64 = 0.9;
+pub(super) const CONFIDENT: f64 = 0.9;
 
 /// Tasks that were given about the same probability.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

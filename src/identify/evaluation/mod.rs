@@ -3,14 +3,18 @@
 mod folds;
 mod metrics;
 mod similarity;
+mod time;
 mod trial;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 pub use folds::Protocol;
 use itertools::Itertools;
+use jiff::Timestamp;
 pub use metrics::{Bin, Comparison, Score, TTest};
 use serde::{Deserialize, Serialize};
+pub use time::Cut;
+pub(super) use time::Hindsight;
 pub(super) use trial::Trial;
 use trial::Verdict;
 
@@ -66,10 +70,12 @@ pub struct Evaluation {
     pub families: Vec<String>,
     /// How many samples of each were tested.
     pub family_sizes: Vec<u32>,
-    /// The scores of each model, and last those of the base rates.
+    /// The scores of each model, and last those of the base rates. There are none if no tested sample has tasks.
     pub scores: Vec<Score>,
     /// The share of samples marked unfamiliar, if the default model was measured.
     pub unfamiliar: Option<f64>,
+    /// Under [`Protocol::Time`], how sure answers fared after each cut.
+    pub cuts: Vec<Cut>,
     /// Paired t-tests of each two of `scores`.
     pub comparisons: Vec<Comparison>,
     /// Row by row, the Kullback-Leibler divergence of the column's tasks from the row's, in nats.
@@ -96,41 +102,62 @@ pub async fn evaluate(
     crew: &Crew,
 ) -> Result<Evaluation, Error> {
     let library = &*index.library;
-    let tested =
-        (0..index.len()).filter(|&member| library.tasks_of(library.members[member].chunk).is_some()).collect_vec();
-    if tested.is_empty() {
+    let has_tasks = |member: &usize| library.tasks_of(library.members[*member].chunk).is_some();
+    let is_in_time = plan.protocol == Protocol::Time;
+    if !is_in_time && !(0..index.len()).any(|member| has_tasks(&member)) {
         return Err(Error::NoTasks);
     }
-    let folds = match given_folds {
+    let dates = index.entries.iter().filter_map(|entry| Some(entry.first_seen?.start));
+    let cuts = if is_in_time { time::cuts(dates) } else { Vec::new() };
+    let labels = match given_folds.filter(|_| !is_in_time) {
         Some(folds) => index.entries.iter().map(|entry| folds[entry.position]).collect(),
-        None => plan.protocol.folds(library),
+        None => plan.protocol.folds(index, &cuts),
     };
-    let folds = folds::groups(&folds);
-    if folds.len() < 2 {
+    let within = |folds: RangeInclusive<usize>| labels.iter().positions(|fold| folds.contains(fold)).collect_vec();
+    let folds =
+        if is_in_time { (1..=cuts.len()).map(|fold| within(fold..=fold)).collect() } else { folds::groups(&labels) };
+    if folds.len() < 2 - usize::from(is_in_time) {
         return Err(Error::TooSmall(plan.protocol.title(), plan.protocol.unit()));
     }
+    let tested = folds.iter().flatten().copied().filter(has_tasks).sorted_unstable().collect_vec();
 
-    let models = plan.models.iter().copied().map(Some).chain([None]).collect_vec();
+    let models = plan.models.iter().copied().map(Some).chain([None]).filter(|_| !tested.is_empty()).collect_vec();
     let trial = |left_out: Vec<usize>, share: f64| Trial {
         left_out,
+        withheld: Vec::new(),
         share,
         models: models.clone(),
         settings: *settings,
         one_by_one: false,
     };
-    let mut trials = if plan.protocol == Protocol::LeaveOneOut {
-        folds::blocks(&folds, 10).into_iter().map(|block| Trial { one_by_one: true, ..trial(block, 1.0) }).collect_vec()
-    } else {
-        folds.iter().map(|fold| trial(fold.clone(), 1.0)).collect_vec()
+    let mut trials = match plan.protocol {
+        Protocol::LeaveOneOut => {
+            let blocks = folds::blocks(&folds, 10).into_iter();
+            blocks.map(|block| Trial { one_by_one: true, ..trial(block, 1.0) }).collect_vec()
+        }
+        Protocol::Time => {
+            let in_turn = folds.iter().zip(2..);
+            in_turn
+                .map(|(fold, next)| Trial { withheld: within(next..=usize::MAX), ..trial(fold.clone(), 1.0) })
+                .collect()
+        }
+        _ => folds.iter().map(|fold| trial(fold.clone(), 1.0)).collect(),
     };
     let main_trials = trials.len();
     let curve_blocks = folds::blocks(&folds, CURVE_FOLDS);
-    let curve_shares = if plan.learning_curve { &CURVE_SHARES[..] } else { &[] };
+    let curve_shares = if plan.learning_curve && !is_in_time { &CURVE_SHARES[..] } else { &[] };
     trials.extend(
         curve_shares.iter().flat_map(|&share| curve_blocks.iter().map(move |block| trial(block.clone(), share))),
     );
 
-    let outputs = crew.map("Evaluating", &Common::new(index.library.clone()), trials).await;
+    let common = Common::new(index.library.clone());
+    let outputs = crew.map("Evaluating", &common, trials).await;
+    let hindsight = |(last, &time): (usize, &Timestamp)| Hindsight {
+        time,
+        earlier: within(0..=last),
+        later: within(last + 1..=cuts.len()),
+    };
+    let cuts = crew.map("Testing on later samples", &common, cuts.iter().enumerate().map(hindsight).collect()).await;
     let (main, curve) = outputs.split_at(main_trials);
     let of_model = |outputs: &'_ [Vec<Vec<Verdict>>], model: usize| -> Vec<Verdict> {
         outputs.iter().flat_map(|output| &output[model]).sorted_by_key(|verdict| verdict.member).cloned().collect()
@@ -156,6 +183,7 @@ pub async fn evaluate(
         folds: folds.len() as u32,
         scores: scores.collect(),
         unfamiliar: (!marks.is_empty()).then(|| metrics::mean(marks)),
+        cuts,
         comparisons: (0..models.len())
             .array_combinations()
             .map(|[a, b]| Comparison::new([models[a], models[b]], [&verdicts[a], &verdicts[b]], &families))
@@ -172,17 +200,20 @@ impl Evaluation {
     pub fn description(&self) -> String {
         let (samples, protocol, folds, threshold) =
             (self.samples, self.protocol.title(), self.folds, self.settings.threshold);
+        if self.scores.is_empty() {
+            return "No later sample has any tasks, so only families are judged.".to_owned();
+        }
         format!("{samples} samples by {protocol}, in {folds} folds. A task counts from probability {threshold}.")
     }
 
-    /// Whether every list by family is as long as the list of families.
+    /// Whether every list by family is as long as the list of families, and no part of a cut exceeds its whole.
     pub fn is_consistent(&self) -> bool {
         let matrices = [&self.task_divergence, &self.attribute_similarity];
         let mut lengths = (self.scores.iter().map(|score| score.f1_by_family.len()))
             .chain(self.comparisons.iter().map(|comparison| comparison.by_family.len()))
             .chain(matrices.iter().flat_map(|matrix| matrix.iter().map(Vec::len).chain([matrix.len()])))
             .chain([self.family_sizes.len()]);
-        lengths.all(|length| length == self.families.len())
+        lengths.all(|length| length == self.families.len()) && self.cuts.iter().all(|cut| cut.known <= cut.later)
     }
 }
 

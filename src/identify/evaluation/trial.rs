@@ -22,6 +22,8 @@ const MOST_REFITTED: usize = 600;
 pub(in crate::identify) struct Trial {
     /// The members to test, in rising order.
     pub(super) left_out: Vec<usize>,
+    /// Those that are neither tested nor learned from, in rising order.
+    pub(super) withheld: Vec<usize>,
     /// The share of the others to learn from.
     pub(super) share: f64,
     /// `None` stands for the base rates.
@@ -58,8 +60,9 @@ impl Piece for Trial {
     type Output = Vec<Vec<Verdict>>;
 
     fn run(self, library: &Library) -> Self::Output {
-        let others =
-            (0..library.members.len()).filter(|member| self.left_out.binary_search(member).is_err()).collect_vec();
+        let is_kept =
+            |member: &usize| [&self.left_out, &self.withheld].iter().all(|it| it.binary_search(member).is_err());
+        let others = (0..library.members.len()).filter(is_kept).collect_vec();
         let size = training_size(others.len(), self.share);
         // One shuffle serves every share, so that each training set holds the smaller ones.
         let shuffled = others.into_iter().sorted_by_cached_key(|&member| xxh3_64(&(member as u64).to_le_bytes()));
@@ -89,9 +92,7 @@ impl Trial {
                 fitted.as_ref().map_or_else(|| Prediction::base_rates(memory), |model| model.predict(memory, &query));
             let mut verdict =
                 Verdict::new(member, library.chunks[chunk].family, truth, &prediction, self.settings.threshold);
-            if let Some(Fitted::Calibrated(tuning)) = &fitted {
-                verdict.unfamiliar = Some(!tuning.is_familiar(memory, &query));
-            }
+            verdict.unfamiliar = fitted.as_ref().and_then(|model| model.is_familiar(memory, &query)).map(|it| !it);
             Some(verdict)
         };
         self.left_out.iter().filter_map(test).collect()

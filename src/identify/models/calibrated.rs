@@ -1,27 +1,13 @@
 //! The default model. Its answer is a mixture of two: one for a sample of a known family, which is sharp, and one for
 //! a sample of a family that the library lacks, which stays near the base rates.
 
-use libm::{exp, log};
+use libm::log;
 
-use super::{Tuning, ridge::Recall};
+use super::{Prediction, Tuning, gate::Clarity, ridge::Recall};
 use crate::identify::{
     library::Query,
     memory::{Memory, highest, softmax},
 };
-
-/// The probability that a sample's family is not in the library, as a falling function of its best family's score.
-#[derive(Clone, Copy)]
-pub(super) struct Gate {
-    /// The score at which it is one half.
-    pub midpoint: f64,
-    pub slope: f64,
-}
-
-impl Gate {
-    pub fn unseen(self, score: f64) -> f64 {
-        1.0 / (1.0 + exp(self.slope * (score - self.midpoint)))
-    }
-}
 
 /// How scores become the probabilities of known families.
 #[derive(Clone, Copy)]
@@ -32,10 +18,6 @@ pub(super) struct Link {
 }
 
 impl Recall {
-    pub fn best_score(&self) -> f64 {
-        self.scores[highest(&self.scores)]
-    }
-
     /// The families of a sample that is of one of them.
     pub fn if_known(&self, memory: &Memory, link: Link) -> Vec<f64> {
         softmax(self.scores.iter().zip(&memory.family_counts).map(|(score, &count)| match count {
@@ -54,19 +36,27 @@ impl Recall {
         )
     }
 
-    /// Laplace's rule of succession: after n samples that look like this were all of one family, the next is not with
-    /// probability 1 / (n + 2). No test within a library can show that a family has a twin outside it.
-    pub fn doubt(&self, memory: &Memory) -> f64 {
-        1.0 / (f64::from(memory.family_counts[highest(&self.scores)]) + 2.0)
+    /// The rule of succession: after n samples that look like this were all of one family, the next may not be. No test
+    /// within a library can show that a family has a twin outside it.
+    ///
+    /// Laplace's rule counts the whole family. Jeffreys's, which is milder, counts those that are more like the
+    /// nearest than like any stranger, as a few samples of a large family may be mislabelled.
+    pub fn doubt(&self, memory: &Memory, query: &Query) -> f64 {
+        let best = highest(&self.scores);
+        let nearest = self.neighbours.iter().map(|&(chunk, _)| (chunk, query.similarities[chunk]));
+        let is_kin = |chunk: usize| memory.library.chunks[chunk].family == best;
+        let stranger = nearest.clone().find(|&(chunk, _)| !is_kin(chunk)).map_or(0.0, |(_, similarity)| similarity);
+        let halfway = nearest.clone().next().map_or(0.0, |(_, similarity)| similarity.midpoint(stranger));
+        let alike: u32 = nearest.filter(|&(_, it)| it > halfway).map(|(chunk, _)| memory.counts[chunk]).sum();
+        f64::max(1.0 / (f64::from(memory.family_counts[best]) + 2.0), 0.5 / (f64::from(alike.max(2)) + 1.0))
     }
 }
 
-/// Each chunk's share of the answer.
-pub(super) fn shares(memory: &Memory, query: &Query, tuning: &Tuning) -> Vec<f64> {
+pub(super) fn predict(memory: &Memory, query: &Query, tuning: &Tuning) -> Prediction {
     let recall = Recall::new(memory, query);
     // Regression extrapolates, so a sample far from every known one can still score high.
     let nearness = (memory.best_similarity(query) / tuning.least_similarity).min(1.0);
-    let trust = (1.0 - tuning.gate.unseen(recall.best_score())) * (1.0 - recall.doubt(memory)) * nearness * nearness;
+    let trust = tuning.gate.known(Clarity::of(&recall)) * (1.0 - recall.doubt(memory, query)) * nearness * nearness;
     let mut known = recall.if_known(memory, tuning.link);
     known.iter_mut().for_each(|probability| *probability *= trust);
 
@@ -83,5 +73,18 @@ pub(super) fn shares(memory: &Memory, query: &Query, tuning: &Tuning) -> Vec<f64
     let mut shares = memory.spread(&diffuse);
     supporters()
         .for_each(|&(chunk, weight)| shares[chunk] += known[family_of(chunk)] * weight / support[family_of(chunk)]);
-    shares
+    let mut prediction = Prediction::blend(memory, shares);
+    withhold_doubt(&mut prediction.families, memory, &known, 1.0 - trust);
+    prediction
+}
+
+/// A sample of a new family may have the tasks of the library's largest, but that is no reason to be sure that it is of
+/// it. So the best family keeps at most half of the `doubt`, and less the surer it is. The rest goes to any others.
+fn withhold_doubt(families: &mut [f64], memory: &Memory, earned: &[f64], doubt: f64) {
+    let best = highest(families);
+    let excess = (families[best] - earned[best] - doubt * (1.0 - earned[best]).min(0.5)).max(0.0);
+    let others = (0..families.len()).filter(|&family| family != best && memory.family_counts[family] > 0);
+    let each = excess / others.clone().count().max(1) as f64;
+    others.for_each(|family| families[family] += each);
+    families[best] -= excess;
 }

@@ -2,6 +2,7 @@
 
 mod bayes;
 mod calibrated;
+mod gate;
 mod instance;
 mod ridge;
 mod rule;
@@ -53,13 +54,18 @@ impl Fitted {
         }
     }
 
+    /// Whether a sample is familiar, if this is the model that tells.
+    pub fn is_familiar(&self, memory: &Memory, query: &Query) -> Option<bool> {
+        if let Self::Calibrated(tuning) = self { Some(tuning.is_familiar(memory, query)) } else { None }
+    }
+
     /// The memory must hold all that the model was fitted to, and may hold more.
     pub fn predict(&self, memory: &Memory, query: &Query) -> Prediction {
         if memory.best_similarity(query) == 0.0 {
             return Prediction::base_rates(memory);
         }
         match self {
-            Self::Calibrated(tuning) => Prediction::blend(memory, calibrated::shares(memory, query, tuning)),
+            Self::Calibrated(tuning) => calibrated::predict(memory, query, tuning),
             Self::Instance(stages) => stages.predict(memory, query),
             Self::Rule(settings) => Prediction::blend(memory, memory.spread(&rule::families(memory, query, settings))),
             Self::Bayes(bayes) => Prediction::blend(memory, memory.spread(&bayes.families(memory.library, query))),

@@ -20,10 +20,13 @@ const RIDGE: f64 = 0.1;
 
 /// What memory brings up for a sample.
 pub(super) struct Recall {
-    /// Chunks with their weights, which may be negative.
+    /// Chunks, the nearest first, with their weights, which may be negative.
     pub neighbours: Vec<(usize, f64)>,
     /// The weights summed by family: about 1 for a sample just like that family's, and 0 for one unlike them.
     pub scores: Vec<f64>,
+    /// The part of the sample that its neighbours leave unexplained, from 0 to 1. Read as a Gaussian process, the
+    /// regression has this variance.
+    pub novelty: f64,
 }
 
 impl Recall {
@@ -34,10 +37,17 @@ impl Recall {
             .collect_vec();
         let targets = DVector::from_iterator(nearest.len(), nearest.iter().map(|&chunk| similarity(chunk).into()));
         let factor = gram(memory, query, &nearest).cholesky().expect("cosines with a ridge are positive definite");
-        let neighbours = nearest.into_iter().zip(factor.solve(&targets).iter().copied()).collect_vec();
+        let weights = factor.solve(&targets);
+        let neighbours = nearest.into_iter().zip(weights.iter().copied()).collect_vec();
         let mut scores = vec![0.0; memory.family_counts.len()];
         neighbours.iter().for_each(|&(chunk, weight)| scores[memory.library.chunks[chunk].family] += weight);
-        Self { neighbours, scores }
+        Self { neighbours, scores, novelty: (1.0 - weights.dot(&targets)).max(0.0) }
+    }
+
+    /// How far the best score is above the second, or above zero.
+    pub fn lead(&self) -> f64 {
+        let mut best = self.scores.iter().copied().chain([0.0; 2]).k_largest_by(2, f64::total_cmp);
+        best.next_tuple().map_or(0.0, |(first, second)| first - second)
     }
 }
 

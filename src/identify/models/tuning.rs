@@ -7,27 +7,30 @@ use itertools::{Itertools, iproduct};
 use libm::{exp2, log};
 
 use super::{
-    calibrated::{Gate, Link},
+    calibrated::Link,
+    gate::{Clarity, Gate},
     ridge::Recall,
 };
 use crate::identify::{
     library::Query,
-    memory::{Memory, evenly},
+    memory::{Memory, evenly, highest},
+    ordinary,
 };
 
 /// More probes would cost time, and change little.
 const MOST_PROBES: usize = 200;
 /// With fewer probes than this that have a relative, weakened copies of the samples stand in for relatives.
 const FEWEST_PROBES: usize = 20;
-/// The share of new samples that is assumed to come from families that the library lacks.
-const UNSEEN_SHARE: f64 = 0.1;
-/// The share of samples of known families that may be marked unfamiliar.
-const FALSE_ALARMS: f64 = 0.1;
-/// The share of them that may be too far from every sample for their scores to be believed.
+/// A library shows what strangers have in common if it has so many probes with a relative, and so many families.
+const ENOUGH_PROBES: usize = 50;
+const ENOUGH_FAMILIES: usize = 5;
+/// A sample whose clarity is at least so likely for a known family, beside 1 for a new one, is clear enough.
+/// Where strangers lie well below, the line goes halfway down to them.
+const LEAST_RATIO: f64 = 0.6;
+/// The share of samples of known families that may be too far from every sample for their scores to be believed.
 const FAR_OUTLIERS: f64 = 0.02;
 const UNSEEN_SHARPNESSES: [f64; 7] = [0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0];
 /// What a library with little to say is drawn towards.
-const USUAL_GATE: Gate = Gate { midpoint: 0.25, slope: 8.0 };
 const USUAL_SHARPNESS: f64 = 10.0;
 
 #[derive(Clone)]
@@ -35,15 +38,16 @@ pub(in crate::identify) struct Tuning {
     pub(super) gate: Gate,
     pub(super) link: Link,
     pub(super) unseen_sharpness: f64,
-    /// The lowest best score, and the lowest best cosine, of a familiar sample.
-    least_score: f64,
+    /// The lowest log likelihood ratio, and the lowest best cosine, of a familiar sample.
+    least_log_ratio: f64,
     pub(super) least_similarity: f64,
+    knows_strangers: bool,
 }
 
 /// A probe whose family was in memory.
 #[derive(Clone)]
 struct Known {
-    score: f64,
+    clarity: Clarity,
     similarity: f64,
     doubt: f64,
     /// The probability of its family, for each of the [`links`].
@@ -63,15 +67,15 @@ impl Tuning {
         let probes = evenly(&memory.members, MOST_PROBES).map(|member| (member, library.query_of(chunk_of(member))));
         let probes = probes.collect_vec();
         let (unseen, unseen_sharpness) = ask_as_unseen(memory, &probes);
-        let (unseen, unseen_similarities): (Vec<f64>, Vec<f64>) = unseen.into_iter().unzip();
+        let (unseen, unseen_similarities): (Vec<Clarity>, Vec<f64>) = unseen.into_iter().unzip();
 
         let ask = |memory: &Memory, query: &Query, family: usize| {
             (memory.family_counts[family] > 0).then(|| {
                 let recall = Recall::new(memory, query);
                 Known {
-                    score: recall.best_score(),
+                    clarity: Clarity::of(&recall),
                     similarity: memory.best_similarity(query),
-                    doubt: recall.doubt(memory),
+                    doubt: recall.doubt(memory, query),
                     if_known: links().map(|link| recall.if_known(memory, link)[family]).collect(),
                     if_unseen: recall.if_unseen(memory, unseen_sharpness)[family],
                 }
@@ -91,40 +95,46 @@ impl Tuning {
             variants.extend(if is_alone { Some(probe.clone()) } else { ask(&distant, query, family) });
             known.push(probe);
         }
+        let families = memory.family_counts.iter().filter(|&&count| count > 0).count();
+        let knows_strangers = known.len() >= ENOUGH_PROBES && families >= ENOUGH_FAMILIES;
         if known.len() < FEWEST_PROBES {
             for (member, query) in &probes {
                 known.extend(ask(memory, &weaken(memory, query), library.family_of(*member)));
             }
         }
 
-        let least_score = line(known.iter().map(|probe| probe.score), FALSE_ALARMS, &unseen);
         known.append(&mut variants);
-        let gate = choose_gate(&known, &unseen);
+        let gate = Gate::fit(&known.iter().map(|probe| probe.clarity).collect_vec(), &unseen);
+        let strangers = quantile(unseen.iter().map(|&clarity| gate.log_ratio(clarity)), 0.95);
         Self {
             gate,
             link: choose_link(&known, gate),
             unseen_sharpness,
-            least_score,
+            least_log_ratio: log(LEAST_RATIO).min(log(LEAST_RATIO).midpoint(strangers)),
+            knows_strangers,
             least_similarity: line(known.iter().map(|probe| probe.similarity), FAR_OUTLIERS, &unseen_similarities),
         }
     }
 
     /// Whether a sample is about as near to the library as its own samples are to each other.
     pub fn is_familiar(&self, memory: &Memory, query: &Query) -> bool {
-        memory.best_similarity(query) > self.least_similarity
-            && Recall::new(memory, query).best_score() >= self.least_score
+        memory.best_similarity(query) > self.least_similarity && {
+            let recall = Recall::new(memory, query);
+            self.gate.log_ratio(Clarity::of(&recall)) >= self.least_log_ratio
+                && (self.knows_strangers || ordinary::is_exceeded(memory, query, highest(&recall.scores)))
+        }
     }
 }
 
-/// Each probe's best score and cosine without its family, and the sharpness that then gives the best Brier score.
-fn ask_as_unseen(memory: &Memory, probes: &[(usize, Query)]) -> (Vec<(f64, f64)>, f64) {
+/// Each probe's clarity and best cosine without its family, and the sharpness that then gives the best Brier score.
+fn ask_as_unseen(memory: &Memory, probes: &[(usize, Query)]) -> (Vec<(Clarity, f64)>, f64) {
     let library = memory.library;
     let (mut scores, mut errors) = (Vec::new(), [0.0; UNSEEN_SHARPNESSES.len()]);
     for relatives in probes.chunk_by(|a, b| library.family_of(a.0) == library.family_of(b.0)) {
         let others = memory.without(|member| library.family_of(member) == library.family_of(relatives[0].0));
         for (member, query) in relatives {
             let recall = Recall::new(&others, query);
-            scores.push((recall.best_score(), others.best_similarity(query)));
+            scores.push((Clarity::of(&recall), others.best_similarity(query)));
             let Some(truth) = library.tasks_of(library.members[*member].chunk) else { continue };
             for (error, sharpness) in errors.iter_mut().zip(UNSEEN_SHARPNESSES) {
                 let mut misses = others.tasks(&others.spread(&recall.if_unseen(&others, sharpness)));
@@ -141,29 +151,13 @@ fn ask_as_unseen(memory: &Memory, probes: &[(usize, Query)]) -> (Vec<(f64, f64)>
 /// A copy in which two attributes in five are replaced by new ones.
 fn weaken<'a>(memory: &Memory<'a>, query: &Query) -> Query<'a> {
     let kept = evenly(&query.attributes, (query.attributes.len() * 3).div_ceil(5)).collect();
-    memory.library.query(kept, query.sizes.clone(), query.facets)
-}
-
-/// Logistic regression, by search over a grid.
-fn choose_gate(known: &[Known], unseen: &[f64]) -> Gate {
-    let unseen_weight = UNSEEN_SHARE / (1.0 - UNSEEN_SHARE) * known.len() as f64 / unseen.len() as f64;
-    let loss = |gate: Gate| {
-        let of_known: f64 = known.iter().map(|probe| surprise(1.0 - gate.unseen(probe.score))).sum();
-        let of_unseen: f64 = unseen.iter().map(|&score| surprise(gate.unseen(score))).sum();
-        let oddity = ((gate.midpoint - USUAL_GATE.midpoint) / 0.2).powi(2) + log(gate.slope / USUAL_GATE.slope).powi(2);
-        of_known + unseen_weight * of_unseen + oddity
-    };
-    let gates = iproduct!(-20..=40, 0..=12).map(|(midpoint, slope)| Gate {
-        midpoint: f64::from(midpoint) / 50.0,
-        slope: 2.0 * exp2(f64::from(slope) / 4.0),
-    });
-    least(gates.map(|gate| (gate, loss(gate))))
+    memory.library.query(kept, query.own, query.sizes.clone(), query.facets)
 }
 
 fn choose_link(known: &[Known], gate: Gate) -> Link {
     least(links().enumerate().map(|(position, link)| {
         let losses = known.iter().map(|probe| {
-            let trust = (1.0 - gate.unseen(probe.score)) * (1.0 - probe.doubt);
+            let trust = gate.known_now(probe.clarity) * (1.0 - probe.doubt);
             surprise(trust * probe.if_known[position] + (1.0 - trust) * probe.if_unseen)
         });
         (link, losses.sum::<f64>() + log(link.sharpness / USUAL_SHARPNESS).powi(2) + link.size_discount.powi(2))

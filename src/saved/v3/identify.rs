@@ -219,6 +219,8 @@ choice! {
         Grouped,
         /// Its fold of ten, which holds a tenth of each family.
         Folds,
+        /// All that was not seen before its year.
+        Time,
     }
 }
 
@@ -297,6 +299,26 @@ record! {
 }
 
 record! {
+    /// How the default model did on all the samples after a cut.
+    Cut: evaluation::Cut {
+        /// When the later samples begin.
+        time: Time,
+        /// How many samples it learned from.
+        earlier: u32,
+        /// How many came later.
+        later: u32,
+        /// How many of those are of a family that it had.
+        known: u32,
+        /// How many of the others it marked unfamiliar.
+        new_unfamiliar: u32,
+        /// How many it called familiar, with a family at 0.9 or more.
+        sure: u32,
+        /// How many of those answers were right.
+        sure_right: u32,
+    }
+}
+
+record! {
     /// How the models did.
     Evaluation: evaluation::Evaluation {
         /// What was left out for each test.
@@ -315,6 +337,9 @@ record! {
         scores: Vec<ModelScore>,
         /// The share of samples marked unfamiliar, if the default model was measured.
         unfamiliar: Option<f64>,
+        /// Under the protocol `time`, how sure answers fared after each cut.
+        #[serde(default)]
+        cuts: Vec<Cut>,
         /// Paired t-tests of each two of `scores`.
         comparisons: Vec<Comparison>,
         /// Row by row, the Kullback-Leibler divergence of the column's tasks from the row's, in nats.
