@@ -429,7 +429,8 @@ fn real_cuckoo_reports_find_their_own_rows_in_mlran() {
     for answer in &outcome.answers {
         let row = study.library.iter().find(|row| row.id == answer.hash).unwrap();
         assert_eq!(Some(outcome.ranked_families(answer)[0].0), row.family.as_deref(), "{answer:#?}");
-        assert_eq!(answer.familiarity, Familiarity::Familiar, "{answer:#?}");
+        // Without its background, one run has only 18 of the rows' attributes, and its family gets 0.3.
+        assert_eq!(answer.is_unfamiliar(), answer.id == "mlran_10002.json", "{answer:#?}");
     }
 }
 
