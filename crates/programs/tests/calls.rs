@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::support::read;
 
-const TARGETS: [&str; 6] = [
+pub const TARGETS: [&str; 6] = [
     "x86_64-linux-gnu",
     "i686-linux-gnu",
     "arm-linux-gnueabi",

@@ -3,17 +3,10 @@
 use itertools::Itertools;
 use stemma_programs::masked::{self, Stretch};
 
-use crate::{calls::build, support::read};
-
-const TARGETS: [&str; 7] = [
-    "x86_64-linux-gnu",
-    "i686-linux-gnu",
-    "arm-linux-gnueabi",
-    "arm-linux-gnueabihf",
-    "aarch64-linux-gnu",
-    "mips-linux-gnu",
-    "i686-w64-mingw32",
-];
+use crate::{
+    calls::{TARGETS, build},
+    support::read,
+};
 
 /// `report`, after `padding` bytes of other code, text and data.
 fn report(target: &str, options: &str, padding: usize, factor: u32) -> Vec<Stretch> {
@@ -41,7 +34,8 @@ fn report(target: &str, options: &str, padding: usize, factor: u32) -> Vec<Stret
 #[test]
 fn a_function_keeps_its_masked_bytes_when_it_moves_and_not_when_it_is_edited() {
     let mut faults = Vec::new();
-    for (target, options) in TARGETS.into_iter().cartesian_product(["-O1", "-O1 -fno-pie -no-pie"]) {
+    let targets = TARGETS.into_iter().chain(["i686-w64-mingw32"]);
+    for (target, options) in targets.cartesian_product(["-O1", "-O1 -fno-pie -no-pie"]) {
         let [first, moved, edited] =
             [(64, 77), (1600, 77), (64, 78)].map(|(padding, factor)| report(target, options, padding, factor).concat());
         let bytes = first.iter().flatten();
