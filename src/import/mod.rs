@@ -155,7 +155,8 @@ impl Options {
         }
     }
 
-    /// The rules that samples are matched against.
+    /// The rules that samples are matched against. The built-in ones take a while to compile, so a reader asks for them
+    /// only once it knows that a file is its own.
     pub fn rules(&self) -> &RuleSet {
         self.rules.as_ref().unwrap_or_else(|| RuleSet::built_in())
     }
@@ -244,7 +245,7 @@ fn recognise(bytes: &[u8], options: &Options, table: &mut Option<Sheets>) -> Res
         }
         offer!(bif::read(&text), Content::Network);
         offer!(tetrad::read(&text), Content::Priors);
-        offer!(trace::read(&text, options.rules()), one);
+        offer!(trace::read(&text, options), one);
         offer!(program::read_script(&text, bytes, options), one);
     }
     recognise_sheets(vec![grid::read_delimited(&text)?.ok_or(ReadError::Unknown)?], options, table)
@@ -254,7 +255,7 @@ fn recognise_sheets(sheets: Vec<Grid>, options: &Options, table: &mut Option<She
     let observations = Sheets::new(&sheets);
     *table = observations.clone().ok();
     if let Some(first) = sheets.first().filter(|_| !options.as_table) {
-        offer!(report::procmon::read(first, options.rules()), one);
+        offer!(report::procmon::read(first, options), one);
         offer!(priors::read(first), Content::Priors);
         offer!(known_graph::read(first), Content::KnownGraph);
         offer!(dates::read(first, options.hints()), Content::Dates);

@@ -8,7 +8,7 @@ use iced_x86::Mnemonic;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::ReadError;
+use super::{Options, ReadError};
 use crate::{
     behaviour::{Os, RuleSet, Run, Started, Target},
     sample::{
@@ -21,7 +21,7 @@ use crate::{
 const OPENING_LINES: usize = 200;
 
 /// Reads a trace, or gives `None` for other text.
-pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
+pub fn read(text: &str, options: &Options) -> Result<Option<Sample>, ReadError> {
     let lines = || text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
     let opening: Vec<&str> = lines().take(OPENING_LINES).collect();
     let count = |fits: fn(&str) -> bool| opening.iter().filter(|line| fits(line)).count();
@@ -30,14 +30,14 @@ pub fn read(text: &str, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
         || 2 * count(|line| listed_instruction(line).is_some_and(|name| is_known(&name))) > opening.len()
     {
         read_listing(lines(), &mut collector);
-        (SampleFormat::ObjdumpListing, facts::of_listing(lines(), rules))
+        (SampleFormat::ObjdumpListing, facts::of_listing(lines(), options.rules()))
     } else if 2 * count(|line| call(line).is_some()) > opening.len() && count(|line| line.contains(" = ")) > 0 {
-        (SampleFormat::CallTrace, read_calls(lines(), &mut collector, rules))
+        (SampleFormat::CallTrace, read_calls(lines(), &mut collector, options.rules()))
     } else if opening.len() > 1
         && 5 * count(|line| mnemonic(line).is_some_and(|name| is_known(&name))) >= 4 * opening.len()
     {
         add_pairs(lines().filter_map(mnemonic), &mut collector);
-        (SampleFormat::InstructionTrace, facts::of_instructions(lines(), rules))
+        (SampleFormat::InstructionTrace, facts::of_instructions(lines(), options.rules()))
     } else {
         return Ok(None);
     };

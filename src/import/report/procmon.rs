@@ -5,10 +5,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Kind, Os, Report, RuleSet, SampleFormat, Target};
+use super::{Kind, Os, Report, SampleFormat, Target};
 use crate::{
     behaviour::{Event, Started},
-    import::ReadError,
+    import::{Options, ReadError},
     sample::{Sample, background},
     table::Grid,
 };
@@ -118,7 +118,7 @@ fn roots<'a>(rows: &[Row<'a>]) -> FxHashSet<&'a str> {
 }
 
 /// Reads Procmon's CSV, or gives `None` for a grid with other columns.
-pub fn read(grid: &Grid, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
+pub fn read(grid: &Grid, options: &Options) -> Result<Option<Sample>, ReadError> {
     if grid.select([&["process name"], &["operation"]]).is_none() {
         return Ok(None);
     }
@@ -135,7 +135,7 @@ pub fn read(grid: &Grid, rules: &RuleSet) -> Result<Option<Sample>, ReadError> {
     });
     let rows: Vec<Row> = rows.collect();
     let mut members = roots(&rows);
-    let mut report = Report::new(SampleFormat::Procmon, Target::on(Os::WINDOWS), rules);
+    let mut report = Report::new(SampleFormat::Procmon, Target::on(Os::WINDOWS), options.rules());
     let mut is_first = true;
     let mut start = |report: &mut Report, process: Started| {
         if std::mem::take(&mut is_first) {
