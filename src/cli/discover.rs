@@ -28,7 +28,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Arguments {
-    /// A CSV, TSV or xlsx file, with one column a variable, or a saved analysis to run again
+    /// A CSV, TSV, xlsx or Stata file, with one column a variable, or a saved analysis to run again
     table: PathBuf,
     #[command(flatten)]
     output: Output,

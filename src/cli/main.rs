@@ -42,7 +42,7 @@ enum Command {
     Lineage(Box<lineage::Arguments>),
     /// Tell where in saved lineages the code of new samples has been seen
     Search(search::Arguments),
-    /// Give the likely families and tasks of new samples
+    /// Give the behaviours, likely families and tasks of new samples
     Identify(identify::Arguments),
     /// Measure each model on a library
     Evaluate(evaluate::Arguments),

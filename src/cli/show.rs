@@ -26,7 +26,7 @@ pub struct Arguments {
     study: Option<Area>,
     #[command(flatten)]
     questions: Questions,
-    /// A password to try on the archives that hold the files for --listing or --apart; may be repeated
+    /// A password to try on the archives that hold the files for --listing, --apart or --copies; may be repeated
     #[arg(long, requires = "rereading")]
     password: Vec<String>,
 }

@@ -34,7 +34,7 @@ pub enum Format {
     Navigator,
     /// Samples, descent, behaviours and tasks as a MISP event
     Misp,
-    /// A rule for a branch or a family, made of its own strings
+    /// A rule for a branch or a family, made of its own strings or code
     Yara,
     /// The functions that a version changed, as a list for Ghidra's ImportSymbolsScript
     Ghidra,
