@@ -97,9 +97,14 @@ pub fn group_means(values: &[f64], groups: Option<&[u32]>) -> Vec<f64> {
 /// Takes out what uncorrelated features explain.
 pub fn remove(values: &mut [f64], basis: &[Vec<f64>]) {
     for feature in basis {
-        let slope = dot(values, feature) / feature.len() as f64;
-        izip!(&mut *values, feature).for_each(|(value, part)| *value -= slope * part);
+        subtract(values, dot(values, feature) / feature.len() as f64, feature);
     }
+}
+
+/// Takes a multiple of some numbers from others.
+#[inline]
+pub fn subtract(values: &mut [f64], multiple: f64, parts: &[f64]) {
+    izip!(values, parts).for_each(|(value, part)| *value -= multiple * part);
 }
 
 /// What uncorrelated features leave of each of some others.

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::{
     features::{Block, Space},
-    stepwise::select,
+    stepwise::Predictors,
 };
 use crate::discovery::{
     Column, Layout,
@@ -63,23 +63,27 @@ impl Forms {
             features: options.iter().flat_map(|column| sampled(column, 0).features).collect(),
             straight: 0,
         };
-        let predictors = options.iter().map(both).collect_vec();
+        let blocks = options.iter().map(both).collect_vec();
+        let mut predictors = Predictors::new(&blocks);
         let best_predicted = |(own, mut options): (usize, Vec<Column>)| {
             if options.len() == 1 {
                 return options.remove(0);
             }
-            let [ranks, values] = [0, 1].map(|option| select(&sampled(&options[option], 0).features, own, &predictors));
+            let (middle, end) = (sampled(&options[0], 0).features.len(), blocks[own].features.len());
+            let [ranks, values] = [0..middle, middle..end].map(|targets| predictors.select(own, targets));
             options.swap_remove(usize::from(!values.chosen.is_empty() && values.left < ranks.left * (1.0 - 1e-9)))
         };
         let columns = options.into_iter().enumerate().map(best_predicted).collect_vec();
         drop(predictors);
+        drop(blocks);
 
         let mut curves = Curves::default();
         if columns.iter().any(|column| column.measurements().is_some()) {
             let blocks = columns.iter().map(|column| sampled(column, MOST_TERMS)).collect_vec();
+            let mut predictors = Predictors::new(&blocks);
             for (child, block) in blocks.iter().enumerate() {
                 alive();
-                let chosen = select(block.straight(), child, &blocks).chosen.into_iter();
+                let chosen = predictors.select(child, 0..block.straight).chosen.into_iter();
                 for place in chosen.filter(|place| place.index >= blocks[place.variable].straight) {
                     let terms = SIZES.into_iter().find(|&terms| terms >= place.index).unwrap_or(MOST_TERMS);
                     curves.allow(place.variable, child, terms);
