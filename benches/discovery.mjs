@@ -3,16 +3,16 @@
 //   scripts/bench discovery [--sumu PYTHON] [--aps BINARY] [--gibby BINARY] [ROW...]
 //
 // PYTHON has sumu installed, and the binaries are sumu's APS and Gibby. A peer that is not given is left out.
-// STEMMA_CORPUS holds the tables, and GNU time measures native memory.
+// STEMMA_CORPUS holds the tables, and GNU time measures native memory. The wide tables need a python3 with NumPy.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { command, download, drop, idle, launch, measure, openPage, press } from "./page.mjs";
 
-/** @typedef {{seconds: number, bytes?: number, note?: string}} Cost */
+/** @typedef {{seconds: number, cpuSeconds?: number, bytes?: number, note?: string}} Cost */
 /** @typedef {{from: string, to: string, probability: number}} Edge */
 /** @typedef {{method?: string, "burn-in"?: string, samples?: string}} Settings */
 
@@ -89,13 +89,14 @@ const cells = (path, separator = ",") =>
  */
 function run(program, ...words) {
   const start = performance.now();
-  const { status, stdout, stderr, error } = spawnSync("time", ["-f", "%M", resolve(program), ...words], {
+  const { status, stdout, stderr, error } = spawnSync("time", ["-f", "%U %M", resolve(program), ...words], {
     cwd: folder,
     encoding: "utf8",
     maxBuffer: 1 << 29,
   });
   assert.equal(status, 0, `${program} failed: ${error ?? stderr.slice(-500)}`);
-  return { seconds: (performance.now() - start) / 1000, bytes: 1024 * Number(stderr.match(/\d+\s*$/)), stdout };
+  const [cpuSeconds = 0, kilobytes = 0] = stderr.trim().split(/\s/).slice(-2).map(Number);
+  return { seconds: (performance.now() - start) / 1000, cpuSeconds, bytes: 1024 * kilobytes, stdout, stderr };
 }
 
 /**
@@ -113,11 +114,12 @@ function numbered(path) {
 
 /**
  * The directed F1 of the edges of probability 0.5 or more.
- * @param {string} path A table named for its network.
+ * @param {string} path A table that has its graph beside it, or is named for its network.
  * @param {Edge[]} edges
  */
 function f1(path, edges) {
-  const truth = cells(join(corpus, "truth", `${basename(path).split("-")[0]}.csv`)).slice(1);
+  const named = join(corpus, "truth", `${basename(path).split("-")[0]}.csv`);
+  const truth = cells(existsSync(`${path}.truth`) ? `${path}.truth` : named).slice(1);
   const found = new Set(edges.filter((edge) => edge.probability >= 0.5).map((edge) => `${edge.from},${edge.to}`));
   const hits = truth.filter((edge) => found.has(edge.join())).length;
   return `F1 ${((2 * hits) / (found.size + truth.length)).toFixed(3)}`;
@@ -143,8 +145,8 @@ function summary(path, settings, json) {
  */
 function inCommand(path, settings) {
   const options = Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
-  const { stdout, ...cost } = run(command, "discover", path, "--json", ...options);
-  return { ...cost, note: summary(path, settings, stdout) };
+  const { stdout, stderr, ...cost } = run(command, "discover", path, "--json", ...options);
+  return { ...cost, note: `${summary(path, settings, stdout)}. ${stderr.match(/Expect .*/)}` };
 }
 
 /**
@@ -255,10 +257,11 @@ const gibby = (options) => (path) => {
  * @param {Cost} cost
  * @param {Cost} [other] What it is compared with.
  */
-function report(who, { seconds, bytes, note }, other) {
+function report(who, { seconds, cpuSeconds, bytes, note }, other) {
   const time = other && `${(seconds / other.seconds).toFixed(3)} × the time`;
   const memory = bytes && other?.bytes && `${(bytes / other.bytes).toFixed(3)} × the memory`;
-  const parts = [`${seconds.toFixed(3)} s`, bytes && `${Math.round(bytes / 1e6)} MB`, time, memory, note];
+  const cpu = cpuSeconds && `${cpuSeconds} CPU s`;
+  const parts = [`${seconds.toFixed(3)} s`, cpu, bytes && `${Math.round(bytes / 1e6)} MB`, time, memory, note];
   console.log(`  ${who.padEnd(18)}${parts.filter(Boolean).join("; ")}`);
 }
 
@@ -303,6 +306,35 @@ async function tenTimesTheRows() {
   }
 }
 
+/**
+ * A table of 500 rows from a sparse Gaussian network.
+ * @param {number} columns
+ * @param {number} gaps The share of its cells that are blank.
+ */
+function wide(columns, gaps) {
+  const [path, tool] = [join(folder, `wide-${columns}-${gaps}.csv`), join(corpus, "../tools/wide_table.py")];
+  const made = spawnSync("python3", [tool, `${columns}`, "500", `${gaps}`], { maxBuffer: 1 << 29 });
+  assert.equal(made.status, 0, String(made.stderr));
+  writeFileSync(path, made.stdout);
+  writeFileSync(`${path}.truth`, made.stderr);
+  return path;
+}
+
+/** @param {number} columns */
+async function manyMeasurements(columns) {
+  const path = wide(columns, 0);
+  report("page", await inPage(path, {}));
+  report("command", inCommand(path, {}));
+}
+
+async function withAndWithoutGaps() {
+  for (const [who, cost] of Object.entries({ page: inPage, command: inCommand })) {
+    const whole = await cost(wide(100, 0), {});
+    report(`${who}, whole`, whole);
+    report(`${who}, gaps`, await cost(wide(100, 0.05), {}), whole);
+  }
+}
+
 async function changeOfStrength() {
   const page = await openPage(browser);
   await press(page, "Try Asia");
@@ -324,6 +356,9 @@ const ROWS = {
   alarm: beside("alarm-1000", {}, gibby("-d 4 -iter 2000")),
   andes: beside("andes-1000", {}, gibby("-d 4 1 -K 15 -iter 1000")),
   ecoli: beside("ecoli70-1000", {}, gadget),
+  wide200: () => manyMeasurements(200),
+  wide1000: () => manyMeasurements(1000),
+  gaps: withAndWithoutGaps,
   rows: tenTimesTheRows,
   belief: changeOfStrength,
 };

@@ -5,18 +5,18 @@ use super::{Ancestry, Estimate, model::Model, posterior::mean};
 /// A graph, as the index of each variable's family.
 pub type Graph = Vec<u32>;
 
-/// The variables of a graph, parents first.
-pub fn sort(model: &Model, graph: &Graph) -> Vec<usize> {
+/// The variables of a graph, parents first, and otherwise as they are wished for.
+pub fn sort(model: &Model, graph: &Graph, wish: impl Iterator<Item = usize>) -> Vec<usize> {
     fn visit(model: &Model, graph: &Graph, child: usize, seen: &mut [bool], order: &mut Vec<usize>) {
         if !std::mem::replace(&mut seen[child], true) {
-            for parent in model.families[child].parents(graph[child] as usize) {
+            for parent in model.parents(child, graph[child] as usize) {
                 visit(model, graph, parent, seen, order);
             }
             order.push(child);
         }
     }
     let (mut seen, mut order) = (vec![false; graph.len()], Vec::with_capacity(graph.len()));
-    (0..graph.len()).for_each(|child| visit(model, graph, child, &mut seen, &mut order));
+    wish.for_each(|child| visit(model, graph, child, &mut seen, &mut order));
     order
 }
 
@@ -34,8 +34,8 @@ impl Counts {
         let mut digits = vec![ancestors.clone(); graphs.len().ilog2() as usize + 1];
         for graph in graphs {
             ancestors.fill(0);
-            for child in sort(model, graph) {
-                for parent in model.families[child].parents(graph[child] as usize) {
+            for child in sort(model, graph, 0..graph.len()) {
+                for parent in model.parents(child, graph[child] as usize) {
                     (0..words).for_each(|word| ancestors[child * words + word] |= ancestors[parent * words + word]);
                     ancestors[child * words + parent / 64] |= 1 << (parent % 64);
                 }

@@ -15,7 +15,7 @@ const COOLING: [f64; 12] = [1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 16.0, 1e2, 1e3, 1
 
 /// The best graph found near some orders.
 pub fn search(model: &Model, prior: &OrderWeights, starts: &[Vec<usize>], rng: &mut impl Rng) -> Dag {
-    let maxima = Model::new(model.families.iter().map(|all| all.select(&all.leading(0.0))).collect(), 0.0);
+    let maxima = Model::new(model.families.iter().map(|all| all.select(&all.leading())).collect(), 0.0);
     let mut best = (f64::NEG_INFINITY, Vec::new());
     let mut scratch = Scratch::default();
     for start in starts {

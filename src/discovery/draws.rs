@@ -25,7 +25,7 @@ pub type Parents<'a> = [&'a [usize]];
 impl Draws {
     /// Keeps evenly spaced ones of a model's graphs.
     pub(super) fn of(model: &Model, graphs: &[Graph]) -> Self {
-        let parents = |(child, &family): (usize, &u32)| model.families[child].parents(family as usize).collect();
+        let parents = |(child, &family): (usize, &u32)| model.parents(child, family as usize).collect();
         Self::new(spaced(graphs, MOST_KEPT).map(|graph| graph.iter().enumerate().map(parents).collect()).collect())
     }
 

@@ -11,7 +11,7 @@ use super::logs::{self, NEVER};
 use crate::limits;
 
 /// Pads a parent set to whole blocks, so that testing it takes no branch.
-const NOBODY: u16 = 2047;
+pub const NOBODY: u16 = 2047;
 const _: () = assert!(limits::LINEAGE_DROP.most < NOBODY as u64);
 
 /// Where each variable stands in an order, from 1. A family fits before any place that is past all of its parents.
@@ -111,35 +111,39 @@ impl Families {
         self.select(&(0..self.len()).sorted_by(|&a, &b| self.weights[b].total_cmp(&self.weights[a])).collect_vec())
     }
 
-    /// For each family of a sorted list, the log weight of the heaviest subset that is found before it.
-    fn rivals(&self) -> Vec<f64> {
-        // A set's key is the sum of its members' hashes, so that of a subset is one subtraction away.
-        let mut best_within = FxHashMap::with_capacity_and_hasher(self.len(), Default::default());
-        let rival = |family| {
-            let key = self.parents(family).map(hash).fold(0, u64::wrapping_add);
-            let subsets = self.parents(family).filter_map(|parent| best_within.get(&key.wrapping_sub(hash(parent))));
-            let best = subsets.copied().fold(NEVER, f64::max);
-            best_within.insert(key, best.max(self.weights[family]));
-            best
+    /// For each family of a sorted list, the heaviest of itself and the subsets that are found before it.
+    pub fn heaviest_within(&self) -> Vec<usize> {
+        let mut known = FxHashMap::with_capacity_and_hasher(self.len(), Default::default());
+        let heaviest = |family| {
+            let key = key(self.parents(family));
+            let subsets = self.parents(family).filter_map(|parent| known.get(&key.wrapping_sub(hash(parent))));
+            let heaviest = subsets.copied().fold(family, usize::min);
+            known.insert(key, heaviest);
+            heaviest
         };
-        (0..self.len()).map(rival).collect()
+        (0..self.len()).map(heaviest).collect()
     }
 
-    /// The families of a sorted list that no subset outweighs by `margin` nats.
-    pub fn leading(&self, margin: f64) -> Vec<usize> {
-        self.rivals().into_iter().zip(&self.weights).positions(|(rival, &weight)| weight > rival - margin).collect()
+    /// The families of a sorted list that no subset outweighs.
+    pub fn leading(&self) -> Vec<usize> {
+        self.heaviest_within().into_iter().enumerate().positions(|(family, heaviest)| family == heaviest).collect()
     }
 
     /// A sorted list after [`thin`].
     pub fn thinned(&self, child: usize, margin: f64) -> Self {
         let mut kept = Self::new(4 + self.further.len());
-        for ((parents, weight), rival) in self.iter().zip(self.rivals()) {
-            if let Some(weight) = thin(child, parents.clone(), weight, rival - margin) {
+        for ((parents, weight), heaviest) in self.iter().zip(self.heaviest_within()) {
+            if let Some(weight) = thin(child, parents.clone(), weight, self.weights[heaviest] - margin) {
                 kept.push(parents, weight);
             }
         }
         kept.sorted()
     }
+}
+
+/// What a set is known by: the sum of its members' hashes, so that the key of a subset is one subtraction away.
+pub fn key(set: impl IntoIterator<Item = usize>) -> u64 {
+    set.into_iter().map(hash).fold(0, u64::wrapping_add)
 }
 
 fn hash(variable: usize) -> u64 {
@@ -157,6 +161,10 @@ pub fn thin(child: usize, parents: impl Iterator<Item = usize>, weight: f64, flo
     if weight == NEVER || weight < floor - FAINTEST {
         return None;
     }
-    let lot = || xxh3_64_with_seed(&parents.map(hash).fold(0, u64::wrapping_add).to_le_bytes(), child as u64);
-    (weight >= floor || (lot() as f64) < logs::exp(weight - floor) * u64::MAX as f64).then_some(weight.max(floor))
+    (weight >= floor || lot(child, parents) < logs::exp(weight - floor)).then_some(weight.max(floor))
+}
+
+/// A number from 0 to 1 that is as good as random, and always the same for one family.
+pub fn lot(child: usize, parents: impl IntoIterator<Item = usize>) -> f64 {
+    xxh3_64_with_seed(&key(parents).to_le_bytes(), child as u64) as f64 / u64::MAX as f64
 }

@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use super::{
     Ancestry, Draws, Edge, Estimate, LEAST_PROBABILITY, Posterior, Problem, ancestry,
     families::Families,
-    model::{Before, Model},
+    model::Model,
     order::{Order, Scratch},
     tally::{Edges, Tally},
 };
@@ -35,18 +35,10 @@ pub fn by_beliefs_alone(Problem { model, prior, knowledge, settings, blank }: &P
     let (mut order, mut scratch) = (Order::new(start, &flat), Scratch::default());
     (0..BURN_IN).for_each(|_| order.sweep(&flat, prior, 1.0, &mut scratch, &mut rng));
 
-    let (mut tally, mut graphs, mut fitting) = (Tally::new(model), Vec::new(), Vec::new());
+    let (mut tally, mut graphs) = (Tally::new(model), Vec::new());
     for _ in 0..(WORK / model.size()).clamp(ORDERS.0, ORDERS.1) {
         order.sweep(&flat, prior, 1.0, &mut scratch, &mut rng);
-        let before = |child: usize| Before(&order.places, order.places[child]);
-        let draw = |child| Some(model.all(child).shallow().draw(before(child), &mut rng)?.0 as u32);
-        // Scores that the caller gave may have no family that fits an order.
-        let Some(graph) = (0..model.variables()).map(draw).collect::<Option<Vec<_>>>() else { continue };
-        for child in 0..model.variables() {
-            fitting.clear();
-            model.all(child).shallow().visit(before(child), |family, weight| fitting.push((family, weight)));
-            tally.add(child, &fitting);
-        }
+        let graph = model.draw_graph(&order.places, &mut rng, |child, fitting| tally.add(child, fitting));
         graphs.push(graph);
     }
     let (edges, count) = (Edges::of(model), graphs.len() as f64);
@@ -54,7 +46,7 @@ pub fn by_beliefs_alone(Problem { model, prior, knowledge, settings, blank }: &P
         let probability = (sum / count).min(1.0);
         Estimate { probability, error: (probability * (1.0 - probability) / count).sqrt() }
     };
-    let edges = edges.list(tally.by_edge(model, &edges).into_iter().map(estimate));
+    let edges = edges.list(tally.by_edge(&edges).into_iter().map(estimate));
     graphs.truncate(settings.ancestry_draws);
     Posterior { edges, draws: Draws::of(model, &graphs), ancestry: ancestry::of(model, &[graphs]), ..blank.clone() }
 }

@@ -23,9 +23,11 @@ mod posterior;
 mod prior;
 mod questions;
 mod sampler;
+mod satellites;
 mod scaled;
 mod scores;
 mod settings;
+mod sieve;
 mod subsets;
 mod tally;
 
@@ -48,9 +50,6 @@ pub use self::{
 use self::{model::Model, prior::OrderWeights};
 pub use crate::beliefs::{Belief, Contradiction, Knowledge};
 use crate::crew::{Crew, PieceKind};
-
-/// Sums reach this many nats past the margin, to take in the thinned supersets of families just short of the best.
-const DEPTH_PAST_MARGIN: f64 = 6.0;
 
 /// What a method is given. Some order has weight under it.
 struct Problem<'a> {
@@ -85,8 +84,11 @@ pub async fn posterior(
 ) -> Result<Posterior, Error> {
     let names = scores.names();
     let method = plan::choose(names, scores.max_parents(), knowledge, settings)?.method;
-    let margin = if method == Method::Exact { exact::MARGIN } else { sampler::MARGIN };
-    let model = Model::new(scores.weigh(knowledge, settings.parent_prior, margin), margin + DEPTH_PAST_MARGIN);
+    let model = match method {
+        Method::Exact => scores.list(knowledge, settings.parent_prior, exact::MARGIN),
+        Method::DagMcmc => scores.list(knowledge, settings.parent_prior, sampler::MARGIN),
+        _ => scores.split(knowledge, settings.parent_prior, sampler::MARGIN),
+    };
     if let Err(stuck) = model.feasible_order(knowledge, (0..names.len()).collect()) {
         return Err(Error::Impossible(names[stuck].clone()));
     }

@@ -1,82 +1,25 @@
 //! Weighted families, arranged for sums over those that fit an order.
 
-use std::{cmp::Reverse, sync::OnceLock};
-
-use itertools::Itertools;
+use std::sync::OnceLock;
 
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
 use super::{
     Knowledge,
+    ancestry::Graph,
     families::{Families, Places},
     logs::{self, NEVER},
-    subsets::ones,
+    satellites::{Drawn, Satellites},
+    sieve::{Block, Link, Sieve},
 };
 
-/// The bit that stands for all of a child's parents but its 63 commonest.
-const RARE: u64 = 1 << 63;
-
-/// A family, with its parents as bits, so that most families that do not fit are passed over at a glance.
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub bits: u64,
-    pub weight: f64,
-    pub family: u32,
-}
-
-/// One child's families, heaviest first.
-pub struct Sieve {
-    /// The parent of each bit.
-    pub parents: Vec<u16>,
-    pub entries: Vec<Entry>,
-}
-
-impl Sieve {
-    fn of(families: &Families, variables: usize) -> Self {
-        let mut counts = vec![0; variables];
-        families.iter().flat_map(|(parents, _)| parents).for_each(|parent| counts[parent] += 1);
-        let commonest = counts.iter().positions(|&count| count > 0).sorted_by_key(|&parent| Reverse(counts[parent]));
-        let parents = commonest.take(RARE.ilog2() as usize).map(|parent| parent as u16).collect_vec();
-        let mut bit_of = vec![RARE; variables];
-        parents.iter().enumerate().for_each(|(bit, &parent)| bit_of[usize::from(parent)] = 1 << bit);
-        let entries = families.iter().zip(0..).map(|((parents, weight), family)| Entry {
-            bits: parents.fold(0, |bits, parent| bits | bit_of[parent]),
-            weight,
-            family,
-        });
-        Self { parents, entries: entries.collect() }
-    }
-
-    /// The bits of the parents that are too late.
-    #[inline]
-    pub fn barred(&self, Before(places, limit): Before) -> u64 {
-        self.parents.iter().rev().fold(0, |bits, &parent| bits << 1 | u64::from(places[parent.into()] >= limit))
-    }
-}
-
-/// Entries are sifted so many at a time.
-pub const BLOCK: usize = 16;
-
-/// The entries of a block that have no barred parent. Testing them all first spares a branch that cannot be predicted.
-#[inline]
-pub fn unbarred(block: &[Entry], barred: u64) -> impl Iterator<Item = &Entry> {
-    let free = block.iter().rev().fold(0, |free, entry| free << 1 | u64::from(entry.bits & barred == 0));
-    ones(free).map(|index| &block[index])
-}
-
-/// The families of one child that hold a certain parent, heaviest first.
-pub struct Link {
-    pub child: usize,
-    /// The parent's bit in the child's sieve, or 0 if it has none of its own.
-    pub bit: u64,
-    entries: Vec<Entry>,
-}
-
-/// Every variable's families, heaviest first.
+/// Every variable's families. A family's index counts the listed ones first, and then the satellites.
 #[derive(Serialize, Deserialize)]
 pub struct Model {
+    /// Heaviest first. Sieves, links and selections hold only these.
     pub families: Vec<Families>,
+    pub satellites: Vec<Satellites>,
     /// A sum leaves out terms this many nats below its largest. At 0, sums become maxima.
     pub depth: f64,
     /// By child. Each worker builds these and the links for itself, as that is quicker than sending them.
@@ -94,14 +37,71 @@ pub struct Before<'a>(pub &'a Places, pub u16);
 impl Model {
     /// Takes lists that are sorted.
     pub fn new(families: Vec<Families>, depth: f64) -> Self {
-        Self { families, depth, sieves: OnceLock::new(), links: OnceLock::new() }
+        let satellites = families.iter().map(|_| Satellites::default()).collect();
+        Self { families, satellites, depth, sieves: OnceLock::new(), links: OnceLock::new() }
+    }
+
+    pub fn with(self, satellites: Vec<Satellites>) -> Self {
+        Self { satellites, ..self }
+    }
+
+    /// The parents in any family.
+    pub fn parents(&self, child: usize, family: usize) -> impl Iterator<Item = usize> {
+        let (base, further) = self.parts(child, family);
+        self.families[child].parents(base).chain(further)
+    }
+
+    /// The listed family that is a family's base or itself, and its further parents.
+    #[inline]
+    pub fn parts(&self, child: usize, family: usize) -> (usize, impl Iterator<Item = usize>) {
+        let (satellites, satellite) = (&self.satellites[child], family.checked_sub(self.families[child].len()));
+        let further = satellite.into_iter().flat_map(|satellite| satellites.further(satellite));
+        (satellite.map_or(family, |satellite| satellites.base_of(satellite)), further)
+    }
+
+    /// The log of the weight of an order, satellites included, but for its prior.
+    pub fn log_weight(&self, places: &Places) -> f64 {
+        let own = |(child, satellites): (usize, &Satellites)| {
+            let (before, mut total) = (Before(places, places[child]), 0.0);
+            let top = self.all(child).visit(before, |base, weight| total += weight * satellites.multiple(base, before));
+            top + libm::log(total)
+        };
+        self.satellites.iter().enumerate().map(own).sum()
+    }
+
+    /// Draws a graph that fits an order of some weight. For each child, `each` gets families with weights whose shares
+    /// are on average their probabilities: all the listed ones that fit, unless a satellite was drawn.
+    pub fn draw_graph(
+        &self,
+        places: &Places,
+        rng: &mut impl Rng,
+        mut each: impl FnMut(usize, &[(usize, f64)]),
+    ) -> Graph {
+        let mut fitting = Vec::new();
+        let draw = |child: usize| {
+            let before = Before(places, places[child]);
+            fitting.clear();
+            self.all(child).shallow().visit(before, |family, weight| fitting.push((family, weight)));
+            assert!(!fitting.is_empty(), "a state of some weight has a family for every variable");
+            let family = match self.satellites[child].draw(&fitting, before, rng) {
+                Drawn::Base(family) => family,
+                Drawn::Satellite(index) => {
+                    fitting.clear();
+                    fitting.push((self.families[child].len() + index, 1.0));
+                    fitting[0].0
+                }
+            };
+            each(child, &fitting);
+            family as u32
+        };
+        (0..self.variables()).map(draw).collect()
     }
 
     pub fn variables(&self) -> usize {
         self.families.len()
     }
 
-    /// The number of families.
+    /// The number of listed families.
     pub fn size(&self) -> usize {
         self.families.iter().map(Families::len).sum()
     }
@@ -118,21 +118,7 @@ impl Model {
         let build = || {
             let mut links: Vec<Vec<Link>> = self.families.iter().map(|_| Vec::new()).collect();
             for (child, families) in self.families.iter().enumerate() {
-                let sieve = self.sieve(child);
-                for &entry in &sieve.entries {
-                    for parent in families.parents(entry.family as usize) {
-                        if let Some(link) = links[parent].last_mut().filter(|link| link.child == child) {
-                            link.entries.push(entry);
-                        } else {
-                            let bit = sieve.parents.iter().position(|&common| usize::from(common) == parent);
-                            links[parent].push(Link {
-                                child,
-                                bit: bit.map_or(0, |bit| 1 << bit),
-                                entries: vec![entry],
-                            });
-                        }
-                    }
-                }
+                self.sieve(child).link(child, families, &mut links);
             }
             links
         };
@@ -143,21 +129,13 @@ impl Model {
     #[inline]
     pub fn all(&self, child: usize) -> Selection<'_> {
         let (families, sieve) = (&self.families[child], self.sieve(child));
-        Selection {
-            families,
-            sieve,
-            entries: &sieve.entries,
-            barred: None,
-            depth: self.depth,
-            floor: NEVER,
-            power: 1.0,
-        }
+        Selection { families, sieve, blocks: &sieve.blocks, barred: None, depth: self.depth, floor: NEVER, power: 1.0 }
     }
 
     /// The families of a link.
     #[inline]
     pub fn linked<'a>(&'a self, link: &'a Link) -> Selection<'a> {
-        Selection { entries: &link.entries, ..self.all(link.child) }
+        Selection { blocks: &link.blocks, ..self.all(link.child) }
     }
 
     /// An order that has some weight, as near to `wish` as is easy. If there is none, a variable that fits nowhere.
@@ -190,7 +168,7 @@ impl Model {
 pub struct Selection<'a> {
     families: &'a Families,
     sieve: &'a Sieve,
-    entries: &'a [Entry],
+    blocks: &'a [Block],
     barred: Option<u64>,
     depth: f64,
     floor: f64,
@@ -209,7 +187,7 @@ impl Selection<'_> {
     }
 
     /// Leaves out those that a few thousand draws would not find.
-    pub fn shallow(self) -> Self {
+    fn shallow(self) -> Self {
         Self { depth: self.depth.min(16.0), ..self }
     }
 
@@ -220,15 +198,15 @@ impl Selection<'_> {
 
     /// Whether a family that has no barred parent fits.
     #[inline]
-    fn fits(&self, entry: &Entry, Before(places, limit): Before) -> bool {
-        entry.bits & RARE == 0 || self.families.last_place(entry.family as usize, places) < limit
+    fn fits(&self, block: &Block, family: usize, Before(places, limit): Before) -> bool {
+        !self.sieve.has_rare(block, family) || self.families.last_place(family, places) < limit
     }
 
     /// The heaviest family that fits.
     pub fn best(&self, before: Before) -> Option<usize> {
         let barred = self.sieve.barred(before);
-        let best = self.entries.iter().find(|entry| entry.bits & barred == 0 && self.fits(entry, before));
-        best.map(|entry| entry.family as usize)
+        let best = |block| self.sieve.unbarred(block, barred).find(|&family| self.fits(block, family, before));
+        self.blocks.iter().find_map(best)
     }
 
     /// Visits the families that fit and matter, with their weights relative to the first. Returns the log of that.
@@ -236,20 +214,21 @@ impl Selection<'_> {
     pub fn visit(&self, before: Before, mut visit: impl FnMut(usize, f64)) -> f64 {
         let barred = self.barred.unwrap_or_else(|| self.sieve.barred(before));
         let (mut top, mut floor) = (NEVER, self.floor);
-        'sum: for block in self.entries.chunks(BLOCK) {
-            if block[0].weight < floor {
+        'sum: for block in self.blocks {
+            if block.top < floor {
                 break;
             }
-            for entry in unbarred(block, barred) {
-                if entry.weight < floor {
+            for family in self.sieve.unbarred(block, barred) {
+                let weight = self.families.weights[family];
+                if weight < floor {
                     break 'sum;
-                } else if !self.fits(entry, before) {
+                } else if !self.fits(block, family, before) {
                     continue;
                 } else if top == NEVER {
-                    (top, floor) = (entry.weight, floor.max((entry.weight - self.depth).next_up()));
-                    visit(entry.family as usize, 1.0);
+                    (top, floor) = (weight, logs::max(floor, (weight - self.depth).next_up()));
+                    visit(family, 1.0);
                 } else {
-                    visit(entry.family as usize, logs::exp(self.power * (entry.weight - top)));
+                    visit(family, logs::exp(self.power * (weight - top)));
                 }
             }
         }

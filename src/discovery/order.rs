@@ -1,12 +1,15 @@
 //! One order of the variables, and the move that takes a variable out and draws its place anew.
 
+use std::ops::Range;
+
 use rand::{Rng, RngExt};
 
 use super::{
     families::Places,
     logs::{self, NEVER},
-    model::{BLOCK, Before, Model, unbarred},
+    model::{Before, Model},
     prior::OrderWeights,
+    subsets::ones,
 };
 
 /// A variable moves within a stretch of at most this many, so a sweep is linear in the number of variables.
@@ -28,17 +31,66 @@ pub struct Order {
     ties: Vec<Vec<usize>>,
 }
 
-/// Working memory for moves, with one entry for each place in reach.
+/// What changes for the moved variable from one place to the next.
+#[derive(Clone, Copy)]
+struct Change {
+    /// What the variable that it passes gains from having the moved one before it.
+    gain: f64,
+    /// Its families that fit from here on: the log weight of the first, and their multiple of that.
+    arrival: (f64, f64),
+}
+
+/// The places in reach at which anything changes. They are few, so a move does not visit the others.
+struct Changes {
+    marks: [u64; REACH / 64],
+    at: [Change; REACH],
+}
+
+impl Default for Changes {
+    fn default() -> Self {
+        Self { marks: [0; REACH / 64], at: [Self::NONE; REACH] }
+    }
+}
+
+impl Changes {
+    const NONE: Change = Change { gain: 0.0, arrival: (NEVER, 0.0) };
+
+    #[inline]
+    fn mark(&mut self, place: usize) -> &mut Change {
+        self.marks[place / 64] |= 1 << (place % 64);
+        &mut self.at[place]
+    }
+
+    /// Takes them out, from the first place on.
+    #[inline]
+    fn drain(&mut self, mut each: impl FnMut(usize, Change)) {
+        for (word, marks) in std::mem::take(&mut self.marks).into_iter().enumerate() {
+            for place in ones(marks).map(|bit| 64 * word + bit) {
+                each(place, std::mem::replace(&mut self.at[place], Self::NONE));
+            }
+        }
+    }
+}
+
+/// Neighbouring places, in all of which the moved variable gives the order the same weight.
+struct Span {
+    start: usize,
+    /// The variable that it passes to get here, what that loses by it, and the log odds against that.
+    passed: usize,
+    gain: f64,
+    log_odds: f64,
+    /// The log of its own α here.
+    own: f64,
+}
+
+/// Working memory for moves.
 #[derive(Default)]
 pub struct Scratch {
-    /// What the variable there gains from having the moved one before it.
-    gains: Vec<f64>,
-    /// The moved variable's families that fit from there on: the log weight of the first, and their multiple of that.
-    arrivals: Vec<(f64, f64)>,
-    /// The log weight of some of those families, the place from which each fits, and that of its last parent.
+    changes: Changes,
+    /// The log weight of some of the moved variable's families, the place from which each fits, and that of its last
+    /// parent.
     leaders: Vec<(f64, usize, u16)>,
-    /// The log of its α there.
-    own: Vec<f64>,
+    spans: Vec<Span>,
     weights: Vec<f64>,
 }
 
@@ -91,11 +143,6 @@ impl Order {
         }
     }
 
-    /// The log of each variable's α under any model.
-    pub fn sums_under(&self, model: &Model) -> impl Iterator<Item = f64> {
-        (0..model.variables()).map(|child| model.all(child).sum(Before(&self.places, self.places[child])))
-    }
-
     /// The log of the product of all α.
     pub fn log_sums(&self) -> f64 {
         self.sums.iter().sum()
@@ -126,9 +173,14 @@ impl Order {
             if end - start == 1 {
                 continue;
             }
-            self.find_gains(model, variable, start, end, scratch);
-            self.find_own(model, variable, start, end, scratch);
-            self.relocate(prior.log_odds(variable), place - start, start, power, scratch, rng);
+            self.find_gains(model, variable, start..end, &mut scratch.changes);
+            if !self.pinned[variable] {
+                self.find_arrivals(model, variable, start..end, scratch);
+            }
+            self.find_spans(model, prior, variable, start..end, scratch);
+            if !self.relocate(place - start, start..end, power, scratch, rng) {
+                continue;
+            }
             let place = self.places[variable];
             self.barred[variable] = model.sieve(variable).barred(Before(&self.places, place));
             for link in model.links(variable) {
@@ -138,18 +190,19 @@ impl Order {
         }
     }
 
-    fn find_gains(&mut self, model: &Model, variable: usize, start: usize, end: usize, scratch: &mut Scratch) {
-        scratch.gains.clear();
-        scratch.gains.resize(end - start, 0.0);
+    fn find_gains(&mut self, model: &Model, variable: usize, stretch: Range<usize>, changes: &mut Changes) {
         let home = std::mem::take(&mut self.places[variable]);
         for link in model.links(variable).iter().filter(|link| !self.pinned[link.child]) {
             let (place, sum) = (self.places[link.child], self.sums[link.child]);
-            let Some(gain) = scratch.gains.get_mut(usize::from(place).wrapping_sub(start + 1)) else { continue };
+            if !stretch.contains(&(usize::from(place) - 1)) {
+                continue;
+            }
             let barred = self.barred[link.child];
             let with = model.linked(link).barring(barred & !link.bit).beside(sum).sum(Before(&self.places, place));
-            *gain = if with == NEVER {
-                0.0
-            } else if place < home {
+            if with == NEVER {
+                continue;
+            }
+            changes.mark(usize::from(place - u16::from(place > home)) - stretch.start).gain = if place < home {
                 logs::add(sum, with, model.depth) - sum
             } else if with < sum - 1.0 {
                 -libm::log(1.0 - logs::exp(with - sum))
@@ -164,23 +217,17 @@ impl Order {
         self.places[variable] = home;
     }
 
-    fn find_own(&self, model: &Model, variable: usize, start: usize, end: usize, scratch: &mut Scratch) {
-        let (Scratch { arrivals, leaders, own, .. }, families) = (scratch, &model.families[variable]);
-        own.clear();
-        if self.pinned[variable] {
-            return own.resize(end - start, 0.0);
-        }
-        arrivals.clear();
-        arrivals.resize(end - start, (NEVER, 0.0));
+    fn find_arrivals(&self, model: &Model, variable: usize, stretch: Range<usize>, scratch: &mut Scratch) {
+        let (Scratch { changes, leaders, .. }, families) = (scratch, &model.families[variable]);
         let (home, sieve) = (self.places[variable], model.sieve(variable));
         // A family that arrives no sooner than a far heavier one adds nothing. `leaders` holds the heaviest family that
         // arrives sooner than all before it, and the first `passed` of them are far heavier by now.
         leaders.clear();
-        let past_reach = end as u16 + 1;
+        let past_reach = stretch.end as u16 + 1;
         let (mut barred, mut passed) = (sieve.barred(Before(&self.places, past_reach)), 0);
-        for block in sieve.entries.chunks(BLOCK) {
+        for block in &sieve.blocks {
             let outweighed =
-                leaders[passed..].iter().take_while(|(weight, ..)| block[0].weight < weight - model.depth).count();
+                leaders[passed..].iter().take_while(|(weight, ..)| block.top < weight - model.depth).count();
             if outweighed > 0 {
                 passed += outweighed;
                 let (_, first, last) = leaders[passed - 1];
@@ -189,24 +236,45 @@ impl Order {
                 }
                 barred = sieve.barred(Before(&self.places, last));
             }
-            for entry in unbarred(block, barred) {
+            for family in sieve.unbarred(block, barred) {
                 // The first place at which the family fits, once the variable has left its own.
-                let (weight, last) = (entry.weight, families.last_place(entry.family as usize, &self.places));
-                let first = usize::from(last - u16::from(last > home)).saturating_sub(start);
-                match arrivals.get_mut(first) {
-                    Some(arrival) if arrival.0 == NEVER => {
-                        *arrival = (weight, 1.0);
-                        if leaders.last().is_none_or(|&(_, soonest, _)| first < soonest) {
-                            leaders.push((weight, first, last));
-                        }
+                let (weight, last) = (families.weights[family], families.last_place(family, &self.places));
+                let first = usize::from(last - u16::from(last > home)).saturating_sub(stretch.start);
+                if first >= stretch.len() {
+                    continue;
+                }
+                let (top, multiple) = &mut changes.mark(first).arrival;
+                if *top == NEVER {
+                    (*top, *multiple) = (weight, 1.0);
+                    if leaders.last().is_none_or(|&(_, soonest, _)| first < soonest) {
+                        leaders.push((weight, first, last));
                     }
-                    Some((top, multiple)) if weight > *top - model.depth => *multiple += logs::exp(weight - *top),
-                    _ => {}
+                } else if weight > *top - model.depth {
+                    *multiple += logs::exp(weight - *top);
                 }
             }
         }
-        let (mut top, mut multiple, mut sum) = (NEVER, 0.0, NEVER);
-        own.extend(arrivals.iter().map(|&(new_top, new_multiple)| {
+    }
+
+    /// Cuts the stretch at its changes, and at each variable with a belief about its order and the moved one's.
+    fn find_spans(
+        &self,
+        model: &Model,
+        prior: &OrderWeights,
+        variable: usize,
+        stretch: Range<usize>,
+        scratch: &mut Scratch,
+    ) {
+        let (Scratch { changes, spans, .. }, log_odds) = (scratch, prior.log_odds(variable));
+        let home = usize::from(self.places[variable]) - 1 - stretch.start;
+        let passed = |place: usize| self.variables[stretch.start + place - usize::from((1..=home).contains(&place))];
+        if let Some(odds) = log_odds {
+            (1..stretch.len()).filter(|&place| odds[passed(place)] != 0.0).for_each(|place| _ = changes.mark(place));
+        }
+        changes.mark(0);
+        spans.clear();
+        let (mut top, mut multiple, mut own) = (NEVER, 0.0, if self.pinned[variable] { 0.0 } else { NEVER });
+        changes.drain(|start, Change { gain, arrival: (new_top, new_multiple) }| {
             if new_top > top - model.depth {
                 (top, multiple) = if new_top - model.depth > top {
                     (new_top, new_multiple)
@@ -215,58 +283,57 @@ impl Order {
                 } else {
                     (top, multiple + new_multiple * logs::exp(new_top - top))
                 };
-                sum = if multiple > 1.0 { top + libm::log(multiple) } else { top };
+                own = if multiple > 1.0 { top + libm::log(multiple) } else { top };
             }
-            sum
-        }));
+            let passed = passed(start);
+            spans.push(Span { start, passed, gain, log_odds: log_odds.map_or(0.0, |odds| odds[passed]), own });
+        });
     }
 
-    /// Draws a new place for the variable at `home` in the stretch from `start`, and moves it there.
+    /// Draws a new place for the variable at `home` in a stretch, and moves it there. Returns whether that is another.
     fn relocate(
         &mut self,
-        log_odds: Option<&[f64]>,
         home: usize,
-        start: usize,
+        stretch: Range<usize>,
         power: f64,
-        Scratch { gains, own, weights, .. }: &mut Scratch,
+        Scratch { spans, weights, .. }: &mut Scratch,
         rng: &mut impl Rng,
-    ) {
-        let stretch = &mut self.variables[start..start + gains.len()];
-        let odds = |other: usize| log_odds.map_or(0.0, |odds| odds[other]);
-        weights.clone_from(own);
+    ) -> bool {
+        let at_home = spans.partition_point(|span| span.start <= home) - 1;
+        let end_of = |index: usize| spans.get(index + 1).map_or(stretch.len(), |next| next.start);
+        weights.clear();
+        weights.extend(spans.iter().map(|span| span.own));
         // Outwards from home, where the weight is finite, so that infinities never meet.
         let (mut leftwards, mut rightwards) = (0.0, 0.0);
-        for place in (0..home).rev() {
-            leftwards += gains[place] + odds(stretch[place]);
-            weights[place] += leftwards;
+        for index in (0..at_home).rev() {
+            leftwards += spans[index + 1].gain + spans[index + 1].log_odds;
+            weights[index] += leftwards;
         }
-        for place in home + 1..stretch.len() {
-            rightwards -= gains[place] + odds(stretch[place]);
-            weights[place] += rightwards;
+        for index in at_home + 1..spans.len() {
+            rightwards -= spans[index].gain + spans[index].log_odds;
+            weights[index] += rightwards;
         }
-        let top = weights.iter().fold(NEVER, |top, &weight| if weight > top { weight } else { top });
-        let mut last = (f64::NAN, 0.0);
-        for weight in weights.iter_mut() {
-            if *weight != last.0 {
-                last = (*weight, logs::exp(power * (*weight - top)));
-            }
-            *weight = last.1;
+        let top = weights.iter().copied().fold(NEVER, logs::max);
+        for (index, weight) in weights.iter_mut().enumerate() {
+            *weight = logs::exp(power * (*weight - top)) * (end_of(index) - spans[index].start) as f64;
         }
-        let chosen = logs::draw(weights, rng);
-        self.sums[stretch[home]] = own[chosen];
-        let (passed, sign) = if chosen < home { (chosen..home, 1.0) } else { (home + 1..chosen + 1, -1.0) };
-        for place in passed {
-            self.sums[stretch[place]] += sign * gains[place];
-            self.log_prior.iter_mut().for_each(|log_prior| *log_prior += sign * odds(stretch[place]));
+        let index = logs::draw(weights, rng);
+        let chosen = rng.random_range(spans[index].start as u32..end_of(index) as u32) as usize;
+        let (passed, sign) = if index < at_home { (index..at_home, 1.0) } else { (at_home..index, -1.0) };
+        for span in &spans[passed.start + 1..=passed.end] {
+            self.sums[span.passed] += sign * span.gain;
+            self.log_prior.iter_mut().for_each(|log_prior| *log_prior += sign * span.log_odds);
         }
-        let (first, last) = (chosen.min(home), chosen.max(home));
-        let variable = stretch[home];
+        let (first, last) = (stretch.start + chosen.min(home), stretch.start + chosen.max(home));
+        let variable = self.variables[stretch.start + home];
+        self.sums[variable] = spans[index].own;
         if chosen < home {
-            stretch.copy_within(first..last, first + 1);
+            self.variables.copy_within(first..last, first + 1);
         } else {
-            stretch.copy_within(first + 1..=last, first);
+            self.variables.copy_within(first + 1..=last, first);
         }
-        stretch[chosen] = variable;
-        self.places.assign(&stretch[first..=last], start + first);
+        self.variables[stretch.start + chosen] = variable;
+        self.places.assign(&self.variables[first..=last], first);
+        chosen != home
     }
 }

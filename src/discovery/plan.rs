@@ -16,12 +16,16 @@ const QUICK_SECONDS: f64 = 15.0;
 const QUICK_BYTES: f64 = 1e9;
 /// What one addition of four lanes takes in the exact sum, with its share of all else.
 const SECONDS_AN_ADDITION: f64 = 3e-9;
-/// What counting one row of the table for one set takes.
-const SECONDS_A_ROW: f64 = 1e-10;
 /// What a step of a chain takes for each variable, and for each place in its reach.
-const SECONDS_A_MOVE: (f64, f64) = (2.5e-6, 1.5e-8);
-/// About how many samples of each chain it takes to agree.
-const USUAL_SAMPLES: usize = 2_000;
+const SECONDS_A_MOVE: (f64, f64) = (5e-7, 2e-9);
+/// A step of burn-in takes as long as so many later ones.
+const BURN_IN_COST: f64 = 4.0;
+/// About how many samples of each chain it takes to agree within 0.01: so many for each variable, within these bounds.
+const USUAL_SAMPLES: (f64, f64, f64) = (30.0, 800.0, 3_000.0);
+/// What the program takes with no table.
+const LEAST_BYTES: f64 = 2e7;
+/// In the page, each worker has a copy of a sampler's model.
+const COPIES: f64 = if usize::BITS < 64 { 2.0 } else { 1.0 };
 
 /// What a run will do, and about what it will take.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,7 +34,7 @@ pub struct Plan {
     pub method: Method,
     /// Why, as a sentence.
     pub reason: String,
-    /// A count of operations, as rough seconds on a laptop. A sampler's real time depends on how soon its chains agree.
+    /// A count of operations, as rough seconds on two cores. A sampler's real time depends on how soon its chains agree.
     pub seconds: f64,
     /// Roughly the most memory in use at once.
     pub bytes: u64,
@@ -55,8 +59,12 @@ pub fn plan(names: &[String], shape: Shape, knowledge: &Knowledge, settings: &Se
     } else {
         Coverage::of(shape, max_parents)
     };
-    plan.seconds += coverage.row_visits * SECONDS_A_ROW;
-    plan.bytes += (coverage.sets_kept * 16.0) as u64 + 10 * (rows as u64) * (names.len() as u64);
+    plan.seconds += coverage.seconds;
+    let cells = rows as f64 * (10 * names.len() + 30 * shape.measurements) as f64;
+    let copies = if plan.method == Method::Exact { 1.0 } else { COPIES };
+    // The features of measurements are dropped before the families are scored.
+    let features = 80.0 * rows as f64 * shape.measurements as f64;
+    plan.bytes = (LEAST_BYTES + cells + features.max(plan.bytes as f64 + copies * coverage.bytes)) as u64;
     if !coverage.complete {
         plan.reason += " There are too many parent sets to score them all, so a search finds those that matter.";
     }
@@ -74,13 +82,15 @@ pub(super) fn choose(
     knowledge.check(names)?;
     let variables = names.len();
     let sampled = |method, reason: String| {
-        let samples = if settings.samples == 0 { USUAL_SAMPLES } else { settings.samples.min(USUAL_SAMPLES) };
-        let steps = settings.chains as f64 * (settings.burn_in + settings.thinning * samples) as f64;
-        let pairs = (variables * variables.min(REACH)) as f64;
-        // Larger families are many more.
-        let crowding = (max_parents as f64 / 4.0).max(1.0).powi(2);
-        let seconds = steps * (variables as f64 * crowding * SECONDS_A_MOVE.0 + pairs * SECONDS_A_MOVE.1);
-        Ok(Plan { method, reason, seconds, bytes: (2e7 + pairs * 1e3) as u64 })
+        let (each, fewest, most) = USUAL_SAMPLES;
+        let looseness = (settings.tolerance / Settings::default().tolerance).max(0.1);
+        let usual = (each * variables as f64).clamp(fewest, most) / (looseness * looseness);
+        let samples = if settings.samples == 0 { usual } else { usual.min(settings.samples as f64) };
+        let steps = BURN_IN_COST * settings.burn_in as f64 + settings.thinning as f64 * samples;
+        // Larger families are many more, and a sampler of graphs moves all its rungs at every step.
+        let crowding = (max_parents as f64 / 4.0).max(1.0) * if method == Method::DagMcmc { 4.0 } else { 1.0 };
+        let step = variables as f64 * (crowding * SECONDS_A_MOVE.0 + variables.min(REACH) as f64 * SECONDS_A_MOVE.1);
+        Ok(Plan { method, reason, seconds: settings.chains as f64 * steps * step, bytes: 0 })
     };
     match settings.method {
         Method::DagMcmc if knowledge.speaks_of_order() => return Err(Error::OrderKnowledge),

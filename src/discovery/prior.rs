@@ -50,6 +50,12 @@ impl ParentWeights {
         let (size, sum) = parents.fold((0, 0.0), |(size, sum), parent| (size + 1, sum + self.by_parent[parent]));
         self.by_size[size] + sum
     }
+
+    /// What one more parent adds to the log weight of a set of some size, which holds the required ones.
+    #[inline]
+    pub fn log_gain(&self, size: usize, parent: usize) -> f64 {
+        self.by_size[size + 1] - self.by_size[size] + self.by_parent[parent]
+    }
 }
 
 /// The prior on orders (Eq. 12), with hard knowledge.

@@ -132,6 +132,11 @@ impl Settings {
         self.max_parents.unwrap_or(shape.usual_parents()).min(MOST_PARENTS).min(shape.variables.saturating_sub(1))
     }
 
+    /// The settings for each of so many runs, whose mean then has the error that these allow.
+    pub(crate) fn for_one_of(&self, runs: usize) -> Self {
+        Self { tolerance: (self.tolerance * (runs.max(1) as f64).sqrt()).min(self.tolerance.max(1.0)), ..self.clone() }
+    }
+
     /// Refuses a setting that is out of range.
     pub fn check(&self) -> Result<(), Error> {
         let rules = [

@@ -16,9 +16,10 @@ pub struct Edges {
 impl Edges {
     pub fn of(model: &Model) -> Self {
         let mut edges = Self { parents: Vec::new(), starts: vec![0] };
-        for families in &model.families {
+        for (families, satellites) in model.families.iter().zip(&model.satellites) {
             let mut held = vec![false; model.variables()];
-            families.iter().flat_map(|(parents, _)| parents).for_each(|parent| held[parent] = true);
+            let further = (0..satellites.len()).flat_map(|satellite| satellites.further(satellite));
+            families.iter().flat_map(|(parents, _)| parents).chain(further).for_each(|parent| held[parent] = true);
             edges.parents.extend(held.into_iter().positions(|held| held));
             edges.starts.push(edges.parents.len());
         }
@@ -57,28 +58,43 @@ impl Edges {
 }
 
 /// A running sum of probabilities for each family.
-pub struct Tally(Vec<Vec<f64>>);
+pub struct Tally<'a> {
+    model: &'a Model,
+    /// By child. A satellite counts for its base.
+    listed: Vec<Vec<f64>>,
+    /// The further parents of satellites, with their probabilities, by child.
+    further: Vec<Vec<(usize, f64)>>,
+}
 
-impl Tally {
-    pub fn new(model: &Model) -> Self {
-        Self(model.families.iter().map(|families| vec![0.0; families.len()]).collect())
+impl<'a> Tally<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        let listed = model.families.iter().map(|families| vec![0.0; families.len()]).collect();
+        Self { model, listed, further: vec![Vec::new(); model.variables()] }
     }
 
     /// Adds one distribution over a child's families, which need not be normalised.
     pub fn add(&mut self, child: usize, shares: &[(usize, f64)]) {
-        let (factor, sums) = (shares.iter().map(|(_, share)| share).sum::<f64>().recip(), &mut self.0[child]);
-        shares.iter().for_each(|&(family, share)| sums[family] += share * factor);
+        let factor = shares.iter().map(|(_, share)| share).sum::<f64>().recip();
+        for &(family, share) in shares {
+            let (base, further) = self.model.parts(child, family);
+            self.listed[child][base] += share * factor;
+            further.for_each(|parent| self.further[child].push((parent, share * factor)));
+        }
+    }
+
+    /// Each child's listed families whose sum is above `least`.
+    pub fn above(&self, least: f64) -> Vec<Vec<usize>> {
+        self.listed.iter().map(|sums| sums.iter().positions(|&sum| sum > least).collect()).collect()
     }
 
     /// The sum for each edge.
-    pub fn by_edge(&self, model: &Model, edges: &Edges) -> Vec<f64> {
-        let (mut sums, mut by_parent) = (Vec::with_capacity(edges.len()), vec![0.0; model.variables()]);
-        for ((families, shares), (&start, &end)) in
-            model.families.iter().zip(&self.0).zip(edges.starts.iter().tuple_windows())
-        {
-            for (family, share) in shares.iter().enumerate().filter(|(_, share)| **share > 0.0) {
-                families.parents(family).for_each(|parent| by_parent[parent] += share);
+    pub fn by_edge(&self, edges: &Edges) -> Vec<f64> {
+        let (mut sums, mut by_parent) = (Vec::with_capacity(edges.len()), vec![0.0; self.model.variables()]);
+        for (child, (&start, &end)) in edges.starts.iter().tuple_windows().enumerate() {
+            for (family, share) in self.listed[child].iter().enumerate().filter(|(_, share)| **share > 0.0) {
+                self.model.families[child].parents(family).for_each(|parent| by_parent[parent] += share);
             }
+            self.further[child].iter().for_each(|&(parent, share)| by_parent[parent] += share);
             sums.extend(edges.parents[start..end].iter().map(|&parent| std::mem::take(&mut by_parent[parent])));
         }
         sums

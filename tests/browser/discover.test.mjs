@@ -154,7 +154,7 @@ pageTest("a messy table is put right in its preview, and gives what the command 
 });
 
 pageTest("a long run waits for Run, fills in live, and can be stopped and kept", needsCorpus, async (page) => {
-  await drop(page, [corpus("discovery/tables/hepar2-1000.csv")]);
+  await drop(page, [corpus("discovery/tables/andes-1000.csv")]);
   await page.getByText(/Press Run to start, by the order-mcmc method\. Expect/).waitFor();
   await page.locator("summary", { hasText: "Sampling" }).click();
   await type(page, "Error to reach", "0");

@@ -129,7 +129,7 @@ fn three_seeds_agree_on_alarm_and_find_its_edges() {
         let spread = results.iter().array_combinations().map(|[one, other]| between(one, other)).fold(0.0, f64::max);
         let worst = results.iter().map(|result| f1(result, &true_edges(&data, "alarm"))).fold(1.0, f64::min);
         println!("three seeds on {name}: within {spread:.3}, F1 at least {worst:.3}");
-        assert!(results.iter().all(|result| result.converged) && spread < 0.05 && worst >= 0.88);
+        assert!(results.iter().all(|result| result.converged) && spread < 0.05 && worst >= 0.91);
     }
 }
 
@@ -145,5 +145,18 @@ fn alarm_in_three_hard_tiers_is_exact() {
     let knowledge = tiers(&[&order[..12], &order[12..24], &order[24..]]);
     let [exact, sampled] = [Method::Auto, Method::OrderMcmc].map(|method| run(&data, &knowledge, &using(method)));
     println!("alarm-1000 in tiers: F1 {:.3}, order-mcmc within {:.3}", f1(&exact, &truth), between(&exact, &sampled));
-    assert!(exact.method == Method::Exact && between(&exact, &sampled) < 0.03 && f1(&exact, &truth) >= 0.88);
+    assert!(exact.method == Method::Exact && between(&exact, &sampled) < 0.03 && f1(&exact, &truth) >= 0.94);
+}
+
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn a_mode_of_andes_that_no_chain_would_enter_leaves_its_edges_in_doubt() {
+    let data = table("andes-1000");
+    let result = run(&data, &Knowledge::default(), &Settings::default());
+    let (truth, doubtful) = (true_edges(&data, "andes"), result.edges.iter().filter(|edge| edge.error > 0.05).count());
+    println!("andes-1000: F1 {:.3}, {doubtful} edges with an error over 0.05", f1(&result, &truth));
+    // The graph with this true edge is 34 nats the heavier, and the one without it fits far more orders.
+    let edge = result.edge(index(&data, "WRITE63"), index(&data, "GOAL_107"));
+    assert!(edge.probability > 0.1 && (edge.error > 0.01) != result.converged, "{edge:?}");
+    assert!(doubtful <= 15 && f1(&result, &truth) >= 0.82);
 }

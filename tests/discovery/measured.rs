@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use stemma::discovery::{Column, Data, Error, Knowledge, Method, Score, Settings};
+use stemma::discovery::{Column, Data, Error, Knowledge, Method, Posterior, Score, Settings};
 
 use super::support::*;
 
@@ -135,4 +135,29 @@ fn a_score_that_does_not_fit_the_columns_is_refused() {
     assert_eq!(refusal(&simulate(3, 20, 2, 0), Score::Bge), Error::NoMeasurement);
     assert!(matches!(refusal(&mixed(2, 1, 20, 0), Score::K2), Error::Data(_)));
     assert!(Data::mixed(names(1), vec![Column::Measurements(vec![1.0, f64::NAN])]).is_err());
+}
+
+#[test]
+fn a_wide_table_is_sampled_as_it_is_summed() {
+    // Tiers of six keep the exact sum quick. A late variable has more possible parents than a sieve has columns.
+    let (data, variables) = (mixed(6, 72, 300, 6), (0..78).collect_vec());
+    let knowledge = tiers(&variables.chunks(6).collect_vec());
+    let [exact, sampled] = [Method::Exact, Method::OrderMcmc].map(|method| run(&data, &knowledge, &using(method)));
+    assert!(!exact.all_families && sampled.converged);
+    assert!(between(&exact, &sampled) < 0.03, "{}", between(&exact, &sampled));
+    // Most links are faint, and none of those is far off alone.
+    let links = |result: &Posterior| result.edges.iter().map(|edge| edge.probability).sum::<f64>();
+    assert!((links(&exact) - links(&sampled)).abs() < 0.3, "{} and {}", links(&exact), links(&sampled));
+}
+
+#[test]
+fn a_search_gives_the_scores_that_listing_does() {
+    let data = mixed(4, 20, 500, 5);
+    let [all, searched] = [4, 5].map(|most| score(&data, &Settings { max_parents: Some(most), ..Settings::default() }));
+    let families = (0..24).array_combinations().flat_map(|[a, b, c]| [(c, [a, b]), (a, [b, c])]);
+    let gaps = families
+        .step_by(7)
+        .filter_map(|(child, parents)| Some(searched.get(child, &parents)? - all.get(child, &parents)?));
+    let gaps = gaps.map(f64::abs).collect_vec();
+    assert!(gaps.len() > 50 && gaps.iter().all(|&gap| gap < 1e-5), "{gaps:?}");
 }

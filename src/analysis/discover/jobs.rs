@@ -211,7 +211,8 @@ impl<'a> Run<'a> {
         let names = variables.iter().map(|variable| variable.name.clone()).collect_vec();
         let resolved = study.setup.resolve(study.columns(), &names)?;
         let shape = Shape { rows: table.rows(), variables: names.len(), measurements };
-        let plan = discovery::plan(&names, shape, &resolved.knowledge, settings)?;
+        let plan =
+            discovery::plan(&names, shape, &resolved.knowledge, &settings.for_one_of(prepared.preview.imputations))?;
 
         let key = hash_of(&(key, settings.seed, settings.score == Score::Bge));
         let tables = match context.cache.get(key) {
@@ -328,7 +329,8 @@ impl<'a> Run<'a> {
         crew: &Crew,
         partial: &dyn Fn(&Posterior),
     ) -> Result<Posterior, discovery::Error> {
-        let settings = Settings { seed: settings.seed.wrapping_add(table as u64), ..settings.clone() };
+        let settings =
+            Settings { seed: settings.seed.wrapping_add(table as u64), ..settings.for_one_of(self.tables.len()) };
         let data = &self.tables[table];
         let key = Scores::key(data, knowledge, &settings);
         let kept = self.scores.0.borrow().iter().find(|(kept, _)| *kept == key).map(|(_, scores)| Rc::clone(scores));

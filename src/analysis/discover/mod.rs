@@ -262,8 +262,10 @@ impl DiscoverStudy {
         let preview = self.preview().filter(|preview| preview.problem.is_none() && !self.needs_inspection())?;
         let variables = self.variables();
         Some(self.setup.resolve(self.columns(), &variables).and_then(|resolved| {
-            let plan = discovery::plan(&variables, self.shape(), &resolved.knowledge, &self.setup.settings)?;
-            Ok(Plan { seconds: plan.seconds * preview.imputations.max(1) as f64, ..plan })
+            let runs = preview.imputations.max(1);
+            let settings = self.setup.settings.for_one_of(runs);
+            let plan = discovery::plan(&variables, self.shape(), &resolved.knowledge, &settings)?;
+            Ok(Plan { seconds: plan.seconds * runs as f64, ..plan })
         }))
     }
 

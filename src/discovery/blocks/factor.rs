@@ -1,9 +1,11 @@
 //! The determinants of the correlations among sets of features.
 
+use itertools::izip;
 use libm::log;
 use serde::{Deserialize, Serialize};
 
-use crate::discovery::measured::dot;
+use super::features::subtract;
+use crate::discovery::{logs, measured::dot};
 
 /// The correlations of all features.
 #[derive(Serialize, Deserialize)]
@@ -27,6 +29,11 @@ impl Gram {
 
     fn get(&self, one: usize, other: usize) -> f64 {
         self.rows[one.max(other)][one.min(other)]
+    }
+
+    /// The variance of a feature of which so much is explained.
+    fn left(&self, explained: f64) -> f64 {
+        logs::max(1.0 - explained, 0.0) + self.ridge
     }
 }
 
@@ -61,6 +68,28 @@ impl Factor {
         count.checked_sub(1).map_or(0.0, |last| self.log_determinants[last])
     }
 
+    /// For each of some other features, what the first `all` of these leave of its variance, as a share of what the
+    /// first `few` leave.
+    pub fn shares_left(&self, gram: &Gram, few: usize, all: usize, others: &[usize]) -> Vec<f64> {
+        // These are the rows that `push` would add for the others, stored by column.
+        let (count, mut columns) = (others.len(), Vec::with_capacity(all * others.len()));
+        let (mut by_few, mut by_all) = (vec![0.0; count], vec![0.0; count]);
+        for (index, &feature) in self.features[..all].iter().enumerate().filter(|_| count > 0) {
+            columns.extend(others.iter().map(|&other| gram.get(feature, other)));
+            let (earlier, column) = columns.split_at_mut(index * count);
+            let row = &self.triangle[index * (index + 1) / 2..][..=index];
+            izip!(earlier.chunks_exact(count), row).for_each(|(earlier, &slope)| subtract(column, slope, earlier));
+            for (entry, explained) in izip!(column, &mut by_all) {
+                *entry *= row[index];
+                *explained += *entry * *entry;
+            }
+            if index + 1 == few {
+                by_few.clone_from(&by_all);
+            }
+        }
+        izip!(by_all, by_few).map(|(all, few)| gram.left(all) / gram.left(few)).collect()
+    }
+
     fn push(&mut self, gram: &Gram, feature: usize) {
         let (start, mut explained) = (self.triangle.len(), 0.0);
         for (column, &other) in self.features.iter().enumerate() {
@@ -70,7 +99,7 @@ impl Factor {
             explained += entry * entry;
             self.triangle.push(entry);
         }
-        let pivot = (1.0 - explained).max(0.0) + gram.ridge;
+        let pivot = gram.left(explained);
         self.triangle.push(pivot.sqrt().recip());
         self.log_determinants.push(self.log_determinant(self.features.len()) + log(pivot));
         self.features.push(feature);

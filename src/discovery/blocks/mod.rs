@@ -149,14 +149,53 @@ impl Blocks {
         let parents_width = width - self.width(child);
         let dependence = -self.rows / 2.0 * (factor.log_determinant(width) - factor.log_determinant(parents_width));
 
-        let price = |one: usize, other: usize| self.prices[one.max(other)][one.min(other)];
+        let (among_parents, with_child) = self.prices_of(child, parents);
+        dependence / self.temperature - self.crowded(width, parents_width, among_parents, with_child)
+    }
+
+    /// The score of a set of parents, and its score with each addition.
+    pub fn scores(&self, factor: &mut Factor, child: usize, set: &[usize], additions: &[usize]) -> (f64, Vec<f64>) {
+        let own = self.score(factor, child, set.iter().copied());
+        let parents_width: usize = set.iter().map(|&parent| self.width(parent)).sum();
+        let (width, (among_parents, with_child)) =
+            (parents_width + self.width(child), self.prices_of(child, set.iter().copied()));
+        let dependence = own + self.crowded(width, parents_width, among_parents, with_child);
+        // Most blocks are one feature, and those are scored all at once.
+        let is_single = |addition: usize| self.width(addition) == 1;
+        let singles = additions.iter().filter(|&&addition| is_single(addition)).map(|&single| self.starts[single]);
+        let mut ratios = factor.shares_left(&self.gram, parents_width, width, &singles.collect_vec()).into_iter();
+        let score = |&addition: &usize| match is_single(addition).then(|| ratios.next()).flatten() {
+            None => self.score(factor, child, set.iter().copied().chain([addition])),
+            Some(ratio) => {
+                let among_parents =
+                    among_parents + set.iter().map(|&parent| self.pair_price(parent, addition)).sum::<f64>();
+                let with_child = with_child + self.pair_price(addition, child);
+                let price = self.crowded(width + 1, parents_width + 1, among_parents, with_child);
+                dependence - self.rows / 2.0 / self.temperature * libm::log(ratio) - price
+            }
+        };
+        (own, additions.iter().map(score).collect())
+    }
+
+    #[inline]
+    fn pair_price(&self, one: usize, other: usize) -> f64 {
+        self.prices[one.max(other)][one.min(other)]
+    }
+
+    /// The prices of the pairs among some parents, and of those with the child.
+    fn prices_of(&self, child: usize, parents: impl Iterator<Item = usize> + Clone) -> (f64, f64) {
         let (mut among_parents, mut with_child) = (0.0, 0.0);
         for (index, parent) in parents.clone().enumerate() {
-            among_parents += parents.clone().take(index).map(|earlier| price(parent, earlier)).sum::<f64>();
-            with_child += price(parent, child);
+            among_parents += parents.clone().take(index).map(|earlier| self.pair_price(parent, earlier)).sum::<f64>();
+            with_child += self.pair_price(parent, child);
         }
-        let price = self.crowding(width) * (among_parents + with_child) - self.crowding(parents_width) * among_parents;
-        dependence / self.temperature - price
+        (among_parents, with_child)
+    }
+
+    /// The price of a family of so many features, less that of its parents.
+    #[inline]
+    fn crowded(&self, width: usize, parents_width: usize, among_parents: f64, with_child: f64) -> f64 {
+        self.crowding(width) * (among_parents + with_child) - self.crowding(parents_width) * among_parents
     }
 
     /// How much more dependence chance gives to so many features than to two. The first factor is Bartlett's

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use libm::log;
 
 use super::{Blocks, Factor};
-use crate::discovery::draws::ancestors;
+use crate::discovery::{draws::ancestors, families::Places};
 
 const MOST_PARENTS: usize = 8;
 /// Gains closer than this are equal, so that rounding never chooses between equivalent graphs.
@@ -22,16 +22,22 @@ pub fn strongest_first(score: &Blocks, names: &[String]) -> Vec<usize> {
 pub fn climb(score: &Blocks, order: &[usize], alive: &dyn Fn()) -> Vec<Vec<usize>> {
     let mut parents = vec![Vec::new(); order.len()];
     let mut gains = (0..order.len()).map(|child| toggles(score, child, &[])).collect_vec();
+    let largest = |gains: &Vec<f64>| gains.iter().copied().fold(0.0, f64::max);
+    let (mut most, places) = (gains.iter().map(largest).collect_vec(), Places::of(order));
     loop {
         alive();
         let (mut best, mut changes) = (0.0, Vec::new());
-        for (&child, &parent) in order.iter().cartesian_product(order) {
-            let (gain, is_there) = (gains[child][parent], parents[child].contains(&parent));
-            if gain > best + TIE && (is_there || !ancestors(&parents, [parent])[child]) {
-                (best, changes) = (gain, vec![(parent, child)]);
-            }
-            if is_there && gain + gains[parent][child] > best + TIE && !has_detour(&parents, parent, child) {
-                (best, changes) = (gain + gains[parent][child], vec![(parent, child), (child, parent)]);
+        for &child in order {
+            // Where no toggle gains enough, only the turns are left to try.
+            let own = parents[child].iter().copied().sorted_by_key(|&parent| places[parent]);
+            for &parent in if most[child] > best + TIE { order } else { own.as_slice() } {
+                let (gain, is_there) = (gains[child][parent], parents[child].contains(&parent));
+                if gain > best + TIE && (is_there || !ancestors(&parents, [parent])[child]) {
+                    (best, changes) = (gain, vec![(parent, child)]);
+                }
+                if is_there && gain + gains[parent][child] > best + TIE && !has_detour(&parents, parent, child) {
+                    (best, changes) = (gain + gains[parent][child], vec![(parent, child), (child, parent)]);
+                }
             }
         }
         if changes.is_empty() {
@@ -43,6 +49,7 @@ pub fn climb(score: &Blocks, order: &[usize], alive: &dyn Fn()) -> Vec<Vec<usize
                 None => parents[child].push(parent),
             }
             gains[child] = toggles(score, child, &parents[child]);
+            most[child] = largest(&gains[child]);
         }
     }
 }
@@ -51,19 +58,16 @@ pub fn climb(score: &Blocks, order: &[usize], alive: &dyn Fn()) -> Vec<Vec<usize
 fn toggles(score: &Blocks, child: usize, parents: &[usize]) -> Vec<f64> {
     let (count, mut factor) = (score.variables(), Factor::default());
     let log_odds_of = |size: usize| log(size as f64 / (count - size) as f64);
-    let own = score.score(&mut factor, child, parents.iter().copied());
-    let gain = |other: usize| {
-        if parents.contains(&other) {
-            let fewer = parents.iter().copied().filter(|&parent| parent != other);
-            score.score(&mut factor, child, fewer) - own - log_odds_of(parents.len())
-        } else if other == child || parents.len() == MOST_PARENTS {
-            f64::NEG_INFINITY
-        } else {
-            let more = parents.iter().copied().chain([other]);
-            score.score(&mut factor, child, more) - own + log_odds_of(parents.len() + 1)
-        }
-    };
-    (0..count).map(gain).collect()
+    let others = (0..count).filter(|other| *other != child && !parents.contains(other) && parents.len() < MOST_PARENTS);
+    let (others, mut gains) = (others.collect_vec(), vec![f64::NEG_INFINITY; count]);
+    let (own, scores) = score.scores(&mut factor, child, parents, &others);
+    let log_odds = log_odds_of(parents.len() + 1);
+    others.into_iter().zip(scores).for_each(|(other, more)| gains[other] = more - own + log_odds);
+    for &other in parents {
+        let fewer = parents.iter().copied().filter(|&parent| parent != other);
+        gains[other] = score.score(&mut factor, child, fewer) - own - log_odds_of(parents.len());
+    }
+    gains
 }
 
 /// Whether a path of two edges or more leads from one variable to another.

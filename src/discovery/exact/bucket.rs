@@ -37,7 +37,8 @@ impl<'a> Bucket<'a> {
     pub fn new(model: &Model, prior: &'a OrderWeights, order: &[usize], places: &Places, range: Range<usize>) -> Self {
         let (start, end) = (range.start as u16, range.end as u16);
         let allowed = |&child: &usize| {
-            let families = &model.families[child];
+            let (families, satellites) = (&model.families[child], &model.satellites[child]);
+            let bit = |parent: usize| if places[parent] > start { 1 << (end - places[parent]) } else { 0 };
             let (mut allowed, mut top, mut floor) = (Vec::new(), None, NEVER);
             for (family, &weight) in families.weights.iter().enumerate() {
                 if weight < floor {
@@ -46,16 +47,22 @@ impl<'a> Bucket<'a> {
                 let last = families.last_place(family, places);
                 if last > end {
                     continue;
-                }
-                let mut inside = 0;
-                if last <= start {
+                } else if last <= start {
                     // This one fits every order of the bucket.
                     floor = floor.max(weight - model.depth);
-                } else {
-                    let within = families.parents(family).map(|parent| places[parent]).filter(|&place| place > start);
-                    inside = within.map(|place| 1 << (end - place)).sum();
                 }
-                allowed.push(Allowed { family, inside, weight: Scaled::from_log(weight - *top.get_or_insert(weight)) });
+                let inside = if last <= start { 0 } else { families.parents(family).map(bit).sum() };
+                let weight = Scaled::from_log(weight - *top.get_or_insert(weight));
+                allowed.push(Allowed { family, inside, weight });
+                for (index, _, share) in
+                    satellites.of(family, places).filter(|&(_, last, share)| last <= end && share > 0.0)
+                {
+                    allowed.push(Allowed {
+                        family: families.len() + index,
+                        inside: inside + satellites.further(index).map(bit).sum::<u64>(),
+                        weight: (weight * Scaled::from_log(libm::log(share.into()))).normal(),
+                    });
+                }
             }
             allowed
         };

@@ -19,7 +19,6 @@ use self::{
 use super::{
     Draws, Error, Estimate, Knowledge, Posterior, Problem, ancestry, best,
     families::Places,
-    model::Before,
     subsets::choose_up_to,
     tally::{Edges, Tally},
 };
@@ -93,14 +92,12 @@ pub fn run(problem: Problem, crew: &Crew) -> Result<Posterior, Error> {
     }
     let graph = |order: &Vec<usize>| {
         places.assign(order, 0);
-        let family = |child| model.all(child).shallow().draw_fitting(Before(&places, places[child]), &mut rng) as u32;
-        (0..order.len()).map(family).collect()
+        model.draw_graph(&places, &mut rng, |_, _| ())
     };
     let graphs: Vec<_> = orders[..settings.ancestry_draws].iter().map(graph).collect();
     Ok(Posterior {
         converged: true,
-        edges: edges
-            .list(tally.by_edge(&model, &edges).iter().map(|&probability| Estimate { probability, error: 0.0 })),
+        edges: edges.list(tally.by_edge(&edges).iter().map(|&probability| Estimate { probability, error: 0.0 })),
         draws: Draws::of(&model, &graphs),
         ancestry: ancestry::of(&model, &[graphs]),
         best: best::search(&model, &prior, &orders[..STARTS], &mut rng),

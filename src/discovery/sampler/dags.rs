@@ -2,7 +2,11 @@
 
 use rand::{Rng, RngExt};
 
-use super::{Target, tempering::Replica};
+use super::{
+    Target,
+    round::{Range, Round},
+    tempering::Replica,
+};
 use crate::discovery::{
     ancestry::{self, Graph},
     families::Places,
@@ -92,7 +96,9 @@ impl DagReplica {
 }
 
 impl Replica for DagReplica {
-    const STEPS_A_SWAP: usize = 1;
+    fn steps_a_swap(_: &Model) -> usize {
+        1
+    }
 
     fn open(state: Vec<usize>, target: &Target) -> Self {
         let (graph, children) = (vec![0; state.len()], vec![Vec::new(); state.len()]);
@@ -105,7 +111,8 @@ impl Replica for DagReplica {
         self.graph.into_iter().map(|family| family as usize).collect()
     }
 
-    fn sweep(&mut self, Target { model, .. }: &Target, _: usize, power: f64, rng: &mut impl Rng) {
+    fn sweep(&mut self, round: &Round, _: Range, _: usize, power: f64, rng: &mut impl Rng) {
+        let model = &round.target.model;
         for child in 0..self.graph.len() {
             self.detach(model, child);
             let family = model.all(child).tempered(power).draw_fitting(self.outside(&[child]), rng);
@@ -119,8 +126,8 @@ impl Replica for DagReplica {
         (colder - hotter) * chosen.map(|(families, &family)| families.weights[family as usize]).sum::<f64>()
     }
 
-    fn sample(&mut self, Target { model, .. }: &Target, _: usize, tally: &mut Tally, _: &mut impl Rng) -> Graph {
-        let mut shares = Vec::new();
+    fn sample(&mut self, round: &Round, _: usize, tally: &mut Tally, _: &mut impl Rng) -> Graph {
+        let (model, mut shares) = (&round.target.model, Vec::new());
         for child in 0..self.graph.len() {
             model.all(child).visit(self.outside(&[child]), |family, weight| shares.push((family, weight)));
             tally.add(child, &shares);
@@ -130,6 +137,6 @@ impl Replica for DagReplica {
     }
 
     fn order(&self, target: &Target) -> Vec<usize> {
-        ancestry::sort(&target.model, &self.graph)
+        ancestry::sort(&target.model, &self.graph, 0..self.graph.len())
     }
 }

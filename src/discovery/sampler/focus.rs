@@ -2,28 +2,44 @@
 //!
 //! It follows from earlier rounds and not from a chain's state, so the moves stay Gibbs steps.
 
+use itertools::Itertools;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
 use crate::discovery::{Edge, Posterior, logs};
 
-/// An error that more steps of the usual kind would not remove.
-const STUCK: f64 = 0.05;
+/// The chains are stuck if an edge's error is that of tossing a coin only once in so many samples.
+const STUCK: f64 = 25.0;
 
-/// The edges that are not faint, by parent.
+/// Those of each child's listed families that have mattered, ascending.
+pub type Familiar = Vec<Vec<usize>>;
+
+/// What the earlier rounds have found.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Focus {
+    /// Those that are not faint, by parent.
     edges: Vec<Edge>,
     weights: Vec<f64>,
     is_stuck: bool,
+    /// To any chain, in any round.
+    pub familiar: Familiar,
 }
 
 impl Focus {
     /// Favours the edges on which the chains disagree, and then those that are likely.
-    pub fn on(estimate: &Posterior) -> Self {
-        let edges: Vec<_> = estimate.edges.iter().filter(|edge| edge.probability > 0.02).copied().collect();
+    pub fn turn_to(&mut self, estimate: &Posterior) {
+        self.edges = estimate.edges.iter().filter(|edge| edge.probability > 0.02).copied().collect();
         let weigh = |edge: &Edge| edge.error.min(0.1) * edge.error.min(0.1) + 1e-6 * edge.probability;
-        Self { weights: edges.iter().map(weigh).collect(), edges, is_stuck: estimate.largest_error() > STUCK }
+        self.weights = self.edges.iter().map(weigh).collect();
+        self.is_stuck = estimate.largest_error().powi(2) * estimate.samples as f64 > STUCK / 4.0;
+    }
+
+    /// Adds to the familiar families.
+    pub fn meet(&mut self, families: &Familiar) {
+        self.familiar.resize(families.len(), Vec::new());
+        for (known, met) in self.familiar.iter_mut().zip(families) {
+            *known = known.iter().merge(met).dedup().copied().collect();
+        }
     }
 
     /// Whether the chains seem to be in different modes.

@@ -1,23 +1,24 @@
 //! Independent chains, run in rounds until they agree.
-//!
-//! A round's length follows from the problem alone, so one seed gives one answer on any crew at any speed.
 
+mod budget;
 mod cluster;
 mod dags;
 mod focus;
 mod orders;
 mod record;
 mod riffle;
+mod round;
 mod tempering;
+mod turning;
 
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use self::{
+    budget::Budget,
     dags::DagReplica,
-    focus::Focus,
-    orders::Core,
+    focus::{Familiar, Focus},
     record::Record,
     tempering::{Chain, Stretch},
 };
@@ -29,15 +30,6 @@ use crate::crew::{Common, Crew, PieceKind};
 
 /// The replicas in each chain.
 const RUNGS: usize = 4;
-/// The work in one round of a chain: about a sixth of a second.
-const ROUND_WORK: usize = 6_000_000;
-/// The work after which a chain gives up, unless the settings say otherwise.
-const MOST_WORK: usize = 600_000_000;
-/// The most steps in a round.
-const LONGEST_ROUND: usize = 100;
-/// Agreement counts only after this many rounds, and this many samples of each chain.
-const FEWEST_ROUNDS: usize = 8;
-const FEWEST_SAMPLES: usize = 100;
 /// A partial result leaves out fainter edges, which are most of them.
 const FAINTEST_LIVE: f64 = 0.002;
 /// Families that a subset outweighs by this many nats are thinned.
@@ -48,7 +40,6 @@ pub const MARGIN: f64 = 8.0;
 pub struct Target {
     space: Space,
     model: Model,
-    core: Core,
     prior: OrderWeights,
     edges: Edges,
     settings: Settings,
@@ -67,11 +58,10 @@ impl Target {
 
     /// The work in one step, as a rough count of visits to a family or a place.
     fn work(&self) -> usize {
-        let (variables, whole) = (self.model.variables(), self.model.size());
-        let places = variables * (20 + variables.min(REACH) / 2);
+        let (variables, listed) = (self.model.variables(), self.model.size());
         match self.space {
-            Space::Orders => whole / 4 + self.core.model.size() + 2 * places,
-            Space::Dags => RUNGS * (whole + places),
+            Space::Orders => variables * (80 + variables.min(REACH) / 4) + listed / 4,
+            Space::Dags => 2 * RUNGS * (listed + variables * (20 + variables.min(REACH) / 2)),
         }
     }
 }
@@ -90,7 +80,8 @@ struct Run {
 }
 
 impl Run {
-    async fn round(&mut self, samples: usize, thinning: usize, crew: &Crew) {
+    /// Takes so many samples of each chain. Returns the families that mattered to each.
+    async fn round(&mut self, samples: usize, thinning: usize, crew: &Crew) -> Vec<Familiar> {
         let stretches = self
             .chains
             .drain(..)
@@ -99,15 +90,39 @@ impl Run {
         let Target { model, prior, settings, .. } = &*self.target;
         let outputs = crew.observed(|_| ()).map("", &self.target, stretches).await;
         self.orders.clear();
-        for ((chain, batch), record) in outputs.into_iter().zip(&mut self.records) {
+        let mut familiar = Vec::new();
+        for ((chain, mut batch), record) in outputs.into_iter().zip(&mut self.records) {
             let dag = best::within(model, prior, &batch.order);
             if self.best.as_ref().is_none_or(|(best, _)| dag.log_score > best.log_score) {
                 self.best = Some((dag, batch.order.clone()));
             }
             self.orders.push(batch.order.clone());
             self.chains.push(chain);
+            familiar.push(std::mem::take(&mut batch.familiar));
             record.add(batch, &self.reverses, (3 * settings.ancestry_draws).div_ceil(2 * settings.chains));
         }
+        familiar
+    }
+
+    /// Takes the next round of burn-in, after so many steps. Returns how many it took.
+    async fn burn(&mut self, burnt: usize, longest: usize, knowledge: &Knowledge, crew: &Crew) -> usize {
+        let whole = self.target.settings.burn_in;
+        let hot = (whole / 2).saturating_sub(burnt);
+        if hot == 0 {
+            // Short rounds let the chains learn from each other.
+            let steps = longest.min(whole.div_ceil(8)).min(whole - burnt);
+            self.round(steps, 1, crew).await.iter().for_each(|familiar| self.focus.meet(familiar));
+            return steps;
+        }
+        // One sample is enough for the live view.
+        self.round(1, hot.min(longest), crew).await;
+        if hot <= longest && self.target.space == Space::Orders {
+            // The other chains stay where they are, so that the two kinds must come to agree.
+            for (chain, order) in self.chains.iter_mut().zip(&self.orders).step_by(2) {
+                turning::heavier(&self.target, knowledge, order).into_iter().for_each(|order| chain.restart(order));
+            }
+        }
+        hot.min(longest)
     }
 
     fn so_far(&self, blank: &Posterior) -> Posterior {
@@ -129,15 +144,10 @@ impl Run {
 /// Samples until the chains agree, their samples run out, or the crew should stop.
 pub async fn run(problem: Problem<'_>, crew: &Crew, partial: &dyn Fn(&Posterior)) -> Posterior {
     let Problem { model, prior, knowledge, settings, blank } = problem;
-    let core = Core::of(&model);
     let edges = Edges::of(&model);
-    let target = Target { space: blank.space, model, core, prior, edges, settings: settings.clone() };
+    let target = Target { space: blank.space, model, prior, edges, settings: settings.clone() };
     let chains = (0..settings.chains).map(|chain| target.start(knowledge, chain)).collect();
-    let round = (ROUND_WORK / target.work()).clamp(4, LONGEST_ROUND);
-    let most_samples = match settings.samples {
-        0 => (MOST_WORK / target.work() / settings.thinning).clamp(2 * FEWEST_SAMPLES, 100_000),
-        chosen => chosen,
-    };
+    let mut budget = Budget::new(settings, target.work());
     let fresh = vec![Record::default(); settings.chains];
     let mut run = Run {
         reverses: target.edges.reverses(),
@@ -148,37 +158,28 @@ pub async fn run(problem: Problem<'_>, crew: &Crew, partial: &dyn Fn(&Posterior)
         best: None,
         orders: Vec::new(),
     };
-    let (mut burnt, mut taken, mut progress) = (0, 0, 0.0);
+    let (mut burnt, mut progress) = (0, 0.0);
     let result = loop {
-        if taken == 0 {
-            // A round of burn-in ends with one sample for the live view, which the next round replaces.
+        if budget.samples == 0 {
+            // The samples of burn-in serve only until the next round.
             run.records.clone_from(&fresh);
         }
         if burnt < settings.burn_in {
             crew.report("Burning in", burnt as f64 / settings.burn_in as f64);
-            let steps = round.min(settings.burn_in - burnt);
-            run.round(1, steps, crew).await;
-            burnt += steps;
+            burnt += run.burn(burnt, budget.steps_a_round(), knowledge, crew).await;
         } else {
             crew.report("Sampling", progress);
-            let samples = round.div_ceil(settings.thinning).min(most_samples - taken);
-            run.round(samples, settings.thinning, crew).await;
-            taken += samples;
+            let familiar = run.round(budget.take(run.focus.is_stuck()), settings.thinning, crew).await;
+            familiar.iter().for_each(|familiar| run.focus.meet(familiar));
         }
         let mut result = run.so_far(&blank);
-        run.focus = Focus::on(&result);
+        run.focus.turn_to(&result);
         let error = result.largest_error();
-        result.converged =
-            taken >= FEWEST_SAMPLES && run.records[0].batches >= FEWEST_ROUNDS && error <= settings.tolerance;
-        if result.converged || taken == most_samples || crew.should_stop() {
+        result.converged = budget.is_met(error);
+        if result.converged || budget.is_over(error) || crew.should_stop() {
             break result;
         }
-        if taken > 0 {
-            // Errors fall with the root of the number of samples.
-            let ratio = settings.tolerance / error.max(1e-9);
-            let agreement = (ratio * ratio).min(taken as f64 / FEWEST_SAMPLES as f64).min(0.99);
-            progress = agreement.max(taken as f64 / most_samples as f64).max(progress);
-        }
+        progress = budget.progress(error).max(progress);
         result.edges.retain(|edge| edge.probability >= FAINTEST_LIVE);
         partial(&result);
     };

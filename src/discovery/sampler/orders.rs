@@ -2,73 +2,48 @@
 //!
 //! The chain holds a linear order. Cut into buckets, that is a sample of the posterior over bucket orders.
 
-use itertools::Itertools;
 use rand::{Rng, RngExt};
-use serde::{Deserialize, Serialize};
 
-use super::{Target, cluster, focus::Focus, riffle, tempering::Replica};
+use super::{
+    Target, cluster, riffle,
+    round::{Range, Round},
+    tempering::Replica,
+};
 use crate::discovery::{
     ancestry::Graph,
     exact::Bucket,
-    logs,
-    model::{Before, Model},
+    logs::{self, NEVER},
+    model::Model,
     order::{Order, Scratch},
     tally::Tally,
 };
 
-/// A family is in the core unless a subset outweighs it by this many nats.
-const CORE_MARGIN: f64 = 2.0;
-/// Sums over the core are short, so they can end sooner.
-const CORE_DEPTH: f64 = 10.0;
 /// The variables in a cluster, while the chains are not stuck.
 const USUAL_CLUSTER: usize = 5;
-/// Summing over buckets costs several steps, and neighbours in a long order are seldom related.
-const SAMPLES_A_BUCKETING: usize = 16;
 
-/// The few families that decide the order. Most others add a parent that the data does not ask for.
-#[derive(Serialize, Deserialize)]
-pub struct Core {
-    pub model: Model,
-    /// Their indices in the whole model, by child.
-    families: Vec<Vec<usize>>,
-}
-
-impl Core {
-    pub fn of(whole: &Model) -> Self {
-        let families: Vec<_> = whole.families.iter().map(|families| families.leading(CORE_MARGIN)).collect();
-        let lists = whole.families.iter().zip(&families).map(|(all, leading)| all.select(leading));
-        Self { model: Model::new(lists.collect(), CORE_DEPTH), families }
-    }
-}
-
-/// The first rung samples the whole model. The hotter ones only explore, and the core is enough for that.
+/// The first rung samples the whole model. The hotter ones only explore, and the listed families are enough for that.
 pub struct OrderReplica {
     order: Order,
+    /// The families under which the order is weighed.
+    range: Range,
     /// A graph that was drawn in the order as it stands.
     graph: Option<Graph>,
+    /// The order's log weight under the whole model, if it has been worked out since the last move.
+    log_weight: Option<f64>,
     scratch: Scratch,
 }
 
 impl OrderReplica {
-    /// Draws a graph that fits the order. `each` hears of every child's families that do, with their weights.
-    fn draw_graph(&self, model: &Model, rng: &mut impl Rng, mut each: impl FnMut(usize, &[(usize, f64)])) -> Graph {
-        let (places, mut fitting) = (&self.order.places, Vec::new());
-        let family = |child| {
-            let mut total = 0.0;
-            fitting.clear();
-            model.all(child).visit(Before(places, places[child]), |family, weight| {
-                total += weight;
-                fitting.push((family, weight));
-            });
-            each(child, &fitting);
-            let mut left = total * rng.random::<f64>();
-            let chosen = fitting.iter().find_or_first(|(_, weight)| {
-                left -= weight;
-                left < 0.0
-            });
-            chosen.expect("a state of some weight has a family for every variable").0 as u32
-        };
-        (0..model.variables()).map(family).collect()
+    /// Weighs the order under the families in a range, and returns those.
+    fn enter<'a>(&mut self, round: &'a Round, range: Range) -> &'a Model {
+        if std::mem::replace(&mut self.range, range) != range {
+            self.order.weigh(round.model(range));
+        }
+        round.model(range)
+    }
+
+    fn log_weight(&mut self, model: &Model) -> f64 {
+        *self.log_weight.get_or_insert_with(|| model.log_weight(&self.order.places))
     }
 
     /// Sums over all orders within buckets, and draws one of them.
@@ -88,67 +63,79 @@ impl OrderReplica {
 }
 
 impl Replica for OrderReplica {
-    const STEPS_A_SWAP: usize = 8;
+    /// A wide sweep costs more with every listed family, and a familiar one does not.
+    fn steps_a_swap(model: &Model) -> usize {
+        (model.size() / model.variables() / 10).clamp(8, 64)
+    }
 
     fn open(state: Vec<usize>, target: &Target) -> Self {
-        Self { order: Order::new(state, &target.core.model), graph: None, scratch: Scratch::default() }
+        let order = Order::new(state, &target.model);
+        Self { order, range: Range::Wide, graph: None, log_weight: None, scratch: Scratch::default() }
     }
 
     fn close(self) -> Vec<usize> {
         self.order.variables
     }
 
-    fn sweep(&mut self, target: &Target, rung: usize, power: f64, rng: &mut impl Rng) {
-        let Target { model, core, prior, .. } = target;
+    fn sweep(&mut self, round: &Round, range: Range, rung: usize, power: f64, rng: &mut impl Rng) {
+        let (Target { model, prior, .. }, part) = (round.target, self.enter(round, range));
         let graph = self.graph.take();
-        if rung > 0 {
-            return self.order.sweep(&core.model, prior, power, &mut self.scratch, rng);
+        self.log_weight = None;
+        if rung > 0 || power < 1.0 {
+            return self.order.sweep(part, prior, power, &mut self.scratch, rng);
         }
-        // A variable whose drawn family is outside the core keeps it, and the others sum over the core. That is a
-        // Gibbs step on the whole model, at the cost of the core.
-        let graph = graph.unwrap_or_else(|| self.draw_graph(model, rng, |_, _| ()));
+        // A variable whose drawn family is out of range keeps it, and the others sum over those in range. That is a
+        // Gibbs step on the whole model, at the cost of the part.
+        let graph = graph.unwrap_or_else(|| model.draw_graph(&self.order.places, rng, |_, _| ()));
         for (child, family) in graph.into_iter().map(|family| family as usize).enumerate() {
-            if core.families[child].binary_search(&family).is_err() {
-                self.order.pin(child, model.families[child].parents(family));
+            if !round.holds(range, child, family) {
+                self.order.pin(child, model.parents(child, family));
             }
         }
-        self.order.sweep(&core.model, prior, power, &mut self.scratch, rng);
-        self.order.unpin(&core.model);
+        self.order.sweep(part, prior, power, &mut self.scratch, rng);
+        self.order.unpin(part);
     }
 
-    fn leap(&mut self, Target { model, core, prior, .. }: &Target, focus: &Focus, rng: &mut impl Rng) {
+    fn leap(&mut self, round: &Round, range: Range, rng: &mut impl Rng) {
+        let (Round { target: Target { model, prior, .. }, focus, .. }, part) = (round, self.enter(round, range));
         let (count, order) = (model.variables(), &self.order.variables);
+        if self.order.log_sums() == NEVER {
+            // No leap within the part could come back here.
+            return;
+        }
         let drawn = if rng.random_bool(0.5) {
-            riffle::redraw(order, &focus.kin(count, rng), &core.model, prior, rng)
+            riffle::redraw(order, &focus.kin(count, rng), part, prior, rng)
         } else {
             // At the larger size, the move costs about as much as four sweeps.
             let size =
                 (count.ilog2() as usize + 1).min(if focus.is_stuck() { cluster::LARGEST } else { USUAL_CLUSTER });
-            cluster::redraw(order, &focus.cluster(count, size, rng), &core.model, prior, rng)
+            cluster::redraw(order, &focus.cluster(count, size, rng), part, prior, rng)
         };
         let Some(variables) = drawn else { return };
-        // It is a Gibbs step on the core, so only the rest of the model can reject it.
-        let proposal = Order::new(variables, &core.model);
-        let rest = |order: &Order| order.sums_under(model).sum::<f64>() - order.log_sums();
-        if logs::accept(rest(&proposal) - rest(&self.order), rng) {
-            (self.order, self.graph) = (proposal, None);
+        // It is a Gibbs step on the part, so only the rest of the model can reject it.
+        let proposal = Order::new(variables, part);
+        let weight = model.log_weight(&proposal.places);
+        if logs::accept(weight - proposal.log_sums() - (self.log_weight(model) - self.order.log_sums()), rng) {
+            (self.order, self.graph, self.log_weight) = (proposal, None, Some(weight));
         }
     }
 
     fn preference(&mut self, target: &Target, rung: usize, [colder, hotter]: [f64; 2]) -> f64 {
-        let (core, prior) = (self.order.log_sums(), self.order.log_prior(&target.prior));
-        let own = if rung == 0 { self.order.sums_under(&target.model).sum() } else { core };
-        colder * (own + prior) - hotter * (core + prior)
+        let (listed, prior) = (self.order.log_sums(), self.order.log_prior(&target.prior));
+        let own = if rung == 0 { self.log_weight(&target.model) } else { listed };
+        colder * (own + prior) - hotter * (listed + prior)
     }
 
-    fn sample(&mut self, target: &Target, index: usize, tally: &mut Tally, rng: &mut impl Rng) -> Graph {
-        let Target { model, core, settings, .. } = target;
-        let graph = if index.is_multiple_of(SAMPLES_A_BUCKETING) || model.variables() <= settings.bucket_size {
-            self.sum_buckets(target, tally, rng);
-            self.order.weigh(&core.model);
-            self.draw_graph(model, rng, |_, _| ())
+    fn sample(&mut self, round: &Round, index: usize, tally: &mut Tally, rng: &mut impl Rng) -> Graph {
+        let Target { model, settings, .. } = round.target;
+        // Summing over buckets costs several steps, and neighbours in a long order are seldom related.
+        let graph = if index == 0 || model.variables() <= settings.bucket_size {
+            self.sum_buckets(round.target, tally, rng);
+            self.order.weigh(round.model(self.range));
+            self.log_weight = None;
+            model.draw_graph(&self.order.places, rng, |_, _| ())
         } else {
-            self.draw_graph(model, rng, |child, fitting| tally.add(child, fitting))
+            model.draw_graph(&self.order.places, rng, |child, fitting| tally.add(child, fitting))
         };
         self.graph.insert(graph).clone()
     }

@@ -7,7 +7,7 @@ use crate::discovery::{Estimate, ancestry::Graph, posterior::mean};
 #[derive(Clone, Default)]
 pub struct Record {
     pub samples: usize,
-    pub batches: usize,
+    batches: usize,
     /// For each edge, the sums of its batch means and of their squares, weighted by the batches' sizes. The same for
     /// either direction of it follows.
     moments: Vec<[(f64, f64); 2]>,

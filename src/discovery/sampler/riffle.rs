@@ -9,7 +9,7 @@ use rand::{Rng, RngExt};
 use crate::discovery::{
     families::Places,
     logs::NEVER,
-    model::{BLOCK, Before, Model, unbarred},
+    model::{Before, Model},
     prior::OrderWeights,
     scaled::Scaled,
 };
@@ -22,16 +22,16 @@ fn steps(own: &[usize], others: &[usize], model: &Model, prior: &OrderWeights) -
     for (&child, steps) in own.iter().zip(steps.chunks_exact_mut(others.len() + 1)) {
         let (families, sieve) = (&model.families[child], model.sieve(child));
         let (barred, mut floor) = (sieve.barred(Before(&places, Places::LAST)), NEVER);
-        for block in sieve.entries.chunks(BLOCK) {
-            if block[0].weight < floor {
+        for block in &sieve.blocks {
+            if block.top < floor {
                 break;
             }
-            for entry in unbarred(block, barred) {
-                let last = usize::from(families.last_place(entry.family as usize, &places));
+            for family in sieve.unbarred(block, barred) {
+                let (weight, last) = (families.weights[family], usize::from(families.last_place(family, &places)));
                 if let Some(step) = steps.get_mut(last) {
-                    *step = *step + Scaled::from_log(entry.weight - families.weights[0]);
+                    *step = *step + Scaled::from_log(weight - families.weights[0]);
                 }
-                floor = if last == 0 { floor.max(entry.weight - model.depth) } else { floor };
+                floor = if last == 0 { floor.max(weight - model.depth) } else { floor };
             }
         }
         let mut sum = Scaled::ZERO;

@@ -4,12 +4,24 @@ use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::{Target, dags::DagReplica, focus::Focus, orders::OrderReplica};
+use super::{
+    Target,
+    dags::DagReplica,
+    focus::{Familiar, Focus},
+    orders::OrderReplica,
+    round::{Range, Round},
+};
 use crate::{
     crew::Piece,
-    discovery::{Space, ancestry::Graph, logs, tally::Tally},
+    discovery::{Space, ancestry::Graph, logs, model::Model, tally::Tally},
 };
 
+/// A family is familiar once its probabilities in the samples of one stretch add up to this.
+const FAMILIAR: f64 = 0.02;
+/// A chain searches in the second half of its burn-in, and while the chains are stuck. It then leaps at every step, and
+/// its hotter rungs move once in so many steps. At other times it leaps once in so many.
+const SEARCHING_STEPS_A_SWAP: usize = 4;
+const STEPS_A_LEAP: usize = 4;
 /// The share of swaps between neighbouring rungs that burn-in aims for.
 const SWAP_RATE: f64 = 0.4;
 /// The bounds of the log ratio of neighbouring powers.
@@ -19,19 +31,18 @@ const FIRST_HEAT: f64 = 5.0;
 
 /// A state that moves under a tempered posterior.
 pub trait Replica: Sized {
-    /// The hotter rungs move once in so many steps, unless the chains are stuck.
-    const STEPS_A_SWAP: usize;
-
+    /// The hotter rungs move once in so many steps, unless the chain is searching.
+    fn steps_a_swap(model: &Model) -> usize;
     fn open(state: Vec<usize>, target: &Target) -> Self;
     fn close(self) -> Vec<usize>;
-    /// Moves every variable once, under the posterior raised to `power`.
-    fn sweep(&mut self, target: &Target, rung: usize, power: f64, rng: &mut impl Rng);
+    /// Moves every variable once, under the posterior raised to `power`. Rungs that will be compared have the wide range.
+    fn sweep(&mut self, round: &Round, range: Range, rung: usize, power: f64, rng: &mut impl Rng);
     /// A larger move, which only the first rung makes.
-    fn leap(&mut self, _target: &Target, _focus: &Focus, _rng: &mut impl Rng) {}
+    fn leap(&mut self, _round: &Round, _range: Range, _rng: &mut impl Rng) {}
     /// The log of this state's weight at `rung` over its weight at the next, given the powers of the two.
     fn preference(&mut self, target: &Target, rung: usize, powers: [f64; 2]) -> f64;
     /// Adds the probabilities of families in this state to the tally, and draws a graph. `index` counts the samples.
-    fn sample(&mut self, target: &Target, index: usize, tally: &mut Tally, rng: &mut impl Rng) -> Graph;
+    fn sample(&mut self, round: &Round, index: usize, tally: &mut Tally, rng: &mut impl Rng) -> Graph;
     /// An order that this state fits.
     fn order(&self, target: &Target) -> Vec<usize>;
 }
@@ -52,18 +63,26 @@ impl Chain {
         Self { gaps: vec![gap; states.len() - 1], states, steps: 0, rng }
     }
 
+    /// Puts every rung in this state.
+    pub fn restart(&mut self, state: Vec<usize>) {
+        self.states.fill(state);
+    }
+
     /// Sweeps the first rung. Now and then it sweeps all, and offers swaps to the even or the odd pairs in turn (Syed
     /// and others, 2022).
-    fn step<R: Replica>(&mut self, replicas: &mut [R], target: &Target, focus: &Focus) {
+    fn step<R: Replica>(&mut self, replicas: &mut [R], round: &Round) {
+        let Round { target, focus, .. } = round;
         let progress = self.steps as f64 / target.settings.burn_in as f64;
         let burning = self.steps < target.settings.burn_in;
         let mut heat = if burning { FIRST_HEAT * (1.0 - 2.0 * progress).max(0.0) } else { 0.0 };
         let mut powers = Vec::with_capacity(replicas.len());
-        let every = if focus.is_stuck() { R::STEPS_A_SWAP.min(2) } else { R::STEPS_A_SWAP };
+        let is_searching = heat == 0.0 && (burning || focus.is_stuck());
+        let every = R::steps_a_swap(&target.model).min(if is_searching { SEARCHING_STEPS_A_SWAP } else { usize::MAX });
         let rungs = if self.steps.is_multiple_of(every) { replicas.len() } else { 1 };
+        let range = if rungs > 1 || heat > 0.0 || !round.has_familiar() { Range::Wide } else { Range::Familiar };
         for (rung, replica) in replicas[..rungs].iter_mut().enumerate() {
             powers.push(logs::exp(-heat));
-            replica.sweep(target, rung, powers[rung], &mut self.rng);
+            replica.sweep(round, range, rung, powers[rung], &mut self.rng);
             heat += self.gaps.get(rung).unwrap_or(&0.0);
         }
         for rung in (self.steps / every % 2..rungs - 1).step_by(2) {
@@ -78,8 +97,8 @@ impl Chain {
                 self.gaps[rung] = (self.gaps[rung] * logs::exp(change)).clamp(GAPS.0, GAPS.1);
             }
         }
-        if (!burning || progress > 0.5) && (focus.is_stuck() || self.steps.is_multiple_of(2)) {
-            replicas[0].leap(target, focus, &mut self.rng);
+        if is_searching || (!burning && self.steps.is_multiple_of(STEPS_A_LEAP)) {
+            replicas[0].leap(round, range, &mut self.rng);
         }
         self.steps += 1;
     }
@@ -102,6 +121,7 @@ pub struct Batch {
     pub means: Vec<f32>,
     /// One for each sample.
     pub graphs: Vec<Graph>,
+    pub familiar: Familiar,
     /// An order that the last state fits.
     pub order: Vec<usize>,
 }
@@ -109,19 +129,18 @@ pub struct Batch {
 impl Stretch {
     fn walk<R: Replica>(self, target: &Target) -> (Chain, Batch) {
         let Self { mut chain, focus, samples, thinning } = self;
-
+        let round = Round::new(target, &focus);
         let mut replicas: Vec<R> = chain.states.drain(..).map(|state| R::open(state, target)).collect();
         let mut tally = Tally::new(&target.model);
         let sample = |index| {
-            (0..thinning).for_each(|_| chain.step(&mut replicas, target, &focus));
-            replicas[0].sample(target, index, &mut tally, &mut chain.rng)
+            (0..thinning).for_each(|_| chain.step(&mut replicas, &round));
+            replicas[0].sample(&round, index, &mut tally, &mut chain.rng)
         };
         let graphs = (0..samples).map(sample).collect();
-        let means =
-            tally.by_edge(&target.model, &target.edges).iter().map(|sum| (sum / samples as f64) as f32).collect();
+        let means = tally.by_edge(&target.edges).iter().map(|sum| (sum / samples as f64) as f32).collect();
         let order = replicas[0].order(target);
         chain.states.extend(replicas.into_iter().map(R::close));
-        (chain, Batch { means, graphs, order })
+        (chain, Batch { means, graphs, familiar: tally.above(FAMILIAR), order })
     }
 }
 

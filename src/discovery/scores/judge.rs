@@ -55,11 +55,7 @@ impl<'a> Judge<'a> {
                 let score = |addition: Option<&usize>| measured.score(child, set.iter().chain(addition).copied());
                 return (score(None), additions.iter().map(Some).map(score).collect());
             }
-            Self::Blocks(blocks, factor) => {
-                let mut score =
-                    |addition: Option<&usize>| blocks.score(factor, child, set.iter().chain(addition).copied());
-                return (score(None), additions.iter().map(Some).map(score).collect());
-            }
+            Self::Blocks(blocks, factor) => return blocks.scores(factor, child, set, additions),
         };
         let states = |&variable: &usize| f64::from(rows.variables[variable].arity);
         let (arity, configurations) = (rows.variables[child].arity, set.iter().map(states).product::<f64>());

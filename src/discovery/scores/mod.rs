@@ -3,6 +3,8 @@
 mod binary;
 mod complete;
 mod counting;
+mod coverage;
+mod found;
 mod judge;
 mod listing;
 mod search;
@@ -10,23 +12,25 @@ mod terms;
 
 use itertools::Itertools;
 
-pub use self::terms::Formula;
 use self::{
     binary::Bits,
     complete::Complete,
     counting::Rows,
+    found::Found,
     judge::{Evidence, Ground},
     listing::Listing,
     search::Search,
 };
+pub use self::{coverage::Coverage, terms::Formula};
 use super::{
     Data, Error, Knowledge, ParentPrior, Score, Settings, Shape,
-    blocks::{self, Blocks},
+    blocks::Blocks,
     families::Families,
     measured::{Measured, curves::Curves, scale},
+    model::Model,
     plan,
     prior::ParentWeights,
-    subsets::choose_up_to,
+    satellites::{Additions, Satellites},
 };
 use crate::{
     crew::{Common, Crew, PieceKind},
@@ -34,58 +38,14 @@ use crate::{
 };
 
 const STAGE: &str = "Scoring families";
-
-/// How much of a table's families can be scored.
-pub(super) struct Coverage {
-    /// Whether all of them can.
-    pub complete: bool,
-    /// If not, whether all with two parents can.
-    pairs: bool,
-    /// The work, as the rows that would be counted in the same time.
-    pub row_visits: f64,
-    pub sets_kept: f64,
-}
-
-impl Coverage {
-    /// In blocks, every variable costs about what a measurement does.
-    pub fn of_blocks(shape: Shape, max_parents: usize) -> Self {
-        Self::of(Shape { measurements: shape.variables, ..shape }, max_parents)
-    }
-
-    pub fn of(Shape { rows, variables, measurements }: Shape, max_parents: usize) -> Self {
-        let searched = variables as f64 * ((variables * search::EXTENDED) as f64 + 3.0 * search::CANDIDATE_SETS);
-        if measurements > 0 {
-            let families = |parents| variables as f64 * choose_up_to(variables - 1, parents);
-            let sets = |parents: usize| choose_up_to(variables - measurements, parents + 1);
-            let passes = |sets: f64| sets * rows as f64 * (max_parents + measurements) as f64 * 20.0;
-            let affordable = |parents| families(parents) <= 6e5 && passes(sets(parents)) <= 3e11;
-            let (complete, pairs) = (affordable(max_parents), max_parents >= 2 && affordable(2));
-            let scored = if complete { families(max_parents) } else { searched };
-            let pairwise = (variables * measurements) as f64
-                * (400.0 * blocks::screened_rows(rows, variables) as f64 + 3.0 * rows as f64);
-            let row_visits = 5_000.0 * scored + passes(sets(max_parents).min(scored)) + pairwise;
-            return Self { complete, pairs, row_visits, sets_kept: 2.0 * scored.min(1e6) };
-        }
-        let sets = |parents: usize| choose_up_to(variables, parents + 1);
-        let affordable = |parents, most| sets(parents) <= most && sets(parents) * rows as f64 <= 3e11;
-        let visits = |sets: f64| sets * (rows + 1_000) as f64;
-        if affordable(max_parents, 3e6) || (variables <= 30 && sets(max_parents) <= 2e7) {
-            return Self {
-                complete: true,
-                pairs: true,
-                row_visits: visits(sets(max_parents)),
-                sets_kept: sets(max_parents),
-            };
-        }
-        let pairs = max_parents >= 2 && affordable(2, 1.5e7);
-        let sets_kept = if pairs { sets(2) } else { 0.0 };
-        Self { complete: false, pairs, row_visits: visits(sets_kept + searched), sets_kept }
-    }
-}
+/// Sums reach this many nats past the margin, to take in the thinned supersets of families just short of the best.
+const DEPTH_PAST_MARGIN: f64 = 6.0;
+/// Satellites come with their bases, so a sum over those can end sooner.
+const DEPTH_OF_BASES: f64 = 11.0;
 
 enum Lists {
     BySet(Complete),
-    ByChild(Vec<Families>),
+    ByChild(Vec<Found>),
 }
 
 /// How a table was scored.
@@ -167,7 +127,7 @@ impl Scores {
                     Lists::ByChild(crew.map(STAGE, &ground, listings(2)).await)
                 }
             };
-            searches.iter_mut().for_each(|search| search.take_hints(&pairs.weigh(search.child, &search.prior, 0.0)));
+            searches.iter_mut().for_each(|search| search.take_hints(&pairs.list(search.child, &search.prior, 0.0)));
         }
         Ok(scores(Lists::ByChild(crew.map("Searching for parents", &ground, searches).await)))
     }
@@ -204,10 +164,7 @@ impl Scores {
         }
         match &self.source {
             Lists::BySet(complete) => Some(complete.get(child, parents)),
-            Lists::ByChild(lists) => {
-                let same = |(listed, score)| Iterator::eq(listed, parents.iter().copied().sorted()).then_some(score);
-                lists[child].iter().find_map(same)
-            }
+            Lists::ByChild(lists) => lists[child].score(parents),
         }
     }
 
@@ -219,24 +176,32 @@ impl Scores {
         self.is_complete
     }
 
-    /// Each variable's families with their priors, heaviest first, thinned where a subset outweighs them by `margin`.
-    pub(super) fn weigh(&self, knowledge: &Knowledge, prior: ParentPrior, margin: f64) -> Vec<Families> {
+    /// The model that lists every family, thinned where a subset outweighs them by `margin`.
+    pub(super) fn list(&self, knowledge: &Knowledge, prior: ParentPrior, margin: f64) -> Model {
         let priors = ParentWeights::all(knowledge, self.names.len(), prior, self.max_parents);
-        priors.iter().enumerate().map(|(child, prior)| self.source.weigh(child, prior, margin)).collect()
+        let lists = priors.iter().enumerate().map(|(child, prior)| self.source.list(child, prior, margin));
+        Model::new(lists.collect(), margin + DEPTH_PAST_MARGIN)
+    }
+
+    /// The same model, which lists only the bases.
+    pub(super) fn split(&self, knowledge: &Knowledge, prior: ParentPrior, margin: f64) -> Model {
+        let priors = ParentWeights::all(knowledge, self.names.len(), prior, self.max_parents);
+        let split = |(child, prior): (usize, &ParentWeights)| match &self.source {
+            Lists::BySet(complete) => {
+                Satellites::split(&complete.families(child, prior, margin), &Additions::default())
+            }
+            Lists::ByChild(lists) => lists[child].split(child, prior, margin),
+        };
+        let (bases, satellites) = priors.iter().enumerate().map(split).unzip();
+        Model::new(bases, DEPTH_OF_BASES).with(satellites)
     }
 }
 
 impl Lists {
-    fn weigh(&self, child: usize, prior: &ParentWeights, margin: f64) -> Families {
+    fn list(&self, child: usize, prior: &ParentWeights, margin: f64) -> Families {
         match self {
             Self::BySet(complete) => complete.families(child, prior, margin),
-            Self::ByChild(lists) => {
-                let mut families = lists[child].clone();
-                for (weight, (parents, _)) in families.weights.iter_mut().zip(lists[child].iter()) {
-                    *weight += prior.log_weight(parents);
-                }
-                families.sorted().thinned(child, margin)
-            }
+            Self::ByChild(lists) => lists[child].list(child, prior, margin),
         }
     }
 }

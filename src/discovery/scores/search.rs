@@ -9,13 +9,21 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::judge::{Ground, Judge};
+use super::{
+    found::{self, Faint, Found},
+    judge::{Ground, Judge},
+};
 use crate::{
     crew::Piece,
-    discovery::{families::Families, logs::NEVER, prior::ParentWeights, subsets::choose_up_to},
+    discovery::{
+        families::{Families, Places, key, lot},
+        logs::{self, NEVER},
+        prior::ParentWeights,
+        subsets::choose_up_to,
+    },
 };
 
 /// For each child, at most about this many sets are extended by every other variable.
@@ -26,6 +34,8 @@ const BARRED: usize = 1_000;
 pub const CANDIDATE_SETS: f64 = 6_500.0;
 /// A family this many nats below the best is extended too.
 const NEAR: f64 = 4.0;
+/// Weights are ranked as whole numbers of ticks, of which a nat has so many.
+const TICKS: f64 = 1e9;
 
 /// The search for one child's families. It gives their scores without the prior.
 #[derive(Serialize, Deserialize)]
@@ -50,17 +60,19 @@ impl Search {
 
 impl Piece for Search {
     type Common = Ground;
-    type Output = Families;
+    type Output = Found;
 
-    fn run(self, ground: &Ground) -> Families {
+    fn run(self, ground: &Ground) -> Found {
         let mut climb = Climb {
             ground,
             search: &self,
             judge: Judge::new(ground),
             extended: FxHashSet::default(),
-            seen: FxHashSet::default(),
+            seen: FxHashMap::with_capacity_and_hasher(2 * CANDIDATE_SETS as usize, Default::default()),
+            bars: (0..self.prior.variables()).map(|parent| bar(self.child, parent, self.prior.variables())).collect(),
+            faint: Vec::new(),
             gains: vec![NEVER; self.prior.variables()],
-            leaders: Vec::new(),
+            leaders: BTreeSet::new(),
             found: Families::new(ground.max_parents),
         };
         climb.extend(&with(&self.prior.required, []));
@@ -68,8 +80,19 @@ impl Piece for Search {
         climb.explore(EXTENDED / 3);
         climb.score_candidates();
         climb.explore(EXTENDED);
-        climb.found
+        climb.finish()
     }
+}
+
+/// All the additions that fall this far short of their set weigh under a hundredth of it.
+fn margin(variables: usize) -> f64 {
+    libm::log(100.0 * variables as f64)
+}
+
+/// What a variable must add to a set to outlast the thinning. It is the same for all of a child's sets, so that their
+/// errors mostly cancel.
+fn bar(child: usize, parent: usize, variables: usize) -> f64 {
+    (found::floor(variables) + libm::log(lot(child, [parent]))).max(-margin(variables))
 }
 
 /// A set with more members, ascending.
@@ -84,13 +107,18 @@ struct Climb<'a> {
     ground: &'a Ground,
     search: &'a Search,
     judge: Judge<'a>,
-    extended: FxHashSet<Vec<usize>>,
-    seen: FxHashSet<Vec<usize>>,
+    /// Sets are known by their keys.
+    extended: FxHashSet<u64>,
+    /// The index of each among those found.
+    seen: FxHashMap<u64, usize>,
+    /// By variable.
+    bars: Vec<f64>,
     /// The most that each variable has added to the log weight of any set.
     gains: Vec<f64>,
-    /// The families that may be the best without some variables, with their weights.
-    leaders: Vec<(Vec<usize>, f64)>,
+    /// The families that may be the best without some variables, after their negated weights in ticks.
+    leaders: BTreeSet<(i64, usize)>,
     found: Families,
+    faint: Vec<Faint>,
 }
 
 impl Climb<'_> {
@@ -110,10 +138,16 @@ impl Climb<'_> {
 
     /// Climbs by adding and exchanging parents, to the best family without the barred variables.
     fn summit(&mut self, barred: &[usize]) -> Vec<usize> {
+        let places = Places::of(barred);
         loop {
-            let mut allowed = self.leaders.iter().filter(|(set, _)| !set.iter().any(|member| barred.contains(member)));
-            let (best, weight) = allowed.next().cloned().expect("the required parents are never barred");
-            let near = allowed.take_while(|(_, other)| *other > weight - NEAR).take(3).map(|(set, _)| set.clone());
+            let set = |family: usize| self.found.parents(family).collect_vec();
+            let mut allowed = self.leaders.iter().filter(|&&(_, family)| self.found.last_place(family, &places) == 0);
+            let &(ticks, best) = allowed.next().expect("the required parents are never barred");
+            let near = allowed
+                .take(3)
+                .take_while(|(other, _)| other - ticks < (NEAR * TICKS) as i64)
+                .map(|&(_, family)| set(family));
+            let best = set(best);
             let smaller = best.iter().copied().combinations(best.len().saturating_sub(1));
             let sets: Vec<Vec<usize>> = [best.clone()].into_iter().chain(smaller).chain(near).collect();
             let before = self.extended.len();
@@ -136,56 +170,71 @@ impl Climb<'_> {
         let affordable = |&(rank, _): &(usize, usize)| choose_up_to(rank + 1, room) <= CANDIDATE_SETS;
         let candidates = ranked.enumerate().take_while(affordable).map(|(_, candidate)| candidate).collect_vec();
         for ranks in (1..room).flat_map(|size| (1..candidates.len()).combinations(size)) {
-            let set = with(required, ranks.iter().map(|&rank| candidates[rank]));
-            if !self.extended.contains(&set) {
-                self.score_additions(&set, candidates[..ranks[0]].iter().copied());
+            // In this order, one set mostly starts as the one before did, which spares work.
+            let set = required.iter().copied().chain(ranks.iter().map(|&rank| candidates[rank])).collect_vec();
+            if !self.extended.contains(&key(set.iter().copied())) {
+                self.score_additions(&set, candidates[..ranks[0]].iter().copied(), -margin(self.gains.len()));
             }
         }
-        self.sort_leaders();
     }
 
     /// Keeps a set, and scores it with each other variable as one more parent.
     fn extend(&mut self, set: &[usize]) {
-        let max_parents = &self.ground.max_parents;
-        let is_needed = set.len() < *max_parents || (set.len() == *max_parents && !self.seen.contains(set));
-        if is_needed && self.search.prior.log_weight(set.iter().copied()) > NEVER && self.extended.insert(set.to_vec())
-        {
-            let others = (0..self.gains.len()).filter(|other| set.len() < *max_parents && !set.contains(other));
-            let (score, weight) = self.score_additions(set, others);
-            self.keep(set.to_vec(), score, weight, true);
-            self.sort_leaders();
+        let (max_parents, key) = (self.ground.max_parents, key(set.iter().copied()));
+        let is_needed = set.len() < max_parents || (set.len() == max_parents && !self.seen.contains_key(&key));
+        if is_needed && self.search.prior.log_weight(set.iter().copied()) > NEVER && self.extended.insert(key) {
+            let others = (0..self.gains.len()).filter(|other| set.len() < max_parents && !set.contains(other));
+            let (score, gains) = self.score_additions(set, others, -NEAR);
+            let family = self.keep(set.iter().copied(), score, true);
+            self.faint.extend((!gains.is_empty()).then_some(Faint { family, gains }));
         }
     }
 
-    /// Keeps those additions to a set that could matter. Returns the set's own score and weight.
-    fn score_additions(&mut self, set: &[usize], additions: impl Iterator<Item = usize>) -> (f64, f64) {
+    /// Keeps those additions to a set that add more than `least` to its log weight. Returns the set's own score, and
+    /// what fainter ones add to that, after thinning.
+    fn score_additions(
+        &mut self,
+        set: &[usize],
+        additions: impl Iterator<Item = usize>,
+        least: f64,
+    ) -> (f64, Vec<(u16, f32)>) {
         let Search { child, prior, .. } = self.search;
-        let log_prior = |addition: usize| prior.log_weight(set.iter().copied().chain([addition]));
-        let additions = additions.filter(|&addition| log_prior(addition) > NEVER).collect_vec();
+        let is_allowed = prior.log_weight(set.iter().copied()) > NEVER;
+        let additions =
+            additions.filter(|&addition| is_allowed && prior.log_gain(set.len(), addition) > NEVER).collect_vec();
         let (own_score, scores) = self.judge.scores(*child, set, &additions);
-        let own_weight = own_score + prior.log_weight(set.iter().copied());
-        // All the additions that this leaves out weigh under a hundredth of the set.
-        let margin = libm::log(100.0 * self.gains.len() as f64);
+        let mut faint = Vec::new();
         for (addition, score) in additions.into_iter().zip(scores) {
-            let log_prior = log_prior(addition);
-            let gain = score + log_prior - own_weight;
-            self.gains[addition] = self.gains[addition].max(gain);
-            if gain > -margin {
-                self.keep(with(set, [addition]), score, score + log_prior, gain > -NEAR);
+            let gain = score - own_score + prior.log_gain(set.len(), addition);
+            self.gains[addition] = logs::max(self.gains[addition], gain);
+            if gain > least {
+                self.keep(set.iter().copied().chain([addition]), score, gain > -NEAR);
+            } else if gain > self.bars[addition] {
+                faint.push((addition as u16, (score - own_score) as f32));
             }
         }
-        (own_score, own_weight)
+        (own_score, faint)
     }
 
-    fn keep(&mut self, set: Vec<usize>, score: f64, weight: f64, leads: bool) {
-        if !self.seen.contains(&set) {
-            self.found.push(set.iter().copied(), score);
-            self.leaders.extend(leads.then(|| (set.clone(), weight)));
-            self.seen.insert(set);
+    /// Gives the set's index among those found.
+    fn keep(&mut self, set: impl Iterator<Item = usize> + Clone, score: f64, leads: bool) -> usize {
+        *self.seen.entry(key(set.clone())).or_insert_with(|| {
+            self.found.push(set.clone(), score);
+            if leads {
+                let weight = score + self.search.prior.log_weight(set);
+                self.leaders.insert(((-weight * TICKS) as i64, self.found.len() - 1));
+            }
+            self.found.len() - 1
+        })
+    }
+
+    /// Drops each faint addition that makes a family which is there already.
+    fn finish(mut self) -> Found {
+        for Faint { family, gains } in &mut self.faint {
+            let set = key(self.found.parents(*family));
+            gains.retain(|&(more, _)| self.seen.insert(set.wrapping_add(key([more.into()])), *family).is_none());
+            gains.shrink_to_fit();
         }
-    }
-
-    fn sort_leaders(&mut self) {
-        self.leaders.sort_by(|(_, one), (_, other)| other.total_cmp(one));
+        Found { families: self.found, faint: self.faint }
     }
 }
