@@ -42,7 +42,8 @@ fn benign_programs_have_capas_techniques_and_no_sure_role() {
     let (own, all) = (found(|it| it.runtime.is_none()), found(|_| true));
     let (precision, recall) =
         ((&own & &truth).len() as f64 / own.len() as f64, (&all & &truth).len() as f64 / truth.len() as f64);
-    assert!(precision >= 0.7 && recall >= 0.8, "{precision} {recall}");
+    println!("against capa: precision {precision:.2}, recall {recall:.2}");
+    assert!(precision >= 0.7 && recall >= 0.8);
     assert_eq!(answers.len(), 10);
     assert!(
         answers.iter().filter(|answer| answer.roles.first().is_some_and(|role| role.probability > 0.5)).count() <= 2
@@ -58,7 +59,9 @@ fn the_top_role_is_right_for_most_samples() {
         let answer = answers.iter().find(|answer| row[0].starts_with(&answer.id)).unwrap();
         answer.roles.first().is_some_and(|role| role.name == row[2])
     };
-    assert!(rows.iter().filter(is_right).count() >= 16);
+    let right = rows.iter().filter(is_right).count();
+    println!("top roles: {right} of {} are right", rows.len());
+    assert!(right >= 18);
 }
 
 #[test]
@@ -102,8 +105,10 @@ fn idle_runs_are_not_blamed_for_the_machines_traffic() {
             || observed.digest.iter().any(|list| matches!(list.kind, Indicator::Host | Indicator::Url))
     };
     assert_eq!(idle.len(), 141);
-    assert!(idle.iter().filter(is_blamed).count() <= 7);
-    assert!(idle.iter().filter(|it| it.course.as_ref().unwrap().activity != Activity::Active).count() >= 115);
+    let blamed = idle.iter().filter(is_blamed).count();
+    let quiet = idle.iter().filter(|it| it.course.as_ref().unwrap().activity != Activity::Active).count();
+    println!("idle runs: {quiet} did nothing, and {blamed} are blamed for the background");
+    assert!(blamed <= 7 && quiet >= 115);
     let with_programs = answers
         .iter()
         .map(Answer::observations)
@@ -122,7 +127,9 @@ fn recorded_attacks_show_their_techniques() {
         recalled += usize::from(row[1].split(';').any(|id| seen.contains(&id[..5])));
         claimed += seen.len();
     }
-    assert!(recalled as f64 >= 0.55 * rows.len() as f64 && claimed <= 6 * rows.len(), "{recalled} {claimed}");
+    let (recall, techniques) = (recalled as f64 / rows.len() as f64, claimed as f64 / rows.len() as f64);
+    println!("recorded attacks: recall {recall:.2}, at {techniques:.1} techniques a log");
+    assert!(recall >= 0.55 && techniques <= 2.8);
 }
 
 #[test]

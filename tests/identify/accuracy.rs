@@ -33,9 +33,11 @@ fn check(name: &str, targets: [[f64; 3]; 5]) {
         let (default, base, unfamiliar) =
             (&evaluation.scores[0], &evaluation.scores[5], evaluation.unfamiliar.unwrap());
         match protocol {
-            Protocol::LeaveFamilyOut => assert!(default.confidently_wrong <= 0.1 && unfamiliar >= 0.6),
+            Protocol::LeaveFamilyOut => {
+                assert!(default.confidently_wrong <= 0.03 && unfamiliar >= 0.78 && default.brier <= 0.185);
+            }
             Protocol::Folds => assert!(unfamiliar <= 0.15 && default.brier < base.brier / 5.0),
-            _ => assert!(default.brier < base.brier / 2.0),
+            _ => assert!(default.brier < base.brier / 3.0 && default.confidently_wrong <= 0.02 && unfamiliar <= 0.3),
         }
     }
 }
@@ -43,7 +45,7 @@ fn check(name: &str, targets: [[f64; 3]; 5]) {
 #[test]
 #[ignore = "needs STEMMA_CORPUS"]
 fn apt1() {
-    check("apt1", [[0.97, 0.89, 0.53], [0.97, 0.81, 0.52], [0.98, 0.88, 0.55], [0.95, 0.88, 0.51], [0.95, 0.84, 0.53]]);
+    check("apt1", [[0.97, 0.89, 0.54], [0.97, 0.81, 0.52], [0.98, 0.88, 0.55], [0.95, 0.88, 0.51], [0.95, 0.84, 0.53]]);
 }
 
 #[test]
@@ -51,7 +53,7 @@ fn apt1() {
 fn mlran() {
     check(
         "mlran",
-        [[0.93, 0.85, 0.41], [0.92, 0.82, 0.41], [0.87, 0.74, 0.36], [0.81, 0.67, 0.38], [0.88, 0.78, 0.40]],
+        [[0.93, 0.89, 0.42], [0.92, 0.82, 0.41], [0.87, 0.74, 0.36], [0.81, 0.67, 0.38], [0.88, 0.78, 0.40]],
     );
 }
 
@@ -60,4 +62,13 @@ fn mlran() {
 fn both_cognitive_models_reach_the_papers_f1() {
     let evaluation = evaluate("apt1", Protocol::LeaveOneOut);
     assert!(evaluation.scores[1].f1 >= 0.94 && evaluation.scores[2].f1 >= 0.94);
+}
+
+#[test]
+#[ignore = "needs STEMMA_CORPUS"]
+fn the_default_names_the_tasks_of_a_sample_that_is_left_out() {
+    for (name, least) in [("apt1", 0.965), ("mlran", 0.925)] {
+        let f1 = evaluate(name, Protocol::LeaveOneOut).scores[0].f1;
+        assert!(f1 >= least, "{name}: {f1}");
+    }
 }

@@ -96,7 +96,8 @@ fn ransomware() -> IdentifyStudy {
 fn sure_answers_about_later_ransomware_are_right() {
     let cuts = in_time(&ransomware()).unwrap().cuts;
     let sum = |count: fn(&Cut) -> u32| f64::from(cuts.iter().map(count).sum::<u32>());
-    assert!(sum(|cut| cut.sure_right) >= 0.9 * sum(|cut| cut.sure), "{cuts:?}");
+    assert!(sum(|cut| cut.sure_right) >= 0.95 * sum(|cut| cut.sure), "{cuts:?}");
+    assert!(sum(|cut| cut.new_unfamiliar) >= 0.83 * sum(|cut| cut.later - cut.known), "{cuts:?}");
     assert!(sum(|cut| cut.sure_right) >= 0.03 * sum(|cut| cut.known), "{cuts:?}");
 }
 

@@ -42,10 +42,10 @@ fn the_default_meets_its_targets_on_the_collections() {
         }
     }
     let means = scores.each_ref().map(|scores| scores.iter().sum::<f64>() / scores.len() as f64);
-    assert!(means[0] >= 0.9 && means[1] >= 0.8 && means[2] >= 0.73, "{means:?}");
-    assert!(scores[0].iter().all(|&score| score >= 0.7), "{scores:?}");
-    let [(right, sure), (undated_right, undated_sure)] = [0, 2].map(|index| count(&all[index], 0.9));
-    assert!(20 * right >= 19 * sure && 2 * right >= true_edges && 10 * undated_right >= 9 * undated_sure);
+    assert!(means[0] >= 0.97 && means[1] >= 0.89 && means[2] >= 0.75, "{means:?}");
+    assert!(scores[0].iter().all(|&score| score >= 0.8), "{scores:?}");
+    let sure = all.each_ref().map(|edges| count(edges, 0.9));
+    assert!(sure.iter().all(|(right, all)| 25 * right >= 24 * all) && 10 * sure[0].0 >= 9 * true_edges, "{sure:?}");
     let picked = all[0].iter().filter(|edge| edge.is_by_dates && edge.probability >= 0.5).collect_vec();
     let surprise: f64 = picked.iter().map(|edge| edge.probability - f64::from(u8::from(edge.is_true))).sum();
     assert!(picked.len() > 10 && surprise.abs() < 0.15 * picked.len() as f64, "{surprise} in {}", picked.len());
@@ -82,7 +82,7 @@ fn kinship_survives_compilers_libraries_and_builders() {
         }
     }
     let means = scores.each_ref().map(|scores| scores.iter().sum::<f64>() / scores.len() as f64);
-    assert!(means[0] >= 0.95 && means[1] >= 0.8 && means[2] >= 0.7, "{means:?}");
+    assert!(means[0] >= 0.97 && means[1] >= 0.83 && means[2] >= 0.75, "{means:?}");
     assert!(scores[0].len() >= 13 && scores[0].iter().all(|&score| score >= 0.8), "{scores:?}");
 }
 

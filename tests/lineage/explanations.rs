@@ -170,7 +170,7 @@ fn the_files_are_found_by_their_hashes_within_an_archive() {
 #[test]
 #[ignore = "needs STEMMA_CORPUS"]
 fn functions_are_paired_as_their_withheld_names_say() {
-    for collection in ["lineage/libssl", "collections/dotnet"] {
+    for (collection, precision) in [("lineage/libssl", 0.91), ("collections/dotnet", 0.93)] {
         let programs = binaries(&corpus(collection))
             .into_iter()
             .map(|(name, bytes)| (name, sample(bytes).features.unpack().functions));
@@ -198,7 +198,7 @@ fn functions_are_paired_as_their_withheld_names_say() {
             }
         }
         println!("{collection}: {right} right of {made} paired, of {possible} edited");
-        assert!(right as f64 >= 0.85 * made as f64 && right as f64 >= 0.7 * possible as f64);
+        assert!(right as f64 >= precision * made as f64 && right as f64 >= 0.79 * possible as f64);
     }
 }
 

@@ -232,8 +232,8 @@ fn a_network_is_fitted_to_bins_and_says_so() {
 fn the_skeletons_of_the_benchmark_tables_are_found() {
     let read = |path: String| std::fs::read_to_string(common::corpus("discovery").join(path)).unwrap();
     for (table, graph, least) in [
-        ("ecoli70-1000", "ecoli70", 0.9),
-        ("magic-niab-1000", "magic-niab", 0.88),
+        ("ecoli70-1000", "ecoli70", 0.915),
+        ("magic-niab-1000", "magic-niab", 0.935),
         ("sachs-continuous", "sachs-measured", 0.6),
     ] {
         let (outcome, truth) = (run(&open(read(format!("tables/{table}.csv")))), read(format!("truth/{graph}.csv")));
