@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     crew::Crew,
+    packed::hash_of,
     period::Period,
     sample::{Company, Readers, Sample, SampleKind, TaskNames, Tasks, companions, family_of},
     unicode::key,
@@ -44,6 +45,8 @@ pub struct Index {
     pub(super) company: Company,
     /// Those of its samples' features.
     digests: FxHashSet<u64>,
+    /// A hash of each [`Entry::hash`] that is not empty.
+    files: FxHashSet<u64>,
     /// How many attributes each facet has, summed over the chunks.
     pub(super) facet_sizes: [u64; facet::COUNT],
     /// The facets that the sources of half or more of its samples record.
@@ -148,6 +151,7 @@ impl Index {
             families: families.list(),
             tasks: task_numbers.list(),
             task_names,
+            files: entries.iter().filter(|it| !it.hash.is_empty()).map(|it| hash_of(&it.hash)).collect(),
             entries,
             company: Company::of(samples),
             digests: known.iter().map(|(_, sample, _)| sample.features.digest()).collect(),
@@ -176,8 +180,7 @@ impl Index {
 
     /// Whether one of its samples is this very file, or a record of it.
     pub(super) fn has_file(&self, sample: &Sample) -> bool {
-        let hash = sample.public_name();
-        !hash.is_empty() && self.entries.iter().any(|entry| entry.hash == hash)
+        self.files.contains(&hash_of(&sample.public_name()))
     }
 
     pub(super) fn number_of(&self, attribute: &str) -> Option<u32> {

@@ -4,7 +4,7 @@
 
 use itertools::Itertools;
 
-use super::library::{Library, Query};
+use super::library::{Chunk, Library, Query};
 
 pub(super) struct Memory<'a> {
     pub library: &'a Library,
@@ -41,7 +41,7 @@ impl<'a> Memory<'a> {
             memory.family_counts[family] += 1;
             memory.family_strengths[family] += strength;
         }
-        let (sums, known) = memory.sum_tasks(&memory.strengths);
+        let (sums, known) = memory.sum_tasks(memory.by_task_set(&memory.strengths));
         memory.base_rates = sums.iter().map(|sum| if known > 0.0 { sum / known } else { 0.0 }).collect();
         memory
     }
@@ -89,16 +89,34 @@ impl<'a> Memory<'a> {
 
     /// Blends the chunks' tasks. A chunk whose tasks are unknown votes for the base rates, not for nothing.
     pub fn tasks(&self, shares: &[f64]) -> Vec<f64> {
+        self.blend_tasks(self.by_task_set(shares))
+    }
+
+    /// A function that gives the tasks for a distribution over families, as [`Self::spread`] and [`Self::tasks`] would,
+    /// without a pass over the chunks each time.
+    pub fn tasks_of_families(&self) -> impl Fn(&[f64]) -> Vec<f64> {
+        let parts = self.chunks().filter_map(|index| {
+            let Chunk { family, task_set, .. } = self.library.chunks[index];
+            Some(((family, task_set?), self.strengths[index] / self.family_strengths[family]))
+        });
+        let parts = parts.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) }).collect_vec();
+        move |families| self.blend_tasks(parts.iter().map(|&((family, set), part)| (set, families[family] * part)))
+    }
+
+    /// The weights of the chunks whose tasks are known, each with its set of tasks.
+    fn by_task_set(&self, weights: &[f64]) -> impl Iterator<Item = (usize, f64)> {
+        self.library.chunks.iter().zip(weights).filter_map(|(chunk, &weight)| Some((chunk.task_set?, weight)))
+    }
+
+    fn blend_tasks(&self, shares: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
         let (sums, known) = self.sum_tasks(shares);
         sums.iter().zip(&self.base_rates).map(|(sum, rate)| (sum + (1.0 - known) * rate).clamp(0.0, 1.0)).collect()
     }
 
-    /// The weight on each task, and the weight of the chunks whose tasks are known.
-    fn sum_tasks(&self, weights: &[f64]) -> (Vec<f64>, f64) {
+    /// The weight on each task, and that on all the sets of tasks.
+    fn sum_tasks(&self, weights: impl Iterator<Item = (usize, f64)>) -> (Vec<f64>, f64) {
         let mut by_set = vec![0.0; self.library.task_sets.len()];
-        for (chunk, weight) in self.library.chunks.iter().zip(weights) {
-            chunk.task_set.into_iter().for_each(|set| by_set[set] += weight);
-        }
+        weights.for_each(|(set, weight)| by_set[set] += weight);
         let mut sums = vec![0.0; self.library.task_count];
         for (set, weight) in self.library.task_sets.iter().zip(&by_set) {
             set.iter().for_each(|&task| sums[task] += weight);

@@ -1,14 +1,18 @@
 //! Gives the known samples' attributes numbers, and sorts the samples by what their sources record.
 
-use std::rc::Rc;
+use std::{cell::LazyCell, rc::Rc};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{facet, selection::Selection};
+use super::{
+    facet,
+    observing::{Observer, is_observable},
+    selection::Selection,
+};
 use crate::{
     crew::Crew,
-    sample::{Readers, Sample, SampleFormat, SampleKind, View},
+    sample::{Memo, Readers, Sample, SampleFormat, SampleKind, View},
 };
 
 /// Samples of one source record the same facets.
@@ -37,34 +41,53 @@ struct Numbers {
 }
 
 impl Numbers {
+    fn number(&mut self, attribute: &str) -> u32 {
+        self.by_name.get(attribute).copied().unwrap_or_else(|| {
+            let (name, number) = (Rc::<str>::from(attribute), self.names.len() as u32);
+            self.names.push(name.clone());
+            self.by_name.insert(name, number);
+            number
+        })
+    }
+
     fn of(&mut self, attributes: impl IntoIterator<Item = String>) -> Vec<u32> {
-        let number = |attribute: String| {
-            self.by_name.get(attribute.as_str()).copied().unwrap_or_else(|| {
-                let (name, number) = (Rc::<str>::from(attribute), self.names.len() as u32);
-                self.names.push(name.clone());
-                self.by_name.insert(name, number);
-                number
-            })
-        };
-        attributes.into_iter().map(number).collect()
+        attributes.into_iter().map(|attribute| self.number(&attribute)).collect()
+    }
+
+    /// All the attributes of a list, and how many of them rules see. Those come first, and both parts are in order.
+    fn of_list(&mut self, list: &Sample, memo: &mut Memo<u32>) -> (Vec<u32>, usize) {
+        let mut parts = [Vec::new(), Vec::new()];
+        let part = |view: View| usize::from(!is_observable(view));
+        if let Some(entries) = list.features.entries() {
+            let mut known = entries.recollect(memo);
+            for (&view, set) in &entries.numbered().views {
+                parts[part(view)].extend(set.iter().map(|it| known.get(it, || self.number(entries.attribute(it)))));
+            }
+        } else {
+            list.features.unpack().views.into_iter().for_each(|(view, set)| parts[part(view)].extend(self.of(set)));
+        }
+        parts.iter_mut().for_each(|numbers| numbers.sort_unstable());
+        (parts.concat(), parts[0].len())
     }
 }
 
 pub(super) fn number(samples: &[&Sample], readers: Option<Readers>, crew: &Crew) -> Numbered {
     let mut done = 0;
-    let mut read = |position: usize| {
+    let mut count_one = || {
         if done % 1000 == 0 {
             crew.report("Indexing the library", done as f64 / samples.len() as f64);
         }
         done += 1;
-        facet::telling_and_rest(samples[position], readers)
     };
     let mut numbers = Numbers::default();
     let mut sets = vec![(Vec::new(), Source::List); samples.len()];
 
     // The lists come first, as a selection among them decides what is kept of the other samples.
     let (lists, files): (Vec<_>, Vec<_>) = (0..samples.len()).partition(|&at| samples[at].source == SampleKind::List);
-    lists.iter().for_each(|&position| sets[position].0 = numbers.of(read(position).0));
+    let (mut memo, mut observable) = (Memo::new(usize::MAX), vec![0; samples.len()]);
+    for &position in &lists {
+        (sets[position].0, observable[position]) = numbers.of_list(samples[position], &mut memo);
+    }
     let rows = lists.iter().map(|&position| (samples[position], &sets[position].0[..])).collect_vec();
     let selection = Selection::find(&rows, &numbers.names, samples.len());
     if let Some(selection) = &selection {
@@ -76,13 +99,19 @@ pub(super) fn number(samples: &[&Sample], readers: Option<Readers>, crew: &Crew)
         }
     }
     // A selection's rows lack most of what rules look for, and their few behaviours would make strangers look familiar.
+    let mut observer = LazyCell::new(Observer::new);
     for position in lists {
+        count_one();
         if let (set, Source::List) = &mut sets[position] {
-            set.extend(numbers.of(facet::behaviours(samples[position])));
+            let rules = observer.rules(&set[..observable[position]], &numbers.names);
+            set.reserve_exact(rules.len());
+            set.extend(numbers.of(rules.into_iter().map(|rule| format!("{}{rule}", facet::OBSERVED))));
         }
     }
     for position in files {
-        let (sample, (telling, rest)) = (samples[position], read(position));
+        count_one();
+        let sample = samples[position];
+        let (telling, rest) = facet::telling_and_rest(sample, readers);
         sets[position] = match selection.as_ref().and_then(|selection| selection.row_of(sample, [&telling, &rest])) {
             Some(row) => (numbers.of(row), Source::Selection),
             None => (

@@ -22,7 +22,8 @@ pub(super) struct Selection {
 }
 
 impl Selection {
-    /// The selection among a library's ready-made lists, each given with its attributes as indices into `names`.
+    /// The selection among a library's ready-made lists, each given with its attributes as indices into `names`. Equal
+    /// sets have one order.
     ///
     /// Lists that were added to a data set later do not hide it, as its own file is tried alone too.
     pub fn find(lists: &[(&Sample, &[u32])], names: &[Rc<str>], library_size: usize) -> Option<Self> {
@@ -30,11 +31,14 @@ impl Selection {
         let largest = files.into_iter().max_by_key(|(file, rows)| (rows.len(), *file))?.1;
         let candidates = [lists.iter().collect(), largest].into_iter().filter(|rows| 2 * rows.len() > lists.len());
         candidates.dedup_by(|all, some| all.len() == some.len()).find_map(|rows| {
-            let holders = rows.iter().map(|(_, set)| *set).unique().flatten().counts();
+            let mut counts = vec![0_u32; names.len()];
+            let distinct: FxHashSet<&[u32]> = rows.iter().map(|(_, set)| *set).collect();
+            distinct.into_iter().flatten().for_each(|&number| counts[number as usize] += 1);
+            let holders = names.iter().zip(counts).filter(|(_, count)| *count > 0);
             // Where nothing was chosen, a third or more of all attributes occur in one sample only.
-            let singles = holders.values().filter(|&&count| count == 1).count();
-            (singles * 5 < holders.len()).then(|| {
-                let attributes: FxHashSet<_> = holders.keys().map(|&&number| names[number as usize].clone()).collect();
+            let singles = holders.clone().filter(|(_, count)| *count == 1).count();
+            (singles * 5 < holders.clone().count()).then(|| {
+                let attributes: FxHashSet<_> = holders.map(|(name, _)| name.clone()).collect();
                 Self { facets: facet::of_all(&attributes), attributes, is_majority: 2 * rows.len() > library_size }
             })
         })

@@ -91,7 +91,7 @@ pub struct StoredFeatures {
 }
 
 /// A sum, so that it does not depend on the order that a dictionary gives.
-fn digest<'a>(views: impl Iterator<Item = (View, impl Iterator<Item = &'a str>)>) -> u64 {
+pub(super) fn digest<'a>(views: impl Iterator<Item = (View, impl Iterator<Item = &'a str>)>) -> u64 {
     let hashes =
         views.flat_map(|(view, set)| set.chain([""]).map(move |text| xxh3_64_with_seed(text.as_bytes(), view as u64)));
     hashes.fold(0, u64::wrapping_add)

@@ -8,6 +8,7 @@ mod duplicates;
 mod evaluation;
 mod giveaways;
 mod learning;
+mod lists;
 mod masking;
 mod models;
 mod reports;

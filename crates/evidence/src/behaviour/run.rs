@@ -65,19 +65,32 @@ impl<'a> Run<'a> {
     /// What ready-made attributes show, for a sample whose file told no more.
     pub fn of_attributes(rules: &'a RuleSet, attributes: impl IntoIterator<Item = impl AsRef<str>>) -> Observed {
         let mut run = Self::new(rules, Target::default());
-        for attribute in attributes {
-            match vocabulary::parse(attribute.as_ref()) {
-                // In lower case, only a guess tells `CreateFileW` from `ShowWindow`, so both readings are given.
-                Some((Kind::Api, name)) if name.ends_with(['a', 'w']) && name.is_ascii() => {
-                    let (stem, last) = name.split_at(name.len() - 1);
-                    run.event(Kind::Api, &format!("{stem}{}", last.to_ascii_uppercase()));
-                }
-                Some((kind, value)) => run.event(kind, value),
-                None => {}
-            }
-        }
+        attributes.into_iter().for_each(|attribute| run.attribute(attribute.as_ref()));
         // They may be any part of a run, so what they lack says nothing.
         Observed { course: None, ..run.finish(&[]) }
+    }
+
+    fn attribute(&mut self, attribute: &str) {
+        match vocabulary::parse(attribute) {
+            // In lower case, only a guess tells `CreateFileW` from `ShowWindow`, so both readings are given.
+            Some((Kind::Api, name)) if name.ends_with(['a', 'w']) && name.is_ascii() => {
+                let (stem, last) = name.split_at(name.len() - 1);
+                self.event(Kind::Api, &format!("{stem}{}", last.to_ascii_uppercase()));
+            }
+            Some((kind, value)) => self.event(kind, value),
+            None => {}
+        }
+    }
+
+    /// The rules that one attribute adds to [`Self::of_attributes`], whatever the others are. Nothing, if it may match a
+    /// rule together with others. The run must serve nothing else.
+    pub fn alone(&mut self, attribute: &str) -> Option<Vec<&'a str>> {
+        self.attribute(attribute);
+        // All APIs share one process, and every other event has its own.
+        let shares_unit = self.subjects(Kind::Api).next().is_some();
+        self.match_events();
+        self.background.clear();
+        self.scan.take_settled(shares_unit)
     }
 
     /// Adds a process to the tree. The calls and events that follow are its own.

@@ -267,6 +267,17 @@ impl<'a> Scan<'a> {
         self.recent.drain(..).map(|rule| rules[rule as usize].meta.name.as_str()).collect()
     }
 
+    /// Starts afresh, and names the rules that have matched, unless more facts could add to what it has seen: in the
+    /// file scope, or in the same unit if it `shares_unit` with them.
+    pub(super) fn take_settled(&mut self, shares_unit: bool) -> Option<Vec<&'a str>> {
+        let is_open = self.file.iter().any(|hits| !hits.is_empty()) || (shares_unit && !self.notes.is_empty());
+        let (rules, found) = (&self.rules.rules, std::mem::take(&mut self.found));
+        (self.file, self.recorder) = Default::default();
+        self.notes.clear();
+        self.proofs.clear();
+        (!is_open).then(|| found.keys().map(|&(rule, _)| rules[rule as usize].meta.name.as_str()).collect())
+    }
+
     fn end(&mut self, level: Level) {
         let start = self.starts[level as usize];
         if self.hits.len() > start || !self.plan.always[level as usize].is_empty() {
