@@ -61,7 +61,8 @@ impl Identifier {
         let prediction = self.model.predict(memory, &question.query);
         let is_wrapper = sample.is_wrapper();
         let least_matches = if question.is_partial { FEWEST_MATCHES } else { 1 };
-        let is_near = || question.matches >= least_matches && self.tuning.is_familiar(memory, &question.query);
+        let is_familiar = || prediction.is_familiar.unwrap_or_else(|| self.tuning.is_familiar(memory, &question.query));
+        let is_near = || question.matches >= least_matches && is_familiar();
         // Any two programs that did nothing have the same attributes.
         let is_held = || self.index.has_twin(sample) && (question.query.own > 0 || self.index.has_file(sample));
         let familiarity = if self.index.is_empty() {

@@ -1,16 +1,12 @@
 //! Which samples are left out together.
 
 use itertools::Itertools;
-use jiff::Timestamp;
 use petgraph::unionfind::UnionFind;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    identify::{Index, library::Library},
-    period::Period,
-};
+use crate::identify::library::Library;
 
-const FOLDS: usize = 10;
+pub(super) const FOLDS: usize = 10;
 
 /// What is kept from a model when a sample is tested.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,29 +51,17 @@ impl Protocol {
             Self::Time => "dates of first sighting",
         }
     }
+}
 
-    /// Each member's fold. In time, that is the number of `cuts` up to its date, and one more if it has none.
-    pub(super) fn folds(self, index: &Index, cuts: &[Timestamp]) -> Vec<usize> {
-        let (library, members) = (&*index.library, 0..index.len());
-        match self {
-            Self::Time => {
-                let fold = |date: Period| cuts.partition_point(|cut| *cut <= date.start);
-                index.entries.iter().map(|entry| entry.first_seen.map_or(cuts.len() + 1, fold)).collect()
-            }
-            Self::LeaveOneOut => members.collect(),
-            Self::LeaveFamilyOut => members.map(|member| library.family_of(member)).collect(),
-            Self::Folds => members.map(|member| member % FOLDS).collect(),
-            Self::Grouped => {
-                let labels = near_duplicates(library);
-                let mut folds = vec![0; members.len()];
-                let groups = groups(&library.members.iter().map(|member| labels[member.chunk]).collect_vec());
-                for (fold, block) in blocks(&groups, FOLDS).into_iter().enumerate() {
-                    block.into_iter().for_each(|member| folds[member] = fold);
-                }
-                folds
-            }
-        }
+/// Each member's fold under [`Protocol::Grouped`].
+pub(super) fn grouped(library: &Library) -> Vec<usize> {
+    let labels = near_duplicates(library);
+    let mut folds = vec![0; library.members.len()];
+    let groups = groups(&library.members.iter().map(|member| labels[member.chunk]).collect_vec());
+    for (fold, block) in blocks(&groups, FOLDS).into_iter().enumerate() {
+        block.into_iter().for_each(|member| folds[member] = fold);
     }
+    folds
 }
 
 /// The members that have each label, in order of their first.

@@ -1,16 +1,17 @@
 //! Measures the models on the user's own library.
 
+mod design;
 mod folds;
 mod metrics;
 mod similarity;
 mod time;
 mod trial;
 
-use std::{collections::BTreeMap, ops::RangeInclusive};
+use std::collections::BTreeMap;
 
+use design::{Design, Split};
 pub use folds::Protocol;
 use itertools::Itertools;
-use jiff::Timestamp;
 pub use metrics::{Bin, Comparison, Score, TTest};
 use serde::{Deserialize, Serialize};
 pub use time::Cut;
@@ -103,61 +104,24 @@ pub async fn evaluate(
 ) -> Result<Evaluation, Error> {
     let library = &*index.library;
     let has_tasks = |member: &usize| library.tasks_of(library.members[*member].chunk).is_some();
-    let is_in_time = plan.protocol == Protocol::Time;
-    if !is_in_time && !(0..index.len()).any(|member| has_tasks(&member)) {
-        return Err(Error::NoTasks);
-    }
-    let dates = index.entries.iter().filter_map(|entry| Some(entry.first_seen?.start));
-    let cuts = if is_in_time { time::cuts(dates) } else { Vec::new() };
-    let labels = match given_folds.filter(|_| !is_in_time) {
-        Some(folds) => index.entries.iter().map(|entry| folds[entry.position]).collect(),
-        None => plan.protocol.folds(index, &cuts),
-    };
-    let within = |folds: RangeInclusive<usize>| labels.iter().positions(|fold| folds.contains(fold)).collect_vec();
-    let folds =
-        if is_in_time { (1..=cuts.len()).map(|fold| within(fold..=fold)).collect() } else { folds::groups(&labels) };
-    if folds.len() < 2 - usize::from(is_in_time) {
-        return Err(Error::TooSmall(plan.protocol.title(), plan.protocol.unit()));
-    }
+    let Design { folds, splits, allows_curve, hindsights } = Design::new(plan.protocol, index, given_folds)?;
     let tested = folds.iter().flatten().copied().filter(has_tasks).sorted_unstable().collect_vec();
 
     let models = plan.models.iter().copied().map(Some).chain([None]).filter(|_| !tested.is_empty()).collect_vec();
-    let trial = |left_out: Vec<usize>, share: f64| Trial {
-        left_out,
-        withheld: Vec::new(),
-        share,
-        models: models.clone(),
-        settings: *settings,
-        one_by_one: false,
-    };
-    let mut trials = match plan.protocol {
-        Protocol::LeaveOneOut => {
-            let blocks = folds::blocks(&folds, 10).into_iter();
-            blocks.map(|block| Trial { one_by_one: true, ..trial(block, 1.0) }).collect_vec()
-        }
-        Protocol::Time => {
-            let in_turn = folds.iter().zip(2..);
-            in_turn
-                .map(|(fold, next)| Trial { withheld: within(next..=usize::MAX), ..trial(fold.clone(), 1.0) })
-                .collect()
-        }
-        _ => folds.iter().map(|fold| trial(fold.clone(), 1.0)).collect(),
-    };
+    let trial = |split: Split, share: f64| Trial { split, share, models: models.clone(), settings: *settings };
+    let mut trials = splits.into_iter().map(|split| trial(split, 1.0)).collect_vec();
     let main_trials = trials.len();
     let curve_blocks = folds::blocks(&folds, CURVE_FOLDS);
-    let curve_shares = if plan.learning_curve && !is_in_time { &CURVE_SHARES[..] } else { &[] };
+    let curve_shares = if plan.learning_curve && allows_curve { &CURVE_SHARES[..] } else { &[] };
     trials.extend(
-        curve_shares.iter().flat_map(|&share| curve_blocks.iter().map(move |block| trial(block.clone(), share))),
+        curve_shares
+            .iter()
+            .flat_map(|&share| curve_blocks.iter().map(move |block| trial(Split::of(block.clone()), share))),
     );
 
     let common = Common::new(index.library.clone());
     let outputs = crew.map("Evaluating", &common, trials).await;
-    let hindsight = |(last, &time): (usize, &Timestamp)| Hindsight {
-        time,
-        earlier: within(0..=last),
-        later: within(last + 1..=cuts.len()),
-    };
-    let cuts = crew.map("Testing on later samples", &common, cuts.iter().enumerate().map(hindsight).collect()).await;
+    let cuts = crew.map("Testing on later samples", &common, hindsights).await;
     let (main, curve) = outputs.split_at(main_trials);
     let of_model = |outputs: &'_ [Vec<Vec<Verdict>>], model: usize| -> Vec<Verdict> {
         outputs.iter().flat_map(|output| &output[model]).sorted_by_key(|verdict| verdict.member).cloned().collect()

@@ -11,7 +11,7 @@ use crate::{
         Settings,
         library::Library,
         memory::{Memory, highest},
-        models::Fitted,
+        models::{Fitted, Prediction},
     },
 };
 
@@ -103,8 +103,9 @@ impl Piece for Hindsight {
         let model = Fitted::new(&memory, &Settings::default());
         for member in self.later {
             let (query, family) = (library.query_of(library.members[member].chunk), library.family_of(member));
-            let (families, is_known) = (model.predict(&memory, &query).families, memory.family_counts[family] > 0);
-            let (best, is_familiar) = (highest(&families), model.is_familiar(&memory, &query) == Some(true));
+            let Prediction { families, is_familiar, .. } = model.predict(&memory, &query);
+            let (best, is_familiar) = (highest(&families), is_familiar == Some(true));
+            let is_known = memory.family_counts[family] > 0;
             let is_sure = is_familiar && families[best] >= CONFIDENT;
             cut.known += u32::from(is_known);
             cut.new_unfamiliar += u32::from(!is_known && !is_familiar);

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::metrics::BINS;
+use super::{design::Split, metrics::BINS};
 use crate::{
     crew::Piece,
     identify::{
@@ -20,17 +20,12 @@ const MOST_REFITTED: usize = 600;
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::identify) struct Trial {
-    /// The members to test, in rising order.
-    pub(super) left_out: Vec<usize>,
-    /// Those that are neither tested nor learned from, in rising order.
-    pub(super) withheld: Vec<usize>,
+    pub(super) split: Split,
     /// The share of the others to learn from.
     pub(super) share: f64,
     /// `None` stands for the base rates.
     pub(super) models: Vec<Option<TaskModel>>,
     pub(super) settings: Settings,
-    /// Whether each is tested with the others back in memory. What is costly to fit is still fitted without them all.
-    pub(super) one_by_one: bool,
 }
 
 /// How one model did on one sample.
@@ -60,8 +55,9 @@ impl Piece for Trial {
     type Output = Vec<Vec<Verdict>>;
 
     fn run(self, library: &Library) -> Self::Output {
-        let is_kept =
-            |member: &usize| [&self.left_out, &self.withheld].iter().all(|it| it.binary_search(member).is_err());
+        let is_kept = |member: &usize| {
+            [&self.split.left_out, &self.split.withheld].iter().all(|it| it.binary_search(member).is_err())
+        };
         let others = (0..library.members.len()).filter(is_kept).collect_vec();
         let size = training_size(others.len(), self.share);
         // One shuffle serves every share, so that each training set holds the smaller ones.
@@ -75,12 +71,14 @@ impl Trial {
     fn test(&self, training: &Memory, model: Option<TaskModel>) -> Vec<Verdict> {
         let library = training.library;
         let fit = |memory: &Memory| model.map(|model| Fitted::new(memory, &Settings { model, ..self.settings }));
-        let refits = self.one_by_one && model != Some(TaskModel::Calibrated) && library.members.len() <= MOST_REFITTED;
+        let refits =
+            self.split.one_by_one && model != Some(TaskModel::Calibrated) && library.members.len() <= MOST_REFITTED;
         let mut fitted = if refits { None } else { fit(training) };
         let test = |&member: &usize| {
             let chunk = library.members[member].chunk;
             let truth = library.tasks_of(chunk)?;
             let all_but_one = self
+                .split
                 .one_by_one
                 .then(|| Memory::new(library, (0..library.members.len()).filter(|&other| other != member)));
             let memory = all_but_one.as_ref().unwrap_or(training);
@@ -90,12 +88,9 @@ impl Trial {
             let query = library.query_of(chunk);
             let prediction =
                 fitted.as_ref().map_or_else(|| Prediction::base_rates(memory), |model| model.predict(memory, &query));
-            let mut verdict =
-                Verdict::new(member, library.chunks[chunk].family, truth, &prediction, self.settings.threshold);
-            verdict.unfamiliar = fitted.as_ref().and_then(|model| model.is_familiar(memory, &query)).map(|it| !it);
-            Some(verdict)
+            Some(Verdict::new(member, library.chunks[chunk].family, truth, &prediction, self.settings.threshold))
         };
-        self.left_out.iter().filter_map(test).collect()
+        self.split.left_out.iter().filter_map(test).collect()
     }
 }
 
@@ -120,7 +115,7 @@ impl Verdict {
             brier: squared_error / prediction.tasks.len() as f64,
             is_right_family: best == family,
             confidence: prediction.families[best],
-            unfamiliar: None,
+            unfamiliar: prediction.is_familiar.map(|is_familiar| !is_familiar),
             bins,
         }
     }

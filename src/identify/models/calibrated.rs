@@ -75,7 +75,7 @@ pub(super) fn predict(memory: &Memory, query: &Query, tuning: &Tuning) -> Predic
         .for_each(|&(chunk, weight)| shares[chunk] += known[family_of(chunk)] * weight / support[family_of(chunk)]);
     let mut prediction = Prediction::blend(memory, shares);
     withhold_doubt(&mut prediction.families, memory, &known, 1.0 - trust);
-    prediction
+    Prediction { is_familiar: Some(tuning.is_familiar_by(memory, query, &recall)), ..prediction }
 }
 
 /// A sample of a new family may have the tasks of the library's largest, but that is no reason to be sure that it is of

@@ -63,7 +63,7 @@ impl TwoStages {
             .sum();
         let mut second = vec![0.0; shares.len()];
         self.stored.iter().zip(softmax(matches)).for_each(|((chunk, _), share)| second[*chunk] = known * share);
-        Prediction { shares, families, tasks: memory.tasks(&second), tests: Vec::new() }
+        Prediction { shares, families, tasks: memory.tasks(&second), tests: Vec::new(), is_familiar: None }
     }
 
     /// Each chunk's probability of being retrieved.

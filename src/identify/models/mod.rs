@@ -21,11 +21,14 @@ pub(super) struct Prediction {
     pub tasks: Vec<f64>,
     /// The attributes that a tree asked about, in order.
     pub tests: Vec<u32>,
+    /// Whether the sample is familiar, if this is the model that tells.
+    pub is_familiar: Option<bool>,
 }
 
 impl Prediction {
     fn blend(memory: &Memory, shares: Vec<f64>) -> Self {
-        Self { families: memory.families(&shares), tasks: memory.tasks(&shares), shares, tests: Vec::new() }
+        let (families, tasks) = (memory.families(&shares), memory.tasks(&shares));
+        Self { families, tasks, shares, tests: Vec::new(), is_familiar: None }
     }
 
     /// The answer that ignores the sample.
@@ -54,15 +57,11 @@ impl Fitted {
         }
     }
 
-    /// Whether a sample is familiar, if this is the model that tells.
-    pub fn is_familiar(&self, memory: &Memory, query: &Query) -> Option<bool> {
-        if let Self::Calibrated(tuning) = self { Some(tuning.is_familiar(memory, query)) } else { None }
-    }
-
     /// The memory must hold all that the model was fitted to, and may hold more.
     pub fn predict(&self, memory: &Memory, query: &Query) -> Prediction {
         if memory.best_similarity(query) == 0.0 {
-            return Prediction::base_rates(memory);
+            let is_familiar = matches!(self, Self::Calibrated(_)).then_some(false);
+            return Prediction { is_familiar, ..Prediction::base_rates(memory) };
         }
         match self {
             Self::Calibrated(tuning) => calibrated::predict(memory, query, tuning),

@@ -118,11 +118,14 @@ impl Tuning {
 
     /// Whether a sample is about as near to the library as its own samples are to each other.
     pub fn is_familiar(&self, memory: &Memory, query: &Query) -> bool {
-        memory.best_similarity(query) > self.least_similarity && {
-            let recall = Recall::new(memory, query);
-            self.gate.log_ratio(Clarity::of(&recall)) >= self.least_log_ratio
-                && (self.knows_strangers || ordinary::is_exceeded(memory, query, highest(&recall.scores)))
-        }
+        self.is_familiar_by(memory, query, &Recall::new(memory, query))
+    }
+
+    /// The same, where the regression has been solved.
+    pub(super) fn is_familiar_by(&self, memory: &Memory, query: &Query, recall: &Recall) -> bool {
+        memory.best_similarity(query) > self.least_similarity
+            && self.gate.log_ratio(Clarity::of(recall)) >= self.least_log_ratio
+            && (self.knows_strangers || ordinary::is_exceeded(memory, query, highest(&recall.scores)))
     }
 }
 
@@ -132,12 +135,13 @@ fn ask_as_unseen(memory: &Memory, probes: &[(usize, Query)]) -> (Vec<(Clarity, f
     let (mut scores, mut errors) = (Vec::new(), [0.0; UNSEEN_SHARPNESSES.len()]);
     for relatives in probes.chunk_by(|a, b| library.family_of(a.0) == library.family_of(b.0)) {
         let others = memory.without(|member| library.family_of(member) == library.family_of(relatives[0].0));
+        let tasks_of = others.tasks_of_families();
         for (member, query) in relatives {
             let recall = Recall::new(&others, query);
             scores.push((Clarity::of(&recall), others.best_similarity(query)));
             let Some(truth) = library.tasks_of(library.members[*member].chunk) else { continue };
             for (error, sharpness) in errors.iter_mut().zip(UNSEEN_SHARPNESSES) {
-                let mut misses = others.tasks(&others.spread(&recall.if_unseen(&others, sharpness)));
+                let mut misses = tasks_of(&recall.if_unseen(&others, sharpness));
                 truth.iter().for_each(|&task| misses[task] -= 1.0);
                 *error += misses.iter().map(|miss| miss * miss).sum::<f64>();
             }
