@@ -19,7 +19,7 @@ use stemma::{
     import::{self, Content, Item, Options, ReadError, program, timestamp::Order},
     limits,
     sample::platform::Architecture,
-    workspace::{Reader, analysis_in},
+    workspace::{Reader, analysis_in, of_analysis},
 };
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_128;
@@ -62,17 +62,23 @@ pub struct Inputs<'a> {
     console: &'a Console,
     /// Passwords, and whether to read text as a table.
     pub options: Options,
+    /// A file that need not be read again, and its analysis.
+    pub opened: Option<(PathBuf, Analysis)>,
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(console: &'a Console) -> Self {
-        Self { console, options: Options::at(Timestamp::now()) }
+        Self { console, options: Options::at(Timestamp::now()), opened: None }
     }
 
     /// Every file under the paths, in order of path, refused ones included.
     pub fn every(&self, paths: &[PathBuf]) -> Vec<Item> {
         let mut pieces = Vec::new();
         for root in paths {
+            if let Some((_, analysis)) = self.opened.as_ref().filter(|(path, _)| path == root) {
+                pieces.push(ReadFile::Opened(Box::new(of_analysis(&with_slashes(root), Ok(analysis.clone())))));
+                continue;
+            }
             for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
                 match entry {
                     Ok(entry) if entry.file_type().is_dir() => {}
@@ -177,6 +183,7 @@ enum ReadFile {
     Open(PathBuf),
     /// Holds the cause too.
     Refuse(PathBuf, String),
+    Opened(Box<Item>),
 }
 
 impl Piece for ReadFile {
@@ -184,9 +191,10 @@ impl Piece for ReadFile {
     type Output = Vec<Item>;
 
     fn run(self, options: &Options) -> Vec<Item> {
-        match &self {
-            Self::Open(file) => read(file, options),
-            Self::Refuse(file, cause) => vec![Item::refused(&with_slashes(file), ReadError::Unusable(cause.clone()))],
+        match self {
+            Self::Open(file) => read(&file, options),
+            Self::Refuse(file, cause) => vec![Item::refused(&with_slashes(&file), ReadError::Unusable(cause))],
+            Self::Opened(item) => vec![*item],
         }
     }
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use stemma::{
     analysis::{
-        Area, Study,
+        Area, Caution, Study,
         lineage::{Annotation, Edit, Infer, LineageStudy, Look, MEANING, Scope, Shown, Status, shown::Standing},
     },
     discovery::Edge,
@@ -90,7 +90,11 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<(), Refusal> {
     arguments.output.check()?;
     let mut work = load(&arguments, console)?;
     let contrast = arguments.output.save.is_some() || work.analysis().lineage.known_graph.is_some();
-    work.run(|study| Infer::new(study, contrast), LineageStudy::record)?;
+    // A name, a tag, a note or a question changes no input, so a saved result serves.
+    let study = &work.analysis().lineage;
+    if !study.is_current() || study.cautions().contains(&Caution::EarlierRelease) {
+        work.run(|study| Infer::new(study, contrast), LineageStudy::record)?;
+    }
     annotate(&arguments, &mut work)?;
     let (analysis, Arguments { output, questions, reading, .. }) = (work.analysis(), &arguments);
     output.deliver(analysis, Area::Lineage, console, || {
@@ -121,6 +125,7 @@ fn load<'a>(arguments: &Arguments, console: &'a Console) -> Result<Work<'a>, Ref
     check_lineage_size(&arguments.paths)?;
     let mut inputs = Inputs::new(console);
     arguments.reading.apply(&mut inputs);
+    inputs.opened = arguments.output.opened();
     let mut items = inputs.all(&arguments.paths)?;
     inputs.note_refused(&items);
     let mut work = Work::new(console);

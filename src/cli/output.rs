@@ -1,6 +1,7 @@
 //! `--json` and `--save`: where a command's result goes.
 
 use std::{
+    cell::OnceCell,
     fs::{self, File},
     io::{self, ErrorKind, Read},
     path::{Path, PathBuf},
@@ -13,6 +14,7 @@ use stemma::{
     import::ReadError,
     limits, saved,
 };
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::console::{Console, Refusal};
 
@@ -25,6 +27,17 @@ pub struct Output {
     /// Write an analysis that the page opens. In an existing analysis, only this command's study is replaced
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
+    /// What that file held before the work. A large case takes seconds to open.
+    #[arg(skip)]
+    earlier: OnceCell<Stored>,
+}
+
+/// The analysis at a path.
+#[derive(Clone, Default)]
+struct Stored {
+    analysis: Analysis,
+    /// A hash of its file, unless that is empty or missing.
+    digest: Option<u128>,
 }
 
 /// Why `--save` cannot write to a path.
@@ -50,7 +63,15 @@ impl Output {
     /// Refuses, before any work is done, a `--save` that cannot be carried out.
     pub fn check(&self) -> Result<(), Refusal> {
         let Some(path) = &self.save else { return Ok(()) };
-        stored(path).map(drop).map_err(|error| Refusal::of(path.display(), error))
+        let stored = stored(path, None).map_err(|error| Refusal::of(path.display(), error))?;
+        self.earlier.get_or_init(|| stored);
+        Ok(())
+    }
+
+    /// The file that [`Self::check`] has opened, and its analysis.
+    pub fn opened(&self) -> Option<(PathBuf, Analysis)> {
+        let earlier = self.earlier.get().filter(|earlier| earlier.digest.is_some())?;
+        Some((self.save.clone()?, earlier.analysis.clone()))
     }
 
     /// Saves the study of `area` if `--save` asks for it, and prints the result even if that fails.
@@ -62,16 +83,22 @@ impl Output {
         print: impl FnOnce() -> Result<(), Refusal>,
     ) -> Result<(), Refusal> {
         let saved = self.save.as_ref().map_or(Ok(()), |path| {
-            save(path, analysis, area, console).map_err(|error| Refusal::of(path.display(), error))
+            save(path, self.earlier.get(), analysis, area, console).map_err(|error| Refusal::of(path.display(), error))
         });
         let printed = print();
         saved.and(printed)
     }
 }
 
-fn save(path: &Path, analysis: &Analysis, area: Area, console: &Console) -> Result<(), SaveError> {
+fn save(
+    path: &Path,
+    earlier: Option<&Stored>,
+    analysis: &Analysis,
+    area: Area,
+    console: &Console,
+) -> Result<(), SaveError> {
     // The file may have changed during the run.
-    let mut merged = stored(path)?;
+    let mut merged = stored(path, earlier)?.analysis;
     let (held, had_notes) = (merged.areas(), !merged.notes.is_empty());
     // An analysis among the inputs brings its other studies and its notes, where the file has none.
     for other in Area::ALL.into_iter().filter(|other| *other == area || !held.contains(other)) {
@@ -92,21 +119,34 @@ fn save(path: &Path, analysis: &Analysis, area: Area, console: &Console) -> Resu
     Ok(())
 }
 
-/// The analysis at a path. It is empty if the file is, or if there is no file yet.
-fn stored(path: &Path) -> Result<Analysis, SaveError> {
+/// The analysis at a path. It is empty if the file is, or if there is no file yet. A file that is as it was
+/// `earlier` is not opened again.
+fn stored(path: &Path, earlier: Option<&Stored>) -> Result<Stored, SaveError> {
     let metadata = match fs::metadata(path) {
         Err(_) if !folder_of(path).is_dir() => return Err(SaveError::NoFolder),
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Analysis::default()),
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Stored::default()),
         Ok(metadata) if metadata.is_dir() => return Err(SaveError::Folder),
         Ok(metadata) if !metadata.is_file() => return Err(SaveError::OtherFile),
         metadata => metadata?,
     };
-    let analysis = if metadata.len() == 0 { Analysis::default() } else { open(path, metadata.len())? };
-    match analysis {
+    let stored = match (metadata.len(), earlier) {
+        (0, _) => Stored::default(),
+        (_, Some(earlier)) if earlier.digest == Some(digest(path)?) => earlier.clone(),
+        (size, _) => Stored { digest: Some(digest(path)?), analysis: open(path, size)? },
+    };
+    match stored.analysis {
         _ if metadata.permissions().readonly() => Err(SaveError::ReadOnly),
         Analysis { read_only: true, .. } => Err(SaveError::Shared),
-        _ => Ok(analysis),
+        _ => Ok(stored),
     }
+}
+
+fn digest(path: &Path) -> io::Result<u128> {
+    let (mut file, mut hash, mut stretch) = (File::open(path)?, Xxh3::new(), vec![0; 1 << 16]);
+    while let count @ 1.. = file.read(&mut stretch)? {
+        hash.update(&stretch[..count]);
+    }
+    Ok(hash.digest128())
 }
 
 /// Only the analysis itself will do: one within an archive cannot be written back.

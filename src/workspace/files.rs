@@ -65,7 +65,8 @@ fn read_member(path: &str, bytes: &[u8], options: &Options) -> Item {
     }
 }
 
-fn of_analysis(path: &str, analysis: Result<Analysis, ReadError>) -> Item {
+/// The item for a file that holds an analysis.
+pub fn of_analysis(path: &str, analysis: Result<Analysis, ReadError>) -> Item {
     let content = analysis.map(|analysis| Content::Analysis(Blob::pack(&analysis)));
     Item { path: unicode::composed(path).into_owned(), sha256: String::new(), content, table: None }
 }

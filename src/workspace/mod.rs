@@ -24,7 +24,7 @@ pub use change::{Change, Changed, Edit, EditError, Receipt};
 pub use demos::{demo, demo_report};
 pub use difference::Difference;
 pub use extract::extract;
-pub use files::{Reader, analysis_in, read};
+pub use files::{Reader, analysis_in, of_analysis, read};
 pub use intake::{Dropped, Taken};
 pub use originals::{Inspected, Inspection, Originals};
 pub use routing::{Destination, Kind, Role};

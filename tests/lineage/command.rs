@@ -39,3 +39,27 @@ fn a_saved_lineage_shows_reruns_and_takes_a_new_sample() {
     assert!(run("lineage dates.csv").unwrap_err().contains("dates.csv: there is no program"));
     assert!(run("lineage a.jsonl --dates b.jsonl").unwrap_err().contains("b.jsonl: this reads as a file of samples"));
 }
+
+#[test]
+fn a_name_a_tag_or_a_note_causes_no_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let (run, path) = (|words: &str| stemma(folder.path(), words).unwrap(), folder.path().join("saved.json"));
+    let line = |id: &str, size: usize| json!({"id": id, "attributes": (0..size).map(|index| format!("string:text {index}")).collect::<Vec<_>>()});
+    fs::write(folder.path().join("all.jsonl"), format!("{}\n{}", line("a", 30), line("b", 36))).unwrap();
+    run("lineage all.jsonl --save saved.json");
+
+    // No run gives this, as neither version has a date.
+    let planted =
+        fs::read_to_string(&path).unwrap().replace(r#""wrong_date":[0.0,0.0]"#, r#""wrong_date":[0.25,0.25]"#);
+    fs::write(&path, &planted).unwrap();
+    let first = |words: &str| run(words)["versions"][0].clone();
+    for option in ["--name a Alpha", "--name-family a Kite", "--tag a loader", "--note a seen"] {
+        assert_eq!(first(&format!("lineage saved.json {option} --save saved.json"))["wrong_date"], 0.25, "{option}");
+    }
+    let kept = first("show saved.json");
+    assert_eq!([&kept["name"], &kept["tags"][0], &kept["note"]], ["Alpha", "loader", "seen"]);
+    assert_eq!(first("lineage saved.json --tag a other --seed 1")["wrong_date"], 0.0);
+
+    fs::write(&path, planted.replace(r#""outdated":false"#, r#""outdated":true"#)).unwrap();
+    assert_eq!(first("lineage saved.json --tag a other")["wrong_date"], 0.0);
+}
