@@ -199,5 +199,5 @@ pub(super) fn check_variables(names: &[String]) -> Result<(), Error> {
     if names.is_empty() {
         return Err(Error::Data("there are no variables".into()));
     }
-    Ok(limits::LINEAGE_DROP.check(names.len())?)
+    Ok(limits::PAPER_VERSIONS.check(names.len())?)
 }

@@ -12,7 +12,7 @@ use crate::limits;
 
 /// Pads a parent set to whole blocks, so that testing it takes no branch.
 pub const NOBODY: u16 = 2047;
-const _: () = assert!(limits::LINEAGE_DROP.most < NOBODY as u64);
+const _: () = assert!(limits::PAPER_VERSIONS.most < NOBODY as u64);
 
 /// Where each variable stands in an order, from 1. A family fits before any place that is past all of its parents.
 #[derive(Clone)]

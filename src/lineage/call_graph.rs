@@ -1,11 +1,13 @@
 //! Whether the functions in which two programs differ are edits, or each program's own.
 
-use itertools::Itertools;
+use itertools::{EitherOrBoth, Itertools};
 use rustc_hash::{FxHashMap, FxHashSet};
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::sets::common;
-use crate::sample::{Features, Function};
+use super::{
+    profile::{Profile, Routine},
+    sets::common,
+};
+use crate::sample::Function;
 
 /// Any two programs may each call a few of the same library functions from one place only.
 const CHANCE_HELPERS: usize = 2;
@@ -17,7 +19,7 @@ const LABELS: usize = 4;
 /// One shape of function.
 #[derive(Clone, Copy)]
 struct Node<'a> {
-    hash: u64,
+    index: usize,
     is_own: bool,
     landmarks: &'a [u32],
     /// Hashes of its name and of a few of its own strings, which outlast a rewrite.
@@ -36,36 +38,35 @@ pub(super) struct CallGraph {
     lists: Box<[u32]>,
 }
 
-fn labels(function: &Function, libraries: &FxHashMap<&str, &str>) -> Vec<u32> {
-    let strings = function.strings().filter(|it| !libraries.contains_key(it.as_str()));
-    let texts = function.name.iter().filter(|name| name.len() >= SHORTEST_NAME).chain(strings.take(LABELS));
-    texts.map(|text| xxh3_64(text.as_bytes()) as u32).collect()
+fn labels<'a>(profile: &'a Profile, function: &'a Routine) -> impl Iterator<Item = u32> {
+    let strings = profile.strings(function).iter().filter(|string| profile.is_own(string)).take(LABELS);
+    let name = function.name.filter(|name| name.length >= SHORTEST_NAME).map(|name| name.hash);
+    name.into_iter().chain(strings.map(|string| string.hash)).map(|hash| hash as u32)
 }
 
 impl CallGraph {
-    pub fn of(features: &Features) -> Self {
-        let libraries = features.libraries();
-        let hashed = features.functions.iter().map(|function| (xxh3_64(function.attribute.as_bytes()), function));
-        let own: FxHashSet<u64> = hashed.clone().filter(|(_, it)| it.origin.is_own()).map(|(hash, _)| hash).collect();
-        let shapes =
-            hashed.clone().sorted_by_key(|(hash, _)| *hash).dedup_by(|one, other| one.0 == other.0).collect_vec();
-        let mut callers = FxHashMap::<u64, Vec<u32>>::default();
-        for (hash, function) in hashed {
-            let index = shapes.partition_point(|(other, _)| *other < hash) as u32;
-            function.callees.iter().for_each(|&callee| callers.entry(callee).or_default().push(index));
-        }
+    pub fn of(profile: &Profile) -> Self {
+        let functions = &profile.routines;
+        let by_shape = functions.iter().map(|function| function.shape).zip(0..).sorted_unstable().collect_vec();
+        let shapes = by_shape.chunk_by(|one: &(u64, usize), other| one.0 == other.0).collect_vec();
+        // Taken in the order of the nodes, each function's callers come out in order.
+        let calls = shapes.iter().zip(0..).flat_map(|(alike, node)| {
+            alike.iter().flat_map(|&(_, it)| profile.callees(&functions[it])).map(move |&callee| (callee, node))
+        });
+        let mut callers = vec![Vec::new(); functions.len()];
+        calls.for_each(|(callee, node)| callers[callee].push(node));
         let (mut starts, mut lists) = (vec![0], Vec::new());
-        for (_, function) in &shapes {
-            let callers =
-                callers.remove(&function.address).into_iter().flatten().sorted_unstable().dedup().collect_vec();
-            for list in [&function.landmarks, &labels(function, &libraries), &callers] {
-                lists.extend(list);
-                starts.push(lists.len() as u32);
-            }
+        for first in shapes.iter().map(|alike| alike[0].1) {
+            lists.extend(profile.landmarks(&functions[first]));
+            starts.push(lists.len() as u32);
+            lists.extend(labels(profile, &functions[first]));
+            starts.push(lists.len() as u32);
+            lists.extend(callers[first].iter().dedup());
+            starts.push(lists.len() as u32);
         }
         Self {
-            hashes: shapes.iter().map(|(hash, _)| *hash).collect(),
-            are_own: shapes.iter().map(|(hash, _)| own.contains(hash)).collect(),
+            hashes: shapes.iter().map(|alike| alike[0].0).collect(),
+            are_own: shapes.iter().map(|alike| alike.iter().any(|&(_, it)| functions[it].is_own)).collect(),
             starts: starts.into(),
             lists: lists.into(),
         }
@@ -82,75 +83,86 @@ impl CallGraph {
         }
     }
 
-    fn node(&self, index: usize) -> Node<'_> {
-        let [landmarks, labels, callers] = [0, 1, 2].map(|list| {
-            &self.lists[self.starts[3 * index + list] as usize..self.starts[3 * index + list + 1] as usize]
-        });
-        Node { hash: self.hashes[index], is_own: self.are_own[index], landmarks, labels, callers }
+    /// For each of two binaries, how many of its own functions speak for the other being an edit of it, and how many for
+    /// its being another program.
+    pub fn evidence(&self, other: &Self) -> [[f64; 2]; 2] {
+        let mut sides = [self, other].map(|graph| Side { graph, twins: vec![None; graph.hashes.len()] });
+        let [ours, theirs] = [self, other].map(|graph| graph.hashes.iter().enumerate());
+        for ((one, _), (twin, _)) in ours.merge_join_by(theirs, |a, b| a.1.cmp(b.1)).filter_map(EitherOrBoth::both) {
+            (sides[0].twins[one], sides[1].twins[twin]) = (Some(twin), Some(one));
+        }
+        [sides[0].evidence(&sides[1]), sides[1].evidence(&sides[0])]
+    }
+}
+
+/// One of two binaries that are compared.
+struct Side<'a> {
+    graph: &'a CallGraph,
+    /// For each node, the other's node of the same shape.
+    twins: Vec<Option<usize>>,
+}
+
+impl<'a> Side<'a> {
+    fn node(&self, index: usize) -> Node<'a> {
+        let CallGraph { are_own, starts, lists, .. } = self.graph;
+        let list = |place: usize| &lists[starts[3 * index + place] as usize..starts[3 * index + place + 1] as usize];
+        Node { index, is_own: are_own[index], landmarks: list(0), labels: list(1), callers: list(2) }
     }
 
-    fn nodes(&self) -> impl Iterator<Item = Node<'_>> + Clone {
-        (0..self.hashes.len()).map(|index| self.node(index))
+    fn nodes(&self) -> impl Iterator<Item = Node<'a>> {
+        (0..self.twins.len()).map(|index| self.node(index))
     }
 
-    fn callers<'a>(&'a self, node: Node<'a>) -> impl Iterator<Item = Node<'a>> {
-        node.callers.iter().map(|&caller| self.node(caller as usize))
+    /// The linker alters constants in a runtime too, so only a change of shape is evidence either way.
+    fn is_reshaped(&self, index: usize) -> bool {
+        self.twins[index].is_none()
     }
 
-    fn find(&self, hash: u64) -> Option<Node<'_>> {
-        self.hashes.binary_search(&hash).ok().map(|index| self.node(index))
-    }
-
-    /// The same function in this binary. Its hash leaves out constants, and its landmarks do not.
-    fn unchanged(&self, node: Node) -> Option<Node<'_>> {
-        self.find(node.hash).filter(|own| {
-            own.landmarks.is_empty()
+    /// One of its functions in the other binary. Their hash leaves out constants, and their landmarks do not.
+    fn unchanged(&self, node: Node, other: &Self) -> Option<Node<'a>> {
+        self.twins[node.index].map(|twin| other.node(twin)).filter(|twin| {
+            twin.landmarks.is_empty()
                 || node.landmarks.is_empty()
-                || own.landmarks.iter().any(|mark| node.landmarks.contains(mark))
+                || twin.landmarks.iter().any(|mark| node.landmarks.contains(mark))
         })
     }
 
-    /// How many of its own functions speak for `other` being an edit of it, and how many for its being another program.
-    ///
     /// For an edit speak a changed function that keeps its landmarks or labels, an unchanged one that calls a changed
     /// one, and an unchanged helper that only such a one calls. Against it speaks a changed function that keeps
     /// neither.
-    pub fn evidence(&self, other: &Self) -> [f64; 2] {
-        let changed = other.nodes().filter(|&node| self.unchanged(node).is_none()).collect_vec();
+    fn evidence(&self, other: &Self) -> [f64; 2] {
+        let changed = other.nodes().filter(|&node| other.unchanged(node, self).is_none()).collect_vec();
         let their_labels: FxHashSet<&u32> =
             changed.iter().filter(|node| node.is_own).flat_map(|node| node.labels).collect();
         let their_landmarks: FxHashMap<&u32, bool> =
             changed.iter().flat_map(|node| node.landmarks.iter().map(|mark| (mark, node.is_own))).collect();
-        // The linker alters constants in a runtime too, so only a change of shape is evidence either way.
-        let is_reshaped = |node: Node| self.find(node.hash).is_some() != other.find(node.hash).is_some();
         // A function without landmarks is so plain that it could be anyone's.
-        let counts =
-            |node: Node| !node.landmarks.is_empty() && node.is_own && other.find(node.hash).is_none_or(|it| it.is_own);
+        let counts = |node: Node| {
+            !node.landmarks.is_empty() && node.is_own && self.twins[node.index].is_none_or(|it| other.graph.are_own[it])
+        };
         let (mut supporters, mut strangers) = (FxHashSet::default(), 0);
-        for node in self.nodes().filter(|&node| counts(node) && is_reshaped(node)) {
+        for node in self.nodes().filter(|&node| self.is_reshaped(node.index) && counts(node)) {
             let labels = node.labels.iter().filter(|label| their_labels.contains(label)).count();
             let surviving = node.landmarks.iter().filter_map(|mark| their_landmarks.get(mark)).collect_vec();
             if labels >= node.labels.len().div_ceil(2).max(1) {
-                supporters.insert(node.hash);
+                supporters.insert(self.graph.hashes[node.index]);
             } else if surviving.len() < node.landmarks.len().div_ceil(2).min(2) {
                 strangers += 1;
-                supporters.extend(
-                    self.callers(node).find(|&caller| !is_reshaped(caller) && counts(caller)).map(|it| it.hash),
-                );
+                let mut callers = node.callers.iter().map(|&caller| caller as usize);
+                let caller = callers.find(|&caller| !self.is_reshaped(caller) && counts(self.node(caller)));
+                supporters.extend(caller.map(|caller| self.graph.hashes[caller]));
             } else if surviving.contains(&&true) {
-                supporters.insert(node.hash);
+                supporters.insert(self.graph.hashes[node.index]);
             }
         }
-        let is_helper = |node: Node, graph: &Self| {
-            graph
-                .callers(node)
-                .exactly_one()
-                .is_ok_and(|caller| is_reshaped(caller) || supporters.contains(&caller.hash))
+        let is_helper = |node: Node, side: &Self| match *node.callers {
+            [caller] => side.is_reshaped(caller as usize) || supporters.contains(&side.graph.hashes[caller as usize]),
+            _ => false,
         };
         let helpers = self.nodes().filter(|&node| {
             counts(node)
                 && is_helper(node, self)
-                && other.unchanged(node).is_some_and(|theirs| is_helper(theirs, other))
+                && self.unchanged(node, other).is_some_and(|theirs| is_helper(theirs, other))
         });
         let support = supporters.len() + helpers.count().saturating_sub(CHANCE_HELPERS);
         [support as f64, f64::from(strangers)]

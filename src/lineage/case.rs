@@ -65,7 +65,7 @@ impl<'a> Case<'a> {
         parent != child
             && self.family_of[parent] == self.family_of[child]
             && !self.forbidden.contains(&(parent, child))
-            && self.survey.overlap.counts(parent, child).is_some()
+            && self.survey.overlap.compares(parent, child)
     }
 
     /// The allowed parents that come before a version in the sequence.

@@ -1,12 +1,13 @@
 //! Copies of one build that differ only in data, as a builder makes them. What differs is each one's configuration.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     packed::hash_of,
-    sample::{Features, Sample, SampleKind, View, spell, vocabulary::value_of},
+    sample::{Features, Numbered, Part, Sample, SampleKind, View, spell, vocabulary::value_of},
 };
 
 /// The views that a configuration shows in.
@@ -34,30 +35,48 @@ pub(super) fn outline(sample: &Sample) -> Option<u64> {
     Some(hash_of(&(build.platform, &build.version, sample.readers, sizes)))
 }
 
-/// A program that may be a copy of another with the same [`outline`].
+/// A hash of a program's code and symbols, which its copies share.
+pub(super) fn unconfigured(sample: &Sample) -> u64 {
+    sample.features.digest_without(&CONFIGURED)
+}
+
+/// A program that may be a copy of another with the same [`outline`], and the same [`unconfigured`] views.
 pub(super) struct Candidate {
-    /// A hash of its code, its symbols, and the release numbers among its strings.
-    pub fixed: u64,
+    /// A hash of the release numbers among its strings.
+    pub releases: u64,
     strings: Vec<u64>,
     bytes: u64,
 }
 
 impl Candidate {
     pub fn of(sample: &Sample) -> Self {
-        let Features { mut views, parts, .. } = sample.features.unpack();
-        let [strings, _] = CONFIGURED.map(|view| views.remove(&view).unwrap_or_default());
-        let releases: BTreeSet<&str> = strings.iter().flat_map(|string| release_numbers(value_of(string))).collect();
+        match sample.features.entries() {
+            Some(entries) => {
+                let Numbered { views, parts, .. } = entries.numbered();
+                Self::new(views.get(&View::Strings).into_iter().flat_map(|set| entries.attributes(set)), parts)
+            }
+            None => {
+                let Features { views, parts, .. } = configured(sample);
+                Self::new(views.get(&View::Strings).into_iter().flatten().map(String::as_str), &parts)
+            }
+        }
+    }
+
+    fn new<'a>(strings: impl Iterator<Item = &'a str>, parts: &BTreeMap<String, Part>) -> Self {
+        let strings = strings.collect_vec();
+        let dotted = strings.iter().filter(|string| string.contains('.'));
+        let releases: BTreeSet<&str> = dotted.flat_map(|string| release_numbers(value_of(string))).collect();
         Self {
-            fixed: hash_of(&(views, releases)),
-            strings: strings.iter().map(hash_of).sorted_unstable().collect(),
+            releases: hash_of(&releases),
+            strings: strings.iter().map(|string| xxh3_64(string.as_bytes())).sorted_unstable().collect(),
             bytes: parts.values().filter(|part| part.is_content).map(|part| part.size).sum(),
         }
     }
 
-    /// Whether it differs from one with the same `fixed` in no more than a configuration would.
+    /// Whether it differs from one with the same `releases` in no more than a configuration would.
     pub fn is_copy_of(&self, other: &Self) -> bool {
         let differing = self.strings.iter().merge_join_by(&other.strings, Ord::cmp).filter(|it| !it.is_both());
-        self.bytes.abs_diff(other.bytes) <= MOST_BYTES && differing.count() <= MOST_STRINGS
+        self.bytes.abs_diff(other.bytes) <= MOST_BYTES && { differing }.nth(MOST_STRINGS).is_none()
     }
 }
 

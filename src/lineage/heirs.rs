@@ -16,7 +16,7 @@ pub(super) fn is_borrowing([one, other]: [usize; 2], text: &Channel, own: &Own, 
         };
         let is_ancestor = |third: usize| {
             let lesser = shared(heir, third)?.min(shared(heir, donor)?);
-            let are_strangers = shared(third, donor)? + parameters.chance_strings < parameters.even_share * lesser;
+            let are_strangers = shared(donor, third)? + parameters.chance_strings < parameters.even_share * lesser;
             Some(are_strangers && claim(third)? > claim(donor)?)
         };
         (0..text.sizes.len()).any(|third| is_ancestor(third) == Some(true))

@@ -13,10 +13,12 @@ use super::{
     call_graph::CallGraph,
     heirs, hidden,
     kinship::Judge,
+    linked,
     overlap::{Catalogue, Indexer, Overlap, spanning_forest},
     own::Own,
     pairing,
     portable::{self, Mixture},
+    profile::{self, Profile, Profiler},
     stamps, start_up,
     strands::{self, Strand},
     versions,
@@ -102,29 +104,42 @@ impl Inventory {
         let count = builds.len();
 
         // Kinship rests on these views, whichever are chosen for the history.
-        let always = Libraries::NEEDED.into_iter().chain([View::Names, View::Tokens, View::Imports]);
-        let read = views.iter().copied().chain(always).collect();
+        let read = views.iter().copied().chain(Libraries::NEEDED).chain(profile::VIEWS).collect();
         let is_any_overlay_unknown = (0..count).any(|build| pairing::lacks_overlay(members(build)));
-        let (mut indexer, mut own, mut graphs) = (Indexer::default(), Own::default(), Vec::new());
+        let (mut indexer, mut profiler) = (Indexer::default(), Profiler::default());
+        let (mut own, mut graphs) = (Own::default(), Vec::new());
         for build in 0..count {
             crew.report("Indexing attributes", build as f64 / count as f64);
-            let mut features = pairing::features(members(build), &read);
-            // A dump has no overlay, which must not count as a loss of the overlay's strings.
-            if is_any_overlay_unknown {
-                features.forget_overlay();
-            }
-            libraries.apply(&mut features);
-            if members(build).any(pairing::is_record) {
-                start_up::leave_out(&mut features);
-            }
+            // Most builds count just as they are stored, and need not be spelt out.
+            let stored = pairing::sole(members(build)).filter(|_| libraries.is_empty());
+            let entries = stored.and_then(|sample| sample.features.entries());
+            let entries = entries.filter(|it| !is_any_overlay_unknown || it.numbered().overlay_strings.count() == 0);
+            let profile = if let Some(entries) = &entries
+                && let Some(mut profile) = profiler.profile(entries)
+            {
+                linked::recognise_in(&mut profile);
+                indexer.add_entries(build, entries, views);
+                profile
+            } else {
+                let mut features = pairing::features(members(build), &read);
+                // A dump has no overlay, which must not count as a loss of the overlay's strings.
+                if is_any_overlay_unknown {
+                    features.forget_overlay();
+                }
+                libraries.apply(&mut features);
+                if members(build).any(pairing::is_record) {
+                    start_up::leave_out(&mut features);
+                }
+                indexer.add(build, &features, views);
+                Profile::of(&features)
+            };
             if pairing::binary(members(build)).is_some() {
-                own.add(build, &features);
+                own.add(build, &profile);
             }
-            graphs.push(CallGraph::of(&features));
-            features.views.retain(|view, _| views.contains(view));
-            indexer.add(build, &features);
+            graphs.push(CallGraph::of(&profile));
         }
-        let catalogue = indexer.catalogue;
+        drop(profiler);
+        let catalogue = indexer.finish();
         let readers = (0..count).map(|build| pairing::readers(members(build))).collect_vec();
         let facts = (0..count).map(|build| pairing::binary(members(build))?.build.clone()).collect_vec();
         let mut overlap = Overlap::count(&catalogue, &readers, crew);

@@ -102,7 +102,7 @@ impl Judge<'_> {
             if strangers == 0.0 { 1.0 } else { support / (support + strangers + libm::log1p(theirs)) }
         };
         let [first, second] = ends.map(|build| &self.graphs[build]);
-        let (forward, backward) = (first.evidence(second), second.evidence(first));
+        let [forward, backward] = first.evidence(second);
         share(forward, backward).max(share(backward, forward))
     }
 

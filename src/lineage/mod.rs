@@ -27,10 +27,12 @@ mod paper;
 mod parameters;
 mod plain;
 mod portable;
+mod profile;
 mod releases;
 pub mod search;
 mod sets;
 pub mod signature;
+mod square;
 mod stamps;
 mod start_up;
 mod strands;
@@ -46,6 +48,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     borrowing::{Borrowing, borrowings},
     case::Case,
+    inheritance::KeptScores,
     inventory::Inventory,
     libraries::Libraries,
     own::Shared,
@@ -161,10 +164,11 @@ pub async fn estimate(
     model: LineageModel,
     seed: u64,
     is_thorough: bool,
+    kept: &mut KeptScores,
     crew: &Crew,
 ) -> Result<Estimate, discovery::Error> {
     let found = match model {
-        LineageModel::Inheritance => return Ok(inheritance::estimate(case, seed, is_thorough, crew).await),
+        LineageModel::Inheritance => return Ok(inheritance::estimate(case, seed, is_thorough, kept, crew).await),
         LineageModel::Paper => return paper::estimate(case, seed, is_thorough, crew).await,
         LineageModel::Nearest => plain::nearest(case),
         LineageModel::SpanningTree => plain::spanning_tree(case),

@@ -1,16 +1,24 @@
 //! How many attributes each pair of versions has in common.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::sets::{Numbers, Sets, Sparse};
+use super::{
+    profile::hash,
+    sets::{Counter, Numbers, Sets, Sparse},
+    square::Counts,
+};
 use crate::{
     crew::Crew,
     sample::{
-        Features, Readers, View, readers,
+        Entries, Features, Memo, Readers, View, readers,
         vocabulary::{Kind, prefix_of},
     },
 };
@@ -40,41 +48,90 @@ pub(super) struct Catalogue {
 }
 
 /// Fills a [`Catalogue`].
-#[derive(Default)]
 pub(super) struct Indexer {
-    numbers: BTreeMap<(View, Grain), Numbers>,
+    numbers: Numbers,
+    known: Memo<Indexed>,
+    /// Those of [`Grain::Values`], and those of their strings.
+    values: Numbers,
     keys: Numbers,
-    pub catalogue: Catalogue,
+    catalogue: Catalogue,
+}
+
+#[derive(Clone, Copy)]
+struct Indexed {
+    number: u32,
+    is_exact: bool,
+}
+
+impl Indexed {
+    fn of(attribute: &str, numbers: &mut Numbers) -> Self {
+        Self { number: numbers.number(hash(attribute)), is_exact: prefix_of(attribute) == Kind::ExactBlock.prefix() }
+    }
+}
+
+impl Default for Indexer {
+    fn default() -> Self {
+        let (numbers, values, keys, catalogue) = Default::default();
+        Self { numbers, known: Memo::new(8_000_000), values, keys, catalogue }
+    }
 }
 
 impl Indexer {
-    pub fn add(&mut self, version: usize, features: &Features) {
-        for (&view, attributes) in &features.views {
-            let attributes = attributes.iter().map(String::as_str);
+    /// Adds those of the `views` that a version has.
+    pub fn add(&mut self, version: usize, features: &Features, views: &BTreeSet<View>) {
+        for (&view, attributes) in features.views.iter().filter(|(view, _)| views.contains(view)) {
             if view == View::Arguments {
-                self.add_values(version, attributes);
-                continue;
-            }
-            let (exact, plain): (Vec<_>, Vec<_>) =
-                attributes.partition(|it| prefix_of(it) == Kind::ExactBlock.prefix());
-            for (grain, attributes) in [(Grain::Plain, plain), (Grain::Exact, exact)] {
-                if grain == Grain::Plain || !attributes.is_empty() {
-                    let set = self.numbers.entry((view, grain)).or_default().of(attributes);
-                    self.catalogue.sets.entry((view, grain)).or_default().members.insert(version, set);
-                }
+                self.add_values(version, attributes.iter().map(String::as_bytes));
+            } else {
+                let indexed = attributes.iter().map(|it| Indexed::of(it, &mut self.numbers)).collect_vec();
+                self.add_view(version, view, &indexed);
             }
         }
     }
 
-    fn add_values<'a>(&mut self, version: usize, arguments: impl Iterator<Item = &'a str>) {
-        let pairs = arguments.filter_map(|pair| pair.rsplit_once(',').map(|(key, number)| (key, number.len(), pair)));
-        let (numbers, keys) = (self.numbers.entry(VALUES).or_default(), &mut self.catalogue.keys);
-        let values = pairs.sorted_unstable().dedup_by(|one, other| one.0 == other.0).map(|(key, _, pair)| {
-            let number = numbers.number(xxh3_64(pair.as_bytes()));
-            keys.extend((number as usize == keys.len()).then(|| self.keys.number(xxh3_64(key.as_bytes()))));
-            number
-        });
-        self.catalogue.sets.entry(VALUES).or_default().members.insert(version, Sparse::new(values));
+    /// The same for stored features.
+    pub fn add_entries(&mut self, version: usize, entries: &Entries, views: &BTreeSet<View>) {
+        for (&view, set) in entries.numbered().views.iter().filter(|(view, _)| views.contains(view)) {
+            if view == View::Arguments {
+                self.add_values(version, set.iter().map(|number| entries.bytes(number)));
+                continue;
+            }
+            let (mut known, mut indexed) = (entries.recollect(&mut self.known), Vec::new());
+            for number in set.iter() {
+                indexed.push(known.get(number, || Indexed::of(entries.attribute(number), &mut self.numbers)));
+            }
+            self.add_view(version, view, &indexed);
+        }
+    }
+
+    pub fn finish(self) -> Catalogue {
+        self.catalogue
+    }
+
+    fn add_view(&mut self, version: usize, view: View, attributes: &[Indexed]) {
+        for (grain, is_exact) in [(Grain::Plain, false), (Grain::Exact, true)] {
+            let set = self.numbers.set(attributes.iter().filter(|it| it.is_exact == is_exact).map(|it| it.number));
+            if grain == Grain::Plain || set.len() > 0 {
+                self.catalogue.sets.entry((view, grain)).or_default().members.insert(version, set);
+            }
+        }
+    }
+
+    fn add_values<'a>(&mut self, version: usize, arguments: impl Iterator<Item = &'a [u8]>) {
+        let mut least = FxHashMap::<&[u8], &[u8]>::default();
+        for (key, pair) in arguments.filter_map(|pair| Some((&pair[..pair.iter().rposition(|&it| it == b',')?], pair)))
+        {
+            let kept = least.entry(key).or_insert(pair);
+            *kept = std::cmp::min_by_key(*kept, pair, |pair| (pair.len(), *pair));
+        }
+        // The links between ports follow the order of these numbers, so it must not be that of a dictionary.
+        let (mut numbers, new): (Vec<_>, Vec<_>) =
+            least.into_iter().map(|(key, pair)| self.values.get(xxh3_64(pair)).ok_or((key, pair))).partition_result();
+        for (key, pair) in new.into_iter().sorted_unstable() {
+            numbers.push(self.values.number(xxh3_64(pair)));
+            self.catalogue.keys.push(self.keys.number(xxh3_64(key)));
+        }
+        self.catalogue.sets.entry(VALUES).or_default().members.insert(version, self.values.set(numbers.into_iter()));
     }
 }
 
@@ -102,14 +159,19 @@ impl Catalogue {
         readers: &[Option<Readers>],
         on_row: impl Fn(usize),
     ) -> Channel {
-        let mut channel = Channel::count(kind, sets, readers, on_row);
-        if kind == VALUES {
+        let keys = (kind == VALUES).then(|| {
             let keys = |set: &Sparse| Sparse::new(set.iter().map(|number| self.key_of(number)));
-            let keys = Sets { members: sets.members.iter().map(|(version, set)| (*version, keys(set))).collect() };
-            let keys = Channel::count(kind, &keys, readers, |_| ());
-            channel.shared.iter_mut().zip(keys.shared).for_each(|(shared, keys)| *shared = keys - *shared);
-        }
-        channel
+            Sets { members: sets.members.iter().map(|(version, set)| (*version, keys(set))).collect() }
+        });
+        let (mut counter, mut keys) = (Counter::new(sets), keys.as_ref().map(Counter::new));
+        Channel::new(kind, sets, readers, |version| {
+            on_row(version);
+            let shared = counter.row(version);
+            match &mut keys {
+                Some(keys) => keys.row(version).into_iter().zip(shared).map(|(keys, shared)| keys - shared).collect(),
+                None => shared,
+            }
+        })
     }
 }
 
@@ -122,55 +184,76 @@ pub(super) struct Channel {
     pub sizes: Vec<Option<u32>>,
     /// Each version's readers, if they differ in this view. Otherwise it is empty.
     readers: Vec<Option<Readers>>,
-    /// The lower triangle, row by row. For [`Grain::Values`] it counts the strings whose numbers differ.
-    shared: Vec<u32>,
+    /// For [`Grain::Values`] it counts the strings whose numbers differ.
+    shared: Arc<Counts>,
 }
 
-fn cell(one: usize, other: usize) -> usize {
-    let (high, low) = (one.max(other), one.min(other));
-    high * (high + 1) / 2 + low
+fn largest(sizes: &[Option<u32>]) -> u32 {
+    sizes.iter().flatten().copied().max().unwrap_or(0)
 }
 
 impl Channel {
     /// `readers` has an entry for each version.
-    pub fn count(
+    pub fn count(kind: (View, Grain), sets: &Sets, readers: &[Option<Readers>]) -> Self {
+        let mut counter = Counter::new(sets);
+        Self::new(kind, sets, readers, |version| counter.row(version))
+    }
+
+    fn new(
         (view, grain): (View, Grain),
         sets: &Sets,
         readers: &[Option<Readers>],
-        on_row: impl Fn(usize),
+        row: impl FnMut(usize) -> Vec<u32>,
     ) -> Self {
         let sizes = (0..readers.len()).map(|version| sets.members.get(&version).map(Sparse::len)).collect_vec();
-        let shared = sets.count_pairs(&sizes, on_row);
+        let shared = Counts::new(sizes.len(), largest(&sizes), row).into();
         let agree = readers.iter().unique().array_combinations().all(|[one, other]| readers::agree(view, *one, *other));
         Self { view, grain, sizes, readers: if agree { Vec::new() } else { readers.to_vec() }, shared }
     }
 
-    fn select(&self, versions: &[usize]) -> Self {
-        let rows = (0..versions.len()).flat_map(|high| (0..=high).map(move |low| cell(versions[high], versions[low])));
+    /// The counts of some versions, numbered anew in that order.
+    pub fn select(&self, versions: &[usize]) -> Self {
+        let count =
+            |one: usize, other: usize| self.sizes[one].and(self.sizes[other]).map(|_| self.shared.get(one, other));
+        let row = |high: usize| versions[..=high].iter().map(|&low| count(versions[high], low).unwrap_or(0)).collect();
         let sizes = versions.iter().map(|&version| self.sizes[version]).collect();
         let readers = versions.iter().filter_map(|&version| self.readers.get(version).copied()).collect();
-        let shared = rows.map(|cell| self.shared[cell]).collect();
+        let shared = Counts::new(versions.len(), largest(&self.sizes), row).into();
         Self { view: self.view, grain: self.grain, sizes, readers, shared }
     }
 
     /// The share of their attributes that two versions have in common, by Dice's coefficient.
+    #[inline]
     pub fn similarity(&self, one: usize, other: usize) -> Option<f64> {
         self.counts(one, other)
             .filter(|[first, second, _]| first + second > 0.0)
             .map(|[first, second, shared]| 2.0 * shared / (first + second))
     }
 
-    /// The sizes of two versions and of what they share, if both have the view and their readers agree in it.
-    pub fn counts(&self, one: usize, other: usize) -> Option<[f64; 3]> {
-        if self.is_mixed() && !readers::agree(self.view, self.readers[one], self.readers[other]) {
+    /// Whether two versions both have the view, and their readers agree in it.
+    #[inline]
+    fn compares(&self, one: usize, other: usize) -> bool {
+        self.sizes[one].is_some()
+            && self.sizes[other].is_some()
+            && (!self.is_mixed() || readers::agree(self.view, self.readers[one], self.readers[other]))
+    }
+
+    /// The sizes of two versions and of what they share, if it [compares](Self::compares) them. A loop over many pairs
+    /// is quickest if it keeps `one`.
+    #[inline(always)]
+    pub fn whole_counts(&self, one: usize, other: usize) -> Option<[u32; 3]> {
+        let (first, second) = (self.sizes[one]?, self.sizes[other]?);
+        if self.is_mixed() && !self.compares(one, other) {
             return None;
         }
-        let [first, second, count] = [self.sizes[one]?, self.sizes[other]?, self.shared[cell(one, other)]];
-        let least = first.min(second);
-        Some(
-            if self.grain == Grain::Values { [least, least, least - count] } else { [first, second, count] }
-                .map(f64::from),
-        )
+        let (count, least) = (self.shared.get(one, other), first.min(second));
+        Some(if self.grain == Grain::Values { [least, least, least - count] } else { [first, second, count] })
+    }
+
+    /// The same as real numbers.
+    #[inline]
+    pub fn counts(&self, one: usize, other: usize) -> Option<[f64; 3]> {
+        self.whole_counts(one, other).map(|[first, second, shared]| [first.into(), second.into(), shared.into()])
     }
 
     /// Whether some of its versions cannot be compared with each other.
@@ -179,8 +262,15 @@ impl Channel {
     }
 
     /// How many attributes only one of the two has.
+    #[inline(always)]
+    pub fn whole_distance(&self, one: usize, other: usize) -> Option<u32> {
+        self.whole_counts(one, other).map(|[first, second, shared]| first + second - 2 * shared)
+    }
+
+    /// The same as a real number.
+    #[inline]
     pub fn distance(&self, one: usize, other: usize) -> Option<f64> {
-        self.counts(one, other).map(|[first, second, shared]| first + second - 2.0 * shared)
+        self.whole_distance(one, other).map(f64::from)
     }
 }
 
@@ -229,15 +319,21 @@ impl Overlap {
         self.plain().filter_map(|channel| channel.sizes[version]).sum()
     }
 
-    /// [`Channel::counts`], summed over the views that both have.
-    pub fn counts(&self, one: usize, other: usize) -> Option<[f64; 3]> {
-        let counts = self.plain().filter_map(|channel| channel.counts(one, other));
-        counts.reduce(|sum, more| std::array::from_fn(|index| sum[index] + more[index]))
+    /// Whether two versions have some view in common.
+    #[inline]
+    pub fn compares(&self, one: usize, other: usize) -> bool {
+        self.plain().any(|channel| channel.compares(one, other))
     }
 
     /// One minus the Jaccard index, over the views that both have.
     pub fn dissimilarity(&self, one: usize, other: usize) -> Option<f64> {
-        self.counts(one, other).map(|[first, second, shared]| 1.0 - shared / (first + second - shared).max(1.0))
+        let (mut either, mut both, mut is_known) = (0, 0, false);
+        for channel in self.plain() {
+            if let Some([first, second, shared]) = channel.whole_counts(one, other) {
+                (either, both, is_known) = (either + first + second - shared, both + shared, true);
+            }
+        }
+        is_known.then(|| 1.0 - f64::from(both) / f64::from(either.max(1)))
     }
 }
 

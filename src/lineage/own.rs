@@ -1,20 +1,22 @@
 //! How much of their own code and text two programs share.
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
     head,
     overlap::{Channel, Grain},
+    profile::{Profile, Word},
     sets::{Numbers, Sets},
 };
-use crate::sample::{Features, Function, Readers, View, vocabulary::value_of};
+use crate::sample::{Readers, View};
 
 /// Shorter strings and names are single words, which any program may have.
-const SHORTEST_TEXT: usize = 8;
+const SHORTEST_TEXT: u32 = 8;
 
 /// Whether a string or a name is long enough to tell of a program.
-fn is_long(attribute: &str) -> bool {
-    value_of(attribute).len() >= SHORTEST_TEXT
+fn is_long(word: &Word) -> bool {
+    word.length >= SHORTEST_TEXT
 }
 
 /// What two programs have in common, as a share of what is their own.
@@ -47,6 +49,15 @@ struct Stock {
 }
 
 impl Stock {
+    /// Takes the hashes of a program's attributes, each with whether it is the program's own.
+    fn add(&mut self, version: usize, attributes: impl Iterator<Item = (u64, bool)>) {
+        let mut numbers = Vec::new();
+        attributes.for_each(|(hash, is_own)| numbers.push((self.numbers.number(hash), is_own)));
+        self.all.members.insert(version, self.numbers.set(numbers.iter().map(|(number, _)| *number)));
+        let own = numbers.iter().filter(|(_, is_own)| *is_own);
+        self.own.members.insert(version, self.numbers.set(own.map(|(number, _)| *number)));
+    }
+
     /// What is a library's in either counts for nothing, as the origins of one may be better known.
     fn counts(&self, one: usize, other: usize) -> Option<[f64; 3]> {
         let [own, all] = [&self.own, &self.all].map(|sets| sets.members.get(&one).zip(sets.members.get(&other)));
@@ -74,40 +85,31 @@ pub(super) struct Own {
 }
 
 impl Own {
-    pub fn add(&mut self, version: usize, features: &Features) {
-        let libraries = features.libraries();
-        let is_own = |attribute: &str| !libraries.contains_key(attribute);
+    pub fn add(&mut self, version: usize, profile: &Profile) {
         let Self { code, text, calls } = self;
-        if let Some(tokens) = features.views.get(&View::Tokens) {
-            code.all.members.insert(version, code.numbers.of(tokens));
-            code.own.members.insert(version, code.numbers.of(tokens.iter().filter(|it| is_own(it))));
-        } else if !features.functions.is_empty() {
-            for (sets, is_all) in [(&mut code.all, true), (&mut code.own, false)] {
-                let functions = features.functions.iter().filter(|function| is_all || function.origin.is_own());
-                let landmarks = functions.flat_map(|function| &function.landmarks).map(|&mark| mark.into());
-                sets.members.insert(version, code.numbers.of_hashes(landmarks));
-            }
-            for (sets, is_all) in [(&mut calls.all, true), (&mut calls.own, false)] {
-                let functions = features.functions.iter().filter(|function| is_all || function.origin.is_own());
-                sets.members.insert(version, calls.numbers.of(functions.flat_map(Function::apis)));
-            }
+        if profile.has(View::Tokens) {
+            code.add(version, profile.words(View::Tokens).iter().map(|token| (token.hash, profile.is_own(token))));
+        } else if !profile.routines.is_empty() {
+            let functions = profile.routines.iter();
+            let landmarks =
+                functions.clone().flat_map(|it| profile.landmarks(it).iter().map(|&mark| (mark.into(), it.is_own)));
+            code.add(version, landmarks);
+            calls.add(version, functions.flat_map(|it| profile.apis(it).iter().map(|api| (api.hash, it.is_own))));
         }
-        let views = [View::Strings, View::Names].map(|view| features.views.get(&view));
-        if views.iter().any(Option::is_some) {
+        if profile.has(View::Strings) || profile.has(View::Names) {
             // The names of imports are counted as imports.
-            let imported = features.imported();
-            let all = views.into_iter().flatten().flatten().filter(|it| is_long(it));
-            let own = all.clone().filter(|it| is_own(it) && !imported.contains(value_of(it)));
-            text.all.members.insert(version, text.numbers.of(all));
-            text.own.members.insert(version, text.numbers.of(own));
+            let imported: FxHashSet<u64> = profile.words(View::Imports).iter().map(|import| import.value).collect();
+            let is_own = |word: &Word| profile.is_own(word) && !imported.contains(&word.value);
+            let all = profile.words(View::Strings).iter().chain(profile.words(View::Names)).filter(|it| is_long(it));
+            text.add(version, all.map(|word| (word.hash, is_own(word))));
 
             // A script's calls are not followed, so it has no head.
-            if !features.views.contains_key(&View::Tokens) {
-                let head =
-                    head::of(&features.functions, |it| is_long(it) && is_own(it) && !imported.contains(value_of(it)));
-                let landmarks = head.iter().flat_map(|(function, _)| &function.landmarks).map(|&mark| mark.into());
-                code.head.members.insert(version, code.numbers.of_hashes(landmarks));
-                text.head.members.insert(version, text.numbers.of(head.iter().flat_map(|(_, strings)| strings)));
+            if !profile.has(View::Tokens) {
+                let head = head::of(profile, |word| is_long(word) && is_own(word));
+                let landmarks = head.iter().flat_map(|(function, _)| profile.landmarks(function));
+                code.head.members.insert(version, code.numbers.of_hashes(landmarks.map(|&mark| mark.into())));
+                let strings = head.iter().flat_map(|(_, strings)| strings);
+                text.head.members.insert(version, text.numbers.of_hashes(strings.map(|string| string.hash)));
             }
         }
     }
@@ -140,6 +142,6 @@ impl Own {
     /// The plain counts for every pair, in code and in text.
     pub fn channels(&self, readers: &[Option<Readers>]) -> [Channel; 2] {
         [(View::Blocks, &self.code), (View::Strings, &self.text)]
-            .map(|(view, stock)| Channel::count((view, Grain::Plain), &stock.own, readers, |_| ()))
+            .map(|(view, stock)| Channel::count((view, Grain::Plain), &stock.own, readers))
     }
 }

@@ -123,6 +123,12 @@ pub fn lacks_overlay<'a>(members: impl IntoIterator<Item = &'a Sample>) -> bool 
     binary(members).is_some_and(|binary| binary.marks.iter().any(|mark| mark.is_partial()))
 }
 
+/// The sample whose features are all that [`features`] gives, if it need neither merge any nor leave any out.
+pub(super) fn sole<'a>(members: impl Iterator<Item = &'a Sample> + Clone) -> Option<&'a Sample> {
+    let is_one = members.clone().map(|sample| sample.features.digest()).all_equal() && !members.clone().any(is_record);
+    binary(members.clone()).or({ members }.next()).filter(|sample| is_one && sample.flags.is_empty())
+}
+
 /// What is known of one program in the chosen views, without anything that comes from a stub or from the
 /// configuration of one copy.
 pub fn features<'a>(members: impl IntoIterator<Item = &'a Sample>, views: &BTreeSet<View>) -> Features {

@@ -43,6 +43,7 @@ pub(super) async fn estimate(
         if members.len() < 2 {
             continue;
         }
+        limits::PAPER_VERSIONS.check(members.len())?;
         let mut rows = rows(case, &members, &views)?;
         rows.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
         let names = members.iter().map(|&version| case.survey.name(version).to_owned()).collect_vec();

@@ -16,7 +16,7 @@ pub(super) fn nearest(case: &Case) -> Vec<(usize, usize)> {
         let scored = case
             .earlier(child)
             .rev()
-            .filter_map(|parent| Some((case.survey.overlap.dissimilarity(parent, child)?, parent)));
+            .filter_map(|parent| Some((case.survey.overlap.dissimilarity(child, parent)?, parent)));
         Some((scored.min_by(|one, other| one.0.total_cmp(&other.0))?.1, child))
     };
     case.orphans().filter_map(parent).collect()

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_64;
 
 /// A set of small numbers, as the words of a bit set that are not zero.
 #[derive(Clone, Default)]
@@ -33,7 +32,16 @@ impl Sparse {
 
     /// Its members that another set lacks.
     pub fn without(&self, other: &Self) -> Self {
-        let words = self.0.iter().map(|&(word, bits)| (word, bits & !other.word(word)));
+        let mut rest = &other.0[..];
+        let words = self.0.iter().map(|&(word, bits)| {
+            // Relatives have nearly the same words, so the next one is tried first.
+            if rest.first().is_some_and(|next| next.0 < word) {
+                rest = &rest[rest.partition_point(|entry| entry.0 < word)..];
+            }
+            let theirs = rest.first().filter(|next| next.0 == word).map_or(0, |next| next.1);
+            rest = &rest[usize::from(theirs != 0)..];
+            (word, bits & !theirs)
+        });
         Self(words.filter(|&(_, bits)| bits != 0).collect())
     }
 
@@ -63,20 +71,41 @@ pub(super) fn common<T: Ord>(items: impl Iterator<Item = T>, least: usize) -> Ve
 
 /// The attributes of one kind, numbered in order of first sight so that relatives fill the same words.
 #[derive(Default)]
-pub(super) struct Numbers(FxHashMap<u64, u32>);
+pub(super) struct Numbers {
+    by_hash: FxHashMap<u64, u32>,
+    /// A dense bit set to gather numbers in. It is empty between uses.
+    dense: Vec<u64>,
+}
 
 impl Numbers {
+    /// The number of an attribute that has been seen.
+    pub fn get(&self, hash: u64) -> Option<u32> {
+        self.by_hash.get(&hash).copied()
+    }
+
     pub fn number(&mut self, hash: u64) -> u32 {
-        let next = self.0.len() as u32;
-        *self.0.entry(hash).or_insert(next)
+        let next = self.by_hash.len() as u32;
+        *self.by_hash.entry(hash).or_insert(next)
+    }
+
+    /// A set of numbers that it has given. Only their words are sorted, which are far fewer.
+    pub fn set(&mut self, numbers: impl Iterator<Item = u32>) -> Sparse {
+        self.dense.resize(self.by_hash.len().div_ceil(64), 0);
+        let mut words = Vec::new();
+        for number in numbers {
+            let bits = &mut self.dense[number as usize / 64];
+            if *bits == 0 {
+                words.push(number / 64);
+            }
+            *bits |= 1 << (number % 64);
+        }
+        words.sort_unstable();
+        Sparse(words.into_iter().map(|word| (word, std::mem::take(&mut self.dense[word as usize]))).collect())
     }
 
     pub fn of_hashes(&mut self, hashes: impl Iterator<Item = u64>) -> Sparse {
-        Sparse::new(hashes.map(|hash| self.number(hash)))
-    }
-
-    pub fn of(&mut self, attributes: impl IntoIterator<Item = impl AsRef<str>>) -> Sparse {
-        self.of_hashes(attributes.into_iter().map(|attribute| xxh3_64(attribute.as_ref().as_bytes())))
+        let numbers = hashes.map(|hash| self.number(hash)).collect_vec();
+        self.set(numbers.into_iter())
     }
 }
 
@@ -85,14 +114,6 @@ impl Numbers {
 pub(super) struct Sets {
     /// By version. One that lacks the view has no entry.
     pub members: BTreeMap<usize, Sparse>,
-}
-
-/// A set, told by how it differs from an earlier version's or from the empty one.
-struct Difference {
-    version: usize,
-    earlier: Option<usize>,
-    gained: Sparse,
-    lost: Sparse,
 }
 
 impl Sets {
@@ -115,33 +136,54 @@ impl Sets {
         let common = Sparse::new(common(held, least).into_iter());
         self.members.values_mut().for_each(|set| *set = set.without(&common));
     }
+}
 
-    /// How many attributes each pair shares, as a lower triangle. Relatives differ in little, so each set is counted
-    /// by its difference from the nearest one before it.
-    pub fn count_pairs(&self, sizes: &[Option<u32>], on_row: impl Fn(usize)) -> Vec<u32> {
-        let mut shared = vec![0; sizes.len() * (sizes.len() + 1) / 2];
-        let mut dense = self.blank();
-        let mut differences = Vec::<Difference>::new();
-        for (&version, set) in &self.members {
-            on_row(version);
-            let row = &mut shared[version * (version + 1) / 2..];
-            set.paint(&mut dense, true);
-            for Difference { version: other, earlier, gained, lost } in &differences {
-                row[*other] =
-                    earlier.map_or(0, |earlier| row[earlier]) + gained.count_in(&dense) - lost.count_in(&dense);
-            }
-            set.paint(&mut dense, false);
-            row[version] = set.len();
+/// A set, told by how it differs from an earlier version's or from the empty one.
+struct Difference {
+    version: usize,
+    earlier: Option<usize>,
+    gained: Sparse,
+    lost: Sparse,
+}
 
-            // By how many attributes the difference from each is smaller than the set itself.
-            let savings = (0..version).filter_map(|other| Some(((2 * row[other]).checked_sub(sizes[other]?)?, other)));
-            let earlier = savings.max().map(|(_, other)| other);
-            let (gained, lost) = match earlier.map(|earlier| &self.members[&earlier]) {
-                Some(earlier) => (set.without(earlier), earlier.without(set)),
-                None => (set.clone(), Sparse::default()),
-            };
-            differences.push(Difference { version, earlier, gained, lost });
+/// Counts how many attributes each pair of some sets shares. Relatives differ in little, so each set is counted by its
+/// difference from the nearest one before it.
+pub(super) struct Counter<'a> {
+    sets: &'a Sets,
+    dense: Vec<u64>,
+    differences: Vec<Difference>,
+    /// Those of the sets in `differences`.
+    sizes: Vec<u32>,
+}
+
+impl<'a> Counter<'a> {
+    pub fn new(sets: &'a Sets) -> Self {
+        Self { sets, dense: sets.blank(), differences: Vec::new(), sizes: Vec::new() }
+    }
+
+    /// What a version shares with each one up to itself. It must be asked of every version in turn.
+    pub fn row(&mut self, version: usize) -> Vec<u32> {
+        let mut row = vec![0; version + 1];
+        let Some(set) = self.sets.members.get(&version) else { return row };
+        set.paint(&mut self.dense, true);
+        // The most attributes by which a difference is smaller than the set itself, and from which version.
+        let mut best = None;
+        for (Difference { version: other, earlier, gained, lost }, &size) in self.differences.iter().zip(&self.sizes) {
+            let shared =
+                earlier.map_or(0, |earlier| row[earlier]) + gained.count_in(&self.dense) - lost.count_in(&self.dense);
+            row[*other] = shared;
+            best = best.max((2 * shared).checked_sub(size).map(|saving| (saving, *other)));
         }
-        shared
+        set.paint(&mut self.dense, false);
+        row[version] = set.len();
+
+        let earlier = best.map(|(_, other)| other);
+        let (gained, lost) = match earlier.map(|earlier| &self.sets.members[&earlier]) {
+            Some(earlier) => (set.without(earlier), earlier.without(set)),
+            None => (set.clone(), Sparse::default()),
+        };
+        self.differences.push(Difference { version, earlier, gained, lost });
+        self.sizes.push(row[version]);
+        row
     }
 }

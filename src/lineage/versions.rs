@@ -131,11 +131,15 @@ fn join_copies(samples: &[Sample], groups: &mut [Group]) {
     let binaries = groups.iter().map(|group| pairing::binary(group.members.iter().map(|&member| &samples[member])));
     let binaries =
         binaries.enumerate().filter_map(|(index, binary)| Some((copies::outline(binary?)?, (index, binary?))));
-    for alike in binaries.into_group_map().into_values().filter(|alike| alike.len() > 1) {
+    let by_outline = binaries.into_group_map().into_values().filter(|alike| alike.len() > 1);
+    let by_code = by_outline.flat_map(|alike| {
+        alike.into_iter().into_group_map_by(|(_, binary)| copies::unconfigured(binary)).into_values()
+    });
+    for alike in by_code.filter(|alike| alike.len() > 1) {
         let mut firsts = BTreeMap::<u64, Vec<(usize, Candidate)>>::new();
         for (index, binary) in alike {
             let candidate = Candidate::of(binary);
-            let firsts = firsts.entry(candidate.fixed).or_default();
+            let firsts = firsts.entry(candidate.releases).or_default();
             match firsts.iter().find(|(_, first)| candidate.is_copy_of(first)) {
                 Some(&(first, _)) => {
                     let members = std::mem::take(&mut groups[index].members);

@@ -169,9 +169,9 @@ pageTest("too many binaries are refused before any is read, and the open work st
   const before = await shown(page);
   await drop(
     page,
-    Array.from({ length: 2001 }, (_, index) => file(`${index}.so`, `\x7fELF\x02\x01\x01${String(index).padEnd(64)}`)),
+    Array.from({ length: 5001 }, (_, index) => file(`${index}.so`, `\x7fELF\x02\x01\x01${String(index).padEnd(64)}`)),
   );
-  assert.match((await alerts(page)).join(), /limit of 2000 samples/);
+  assert.match((await alerts(page)).join(), /limit of 5000 samples/);
   assert.deepEqual(await shown(page), before);
 });
 

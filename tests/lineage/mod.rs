@@ -16,6 +16,7 @@ mod history;
 mod identity;
 mod kinship;
 mod knowledge;
+mod large;
 mod libraries;
 mod managed;
 mod packed;

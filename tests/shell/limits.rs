@@ -138,6 +138,9 @@ fn collections_of_samples_are_limited() {
             .collect()
     };
     assert_refused("lineage large", lines(past(limits::LINEAGE_DROP)), limits::LINEAGE_DROP);
+    let family = (0..past(limits::PAPER_VERSIONS))
+        .map(|id| format!("{{\"id\": \"{id}\", \"attributes\": [\"a\", \"b\", \"c\", \"own {id}\"]}}\n"));
+    assert_refused("lineage large --model paper", family.collect::<String>(), limits::PAPER_VERSIONS);
     let identify = "identify report.json --library large --tasks tasks.csv";
     assert_refused(identify, lines(past(limits::LIBRARY_SAMPLES)), limits::LIBRARY_SAMPLES);
 }

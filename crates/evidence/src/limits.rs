@@ -73,10 +73,15 @@ pub const TIERED: Limit = Limit { what: "names in tiers", most: 2_000 };
 pub const TABLE_ENTRIES: Limit = Limit { what: "probabilities in the tables of a network", most: 5_000_000 };
 /// The tables that an exact query builds, together.
 pub const CLIQUE_ENTRIES: Limit = Limit { what: "entries in the tables of an exact query", most: 50_000_000 };
-/// The programs that are added to a lineage together.
-pub const LINEAGE_DROP: Limit = Limit { what: "samples added to a lineage at once", most: 2_000 };
+/// Whether memory ends at 4 GB, as it does in the page.
+pub const HAS_SMALL_MEMORY: bool = usize::BITS == 32;
+/// The programs that are added to a lineage together. It keeps counts and scores for each pair of them.
+pub const LINEAGE_DROP: Limit =
+    Limit { what: "samples added to a lineage at once", most: if HAS_SMALL_MEMORY { 5_000 } else { 10_000 } };
 /// The programs of one lineage. A case that began with a full drop still has room to grow.
-pub const LINEAGE_SAMPLES: Limit = Limit { what: "samples in a lineage", most: 2_500 };
+pub const LINEAGE_SAMPLES: Limit = Limit { what: "samples in a lineage", most: LINEAGE_DROP.most + 500 };
+/// The versions of one family, as the variables of the paper's network.
+pub const PAPER_VERSIONS: Limit = Limit { what: "versions of one family in the paper's model", most: 2_000 };
 /// The known-clean files of one lineage.
 pub const CLEAN_FILES: Limit = Limit { what: "known-clean files", most: 500 };
 /// The packed tables and attributes on the page's main thread, those that Undo keeps included. Saving needs up to

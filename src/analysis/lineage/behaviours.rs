@@ -1,6 +1,9 @@
 //! Where each behaviour enters and leaves a family.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cell::OnceCell,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -9,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Tree, Version};
 use crate::{
     behaviour::{Fact, RuleSet, Scan, Source, Target},
-    lineage::Libraries,
+    lineage::{Estimate, LEAST_EXPLAINED, Libraries},
     sample::{Basis, Behaviour, Mark, Sample, SampleFormat, View, platform::Platform, spell},
 };
 
@@ -35,7 +38,8 @@ pub struct Sighting {
     /// The matches in runtime code. A function that is taken for the runtime's in one version has not left.
     pub in_runtime: BTreeSet<u32>,
     /// Those that it has the APIs and strings for, though no call was seen. A call may go through the stack, or to an
-    /// API that is looked up by name, so they have not left.
+    /// API that is looked up by name, so they have not left. They are listed only where a relative has a
+    /// behaviour that this version lacks.
     pub unconfirmed: BTreeSet<u32>,
 }
 
@@ -51,7 +55,8 @@ pub(super) struct Matches(Vec<Option<Matched>>);
 struct Matched {
     /// Each with whether it is in library code alone.
     behaviours: Vec<(Behaviour, bool)>,
-    unconfirmed: Vec<String>,
+    /// These take far longer to find, and few samples need them.
+    unconfirmed: OnceCell<Vec<String>>,
 }
 
 impl Matches {
@@ -62,12 +67,8 @@ impl Matches {
                 let is_library = overruled.get(&behaviour.rule).copied().unwrap_or(behaviour.runtime.is_some());
                 (Behaviour { sites: Vec::new(), ..behaviour }, is_library)
             };
-            let unconfirmed = if sample.build.as_ref().is_some_and(|build| build.platform.processor().is_some()) {
-                unconfirmed(sample)
-            } else {
-                Vec::new()
-            };
-            Some(Matched { behaviours: observed.behaviours.into_iter().map(placed).collect(), unconfirmed })
+            let behaviours = observed.behaviours.into_iter().map(placed).collect();
+            Some(Matched { behaviours, unconfirmed: OnceCell::new() })
         };
         Self(samples.iter().map(matched).collect())
     }
@@ -76,6 +77,9 @@ impl Matches {
 /// The rules that would match if each of a native program's own functions called all the APIs that it refers to, and
 /// if the program called those that it can look up by name.
 fn unconfirmed(program: &Sample) -> Vec<String> {
+    if program.build.as_ref().is_none_or(|build| build.platform.processor().is_none()) {
+        return Vec::new();
+    }
     let features = program.features.unpack_views(|view| matches!(view, View::Imports | View::Strings));
     let (imported, libraries, spelt) = (features.imported(), features.libraries(), features.spelt());
     let mut scan = Scan::new(RuleSet::built_in(), Source::OtherMachine, Target::default());
@@ -132,8 +136,38 @@ pub struct Course {
     pub leaving: Vec<usize>,
 }
 
+/// Each version with each ancestor that it may be compared with: on any line of likely edges, the nearest that has one
+/// of its vantages.
+fn compared<'a>(
+    seen: &[BTreeMap<Vantage, Sighting>],
+    estimates: impl Iterator<Item = &'a Estimate>,
+) -> Vec<(usize, usize)> {
+    let mut parents = vec![Vec::new(); seen.len()];
+    estimates.flat_map(|it| it.edges_at(LEAST_EXPLAINED)).for_each(|edge| parents[edge.to].push(edge.from));
+    let mut pairs = Vec::new();
+    for (version, vantage) in seen.iter().enumerate().flat_map(|(index, all)| all.keys().map(move |it| (index, it))) {
+        let (mut waiting, mut reached) = (parents[version].clone(), BTreeSet::new());
+        while let Some(ancestor) = waiting.pop() {
+            if !reached.insert(ancestor) {
+                continue;
+            }
+            match seen[ancestor].contains_key(vantage) {
+                true => pairs.push((version, ancestor)),
+                false => waiting.extend(&parents[ancestor]),
+            }
+        }
+    }
+    pairs
+}
+
 impl Behaviours {
-    pub(super) fn new(samples: &[Sample], Matches(matches): &Matches, versions: &[Version]) -> Self {
+    /// It serves every tree that can be taken from one of the `estimates`.
+    pub(super) fn new<'a>(
+        samples: &[Sample],
+        Matches(matches): &Matches,
+        versions: &[Version],
+        estimates: impl Iterator<Item = &'a Estimate>,
+    ) -> Self {
         let telling = |version: &Version| {
             let files = version.files.iter().filter_map(|&file| Some((&samples[file], matches[file].as_ref()?)));
             // A stub, hidden strings or a missing end would pass for behaviours that have left.
@@ -148,25 +182,35 @@ impl Behaviours {
             }
         }
         let number = |rule: &String, basis| names.get_index_of(&(rule.clone(), basis)).map(|index| index as u32);
-        let sightings = |version: &Version| {
+        let sightings = |version: &Version, with_unconfirmed: bool| {
             let mut sightings = BTreeMap::<Vantage, Sighting>::new();
             for (sample, matched) in telling(version) {
                 let vantage = match &sample.build {
                     Some(build) => Vantage::Program(build.platform, sample.readers.map(|readers| readers.edition)),
                     None => Vantage::Record(sample.format),
                 };
-                let Sighting { own, in_runtime, unconfirmed } = sightings.entry(vantage).or_default();
+                let sighting = sightings.entry(vantage).or_default();
                 for (behaviour, is_library) in &matched.behaviours {
-                    if *is_library { &mut *in_runtime } else { &mut *own }
+                    if *is_library { &mut sighting.in_runtime } else { &mut sighting.own }
                         .extend(number(&behaviour.rule, behaviour.basis));
                 }
-                let possible = matched.unconfirmed.iter().filter_map(|rule| number(rule, Basis::CanDo));
-                unconfirmed.extend(possible.filter(|it| !own.contains(it) && !in_runtime.contains(it)));
+                if with_unconfirmed {
+                    let rules = matched.unconfirmed.get_or_init(|| unconfirmed(sample));
+                    let possible = rules.iter().filter_map(|rule| number(rule, Basis::CanDo));
+                    sighting.unconfirmed.extend(possible.filter(|&it| !sighting.may_have(it)).collect_vec());
+                }
             }
             sightings
         };
-        let versions = versions.iter().map(sightings).collect();
-        Self { names: names.into_iter().collect(), techniques, versions }
+        let mut seen = versions.iter().map(|version| sightings(version, false)).collect_vec();
+        let lacks = |version: usize, relative: usize| {
+            let mut theirs = seen[relative].values().flat_map(|sighting| &sighting.own);
+            theirs.any(|&behaviour| seen[version].values().any(|sighting| !sighting.may_have(behaviour)))
+        };
+        let pairs = compared(&seen, estimates).into_iter().flat_map(|(one, other)| [(one, other), (other, one)]);
+        let lacking: BTreeSet<usize> = pairs.filter(|&(one, other)| lacks(one, other)).map(|(one, _)| one).collect();
+        lacking.into_iter().for_each(|version| seen[version] = sightings(&versions[version], true));
+        Self { names: names.into_iter().collect(), techniques, versions: seen }
     }
 
     /// A behaviour's name, with how it is known.

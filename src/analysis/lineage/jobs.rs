@@ -16,7 +16,9 @@ use crate::{
     analysis::Area,
     beliefs::Knowledge,
     job::{Context, Job},
-    lineage::{self, Case, Estimate, Inventory, LEAST_EXPLAINED, Libraries, Parameters, Survey, pairing, versions},
+    lineage::{
+        self, Case, Estimate, Inventory, KeptScores, LEAST_EXPLAINED, Libraries, Parameters, Survey, pairing, versions,
+    },
     packed::hash_of,
     sample::Sample,
 };
@@ -106,7 +108,8 @@ impl Job for Infer {
         let dates = dates.collect_vec();
         let times = dates.iter().map(|date| date.map(|date| date.period())).collect_vec();
         let case = Case::new(&survey, &times, &knowledge, parameters.descent);
-        let estimate = lineage::estimate(&case, setup.model, setup.seed, true, crew).await?;
+        let mut scores = KeptScores::default();
+        let estimate = lineage::estimate(&case, setup.model, setup.seed, true, &mut scores, crew).await?;
 
         let mut without_prior = None;
         if contrast && (times.iter().any(Option::is_some) || !setup.priors.is_empty()) {
@@ -119,11 +122,13 @@ impl Job for Infer {
                         Case::new(&survey, &no_dates, &nothing, parameters.descent),
                         crew.within("Again without the prior", 0, 1),
                     );
-                    cache.put(key, WithoutPrior(lineage::estimate(&case, setup.model, setup.seed, false, &crew).await?))
+                    let estimate = lineage::estimate(&case, setup.model, setup.seed, false, &mut scores, &crew).await?;
+                    cache.put(key, WithoutPrior(estimate))
                 }
             };
             without_prior = Some(kept.0.clone());
         }
+        drop(scores);
 
         let is_placed =
             |&family: &usize| case.families[family].len() > 1 || survey.is_placeable(case.families[family][0]);
@@ -149,7 +154,7 @@ impl Job for Infer {
         };
         let versions = names.into_iter().enumerate().map(node).collect_vec();
         Ok(Lineage {
-            behaviours: Behaviours::new(&samples, &matches, &versions),
+            behaviours: Behaviours::new(&samples, &matches, &versions, without_prior.iter().chain([&estimate])),
             versions,
             order: case.sequence.iter().copied().sorted_by_key(|&version| case.family_of[version]).collect(),
             borrowings: lineage::borrowings(&case, &estimate),

@@ -12,7 +12,7 @@ use super::{
     history::{History, Target},
     ledger::{Ledger, Moved},
 };
-use crate::crew::Piece;
+use crate::{crew::Piece, lineage::Case};
 
 /// How often a proposed parent is none.
 const ROOT_SHARE: f64 = 0.05;
@@ -31,15 +31,13 @@ pub(super) struct Landscape {
 }
 
 impl Landscape {
-    pub fn new(target: Target) -> Self {
-        let versions = target.scores.family_of.len();
+    pub fn new(target: Target, case: &Case) -> Self {
         let ranked = |child: usize| {
-            let scored =
-                (0..versions).filter(|&parent| parent != child).map(|parent| (target.guess(parent, child), parent));
-            let possible = scored.filter(|(score, _)| score.is_finite());
-            possible.sorted_by(|one, other| other.0.total_cmp(&one.0)).map(|(_, parent)| parent as u16).collect()
+            let relatives = case.families[case.family_of[child]].iter().filter(|&&parent| parent != child);
+            let scored = relatives.map(|&parent| (target.guess(parent, child), parent as u16));
+            best_first(&scored.filter(|(score, _)| score.is_finite()).collect_vec())
         };
-        Self { candidates: (0..versions).map(ranked).collect(), target }
+        Self { candidates: (0..case.dates.len()).map(ranked).collect(), target }
     }
 
     /// Draws a parent, or the child itself for none. Rank r, from 0, has chance 2 / ((r + 2)(r + 3)).
@@ -51,10 +49,63 @@ impl Landscape {
         self.candidates[child].get(rank).map(|&parent| parent.into())
     }
 
-    /// The chance that [`Self::draw`] gives this parent.
-    fn chance(&self, parent: usize, child: usize) -> f64 {
+    fn chance(&self, way: Way) -> f64 {
+        let (parent, child) = match way {
+            Way::Fixed(chance) => return chance,
+            Way::Drawn { parent, child } if parent == child => return ROOT_SHARE,
+            Way::Drawn { parent, child } => (parent, child),
+        };
         let rank = self.candidates[child].iter().position(|&other| usize::from(other) == parent);
         rank.map_or(ROOT_SHARE, |rank| (1.0 - ROOT_SHARE) * 2.0 / ((rank + 2) * (rank + 3)) as f64)
+    }
+}
+
+/// Versions by falling score, and equals in the order that they have.
+fn best_first(scored: &[(f64, u16)]) -> Vec<u16> {
+    // Whole numbers sort several times as fast as pairs. Each has the start of a score's bits, and then its position.
+    let key = |(position, (score, _)): (usize, &(f64, u16))| {
+        let falling = if score.is_sign_negative() { score.to_bits() } else { !score.to_bits() & u64::MAX >> 1 };
+        falling & !u64::from(u16::MAX) | position as u64
+    };
+    let mut keys = scored.iter().enumerate().map(key).collect_vec();
+    keys.sort_unstable();
+    let entry = |key: &u64| scored[usize::from(*key as u16)];
+    // This finds nearly all in order.
+    keys.sort_by(|one, other| entry(other).0.total_cmp(&entry(one).0));
+    keys.iter().map(|key| entry(key).1).collect()
+}
+
+/// How a proposal, or the one that takes it back, comes about. Most are turned away before its chance is needed.
+#[derive(Clone, Copy)]
+enum Way {
+    Fixed(f64),
+    /// [`Landscape::draw`] gives this parent.
+    Drawn {
+        parent: usize,
+        child: usize,
+    },
+}
+
+/// The way back and the way there, for a proposal that is as likely as its reverse.
+const EVEN: [Way; 2] = [Way::Fixed(1.0); 2];
+
+/// The last few values of [`Target::guess`] for each child. A chain asks for the same edges again and again, and the
+/// tables of a large family lie far outside the processor's cache.
+struct Guesses(Vec<[(usize, f64); Self::PER_CHILD]>);
+
+impl Guesses {
+    const PER_CHILD: usize = 16;
+
+    fn new(versions: usize) -> Self {
+        Self(vec![[(usize::MAX, 0.0); Self::PER_CHILD]; versions])
+    }
+
+    fn get(&mut self, target: &Target, parent: usize, child: usize) -> f64 {
+        let slot = &mut self.0[child][parent % Self::PER_CHILD];
+        if slot.0 != parent {
+            *slot = (parent, target.guess(parent, child));
+        }
+        slot.1
     }
 }
 
@@ -90,7 +141,7 @@ impl Piece for Chain {
     fn run(mut self, landscape: &Landscape) -> Self {
         let mut ledger = Ledger::new(&landscape.target, &self.history);
         let movable = landscape.candidates.iter().positions(|parents| !parents.is_empty()).collect_vec();
-        let mut undo = Vec::new();
+        let (mut undo, mut guesses) = (Vec::new(), Guesses::new(landscape.candidates.len()));
         for (temperature, counted) in std::mem::take(&mut self.schedule) {
             let mut weight = ledger.weight();
             for _ in &movable {
@@ -98,7 +149,8 @@ impl Piece for Chain {
                     // Drawn, and not taken in turn: the way back from a move may start at another version.
                     let version = movable[self.random.random_range(0..movable.len() as u32) as usize];
                     let (history, random) = (&mut self.history, &mut self.random);
-                    let mut step = Step { history, random, landscape, ledger: &mut ledger, undo: &mut undo };
+                    let (ledger, undo, guesses) = (&mut ledger, &mut undo, &mut guesses);
+                    let mut step = Step { history, random, landscape, ledger, undo, guesses };
                     match step.attempt(kind, version, temperature) {
                         Some(gain) => {
                             weight += gain;
@@ -156,6 +208,7 @@ struct Step<'a, 'b> {
     history: &'a mut History,
     random: &'a mut ChaCha8Rng,
     landscape: &'a Landscape,
+    guesses: &'a mut Guesses,
     /// The versions whose parents it changed, each once, with the parents that they had.
     undo: &'a mut Vec<Moved>,
 }
@@ -166,10 +219,11 @@ impl Step<'_, '_> {
     /// Weighing a move takes far longer than making it, so acceptance is delayed (Christen and Fox, 2005): a
     /// first test on the changed parents alone turns most proposals away, and a second makes up for the first.
     fn attempt(&mut self, kind: Move, version: usize, temperature: f64) -> Option<f64> {
-        let ratio = self.propose(kind, version)?;
-        let score = |child, first, second: Option<usize>| {
-            let single = |parent| self.landscape.target.guess(parent, child);
-            second.map_or(single(first), |second| single(first).max(single(second)))
+        let [back, there] = self.propose(kind, version)?;
+        let mut score = |child, first, second: Option<usize>| {
+            let mut single = |parent| self.guesses.get(&self.landscape.target, parent, child);
+            let first = single(first);
+            second.map_or(first, |second| first.max(single(second)))
         };
         let History { first, second, .. } = &self.history;
         let change: f64 = self
@@ -187,11 +241,12 @@ impl Step<'_, '_> {
             return None;
         }
         let gain = self.ledger.gain(self.history, self.undo)?;
+        let ratio = self.landscape.chance(back) / self.landscape.chance(there);
         (self.random.random::<f64>() < ratio * libm::exp((gain - guess) / temperature)).then_some(gain)
     }
 
-    /// Changes the history, and gives the chance of the way back over that of the way there.
-    fn propose(&mut self, kind: Move, version: usize) -> Option<f64> {
+    /// Changes the history, and gives the way back and the way there.
+    fn propose(&mut self, kind: Move, version: usize) -> Option<[Way; 2]> {
         match kind {
             Move::Regraft => self.regraft(version, 0),
             Move::Turn if self.random.random_bool(0.25) => self.reroot(version),
@@ -230,36 +285,36 @@ impl Step<'_, '_> {
         unreachable!("every line of ancestors ends")
     }
 
-    fn regraft(&mut self, version: usize, length: usize) -> Option<f64> {
+    fn regraft(&mut self, version: usize, length: usize) -> Option<[Way; 2]> {
         let parent = self.landscape.draw(version, self.random)?;
         if length == 0 && parent == self.history.first[version] {
             return None;
         }
         let (top, former, turned) = self.reverse(version, parent, length);
-        (turned == length).then(|| self.landscape.chance(former, top) / self.landscape.chance(parent, version))
+        (turned == length).then_some([Way::Drawn { parent: former, child: top }, Way::Drawn { parent, child: version }])
     }
 
-    fn reroot(&mut self, version: usize) -> Option<f64> {
+    fn reroot(&mut self, version: usize) -> Option<[Way; 2]> {
         let (_, _, turned) = self.reverse(version, version, usize::MAX);
-        (turned > 0).then_some(1.0)
+        (turned > 0).then_some(EVEN)
     }
 
-    fn merge(&mut self, version: usize) -> Option<f64> {
+    fn merge(&mut self, version: usize) -> Option<[Way; 2]> {
         self.remember(version);
         let Some(second) = self.history.second[version] else {
             let second = self.landscape.draw(version, self.random).filter(|&parent| parent != version)?;
             self.history.second[version] = Some(second);
-            return Some(0.5 / self.landscape.chance(second, version));
+            return Some([Way::Fixed(0.5), Way::Drawn { parent: second, child: version }]);
         };
         if self.random.random_bool(0.5) {
             self.history.second[version] = Some(std::mem::replace(&mut self.history.first[version], second));
-            return Some(1.0);
+            return Some(EVEN);
         }
         self.history.second[version] = None;
-        Some(self.landscape.chance(second, version) / 0.5)
+        Some([Way::Drawn { parent: second, child: version }, Way::Fixed(0.5)])
     }
 
-    fn swap(&mut self, version: usize) -> Option<f64> {
+    fn swap(&mut self, version: usize) -> Option<[Way; 2]> {
         let other = self.landscape.draw(version, self.random).filter(|&other| other != version)?;
         let rename = |name: usize| {
             if name == version {
@@ -278,6 +333,6 @@ impl Step<'_, '_> {
         }
         self.history.first.swap(version, other);
         self.history.second.swap(version, other);
-        Some(1.0)
+        Some(EVEN)
     }
 }

@@ -32,14 +32,15 @@ impl Clocks {
         Self(programs.iter().map(|program| program.iter().rev().map(place).collect()).collect())
     }
 
-    /// From 0 if nothing in the child is older than in the parent, towards 1 if much is and nothing is newer.
-    pub fn backwardness(&self, parent: usize, child: usize) -> f64 {
+    /// From 0 if nothing in the child is older than in the parent, towards 1 if much is and nothing is newer. The
+    /// same for the opposite edge follows.
+    pub fn backwardness(&self, parent: usize, child: usize) -> [f64; 2] {
         let pairs = self.0[parent].iter().merge_join_by(&self.0[child], |one, other| one.0.cmp(&other.0));
         let (mut older, mut newer) = (0.0, 0.0);
         for (before, after) in pairs.filter_map(itertools::EitherOrBoth::both) {
             older += f64::from(after.1 < before.1);
             newer += f64::from(after.1 > before.1);
         }
-        older / (older + newer + 0.5)
+        [older, newer].map(|count| count / (older + newer + 0.5))
     }
 }

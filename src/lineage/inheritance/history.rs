@@ -7,7 +7,10 @@ use petgraph::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{calendar::Calendar, score::Scores};
+use super::{
+    calendar::Calendar,
+    score::{KeptScores, Scores},
+};
 use crate::{beliefs::stances, lineage::Case};
 
 /// The log odds of a family that tends to shrink. Without it, steady shrinking would outvote any number of dates.
@@ -52,7 +55,7 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub fn new(case: &Case) -> Self {
+    pub fn new(case: &Case, kept: &mut KeptScores) -> Self {
         let versions = case.dates.len();
         // A version with many children, such as a builder's, draws more.
         let branch = |elder: usize| if elder == 0 { 0.0 } else { libm::log(elder as f64) - case.descent.branch };
@@ -65,7 +68,7 @@ impl Target {
         let disbeliefs = orders.map(|stance| (stance.to, stance.from, stance.odds.0));
         let required = knowledge.require.clone();
         Self {
-            scores: Scores::new(case),
+            scores: Scores::new(case, kept),
             calendar: Calendar::new(case),
             families: case.families.iter().filter(|family| family.len() > 1).count(),
             siblings,
@@ -96,7 +99,7 @@ impl Target {
 
     /// The part of that which is not for the dates.
     pub fn by_code(&self, parent: usize, child: usize) -> f64 {
-        self.scores.single(parent, child) + self.scores.strands.guess(parent, child)
+        self.scores.single(parent, child) + self.scores.strands().guess(parent, child)
     }
 
     /// The versions that must come before one.

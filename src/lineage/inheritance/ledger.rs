@@ -131,7 +131,7 @@ impl<'a> Ledger<'a> {
         // The parents of a merge below may now have another common ancestor, and a build another in its strand.
         let below =
             self.walker.reach(moved.iter().map(|moved| moved.0), |version| self.children[version].iter().copied());
-        let depends = |&&version: &&usize| history.second[version].is_some() || target.scores.strands.has(version);
+        let depends = |&&version: &&usize| history.second[version].is_some() || target.scores.strands().has(version);
         self.waiting.extend(below[moved.len()..].iter().filter(depends));
         while let Some(version) = self.waiting.pop() {
             gain += self.rescore(history, version, false);
@@ -162,7 +162,7 @@ impl<'a> Ledger<'a> {
 
     fn rescore(&mut self, history: &History, child: usize, has_moved: bool) -> f64 {
         let (target, first, former) = (self.target, history.first[child], self.descents[child]);
-        let stranded = target.scores.strands.score(history, child);
+        let stranded = target.scores.strands().score(history, child);
         let (score, near, base) = match history.second[child] {
             None if stranded == former.stranded && !has_moved => return 0.0,
             None => (target.scores.single(first, child), first, None),
@@ -178,7 +178,7 @@ impl<'a> Ledger<'a> {
         let (score, grown) = (score + stranded, target.scores.grown(near, child));
         self.descents[child] = Descent { score, grown, base, stranded };
         self.journal.push(Former::Descent(child, former));
-        let family = target.scores.family_of[child];
+        let family = target.scores.family_of(child);
         let Some(sum) = self.grown.get_mut(family).filter(|_| grown != former.grown) else {
             return score - former.score;
         };

@@ -3,9 +3,9 @@
 mod calendar;
 mod chain;
 mod clocks;
+mod curves;
 mod history;
 mod ledger;
-
 mod score;
 mod steps;
 mod strands;
@@ -15,6 +15,7 @@ use itertools::Itertools;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
+pub use self::score::KeptScores;
 use self::{
     chain::{Chain, Landscape, Tally},
     history::Target,
@@ -23,6 +24,7 @@ use super::{Case, Estimate, LEAST_EXPLAINED};
 use crate::{
     crew::{Common, Crew, PieceKind},
     discovery::Edge,
+    limits,
 };
 
 const CHAINS: u64 = 8;
@@ -38,6 +40,9 @@ const ROUNDS: usize = 10;
 const MORE_ROUNDS: usize = 4;
 /// In a lineage of more versions, some edge stays in doubt however long they run.
 const MOST_FOR_MORE: usize = 150;
+/// Where memory is small, the chains of more versions than this stay with the leading worker. Each other worker would
+/// need a copy of hundreds of megabytes of scores.
+const MOST_FOR_COPIES: usize = 2_500;
 /// Scores that differ by less than this do not tell two parents apart.
 const TIE: f64 = 1.0;
 
@@ -45,11 +50,21 @@ pub(super) fn pieces() -> Vec<PieceKind> {
     vec![PieceKind::of::<Chain>()]
 }
 
-pub(super) async fn estimate(case: &Case<'_>, seed: u64, is_thorough: bool, crew: &Crew) -> Estimate {
-    let target = Target::new(case);
+pub(super) async fn estimate(
+    case: &Case<'_>,
+    seed: u64,
+    is_thorough: bool,
+    kept: &mut KeptScores,
+    crew: &Crew,
+) -> Estimate {
+    crew.report("Scoring parents", 0.0);
+    let target = Target::new(case, kept);
     let start = target.start(case);
-    let landscape = Common::new(Landscape::new(target));
+    let landscape = Common::new(Landscape::new(target, case));
     let versions = case.dates.len();
+    let leader = crew.clone();
+    let alone = Crew::alone().observed(move |progress| leader.report(&progress.stage, progress.fraction));
+    let crew = if limits::HAS_SMALL_MEMORY && versions > MOST_FOR_COPIES { &alone } else { crew };
     let sweeps = (EFFORT / (versions.max(4) as f64).sqrt()) as usize;
     // The first third cools, so that the chains part from their common start.
     let schedule = (0..sweeps).map(|sweep| {
@@ -83,12 +98,11 @@ pub(super) async fn estimate(case: &Case<'_>, seed: u64, is_thorough: bool, crew
 
 /// Whether the dates put a parent before its child, and the code would serve another earlier version about as well.
 fn is_by_dates(case: &Case, target: &Target, parent: usize, child: usize) -> bool {
-    let mut rivals = case.families[case.family_of[child]]
-        .iter()
-        .filter(|&&other| other != parent && case.is_dated_before(other, child));
+    let mut rivals = case.families[case.family_of[child]].iter().filter(|&&other| other != parent);
+    let least = target.by_code(parent, child) - TIE;
     case.is_dated_before(parent, child)
         && !case.required(child).contains(&parent)
-        && rivals.any(|&other| target.by_code(other, child) > target.by_code(parent, child) - TIE)
+        && rivals.any(|&other| target.by_code(other, child) > least && case.is_dated_before(other, child))
 }
 
 fn summarise(chains: &[Chain], versions: usize) -> Estimate {

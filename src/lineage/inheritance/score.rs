@@ -1,6 +1,9 @@
 //! The family score: how well one parent, or a merge of two, explains a child. All scores are natural logs.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -26,45 +29,81 @@ const BEST_MERGE: f64 = 2.0;
 /// The score of two parents that are no merge, which only confirmed edges can afford.
 const NO_MERGE: f64 = -30.0;
 
+/// The scores that follow from the versions and their families, whatever the dates and beliefs.
+#[derive(Serialize, Deserialize)]
+struct Tables {
+    /// Only the channels that some family weighs have counts.
+    overlap: Overlap,
+    /// The weights and the scores of each family. Their diagonal holds the score of having no parent.
+    families: Vec<(Weights, Steps)>,
+    strands: Strands,
+    /// Each version's family, and its position there.
+    places: Vec<(usize, usize)>,
+}
+
+/// Keeps the costly part of the scores from one estimate to the next of the same survey, with the same parameters.
+#[derive(Default)]
+pub struct KeptScores(Option<(Vec<Vec<usize>>, Arc<Tables>)>);
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct Scores {
-    overlap: Overlap,
-    /// Those of each family.
-    weights: Vec<Weights>,
-    pub strands: Strands,
-    pub family_of: Vec<usize>,
-    /// By child and then parent. The diagonal holds the score of having no parent.
-    single: Vec<f32>,
-    /// The part of each of those scores that is for growth.
-    grown: Vec<f32>,
+    tables: Arc<Tables>,
+    /// The scores that the user's statements have changed, by parent and child.
+    stated: FxHashMap<(usize, usize), f32>,
 }
 
 impl Scores {
-    pub fn new(case: &Case) -> Self {
-        let (survey, versions) = (case.survey, case.dates.len());
-        let mut scores = Self {
-            overlap: Overlap::clone(&survey.overlap),
-            weights: Vec::new(),
-            strands: Strands::new(versions, &case.descent),
-            family_of: case.family_of.clone(),
-            single: vec![f32::NEG_INFINITY; versions * versions],
-            grown: vec![0.0; versions * versions],
-        };
-        for family in &case.families {
-            scores.fill(case, family);
-            scores.finish(case, family);
+    pub fn new(case: &Case, KeptScores(kept): &mut KeptScores) -> Self {
+        kept.take_if(|(families, _)| *families != case.families);
+        let (_, tables) = kept.get_or_insert_with(|| (case.families.clone(), Arc::new(Tables::new(case))));
+        let mut scores = Self { tables: Arc::clone(tables), stated: FxHashMap::default() };
+        let knowledge = case.knowledge;
+        for belief in knowledge.edges.iter().rev().unique_by(|belief| (belief.from, belief.to)) {
+            let odds = Odds::of_edge(knowledge.edge_strength, belief.belief).0 as f32;
+            scores.stated.insert((belief.from, belief.to), scores.stored(belief.from, belief.to) + odds);
         }
+        for &(parent, child) in &knowledge.require {
+            scores.stated.insert((parent, child), scores.stored(parent, child).max(scores.stored(child, child)));
+        }
+        scores.stated.extend(knowledge.forbid.iter().map(|&edge| (edge, f32::NEG_INFINITY)));
         scores
     }
 
+    pub fn strands(&self) -> &Strands {
+        &self.tables.strands
+    }
+
+    /// The index of a version's family.
+    pub fn family_of(&self, version: usize) -> usize {
+        self.tables.places[version].0
+    }
+
+    /// The scores of two versions' family and their positions in it, if they are of one.
+    #[inline]
+    fn steps(&self, parent: usize, child: usize) -> Option<(&Steps, usize, usize)> {
+        let ((theirs, parent), (family, child)) = (self.tables.places[parent], self.tables.places[child]);
+        (theirs == family).then(|| (&self.tables.families[family].1, parent, child))
+    }
+
+    #[inline]
+    fn stored(&self, parent: usize, child: usize) -> f32 {
+        match self.stated.get(&(parent, child)) {
+            Some(&stated) => stated,
+            None => {
+                self.steps(parent, child).map_or(f32::NEG_INFINITY, |(it, parent, child)| it.scores.get(child, parent))
+            }
+        }
+    }
+
     /// The score of one parent, or of none if `parent` is the child itself.
+    #[inline]
     pub fn single(&self, parent: usize, child: usize) -> f64 {
-        self.single[child * self.overlap.versions + parent].into()
+        self.stored(parent, child).into()
     }
 
     /// The part of [`Self::single`] that is for growth.
     pub fn grown(&self, parent: usize, child: usize) -> f64 {
-        self.grown[child * self.overlap.versions + parent].into()
+        self.steps(parent, child).map_or(0.0, |(steps, parent, child)| steps.grown(parent, child).into())
     }
 
     /// The score of a merge of a child's `near` parent, the better one alone, with a `far` one. `base` is their latest
@@ -83,9 +122,10 @@ impl Scores {
         };
         let taken = self.sum(child, |channel| {
             let distance = |one, other| channel.distance(one, other);
-            let copied = distance(base, child)? + distance(near, far)? - distance(far, child)? - distance(base, near)?;
-            let parallel = distance(base, near)? + distance(base, far)? - distance(near, far)?;
-            Some((copied - parallel) / 2.0 / (distance(base, far)? + 1.0 + BY_CHANCE * distance(near, child)?))
+            let (whole, edit, beside) = (distance(child, base)?, distance(child, near)?, distance(child, far)?);
+            let (own, offer, apart) = (distance(base, near)?, distance(base, far)?, distance(near, far)?);
+            let (copied, parallel) = (whole + apart - beside - own, own + offer - apart);
+            Some((copied - parallel) / 2.0 / (offer + 1.0 + BY_CHANCE * edit))
         });
         let offered = self.sum(child, |channel| channel.distance(base, far).map(|offer| offer / (offer + 1.0)));
         alone + (IDLE_PARENT + CONTRIBUTION * taken / (offered + LEAST_OFFER)).min(BEST_MERGE)
@@ -93,12 +133,35 @@ impl Scores {
 
     /// The weighted sum over the channels that give a value.
     fn sum(&self, member: usize, value: impl Fn(&Channel) -> Option<f64>) -> f64 {
-        self.weights[self.family_of[member]].sum(&self.overlap, value)
+        self.tables.families[self.family_of(member)].0.sum(&self.tables.overlap, value)
+    }
+}
+
+impl Tables {
+    fn new(case: &Case) -> Self {
+        let versions = case.dates.len();
+        let mut tables = Self {
+            overlap: Overlap::clone(&case.survey.overlap),
+            families: Vec::new(),
+            strands: Strands::new(versions, &case.descent),
+            places: vec![(0, 0); versions],
+        };
+        for (index, family) in case.families.iter().enumerate() {
+            family.iter().zip(0..).for_each(|(&version, position)| tables.places[version] = (index, position));
+        }
+        case.families.iter().for_each(|family| tables.add(case, family));
+        // Each worker of the page gets a copy.
+        for (index, channel) in tables.overlap.channels.iter_mut().enumerate() {
+            if !tables.families.iter().any(|(weights, _)| weights.has(index)) {
+                *channel = channel.select(&[]);
+            }
+        }
+        tables
     }
 
     /// Scores each pair of a family. Code counts as far as it proves to follow the text, and the rest of what it tells
     /// is left to the strands.
-    fn fill(&mut self, case: &Case, family: &[usize]) {
+    fn add(&mut self, case: &Case, family: &[usize]) {
         let (Survey { builds, inventory, .. }, descent) = (case.survey, &case.descent);
         let members = family.iter().flat_map(|&version| &builds[version]).copied();
         let is_ported = !members.clone().filter_map(|build| inventory.platform(build)).all_equal();
@@ -114,37 +177,16 @@ impl Scores {
         let facts =
             |&version: &usize| builds[version].iter().filter_map(|&it| inventory.facts[it].as_deref()).collect();
         let clocks = Clocks::new(family.iter().map(facts));
-        let steps = Steps::new(&self.overlap, &weights, family, Some(&clocks), descent);
-        for ((row, child), (column, parent)) in family.iter().enumerate().cartesian_product(family.iter().enumerate()) {
-            let cell = child * self.overlap.versions + parent;
-            (self.single[cell], self.grown[cell]) = (steps.score(column, row), steps.grown(column, row));
-        }
-        self.weights.push(weights);
-    }
+        let mut steps = Steps::new(&self.overlap, &weights, family, Some(&clocks), descent);
 
-    /// Scores having no parent, and applies what the user has said of edges.
-    fn finish(&mut self, case: &Case, family: &[usize]) {
-        let (versions, single) = (self.overlap.versions, &mut self.single);
         // Every family has one root. A second one must be better than the link that it saves.
-        let links = case.survey.links.iter().filter(|link| self.family_of[link.ends[0]] == self.family_of[family[0]]);
+        let links = case.survey.links.iter().filter(|link| case.family_of[link.ends[0]] == self.families.len());
         let unlinked = links.map(|link| {
-            let [one, other] = link.ends;
-            f64::from(single[one * versions + other].min(single[other * versions + one])) - link.log_odds
+            let [one, other] = link.ends.map(|end| self.places[end].1);
+            f64::from(steps.scores.get(one, other).min(steps.scores.get(other, one))) - link.log_odds
         });
         let root = unlinked.fold(0.0, f64::min) as f32;
-        family.iter().for_each(|&version| single[version * versions + version] = root);
-        let inside = |&(_, child): &(usize, usize)| family.binary_search(&child).is_ok();
-        let knowledge = case.knowledge;
-        let beliefs = knowledge.edges.iter().rev().unique_by(|belief| (belief.from, belief.to));
-        for belief in beliefs.filter(|belief| inside(&(belief.from, belief.to))) {
-            single[belief.to * versions + belief.from] +=
-                Odds::of_edge(knowledge.edge_strength, belief.belief).0 as f32;
-        }
-        for (parent, child) in knowledge.require.iter().copied().filter(inside) {
-            single[child * versions + parent] = single[child * versions + parent].max(root);
-        }
-        for (parent, child) in knowledge.forbid.iter().copied().filter(inside) {
-            single[child * versions + parent] = f32::NEG_INFINITY;
-        }
+        (0..family.len()).for_each(|position| steps.scores.set(position, position, root));
+        self.families.push((weights, steps));
     }
 }

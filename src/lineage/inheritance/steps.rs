@@ -3,10 +3,14 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::clocks::Clocks;
+use super::{
+    clocks::Clocks,
+    curves::{CURVES, Curves},
+};
 use crate::lineage::{
     Descent,
     overlap::{Channel, Grain, Overlap},
+    square::Square,
     views::{Witness, witness},
 };
 
@@ -54,6 +58,11 @@ impl Weights {
         self.0.iter().map(|&(index, weight)| (&overlap.channels[index], weight))
     }
 
+    /// Whether it gives weight to the channel at an index.
+    pub fn has(&self, channel: usize) -> bool {
+        self.0.iter().any(|(index, _)| *index == channel)
+    }
+
     /// The weighted sum over the channels that give a value.
     pub fn sum(&self, overlap: &Overlap, value: impl Fn(&Channel) -> Option<f64>) -> f64 {
         self.channels(overlap).filter_map(|(channel, weight)| Some(weight * value(channel)?)).sum()
@@ -63,10 +72,10 @@ impl Weights {
 /// Log scores, by the position of the child among the members and then by that of the parent.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Steps {
-    size: usize,
-    scores: Vec<f32>,
-    /// The part of each score that is for growth.
-    grown: Vec<f32>,
+    pub scores: Square<f32>,
+    /// The part of each score that is for growth, by the parent and then by a child in a later position. The way back
+    /// has the opposite sign.
+    grown: Square<f32>,
 }
 
 impl Steps {
@@ -78,46 +87,111 @@ impl Steps {
         clocks: Option<&Clocks>,
         descent: &Descent,
     ) -> Self {
-        let size = members.len();
-        let mut costs = vec![0.0; size * size];
-        for (channel, weight) in weights.channels(overlap) {
-            charge(&mut costs, size, descent.size * weight, |parent, child| {
-                channel.distance(members[parent], members[child])
-            });
-        }
-        let is_known =
-            |one: usize, other: usize| one != other && overlap.counts(members[one], members[other]).is_some();
+        let (size, curves) = (members.len(), &*CURVES);
+        let tariffs = weights.channels(overlap).map(|(channel, weight)| Tariff::new(channel, weight, members, descent));
+        let tariffs = tariffs.collect_vec();
+        let is_known = |one: usize, other: usize| one != other && overlap.compares(members[one], members[other]);
         let nearest = (0..size).map(|child| {
-            let (relatives, row) = ((0..size).filter(|&parent| is_known(parent, child)), &costs[child * size..]);
-            relatives.k_smallest_by(NEIGHBOURS, |&a, &b| row[a].total_cmp(&row[b])).collect_vec()
+            let mut costs = vec![0.0; size];
+            for tariff in &tariffs {
+                for (cost, &parent) in costs.iter_mut().zip(members) {
+                    *cost += tariff.cost(tariff.channel.whole_distance(members[child], parent), child, curves);
+                }
+            }
+            let relatives = (0..size).filter(|&parent| is_known(child, parent));
+            relatives.k_smallest_by(NEIGHBOURS, |&a, &b| costs[a].total_cmp(&costs[b])).collect_vec()
         });
         let nearest = nearest.collect_vec();
-        let mut steps = Self { size, scores: vec![f32::NEG_INFINITY; size * size], grown: vec![0.0; size * size] };
+
+        let mut steps = Self { scores: Square::new(size, f32::NEG_INFINITY), grown: Square::new(size, 0.0) };
         let family = Family { overlap, weights };
-        for [one, other] in (0..size).array_combinations().filter(|&[one, other]| is_known(one, other)) {
-            let is_close = nearest[one].contains(&other) || nearest[other].contains(&one);
-            let between = nearest[one].iter().chain(&nearest[other]).filter(|&&third| third != one && third != other);
-            let between = between.map(|&third| family.betweenness([one, third, other].map(|it| members[it])));
-            let skip = if is_close { between.fold(0.0, f64::max) } else { 1.0 };
-            let growth = descent.growth * family.growth(members[one], members[other]);
-            // Growth tells which way an edge runs, and is no reason for the edge.
-            let cost = descent.skip * skip + libm::log(libm::cosh(growth));
-            for (parent, child, growth) in [(one, other, growth), (other, one, -growth)] {
-                let cell = child * size + parent;
-                let backwardness = clocks.map_or(0.0, |clocks| clocks.backwardness(parent, child));
-                steps.scores[cell] = (growth - cost - costs[cell] - descent.clock * backwardness) as f32;
-                steps.grown[cell] = growth as f32;
+        for one in 0..size {
+            let mut row = vec![Pair::default(); size - one - 1];
+            for tariff in &tariffs {
+                row.iter_mut().zip(one + 1..).for_each(|(pair, other)| pair.add(tariff, members, [one, other], curves));
+            }
+            for (pair, other) in row.into_iter().zip(one + 1..).filter(|&(_, other)| is_known(one, other)) {
+                let is_close = nearest[one].contains(&other) || nearest[other].contains(&one);
+                let between = nearest[one].iter().chain(&nearest[other]).filter(|&&it| it != one && it != other);
+                let between = between.map(|&third| family.betweenness([one, third, other].map(|it| members[it])));
+                let skip = if is_close { between.fold(0.0, f64::max) } else { 1.0 };
+                let growth = descent.growth * pair.growth;
+                // Growth tells which way an edge runs, and is no reason for the edge.
+                let cost = descent.skip * skip + libm::log(libm::cosh(growth));
+                let [forth, back] = clocks.map_or([0.0; 2], |clocks| clocks.backwardness(one, other));
+                steps.scores.set(other, one, (growth - cost - pair.forth - descent.clock * forth) as f32);
+                steps.scores.set(one, other, (-growth - cost - pair.back - descent.clock * back) as f32);
+                steps.grown.set(one, other, growth as f32);
             }
         }
         steps
     }
 
-    pub fn score(&self, parent: usize, child: usize) -> f32 {
-        self.scores[child * self.size + parent]
+    pub fn grown(&self, parent: usize, child: usize) -> f32 {
+        if parent <= child { self.grown.get(parent, child) } else { -self.grown.get(child, parent) }
+    }
+}
+
+/// What the edges among some members cost in one channel.
+struct Tariff<'a> {
+    channel: &'a Channel,
+    weight: f64,
+    /// The cost of each unit of the log of a distance.
+    rate: f64,
+    /// For each member, the distance to its second nearest relative. The nearest may be its own child.
+    usual: Vec<Option<u32>>,
+    /// The mean of the logs of those.
+    typical: f64,
+}
+
+impl<'a> Tariff<'a> {
+    fn new(channel: &'a Channel, weight: f64, members: &[usize], descent: &Descent) -> Self {
+        let second_nearest = |&member: &usize| {
+            let mut least = [u32::MAX; 2];
+            for &other in members.iter().filter(|&&other| other != member) {
+                if let Some(distance) = channel.whole_distance(member, other).filter(|&it| it < least[1]) {
+                    least = [least[0].min(distance), least[0].max(distance)];
+                }
+            }
+            least.into_iter().rfind(|&distance| distance != u32::MAX)
+        };
+        let usual = members.iter().map(second_nearest).collect_vec();
+        let logs = usual.iter().flatten().map(|&distance| CURVES.log1p(distance));
+        let typical = logs.clone().sum::<f64>() / logs.count().max(1) as f64;
+        Self { channel, weight, rate: descent.size * weight, usual, typical }
     }
 
-    pub fn grown(&self, parent: usize, child: usize) -> f32 {
-        self.grown[child * self.size + parent]
+    /// The cost of an edge to the member at a position, less that of a typical edge.
+    ///
+    /// Where the distance is unknown, the child's usual one stands in. So a sample of which little is known is no short
+    /// cut between two others.
+    #[inline]
+    fn cost(&self, distance: Option<u32>, child: usize, curves: &Curves) -> f64 {
+        distance.or_else(|| self.usual[child]).map_or(0.0, |it| self.rate * (curves.log1p(it) - self.typical))
+    }
+}
+
+/// Sums over the channels, for the edge from one member to another.
+#[derive(Clone, Copy, Default)]
+struct Pair {
+    /// Its cost, and that of the opposite edge.
+    forth: f64,
+    back: f64,
+    /// From −1 if the child is clearly smaller than the parent, to 1 if it is clearly larger.
+    growth: f64,
+}
+
+impl Pair {
+    #[inline]
+    fn add(&mut self, tariff: &Tariff, members: &[usize], [parent, child]: [usize; 2], curves: &Curves) {
+        let counts = tariff.channel.whole_counts(members[parent], members[child]);
+        let distance = counts.map(|[before, after, shared]| before + after - 2 * shared);
+        self.forth += tariff.cost(distance, child, curves);
+        self.back += tariff.cost(distance, parent, curves);
+        if let Some(([before, after, _], distance)) = counts.zip(distance) {
+            let gain = f64::from(after) - f64::from(before);
+            self.growth += tariff.weight * curves.tanh(gain / (f64::from(distance) + 1.0).sqrt());
+        }
     }
 }
 
@@ -132,50 +206,12 @@ impl Family<'_> {
     fn betweenness(&self, [one, third, other]: [usize; 3]) -> f64 {
         let mut sums = [0.0; 3];
         for (channel, weight) in self.weights.channels(self.overlap) {
-            let sides = [(one, other), (one, third), (third, other)].map(|(from, to)| channel.distance(from, to));
+            let sides = [(one, other), (one, third), (other, third)].map(|(from, to)| channel.distance(from, to));
             if let [Some(whole), Some(first), Some(second)] = sides {
                 sums = [sums[0] + weight * whole, sums[1] + weight * first, sums[2] + weight * second];
             }
         }
         let [whole, first, second] = sums;
         (whole - first.max(second)) / (first.min(second) + 0.5)
-    }
-
-    /// From −1 if the child is clearly smaller than the parent, to 1 if it is clearly larger.
-    fn growth(&self, parent: usize, child: usize) -> f64 {
-        self.weights.sum(self.overlap, |channel| {
-            let [before, after, _] = channel.counts(parent, child)?;
-            Some(libm::tanh((after - before) / (channel.distance(parent, child)? + 1.0).sqrt()))
-        })
-    }
-}
-/// Adds the cost of some count of attributes, less that of a typical edge, to a matrix by child and then parent.
-///
-/// Where a pair has no count, the child's count to its second nearest relative stands in (the nearest may be its own
-/// child). So a sample of which little is known is no short cut between two others.
-fn charge(costs: &mut [f64], size: usize, weight: f64, count: impl Fn(usize, usize) -> Option<f64>) {
-    // Counts are symmetric, and are stored in the order of these loops.
-    let mut nearest = vec![[f64::INFINITY; 2]; size];
-    for high in 0..size {
-        for (low, count) in (0..high).filter_map(|low| Some((low, count(low, high)?))) {
-            for end in [low, high] {
-                let [first, second] = nearest[end];
-                if count < second {
-                    nearest[end] = [first.min(count), first.max(count)];
-                }
-            }
-        }
-    }
-    let usual = nearest.into_iter().map(|counts| counts.into_iter().rfind(|count| count.is_finite())).collect_vec();
-    let typical =
-        usual.iter().flatten().copied().map(libm::log1p).sum::<f64>() / usual.iter().flatten().count().max(1) as f64;
-    let cost = |count: f64| weight * (libm::log1p(count) - typical);
-    for high in 0..size {
-        for low in 0..high {
-            let known = count(low, high).map(cost);
-            for (child, parent) in [(high, low), (low, high)] {
-                costs[child * size + parent] += known.or_else(|| usual[child].map(cost)).unwrap_or(0.0);
-            }
-        }
     }
 }

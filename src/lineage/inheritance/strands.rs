@@ -11,6 +11,7 @@ use super::{
 use crate::lineage::{
     Descent, Survey,
     overlap::Grain,
+    square::Square,
     views::{is_code, is_static},
 };
 
@@ -27,7 +28,8 @@ struct Place {
 pub(super) struct Strands {
     /// The weight of their scores.
     share: f64,
-    steps: Vec<Steps>,
+    /// The [`Steps::scores`] of each strand.
+    steps: Vec<Square<f32>>,
     /// For each version, those of its builds. It has none if its family is one strand.
     places: Vec<Vec<Place>>,
 }
@@ -54,10 +56,10 @@ impl Strands {
                 Grain::Plain if is_ported => is_static(channel.view),
                 _ => is_code(channel.view),
             });
-            let steps = Steps::new(overlap, &weights, &members, None, descent);
+            let steps = Steps::new(overlap, &weights, &members, None, descent).scores;
             for (position, (version, _)) in strand.into_iter().enumerate() {
                 // The nearest may be its own child.
-                let scores = (0..members.len()).map(|parent| steps.score(parent, position)).filter(|it| it.is_finite());
+                let scores = (0..members.len()).map(|parent| steps.get(position, parent)).filter(|it| it.is_finite());
                 let first = scores.k_largest_by(2, f32::total_cmp).last().unwrap_or(0.0);
                 self.places[version].push(Place { strand: self.steps.len(), position, first });
             }
@@ -78,7 +80,7 @@ impl Strands {
         let score = |own: &Place| {
             let mut places = ancestors.clone().flat_map(|ancestor| &self.places[ancestor]);
             let nearest = places.find(|place| place.strand == own.strand);
-            let score = nearest.map(|place| self.steps[own.strand].score(place.position, own.position));
+            let score = nearest.map(|place| self.steps[own.strand].get(own.position, place.position));
             f64::from(score.filter(|score| score.is_finite()).unwrap_or(own.first))
         };
         self.share * self.places[child].iter().map(score).sum::<f64>() / self.places[child].len() as f64

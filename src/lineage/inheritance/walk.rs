@@ -33,6 +33,26 @@ impl Walker {
         &self.reached
     }
 
+    /// The same by steps from child to parent, which end at the versions that are `is_last`. Most walks are of this kind.
+    fn climb(&mut self, history: &History, start: usize, is_last: impl Fn(usize) -> bool) -> &[usize] {
+        self.walk += 1;
+        self.reached.clear();
+        self.visit(start);
+        let mut done = 0;
+        while let Some(&version) = self.reached.get(done) {
+            if !is_last(version) {
+                // A root is its own first parent, and has been reached.
+                self.visit(history.first[version]);
+                if let Some(second) = history.second[version] {
+                    self.visit(second);
+                }
+            }
+            done += 1;
+        }
+        &self.reached
+    }
+
+    #[inline]
     fn visit(&mut self, version: usize) {
         if std::mem::replace(&mut self.marks[version], self.walk) != self.walk {
             self.reached.push(version);
@@ -40,6 +60,7 @@ impl Walker {
     }
 
     /// Whether the last walk reached a version.
+    #[inline]
     pub fn has_reached(&self, version: usize) -> bool {
         self.marks[version] == self.walk
     }
@@ -53,9 +74,8 @@ pub(super) fn base(
     [first, second]: &mut [Walker; 2],
     rank: impl Fn(usize) -> f64,
 ) -> Option<usize> {
-    first.reach([one].into_iter(), |version| history.parents(version));
-    let up_to_common = |version| history.parents(version).take(if first.has_reached(version) { 0 } else { 2 });
-    let reached = second.reach([other].into_iter(), up_to_common);
+    first.climb(history, one, |_| false);
+    let reached = second.climb(history, other, |version| first.has_reached(version));
     let mut common = reached.iter().copied().filter(|&version| first.has_reached(version));
     let found = [common.next()?].into_iter().chain(common);
     if let Ok(only) = found.clone().exactly_one() {
