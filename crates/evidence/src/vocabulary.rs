@@ -120,7 +120,9 @@ impl Kind {
 
     /// The attribute for a hash.
     pub fn hashed(self, hash: u64) -> String {
-        format!("{}:{:012x}", self.prefix(), hash >> 16)
+        let mut digits = [0; 12];
+        hex::encode_to_slice(&hash.to_be_bytes()[..6], &mut digits).expect("each byte takes two digits");
+        [self.prefix(), ":", str::from_utf8(&digits).expect("digits are text")].concat()
     }
 
     fn spell(self, value: &str) -> String {
@@ -172,14 +174,19 @@ pub fn parse(attribute: &str) -> Option<(Kind, &str)> {
     PREFIXES.iter().find(|(prefix, _)| fits(prefix)).map(|(prefix, kind)| (*kind, &attribute[prefix.len() + 1..]))
 }
 
+/// Prefixes are short, so a plain loop finds the colon sooner than `split_once` does.
+fn colon(attribute: &str) -> Option<usize> {
+    attribute.bytes().position(|byte| byte == b':')
+}
+
 /// What stands before an attribute's first colon, or nothing if it has none.
 pub fn prefix_of(attribute: &str) -> &str {
-    attribute.split_once(':').map_or("", |(prefix, _)| prefix)
+    &attribute[..colon(attribute).unwrap_or(0)]
 }
 
 /// What stands after an attribute's first colon, or all of it if it has none.
 pub fn value_of(attribute: &str) -> &str {
-    attribute.split_once(':').map_or(attribute, |(_, value)| value)
+    colon(attribute).map_or(attribute, |colon| &attribute[colon + 1..])
 }
 
 /// Whether a value is as long as those that lost their end when they were spelt.

@@ -21,10 +21,17 @@ const ALIASES: &str = "del erase,rmdir rd,mkdir md,ren rename,net net1,powershel
     get-service gsv,start-process saps,stop-process spps,remove-item ri,set-itemproperty sp new-itemproperty,\
     enter-pssession etsn new-pssession nsn";
 /// Words after which the command is still to come.
-const PREFIXES: &str = "if then else elif do while until ! . = call start exec command time sudo doas nohup setsid \
-    env nice xargs busybox";
+const PREFIXES: &[&str] = &[
+    "if", "then", "else", "elif", "do", "while", "until", "!", ".", "=", "call", "start", "exec", "command", "time",
+    "sudo", "doas", "nohup", "setsid", "env", "nice", "xargs", "busybox",
+];
 /// Words of a message, which a command line seldom has.
-const PROSE: &str = "the to is of not for an be was has and or with in by failed error cannot could should usage";
+const PROSE: &[&str] = &[
+    "the", "to", "is", "of", "not", "for", "an", "be", "was", "has", "and", "or", "with", "in", "by", "failed",
+    "error", "cannot", "could", "should", "usage",
+];
+/// The values of PowerShell's own options.
+const OPTION_VALUES: &[&str] = &["hidden", "bypass", "unrestricted", "remotesigned", "none", "normal", "1", "2"];
 
 /// One program with its arguments, in lower case and without quotes. A redirection is the program `>`.
 pub(super) struct Command {
@@ -35,8 +42,16 @@ pub(super) struct Command {
     is_marked: bool,
 }
 
-fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|member| member.eq_ignore_ascii_case(word))
+fn is_among(word: &str, list: &[&str]) -> bool {
+    list.iter().any(|member| member.eq_ignore_ascii_case(word))
+}
+
+/// As `trim_end_matches`, which takes longer to prepare its search than this takes in all.
+fn without<'a>(mut name: &'a str, ending: &str) -> &'a str {
+    while let Some(stem) = name.strip_suffix(ending) {
+        name = stem;
+    }
+    name
 }
 
 /// The name of an option, which may start with a slash or with any dashes.
@@ -99,13 +114,14 @@ impl Command {
             start += 1;
         }
         let words = words.get(start..).filter(|words| !words.is_empty())?;
-        let has_extension = |word: &String| word.to_ascii_lowercase().ends_with(".exe");
+        let has_extension =
+            |word: &String| word.as_bytes().last_chunk::<4>().is_some_and(|end| end.eq_ignore_ascii_case(b".exe"));
         // Windows lets a path with spaces go without quotes.
-        let is_open_path = words[0].contains(":\\") && !words[0].contains('.');
+        let is_open_path = words[0].as_bytes().windows(2).any(|pair| pair == b":\\") && !words[0].contains('.');
         let last = words.iter().take(if is_open_path { 5 } else { 1 }).position(has_extension);
         let (path, arguments) = (words[last.unwrap_or(0)].to_lowercase(), &words[last.unwrap_or(0) + 1..]);
         let name = path.rsplit(['\\', '/']).next()?.trim_start_matches(['@', '(', '{']).split([')', '}']).next()?;
-        let name = if name == "%comspec%" { "cmd" } else { name.trim_end_matches(".exe").trim_end_matches(".com") };
+        let name = if name == "%comspec%" { "cmd" } else { without(without(name, ".exe"), ".com") };
         let command = Self {
             program: usual_name(name).to_owned(),
             arguments: arguments.iter().map(|argument| argument.to_lowercase()).collect(),
@@ -127,8 +143,8 @@ impl Command {
                     return written.get(index).and_then(|text| decoded(text)).map_or(Inner::None, Inner::Line);
                 }
                 // Without `-Command`, it starts at the first word that is no option and no option's value.
-                let is_value = |word: &str| is_among(word, "hidden bypass unrestricted remotesigned none normal 1 2");
-                let first = self.arguments.iter().position(|word| option(word).is_none() && !is_value(word));
+                let first =
+                    self.arguments.iter().position(|word| option(word).is_none() && !is_among(word, OPTION_VALUES));
                 after(&shortens("command")).or(first)
             }
             "wmic" => self.arguments.iter().position(|word| word == "create").map(|index| index + 1),

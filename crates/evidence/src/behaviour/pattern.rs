@@ -7,11 +7,19 @@ use regex_syntax::ast::{Ast, ErrorKind, Repetition, RepetitionKind, RepetitionRa
 const LARGEST: usize = 1 << 18;
 
 pub(super) struct Pattern {
-    pub regex: Regex,
+    regex: Regex,
+    need: Need,
     /// A string that matches holds one of these, in some letter case. With none, any string may match.
     pub literals: Vec<String>,
     /// About the most steps that it takes for each byte of a string.
     pub weight: u64,
+}
+
+/// The text that a string must hold to match, with its ASCII letters in lower case.
+enum Need {
+    Text(String),
+    All(Vec<Need>),
+    Any(Vec<Need>),
 }
 
 pub(super) enum PatternError {
@@ -47,7 +55,13 @@ impl Pattern {
         let regex = builder.case_insensitive(ignores_case).dot_matches_new_line(true).size_limit(LARGEST).build();
         let regex =
             regex.map_err(|_| PatternError::Unsupported("a pattern that is too large, or nested too deeply"))?;
-        Ok(Self { regex, literals: required(&ast), weight: weight(&ast) })
+        let need = Need::of(&ast);
+        Ok(Self { regex, literals: need.literals(), need, weight: weight(&ast) })
+    }
+
+    /// `lower` is the text with its ASCII letters in lower case.
+    pub fn is_match(&self, text: &str, lower: &str) -> bool {
+        self.need.is_met(lower) && self.regex.is_match(text)
     }
 }
 
@@ -121,25 +135,48 @@ fn bounds(repetition: &Repetition) -> (u32, u32) {
     }
 }
 
-fn required(ast: &Ast) -> Vec<String> {
-    let literal = |ast: &Ast| if let Ast::Literal(literal) = ast { Some(literal.c) } else { None };
-    match ast {
-        Ast::Literal(literal) => vec![literal.c.into()],
-        Ast::Group(group) => required(&group.ast),
-        Ast::Repetition(repetition) if bounds(repetition).0 > 0 => required(&repetition.ast),
-        Ast::Alternation(alternation) => {
-            let each: Vec<_> = alternation.asts.iter().map(required).collect();
-            if each.iter().any(Vec::is_empty) { Vec::new() } else { each.concat() }
+impl Need {
+    fn of(ast: &Ast) -> Self {
+        let letter =
+            |ast: &Ast| if let Ast::Literal(literal) = ast { Some(literal.c.to_ascii_lowercase()) } else { None };
+        match ast {
+            Ast::Literal(_) => Self::Text(letter(ast).into_iter().collect()),
+            Ast::Group(group) => Self::of(&group.ast),
+            Ast::Repetition(repetition) if bounds(repetition).0 > 0 => Self::of(&repetition.ast),
+            Ast::Alternation(alternation) => Self::Any(alternation.asts.iter().map(Self::of).collect()),
+            Ast::Concat(concat) => {
+                let runs = concat.asts.chunk_by(|one, next| letter(one).and(letter(next)).is_some());
+                let parts = runs.map(|run| match run {
+                    [part] => Self::of(part),
+                    letters => Self::Text(letters.iter().filter_map(letter).collect()),
+                });
+                Self::All(parts.collect())
+            }
+            _ => Self::All(Vec::new()),
         }
-        Ast::Concat(concat) => {
-            let runs = concat.asts.chunk_by(|one, next| literal(one).and(literal(next)).is_some());
-            let choices = runs.map(|run| match run {
-                [part] => required(part),
-                letters => vec![letters.iter().filter_map(literal).collect()],
-            });
-            choices.max_by_key(|literals| literals.iter().map(String::len).min()).unwrap_or_default()
+    }
+
+    fn is_met(&self, lower: &str) -> bool {
+        match self {
+            Self::Text(text) => lower.contains(text),
+            Self::All(parts) => parts.iter().all(|part| part.is_met(lower)),
+            Self::Any(parts) => parts.iter().any(|part| part.is_met(lower)),
         }
-        _ => Vec::new(),
+    }
+
+    /// The longest texts of which it needs one.
+    fn literals(&self) -> Vec<String> {
+        match self {
+            Self::Text(text) => vec![text.clone()],
+            Self::All(parts) => {
+                let choices = parts.iter().map(Self::literals);
+                choices.max_by_key(|literals| literals.iter().map(String::len).min()).unwrap_or_default()
+            }
+            Self::Any(parts) => {
+                let each: Vec<_> = parts.iter().map(Self::literals).collect();
+                if each.iter().any(Vec::is_empty) { Vec::new() } else { each.concat() }
+            }
+        }
     }
 }
 

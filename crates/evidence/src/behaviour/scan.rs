@@ -166,8 +166,22 @@ impl<'a> Scan<'a> {
         self.at = at.min(NOWHERE - 1);
     }
 
+    /// Whether some rule has a feature for a name. A reader may leave out the names that none has.
+    pub fn asks_for(&mut self, field: Field, name: &str) -> bool {
+        let mut is_found = false;
+        self.lookup.find(Fact::Name(field, name), false, |_| is_found = true);
+        is_found
+    }
+
     /// Adds a fact to the open step or, after that has ended, to the level around it.
+    #[inline]
     pub fn add(&mut self, fact: Fact) {
+        if self.lookup.may_find(fact) {
+            self.add_hits(fact);
+        }
+    }
+
+    fn add_hits(&mut self, fact: Fact) {
         let start = self.hits.len();
         self.lookup.find(fact, true, |id| self.hits.push(Hit { id, at: self.at, detail: Detail::None }));
         if self.hits.len() > start && !self.source.is_run() {
@@ -206,6 +220,7 @@ impl<'a> Scan<'a> {
     }
 
     /// Ends an instruction.
+    #[inline]
     pub fn end_step(&mut self) {
         self.end(Level::Step);
     }
@@ -278,14 +293,19 @@ impl<'a> Scan<'a> {
         (!is_open).then(|| found.keys().map(|&(rule, _)| rules[rule as usize].meta.name.as_str()).collect())
     }
 
+    #[inline]
     fn end(&mut self, level: Level) {
         let start = self.starts[level as usize];
         if self.hits.len() > start || !self.plan.always[level as usize].is_empty() {
-            self.evaluate(level, start).into_iter().for_each(|(rule, clues)| self.record(rule, &clues));
-            self.starts[..=level as usize].fill(self.hits.len());
+            self.match_level(level, start);
         } else {
             self.starts[..level as usize].fill(start);
         }
+    }
+
+    fn match_level(&mut self, level: Level, start: usize) {
+        self.evaluate(level, start).into_iter().for_each(|(rule, clues)| self.record(rule, &clues));
+        self.starts[..=level as usize].fill(self.hits.len());
     }
 
     /// The rules of a level that hold on the hits from `start` on. Each becomes a hit, for the rules that name it.

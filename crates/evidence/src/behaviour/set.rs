@@ -63,6 +63,8 @@ pub struct RuleSet {
     pub(super) names: [FxHashMap<Box<str>, Id>; Field::COUNT],
     pub(super) numbers: FxHashMap<(Option<u8>, u64), Id>,
     pub(super) offsets: FxHashMap<(Option<u8>, i64), Id>,
+    /// The values of all numbers and offsets. Code has few of them, so one look here spares the others.
+    pub(super) constants: FxHashSet<u64>,
     /// By their first byte.
     pub(super) bytes: FxHashMap<u8, Vec<Id>>,
     pub(super) basic_block: Option<Id>,
@@ -163,8 +165,7 @@ impl RuleSet {
                 Feature::Regex(_, pattern) if pattern.literals.is_empty() => unfiltered.push(id),
                 Feature::Regex(_, pattern) => literals.extend(pattern.literals.iter().map(|text| (text, id))),
                 Feature::Command(pattern) => {
-                    let names = pattern.programs.iter().map(|name| if name.contains('*') { "" } else { name });
-                    names.unique().for_each(|name| commands.entry(name.to_owned()).or_default().push(id));
+                    pattern.programs().unique().for_each(|name| commands.entry(name.to_owned()).or_default().push(id));
                 }
                 Feature::Bytes(start) => bytes.entry(start[0]).or_default().push(id),
                 Feature::Number(operand, value) => _ = numbers.insert((*operand, *value), id),
@@ -181,6 +182,7 @@ impl RuleSet {
             rules: in_order(rules, &names[Field::Match as usize], features.len()),
             literals: (finder.expect("the limit on rules keeps the automaton small"), owners),
             plans: Default::default(),
+            constants: numbers.keys().map(|it| it.1).chain(offsets.keys().map(|it| it.1.cast_unsigned())).collect(),
             features,
             names,
             numbers,

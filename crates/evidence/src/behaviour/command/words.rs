@@ -56,7 +56,8 @@ fn is_closed(rest: &str) -> bool {
 pub(super) fn statements(line: &str) -> Vec<Vec<String>> {
     let (mut cutter, mut rest) = (Cutter::default(), line);
     while let Some(sign) = rest.chars().next() {
-        let (written, after) = rest.split_at(sign.len_utf8());
+        let letters = rest.bytes().take_while(u8::is_ascii_alphanumeric).count();
+        let (written, after) = rest.split_at(letters.max(sign.len_utf8()));
         rest = after;
         let last = cutter.word.as_ref().and_then(|word| word.chars().next_back());
         match sign {

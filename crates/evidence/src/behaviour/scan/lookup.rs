@@ -31,6 +31,16 @@ impl<'a> Lookup<'a> {
         Self { rules, is_code, known: FxHashMap::default(), spent: FxHashMap::default() }
     }
 
+    /// Whether a fact may have a feature. It takes far less time than [`Self::find`].
+    #[inline]
+    pub fn may_find(&self, fact: Fact) -> bool {
+        match fact {
+            Fact::Number(_, value) => self.rules.constants.contains(&value),
+            Fact::Offset(_, value) => self.rules.constants.contains(&value.cast_unsigned()),
+            _ => true,
+        }
+    }
+
     /// Passes on each feature of a fact. With `may_recur`, those of a string are kept for its next time.
     pub fn find(&mut self, fact: Fact, may_recur: bool, mut found: impl FnMut(Id)) {
         let rules = self.rules;
@@ -100,11 +110,12 @@ impl<'a> Lookup<'a> {
         if ids.is_empty() {
             return;
         }
+        let lower = text.to_ascii_lowercase();
         ids.retain(|&id| match &rules.features[id as usize] {
             Feature::Regex(_, pattern) => {
                 let spent = self.spent.entry(id).or_default();
                 *spent = spent.saturating_add(pattern.weight.saturating_mul(text.len() as u64));
-                (rules.is_built_in || *spent <= MOST_STEPS) && pattern.regex.is_match(text)
+                (rules.is_built_in || *spent <= MOST_STEPS) && pattern.is_match(text, &lower)
             }
             feature => matches!(feature, Feature::Substring(part) if text.contains(part)),
         });

@@ -1,6 +1,7 @@
 //! The features of one scope, counted, and the truth of a statement about them.
 
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 
 use super::{Clue, Detail, Hit, MOST_CLUES, NOWHERE, Words};
 use crate::behaviour::{
@@ -81,6 +82,6 @@ impl Tally {
             }
         }
         clues.sort_by_key(|clue| matches!(clue.words, Words::Label(_)));
-        clues.into_iter().unique().take(MOST_CLUES).sorted_by_key(|clue| clue.at).collect()
+        clues.into_iter().unique_with_hasher(FxBuildHasher).take(MOST_CLUES).sorted_by_key(|clue| clue.at).collect()
     }
 }
