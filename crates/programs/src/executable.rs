@@ -12,8 +12,10 @@ use crate::{
     facts,
     image::{Image, elf, flags, mach, parts, payload, pe, raw, toolchain, upx},
     managed,
-    native::{self, code::Routine, strings::Strings},
-    package, python,
+    native::{self, Remains, strings::Strings},
+    package,
+    progress::{Report, Stage},
+    python,
 };
 
 /// How many bytes [`is_executable`] needs.
@@ -56,18 +58,23 @@ pub fn is_native(start: &[u8]) -> bool {
 
 /// Reads an executable, or gives `None` for another format.
 pub fn read(bytes: &[u8], rules: &RuleSet) -> Result<Option<Program>, Error> {
+    read_reporting(bytes, rules, &|_| ())
+}
+
+/// The same, telling `report` now and then what share of the work on a large program is done.
+pub fn read_reporting(bytes: &[u8], rules: &RuleSet, report: &dyn Fn(f64)) -> Result<Option<Program>, Error> {
     match magic(bytes) {
         None => Ok(None),
         Some(Magic::Class) => package::loose(bytes, false).into_program(Format::JavaClass, bytes, rules).map(Some),
         Some(Magic::Dex) => package::loose(bytes, true).into_program(Format::Dex, bytes, rules).map(Some),
         Some(Magic::Pyc) => python::read(&[(python::MAIN, bytes)], Format::Pyc, bytes, rules).map(Some),
-        Some(_) => open(bytes, |opened| Some(read_image(opened, bytes, rules))),
+        Some(_) => open(bytes, |opened| Some(read_image(opened, bytes, rules, report))),
     }
 }
 
 /// Reads machine code that has no headers, from its first byte on. Its addresses are its offsets.
 pub fn read_raw(bytes: &[u8], architecture: Architecture, rules: &RuleSet) -> Result<Program, Error> {
-    Ok(read_image(open_raw(bytes, architecture)?, bytes, rules))
+    Ok(read_image(open_raw(bytes, architecture)?, bytes, rules, &|_| ()))
 }
 
 pub fn open_raw(bytes: &[u8], architecture: Architecture) -> Result<Opened<'_>, Error> {
@@ -106,15 +113,23 @@ pub fn open<T>(bytes: &[u8], work: impl FnOnce(Opened) -> T) -> Result<T, Error>
     Ok(work(Opened { image, assembly, unpacked: unpacked.as_deref() }))
 }
 
-fn read_image(Opened { mut image, assembly, unpacked }: Opened, bytes: &[u8], rules: &RuleSet) -> Program {
+fn read_image(
+    Opened { mut image, assembly, unpacked }: Opened,
+    bytes: &[u8],
+    rules: &RuleSet,
+    report: Report,
+) -> Program {
     image.build.base = Some(image.span.start);
     let mut flags = flags::of(&image);
     flags.retain(|flag| *flag != Flag::DotNet || assembly.is_none());
     let mut features = Features { parts: parts::of(&image), ..Features::default() };
-    let (observed, routines) = describe(&mut image, assembly, &mut features, rules);
+    let (observed, remains) = describe(&mut image, assembly, &mut features, rules, report);
+    let (routines, blocks) = remains.map(|remains| (remains.routines, remains.blocks)).unwrap_or_default();
     if flags.is_empty() && payload::is_loader(&image, &features, &routines) {
         flags.push(Flag::Loader);
     }
+    drop(routines);
+    blocks.describe(&mut features);
 
     let marks = [(image.dump, Mark::Dump), (image.cut_short, Mark::CutShort), (unpacked.is_some(), Mark::Unpacked)];
     let format = Format::Executable(image.container, image.architecture());
@@ -127,17 +142,18 @@ fn read_image(Opened { mut image, assembly, unpacked }: Opened, bytes: &[u8], ru
     }
 }
 
-/// Adds every view of an executable, and gives what the rules find, and its functions of machine code.
+/// Adds the views of an executable, and gives what the rules find, and what is left of reading any machine code.
 fn describe(
     image: &mut Image,
     assembly: Option<Module>,
     features: &mut Features,
     rules: &RuleSet,
-) -> (Observed, Vec<Routine>) {
+    report: Report,
+) -> (Observed, Option<Remains>) {
     for (view, symbols) in [(View::Imports, &mut image.imports), (View::Exports, &mut image.exports)] {
         features.views.extend(symbols.take_known().map(|attributes| (view, attributes)));
     }
-    let mut routines = Vec::new();
+    let mut remains = None;
     let observed = match assembly {
         Some(assembly) => {
             image.build.module.clone_from(&assembly.name);
@@ -154,13 +170,11 @@ fn describe(
         None => {
             let tools = toolchain::of(image).collect::<Vec<_>>();
             image.build.toolchain.extend(tools);
-            let remains = native::describe(image, features);
+            let remains = remains.insert(native::describe(image, features, report));
             image.build.has_joined_strings = remains.has_literals;
-            let observed = facts::of_native(image, &remains, features, rules);
-            routines = remains.routines;
-            observed
+            facts::of_native(image, remains, features, rules, Stage::rules(report))
         }
     };
     features.add_spellings(image.imports.names.iter().chain(&image.exports.names).map(String::as_str));
-    (observed, routines)
+    (observed, remains)
 }

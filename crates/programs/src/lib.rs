@@ -21,10 +21,15 @@ pub mod masked;
 mod native;
 mod package;
 mod program;
+mod progress;
 pub mod python;
+mod runs;
 mod script;
 
-pub use executable::{TELLING_BYTES, is_executable, is_native, read as read_executable, read_raw};
+pub use executable::{
+    TELLING_BYTES, is_executable, is_native, read as read_executable, read_raw,
+    read_reporting as read_executable_reporting,
+};
 pub use image::{
     flags::is_opaque,
     outline::{Area, Outline, Place},

@@ -16,7 +16,7 @@ use crate::{
     managed,
     native::{
         self, Remains,
-        code::{Instruction, Referent, Routine},
+        code::{Instruction, Reference, Referent, Routine, referents_at},
         hidden::Secret,
         sweep::Sweep,
     },
@@ -78,7 +78,7 @@ pub fn raw_function(bytes: &[u8], architecture: Architecture, address: u64) -> R
 
 fn machine_code(mut image: Image, address: u64) -> Vec<Line> {
     let mut features = Features::default();
-    let remains = native::describe(&mut image, &mut features);
+    let remains = native::describe(&mut image, &mut features, &|_| ());
     Program { memory: Memory::of(&image), functions: &features.functions, remains }.lines(address)
 }
 
@@ -114,12 +114,12 @@ impl Program<'_> {
     fn lines(&self, address: u64) -> Vec<Line> {
         let routine = self.remains.routines.iter().find(|routine| routine.address == address);
         let (Some(routine), Some(mut sweep)) = (routine, Sweep::new(&self.memory)) else { return Vec::new() };
-        let code = sweep.instructions(routine);
+        let (code, references) = (sweep.instructions(routine), routine.references().collect_vec());
         let line = |instruction: &Instruction| {
             let (address, text) = sweep.decoder.spell(instruction);
             let comment = self
                 .secret(instruction.address)
-                .or_else(|| self.comment(routine, instruction.address))
+                .or_else(|| self.comment(&references, instruction.address))
                 .unwrap_or_default();
             let operands = fingerprint(&(instruction.constants, instruction.operands, &comment));
             Line {
@@ -141,8 +141,8 @@ impl Program<'_> {
         Some(words.join("; ")).filter(|words| !words.is_empty())
     }
 
-    fn comment(&self, routine: &Routine, at: u64) -> Option<String> {
-        routine.references_in(at..at.saturating_add(1)).find_map(|referent| match referent {
+    fn comment(&self, references: &[Reference], at: u64) -> Option<String> {
+        referents_at(references, at).find_map(|referent| match referent {
             Referent::Data(address) => self
                 .import(address)
                 .or_else(|| self.text(address))
@@ -209,7 +209,8 @@ fn part<'a>(image: &Image<'a>, name: &str) -> (u64, &'a [u8]) {
 
 fn rows(mut image: Image, name: &str, offsets: &[usize]) -> Vec<Line> {
     let ((start, bytes), mut features) = (part(&image, name), Features::default());
-    let routines = if image.managed { Vec::new() } else { native::describe(&mut image, &mut features).routines };
+    let routines =
+        if image.managed { Vec::new() } else { native::describe(&mut image, &mut features, &|_| ()).routines };
     let users = routines.iter().zip(&features.functions).flat_map(|(routine, function)| {
         routine.taken.iter().chain(&routine.accessed).map(move |&address| (address, function))
     });

@@ -42,47 +42,55 @@ struct Listing {
 pub fn describe(modules: &[Module], package: Option<&str>, features: &mut Features, build: &mut Build) {
     let (classes, methods) = (classes(modules), placed(modules));
     let Listing { code, mnemonics, named } = Listing::of(&methods);
-    code.describe(features, &mnemonics);
+    let (routines, blocks) = code.describe(features, &mnemonics);
+    blocks.describe(features);
 
     let is_text = |text: &&str| text.len() >= SHORTEST;
     features.add_strings(modules.iter().flat_map(|module| &module.strings).map(|text| text.trim()).filter(is_text));
     let defined: FxHashSet<&str> = classes.iter().map(|class| class.name.as_str()).collect();
     let text = |&index: &u64| Some(named[index as usize].trim()).filter(is_text);
     let api = |&index: &u64| Some(&*named[index as usize]).filter(|callee| !defined.contains(split_member(callee).0));
-    features.add_spellings(code.routines.iter().flat_map(|routine| &routine.accessed).unique().filter_map(api));
+    let called = routines.iter().flat_map(|routine| &routine.accessed).unique_with_hasher(FxBuildHasher);
+    let apis = called.filter_map(|index| Some((*index, api(index)?))).collect_vec();
+    features.add_spellings(apis.iter().map(|(_, name)| *name));
+    let imports: FxHashMap<u64, String> =
+        apis.iter().filter_map(|&(index, name)| Some((index, Kind::Import.attribute(name)?))).collect();
 
     let library = libraries(&classes, package);
     // An attribute is a library's only if none of the program's own classes has it.
     let mut owners = FxHashMap::<String, Option<&str>>::default();
-    let mut note_owner = |attribute: &String, class: &Class| {
-        let origin = library(class);
+    let mut note_owner = |attribute: &String, origin| {
         owners.entry(attribute.clone()).and_modify(|owner| *owner = owner.and(origin)).or_insert(origin);
     };
-    let (mut imports, mut arguments, mut names) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-    for (routine, function) in code.routines.iter().zip(&mut features.functions) {
+    let (mut used, mut arguments, mut names) = (FxHashSet::default(), Vec::new(), Vec::new());
+    for (routine, function) in routines.iter().zip(&mut features.functions) {
         let Some(&(class, method)) = methods.get(&routine.address) else { continue };
+        let origin = library(class);
         function.name = Some(format!("{}.{}", class.name, method.name));
         function.size = method.size;
-        function.origin = library(class).map_or_else(Origin::default, |name| Origin::library(name, Reason::Name));
+        function.origin = origin.map_or_else(Origin::default, |name| Origin::library(name, Reason::Name));
         function.uses = routine.taken.iter().filter_map(text).filter_map(|text| Kind::String.attribute(text)).collect();
-        function.uses.iter().chain([&function.attribute]).for_each(|attribute| note_owner(attribute, class));
-        for import in routine.accessed.iter().filter_map(api).filter_map(|api| Kind::Import.attribute(api)) {
+        function.uses.iter().chain([&function.attribute]).for_each(|attribute| note_owner(attribute, origin));
+        for import in routine.accessed.iter().filter_map(|index| imports.get(index)) {
             function.uses.insert(import.clone());
-            imports.insert(import);
+            used.insert(import);
         }
-        for [texts, numbers] in &routine.calls {
-            arguments.extend(argument_attributes(texts.iter().filter_map(text), numbers));
+        for [texts, numbers] in routine.calls.iter() {
+            arguments.extend(argument_attributes(texts.iter().filter_map(text), &numbers));
         }
     }
     for class in &classes {
+        let origin = library(class);
         let members = class.members.iter().chain(class.methods.iter().map(|method| &method.name));
         let qualified = members.map(|member| format!("{}.{member}", class.name)).chain([class.name.clone()]);
         for name in qualified.filter_map(|name| Kind::Name.attribute(&name)) {
-            note_owner(&name, class);
-            names.insert(name);
+            note_owner(&name, origin);
+            names.push(name);
         }
     }
-    features.views.extend([(View::Imports, imports), (View::Arguments, arguments), (View::Names, names)]);
+    let imports = used.into_iter().cloned().collect();
+    let views = [(View::Imports, imports), (View::Arguments, arguments), (View::Names, names)];
+    features.views.extend(views.map(|(view, attributes)| (view, BTreeSet::from_iter(attributes))));
     for (attribute, library) in owners {
         if let Some(library) = library {
             features.origins.entry(library.to_owned()).or_default().insert(attribute);
@@ -120,9 +128,10 @@ pub fn placed(modules: &[Module]) -> Methods<'_> {
 /// libraries is itself the largest of them, so that one is the program's own.
 fn libraries<'a>(classes: &[&Class], package: Option<&'a str>) -> impl Fn(&Class) -> Option<&'static str> + use<'a> {
     let is_in = |name: &str, space: &str| name.strip_prefix(space).is_some_and(|rest| rest.starts_with('.'));
+    let spaces = LIBRARIES.split(' ').collect_vec();
     let bundled = move |class: &Class| {
         let is_named = package.is_some_and(|package| is_in(&class.name, package));
-        LIBRARIES.split(' ').find(|space| is_in(&class.name, space)).filter(|_| !is_named)
+        spaces.iter().copied().find(|space| is_in(&class.name, space)).filter(|_| !is_named)
     };
     // Compilers add a few classes of their own, outside any namespace.
     let methods = classes.iter().filter(|class| class.name.contains('.') || !class.name.starts_with('<'));
@@ -141,8 +150,8 @@ impl Listing {
         let mut listing = Self::default();
         for (&start, (_, method)) in methods {
             let code = method.code.iter().map(|operation| listing.instruction(start, operation)).collect_vec();
-            listing.code.add(&code, &[Fragment { instructions: 0..code.len(), function: start }], &listing.mnemonics);
-            let routine = listing.code.routines.last_mut().expect("one was just added");
+            let whole = [Fragment { instructions: 0..code.len(), function: start }];
+            let routine = &mut listing.code.add(&code, &whole, &listing.mnemonics)[0];
             routine.targets.extend(method.code.iter().filter_map(|it| addresses.get(it.operand.callee()?)));
         }
         listing

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use stemma_evidence::{Flag, Mark, View, behaviour::RuleSet};
-use stemma_programs::read_executable;
+use stemma_programs::{read_executable, read_executable_reporting};
 
 use crate::{
     compile::compile,
@@ -91,6 +91,21 @@ fn cut_and_corrupt_binaries_are_refused_or_read() {
             read_executable(&broken, RuleSet::built_in()).ok();
         }
     }
+}
+
+#[test]
+fn only_a_large_program_reports_progress() {
+    let reports = |size: usize| {
+        // `mov rax, 0` over and over, and `ret`.
+        let function = [[0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0].repeat(100), vec![0xc3]].concat();
+        let file = portable_executable(STAMP, &[(".text", &function.repeat(size / function.len()))]);
+        let shares = std::cell::RefCell::new(Vec::new());
+        read_executable_reporting(&file, RuleSet::built_in(), &|share| shares.borrow_mut().push(share)).unwrap();
+        shares.into_inner()
+    };
+    assert!(reports(100_000).is_empty());
+    let shares = reports(4 << 20);
+    assert!(shares.len() >= 4 && shares.is_sorted() && shares[0] > 0.0 && shares[shares.len() - 1] < 1.0, "{shares:?}");
 }
 
 #[test]

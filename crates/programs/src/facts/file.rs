@@ -12,7 +12,10 @@ use stemma_evidence::{
     vocabulary::{Kind, value_of},
 };
 
-use crate::image::{Image, Role};
+use crate::{
+    image::{Image, Role},
+    runs,
+};
 
 /// The shortest string that a rule sees, as in capa.
 pub(super) const SHORTEST: usize = 4;
@@ -84,6 +87,7 @@ pub(super) fn library_stem(library: &str) -> &str {
 
 /// Whether the headers of another PE file lie in it, plain or XORed with one byte.
 fn holds_pe(file: &[u8]) -> bool {
+    const BATCH: usize = 4096;
     let is_header = |start: usize| {
         let key = file[start] ^ b'M';
         let word = |at: usize| Some(file.get(at..)?.first_chunk::<4>()?.map(|byte| byte ^ key));
@@ -91,7 +95,13 @@ fn holds_pe(file: &[u8]) -> bool {
             word(start + 0x3c).and_then(|offset| word(start.checked_add(u32::from_le_bytes(offset) as usize)?));
         signature == Some(*b"PE\0\0")
     };
-    file.windows(2).positions(|pair| pair[0] ^ pair[1] == b'M' ^ b'Z').filter(|&start| start > 0).any(is_header)
+    // Under any key, the two letters of the magic number differ in the same bits.
+    let mut differences = Vec::new();
+    (1..file.len()).step_by(BATCH).any(|first| {
+        differences.clear();
+        differences.extend(file[first..].iter().zip(&file[first + 1..]).take(BATCH).map(|(one, next)| one ^ next));
+        memchr::memchr_iter(b'M' ^ b'Z', &differences).any(|offset| is_header(first + offset))
+    })
 }
 
 /// `address` is asked for only if a rule names the string.
@@ -109,24 +119,19 @@ pub(super) fn add_string(
 
 /// Adds every run of text in a file, wherever it lies.
 pub(super) fn add_strings(scan: &mut Scan, image: &Image, libraries: &FxHashMap<&str, &str>) {
-    let (file, is_printable) = (image.file, |byte: u8| matches!(byte, b' '..=b'~' | b'\t'));
-    let address = |start: &u8| {
-        let offset = file.element_offset(start)?;
+    let address = |offset: usize| {
         let mut mapped = image.regions.iter().filter(|region| !matches!(region.role, Role::Overlay | Role::Trailer));
         let region = mapped.find(|region| (region.offset..region.offset + region.bytes.len()).contains(&offset))?;
         region.address.checked_add((offset - region.offset) as u64)
     };
-    let runs = file.split(|&byte| !is_printable(byte)).filter(|run| run.len() >= SHORTEST);
-    for run in runs.flat_map(|run| run.chunks(LONGEST)) {
-        add_string(scan, &String::from_utf8_lossy(run), libraries, || address(&run[0]));
-    }
-    for start in 0..file.len().min(2) {
-        let runs = file[start..].as_chunks::<2>().0.split(|&[low, high]| high != 0 || !is_printable(low));
-        for run in runs.filter(|run| run.len() >= SHORTEST).flat_map(|run| run.chunks(LONGEST)) {
-            let text: String = run.iter().map(|unit| char::from(unit[0])).collect();
-            add_string(scan, &text, libraries, || address(&run[0][0]));
+    let mut add = |run: &[u8], offset: usize, width: usize| {
+        for (index, piece) in run.chunks(LONGEST).enumerate() {
+            let text = str::from_utf8(piece).expect("a run is in ASCII");
+            add_string(scan, text, libraries, || address(offset + index * LONGEST * width));
         }
-    }
+    };
+    runs::narrow(image.file, SHORTEST).for_each(|run| add(&image.file[run.clone()], run.start, 1));
+    runs::wide(image.file, SHORTEST).for_each(|(offset, run)| add(&run, offset, 2));
 }
 
 /// Whether a text is a domain in lower case, with or without a port.
@@ -135,7 +140,7 @@ fn is_domain(text: &str) -> bool {
     let is_label =
         |label: &str| !label.is_empty() && label.bytes().all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'-'));
     name.rsplit_once('.').is_some_and(|(rest, end)| {
-        rest.len() > 3 && DOMAINS.split(' ').any(|known| known == end) && rest.split('.').all(is_label)
+        rest.len() > 3 && DOMAINS.split_ascii_whitespace().any(|known| known == end) && rest.split('.').all(is_label)
     }) && !name.starts_with("java")
         && !BOILERPLATE.iter().any(|part| name.contains(part))
 }

@@ -14,13 +14,14 @@ use crate::{
     image::{Image, Processor, clipped, memory::Memory},
     native::{
         Remains,
-        code::{Block, Flow, Instruction, Referent, Routine},
+        code::{Block, Flow, Instruction, Reference, Referent, Routine},
         go,
         hidden::Secret,
         rust,
         sweep::Sweep,
         syscalls::SystemCall,
     },
+    progress::Stage,
 };
 
 /// A function of more instructions does more than pass its arguments on to another.
@@ -36,27 +37,50 @@ const LONGEST_STRING: u64 = 2048;
 pub(super) struct Program<'a> {
     pub memory: &'a Memory<'a>,
     remains: &'a Remains,
-    /// The names by which rules know a call to each address: an import's slot, or a function.
+    /// The names by which rules ask for a call to each address: an import's slot, or a function.
     callees: FxHashMap<u64, Vec<String>>,
 }
 
-pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &RuleSet) -> Observed {
+/// A function while its instructions are added, in order of address.
+pub(super) struct Body<'a> {
+    pub routine: &'a Routine,
+    pub blocks: &'a [Block],
+    /// Those of the instructions that are yet to come.
+    references: &'a [Reference],
+}
+
+impl<'a> Body<'a> {
+    /// The references of the next instruction.
+    fn advance_to(&mut self, at: u64) -> &'a [Reference] {
+        let rest = &self.references[self.references.iter().take_while(|it| it.at < at).count()..];
+        self.references = rest;
+        &rest[..rest.iter().take_while(|it| it.at == at).count()]
+    }
+}
+
+pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &RuleSet, stage: Stage) -> Observed {
     let source = match image.processor {
         _ if remains.routines.is_empty() => Source::Undecoded,
         Processor::X86 | Processor::X86_64 => Source::X86,
         _ => Source::OtherMachine,
     };
     let (memory, mut scan) = (Memory::of(image), Scan::new(rules, source, file::target(image)));
-    let program =
-        Program { memory: &memory, remains, callees: callee_names(image, &remains.routines, &features.functions) };
+    let mut callees = callee_names(image, &remains.routines, &features.functions);
+    callees.retain(|_, names| names.iter().any(|name| scan.asks_for(Field::Api, name)));
+    callees.shrink_to_fit();
+    let program = Program { memory: &memory, remains, callees };
+    let mnemonics = if source == Source::X86 { x86::Mnemonics::for_scan(&mut scan) } else { x86::Mnemonics::default() };
+    let mut progress = stage.of(features.functions.iter().map(|function| u64::from(function.size)).sum());
     let mut sweep = (source == Source::OtherMachine).then(|| Sweep::new(&memory)).flatten();
     let callers = remains.routines.iter().flat_map(|routine| &routine.targets).counts_with_hasher(FxBuildHasher);
     for (routine, function) in remains.routines.iter().zip(&features.functions) {
         let runtime = function.origin.library.clone();
         scan.begin(Unit { name: function.title(), address: Some(routine.address), runtime });
+        let (blocks, references) = (routine.blocks(), routine.references().collect_vec());
+        let body = Body { routine, blocks: &blocks, references: &references };
         match &mut sweep {
-            Some(sweep) => program.add_function(&mut scan, routine, sweep),
-            None => x86::add_function(&mut scan, &program, routine),
+            Some(sweep) => program.add_function(&mut scan, body, sweep),
+            None => x86::add_function(&mut scan, &program, body, &mnemonics),
         }
         for (address, name) in routine.fragments.iter().flat_map(|range| remains.source_calls.inlined(range.clone())) {
             scan.at(address);
@@ -64,12 +88,13 @@ pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &Ru
             scan.end_step();
             scan.end_block();
         }
-        add_shape(&mut scan, routine, callers.get(&routine.address).copied().unwrap_or(0));
+        add_shape(&mut scan, routine, &blocks, callers.get(&routine.address).copied().unwrap_or(0));
         if let Some(name) = &function.name {
             scan.add(Fact::Name(Field::FunctionName, name));
             scan.add_to_file(Fact::Name(Field::FunctionName, name), || function.origin.library.is_some());
         }
         scan.end_unit();
+        progress.advance(function.size.into());
     }
 
     let libraries = features.libraries();
@@ -125,10 +150,10 @@ fn relayed(routine: &Routine, function: &Function, routines: &[Routine]) -> Opti
 }
 
 /// Adds what is true of a function as a whole.
-fn add_shape(scan: &mut Scan, routine: &Routine, callers: usize) {
-    let callees = routine.targets.iter().unique().count();
+fn add_shape(scan: &mut Scan, routine: &Routine, blocks: &[Block], callers: usize) {
+    let callees = routine.targets.iter().sorted_unstable().dedup().count();
     // Each counts as a place of its own.
-    for (name, count) in [("loop", routine.has_loop().into()), ("calls to", callers), ("calls from", callees)] {
+    for (name, count) in [("loop", routine.has_loop(blocks).into()), ("calls to", callers), ("calls from", callees)] {
         for place in 0..count as u64 {
             scan.at(routine.address.saturating_add(place));
             scan.add(Fact::characteristic(name));
@@ -151,18 +176,19 @@ impl<'a> Program<'a> {
     }
 
     /// Adds the calls that an instruction makes and the data that it refers to, and ends it.
-    pub fn end_instruction(&self, scan: &mut Scan, routine: &Routine, at: u64) {
+    pub fn end_instruction(&self, scan: &mut Scan, body: &mut Body, at: u64) {
         let mut is_system_call = false;
-        for referent in routine.references_in(at..at.saturating_add(1)) {
-            match referent {
+        for reference in body.advance_to(at) {
+            match reference.to {
                 Referent::Data(address) => self.add_data(scan, address),
                 Referent::SystemCall(call) => {
                     scan.add(Fact::api(call.name()));
                     is_system_call = true;
                 }
-                Referent::Callee(address) if address == routine.address => {
+                Referent::Callee(address) if address == body.routine.address => {
                     scan.add(Fact::characteristic("recursive call"))
                 }
+                Referent::Callee(address) if !self.callees.contains_key(&address) => {}
                 Referent::Callee(_) if self.remains.source_calls.is_foreign(at) => {}
                 Referent::Callee(address) => self.add_call(scan, address),
             }
@@ -190,7 +216,7 @@ impl<'a> Program<'a> {
         for address in chain.take(MOST_POINTERS + 1) {
             let bytes = self.memory.at(address);
             // Nothing ends a string of Go or Rust, so only the cuts made earlier tell it from the next.
-            let literal = self.remains.strings.at(address).filter(|_| self.remains.has_literals);
+            let literal = self.remains.has_literals.then(|| self.remains.strings.at(address)).flatten();
             match literal
                 .map(|it| it.from(address).to_owned())
                 .or_else(|| ended_text(clipped(bytes, 0, LONGEST_STRING)))
@@ -202,14 +228,14 @@ impl<'a> Program<'a> {
     }
 
     /// Adds a function for any processor, by what its decoder notes for every instruction.
-    fn add_function(&self, scan: &mut Scan, routine: &Routine, sweep: &mut Sweep) {
-        let mut code = sweep.instructions(routine).into_iter().peekable();
-        for block in &routine.blocks {
+    fn add_function(&self, scan: &mut Scan, mut body: Body, sweep: &mut Sweep) {
+        let mut code = sweep.instructions(body.routine).into_iter().peekable();
+        for block in body.blocks {
             while let Some(instruction) = code.next_if(|instruction| instruction.address < block.addresses.end) {
                 scan.at(instruction.address);
                 scan.add(Fact::Name(Field::Mnemonic, sweep.decoder.mnemonics.name(instruction.mnemonic)));
                 self.add_operands(scan, &instruction);
-                self.end_instruction(scan, routine, instruction.address);
+                self.end_instruction(scan, &mut body, instruction.address);
             }
             end_block(scan, block);
         }

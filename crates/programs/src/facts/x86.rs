@@ -1,14 +1,14 @@
 //! The facts of x86 and x86-64 instructions, as capa's format defines them.
 
-use std::sync::LazyLock;
+use std::{cell::LazyCell, sync::LazyLock};
 
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 use itertools::Itertools;
 use stemma_evidence::behaviour::{Fact, Field, Scan};
 
-use super::native::{Program, end_block};
+use super::native::{Body, Program, end_block};
 use crate::native::{
-    code::{Block, Routine},
+    code::Block,
     machine::x86::{ALIGNMENT, bitness, place},
 };
 
@@ -26,27 +26,39 @@ fn is_stack(register: Register) -> bool {
     matches!(register, Register::ESP | Register::RSP | Register::EBP | Register::RBP)
 }
 
+/// For each mnemonic, whether a rule asks for it.
+#[derive(Default)]
+pub(super) struct Mnemonics(Vec<bool>);
+
+impl Mnemonics {
+    pub fn for_scan(scan: &mut Scan) -> Self {
+        Self(NAMES.iter().map(|name| scan.asks_for(Field::Mnemonic, name)).collect())
+    }
+}
+
 /// One function, as far as it has been read.
 struct Reading<'s, 'r, 'p> {
     scan: &'s mut Scan<'r>,
     program: &'s Program<'p>,
-    routine: &'s Routine,
+    body: Body<'s>,
+    mnemonics: &'s Mnemonics,
     /// Where the first jump table starts. MSVC puts them after the code, which a linear sweep runs into.
     tables: u64,
 }
 
-pub(super) fn add_function(scan: &mut Scan, program: &Program, routine: &Routine) {
-    let bits = bitness(program.memory.image);
-    let mut reading = Reading { scan, program, routine, tables: u64::MAX };
-    let targets = routine.blocks.iter().filter_map(|block| block.target).sorted_unstable().collect_vec();
-    let mut is_reached = false;
-    for block in &routine.blocks {
+pub(super) fn add_function(scan: &mut Scan, program: &Program, body: Body, mnemonics: &Mnemonics) {
+    let (bits, blocks) = (bitness(program.memory.image), body.blocks);
+    let mut reading = Reading { scan, program, body, mnemonics, tables: u64::MAX };
+    let targets = LazyCell::new(|| blocks.iter().filter_map(|block| block.target).sorted_unstable().collect_vec());
+    let (mut is_run_into, mut instruction) = (false, Instruction::new());
+    for block in blocks {
         let (start, bytes) = (block.addresses.start, reading.program.bytes(&block.addresses));
-        is_reached |= targets.binary_search(&start).is_ok();
-        let mut on_stack = 0;
-        for instruction in Decoder::with_ip(bits, bytes, start, DecoderOptions::NONE) {
+        let is_reached = || is_run_into || targets.binary_search(&start).is_ok();
+        let (mut decoder, mut on_stack) = (Decoder::with_ip(bits, bytes, start, DecoderOptions::NONE), 0);
+        while decoder.can_decode() {
+            decoder.decode_out(&mut instruction);
             // A lone jump that nothing here leads to is the stub of an import.
-            let is_stub = instruction.mnemonic() == Mnemonic::Jmp && instruction.len() == bytes.len() && !is_reached;
+            let is_stub = instruction.mnemonic() == Mnemonic::Jmp && instruction.len() == bytes.len() && !is_reached();
             if !is_stub && instruction.ip() < reading.tables {
                 reading.add(&instruction, block);
                 on_stack += characters_on_stack(&instruction);
@@ -59,7 +71,7 @@ pub(super) fn add_function(scan: &mut Scan, program: &Program, routine: &Routine
             reading.scan.add(Fact::characteristic("stack string"));
         }
         end_block(reading.scan, block);
-        is_reached = block.goes_on;
+        is_run_into = block.goes_on;
     }
 }
 
@@ -96,9 +108,11 @@ impl Reading<'_, '_, '_> {
     fn add(&mut self, instruction: &Instruction, block: &Block) {
         let mnemonic = instruction.mnemonic();
         self.scan.at(instruction.ip());
-        self.scan.add(Fact::Name(Field::Mnemonic, &NAMES[mnemonic as usize]));
-        let slot =
-            place(self.program.memory.image, instruction).filter(|_| instruction.op_kinds().contains(&OpKind::Memory));
+        if self.mnemonics.0[mnemonic as usize] {
+            self.scan.add(Fact::Name(Field::Mnemonic, &NAMES[mnemonic as usize]));
+        }
+        let has_memory = instruction.op_kinds().contains(&OpKind::Memory);
+        let slot = has_memory.then(|| place(self.program.memory.image, instruction)).flatten();
         (0..instruction.op_count()).for_each(|operand| self.add_operand(instruction, operand, slot));
         if matches!(mnemonic, Mnemonic::Call | Mnemonic::Jmp) {
             self.add_transfer(instruction, slot);
@@ -118,11 +132,14 @@ impl Reading<'_, '_, '_> {
                 self.scan.add(Fact::characteristic("peb access"));
             }
         }
-        self.program.end_instruction(self.scan, self.routine, instruction.ip());
+        self.program.end_instruction(self.scan, &mut self.body, instruction.ip());
     }
 
     fn add_operand(&mut self, instruction: &Instruction, operand: u32, address: Option<u64>) {
         let (mnemonic, position, image) = (instruction.mnemonic(), Some(operand as u8), self.program.memory.image);
+        if instruction.op_kind(operand) == OpKind::Register {
+            return;
+        }
         if let Some(value) = immediate(instruction, operand) {
             let frees_stack = mnemonic == Mnemonic::Add && instruction.op0_register() == Register::ESP;
             if !image.is_fixed_address(value) && !frees_stack {
@@ -141,7 +158,7 @@ impl Reading<'_, '_, '_> {
             // 64-bit code finds a table by its distance from the image's base.
             let table = address.unwrap_or(image.span.start.wrapping_add(instruction.memory_displacement64()));
             let is_table = (is_indexed || mnemonic == Mnemonic::Movzx) && image.container.is_pe();
-            if is_table && table >= instruction.ip() && self.routine.contains(table) {
+            if is_table && table >= instruction.ip() && self.body.routine.contains(table) {
                 self.tables = self.tables.min(table);
             }
             match address {
@@ -187,7 +204,8 @@ impl Reading<'_, '_, '_> {
     /// Whether it neither clears a register nor handles the stack cookie.
     fn is_real_xor(&self, instruction: &Instruction, block: &Block) -> bool {
         let (at, second) = (instruction.ip(), instruction.op1_register());
-        let is_at_start = block.addresses.start == self.routine.address && at - block.addresses.start < COOKIE_REACH;
+        let is_at_start =
+            block.addresses.start == self.body.routine.address && at - block.addresses.start < COOKIE_REACH;
         let is_at_end =
             !block.goes_on && block.target.is_none() && block.addresses.end.saturating_sub(at) < COOKIE_REACH;
         let is_cookie =

@@ -4,13 +4,12 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{
-    code::{Flow, Mention, Referent, Routine},
+    code::{Flow, Mention, Reference, Referent, Routine},
     follow::Follower,
     machine::{
         Decoded, Decoder, Mode,
         effect::{Action, Convention},
     },
-    routine::Reference,
 };
 use crate::image::memory::Memory;
 
@@ -26,12 +25,19 @@ pub struct Stubs<'a> {
     follower: Follower<'a>,
     convention: &'static Convention,
     destinations: FxHashMap<u64, u64>,
+    stub: Decoded,
 }
 
 impl<'a> Stubs<'a> {
     pub fn new(memory: &'a Memory<'a>, convention: &'static Convention) -> Self {
         let follower = Follower::new(memory, convention);
-        Self { decoder: Decoder::new(memory), follower, convention, destinations: FxHashMap::default() }
+        Self {
+            decoder: Decoder::new(memory),
+            follower,
+            convention,
+            destinations: FxHashMap::default(),
+            stub: Decoded::default(),
+        }
     }
 
     /// The function, or the slot of the import, that a call to an address ends at.
@@ -47,12 +53,13 @@ impl<'a> Stubs<'a> {
 
     /// Where the code at an address jumps, if it leaves the arguments as they are.
     fn next_hop(&mut self, address: u64) -> Option<u64> {
-        let (slots, mut stub) = (&self.decoder.memory.image.slots, Decoded::default());
+        let (slots, stub) = (&self.decoder.memory.image.slots, &mut self.stub);
         if slots.contains_key(&address) || !self.decoder.memory.may_be_code(address) {
             return None;
         }
         self.decoder.mode = Mode::default();
-        self.decoder.decode(address, LONGEST_STUB, &mut stub);
+        stub.reset(LONGEST_STUB);
+        self.decoder.decode(address, LONGEST_STUB, stub);
         let length = stub.instructions.iter().position(|instruction| instruction.flow != Flow::Next)? + 1;
         let (code, effects) = (&mut stub.instructions[..length], &stub.effects[..length]);
         let is_idle = effects.iter().all(|effect| {
@@ -77,9 +84,13 @@ impl<'a> Stubs<'a> {
 pub fn resolve(routines: &mut [Routine], stubs: &mut Stubs) {
     let slots = &stubs.decoder.memory.image.slots;
     let addresses = routines.iter().map(|routine| routine.address).collect_vec();
+    let (mut direct, mut all) = (Vec::new(), Vec::new());
     for routine in routines.iter_mut() {
-        for reference in std::mem::take(&mut routine.references) {
-            routine.references.push(reference);
+        direct.clear();
+        direct.extend(routine.references());
+        all.clear();
+        for &reference in &direct {
+            all.push(reference);
             let Referent::Callee(target) = reference.to else { continue };
             let destination = stubs.destination(target);
             if slots.contains_key(&destination) {
@@ -90,11 +101,12 @@ pub fn resolve(routines: &mut [Routine], stubs: &mut Stubs) {
                 continue;
             }
             // A thunk may have a name of its own, so it stays.
-            routine.references.extend(
-                (destination != target).then_some(Reference { to: Referent::Callee(destination), ..reference }),
-            );
+            all.extend((destination != target).then_some(Reference { to: Referent::Callee(destination), ..reference }));
         }
-        let only_call = routine.system_calls().all_equal_value().ok();
+        if all.len() > direct.len() {
+            routine.set_references(&all);
+        }
+        let only_call = direct.iter().filter_map(|reference| reference.to.system_call()).all_equal_value().ok();
         routine.wraps = only_call.filter(|_| routine.instructions <= LONGEST_WRAPPER);
     }
 }

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use indexmap::IndexSet;
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use stemma_evidence::{Features, Function, View, vocabulary::Kind};
 use xxhash_rust::xxh3::xxh3_64;
 
-pub use super::routine::{Block, Referent, Routine};
-use super::{machine::operation::Sign, syscalls::SystemCall};
+pub use super::routine::{Block, Reference, Referent, Routine, referents_at};
+use super::{machine::operation::Sign, positions::Positions, routine::Draft, syscalls::SystemCall};
 pub use crate::bytecode::Flow;
 
 /// A function starts with no more bytes of `nop` than this.
@@ -91,13 +92,19 @@ pub struct Mnemonics {
 }
 
 impl Mnemonics {
+    #[inline]
     pub fn index(&mut self, key: u32, name: impl FnOnce() -> String) -> u16 {
-        *self.indices.entry(key).or_insert_with(|| {
-            let name = name();
-            let hash = xxh3_64(name.as_bytes());
-            self.names.push((name, hash));
-            (self.names.len() - 1) as u16
-        })
+        match self.indices.get(&key) {
+            Some(&index) => index,
+            None => self.add(key, name()),
+        }
+    }
+
+    fn add(&mut self, key: u32, name: String) -> u16 {
+        let (index, hash) = (self.names.len() as u16, xxh3_64(name.as_bytes()));
+        self.names.push((name, hash));
+        self.indices.insert(key, index);
+        index
     }
 
     pub fn name(&self, index: u16) -> &str {
@@ -138,100 +145,155 @@ impl Fragment {
     }
 }
 
+/// The hashes of a program's basic blocks.
+#[derive(Default)]
+pub struct BlockHashes {
+    shapes: FxHashSet<u64>,
+    exact: FxHashSet<u64>,
+}
+
+impl BlockHashes {
+    /// Adds their view. As text they take several times the room, so a large program should drop its routines first.
+    pub fn describe(self, features: &mut Features) {
+        if !self.shapes.is_empty() {
+            // Numbers sort faster than their text.
+            let spelt = |hashes: FxHashSet<u64>, kind: Kind| {
+                hashes.into_iter().sorted_unstable().map(move |it| kind.hashed(it))
+            };
+            let all = spelt(self.shapes, Kind::Block).chain(spelt(self.exact, Kind::ExactBlock));
+            features.views.insert(View::Blocks, all.collect());
+        }
+    }
+}
+
+/// A possible landmark of the functions of one shape.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Claim {
+    landmark: u32,
+    /// An index into [`Code::shapes`].
+    shape: u32,
+}
+
 /// The code of one program, as far as it has been decoded.
 #[derive(Default)]
 pub struct Code {
-    pub routines: Vec<Routine>,
-    pairs: FxHashSet<(u16, u16)>,
-    blocks: FxHashSet<u64>,
-    exact_blocks: FxHashSet<u64>,
-    /// For each possible landmark, the hash of the function that has it, unless several do.
-    landmarks: FxHashMap<u32, Option<u64>>,
+    routines: Vec<Routine>,
+    /// For each mnemonic, whether each other follows it somewhere.
+    followers: Vec<Vec<bool>>,
+    blocks: BlockHashes,
+    /// The hashes of the functions.
+    shapes: IndexSet<u64, FxBuildHasher>,
+    claims: Vec<Claim>,
+    draft: Draft,
 }
 
 impl Code {
-    /// Adds the functions that some instructions, in order of address, are cut into.
-    pub fn add(&mut self, code: &[Instruction], fragments: &[Fragment], mnemonics: &Mnemonics) {
-        let mut opens_block = vec![false; code.len() + 1];
+    /// Adds the functions that some instructions, in order of address, are cut into, and gives them.
+    pub fn add(&mut self, code: &[Instruction], fragments: &[Fragment], mnemonics: &Mnemonics) -> &mut [Routine] {
+        let (positions, mut opens_block) = (Positions::of(code), vec![false; code.len() + 1]);
+        self.followers.resize(mnemonics.names.len(), Vec::new());
         for (index, instruction) in code.iter().enumerate() {
             if let Some(next) = code.get(index + 1).filter(|_| instruction.flow != Flow::Leave) {
-                self.pairs.insert((instruction.mnemonic, next.mnemonic));
+                self.add_pair(instruction, next);
             }
             opens_block[index + 1] |= matches!(instruction.flow, Flow::Branch | Flow::Leave);
-            if let Some(target) = instruction.target.and_then(|target| index_of(code, target)) {
-                self.pairs.insert((instruction.mnemonic, code[target].mnemonic));
+            if let Some(target) = instruction.target.and_then(|target| positions.index_of(target)) {
+                self.add_pair(instruction, &code[target]);
                 opens_block[target] = true;
             }
         }
-        for (address, fragments) in
-            &fragments.iter().sorted_by_key(|fragment| fragment.function).chunk_by(|fragment| fragment.function)
-        {
-            let fragments = fragments.collect_vec();
-            let joined = Fragment::joined(fragments.iter().copied());
-            let mut routine = Routine::at(address, joined.map(|fragment| &code[fragment.instructions]));
-            for fragment in fragments.into_iter().map(|fragment| fragment.instructions.clone()) {
+        let (first, sorted) = (self.routines.len(), fragments.iter().sorted_by_key(|it| it.function).collect_vec());
+        for fragments in sorted.chunk_by(|one, next| one.function == next.function) {
+            self.draft.begin(Fragment::joined(fragments.iter().copied()).map(|fragment| &code[fragment.instructions]));
+            for fragment in fragments.iter().map(|fragment| fragment.instructions.clone()) {
                 let leaders = fragment.clone().filter(|&index| index == fragment.start || opens_block[index]);
                 for (from, to) in leaders.chain([fragment.end]).tuple_windows() {
-                    self.add_block(&mut routine, &code[from..to], mnemonics);
+                    self.add_block(&code[from..to], mnemonics);
                 }
             }
-            for &landmark in &routine.landmarks {
-                let owner = self.landmarks.entry(landmark).or_insert(Some(routine.hash));
-                *owner = owner.filter(|owner| *owner == routine.hash);
-            }
+            let routine = self.draft.finish(fragments[0].function);
+            let shape = self.shapes.insert_full(routine.hash).0 as u32;
+            self.claims.extend(routine.landmarks.iter().map(|&landmark| Claim { landmark, shape }));
             self.routines.push(routine);
         }
+        &mut self.routines[first..]
     }
 
-    fn add_block(&mut self, routine: &mut Routine, block: &[Instruction], mnemonics: &Mnemonics) {
+    fn add_pair(&mut self, first: &Instruction, second: &Instruction) {
+        let (followers, second) = (&mut self.followers[usize::from(first.mnemonic)], usize::from(second.mnemonic));
+        if followers.len() <= second {
+            followers.resize(second + 1, false);
+        }
+        followers[second] = true;
+    }
+
+    fn add_block(&mut self, block: &[Instruction], mnemonics: &Mnemonics) {
         let (mut shape, mut constants, mut operands) = (0, 0, 0);
         for instruction in block {
             shape = mix(shape, mnemonics.names[usize::from(instruction.mnemonic)].1);
             constants = mix(constants, instruction.constants.into());
             operands = mix(operands, instruction.operands.into());
         }
-        self.blocks.insert(shape);
-        self.exact_blocks.insert(mix(mix(shape, constants), operands));
+        self.blocks.shapes.insert(shape);
+        self.blocks.exact.insert(mix(mix(shape, constants), operands));
         if block.len() >= SHORTEST_LANDMARK {
-            routine.landmarks.push(mix(shape, constants) as u32);
+            self.draft.landmarks.push(mix(shape, constants) as u32);
         }
-        routine.hash = mix(routine.hash, shape);
-        routine.add_block(block);
+        self.draft.hash = mix(self.draft.hash, shape);
+        self.draft.add_block(block);
     }
 
-    /// Adds the views of the code, and a function for each routine, without its name and what it uses. The routines must be
-    /// in order of address.
-    pub fn describe(&self, features: &mut Features, mnemonics: &Mnemonics) {
-        if self.routines.is_empty() {
-            return;
+    /// The routines in order of address, one at each.
+    pub fn sorted_routines(&mut self) -> &mut [Routine] {
+        if !self.routines.is_sorted_by_key(|routine| routine.address) {
+            self.routines.sort_by_cached_key(|routine| routine.address);
         }
-        let first: FxHashMap<u64, u64> = self.routines.iter().rev().map(|it| (it.hash, it.address)).collect();
-        let at: FxHashMap<u64, u64> = self.routines.iter().map(|it| (it.address, first[&it.hash])).collect();
-        let function = |routine: &Routine| {
-            let landmarks = routine.landmarks.iter().copied().filter(|mark| self.landmarks[mark].is_some());
+        self.routines.dedup_by_key(|routine| routine.address);
+        &mut self.routines
+    }
+
+    /// Adds the views of control flow and of functions, and a function for each routine, without its name and what it uses.
+    /// The routines must be in order of address.
+    pub fn describe(self, features: &mut Features, mnemonics: &Mnemonics) -> (Vec<Routine>, BlockHashes) {
+        let Self { mut routines, followers, blocks, claims, .. } = self;
+        if routines.is_empty() {
+            return (routines, blocks);
+        }
+        routines.shrink_to_fit();
+        let shared = shared_landmarks(claims);
+        let first: FxHashMap<u64, u64> = routines.iter().rev().map(|it| (it.hash, it.address)).collect();
+        let at: FxHashMap<u64, u64> = routines.iter().map(|it| (it.address, first[&it.hash])).collect();
+        let function = |routine: &mut Routine| {
+            let possible = std::mem::take(&mut routine.landmarks);
+            let landmarks = possible.iter().copied().filter(|mark| !shared.contains(mark));
             let callees = routine.targets.iter().filter_map(|target| at.get(target).copied());
             Function {
                 attribute: Kind::Function.hashed(routine.hash),
                 address: routine.address,
                 size: routine.size,
-                landmarks: landmarks.sorted_unstable().dedup().take(Function::LANDMARKS).collect(),
+                landmarks: landmarks.take(Function::LANDMARKS).collect(),
                 callees: callees.sorted_unstable().dedup().collect(),
                 constants: routine.constants.iter().copied().sorted_unstable().collect(),
                 ..Function::default()
             }
         };
-        features.functions = self.routines.iter().map(function).collect();
+        features.functions = routines.iter_mut().map(function).collect();
 
-        let name = |index: u16| mnemonics.name(index);
-        let pairs = self
-            .pairs
-            .iter()
-            .map(|&(first, second)| format!("{}:{}>{}", Kind::Flow.prefix(), name(first), name(second)));
-        // Numbers sort faster than their text.
-        let blocks = self.blocks.iter().sorted_unstable().map(|&hash| Kind::Block.hashed(hash));
-        let exact_blocks = self.exact_blocks.iter().sorted_unstable().map(|&hash| Kind::ExactBlock.hashed(hash));
+        let name = |index: usize| mnemonics.name(index as u16);
+        let pairs = followers.iter().enumerate().flat_map(|(first, followers)| {
+            let followers = followers.iter().positions(|&follows| follows);
+            followers.map(move |second| [Kind::Flow.prefix(), ":", name(first), ">", name(second)].concat())
+        });
         features.views.insert(View::ControlFlow, pairs.collect());
-        features.views.insert(View::Blocks, blocks.chain(exact_blocks).collect());
-        features.views.insert(View::Functions, first.keys().map(|&hash| Kind::Function.hashed(hash)).collect());
+        let shapes = first.keys().sorted_unstable().map(|&hash| Kind::Function.hashed(hash));
+        features.views.insert(View::Functions, shapes.collect());
+        (routines, blocks)
     }
+}
+
+/// The landmarks that functions of several shapes have, and that so tell none.
+fn shared_landmarks(mut claims: Vec<Claim>) -> FxHashSet<u32> {
+    claims.sort_unstable();
+    let groups = claims.chunk_by(|one, next| one.landmark == next.landmark);
+    groups.filter(|group| group.first() != group.last()).map(|group| group[0].landmark).collect()
 }

@@ -104,7 +104,7 @@ mod steps {
 /// Whether an unrelated function is unlikely to have its shape.
 fn has_distinct_shape(function: &Function, routine: &Routine) -> bool {
     let only_calls =
-        routine.blocks.len() == 1 && routine.instructions <= LONGEST_PLAIN_CALL && routine.targets.len() == 1;
+        routine.block_count == 1 && routine.instructions <= LONGEST_PLAIN_CALL && routine.targets.len() == 1;
     function.size >= DISTINCT_BYTES && !only_calls
 }
 
@@ -225,7 +225,7 @@ impl Runtimes {
     /// Whether the runtimes lack at least half of the strings that a function uses.
     pub fn lack_strings_of(&self, function: &Function) -> bool {
         // Tables of masks look like runs of a few letters, and MSVC's empty tables lie right after the path of the PDB.
-        let is_text = |text: &str| text.bytes().unique().nth(FEWEST_LETTERS - 1).is_some() && !text.ends_with(".pdb");
+        let is_text = |text: &str| has_many_letters(text) && !text.ends_with(".pdb");
         let texts = function.strings().filter(|string| is_text(value_of(string)));
         let (had, lacking): (Vec<_>, Vec<_>) = texts.partition(|string| self.having(string).is_some());
         !lacking.is_empty() && lacking.len() >= had.len()
@@ -260,6 +260,12 @@ fn matching(container: Container, features: &Features) -> Vec<&'static Runtime> 
         }
     }
     present
+}
+
+fn has_many_letters(text: &str) -> bool {
+    let mut is_seen = [false; 256];
+    let mut letters = text.bytes().filter(|&byte| !std::mem::replace(&mut is_seen[usize::from(byte)], true));
+    letters.nth(FEWEST_LETTERS - 1).is_some()
 }
 
 pub(crate) fn is_distinct_string(attribute: &str) -> bool {

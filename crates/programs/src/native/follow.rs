@@ -6,7 +6,8 @@ mod state;
 mod step;
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    cmp::Reverse,
+    collections::{BTreeMap, BinaryHeap},
     ops::Range,
 };
 
@@ -43,13 +44,18 @@ pub struct Follower<'a> {
     pub forwarders: FxHashMap<u64, Request>,
 }
 
-#[derive(Clone)]
 struct Block {
     instructions: Range<usize>,
+    /// The index of the instruction that its last jumps to.
+    jump: Option<usize>,
     /// What is known at its start, once it has been reached.
     entry: Option<State>,
+    /// Whether it has yet to be gone through with that entry.
+    is_waiting: bool,
     /// Whether its entry is final.
     is_settled: bool,
+    /// Whether going through it has shown something to write down. In x86 code, few blocks do.
+    is_telling: bool,
 }
 
 impl<'a> Follower<'a> {
@@ -64,9 +70,9 @@ impl<'a> Follower<'a> {
         for (code, effects) in code.chunks_mut(LONGEST_PIECE).zip(effects.chunks(LONGEST_PIECE)) {
             let mut blocks = blocks(code);
             self.settle(&mut blocks, code, effects, entry);
-            for block in blocks {
+            for block in blocks.iter().filter(|block| block.is_telling) {
                 let mut state = block.entry.unwrap_or(State::UNKNOWN);
-                for index in block.instructions {
+                for index in block.instructions.clone() {
                     forwarded = forwarded.or(self.annotate(code, effects, index, &mut state));
                 }
             }
@@ -118,19 +124,28 @@ impl<'a> Follower<'a> {
         switches: &mut BTreeMap<usize, State>,
     ) {
         blocks[first].entry = Some(state);
-        let (mut waiting, mut reached) = (BTreeSet::from([first]), Vec::new());
-        while let Some(number) = waiting.pop_first() {
-            let Block { instructions, entry: Some(mut state), .. } = blocks[number].clone() else { continue };
+        let (mut waiting, mut reached) = (BinaryHeap::from([Reverse(first)]), Vec::new());
+        while let Some(Reverse(number)) = waiting.pop() {
+            let block = &mut blocks[number];
+            let (instructions, jump) = (block.instructions.clone(), block.jump);
+            let Some(mut state) = block.entry else { continue };
+            block.is_waiting = false;
             for index in instructions.clone() {
-                self.step(index).apply(&effects[index], &mut state);
+                let has_request = self.request(&code[index], &effects[index], &state).is_some();
+                let Outcome { mention, destination, .. } = self.step(index).apply(&effects[index], &mut state);
+                block.is_telling |= has_request || mention.is_some() || destination.is_some();
             }
             let last = &code[instructions.end - 1];
             if is_computed_jump(last, &effects[instructions.end - 1]) {
                 switches.insert(number, state);
             }
             let next = Some(number + 1).filter(|&next| last.flow != Flow::Leave && next < blocks.len());
-            let jumped = jump_within(code, last).map(|to| blocks.partition_point(|block| block.instructions.end <= to));
-            waiting.extend(next.into_iter().chain(jumped).filter(|&to| blocks[to].enter(&state)));
+            let jumped = jump.map(|to| blocks.partition_point(|block| block.instructions.end <= to));
+            for to in [next, jumped].into_iter().flatten() {
+                if blocks[to].enter(&state) && !std::mem::replace(&mut blocks[to].is_waiting, true) {
+                    waiting.push(Reverse(to));
+                }
+            }
             reached.push(number);
         }
         reached.into_iter().for_each(|number| blocks[number].is_settled = true);
@@ -145,9 +160,7 @@ impl<'a> Follower<'a> {
         state: &mut State,
     ) -> Option<Request> {
         let (effect, image) = (&effects[index], self.memory.image);
-        let may_request =
-            self.abi.is_some() && (code[index].flow != Flow::Next || matches!(effect.action, Action::SystemCall(_)));
-        let request = may_request.then(|| self.request(&code[index], effect, state)).flatten();
+        let request = self.request(&code[index], effect, state);
         let Outcome { mention, parts, destination, .. } = self.step(index).apply(effect, state);
         if let Some(mention) = mention {
             for part in parts.into_iter().flatten() {
@@ -183,7 +196,13 @@ impl<'a> Follower<'a> {
     }
 
     /// The system call that an instruction makes, itself or through a forwarder.
+    #[inline]
     fn request(&self, instruction: &Instruction, effect: &Effect, state: &State) -> Option<Request> {
+        let may_request = instruction.flow != Flow::Next || matches!(effect.action, Action::SystemCall(_));
+        if self.abi.is_some() && may_request { self.requested(instruction, effect, state) } else { None }
+    }
+
+    fn requested(&self, instruction: &Instruction, effect: &Effect, state: &State) -> Option<Request> {
         let Convention { system_call_number, system_call_argument, .. } = *self.convention;
         if let Action::SystemCall(stated) = effect.action {
             let stated = stated.map(|number| Value::constant(number.into()));
@@ -252,14 +271,23 @@ pub fn jump_within(code: &[Instruction], jump: &Instruction) -> Option<usize> {
 fn blocks(code: &[Instruction]) -> Vec<Block> {
     let mut is_leader = vec![false; code.len() + 1];
     (is_leader[0], is_leader[code.len()]) = (true, true);
+    let mut jumps = Vec::new();
     for (index, instruction) in code.iter().enumerate() {
         is_leader[index + 1] |= matches!(instruction.flow, Flow::Branch | Flow::Leave);
         if let Some(to) = jump_within(code, instruction) {
             is_leader[to] = true;
+            jumps.push((index, to));
         }
     }
-    let bounds = is_leader.into_iter().positions(|is_leader| is_leader).tuple_windows();
-    bounds.map(|(start, end)| Block { instructions: start..end, entry: None, is_settled: false }).collect()
+    // Blocks are large, so their list must not grow.
+    let bounds = is_leader.into_iter().positions(|is_leader| is_leader).collect_vec();
+    let mut jumps = jumps.into_iter().peekable();
+    let block = |&[start, end]: &[usize; 2]| {
+        let last_jump = jumps.peeking_take_while(|&(from, _)| from < end).last();
+        let jump = last_jump.filter(|&(from, _)| from + 1 == end).map(|(_, to)| to);
+        Block { instructions: start..end, jump, entry: None, is_waiting: false, is_settled: false, is_telling: false }
+    };
+    bounds.array_windows().map(block).collect()
 }
 
 /// Takes out of an instruction's hashes a constant that is part of an address or of a longer number.

@@ -80,7 +80,7 @@ impl Secrets {
 
         // What one function decodes or resolves into the program's data, others use from there.
         for (user, routine) in routines.iter().enumerate().filter(|_| !kept.is_empty()) {
-            for reference in &routine.references {
+            for reference in routine.references() {
                 if let Referent::Data(address) | Referent::Callee(address) = reference.to
                     && let Some(&(index, _)) = kept.get(&address).filter(|(_, keeper)| *keeper != Some(user))
                 {

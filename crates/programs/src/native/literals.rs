@@ -71,8 +71,8 @@ impl Literals {
         let starts: FxHashSet<u64> = chain!(headers.iter().map(|it| it.start), taken.clone(), accessed).collect();
         let is_bound = |end: u64| starts.contains(&end) || !memory.at(end).first().is_some_and(|&byte| is_text(byte));
 
-        let lengths = routines.iter().flat_map(|routine| &routine.lengths);
-        let in_code = lengths.filter_map(|&(start, length)| text_at(memory, start, length));
+        let lengths = routines.iter().flat_map(|routine| routine.lengths.iter());
+        let in_code = lengths.filter_map(|(start, length)| text_at(memory, start, length));
         // Something refers to each of Go's literals, so each ends at a bound. Rust keeps some that nothing refers to.
         let must_be_bound = go.is_some() && !routines.is_empty();
         let mut claims = chain!(

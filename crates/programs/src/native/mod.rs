@@ -2,6 +2,7 @@
 
 mod callees;
 pub mod code;
+mod compact;
 mod extent;
 pub mod fingerprints;
 mod follow;
@@ -10,6 +11,7 @@ pub mod hidden;
 pub mod literals;
 pub mod machine;
 pub mod origins;
+mod positions;
 mod routine;
 pub mod rust;
 pub mod source_calls;
@@ -23,7 +25,7 @@ use itertools::Itertools;
 use stemma_evidence::{Features, View};
 
 use self::{
-    code::{Code, Routine},
+    code::{BlockHashes, Routine},
     go::Go,
     hidden::Secrets,
     literals::Literals,
@@ -32,7 +34,10 @@ use self::{
     source_calls::SourceCalls,
     strings::Strings,
 };
-use crate::image::{Image, Role, memory::Memory};
+use crate::{
+    image::{Image, Role, memory::Memory},
+    progress::{Report, Stage},
+};
 
 /// A longer name is left mangled: templates can make it grow without bound.
 const LONGEST_DEMANGLED: usize = 1024;
@@ -49,10 +54,11 @@ pub struct Remains {
     pub secrets: Secrets,
     /// One for each function.
     pub routines: Vec<Routine>,
+    pub blocks: BlockHashes,
 }
 
-/// Adds the views of the code and of the strings.
-pub fn describe(image: &mut Image, features: &mut Features) -> Remains {
+/// Adds the views of the code and of the strings, apart from that of blocks.
+pub fn describe(image: &mut Image, features: &mut Features, report: Report) -> Remains {
     let go = Go::find(&Memory::of(image));
     for (address, name) in go.iter().flat_map(|go| &go.functions) {
         image.add_function(*address, None);
@@ -61,29 +67,36 @@ pub fn describe(image: &mut Image, features: &mut Features) -> Remains {
     image.ends.extend(go.iter().flat_map(|go| &go.functions).map(|(address, _)| *address).tuple_windows::<(_, _)>());
     let memory = Memory::of(image);
 
-    let code = if image.lacks_most(Role::Code) { Code::default() } else { sweep::describe(&memory, features) };
+    let (routines, blocks) = if image.lacks_most(Role::Code) {
+        Default::default()
+    } else {
+        sweep::describe(&memory, features, Stage::sweep(report))
+    };
+    let size = features.functions.iter().map(|function| u64::from(function.size)).sum();
+    let mut progress = Stage::searches(report).of(size);
     for function in &mut features.functions {
         function.name = image.names.get(&function.address).map(|name| demangled(name));
     }
-    let rust = Rust::find(&memory, &code.routines);
+    let rust = Rust::find(&memory, &routines);
     let has_literals = go.is_some() || rust.is_some();
-    let strings = Strings::find(image, has_literals.then(|| Literals::find(&memory, &code.routines, go.as_ref())));
+    let strings = Strings::find(image, has_literals.then(|| Literals::find(&memory, &routines, go.as_ref())));
     strings.iter().for_each(|strings| strings.describe(features));
     let (has_strings, strings) = (strings.is_some(), strings.unwrap_or_default());
-    let arguments = uses::describe(&memory, &code, &strings, &mut features.functions);
-    if has_strings && !code.routines.is_empty() {
+    let arguments = uses::describe(&memory, &routines, &strings, &mut features.functions);
+    if has_strings && !routines.is_empty() {
         features.views.insert(View::Arguments, arguments);
     }
-    Program { image, routines: &code.routines, strings: &strings, go: go.as_ref(), rust: rust.as_ref() }
-        .describe(features);
+    progress.advance(size / 3);
+    Program { image, routines: &routines, strings: &strings, go: go.as_ref(), rust: rust.as_ref() }.describe(features);
+    progress.advance(size / 3);
 
-    let secrets = Secrets::find(&memory, &code.routines, features);
+    let secrets = Secrets::find(&memory, &routines, features);
 
     go.iter().for_each(|go| go.describe(&mut image.build));
     rust.iter().for_each(|rust| rust.describe(&mut image.build));
-    let rust_calls = || rust.map(|rust| rust.calls(&code.routines, &features.functions));
+    let rust_calls = || rust.map(|rust| rust.calls(&routines, &features.functions));
     let source_calls = go.map(|go| go.calls).or_else(rust_calls).unwrap_or_default();
-    Remains { has_literals, strings, source_calls, secrets, routines: code.routines }
+    Remains { has_literals, strings, source_calls, secrets, routines, blocks }
 }
 
 fn demangled(symbol: &str) -> String {

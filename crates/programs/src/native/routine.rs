@@ -1,23 +1,16 @@
 //! What the instructions of one function add up to.
 
+mod draft;
+
 use std::ops::Range;
 
-use petgraph::{algo::toposort, graphmap::DiGraphMap};
-use rustc_hash::FxBuildHasher;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-use super::{
-    code::{Flow, Instruction, Mention},
-    machine::operation::Signs,
-    syscalls::SystemCall,
-};
+use super::{compact::Compact, machine::operation::Signs, syscalls::SystemCall};
 
-/// A function keeps no more constants than its first this many.
-const MOST_CONSTANTS: usize = 64;
-/// Code that sets up more strings or numbers than this before a call is filling a table.
-const MOST_ARGUMENTS: usize = 4;
-
-/// The lowest 32 bits of a hash are seldom those of a small number, with or without a sign.
-const LONG_NUMBERS: Range<u32> = 0x1_0000..0xffff_0000;
+pub(super) use self::draft::Draft;
 
 /// A basic block of machine code.
 pub struct Block {
@@ -28,8 +21,17 @@ pub struct Block {
     pub goes_on: bool,
 }
 
+/// A [`Block`] by its distances from the address of its function.
+#[derive(Serialize, Deserialize)]
+struct StoredBlock {
+    start: i64,
+    size: u64,
+    target: Option<i64>,
+    goes_on: bool,
+}
+
 /// What an instruction refers to.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Referent {
     /// What lies at this address.
     Data(u64),
@@ -45,41 +47,72 @@ pub struct Reference {
     pub to: Referent,
 }
 
+/// What the instruction at an address refers to, among the references of its function.
+pub fn referents_at(references: &[Reference], at: u64) -> impl Iterator<Item = Referent> {
+    let from = &references[references.partition_point(|reference| reference.at < at)..];
+    from.iter().take_while(move |reference| reference.at == at).map(|reference| reference.to)
+}
+
+/// A [`Reference`] by its distance from the address of its function.
+#[derive(Serialize, Deserialize)]
+struct StoredReference {
+    at: i64,
+    to: Referent,
+}
+
 /// A function whose addresses have not been followed to strings yet.
-#[derive(Default)]
 pub struct Routine {
     pub address: u64,
     /// The stretches of code that it is made of. Most have one.
-    pub fragments: Vec<Range<u64>>,
+    pub fragments: Box<[Range<u64>]>,
     pub is_thumb: bool,
-    /// In order of address.
-    pub blocks: Vec<Block>,
-    /// In order of address.
-    pub references: Vec<Reference>,
+    blocks: Compact<StoredBlock>,
+    references: Compact<StoredReference>,
+    pub block_count: u32,
     pub instructions: u32,
     pub(super) size: u32,
     pub(super) hash: u64,
-    pub(super) landmarks: Vec<u32>,
-    pub(super) constants: Vec<u64>,
+    /// In rising order. They pass to its function.
+    pub(super) landmarks: Box<[u32]>,
+    pub(super) constants: Box<[u64]>,
     /// The numbers that are long enough to be hashes, each after the address of its instruction.
-    pub(super) long_numbers: Vec<(u64, u64)>,
+    pub(super) long_numbers: Box<[(u64, u64)]>,
     pub(super) signs: Signs,
     /// Where it calls, or jumps out to. A thunk is listed, and so is the function that it leads to.
     pub targets: Vec<u64>,
     /// The addresses that it takes.
-    pub taken: Vec<u64>,
+    pub taken: Box<[u64]>,
     /// The addresses that it reads or writes at, and the slots of the imports that it calls.
     pub accessed: Vec<u64>,
     /// For each call that has both, the addresses and the numbers that are set up for it.
-    pub calls: Vec<[Vec<u64>; 2]>,
+    pub calls: Compact<[Vec<u64>; 2]>,
     /// Addresses that it takes, each with a number that may be the length of a string there.
-    pub lengths: Vec<(u64, u64)>,
+    pub lengths: Compact<(u64, u64)>,
     /// The system call that a call to it amounts to.
     pub wraps: Option<SystemCall>,
 }
 
-fn extent(code: &[Instruction]) -> Option<Range<u64>> {
-    Some(code.first()?.address..code.last()?.end())
+fn distance(from: u64, to: u64) -> i64 {
+    to.wrapping_sub(from).cast_signed()
+}
+
+fn stored_blocks(address: u64, blocks: &[Block]) -> Compact<StoredBlock> {
+    Compact::new(blocks.iter().map(|block| StoredBlock {
+        start: distance(address, block.addresses.start),
+        size: block.addresses.end.wrapping_sub(block.addresses.start),
+        target: block.target.map(|target| distance(address, target)),
+        goes_on: block.goes_on,
+    }))
+}
+
+fn stored_references(address: u64, references: &[Reference]) -> Compact<StoredReference> {
+    Compact::new(references.iter().map(|&Reference { at, to }| StoredReference { at: distance(address, at), to }))
+}
+
+/// Whether an address lies in one of some stretches, which are in order.
+fn is_within(fragments: &[Range<u64>], address: u64) -> bool {
+    let before = &fragments[..fragments.partition_point(|fragment| fragment.start <= address)];
+    before.last().is_some_and(|fragment| fragment.contains(&address))
 }
 
 impl Routine {
@@ -88,91 +121,76 @@ impl Routine {
         all.binary_search_by_key(&address, |routine| routine.address).ok()
     }
 
-    pub(super) fn at<'a>(address: u64, fragments: impl Iterator<Item = &'a [Instruction]>) -> Self {
-        Self { address, fragments: fragments.filter_map(extent).collect(), ..Self::default() }
+    /// The same for every address, which is quicker where every call is looked up.
+    pub fn positions(all: &[Self]) -> FxHashMap<u64, usize> {
+        all.iter().enumerate().map(|(index, routine)| (routine.address, index)).collect()
     }
 
     pub fn contains(&self, address: u64) -> bool {
-        let before = &self.fragments[..self.fragments.partition_point(|fragment| fragment.start <= address)];
-        before.last().is_some_and(|fragment| fragment.contains(&address))
+        is_within(&self.fragments, address)
+    }
+
+    /// In order of address.
+    pub fn blocks(&self) -> Vec<Block> {
+        let mut blocks = Vec::with_capacity(self.block_count as usize);
+        blocks.extend(self.blocks.iter().map(|StoredBlock { start, size, target, goes_on }| {
+            let start = self.address.wrapping_add_signed(start);
+            let target = target.map(|target| self.address.wrapping_add_signed(target));
+            Block { addresses: start..start.wrapping_add(size), target, goes_on }
+        }));
+        blocks
+    }
+
+    /// In order of address.
+    pub fn references(&self) -> impl Iterator<Item = Reference> {
+        self.references.iter().map(|it| Reference { at: self.address.wrapping_add_signed(it.at), to: it.to })
+    }
+
+    pub(super) fn set_references(&mut self, references: &[Reference]) {
+        self.references = stored_references(self.address, references);
     }
 
     /// Those that it makes itself, or through a function that is given their number.
     pub fn system_calls(&self) -> impl Iterator<Item = SystemCall> {
-        self.references.iter().filter_map(|reference| match reference.to {
-            Referent::SystemCall(call) => Some(call),
-            _ => None,
-        })
+        self.references().filter_map(|reference| reference.to.system_call())
     }
 
-    /// What the instructions in a range refer to.
-    pub fn references_in(&self, addresses: Range<u64>) -> impl Iterator<Item = Referent> {
-        let from = &self.references[self.references.partition_point(|reference| reference.at < addresses.start)..];
-        from.iter().take_while(move |reference| reference.at < addresses.end).map(|reference| reference.to)
-    }
-
-    /// Whether two or more blocks form a cycle. A jump back alone does not tell, as cold code jumps back to an
+    /// Whether two or more of its `blocks` form a cycle. A jump back alone does not tell, as cold code jumps back to an
     /// epilogue.
-    pub fn has_loop(&self) -> bool {
-        if !self.blocks.iter().any(|block| block.target.is_some_and(|target| target < block.addresses.start)) {
+    pub fn has_loop(&self, blocks: &[Block]) -> bool {
+        let jumps_back = |block: &Block| block.target.is_some_and(|to| to < block.addresses.start && self.contains(to));
+        if !blocks.iter().any(jumps_back) {
             return false;
         }
-        let index = |address: u64| self.blocks.partition_point(|block| block.addresses.start < address);
-        let edges = self.blocks.iter().enumerate().flat_map(|(from, block)| {
-            let successors = block.target.into_iter().chain(block.goes_on.then_some(block.addresses.end));
-            successors.filter(|&to| self.contains(to)).map(move |to| (from, index(to)))
+        let successors = blocks.iter().enumerate().map(|(from, block)| {
+            let jumped = block.target.filter(|&to| self.contains(to));
+            let jumped = jumped.map(|to| blocks.partition_point(|block| block.addresses.start < to));
+            let next = (block.goes_on && self.contains(block.addresses.end)).then_some(from + 1);
+            [jumped, next].map(|to| to.filter(|&to| to != from && to < blocks.len()))
         });
-        // Unlike petgraph's test for cycles, its sort does not recurse.
-        toposort(&DiGraphMap::<_, (), FxBuildHasher>::from_edges(edges.filter(|(from, to)| from != to)), None).is_err()
+        has_cycle(&successors.collect_vec())
     }
+}
 
-    pub(super) fn add_block(&mut self, block: &[Instruction]) {
-        self.blocks.extend(extent(block).zip(block.last()).map(|(addresses, last)| Block {
-            addresses,
-            target: last.target.filter(|_| last.flow != Flow::Call),
-            goes_on: last.flow != Flow::Leave,
-        }));
-        block.split_inclusive(|instruction| instruction.flow == Flow::Call).for_each(|call| self.note(call));
+impl Referent {
+    pub fn system_call(self) -> Option<SystemCall> {
+        if let Self::SystemCall(call) = self { Some(call) } else { None }
     }
+}
 
-    /// Takes in the instructions of a block up to and including a call.
-    fn note(&mut self, code: &[Instruction]) {
-        self.lengths.extend(super::literals::possible_lengths(code));
-        let (start, mut numbers) = (self.taken.len(), Vec::new());
-        for instruction in code {
-            self.size = self.size.saturating_add(instruction.length.into());
-            self.instructions = self.instructions.saturating_add(1);
-            self.note_references(instruction);
-            self.signs.add(instruction.sign);
-            if let Some(value @ 2..) = instruction.mention.number() {
-                if self.constants.len() < MOST_CONSTANTS && !self.constants.contains(&value) {
-                    self.constants.push(value);
-                }
-                self.long_numbers
-                    .extend(LONG_NUMBERS.contains(&(value as u32)).then_some((instruction.address, value)));
-                numbers.extend((instruction.mention == Mention::Argument(value)).then_some(value));
+/// Takes away the nodes that nothing leads to, until only cycles are left (Kahn's algorithm). Building a graph of
+/// petgraph's for each function takes many times as long.
+fn has_cycle(successors: &[[Option<usize>; 2]]) -> bool {
+    let mut ways_in = vec![0_u32; successors.len()];
+    successors.iter().flatten().flatten().for_each(|&to| ways_in[to] += 1);
+    let mut free = ways_in.iter().positions(|&ways| ways == 0).collect_vec();
+    while let Some(node) = free.pop() {
+        for to in successors[node].into_iter().flatten() {
+            ways_in[to] -= 1;
+            if ways_in[to] == 0 {
+                free.push(to);
             }
         }
-        if [self.taken.len() - start, numbers.len()].iter().all(|count| (1..=MOST_ARGUMENTS).contains(count)) {
-            self.calls.push([self.taken[start..].to_vec(), numbers]);
-        }
     }
-
-    fn note_references(&mut self, instruction: &Instruction) {
-        let Instruction { address: at, flow, target, mention, .. } = *instruction;
-        match mention {
-            Mention::Address(address) => self.taken.push(address),
-            Mention::Access(address) => self.accessed.push(address),
-            _ => {}
-        }
-        let mentioned = match mention {
-            Mention::Access(slot) if flow != Flow::Next && target.is_none() => Some(Referent::Callee(slot)),
-            Mention::SystemCall(call) => Some(Referent::SystemCall(call)),
-            _ => mention.address().map(Referent::Data),
-        };
-        let called = target.filter(|&target| flow == Flow::Call || !self.contains(target));
-        self.targets.extend(called.filter(|&target| !self.contains(target)));
-        self.references
-            .extend(mentioned.into_iter().chain(called.map(Referent::Callee)).map(|to| Reference { at, to }));
-    }
+    ways_in.iter().any(|&ways| ways > 0)
 }

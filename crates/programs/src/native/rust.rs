@@ -146,7 +146,7 @@ impl Rust {
             apis.retain(|_, api| *api != WRITE_TO_ANY);
         }
         let callers = routines.iter().zip(standard).filter(|(_, is_standard)| !is_standard);
-        let sites = callers.flat_map(|(routine, _)| &routine.references).filter_map(|reference| match reference.to {
+        let sites = callers.flat_map(|(routine, _)| routine.references()).filter_map(|reference| match reference.to {
             Referent::Callee(callee) => Some((reference.at, *apis.get(&callee)?)),
             _ => None,
         });

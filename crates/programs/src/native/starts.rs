@@ -16,6 +16,7 @@ use super::{
         effect::{Action, Convention, Hint},
         x86::ALIGNMENT,
     },
+    positions::Positions,
 };
 use crate::image::{Image, memory::Memory};
 
@@ -50,7 +51,7 @@ pub struct Starts(BTreeMap<usize, u64>);
 impl Starts {
     /// Adds those that the file's tables, a call or the decoder show. `known` are the addresses from the tables.
     pub fn add_stated(&mut self, image: &Image, decoded: &Decoded, stretch: &Range<u64>, known: &[u64]) {
-        let code = &decoded.instructions;
+        let (code, positions) = (&decoded.instructions, Positions::of(&decoded.instructions));
         let hinted = decoded.effects.iter().positions(|effect| effect.hint == Hint::Start);
         for index in hinted.chain((!code.is_empty()).then_some(0)) {
             self.0.entry(index).or_insert(code[index].address);
@@ -65,10 +66,10 @@ impl Starts {
         };
         let listed = known.iter().map(|&address| (address, is_entry(address)));
         for (address, is_entry) in listed.chain(called.map(|address| (address, true))) {
-            let index = code.partition_point(|it| it.address < address);
-            let Some(first) = code.get(index).filter(|_| stretch.contains(&address)) else {
+            let Some(index) = stretch.contains(&address).then(|| positions.first_from(address)).flatten() else {
                 continue;
             };
+            let first = &code[index];
             let owner = image.fragments.get(&address).copied().filter(|owner| stretch.contains(owner));
             let is_after_last = index == 0 || code[index - 1].end() <= address;
             if is_entry && is_after_last && first.address - address <= MOST_NOPS {
@@ -203,7 +204,10 @@ impl Finder<'_> {
     /// The candidates that no jump within a function crosses or leads to.
     fn uncrossed(&self, mut candidates: Vec<usize>, span: Range<usize>, objects: &[u64]) -> Vec<usize> {
         let code = &self.decoded.instructions;
-        let edges = span.clone().filter_map(|from| Some(Edge { from, to: jump_within(code, &code[from])? }));
+        // A target in the padding before the span means its first instruction, so the search starts before that.
+        let before = span.start.saturating_sub(1);
+        let edge = |from: usize| Some(Edge { from, to: before + jump_within(&code[before..span.end], &code[from])? });
+        let edges = span.clone().filter_map(edge);
         // A jump that always happens may be the call at the end of a function, and so may one back to the first.
         let (may_be_calls, mut inner): (Vec<_>, Vec<_>) =
             edges.filter(|edge| span.contains(&edge.to)).partition(|edge| code[edge.from].flow == Flow::Leave);

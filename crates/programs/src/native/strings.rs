@@ -6,7 +6,10 @@ use itertools::{Itertools, chain};
 use stemma_evidence::{Features, View, vocabulary::Kind};
 
 use super::literals::Literals;
-use crate::image::{Image, Region, Role};
+use crate::{
+    image::{Image, Region, Role},
+    runs,
+};
 
 /// The shortest string that counts, if a zero ends it or its length is known.
 pub const SHORTEST: usize = 5;
@@ -95,11 +98,8 @@ impl Strings {
 
     pub fn describe(&self, features: &mut Features) {
         let all = || self.mapped.iter().chain(&self.appended);
-        features.overlay_strings = &attributes(self.appended.iter()) - &attributes(self.mapped.iter());
-        features.wide_strings = attributes(all().filter(|literal| literal.is_wide));
-        for narrow in all().filter(|literal| !literal.is_wide) {
-            features.wide_strings.remove(&narrow.attribute);
-        }
+        features.overlay_strings = attributes_only_in(self.appended.iter(), self.mapped.iter());
+        features.wide_strings = attributes_only_in(all().filter(|it| it.is_wide), all().filter(|it| !it.is_wide));
         let capitalised = all().filter(|literal| literal.text.contains(char::is_uppercase));
         features.spellings = capitalised.map(|literal| literal.text.clone()).collect();
         features.views.insert(View::Strings, attributes(all()));
@@ -118,19 +118,21 @@ fn attributes<'a>(literals: impl Iterator<Item = &'a Literal>) -> BTreeSet<Strin
     literals.map(|literal| literal.attribute.clone()).collect()
 }
 
-fn is_printable(byte: u8) -> bool {
-    matches!(byte, b' '..=b'~' | b'\t')
+fn attributes_only_in<'a>(
+    literals: impl Iterator<Item = &'a Literal>,
+    others: impl Iterator<Item = &'a Literal>,
+) -> BTreeSet<String> {
+    let mut attributes = attributes(literals);
+    for other in others {
+        attributes.remove(&other.attribute);
+    }
+    attributes
 }
 
 fn narrow(bytes: &[u8], address: u64, literals: Option<&Literals>, found: &mut Vec<Literal>) {
-    let mut next = 0;
-    for text in bytes.split(|&byte| !is_printable(byte)) {
-        let (start, end) = (next, next + text.len());
-        next = end + 1;
+    for Range { start, end } in runs::narrow(bytes, SHORTEST) {
+        let text = &bytes[start..end];
         let Some(place) = address.checked_add(end as u64).map(|end| end - text.len() as u64..end) else { return };
-        if text.len() < SHORTEST {
-            continue;
-        }
         let is_ended = matches!(bytes.get(end), Some(0 | b'\n' | b'\r'));
         let Some(literals) = literals else {
             if is_ended || text.len() >= SHORTEST_UNENDED {
@@ -155,14 +157,8 @@ fn narrow(bytes: &[u8], address: u64, literals: Option<&Literals>, found: &mut V
 }
 
 fn wide(bytes: &[u8], address: u64, found: &mut Vec<Literal>) {
-    for start in 0..bytes.len().min(2) {
-        let mut address = address.saturating_add(start as u64);
-        for run in bytes[start..].as_chunks::<2>().0.split(|&[low, high]| high != 0 || !is_printable(low)) {
-            if run.len() >= SHORTEST {
-                keep(&run.iter().map(|unit| unit[0]).collect_vec(), address, true, found);
-            }
-            address = address.saturating_add(2 * run.len() as u64 + 2);
-        }
+    for (offset, text) in runs::wide(bytes, SHORTEST) {
+        keep(&text, address.saturating_add(offset as u64), true, found);
     }
 }
 

@@ -8,13 +8,16 @@ use stemma_evidence::{Features, vocabulary::value_of};
 
 use super::{
     callees::{self, Stubs},
-    code::{Code, Flow, Fragment, Instruction, Routine},
+    code::{BlockHashes, Code, Flow, Fragment, Instruction, Routine},
     extent,
     follow::Follower,
     machine::{self, Decoded, Decoder, Mode, effect::Convention},
     starts::{Finder, Starts},
 };
-use crate::image::{Role, memory::Memory};
+use crate::{
+    image::{Role, memory::Memory},
+    progress::Stage,
+};
 
 /// Code is swept in stretches of at most this many bytes, so that memory does not grow with the file.
 const STRETCH: u64 = 8 << 20;
@@ -30,10 +33,11 @@ pub struct Sweep<'a> {
     syscall_slots: FxHashSet<u64>,
 }
 
-/// Finds all the functions of a program, and adds them and the views of their code.
-pub fn describe(memory: &Memory, features: &mut Features) -> Code {
-    let (image, mut code) = (memory.image, Code::default());
-    let Some(mut sweep) = Sweep::new(memory) else { return code };
+/// Finds all the functions of a program, and adds them and the views of their code, apart from that of its blocks.
+pub fn describe(memory: &Memory, features: &mut Features, stage: Stage) -> (Vec<Routine>, BlockHashes) {
+    let (image, mut code, mut decoded) = (memory.image, Code::default(), Decoded::default());
+    let Some(mut sweep) = Sweep::new(memory) else { return Default::default() };
+    let mut progress = stage.of(image.regions(Role::Code).map(|region| region.bytes.len() as u64).sum());
     let mut known = image.functions.clone();
     let pointed = memory.pointers.iter().map(|(_, target)| image.code_address(*target)).sorted_unstable().collect_vec();
     for region in image.regions(Role::Code) {
@@ -42,25 +46,22 @@ pub fn describe(memory: &Memory, features: &mut Features) -> Code {
             let limit = end.min(start.saturating_add(STRETCH));
             let last_function = known.range(start + 1..=limit).next_back().copied().filter(|_| limit < end);
             let stretch = start..last_function.unwrap_or(limit);
-            let (decoded, fragments) =
-                sweep.read(stretch.clone(), &known.range(stretch.clone()).copied().collect_vec(), &pointed);
+            let starts = known.range(stretch.clone()).copied().collect_vec();
+            let fragments = sweep.read(stretch.clone(), &starts, &pointed, &mut decoded);
             let calls = decoded.instructions.iter().filter(|it| it.flow == Flow::Call).filter_map(|it| it.target);
             known.extend(calls.filter(|target| (stretch.end..end).contains(target)));
 
-            let first = code.routines.len();
-            code.add(&decoded.instructions, &fragments, &sweep.decoder.mnemonics);
-            for routine in &mut code.routines[first..] {
+            for routine in code.add(&decoded.instructions, &fragments, &sweep.decoder.mnemonics) {
                 let index = decoded.instructions.partition_point(|it| it.address < routine.address);
                 routine.is_thumb = decoded.effects.get(index).is_some_and(|effect| effect.is_thumb);
             }
+            progress.advance(stretch.end - stretch.start);
             start = stretch.end;
         }
     }
-    code.routines.sort_by_key(|routine| routine.address);
-    code.routines.dedup_by_key(|routine| routine.address);
-    callees::resolve(&mut code.routines, &mut sweep.stubs);
-    code.describe(features, &sweep.decoder.mnemonics);
-    code
+    drop((decoded, known, pointed));
+    callees::resolve(code.sorted_routines(), &mut sweep.stubs);
+    code.describe(features, &sweep.decoder.mnemonics)
 }
 
 impl<'a> Sweep<'a> {
@@ -86,29 +87,30 @@ impl<'a> Sweep<'a> {
         decoded.instructions
     }
 
-    /// The instructions of a stretch, and the functions that they are cut into.
-    fn read(&mut self, stretch: Range<u64>, known: &[u64], pointed: &[u64]) -> (Decoded, Vec<Fragment>) {
-        let (memory, mut decoded) = (self.decoder.memory, Decoded::default());
+    /// Fills `decoded` with the instructions of a stretch, and gives the functions that they are cut into.
+    fn read(&mut self, stretch: Range<u64>, known: &[u64], pointed: &[u64], decoded: &mut Decoded) -> Vec<Fragment> {
+        let memory = self.decoder.memory;
+        decoded.reset(stretch.end - stretch.start);
         for (from, to) in [stretch.start].into_iter().chain(known.iter().copied()).chain([stretch.end]).tuple_windows()
         {
-            self.decoder.decode(from, to - from, &mut decoded);
+            self.decoder.decode(from, to - from, decoded);
         }
         self.note_syscall_imports(&decoded.instructions);
 
         // Starts and constants each tell of the other, so what is cut anew is followed anew.
         let (mut starts, mut followed) = (Starts::default(), FxHashSet::default());
-        starts.add_stated(memory.image, &decoded, &stretch, known);
+        starts.add_stated(memory.image, decoded, &stretch, known);
         let fragments = starts.fragments(decoded.instructions.len());
-        self.follow_new(&mut decoded, &fragments, &mut followed);
+        self.follow_new(decoded, &fragments, &mut followed);
         if let Some(data) = extent::start_of_data(memory, &decoded.instructions, known) {
             decoded.truncate(data);
             starts = Starts::default();
             followed.clear();
         }
-        starts.add_stated(memory.image, &decoded, &stretch, known);
-        Finder { memory, convention: self.convention, decoded: &decoded, pointed }.add_unstated(&mut starts);
+        starts.add_stated(memory.image, decoded, &stretch, known);
+        Finder { memory, convention: self.convention, decoded, pointed }.add_unstated(&mut starts);
         let fragments = starts.fragments(decoded.instructions.len());
-        self.follow_new(&mut decoded, &fragments, &mut followed);
+        self.follow_new(decoded, &fragments, &mut followed);
 
         let mut applied = FxHashSet::default();
         for _ in 0..MOST_FORWARDERS {
@@ -119,9 +121,9 @@ impl<'a> Sweep<'a> {
             }
             let calls_one = |it: &Instruction| it.target.is_some_and(|target| new.contains(&target));
             followed.retain(|span| !decoded.instructions[span.clone()].iter().any(calls_one));
-            self.follow_new(&mut decoded, &fragments, &mut followed);
+            self.follow_new(decoded, &fragments, &mut followed);
         }
-        (decoded, fragments)
+        fragments
     }
 
     fn follow_new(&mut self, decoded: &mut Decoded, fragments: &[Fragment], followed: &mut FxHashSet<Range<usize>>) {

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use stemma_evidence::platform::System;
 
 use crate::image::{Image, Processor};
@@ -23,7 +24,7 @@ pub enum Abi {
 }
 
 /// One of those that tell of a behaviour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SystemCall(u16);
 
 #[derive(Default)]

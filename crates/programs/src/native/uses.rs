@@ -6,7 +6,7 @@ use itertools::{Itertools, izip};
 use stemma_evidence::{Function, vocabulary::Kind};
 
 use super::{
-    code::{Code, Routine},
+    code::Routine,
     strings::{Literal, Strings},
 };
 use crate::image::{MOST_ENTRIES, memory::Memory};
@@ -91,19 +91,24 @@ fn strings_used<'a>(memory: &Memory, routines: &[Routine], strings: &'a Strings)
 }
 
 /// Says what each function uses, and gives the attributes of the view of arguments.
-pub fn describe(memory: &Memory, code: &Code, strings: &Strings, functions: &mut [Function]) -> BTreeSet<String> {
-    let mut arguments = BTreeSet::new();
-    for (routine, function, literals) in izip!(&code.routines, functions, strings_used(memory, &code.routines, strings))
-    {
+pub fn describe(
+    memory: &Memory,
+    routines: &[Routine],
+    strings: &Strings,
+    functions: &mut [Function],
+) -> BTreeSet<String> {
+    let mut arguments = Vec::new();
+    for (routine, function, literals) in izip!(routines, functions, strings_used(memory, routines, strings)) {
         let apis = routine.accessed.iter().filter_map(|slot| memory.image.slots.get(slot));
-        function.uses = apis.chain(literals.iter().map(|literal| &literal.attribute)).cloned().collect();
+        let uses = apis.chain(literals.iter().map(|literal| &literal.attribute));
+        function.uses = uses.sorted_unstable().dedup().cloned().collect();
 
-        for [addresses, numbers] in &routine.calls {
+        for [addresses, numbers] in routine.calls.iter() {
             let texts = addresses.iter().filter_map(|&address| Some(strings.at(address)?.from(address)));
-            arguments.extend(argument_attributes(texts, numbers));
+            arguments.extend(argument_attributes(texts, &numbers));
         }
     }
-    arguments
+    arguments.into_iter().collect()
 }
 
 /// Pairs each number of a call with the one of its strings that is likeliest to be the same on every platform.

@@ -1,6 +1,7 @@
 //! What a function is recognised by. None of it depends on where the linker put things.
 
 use itertools::{Itertools, izip};
+use rustc_hash::FxBuildHasher;
 use stemma_evidence::{Features, Function, View};
 
 use super::{Clue, has_distinct_shape, hash};
@@ -51,22 +52,24 @@ pub fn survey(bytes: &[u8]) -> Result<(Features, Vec<Sketch>), Error> {
     open(bytes, |Opened { mut image, .. }| {
         let mut features = Features::default();
         features.views.extend(image.imports.take_known().map(|imports| (View::Imports, imports)));
-        let remains = native::describe(&mut image, &mut features);
+        let remains = native::describe(&mut image, &mut features, &|_| ());
         for function in &mut features.functions {
             function.name = image.names.get(&function.address).cloned();
         }
         let sketches = all(&remains.routines, &remains.strings, &features.functions);
+        remains.blocks.describe(&mut features);
         (features, sketches)
     })
 }
 
 pub(super) fn all(routines: &[Routine], strings: &Strings, functions: &[Function]) -> Vec<Sketch> {
-    let index = |address: &u64| Routine::position(routines, *address);
+    let positions = Routine::positions(routines);
+    let index = |address: &u64| positions.get(address).copied();
     let sketches = routines.iter().zip(functions).map(|(routine, function)| Sketch {
         keys: Vec::new(),
         clues: clues(routine, function, strings),
-        callees: routine.targets.iter().filter_map(index).unique().collect(),
-        blocks: routine.blocks.len(),
+        callees: routine.targets.iter().filter_map(index).unique_with_hasher(FxBuildHasher).collect(),
+        blocks: routine.block_count as usize,
         size: function.size,
         has_distinct_shape: has_distinct_shape(function, routine),
     });

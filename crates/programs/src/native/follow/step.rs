@@ -42,7 +42,8 @@ struct Total {
 }
 
 impl Step<'_> {
-    /// Changes the state as the instruction does.
+    /// Changes the state as the instruction does. Inlining spares the parts of the outcome that the caller ignores.
+    #[inline(always)]
     pub fn apply(&self, effect: &Effect, state: &mut State) -> Outcome {
         if state.register(self.convention.stack).is_none() {
             state.set(self.convention.stack, Value::Stack(-LOST_STACK * (i32::from(self.index) + 1)));
@@ -60,6 +61,7 @@ impl Step<'_> {
         outcome
     }
 
+    #[inline(always)]
     fn outcome(&self, action: Action, state: &mut State) -> Outcome {
         let setting = |to: Register, value: Option<Value>| Outcome {
             result: value.map(|value| (to, value)),
@@ -102,6 +104,7 @@ impl Step<'_> {
         Value::Number(Number { value: self.memory.image.wrapped(value), is_base, source: Some(self.index) })
     }
 
+    #[inline(always)]
     fn total(&self, sum: Sum, state: &State) -> Option<Total> {
         let (mut value, mut is_completed, mut parts) = (sum.offset, sum.is_anchored, [None; 2]);
         for (register, part) in [sum.base, sum.index].into_iter().zip(&mut parts) {
@@ -169,6 +172,7 @@ impl Step<'_> {
     }
 
     /// Only the stack and the linker's tables are read, as the program may change any other word.
+    #[inline(always)]
     fn load(&self, from: Sum, state: &State) -> (Outcome, Option<Value>) {
         let total = self.total(from, state);
         let value = total.as_ref().and_then(|total| match total.value {

@@ -8,7 +8,7 @@ use super::{
     value::{Linear, Place, Root, Value},
 };
 use crate::native::{
-    code::Referent,
+    code::{Referent, referents_at},
     machine::{
         effect::{Parameter, Register, Registers},
         operation::Operation,
@@ -23,7 +23,7 @@ impl Trace<'_> {
     pub fn call(&mut self, operation: &Operation, popped: u16) {
         let (at, word, top) = (operation.address, self.state.word, self.state.top());
         let callee = self.state.read(operation.from[0], word);
-        let callees = self.routine.references_in(at..at.saturating_add(1)).filter_map(|referent| match referent {
+        let callees = referents_at(&self.references, at).filter_map(|referent| match referent {
             Referent::Callee(address) => Some(address),
             _ => None,
         });

@@ -17,6 +17,8 @@ const LONGEST_LOOP: usize = 256;
 pub struct Graph {
     operations: Vec<Operation>,
     pub blocks: Vec<Node>,
+    /// The block at the function's address.
+    pub entry: usize,
 }
 
 pub struct Node {
@@ -33,13 +35,18 @@ pub struct Node {
 
 impl Graph {
     pub fn of(routine: &Routine, translator: &mut Translator) -> Self {
-        let mut graph = Self { operations: Vec::new(), blocks: Vec::new() };
-        let count = routine.blocks.len();
-        for (index, block) in routine.blocks.iter().enumerate() {
+        let blocks = routine.blocks();
+        let (count, holding) = (blocks.len(), |address| blocks.partition_point(|block| block.addresses.end <= address));
+        let mut graph = Self {
+            operations: Vec::with_capacity(routine.instructions as usize),
+            blocks: Vec::with_capacity(count),
+            entry: holding(routine.address),
+        };
+        for (index, block) in blocks.iter().enumerate() {
             let start = graph.operations.len();
             let target = block.target.filter(|&target| routine.contains(target));
             translator.translate(block, target.is_none(), &mut graph.operations);
-            let jumped = target.map(|target| routine.blocks.partition_point(|block| block.addresses.end <= target));
+            let jumped = target.map(holding);
             let next = [block.goes_on.then_some(index + 1), jumped].map(|next| next.filter(|&next| next < count));
             graph.blocks.push(Node {
                 operations: start..graph.operations.len(),

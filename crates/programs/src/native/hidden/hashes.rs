@@ -52,7 +52,7 @@ impl Algorithm {
             |number: u64| routine.constants.contains(&number) || routine.long_numbers.iter().any(|it| it.1 == number);
         match self {
             Ror13 | Ror13Ended | Ror13WithModule => {
-                (routine.signs.has_ror13 || (has(13) && has(19))) && routine.has_loop()
+                (routine.signs.has_ror13 || (has(13) && has(19))) && routine.has_loop(&routine.blocks())
             }
             Djb2 | Djb2Xor => has(DJB2_START.into()),
             Fnv1 | Fnv1a | Fnv1aUnfinished => has(FNV_PRIME.into()) || has(FNV_START.into()),

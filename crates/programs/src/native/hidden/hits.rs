@@ -48,7 +48,7 @@ pub fn find(memory: &Memory, routines: &[Routine]) -> Vec<Hit> {
 /// The hashes in the data that code refers to. Each object runs to the next address that is referred to.
 fn in_data(apis: &'static Apis, memory: &Memory, routines: &[Routine]) -> Vec<Hit> {
     let references = routines.iter().enumerate().flat_map(|(routine, it)| {
-        it.references.iter().filter_map(move |reference| match reference.to {
+        it.references().filter_map(move |reference| match reference.to {
             Referent::Data(address) => Some((address, routine, reference.at)),
             _ => None,
         })

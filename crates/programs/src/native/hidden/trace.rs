@@ -18,7 +18,7 @@ use super::{
 use crate::{
     image::memory::Memory,
     native::{
-        code::Routine,
+        code::{Reference, Routine},
         machine::{
             effect::{Convention, Registers},
             operation::{FIRST_VECTOR, Kind, Operand, Operation},
@@ -66,7 +66,8 @@ pub struct Findings {
 
 pub struct Trace<'a> {
     pub context: &'a Context<'a>,
-    pub routine: &'a Routine,
+    routine: &'a Routine,
+    pub references: Vec<Reference>,
     pub state: State<'a>,
     pub resolved: Resolved,
     /// The hash that the next call is taken to be given.
@@ -89,6 +90,7 @@ pub fn follow(context: &Context, routine: &Routine, graph: &Graph, budget: &mut 
     let mut trace = Trace {
         context,
         routine,
+        references: routine.references().collect(),
         state,
         resolved,
         hash: None,
@@ -110,11 +112,10 @@ pub fn follow(context: &Context, routine: &Routine, graph: &Graph, budget: &mut 
 
 impl Trace<'_> {
     fn walk(&mut self, graph: &Graph) {
-        let entry = self.routine.blocks.partition_point(|block| block.addresses.end <= self.routine.address);
         let (mut visits, mut waiting) = (vec![0_u8; graph.blocks.len()], BTreeMap::<usize, File>::new());
         let mut frame: Option<File> = None;
         // A block that nothing leads to is taken for a case of a `switch`, and starts with the frame alone.
-        for first in (entry..graph.blocks.len()).chain(0..entry) {
+        for first in (graph.entry..graph.blocks.len()).chain(0..graph.entry) {
             if visits[first] > 0 {
                 continue;
             }

@@ -32,11 +32,21 @@ pub struct Jump {
 }
 
 impl Decoded {
+    /// Empties it, and makes room for the usual number of instructions in so many bytes.
+    pub fn reset(&mut self, size: u64) {
+        const USUAL_LENGTH: u64 = 3;
+        self.truncate(0);
+        self.cases.clear();
+        self.instructions.reserve_exact((size / USUAL_LENGTH) as usize);
+        self.effects.reserve_exact((size / USUAL_LENGTH) as usize);
+    }
+
     pub fn truncate(&mut self, count: usize) {
         self.instructions.truncate(count);
         self.effects.truncate(count);
     }
 
+    #[inline]
     fn push(&mut self, instruction: Instruction, effect: Effect) {
         self.instructions.push(instruction);
         self.effects.push(effect);

@@ -23,7 +23,10 @@ const LARGEST_FIELD_OFFSET: u32 = 0x1000;
 pub(super) fn decode(decoder: &mut Decoder, bytes: &[u8], address: u64, all: &mut Decoded) {
     let (image, mut effects) = (decoder.memory.image, Effects::new(decoder.memory));
     let mut hint = Hint::None;
-    for decoded in iced_x86::Decoder::with_ip(bitness(image), bytes, address, DecoderOptions::NONE) {
+    let mut reader = iced_x86::Decoder::with_ip(bitness(image), bytes, address, DecoderOptions::NONE);
+    let mut decoded = iced_x86::Instruction::new();
+    while reader.can_decode() {
+        reader.decode_out(&mut decoded);
         let (mnemonic, last_flow) = (decoded.mnemonic(), all.instructions.last().map(|last| last.flow));
         let is_zeros = bytes[decoded.ip().wrapping_sub(address) as usize..].starts_with(&[0, 0]);
         if is_zeros || matches!(mnemonic, Mnemonic::INVALID | Mnemonic::Nop | Mnemonic::Int3) {

@@ -92,8 +92,10 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn new(program: &Program<'a>, functions: &'a [Function], runtimes: &'a Runtimes) -> Self {
         let routines = program.routines;
-        let index = |address: &u64| Routine::position(routines, *address);
-        let callees = routines.iter().map(|it| it.targets.iter().filter_map(index).sorted().dedup().collect_vec());
+        let positions = Routine::positions(routines);
+        let index = |address: &u64| positions.get(address).copied();
+        let callees =
+            routines.iter().map(|it| it.targets.iter().filter_map(index).sorted_unstable().dedup().collect_vec());
         let callees = callees.collect_vec();
         let mut callers = vec![Vec::new(); functions.len()];
         for (caller, callees) in callees.iter().enumerate() {

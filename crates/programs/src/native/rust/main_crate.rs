@@ -66,11 +66,11 @@ impl MainCrate {
     fn merged(routines: &[Routine], calls: &CallCounts) -> Option<Self> {
         let is_trampoline = |routine: &Routine| {
             routine.instructions <= LONGEST_TRAMPOLINE
-                && routine.references.is_empty()
+                && routine.references().next().is_none()
                 && calls.get(&routine.address) == Some(&1)
         };
         routines.iter().enumerate().find_map(|(launcher, routine)| {
-            routine.references.iter().map(|reference| reference.to).tuple_windows().find_map(|pair| {
+            routine.references().map(|reference| reference.to).tuple_windows().find_map(|pair| {
                 let (Referent::Data(argument), Referent::Callee(callee)) = pair else { return None };
                 let (main, callee) = (Routine::position(routines, argument)?, Routine::position(routines, callee)?);
                 let end = launcher.max(main) + 1;

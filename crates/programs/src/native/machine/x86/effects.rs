@@ -49,7 +49,8 @@ pub(super) struct Effects<'a> {
     memory: &'a Memory<'a>,
     /// The registers that a call may change.
     volatile: Registers,
-    factory: InstructionInfoFactory,
+    /// It allocates, and most stubs and small functions do without it.
+    factory: Option<InstructionInfoFactory>,
     /// Whether the last instruction put the program counter in a register.
     has_read_counter: bool,
 }
@@ -98,16 +99,13 @@ pub(super) fn counter_register(memory: &Memory, function: u64) -> Option<Registe
     }
 }
 
+// Inlined, an effect is written straight to its list. Returned through memory, it stalls the processor.
 impl<'a> Effects<'a> {
     pub fn new(memory: &'a Memory<'a>) -> Self {
-        Self {
-            memory,
-            volatile: volatile(memory.image),
-            factory: InstructionInfoFactory::new(),
-            has_read_counter: false,
-        }
+        Self { memory, volatile: volatile(memory.image), factory: None, has_read_counter: false }
     }
 
+    #[inline(always)]
     pub fn of(&mut self, decoded: &Decoded, instruction: &Instruction) -> Effect {
         let follows_counter = std::mem::take(&mut self.has_read_counter);
         let (first, mnemonic) = (whole(decoded.op0_register()), decoded.mnemonic());
@@ -195,6 +193,7 @@ impl<'a> Effects<'a> {
         Effect { action, written, stack, ..Effect::default() }
     }
 
+    #[inline(always)]
     fn of_transfer(&mut self, decoded: &Decoded, instruction: &Instruction) -> Effect {
         let is_call = instruction.flow == Flow::Call;
         if is_call && let Some(to) = instruction.target.and_then(|target| counter_register(self.memory, target)) {
@@ -224,6 +223,7 @@ impl<'a> Effects<'a> {
     }
 
     /// The memory operand without its index, which is the start of an array.
+    #[inline(always)]
     fn address(&self, decoded: &Decoded) -> Option<Sum> {
         if is_thread_local(decoded) {
             return None;
@@ -238,13 +238,15 @@ impl<'a> Effects<'a> {
         }
     }
 
+    #[inline(always)]
     fn access(&self, decoded: &Decoded) -> Action {
         let uses_memory = decoded.op_kinds().any(|kind| kind == OpKind::Memory);
         uses_memory.then(|| self.address(decoded)).flatten().map_or(Action::Other, Action::Access)
     }
 
     fn written_by(&mut self, decoded: &Decoded) -> Registers {
-        let used = self.factory.info_options(decoded, InstructionInfoOptions::NO_MEMORY_USAGE).used_registers();
+        let factory = self.factory.get_or_insert_with(InstructionInfoFactory::new);
+        let used = factory.info_options(decoded, InstructionInfoOptions::NO_MEMORY_USAGE).used_registers();
         let written = used.iter().filter(|used| !matches!(used.access(), OpAccess::Read | OpAccess::CondRead));
         written.fold(Registers::NONE, |all, used| all | Registers::of(general(used.register()).as_slice()))
     }

@@ -8,6 +8,7 @@ use crate::{
     native::{code::Mention, hidden::text::is_text, machine::operation::Sign},
 };
 
+#[inline]
 pub fn sign(memory: &Memory, decoded: &Instruction, mention: Mention) -> Sign {
     use Mnemonic::*;
     let is_store = || decoded.op0_kind() == OpKind::Memory;
