@@ -41,6 +41,11 @@ impl<T: Serialize + DeserializeOwned> Packed<T> {
     pub fn unpack(&self) -> T {
         self.0.unpack()
     }
+
+    /// Decodes it as a type that is encoded alike and borrows its text. It must hold no packed value.
+    pub fn borrowed<'a, B: Deserialize<'a>>(&'a self) -> B {
+        decode(self.0.bytes())
+    }
 }
 
 impl<T> Clone for Packed<T> {

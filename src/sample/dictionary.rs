@@ -3,10 +3,7 @@
 
 mod segment;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::Range,
-};
+use std::{collections::BTreeMap, ops::Range};
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
@@ -14,8 +11,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 pub(super) use segment::Segments;
 use serde::{Deserialize, Serialize};
 
-use super::{Features, Origin, Part, Sample, StoredFeatures, View, stored::Coded};
-use crate::packed::encode;
+use super::{Features, Origin, Part, Sample, StoredFeatures, View, borrowed, stored::Coded};
+use crate::packed::{Packed, encode};
 
 /// A set of numbers, as pairs: how many to pass over, then how many to take. Attributes are numbered as they are first
 /// seen, so those of a relative form long runs.
@@ -140,31 +137,35 @@ impl Numbering {
 
     /// Numbers the features of one sample.
     pub fn number(&mut self, features: &Features) -> Numbered {
-        let mut set = |set: &BTreeSet<String>| Runs::new(set.iter().map(|text| self.attribute(text)));
+        self.number_borrowed(Packed::new(features).borrowed())
+    }
+
+    fn number_borrowed(&mut self, features: borrowed::Features) -> Numbered {
+        let mut set = |set: Vec<&str>| Runs::new(set.into_iter().map(|text| self.attribute(text)));
         let mut numbered = Numbered {
             // These come first, so that each library's attributes form a run.
-            origins: features.origins.iter().map(|(name, attributes)| (name.clone(), set(attributes))).collect(),
-            views: features.views.iter().map(|(view, attributes)| (*view, set(attributes))).collect(),
-            spellings: set(&features.spellings),
-            wide_strings: set(&features.wide_strings),
-            overlay_strings: set(&features.overlay_strings),
-            decoded_strings: set(&features.decoded_strings),
-            parts: features.parts.clone(),
+            origins: features.origins.into_iter().map(|(name, attributes)| (name, set(attributes))).collect(),
+            views: features.views.into_iter().map(|(view, attributes)| (view, set(attributes))).collect(),
+            spellings: set(features.spellings),
+            wide_strings: set(features.wide_strings),
+            overlay_strings: set(features.overlay_strings),
+            decoded_strings: set(features.decoded_strings),
+            parts: features.parts,
             ..Numbered::default()
         };
         numbered.set_function_origins(features.functions.iter().map(|function| function.origin.clone()));
         let at: FxHashMap<_, _> =
-            features.functions.iter().map(|function| (function.address, self.attribute(&function.attribute))).collect();
+            features.functions.iter().map(|function| (function.address, self.attribute(function.attribute))).collect();
         let mut last = 0;
-        for function in &features.functions {
+        for function in features.functions {
             let entry = FunctionEntry {
-                attribute: self.attribute(&function.attribute),
+                attribute: self.attribute(function.attribute),
                 size: function.size,
-                name: function.name.clone(),
-                landmarks: function.landmarks.clone(),
+                name: function.name,
+                landmarks: function.landmarks,
                 callees: function.callees.iter().filter_map(|address| at.get(address).copied()).sorted().collect(),
                 uses: function.uses.iter().map(|text| self.attribute(text)).sorted().collect(),
-                constants: function.constants.clone(),
+                constants: function.constants,
             };
             numbered.functions.push(self.functions.insert_full(entry).0 as u32);
             numbered.offsets.push(function.address.wrapping_sub(std::mem::replace(&mut last, function.address)));
@@ -174,10 +175,10 @@ impl Numbering {
 
     /// The same for stored features. Those that have numbers already are not spelt out, which is far quicker.
     pub fn renumber(&mut self, features: &StoredFeatures) -> Numbered {
-        let coded = match features.coded() {
-            Some(coded) => coded,
-            None => return self.number(&features.unpack()),
-        };
+        if let Some(plain) = features.plain() {
+            return self.number_borrowed(plain);
+        }
+        let coded = features.coded().expect("features are plain or coded");
         let mut set = |runs: &Runs| Runs::new(runs.iter().map(|number| self.translate(&coded, number)));
         let old = &coded.numbered;
         let origins = old.origins.iter().map(|(name, runs)| (name.clone(), set(runs))).collect();
@@ -251,6 +252,10 @@ impl Dictionary {
 
     /// Stores features with the segments that they refer to, unless one of their numbers has no entry.
     pub fn store(&self, numbered: Numbered) -> Option<StoredFeatures> {
+        self.coded(numbered).map(StoredFeatures::of)
+    }
+
+    fn coded(&self, numbered: Numbered) -> Option<Coded> {
         let references = numbered.functions.iter().map(|&number| self.references.get(number as usize));
         let references = references.collect::<Option<Vec<_>>>()?.into_iter().flatten().copied();
         let end = self.attributes.end();
@@ -261,7 +266,7 @@ impl Dictionary {
         is_sound.then(|| {
             let attributes = self.attributes.holding(numbered.sets().flat_map(Runs::iter).chain(references));
             let functions = self.functions.holding(numbered.functions.iter().copied());
-            StoredFeatures::of(Coded { attributes, functions, numbered })
+            Coded { attributes, functions, numbered }
         })
     }
 }
@@ -279,9 +284,6 @@ impl Coder {
 
     /// Replaces each sample's features by the same in numbers.
     pub fn code(&mut self, samples: &mut [Sample]) {
-        if self.numbering.attributes.len() > Self::MOST_ATTRIBUTES {
-            *self = Self::default();
-        }
         let Self { numbering, dictionary } = self;
         let numbered = samples.iter().map(|sample| numbering.renumber(&sample.features)).collect_vec();
         dictionary.extend(
@@ -289,7 +291,11 @@ impl Coder {
             &numbering.functions[dictionary.functions.end() as usize..],
         );
         for (sample, numbered) in samples.iter_mut().zip(numbered) {
-            sample.features = dictionary.store(numbered).expect("every number was just given an entry");
+            let coded = dictionary.coded(numbered).expect("every number was just given an entry");
+            sample.features = sample.features.coded_as(&coded);
+        }
+        if self.numbering.attributes.len() > Self::MOST_ATTRIBUTES {
+            *self = Self::default();
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A program as named sets of attributes. Its bytes are never kept.
 
+mod borrowed;
 mod companions;
 mod dates;
 mod dictionary;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Features, Function, FunctionEntry, Numbered, Origin, Part, Runs, View, dictionary::Segments};
+use super::{Features, Function, FunctionEntry, Numbered, Origin, Part, Runs, View, borrowed, dictionary::Segments};
 use crate::packed::{Packed, decode};
 
 /// Numbers, with the segments of a dictionary that spell them.
@@ -108,6 +108,15 @@ impl StoredFeatures {
         let views = coded.numbered.views.iter();
         let digest = digest(views.map(|(view, runs)| (*view, runs.iter().map(|number| coded.attribute(number)))));
         Self { form: Form::Coded(Packed::new(&coded)), digest }
+    }
+
+    /// The same features in numbers.
+    pub(super) fn coded_as(&self, coded: &Coded) -> Self {
+        Self { form: Form::Coded(Packed::new(coded)), digest: self.digest }
+    }
+
+    pub(super) fn plain(&self) -> Option<borrowed::Features<'_>> {
+        if let Form::Plain(plain) = &self.form { Some(plain.borrowed()) } else { None }
     }
 
     pub(super) fn coded(&self) -> Option<Coded> {
