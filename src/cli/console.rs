@@ -70,6 +70,13 @@ impl Console {
         &self.context.crew
     }
 
+    /// Starts the bar on a stage, and gives what moves it from any thread.
+    pub fn meter(&self, stage: &'static str) -> impl Fn(f64) + Send + Sync + use<> {
+        let bar = self.bar.clone();
+        self.crew().report(stage, 0.0);
+        move |fraction| bar.set_position((fraction * Self::BAR_STEPS) as u64)
+    }
+
     /// Runs a job to its end.
     pub fn run<J: Job>(&self, job: J) -> Result<J::Output, J::Error> {
         self.bar.reset();

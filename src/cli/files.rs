@@ -6,7 +6,7 @@ use std::{
     io::{self, IsTerminal, Read},
     panic,
     path::{Path, PathBuf},
-    sync::Once,
+    sync::{Arc, Mutex, Once},
 };
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use stemma::{
     analysis::Analysis,
     crew::{Common, Piece},
-    import::{self, Content, Item, Options, ReadError, program, timestamp::Order},
+    import::{self, Content, Item, Options, ReadError, Shares, program, timestamp::Order},
     limits,
     sample::platform::Architecture,
     workspace::{Reader, analysis_in, of_analysis},
@@ -76,7 +76,7 @@ impl<'a> Inputs<'a> {
         let mut pieces = Vec::new();
         for root in paths {
             if let Some((_, analysis)) = self.opened.as_ref().filter(|(path, _)| path == root) {
-                pieces.push(ReadFile::Opened(Box::new(of_analysis(&with_slashes(root), Ok(analysis.clone())))));
+                pieces.push(Entry::Opened(Box::new(of_analysis(&with_slashes(root), Ok(analysis.clone())))));
                 continue;
             }
             for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
@@ -84,20 +84,23 @@ impl<'a> Inputs<'a> {
                     Ok(entry) if entry.file_type().is_dir() => {}
                     // A pipe is read only if it was named, since it may never end.
                     Ok(entry) if entry.depth() > 0 && !entry.file_type().is_file() => {
-                        pieces.push(ReadFile::Refuse(entry.into_path(), "this is not a regular file".to_owned()));
+                        pieces.push(Entry::Refuse(entry.into_path(), "this is not a regular file".to_owned()));
                     }
-                    Ok(entry) => pieces.push(ReadFile::Open(entry.into_path())),
+                    Ok(entry) => pieces.push(Entry::Open(entry.into_path())),
                     Err(error) => {
                         let cause = error
                             .io_error()
                             .map_or("this links to a folder that holds it".into(), io::Error::to_string);
-                        pieces.push(ReadFile::Refuse(error.path().unwrap_or(root).to_owned(), cause));
+                        pieces.push(Entry::Refuse(error.path().unwrap_or(root).to_owned(), cause));
                     }
                 }
             }
         }
-        let options = Common::new(self.options.clone());
-        pollster::block_on(self.console.crew().map("Reading", &options, pieces)).concat()
+        let (shares, meter) = (Mutex::new(Shares::new(pieces.len())), self.console.meter("Reading"));
+        let advance = move |file, share| meter(shares.lock().expect("adding cannot panic").advance(file, share));
+        let shared = Common::new(Shared { options: self.options.clone(), advance: Some(Arc::new(advance)) });
+        let pieces = pieces.into_iter().enumerate().map(|(index, entry)| ReadFile { index, entry }).collect();
+        pollster::block_on(self.console.crew().observed(|_| ()).map("Reading", &shared, pieces)).concat()
     }
 
     /// The same, where it is an error if none could be read.
@@ -179,23 +182,42 @@ pub fn with_slashes(path: &Path) -> String {
 
 /// An entry of a folder.
 #[derive(Serialize, Deserialize)]
-enum ReadFile {
+enum Entry {
     Open(PathBuf),
     /// Holds the cause too.
     Refuse(PathBuf, String),
     Opened(Box<Item>),
 }
 
+#[derive(Serialize, Deserialize)]
+struct ReadFile {
+    index: usize,
+    entry: Entry,
+}
+
+/// What all files are read with.
+#[derive(Serialize, Deserialize)]
+struct Shared {
+    options: Options,
+    /// Hears what share of the file with an index has been read. The crew hears only of whole files.
+    #[serde(skip)]
+    advance: Option<Arc<dyn Fn(usize, f64) + Send + Sync>>,
+}
+
 impl Piece for ReadFile {
-    type Common = Options;
+    type Common = Shared;
     type Output = Vec<Item>;
 
-    fn run(self, options: &Options) -> Vec<Item> {
-        match self {
-            Self::Open(file) => read(&file, options),
-            Self::Refuse(file, cause) => vec![Item::refused(&with_slashes(&file), ReadError::Unusable(cause))],
-            Self::Opened(item) => vec![*item],
-        }
+    fn run(self, shared: &Shared) -> Vec<Item> {
+        let (Self { index, entry }, advance) = (self, shared.advance.clone());
+        let progress = Arc::new(move |share| advance.iter().for_each(|advance| advance(index, share)));
+        let items = match entry {
+            Entry::Open(file) => read(&file, &Options { progress: Some(progress.clone()), ..shared.options.clone() }),
+            Entry::Refuse(file, cause) => vec![Item::refused(&with_slashes(&file), ReadError::Unusable(cause))],
+            Entry::Opened(item) => vec![*item],
+        };
+        progress(1.0);
+        items
     }
 }
 

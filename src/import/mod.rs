@@ -16,6 +16,7 @@ mod litter;
 pub mod priors;
 pub mod program;
 pub mod report;
+mod shares;
 pub mod tasks;
 pub mod tetrad;
 pub mod timestamp;
@@ -33,6 +34,7 @@ pub use error::ReadError;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+pub use shares::Shares;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
@@ -41,7 +43,7 @@ use crate::{
     limits,
     network::Network,
     packed::Blob,
-    sample::{Dates, Labels, Sample, Tasks, platform::Architecture, stamp},
+    sample::{Dates, Labels, Sample, SampleKind, Tasks, platform::Architecture, stamp},
     table::{Grid, Sheets},
 };
 
@@ -103,7 +105,13 @@ pub struct Item {
 
 impl Item {
     fn new(path: &str, bytes: &[u8], mut content: Result<Content, ReadError>, table: Option<Sheets>) -> Self {
-        let sha256 = hex::encode(Sha256::digest(bytes));
+        let known = match &content {
+            Ok(Content::Samples(samples)) if program::is_executable(bytes) => samples.first(),
+            _ => None,
+        };
+        // An executable's reader has hashed these bytes already.
+        let known = known.filter(|sample| sample.source == SampleKind::Binary).and_then(|sample| sample.hashes.last());
+        let sha256 = known.cloned().unwrap_or_else(|| hex::encode(Sha256::digest(bytes)));
         if let Ok(Content::Samples(samples)) = &mut content {
             stamp(samples, path, &sha256);
         }
@@ -139,6 +147,9 @@ pub struct Options {
     /// The rules to match samples against, in place of the built-in ones.
     #[serde(skip)]
     pub rules: Option<Arc<RuleSet>>,
+    /// Hears what share of a large executable has been read.
+    #[serde(skip)]
+    pub progress: Option<Arc<dyn Fn(f64) + Send + Sync>>,
 }
 
 impl Options {
@@ -152,6 +163,7 @@ impl Options {
             as_table: false,
             share: (0, 1),
             rules: None,
+            progress: None,
         }
     }
 

@@ -17,7 +17,9 @@ const STUB: &str = "the installer's stub";
 
 /// Reads an executable, or gives `None` for another format.
 pub fn read_executable(bytes: &[u8], options: &Options) -> Result<Option<Sample>, ReadError> {
-    Ok(stemma_programs::read_executable(bytes, options.rules())?.map(|program| sample(program, options.now)))
+    let report = |share| options.progress.iter().for_each(|progress| progress(share));
+    let program = stemma_programs::read_executable_reporting(bytes, options.rules(), &report)?;
+    Ok(program.map(|program| sample(program, options.now)))
 }
 
 /// Reads a script from its text and its bytes, or gives `None` for other text.

@@ -7,6 +7,7 @@ use std::{
     cell::{Cell, RefCell},
     io::BufReader,
     rc::Rc,
+    sync::Arc,
 };
 
 use gloo::events::EventListener;
@@ -14,8 +15,8 @@ use js_sys::{Array, Date, WebAssembly};
 use serde_bytes::ByteBuf;
 use stemma::{
     analysis::identify::Unmatched,
-    crew::{Crew, PieceRunner},
-    import::{self, archive::Step},
+    crew::{Crew, PieceRunner, Progress},
+    import::{self, Options, archive::Step},
     job::{Context, Reply},
     packed::{Blob, Link, Packed, decode},
     registry::{self, Event, Request, SLICE_BYTES},
@@ -52,6 +53,9 @@ fn main() {
                 let (size, stream) = open(parts.get(1));
                 // Each member is handed over as soon as it is read, as the next may end this worker.
                 let hand_over = |step: Step| send(&Blob::pack(&step.packed()), Event::Partial);
+                let stage = format!("Reading {path}");
+                let report = move |fraction| tell(&Event::Progress(Progress { stage: stage.clone(), fraction }), None);
+                let options = Options { progress: Some(Arc::new(report)), ..options };
                 let outcome = reader.read((&path, size, stream), &options, after.as_ref(), &hand_over);
                 finish(outcome.map(|()| Blob::pack(&())).map_err(|error| error.to_string()));
             }

@@ -35,7 +35,9 @@ impl Reader {
         if let Some(version) = version {
             report(Step::whole(of_analysis(path, saved::read_from(version, file))));
         } else if let Some(bytes) = import::load(path, size, file)? {
-            archive::walk(path, &bytes, options, after, read_member, &|mut step| {
+            // The progress of one member says nothing of its archive's.
+            let progress = options.progress.clone().filter(|_| import::program::is_executable(&bytes));
+            archive::walk(path, bytes, &Options { progress, ..options.clone() }, after, read_member, &|mut step| {
                 if let Some(Item { content: Ok(Content::Samples(samples)), .. }) = &mut step.item {
                     self.0.borrow_mut().code(samples);
                 }

@@ -219,7 +219,7 @@ fn assert_only_fatal_members_are_lost(read: &[Item]) {
 fn a_panic_is_caught_at_its_member() {
     let read = RefCell::new(Vec::new());
     let keep = |step: archive::Step| read.borrow_mut().extend(step.item);
-    archive::walk("z", &with_fatal_members(), &options(), None, panics_on_code, &keep);
+    archive::walk("z", with_fatal_members(), &options(), None, panics_on_code, &keep);
     assert_only_fatal_members_are_lost(&read.into_inner());
 }
 
@@ -229,7 +229,7 @@ fn a_new_walk_goes_on_after_the_member_that_ended_the_last() {
     for _ in 0..5 {
         let steps = RefCell::new(Vec::new());
         let keep = |step| steps.borrow_mut().push(step);
-        archive::walk("z", &with_fatal_members(), &options(), after.as_ref(), panics_on_code, &keep);
+        archive::walk("z", with_fatal_members(), &options(), after.as_ref(), panics_on_code, &keep);
         // A worker says nothing more once it has panicked.
         let mut steps = steps.into_inner().into_iter().peekable();
         let is_alive =

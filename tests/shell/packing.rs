@@ -90,6 +90,8 @@ fn features_come_back_from_a_dictionary_and_from_a_file_as_they_were() {
             origins: [("libc".to_owned(), [name(7)].into())].into(),
             wide_strings: ["string:text".to_owned()].into(),
             spellings: ["Text".to_owned()].into(),
+            overlay_strings: ["string:appended".to_owned()].into(),
+            decoded_strings: ["string:hidden".to_owned()].into(),
             ..Features::default()
         }
     };
@@ -108,6 +110,13 @@ fn features_come_back_from_a_dictionary_and_from_a_file_as_they_were() {
         opened.lineage.samples.iter().map(|sample| sample.features.unpack()).collect_vec(),
         [0, 5, 3, 0].map(features)
     );
+}
+
+#[test]
+fn the_progress_of_several_files_never_falls() {
+    let mut shares = stemma::import::Shares::new(2);
+    let steps = [(0, 0.5), (1, 1.0), (0, 0.25), (0, 1.0)];
+    assert_eq!(steps.map(|(file, share)| shares.advance(file, share)), [0.25, 0.75, 0.75, 1.0]);
 }
 
 #[test]

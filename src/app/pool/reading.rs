@@ -7,9 +7,9 @@ use itertools::Itertools;
 use js_sys::Uint8Array;
 use stemma::{
     crew::Progress,
-    import::{Item, Options, ReadError, archive::Reading, program},
+    import::{Item, Options, ReadError, Shares, archive::Reading, program},
     limits::{self, OverLimit},
-    packed::Packed,
+    packed::{Blob, Packed},
     registry::Request,
 };
 use wasm_bindgen_futures::JsFuture;
@@ -55,15 +55,19 @@ pub async fn read_files(
         (0..readers).map(move |reader| (given, (reader, readers)))
     });
     let parts = parts.collect_vec();
-    let queue = RefCell::new(parts.iter());
+    let queue = RefCell::new(parts.iter().enumerate());
     let next = || queue.borrow_mut().next();
-    let results = RefCell::new(Vec::new());
+    let (results, shares) = (RefCell::new(Vec::new()), RefCell::new(Shares::new(parts.len())));
     let reader = async |_| {
         let mut pool = new_reader();
-        while let Some(&(given, share)) = next() {
-            let fraction = results.borrow().len() as f64 / parts.len() as f64;
-            progress(Progress { stage: format!("Reading {}", given.path), fraction });
-            let items = read_file(&mut pool, given, Options { share, ..options.clone() }).await?;
+        while let Some((index, &(given, share))) = next() {
+            let advance = |done: f64| {
+                let fraction = shares.borrow_mut().advance(index, done);
+                progress(Progress { stage: format!("Reading {}", given.path), fraction });
+            };
+            advance(0.0);
+            let items = read_file(&mut pool, given, Options { share, ..options.clone() }, &advance).await?;
+            shares.borrow_mut().advance(index, 1.0);
             results.borrow_mut().push(items);
         }
         Ok(())
@@ -77,13 +81,19 @@ fn new_reader() -> Pool {
 }
 
 /// Replaces the pool each time that it fails, and goes on after the member at fault.
-async fn read_file(pool: &mut Pool, given: &GivenFile, options: Options) -> Result<Vec<Packed<Item>>, Refusal> {
+async fn read_file(
+    pool: &mut Pool,
+    given: &GivenFile,
+    options: Options,
+    advance: &dyn Fn(f64),
+) -> Result<Vec<Packed<Item>>, Refusal> {
     let reading = RefCell::new(Reading::new(&given.path));
     let mut after = None;
     loop {
         let request = Request::Read { path: given.path.clone(), options: options.clone(), after };
         let file = attachment::of_file(&given.file).await;
-        let error = match pool.ask(request, &file, |_| (), |step| reading.borrow_mut().record(step.unpack())).await {
+        let record = |step: Blob| reading.borrow_mut().record(step.unpack());
+        let error = match pool.ask(request, &file, |progress| advance(progress.fraction), record).await {
             Ok(_) => break,
             Err(Failure::Full(limit)) => return Err(Refusal::Full(limit)),
             Err(Failure::Refused(cause)) => ReadError::Unusable(cause),

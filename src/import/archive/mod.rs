@@ -46,7 +46,7 @@ pub type ReadMember = fn(&str, &[u8], &Options) -> Item;
 /// With `after`, it passes over that part and all before it.
 pub fn walk(
     path: &str,
-    bytes: &[u8],
+    bytes: impl AsRef<[u8]>,
     options: &Options,
     after: Option<&Mark>,
     read: ReadMember,
@@ -57,9 +57,11 @@ pub fn walk(
     let (read, place, around) = (Some(read), Vec::new(), Surroundings::default());
     let walk = Walk { options, after, read, report, visit, budget, place, path, depth: 0, share, around };
     let item = walk.attempt(|walk| {
-        check_size(bytes.len() as u64)?;
-        walk.open(bytes)
+        check_size(bytes.as_ref().len() as u64)?;
+        walk.open(bytes.as_ref())
     });
+    // Whoever takes a large program needs the room.
+    drop(bytes);
     walk.tell(item.filter(|_| share.0 == 0));
 }
 
