@@ -17,6 +17,9 @@ const STUB: &str = "the installer's stub";
 
 /// Reads an executable, or gives `None` for another format.
 pub fn read_executable(bytes: &[u8], options: &Options) -> Result<Option<Sample>, ReadError> {
+    if !is_executable(bytes) {
+        return Ok(None);
+    }
     let report = |share| options.progress.iter().for_each(|progress| progress(share));
     let program = stemma_programs::read_executable_reporting(bytes, options.rules(), &report)?;
     Ok(program.map(|program| sample(program, options.now)))
@@ -24,7 +27,8 @@ pub fn read_executable(bytes: &[u8], options: &Options) -> Result<Option<Sample>
 
 /// Reads a script from its text and its bytes, or gives `None` for other text.
 pub(super) fn read_script(text: &str, bytes: &[u8], options: &Options) -> Result<Option<Sample>, ReadError> {
-    Ok(stemma_programs::read_script(text, bytes, options.rules())?.map(|program| sample(program, options.now)))
+    let Some(language) = stemma_programs::script_language(text) else { return Ok(None) };
+    Ok(Some(sample(stemma_programs::read_script_as(language, text, bytes, options.rules())?, options.now)))
 }
 
 /// Reads an executable or a script, whose language may be known, or gives `None` for anything else.
