@@ -175,9 +175,9 @@ def validate(text, schema):
     jsonschema.validate(json.loads(text), json.loads((ROOT / "docs/formats" / schema).read_text()))
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "tests/fixtures/saved").glob("v[12]-*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted((ROOT / "tests/fixtures/saved").glob("v*")), ids=lambda path: path.name)
 def test_released_files_fit_their_schema_and_the_present_one_once_saved_again(path, tmp_path):
-    validate(path.read_text(), f"analysis-{path.name[1]}.schema.json")
+    validate(path.read_text(), f"analysis-{path.name[1]}.schema.json".replace("-3", ""))
     validate(stemma("export", path, "--evidence"), "analysis.schema.json")
     if not json.loads(path.read_text())["analysis"]["read_only"]:
         saved = tmp_path / "saved.json"

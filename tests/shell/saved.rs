@@ -130,6 +130,26 @@ fn every_kind_of_version_2_opens_whole() {
     }
 }
 
+/// Nor these.
+#[test]
+fn every_kind_of_version_3_opens_whole() {
+    for (name, areas) in [
+        ("v3-discover", &[Area::Discover][..]),
+        ("v3-lineage", &[Area::Lineage]),
+        ("v3-identify", &[Area::Identify]),
+        ("v3-network", &[Area::Network]),
+        ("v3-shared", &Area::ALL),
+    ] {
+        let text = fs::read_to_string(fixture(&format!("saved/{name}.json"))).unwrap();
+        let analysis = open(&text);
+        assert_eq!(analysis.areas(), areas);
+        assert!(areas.iter().all(|&area| !analysis.cautions(area).contains(&Caution::Outdated)), "{name}");
+        let written = saved::write(&analysis);
+        let [written, stored] = [&written, text.as_bytes()].map(|file| serde_json::from_slice::<Value>(file).unwrap());
+        assert!(written == stored, "{name}");
+    }
+}
+
 /// Version 3 keeps every value of version 2, and may add fields. What it holds as types is checked below.
 fn assert_keeps(written: &Value, stored: &Value, place: &str) {
     let typed = [".samples.format", ".reading", ".platform", ".platforms", ".behaviours.versions"];
