@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     limits,
-    sample::{self, Sample, SampleFormat, vocabulary::Collector},
+    sample::{self, Sample, SampleFormat, vocabulary::Lists},
     table::{Column, Grid},
     unicode::fold,
 };
@@ -79,14 +79,13 @@ pub fn read_expected(grid: &Grid, hints: Hints) -> Result<Option<Vec<Sample>>, R
         return Err(ReadError::Unusable("this table of samples lists no attribute".to_owned()));
     }
 
-    let (mut samples, mut first_seen) = (Vec::new(), Vec::new());
+    let (mut samples, mut first_seen, mut lists) = (Vec::new(), Vec::new(), Lists::default());
     for (id, rows, attributes) in &found {
         if id.is_empty() {
             return Err(ReadError::at_line(grid.line(rows[0]), "this row names no sample"));
         }
-        let mut collector = Collector::default();
-        attributes.iter().for_each(|attribute| collector.add_ready_made(attribute));
-        let mut sample = Sample::new(SampleFormat::AttributeTable, &collector.finish());
+        attributes.iter().for_each(|&attribute| _ = lists.add(attribute, || Some(attribute.into())));
+        let mut sample = Sample::new(SampleFormat::AttributeTable, &lists.finish());
         (sample.name, sample.hashes) = ((*id).to_owned(), sample::hashes([id]));
         sample.family = one_value(grid, families, rows)?.map(str::to_owned);
         first_seen.push(one_value(grid, dates, rows)?.unwrap_or_default());

@@ -4,17 +4,17 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 
-use super::{Features, Layer, Sample, SampleKind, assign_ids, runs};
+use super::{Layer, Sample, SampleKind, assign_ids, runs};
 use crate::{packed::hash_of, unicode::key};
 
 /// The [`Sample::key`] of the sample at `position` in a file with this hash. Saved files hold keys, so the rule is
-/// part of their format.
-pub fn key_of(
+/// part of their format. `attributes` come view by view, and in order.
+pub fn key_of<I: IntoIterator<Item: AsRef<str>>>(
     kind: SampleKind,
     name: &str,
     sha256: &str,
     position: usize,
-    features: impl FnOnce() -> Features,
+    attributes: impl FnOnce() -> I,
 ) -> String {
     let mut hash = Sha256::new();
     let mut add = |text: &str| {
@@ -24,7 +24,7 @@ pub fn key_of(
     match kind {
         SampleKind::List => {
             add(name);
-            features().views.values().flatten().for_each(|attribute| add(attribute));
+            attributes().into_iter().for_each(|attribute| add(attribute.as_ref()));
         }
         _ if position == 0 => return sha256.to_owned(),
         _ => [sha256, &position.to_string()].into_iter().for_each(add),
@@ -38,7 +38,7 @@ pub fn stamp(samples: &mut [Sample], path: &str, sha256: &str) {
         if sample.name.is_empty() {
             path.rsplit('/').next().unwrap_or(path).clone_into(&mut sample.name);
         }
-        sample.key = key_of(sample.source, &sample.name, sha256, position, || sample.features.unpack());
+        sample.key = key_of(sample.source, &sample.name, sha256, position, || sample.features.attributes());
         (sample.id, sample.path, sample.sha256) = (sample.name.clone(), path.to_owned(), sha256.to_owned());
     }
 }

@@ -1,6 +1,9 @@
 //! A sample's features as it holds them: packed, and mostly as numbers in a dictionary.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -143,6 +146,14 @@ impl StoredFeatures {
                 }
                 features
             }
+        }
+    }
+
+    /// Its attributes, view by view and in order.
+    pub(super) fn attributes(&self) -> Vec<Cow<'_, str>> {
+        match self.plain() {
+            Some(plain) => plain.views.into_values().flatten().map(Cow::from).collect(),
+            None => self.unpack().views.into_values().flatten().map(Cow::from).collect(),
         }
     }
 

@@ -1,7 +1,7 @@
 use itertools::Itertools;
 use stemma::sample::{
     View,
-    vocabulary::{Collector, Kind, parse},
+    vocabulary::{Collector, Kind, Lists, parse},
 };
 
 /// Each row is one thing as different sandboxes and runs spell it, after the attribute that all must give.
@@ -103,7 +103,7 @@ fn the_sandboxs_own_network_is_left_out() {
 
 #[test]
 fn ready_made_attributes_go_to_their_views_and_hashes_stay_whole() {
-    let mut collector = Collector::default();
+    let mut lists = Lists::default();
     let given = [
         "block:Ab+/",
         "exact-block:0F",
@@ -113,8 +113,8 @@ fn ready_made_attributes_go_to_their_views_and_hashes_stay_whole() {
         "API:Sleep",
         r"REG:OPENED:HKEY_LOCAL_MACHINE\A",
     ];
-    given.iter().for_each(|attribute| collector.add_ready_made(attribute));
-    let views = collector.finish().views.into_iter().map(|(view, set)| (view, set.iter().join(" "))).collect_vec();
+    given.into_iter().for_each(|attribute| lists.add(attribute, || Some(attribute.into())).unwrap());
+    let views = lists.finish().views.into_iter().map(|(view, set)| (view, set.iter().join(" "))).collect_vec();
     let expected = [
         (View::Blocks, "block:Ab+/ exact-block:0F"),
         (View::Functions, "function:Zz"),
@@ -123,4 +123,20 @@ fn ready_made_attributes_go_to_their_views_and_hashes_stay_whole() {
         (View::Given, "Own:Thing"),
     ];
     assert_eq!(views, expected.map(|(view, text)| (view, text.to_owned())));
+}
+
+#[test]
+fn a_list_is_spelt_as_a_report_is_whatever_lists_came_before() {
+    let (opened, read) = ((Kind::FileOpen, r"C:\Windows\a.ini"), (Kind::FileRead, r"c:\WINNT\A.INI"));
+    let command = (Kind::Command, "cmd.exe /c dir");
+    let mut lists = Lists::default();
+    for given in [&[opened, read, command][..], &[opened], &[command, command], &[], &[read, opened]] {
+        let mut collector = Collector::default();
+        for (kind, value) in given {
+            collector.add(*kind, value);
+            let attribute = format!("{}:{value}", kind.prefix());
+            lists.add(&attribute, || Some(attribute.clone().into())).unwrap();
+        }
+        assert_eq!(lists.finish(), collector.finish());
+    }
 }

@@ -2,14 +2,15 @@
 //!
 //! An attribute is a kind, a colon and a value, as in `mutex:abc`.
 
+mod lists;
 mod own_name;
 mod spelling;
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::LazyLock};
 
 use itertools::Itertools;
 
-pub use self::own_name::OwnName;
+pub use self::{lists::Lists, own_name::OwnName};
 use crate::{Features, View, background, ordinals, unicode};
 
 /// Declares [`Kind`] with the prefix and the view of each member, and the prefixes that other tools give it.
@@ -167,11 +168,17 @@ impl Kind {
 
 /// The kind and the value of a ready-made attribute, if its prefix is one of ours or a known alias.
 pub fn parse(attribute: &str) -> Option<(Kind, &str)> {
+    static BY_INITIAL: LazyLock<[Vec<(&str, Kind)>; 128]> = LazyLock::new(|| {
+        let starting =
+            |initial| PREFIXES.iter().filter(move |(prefix, _)| usize::from(prefix.as_bytes()[0]) == initial);
+        std::array::from_fn(|initial| starting(initial).copied().collect())
+    });
     let bytes = attribute.as_bytes();
     let fits = |prefix: &str| {
         bytes.get(prefix.len()) == Some(&b':') && bytes[..prefix.len()].eq_ignore_ascii_case(prefix.as_bytes())
     };
-    PREFIXES.iter().find(|(prefix, _)| fits(prefix)).map(|(prefix, kind)| (*kind, &attribute[prefix.len() + 1..]))
+    let candidates = BY_INITIAL.get(usize::from(bytes.first()?.to_ascii_lowercase()))?;
+    candidates.iter().find(|(prefix, _)| fits(prefix)).map(|(prefix, kind)| (*kind, &attribute[prefix.len() + 1..]))
 }
 
 /// Prefixes are short, so a plain loop finds the colon sooner than `split_once` does.
@@ -192,6 +199,18 @@ pub fn value_of(attribute: &str) -> &str {
 /// Whether a value is as long as those that lost their end when they were spelt.
 pub fn may_be_cut(value: &str) -> bool {
     (spelling::LONGEST - char::MAX.len_utf8()..=spelling::LONGEST).contains(&value.len())
+}
+
+/// The attribute that says no more than this one. Some sandboxes list all that was read or written as opened too, and
+/// some do not.
+fn implied_opening(attribute: &str) -> Option<String> {
+    let (kind, value) = parse(attribute)?;
+    let opening = match kind {
+        Kind::RegistryRead | Kind::RegistryWrite | Kind::RegistryDelete => Kind::RegistryOpen,
+        Kind::FileRead | Kind::FileWrite | Kind::FileDelete | Kind::FileSearch => Kind::FileOpen,
+        _ => return None,
+    };
+    Some([opening.prefix(), value].join(":"))
 }
 
 /// Gathers the attributes of one program.
@@ -276,7 +295,7 @@ impl Collector {
     }
 
     /// Adds an attribute that has its prefix already. One of an unknown kind is kept exactly as it is.
-    pub fn add_ready_made(&mut self, attribute: &str) {
+    fn add_ready_made(&mut self, attribute: &str) {
         match parse(attribute) {
             Some((Kind::Import, value)) => self.add(Kind::Import, ordinals::respelt(value).as_deref().unwrap_or(value)),
             // Whoever made the list chose its attributes, so none is taken for background.
@@ -295,18 +314,8 @@ impl Collector {
         for activity in std::mem::take(&mut self.activities) {
             self.add(Kind::Activity, activity);
         }
-        // Some sandboxes list all that was read or written as opened too, and some do not.
         if let Some(behaviour) = self.features.views.get_mut(&View::Behaviour) {
-            let implied = |attribute: &String| match parse(attribute)? {
-                (Kind::RegistryRead | Kind::RegistryWrite | Kind::RegistryDelete, key) => {
-                    Some([Kind::RegistryOpen.prefix(), key].join(":"))
-                }
-                (Kind::FileRead | Kind::FileWrite | Kind::FileDelete | Kind::FileSearch, path) => {
-                    Some([Kind::FileOpen.prefix(), path].join(":"))
-                }
-                _ => None,
-            };
-            for opening in behaviour.iter().filter_map(implied).collect_vec() {
+            for opening in behaviour.iter().filter_map(|attribute| implied_opening(attribute)).collect_vec() {
                 behaviour.remove(&opening);
             }
         }

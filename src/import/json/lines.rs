@@ -4,7 +4,7 @@ use super::{Json, Object};
 use crate::{
     import::{ReadError, timestamp},
     limits,
-    sample::{self, Sample, SampleFormat, vocabulary::Collector},
+    sample::{self, Sample, SampleFormat, vocabulary::Lists},
 };
 
 /// Whether an object is such a record. VirusTotal's objects have `attributes` too, but not as an array.
@@ -17,12 +17,12 @@ pub(super) fn read<'a>(
     records: impl Iterator<Item = Result<(usize, Json<'a>), ReadError>>,
     hints: timestamp::Hints,
 ) -> Result<Vec<Sample>, ReadError> {
-    let (mut samples, mut dates) = (Vec::new(), Vec::new());
+    let (mut samples, mut dates, mut lists) = (Vec::new(), Vec::new(), Lists::default());
     for record in records {
         let (line, record) = record?;
         limits::LIBRARY_SAMPLES.check(samples.len() + 1)?;
         let record = record.object();
-        samples.push(sample(&record).map_err(|cause| ReadError::at_line(line, cause))?);
+        samples.push(sample(&record, &mut lists).map_err(|cause| ReadError::at_line(line, cause))?);
         dates.push((line, record.text("first_seen").unwrap_or_default()));
     }
     let cells: Vec<&str> = dates.iter().map(|(_, date)| date.as_ref()).collect();
@@ -32,16 +32,15 @@ pub(super) fn read<'a>(
     Ok(samples)
 }
 
-fn sample(record: &Object) -> Result<Sample, String> {
+fn sample(record: &Object, lists: &mut Lists) -> Result<Sample, String> {
     if !is_record(record) {
         return Err("this record has no list of \"attributes\"".to_owned());
     }
-    let mut collector = Collector::default();
     for attribute in record.select("attributes") {
-        collector.add_ready_made(&attribute.text().ok_or("each of the \"attributes\" must be a string")?);
+        lists.add(attribute.written(), || attribute.text()).ok_or("each of the \"attributes\" must be a string")?;
     }
     let text = |key| record.text(key).map(|text| text.trim().to_owned());
-    let mut sample = Sample::new(SampleFormat::AttributeList, &collector.finish());
+    let mut sample = Sample::new(SampleFormat::AttributeList, &lists.finish());
     sample.name = text("id").unwrap_or_default();
     sample.hashes = sample::hashes(["id", "md5", "sha1", "sha256"].into_iter().filter_map(text));
     sample.family = text("family");

@@ -32,6 +32,11 @@ impl<'a> Json<'a> {
         self.0.as_ptr().addr() - text.as_ptr().addr()
     }
 
+    /// The value as its file has it, with any quotes and escapes.
+    pub fn written(self) -> &'a str {
+        self.0
+    }
+
     pub fn is_array(self) -> bool {
         self.0.starts_with('[')
     }

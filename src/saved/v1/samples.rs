@@ -110,7 +110,7 @@ impl Migration {
             *imports = imports.iter().map(|import| respelt(import).unwrap_or_else(|| import.clone())).collect();
         }
         let position = self.counts.entry((path.clone(), sha256.clone())).and_modify(|count| *count += 1).or_default();
-        let key = key_of(kind, &name, &sha256, *position, || features.clone());
+        let key = key_of(kind, &name, &sha256, *position, || features.views.values().flatten());
         self.samples.push(v3::Sample {
             key,
             id,
