@@ -98,7 +98,9 @@ impl<'a> Inputs<'a> {
         }
         let (shares, meter) = (Mutex::new(Shares::new(pieces.len())), self.console.meter("Reading"));
         let advance = move |file, share| meter(shares.lock().expect("adding cannot panic").advance(file, share));
-        let shared = Common::new(Shared { options: self.options.clone(), advance: Some(Arc::new(advance)) });
+        let options =
+            Options { has_second_core: 2 * pieces.len() <= self.console.crew().size(), ..self.options.clone() };
+        let shared = Common::new(Shared { options, advance: Some(Arc::new(advance)) });
         let pieces = pieces.into_iter().enumerate().map(|(index, entry)| ReadFile { index, entry }).collect();
         pollster::block_on(self.console.crew().observed(|_| ()).map("Reading", &shared, pieces)).concat()
     }

@@ -150,6 +150,9 @@ pub struct Options {
     /// Hears what share of a large executable has been read.
     #[serde(skip)]
     pub progress: Option<Arc<dyn Fn(f64) + Send + Sync>>,
+    /// Whether a large executable may be read on two threads.
+    #[serde(skip)]
+    pub has_second_core: bool,
 }
 
 impl Options {
@@ -164,6 +167,7 @@ impl Options {
             share: (0, 1),
             rules: None,
             progress: None,
+            has_second_core: false,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use jiff::Timestamp;
-use stemma_programs::{Error, Program};
+use stemma_programs::{Error, Program, Support};
 pub use stemma_programs::{RAW_ARCHITECTURES, TELLING_BYTES, is_executable};
 
 use super::{Options, ReadError, decode, is_text};
@@ -14,6 +14,8 @@ use crate::sample::{
 
 /// The runtime that an installer's own behaviours are listed under.
 const STUB: &str = "the installer's stub";
+/// A smaller program gains too little from a second core.
+const LARGE_BYTES: usize = 4 << 20;
 
 /// Reads an executable, or gives `None` for another format.
 pub fn read_executable(bytes: &[u8], options: &Options) -> Result<Option<Sample>, ReadError> {
@@ -21,7 +23,8 @@ pub fn read_executable(bytes: &[u8], options: &Options) -> Result<Option<Sample>
         return Ok(None);
     }
     let report = |share| options.progress.iter().for_each(|progress| progress(share));
-    let program = stemma_programs::read_executable_reporting(bytes, options.rules(), &report)?;
+    let support = Support { report: &report, has_second_core: options.has_second_core && bytes.len() >= LARGE_BYTES };
+    let program = stemma_programs::read_executable_with(bytes, options.rules(), support)?;
     Ok(program.map(|program| sample(program, options.now)))
 }
 

@@ -7,15 +7,13 @@ use stemma_evidence::{
 };
 
 use crate::{
-    Error, Program,
+    Error, Program, Support,
     bytecode::{Module, Runtime},
     facts,
     image::{Image, elf, flags, mach, parts, payload, pe, raw, toolchain, upx},
     managed,
     native::{self, Remains, strings::Strings},
-    package,
-    progress::{Report, Stage},
-    python,
+    package, python,
 };
 
 /// How many bytes [`is_executable`] needs.
@@ -58,23 +56,23 @@ pub fn is_native(start: &[u8]) -> bool {
 
 /// Reads an executable, or gives `None` for another format.
 pub fn read(bytes: &[u8], rules: &RuleSet) -> Result<Option<Program>, Error> {
-    read_reporting(bytes, rules, &|_| ())
+    read_with(bytes, rules, Support::NONE)
 }
 
-/// The same, telling `report` now and then what share of the work on a large program is done.
-pub fn read_reporting(bytes: &[u8], rules: &RuleSet, report: &dyn Fn(f64)) -> Result<Option<Program>, Error> {
+/// The same for a program that may be large.
+pub fn read_with(bytes: &[u8], rules: &RuleSet, support: Support) -> Result<Option<Program>, Error> {
     match magic(bytes) {
         None => Ok(None),
         Some(Magic::Class) => package::loose(bytes, false).into_program(Format::JavaClass, bytes, rules).map(Some),
         Some(Magic::Dex) => package::loose(bytes, true).into_program(Format::Dex, bytes, rules).map(Some),
         Some(Magic::Pyc) => python::read(&[(python::MAIN, bytes)], Format::Pyc, bytes, rules).map(Some),
-        Some(_) => open(bytes, |opened| Some(read_image(opened, bytes, rules, report))),
+        Some(_) => open(bytes, |opened| Some(read_image(opened, bytes, rules, support))),
     }
 }
 
 /// Reads machine code that has no headers, from its first byte on. Its addresses are its offsets.
 pub fn read_raw(bytes: &[u8], architecture: Architecture, rules: &RuleSet) -> Result<Program, Error> {
-    Ok(read_image(open_raw(bytes, architecture)?, bytes, rules, &|_| ()))
+    Ok(read_image(open_raw(bytes, architecture)?, bytes, rules, Support::NONE))
 }
 
 pub fn open_raw(bytes: &[u8], architecture: Architecture) -> Result<Opened<'_>, Error> {
@@ -117,13 +115,13 @@ fn read_image(
     Opened { mut image, assembly, unpacked }: Opened,
     bytes: &[u8],
     rules: &RuleSet,
-    report: Report,
+    support: Support,
 ) -> Program {
     image.build.base = Some(image.span.start);
     let mut flags = flags::of(&image);
     flags.retain(|flag| *flag != Flag::DotNet || assembly.is_none());
     let mut features = Features { parts: parts::of(&image), ..Features::default() };
-    let (observed, remains) = describe(&mut image, assembly, &mut features, rules, report);
+    let (observed, remains) = describe(&mut image, assembly, &mut features, rules, support);
     let (routines, blocks) = remains.map(|remains| (remains.routines, remains.blocks)).unwrap_or_default();
     if flags.is_empty() && payload::is_loader(&image, &features, &routines) {
         flags.push(Flag::Loader);
@@ -148,7 +146,7 @@ fn describe(
     assembly: Option<Module>,
     features: &mut Features,
     rules: &RuleSet,
-    report: Report,
+    support: Support,
 ) -> (Observed, Option<Remains>) {
     for (view, symbols) in [(View::Imports, &mut image.imports), (View::Exports, &mut image.exports)] {
         features.views.extend(symbols.take_known().map(|attributes| (view, attributes)));
@@ -170,9 +168,9 @@ fn describe(
         None => {
             let tools = toolchain::of(image).collect::<Vec<_>>();
             image.build.toolchain.extend(tools);
-            let remains = remains.insert(native::describe(image, features, report));
+            let remains = remains.insert(native::describe(image, features, support));
             image.build.has_joined_strings = remains.has_literals;
-            facts::of_native(image, remains, features, rules, Stage::rules(report))
+            facts::of_native(image, remains, features, rules, support)
         }
     };
     features.add_spellings(image.imports.names.iter().chain(&image.exports.names).map(String::as_str));

@@ -25,10 +25,10 @@ mod progress;
 pub mod python;
 mod runs;
 mod script;
+mod support;
 
 pub use executable::{
-    TELLING_BYTES, is_executable, is_native, read as read_executable, read_raw,
-    read_reporting as read_executable_reporting,
+    TELLING_BYTES, is_executable, is_native, read as read_executable, read_raw, read_with as read_executable_with,
 };
 pub use image::{
     flags::is_opaque,
@@ -43,3 +43,4 @@ pub use script::{
     Quoted, encoded, language as script_language, lexer, mismarked as mismarked_script, only_decodes,
     read as read_script, read_as as read_script_as,
 };
+pub use support::Support;

@@ -9,7 +9,7 @@ use stemma_evidence::{Features, Function, platform::Architecture, vocabulary::va
 
 pub use crate::script::listing as script;
 use crate::{
-    Error,
+    Error, Support,
     bytecode::{Module, Operand, Operation, Runtime},
     executable::{Magic, Opened, magic, open, open_raw},
     image::{Image, memory::Memory},
@@ -78,7 +78,7 @@ pub fn raw_function(bytes: &[u8], architecture: Architecture, address: u64) -> R
 
 fn machine_code(mut image: Image, address: u64) -> Vec<Line> {
     let mut features = Features::default();
-    let remains = native::describe(&mut image, &mut features, &|_| ());
+    let remains = native::describe(&mut image, &mut features, Support::NONE);
     Program { memory: Memory::of(&image), functions: &features.functions, remains }.lines(address)
 }
 
@@ -210,7 +210,7 @@ fn part<'a>(image: &Image<'a>, name: &str) -> (u64, &'a [u8]) {
 fn rows(mut image: Image, name: &str, offsets: &[usize]) -> Vec<Line> {
     let ((start, bytes), mut features) = (part(&image, name), Features::default());
     let routines =
-        if image.managed { Vec::new() } else { native::describe(&mut image, &mut features, &|_| ()).routines };
+        if image.managed { Vec::new() } else { native::describe(&mut image, &mut features, Support::NONE).routines };
     let users = routines.iter().zip(&features.functions).flat_map(|(routine, function)| {
         routine.taken.iter().chain(&routine.accessed).map(move |&address| (address, function))
     });

@@ -6,7 +6,7 @@ use iced_x86::{Code, DecoderOptions, OpKind, Register};
 use stemma_evidence::Features;
 
 use crate::{
-    Error,
+    Error, Support,
     executable::{Opened, open},
     image::{Image, Processor, clipped, memory::Memory},
     native::{
@@ -29,7 +29,7 @@ pub type Stretch = Vec<Masked>;
 /// The machine code of the function at each address. Where none starts, there is no stretch.
 pub fn functions(bytes: &[u8], addresses: &[u64]) -> Result<Vec<Vec<Stretch>>, Error> {
     open(bytes, |Opened { mut image, .. }| {
-        let routines = native::describe(&mut image, &mut Features::default(), &|_| ()).routines;
+        let routines = native::describe(&mut image, &mut Features::default(), Support::NONE).routines;
         let memory = Memory::of(&image);
         let Some(mut sweep) = Sweep::new(&memory) else { return Vec::new() };
         let function = |&address: &u64| {

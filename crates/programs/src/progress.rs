@@ -6,7 +6,7 @@ use std::ops::Range;
 const BYTES_PER_REPORT: u64 = 1 << 20;
 
 /// Hears of the share of the work that is done, from 0 to 1.
-pub type Report<'a> = &'a dyn Fn(f64);
+type Report<'a> = &'a dyn Fn(f64);
 
 /// A part of the work that goes through all the code.
 pub struct Stage<'a> {

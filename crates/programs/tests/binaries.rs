@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use stemma_evidence::{Flag, Mark, View, behaviour::RuleSet};
-use stemma_programs::{read_executable, read_executable_reporting};
+use stemma_programs::{Support, read_executable, read_executable_with};
 
 use crate::{
     compile::compile,
@@ -100,7 +100,8 @@ fn only_a_large_program_reports_progress() {
         let function = [[0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0].repeat(100), vec![0xc3]].concat();
         let file = portable_executable(STAMP, &[(".text", &function.repeat(size / function.len()))]);
         let shares = std::cell::RefCell::new(Vec::new());
-        read_executable_reporting(&file, RuleSet::built_in(), &|share| shares.borrow_mut().push(share)).unwrap();
+        let support = Support { report: &|share| shares.borrow_mut().push(share), ..Support::NONE };
+        read_executable_with(&file, RuleSet::built_in(), support).unwrap();
         shares.into_inner()
     };
     assert!(reports(100_000).is_empty());

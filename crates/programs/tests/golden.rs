@@ -5,7 +5,8 @@
 use std::{fmt::Write, fs, path::Path};
 
 use itertools::Itertools;
-use stemma_programs::Program;
+use stemma_evidence::behaviour::RuleSet;
+use stemma_programs::{Program, Support, is_native, read_executable_with};
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -75,4 +76,18 @@ fn each_fixture_is_read_as_its_golden_file_says() {
     }
     changed.extend(files(&golden).filter(|file| !expected.contains(file)));
     assert!(changed.is_empty(), "run this with STEMMA_UPDATE=1, and read git's diff of {changed:#?}");
+}
+
+#[test]
+fn a_second_core_changes_nothing_that_is_read() {
+    let files = WalkDir::new(fixture("")).into_iter().filter_map(|entry| fs::read(entry.unwrap().path()).ok());
+    let programs = files.chain([fs::read("/bin/sh").unwrap()]).filter(|bytes| is_native(bytes)).collect_vec();
+    assert!(programs.len() > 20);
+    for bytes in programs {
+        let [alone, helped] = [false, true].map(|has_second_core| {
+            let support = Support { has_second_core, ..Support::NONE };
+            read_executable_with(&bytes, RuleSet::built_in(), support).unwrap().unwrap()
+        });
+        assert!((&alone.features, &alone.observed) == (&helped.features, &helped.observed), "{}", alone.hashes[2]);
+    }
 }

@@ -1,6 +1,7 @@
 //! Matches rules against the facts of one sample, scope by scope.
 
 mod grounds;
+mod joining;
 mod lookup;
 mod tally;
 
@@ -80,6 +81,12 @@ struct Found {
     sites: Vec<Site>,
     runtime: Option<String>,
     is_in_run: bool,
+}
+
+impl Found {
+    fn most_sites(is_runtime: bool) -> usize {
+        if is_runtime { 1 } else { MOST_SITES }
+    }
 }
 
 /// The matching of one sample. Facts belong to the open step, which belongs to the open block, and so on.
@@ -358,7 +365,7 @@ impl<'a> Scan<'a> {
         let found = self.found.entry((rule, runtime.is_some())).or_default();
         found.count += 1;
         found.is_in_run |= is_run && clues.iter().any(|clue| clue.at != NOWHERE);
-        if found.sites.len() >= if runtime.is_some() { 1 } else { MOST_SITES } {
+        if found.sites.len() >= Found::most_sites(runtime.is_some()) {
             return;
         }
         let clue = |&Clue { at, words }: &Clue| {

@@ -1,7 +1,8 @@
 //! The facts of machine code, function by function.
 
-use itertools::Itertools;
+use std::ops::Range;
 
+use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use stemma_evidence::{
     Features, Function, Observed,
@@ -11,6 +12,7 @@ use stemma_evidence::{
 
 use super::{file, x86};
 use crate::{
+    Support,
     image::{Image, Processor, clipped, memory::Memory},
     native::{
         Remains,
@@ -32,11 +34,17 @@ const LONGEST_IDLE: u32 = 2;
 const MOST_POINTERS: usize = 3;
 /// Only this much of a string in code is read.
 const LONGEST_STRING: u64 = 2048;
+/// The share of the functions that the first of two cores takes. The other takes the strings too.
+const FIRST_SHARE: f64 = 0.6;
 
 /// A program, as its instructions refer to it.
 pub(super) struct Program<'a> {
     pub memory: &'a Memory<'a>,
     remains: &'a Remains,
+    features: &'a Features,
+    source: Source,
+    /// How many calls lead to each address.
+    callers: FxHashMap<&'a u64, usize>,
     /// The names by which rules ask for a call to each address: an import's slot, or a function.
     callees: FxHashMap<u64, Vec<String>>,
 }
@@ -58,58 +66,33 @@ impl<'a> Body<'a> {
     }
 }
 
-pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &RuleSet, stage: Stage) -> Observed {
+pub fn observe(image: &Image, remains: &Remains, features: &Features, rules: &RuleSet, support: Support) -> Observed {
     let source = match image.processor {
         _ if remains.routines.is_empty() => Source::Undecoded,
         Processor::X86 | Processor::X86_64 => Source::X86,
         _ => Source::OtherMachine,
     };
-    let (memory, mut scan) = (Memory::of(image), Scan::new(rules, source, file::target(image)));
+    let new_scan = || Scan::new(rules, source, file::target(image));
+    let (memory, mut scan) = (Memory::of(image), new_scan());
     let mut callees = callee_names(image, &remains.routines, &features.functions);
     callees.retain(|_, names| names.iter().any(|name| scan.asks_for(Field::Api, name)));
     callees.shrink_to_fit();
-    let program = Program { memory: &memory, remains, callees };
-    let mnemonics = if source == Source::X86 { x86::Mnemonics::for_scan(&mut scan) } else { x86::Mnemonics::default() };
-    let mut progress = stage.of(features.functions.iter().map(|function| u64::from(function.size)).sum());
-    let mut sweep = (source == Source::OtherMachine).then(|| Sweep::new(&memory)).flatten();
     let callers = remains.routines.iter().flat_map(|routine| &routine.targets).counts_with_hasher(FxBuildHasher);
-    for (routine, function) in remains.routines.iter().zip(&features.functions) {
-        let runtime = function.origin.library.clone();
-        scan.begin(Unit { name: function.title(), address: Some(routine.address), runtime });
-        let (blocks, references) = (routine.blocks(), routine.references().collect_vec());
-        let body = Body { routine, blocks: &blocks, references: &references };
-        match &mut sweep {
-            Some(sweep) => program.add_function(&mut scan, body, sweep),
-            None => x86::add_function(&mut scan, &program, body, &mnemonics),
-        }
-        for (address, name) in routine.fragments.iter().flat_map(|range| remains.source_calls.inlined(range.clone())) {
-            scan.at(address);
-            scan.add(Fact::api(name));
-            scan.end_step();
-            scan.end_block();
-        }
-        add_shape(&mut scan, routine, &blocks, callers.get(&routine.address).copied().unwrap_or(0));
-        if let Some(name) = &function.name {
-            scan.add(Fact::Name(Field::FunctionName, name));
-            scan.add_to_file(Fact::Name(Field::FunctionName, name), || function.origin.library.is_some());
-        }
-        scan.end_unit();
-        progress.advance(function.size.into());
-    }
-
-    let libraries = features.libraries();
-    file::add_tables(&mut scan, image);
-    if remains.has_literals {
-        remains
-            .strings
-            .mapped
-            .iter()
-            .for_each(|literal| file::add_string(&mut scan, &literal.text, &libraries, || Some(literal.place.start)));
+    let program = Program { memory: &memory, remains, features, source, callers, callees };
+    let count = remains.routines.len();
+    if support.has_second_core && rules.is_built_in() {
+        let cut = (FIRST_SHARE * count as f64) as usize;
+        let rest = || {
+            let mut later = new_scan();
+            program.add_functions(&mut later, cut..count, Support::NONE);
+            program.add_file(&mut later);
+            later
+        };
+        let ((), later) = support.join(|| program.add_functions(&mut scan, 0..cut, support), rest);
+        scan.absorb(later);
     } else {
-        file::add_strings(&mut scan, image, &libraries);
-    }
-    for (text, address) in remains.secrets.strings() {
-        file::add_string(&mut scan, text, &libraries, || Some(address));
+        program.add_functions(&mut scan, 0..count, support);
+        program.add_file(&mut scan);
     }
     Observed { hidden: remains.secrets.listed(), ..scan.finish(&[]) }
 }
@@ -171,7 +154,53 @@ pub(super) fn end_block(scan: &mut Scan, block: &Block) {
 }
 
 impl<'a> Program<'a> {
-    pub fn bytes(&self, addresses: &std::ops::Range<u64>) -> &'a [u8] {
+    fn add_functions(&self, scan: &mut Scan, indices: Range<usize>, support: Support) {
+        let Self { remains, source, .. } = *self;
+        let (routines, functions) = (&remains.routines[indices.clone()], &self.features.functions[indices]);
+        let mnemonics = if source == Source::X86 { x86::Mnemonics::for_scan(scan) } else { x86::Mnemonics::default() };
+        let mut progress = Stage::rules(support.report).of(functions.iter().map(|it| u64::from(it.size)).sum());
+        let mut sweep = (source == Source::OtherMachine).then(|| Sweep::new(self.memory)).flatten();
+        for (routine, function) in routines.iter().zip(functions) {
+            let runtime = function.origin.library.clone();
+            scan.begin(Unit { name: function.title(), address: Some(routine.address), runtime });
+            let (blocks, references) = (routine.blocks(), routine.references().collect_vec());
+            let body = Body { routine, blocks: &blocks, references: &references };
+            match &mut sweep {
+                Some(sweep) => self.add_function(scan, body, sweep),
+                None => x86::add_function(scan, self, body, &mnemonics),
+            }
+            for (address, name) in routine.fragments.iter().flat_map(|it| remains.source_calls.inlined(it.clone())) {
+                scan.at(address);
+                scan.add(Fact::api(name));
+                scan.end_step();
+                scan.end_block();
+            }
+            add_shape(scan, routine, &blocks, self.callers.get(&routine.address).copied().unwrap_or(0));
+            if let Some(name) = &function.name {
+                scan.add(Fact::Name(Field::FunctionName, name));
+                scan.add_to_file(Fact::Name(Field::FunctionName, name), || function.origin.library.is_some());
+            }
+            scan.end_unit();
+            progress.advance(function.size.into());
+        }
+    }
+
+    fn add_file(&self, scan: &mut Scan) {
+        let (image, libraries) = (self.memory.image, self.features.libraries());
+        file::add_tables(scan, image);
+        if self.remains.has_literals {
+            for literal in &self.remains.strings.mapped {
+                file::add_string(scan, &literal.text, &libraries, || Some(literal.place.start));
+            }
+        } else {
+            file::add_strings(scan, image, &libraries);
+        }
+        for (text, address) in self.remains.secrets.strings() {
+            file::add_string(scan, text, &libraries, || Some(address));
+        }
+    }
+
+    pub fn bytes(&self, addresses: &Range<u64>) -> &'a [u8] {
         clipped(self.memory.at(addresses.start), 0, addresses.end.saturating_sub(addresses.start))
     }
 

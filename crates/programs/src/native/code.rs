@@ -85,7 +85,7 @@ pub fn index_of(code: &[Instruction], address: u64) -> Option<usize> {
 }
 
 /// The names of the mnemonics met so far. Hashes are made from names, as decoders renumber them between releases.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Mnemonics {
     indices: FxHashMap<u32, u16>,
     names: Vec<(String, u64)>,

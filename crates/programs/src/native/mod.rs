@@ -35,8 +35,9 @@ use self::{
     strings::Strings,
 };
 use crate::{
+    Support,
     image::{Image, Role, memory::Memory},
-    progress::{Report, Stage},
+    progress::Stage,
 };
 
 /// A longer name is left mangled: templates can make it grow without bound.
@@ -58,7 +59,7 @@ pub struct Remains {
 }
 
 /// Adds the views of the code and of the strings, apart from that of blocks.
-pub fn describe(image: &mut Image, features: &mut Features, report: Report) -> Remains {
+pub fn describe(image: &mut Image, features: &mut Features, support: Support) -> Remains {
     let go = Go::find(&Memory::of(image));
     for (address, name) in go.iter().flat_map(|go| &go.functions) {
         image.add_function(*address, None);
@@ -67,13 +68,10 @@ pub fn describe(image: &mut Image, features: &mut Features, report: Report) -> R
     image.ends.extend(go.iter().flat_map(|go| &go.functions).map(|(address, _)| *address).tuple_windows::<(_, _)>());
     let memory = Memory::of(image);
 
-    let (routines, blocks) = if image.lacks_most(Role::Code) {
-        Default::default()
-    } else {
-        sweep::describe(&memory, features, Stage::sweep(report))
-    };
+    let (routines, blocks) =
+        if image.lacks_most(Role::Code) { Default::default() } else { sweep::describe(&memory, features, support) };
     let size = features.functions.iter().map(|function| u64::from(function.size)).sum();
-    let mut progress = Stage::searches(report).of(size);
+    let mut progress = Stage::searches(support.report).of(size);
     for function in &mut features.functions {
         function.name = image.names.get(&function.address).map(|name| demangled(name));
     }

@@ -1,6 +1,6 @@
 //! The calls in the source of a Go or Rust program, where its machine code shows others.
 
-use std::{ops::Range, rc::Rc};
+use std::{ops::Range, sync::Arc};
 
 use rustc_hash::FxHashSet;
 
@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 #[derive(Default)]
 pub struct SourceCalls {
     /// The place of each call that was inlined or that leads to an inner function, with the API's name.
-    inlined: Vec<(u64, Rc<str>)>,
-    names: FxHashSet<Rc<str>>,
+    inlined: Vec<(u64, Arc<str>)>,
+    names: FxHashSet<Arc<str>>,
     /// The code that was inlined from a dependency.
     foreign: Vec<Range<u64>>,
 }

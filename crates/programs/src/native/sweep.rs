@@ -8,13 +8,14 @@ use stemma_evidence::{Features, vocabulary::value_of};
 
 use super::{
     callees::{self, Stubs},
-    code::{BlockHashes, Code, Flow, Fragment, Instruction, Routine},
+    code::{BlockHashes, Code, Flow, Fragment, Instruction, Mnemonics, Routine},
     extent,
     follow::Follower,
     machine::{self, Decoded, Decoder, Mode, effect::Convention},
     starts::{Finder, Starts},
 };
 use crate::{
+    Support,
     image::{Role, memory::Memory},
     progress::Stage,
 };
@@ -33,11 +34,37 @@ pub struct Sweep<'a> {
     syscall_slots: FxHashSet<u64>,
 }
 
+/// A stretch that has been read.
+#[derive(Default)]
+struct Swept {
+    decoded: Decoded,
+    fragments: Vec<Fragment>,
+    mnemonics: Mnemonics,
+}
+
+impl Swept {
+    /// Moves its functions to a program's code, and keeps its room for the next stretch.
+    fn drain_into(&mut self, code: &mut Code) {
+        let Self { decoded, fragments, mnemonics } = self;
+        if decoded.instructions.is_empty() {
+            return;
+        }
+        for routine in code.add(&decoded.instructions, fragments, mnemonics) {
+            let index = decoded.instructions.partition_point(|it| it.address < routine.address);
+            routine.is_thumb = decoded.effects.get(index).is_some_and(|effect| effect.is_thumb);
+        }
+        decoded.truncate(0);
+    }
+}
+
 /// Finds all the functions of a program, and adds them and the views of their code, apart from that of its blocks.
-pub fn describe(memory: &Memory, features: &mut Features, stage: Stage) -> (Vec<Routine>, BlockHashes) {
-    let (image, mut code, mut decoded) = (memory.image, Code::default(), Decoded::default());
+pub fn describe(memory: &Memory, features: &mut Features, support: Support) -> (Vec<Routine>, BlockHashes) {
+    let (image, mut code) = (memory.image, Code::default());
+    // A second core adds one stretch to the code while the next is read. That takes the room for two.
+    let (mut swept, mut earlier) = (Swept::default(), Swept::default());
     let Some(mut sweep) = Sweep::new(memory) else { return Default::default() };
-    let mut progress = stage.of(image.regions(Role::Code).map(|region| region.bytes.len() as u64).sum());
+    let size = image.regions(Role::Code).map(|region| region.bytes.len() as u64).sum();
+    let mut progress = Stage::sweep(support.report).of(size);
     let mut known = image.functions.clone();
     let pointed = memory.pointers.iter().map(|(_, target)| image.code_address(*target)).sorted_unstable().collect_vec();
     for region in image.regions(Role::Code) {
@@ -47,19 +74,21 @@ pub fn describe(memory: &Memory, features: &mut Features, stage: Stage) -> (Vec<
             let last_function = known.range(start + 1..=limit).next_back().copied().filter(|_| limit < end);
             let stretch = start..last_function.unwrap_or(limit);
             let starts = known.range(stretch.clone()).copied().collect_vec();
-            let fragments = sweep.read(stretch.clone(), &starts, &pointed, &mut decoded);
-            let calls = decoded.instructions.iter().filter(|it| it.flow == Flow::Call).filter_map(|it| it.target);
+            let read = || sweep.read(stretch.clone(), &starts, &pointed, &mut swept.decoded);
+            (swept.fragments, ()) = support.join(read, || earlier.drain_into(&mut code));
+            swept.mnemonics.clone_from(&sweep.decoder.mnemonics);
+            let calls = swept.decoded.instructions.iter().filter(|it| it.flow == Flow::Call).filter_map(|it| it.target);
             known.extend(calls.filter(|target| (stretch.end..end).contains(target)));
-
-            for routine in code.add(&decoded.instructions, &fragments, &sweep.decoder.mnemonics) {
-                let index = decoded.instructions.partition_point(|it| it.address < routine.address);
-                routine.is_thumb = decoded.effects.get(index).is_some_and(|effect| effect.is_thumb);
+            if support.has_second_core {
+                std::mem::swap(&mut swept, &mut earlier);
             }
+            swept.drain_into(&mut code);
             progress.advance(stretch.end - stretch.start);
             start = stretch.end;
         }
     }
-    drop((decoded, known, pointed));
+    earlier.drain_into(&mut code);
+    drop((swept, earlier, known, pointed));
     callees::resolve(code.sorted_routines(), &mut sweep.stubs);
     code.describe(features, &sweep.decoder.mnemonics)
 }

@@ -107,6 +107,12 @@ impl Recorder {
         }
     }
 
+    /// Takes in what was noted of other functions.
+    pub fn absorb(&mut self, other: Self) {
+        other.features.iter().for_each(|(&id, support)| self.features.entry(id).or_default().add(support));
+        other.rules.iter().for_each(|(&rule, support)| self.rules.entry(rule).or_default().add(support));
+    }
+
     /// The grounds of a rule that matched, unless it rests on the file.
     pub fn grounds(&self, rule: u32) -> Option<Grounds> {
         if let Some(Support::Grounds(grounds)) = self.rules.get(&rule) { Some(grounds.clone()) } else { None }

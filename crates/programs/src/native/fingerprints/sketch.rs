@@ -6,7 +6,7 @@ use stemma_evidence::{Features, Function, View};
 
 use super::{Clue, has_distinct_shape, hash};
 use crate::{
-    Error,
+    Error, Support,
     executable::{Opened, open},
     native::{
         self,
@@ -52,7 +52,7 @@ pub fn survey(bytes: &[u8]) -> Result<(Features, Vec<Sketch>), Error> {
     open(bytes, |Opened { mut image, .. }| {
         let mut features = Features::default();
         features.views.extend(image.imports.take_known().map(|imports| (View::Imports, imports)));
-        let remains = native::describe(&mut image, &mut features, &|_| ());
+        let remains = native::describe(&mut image, &mut features, Support::NONE);
         for function in &mut features.functions {
             function.name = image.names.get(&function.address).cloned();
         }
