@@ -29,6 +29,10 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use console::{Console, Refusal};
 use work::Typed;
 
+/// Readers make millions of small strings, on which the system's allocator spends up to a quarter of the time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Tells which program descends from which and what a new one does, and learns Bayesian networks from data and
 /// beliefs about order. It never runs a sample.
 #[derive(Parser)]
