@@ -83,9 +83,15 @@ pub(super) fn sum_within(sizes: &[u32; COUNT], facets: &Facets) -> u32 {
 ///
 /// The structure of code, and the thousands of strings beside a recorded run, would drown the others. Views
 /// whose readers differ between the sample and the `library` are unknown. The text of runtimes and linked libraries is
-/// in neither part.
-pub(super) fn telling_and_rest(sample: &Sample, library: Option<Readers>) -> (BTreeSet<String>, BTreeSet<String>) {
-    let mut features = sample.features.unpack_views(|view| readers::agree(view, sample.readers, library));
+/// in neither part. Unless it `needs_blocks`, the rest may lack those, which are most of a program.
+pub(super) fn telling_and_rest(
+    sample: &Sample,
+    library: Option<Readers>,
+    needs_blocks: bool,
+) -> (BTreeSet<String>, BTreeSet<String>) {
+    let has_blocks = needs_blocks || sample.source == SampleKind::List;
+    let is_wanted = |view| readers::agree(view, sample.readers, library) && (has_blocks || view != View::Blocks);
+    let mut features = sample.features.unpack_views(is_wanted);
     if sample.source == SampleKind::Binary {
         Libraries::default().apply(&mut features);
     }
@@ -106,7 +112,11 @@ pub(super) fn telling_and_rest(sample: &Sample, library: Option<Readers>) -> (BT
     for (view, mut attributes) in views {
         if is_telling(view) { &mut telling } else { &mut rest }.append(&mut attributes);
     }
-    if telling.is_empty() { (rest, telling) } else { (telling, rest) }
+    match (telling.is_empty(), has_blocks) {
+        (false, _) => (telling, rest),
+        (true, true) => (rest, telling),
+        (true, false) => telling_and_rest(sample, library, true),
+    }
 }
 
 /// The attributes for the behaviours that were seen in a sample's code or run.

@@ -84,7 +84,7 @@ pub(super) fn number(samples: &[&Sample], readers: Option<Readers>, crew: &Crew)
 
     // The lists come first, as a selection among them decides what is kept of the other samples.
     let (lists, files): (Vec<_>, Vec<_>) = (0..samples.len()).partition(|&at| samples[at].source == SampleKind::List);
-    let (mut memo, mut observable) = (Memo::new(usize::MAX), vec![0; samples.len()]);
+    let (mut memo, mut observable) = (Memo::default(), vec![0; samples.len()]);
     for &position in &lists {
         (sets[position].0, observable[position]) = numbers.of_list(samples[position], &mut memo);
     }
@@ -111,7 +111,7 @@ pub(super) fn number(samples: &[&Sample], readers: Option<Readers>, crew: &Crew)
     for position in files {
         count_one();
         let sample = samples[position];
-        let (telling, rest) = facet::telling_and_rest(sample, readers);
+        let (telling, rest) = facet::telling_and_rest(sample, readers, selection.is_some());
         sets[position] = match selection.as_ref().and_then(|selection| selection.row_of(sample, [&telling, &rest])) {
             Some(row) => (numbers.of(row), Source::Selection),
             None => (

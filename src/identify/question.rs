@@ -30,7 +30,8 @@ pub(super) struct Question<'a> {
 impl<'a> Question<'a> {
     pub fn new(index: &'a Index, sample: &Sample) -> Self {
         let (library, selection) = (&index.library, index.selection.as_ref());
-        let (mut telling, rest) = facet::telling_and_rest(sample, index.readers);
+        let needs_blocks = selection.is_some() || index.usual_facets[Facet::Code as usize];
+        let (mut telling, rest) = facet::telling_and_rest(sample, index.readers, needs_blocks);
         if index.facet_sizes[Facet::Observed as usize] > 0 {
             telling.extend(facet::behaviours(sample));
         }

@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 pub(super) use segment::Segments;
 use serde::{Deserialize, Serialize};
 
-use super::{Features, Origin, Part, Sample, StoredFeatures, View, borrowed, stored::Coded};
+use super::{Features, Memo, Origin, Part, Sample, StoredFeatures, View, borrowed, stored::Coded};
 use crate::packed::{Packed, encode};
 
 /// A set of numbers, as pairs: how many to pass over, then how many to take. Attributes are numbered as they are first
@@ -22,7 +22,8 @@ pub struct Runs(pub Vec<u32>);
 impl Runs {
     fn new(numbers: impl Iterator<Item = u32>) -> Self {
         let (mut runs, mut next) = (Vec::new(), 0);
-        for number in numbers.sorted_unstable().dedup() {
+        // The stable sort gains from stretches that are in order already, as most are.
+        for number in numbers.sorted().dedup() {
             match runs.last_mut() {
                 Some(length) if number == next => *length += 1,
                 _ => runs.extend([number - next, 1]),
@@ -126,13 +127,17 @@ impl Numbered {
 pub struct Numbering {
     attributes: IndexSet<Box<str>, FxBuildHasher>,
     functions: IndexSet<FunctionEntry, FxBuildHasher>,
-    /// For each segment of another dictionary, the number here of each entry that has been met.
-    met: FxHashMap<u128, Vec<Option<u32>>>,
+    /// The number here of each attribute of another dictionary that has been met.
+    met: Memo<u32>,
+}
+
+fn number_in(attributes: &mut IndexSet<Box<str>, FxBuildHasher>, text: &str) -> u32 {
+    attributes.get_index_of(text).unwrap_or_else(|| attributes.insert_full(text.into()).0) as u32
 }
 
 impl Numbering {
     fn attribute(&mut self, text: &str) -> u32 {
-        self.attributes.get_index_of(text).unwrap_or_else(|| self.attributes.insert_full(text.into()).0) as u32
+        number_in(&mut self.attributes, text)
     }
 
     /// Numbers the features of one sample.
@@ -179,18 +184,22 @@ impl Numbering {
             return self.number_borrowed(plain);
         }
         let coded = features.coded().expect("features are plain or coded");
-        let mut set = |runs: &Runs| Runs::new(runs.iter().map(|number| self.translate(&coded, number)));
+        let mut met = self.met.open(&coded.attributes);
+        let mut translate = |number| met.get(number, || number_in(&mut self.attributes, coded.attribute(number)));
+        let mut set = |runs: &Runs| Runs::new(runs.iter().map(&mut translate));
         let old = &coded.numbered;
         let origins = old.origins.iter().map(|(name, runs)| (name.clone(), set(runs))).collect();
         let views = old.views.iter().map(|(view, runs)| (*view, set(runs))).collect();
         let [spellings, wide_strings, overlay_strings, decoded_strings] =
             [&old.spellings, &old.wide_strings, &old.overlay_strings, &old.decoded_strings].map(set);
         let functions = old.functions.iter().map(|&number| {
-            let function = coded.function(number);
-            let attribute = self.translate(&coded, function.attribute);
-            let [callees, uses] = [&function.callees, &function.uses]
-                .map(|numbers| numbers.iter().map(|&number| self.translate(&coded, number)).sorted().collect());
-            self.functions.insert_full(FunctionEntry { attribute, callees, uses, ..function }).0 as u32
+            let mut function = coded.function(number);
+            function.attribute = translate(function.attribute);
+            for numbers in [&mut function.callees, &mut function.uses] {
+                numbers.iter_mut().for_each(|number| *number = translate(*number));
+                numbers.sort_unstable();
+            }
+            self.functions.insert_full(function).0 as u32
         });
         let functions = functions.collect();
         Numbered {
@@ -203,16 +212,6 @@ impl Numbering {
             functions,
             ..coded.numbered
         }
-    }
-
-    fn translate(&mut self, coded: &Coded, number: u32) -> u32 {
-        let (segment, index, size) = coded.attributes.place(number);
-        if let Some(own) = self.met.entry(segment).or_insert_with(|| vec![None; size])[index] {
-            return own;
-        }
-        let own = self.attribute(coded.attribute(number));
-        self.met.entry(segment).and_modify(|numbers| numbers[index] = Some(own));
-        own
     }
 
     /// Its attributes and its functions, in the order of their numbers.

@@ -23,13 +23,19 @@ pub struct Memo<T> {
     most: usize,
 }
 
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self::new(usize::MAX)
+    }
+}
+
 impl<T> Memo<T> {
     /// It keeps up to `most` values, as unrelated programs would fill memory with ones that are never needed again.
     pub fn new(most: usize) -> Self {
         Self { segments: FxHashMap::default(), tables: Vec::new(), values: Vec::new(), most }
     }
 
-    fn open(&mut self, segments: &Segments) -> Recollection<'_, T> {
+    pub(super) fn open(&mut self, segments: &Segments) -> Recollection<'_, T> {
         let mut tables = Vec::new();
         for segment in segments.iter() {
             let table = *self.segments.entry(segment.digest()).or_insert_with(|| {

@@ -87,10 +87,4 @@ impl Segments {
         positions.dedup();
         Self(positions.into_iter().map(|position| self.0[position].clone()).collect())
     }
-
-    /// For an entry: a hash of its segment, the entry's place there, and the segment's size.
-    pub fn place(&self, number: u32) -> (u128, usize, usize) {
-        let segment = &self.0[self.position(number)];
-        (segment.blob.digest(), (number - segment.first) as usize, segment.count as usize)
-    }
 }
