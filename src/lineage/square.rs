@@ -30,6 +30,10 @@ impl<T: Copy> Square<T> {
         square
     }
 
+    pub fn side(&self) -> usize {
+        self.side
+    }
+
     #[inline]
     pub fn get(&self, row: usize, column: usize) -> T {
         self.cells[row * self.side + column]

@@ -1,18 +1,20 @@
 //! Where each behaviour enters and leaves a family.
 
 use std::{
-    cell::OnceCell,
+    cell::RefCell,
     collections::{BTreeMap, BTreeSet},
 };
 
 use indexmap::IndexSet;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Tree, Version};
 use crate::{
     behaviour::{Fact, RuleSet, Scan, Source, Target},
     lineage::{Estimate, LEAST_EXPLAINED, Libraries},
+    packed::hash_of,
     sample::{Basis, Behaviour, Mark, Sample, SampleFormat, View, platform::Platform, spell},
 };
 
@@ -50,13 +52,21 @@ impl Sighting {
 }
 
 /// What the built-in rules find in each sample, given the user's libraries. It is kept while dates and beliefs change.
-pub(super) struct Matches(Vec<Option<Matched>>);
+pub(super) struct Matches(Vec<Option<Vec<Matched>>>);
 
-struct Matched {
-    /// Each with whether it is in library code alone.
-    behaviours: Vec<(Behaviour, bool)>,
-    /// These take far longer to find, and few samples need them.
-    unconfirmed: OnceCell<Vec<String>>,
+/// A behaviour, with whether it is in library code alone.
+type Matched = (Behaviour, bool);
+
+/// The [`unconfirmed`] rules of the samples that have needed them, by key, readers and a digest of the features. They
+/// take long to find, so they are kept while other samples come and go.
+#[derive(Default)]
+pub(super) struct Unconfirmed(RefCell<FxHashMap<u64, Vec<String>>>);
+
+impl Unconfirmed {
+    fn of(&self, sample: &Sample) -> Vec<String> {
+        let key = hash_of(&(&sample.key, sample.readers, sample.features.digest()));
+        self.0.borrow_mut().entry(key).or_insert_with(|| unconfirmed(sample)).clone()
+    }
 }
 
 impl Matches {
@@ -67,8 +77,7 @@ impl Matches {
                 let is_library = overruled.get(&behaviour.rule).copied().unwrap_or(behaviour.runtime.is_some());
                 (Behaviour { sites: Vec::new(), ..behaviour }, is_library)
             };
-            let behaviours = observed.behaviours.into_iter().map(placed).collect();
-            Some(Matched { behaviours, unconfirmed: OnceCell::new() })
+            Some(observed.behaviours.into_iter().map(placed).collect())
         };
         Self(samples.iter().map(matched).collect())
     }
@@ -165,6 +174,7 @@ impl Behaviours {
     pub(super) fn new<'a>(
         samples: &[Sample],
         Matches(matches): &Matches,
+        unconfirmed: &Unconfirmed,
         versions: &[Version],
         estimates: impl Iterator<Item = &'a Estimate>,
     ) -> Self {
@@ -175,7 +185,7 @@ impl Behaviours {
             whole.filter(|(sample, _)| sample.build.is_none() || version.hidden.is_empty()).collect_vec()
         };
         let (mut names, mut techniques) = (IndexSet::new(), BTreeMap::<String, BTreeSet<String>>::new());
-        for (behaviour, _) in versions.iter().flat_map(telling).flat_map(|(_, matched)| &matched.behaviours) {
+        for (behaviour, _) in versions.iter().flat_map(telling).flat_map(|(_, matched)| matched) {
             names.insert((behaviour.rule.clone(), behaviour.basis));
             for technique in &behaviour.techniques {
                 techniques.entry(behaviour.rule.clone()).or_default().insert(technique.clone());
@@ -190,12 +200,12 @@ impl Behaviours {
                     None => Vantage::Record(sample.format),
                 };
                 let sighting = sightings.entry(vantage).or_default();
-                for (behaviour, is_library) in &matched.behaviours {
+                for (behaviour, is_library) in matched {
                     if *is_library { &mut sighting.in_runtime } else { &mut sighting.own }
                         .extend(number(&behaviour.rule, behaviour.basis));
                 }
                 if with_unconfirmed {
-                    let rules = matched.unconfirmed.get_or_init(|| unconfirmed(sample));
+                    let rules = unconfirmed.of(sample);
                     let possible = rules.iter().filter_map(|rule| number(rule, Basis::CanDo));
                     sighting.unconfirmed.extend(possible.filter(|&it| !sighting.may_have(it)).collect_vec());
                 }

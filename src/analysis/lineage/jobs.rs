@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Annotations, Behaviours, Error, File, Lineage, LineageStudy, Setup, Status, Version,
-    behaviours::Matches,
+    behaviours::{Matches, Unconfirmed},
     dating::{self, Given},
     names::distinct_names,
     resolve::by_key,
@@ -153,8 +153,10 @@ impl Job for Infer {
             }
         };
         let versions = names.into_iter().enumerate().map(node).collect_vec();
+        let unconfirmed = cache.get(0).unwrap_or_else(|| cache.put(0, Unconfirmed::default()));
+        let estimates = without_prior.iter().chain([&estimate]);
         Ok(Lineage {
-            behaviours: Behaviours::new(&samples, &matches, &versions, without_prior.iter().chain([&estimate])),
+            behaviours: Behaviours::new(&samples, &matches, &unconfirmed, &versions, estimates),
             versions,
             order: case.sequence.iter().copied().sorted_by_key(|&version| case.family_of[version]).collect(),
             borrowings: lineage::borrowings(&case, &estimate),

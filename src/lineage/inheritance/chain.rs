@@ -16,7 +16,12 @@ use crate::{crew::Piece, lineage::Case};
 
 /// How often a proposed parent is none.
 const ROOT_SHARE: f64 = 0.05;
-/// About how far dates and shape can outweigh the family scores in one move.
+/// How often a turn goes all the way to the root. That changes the terms of the whole family, so in a large one it is
+/// proposed no more often than in one that is just [`LARGE`].
+const REROOT_SHARE: f64 = 0.25;
+/// In a family of more versions, most of the cost of a move lies in the versions below it.
+const LARGE: usize = 100;
+/// About how far the terms that a test leaves out can outweigh the others in one move.
 const UNFORESEEN: f64 = 2.5;
 
 /// Far more than rounding can add to a log weight in one sweep.
@@ -47,6 +52,10 @@ impl Landscape {
         }
         let rank = (2.0 / (1.0 - random.random::<f64>()) - 2.0) as usize;
         self.candidates[child].get(rank).map(|&parent| parent.into())
+    }
+
+    fn reroot_share(&self, version: usize) -> f64 {
+        REROOT_SHARE * (LARGE as f64 / self.target.scores.family_size(version) as f64).min(1.0)
     }
 
     fn chance(&self, way: Way) -> f64 {
@@ -202,6 +211,11 @@ enum Move {
     Swap,
 }
 
+/// The part of a change in some terms that the others are unlikely to outweigh.
+fn foreseen(change: f64) -> f64 {
+    change - change.clamp(-UNFORESEEN, UNFORESEEN)
+}
+
 /// One proposal, made in place.
 struct Step<'a, 'b> {
     ledger: &'a mut Ledger<'b>,
@@ -217,7 +231,8 @@ impl Step<'_, '_> {
     /// Makes a proposal, and gives its gain in log weight if it is accepted.
     ///
     /// Weighing a move takes far longer than making it, so acceptance is delayed (Christen and Fox, 2005): a
-    /// first test on the changed parents alone turns most proposals away, and a second makes up for the first.
+    /// first test on the changed parents alone turns most proposals away, and the last makes up for the others. In a
+    /// large family, one between them has all terms but those of the versions below.
     fn attempt(&mut self, kind: Move, version: usize, temperature: f64) -> Option<f64> {
         let [back, there] = self.propose(kind, version)?;
         let mut score = |child, first, second: Option<usize>| {
@@ -231,25 +246,35 @@ impl Step<'_, '_> {
             .iter()
             .map(|&(child, was, other)| score(child, first[child], second[child]) - score(child, was, other))
             .sum();
-        let guess = change - change.clamp(-UNFORESEEN, UNFORESEEN);
-        if change == f64::NEG_INFINITY || (guess < 0.0 && self.random.random::<f64>() >= libm::exp(guess / temperature))
-        {
+        let guess = foreseen(change);
+        if change == f64::NEG_INFINITY || !self.passes(guess / temperature) {
             return None;
         }
         // Half of a version's close relatives are its descendants, and a short walk finds most such cycles.
         if self.history.parents(version).any(|parent| self.history.line(parent).take(8).contains(&version)) {
             return None;
         }
-        let gain = self.ledger.gain(self.history, self.undo)?;
-        let ratio = self.landscape.chance(back) / self.landscape.chance(there);
-        (self.random.random::<f64>() < ratio * libm::exp((gain - guess) / temperature)).then_some(gain)
+        let nearby = self.ledger.gain(self.history, self.undo)?;
+        let hastings = libm::log(self.landscape.chance(back) / self.landscape.chance(there));
+        let rest = hastings + (nearby - guess) / temperature;
+        let is_large = self.landscape.target.scores.family_size(version) > LARGE;
+        let rest_for_last = if is_large { rest.clamp(-UNFORESEEN, UNFORESEEN) } else { rest };
+        if is_large && !self.passes(foreseen(rest)) {
+            return None;
+        }
+        let below = self.ledger.gain_below(self.history, self.undo);
+        (self.random.random::<f64>() < libm::exp(rest_for_last + below / temperature)).then_some(nearby + below)
+    }
+
+    fn passes(&mut self, log_ratio: f64) -> bool {
+        log_ratio >= 0.0 || self.random.random::<f64>() < libm::exp(log_ratio)
     }
 
     /// Changes the history, and gives the way back and the way there.
     fn propose(&mut self, kind: Move, version: usize) -> Option<[Way; 2]> {
         match kind {
             Move::Regraft => self.regraft(version, 0),
-            Move::Turn if self.random.random_bool(0.25) => self.reroot(version),
+            Move::Turn if self.random.random_bool(self.landscape.reroot_share(version)) => self.reroot(version),
             Move::Turn => {
                 let length = (1.0 / (1.0 - self.random.random::<f64>())) as usize;
                 self.regraft(version, length)

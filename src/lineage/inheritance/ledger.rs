@@ -102,8 +102,8 @@ impl<'a> Ledger<'a> {
         is_accepted
     }
 
-    /// What a move has added to the log weight, or `None` if the history cannot be. [`Self::accept`] or
-    /// [`Self::refuse`] must follow.
+    /// What a move has added to the log weight but for [`Self::gain_below`], or `None` if the history cannot be.
+    /// [`Self::accept`] or [`Self::refuse`] must follow.
     pub fn gain(&mut self, history: &History, moved: &[Moved]) -> Option<f64> {
         let target = self.target;
         for &(child, ..) in moved {
@@ -128,20 +128,27 @@ impl<'a> Ledger<'a> {
             gain += history.parents(child).map(|parent| self.link(parent, child, true)).sum::<f64>();
             gain += self.rescore(history, child, true);
         }
-        // The parents of a merge below may now have another common ancestor, and a build another in its strand.
-        let below =
-            self.walker.reach(moved.iter().map(|moved| moved.0), |version| self.children[version].iter().copied());
-        let depends = |&&version: &&usize| history.second[version].is_some() || target.scores.strands().has(version);
-        self.waiting.extend(below[moved.len()..].iter().filter(depends));
-        while let Some(version) = self.waiting.pop() {
-            gain += self.rescore(history, version, false);
-        }
         if self.has_dates {
             gain += self.redate(history, moved);
         }
         let former = std::mem::replace(&mut self.disbelief, target.disbelief(history));
         self.journal.push(Former::Disbelief(former));
         Some(gain + former - self.disbelief).filter(|gain| *gain > f64::NEG_INFINITY)
+    }
+
+    /// The rest of the gain. The parents of a merge below the move may now have another common ancestor, and a build
+    /// another in its strand.
+    pub fn gain_below(&mut self, history: &History, moved: &[Moved]) -> f64 {
+        let strands = self.target.scores.strands();
+        let below =
+            self.walker.reach(moved.iter().map(|moved| moved.0), |version| self.children[version].iter().copied());
+        let depends = |&&version: &&usize| history.second[version].is_some() || strands.has(version);
+        self.waiting.extend(below[moved.len()..].iter().filter(depends));
+        let mut gain = 0.0;
+        while let Some(version) = self.waiting.pop() {
+            gain += self.rescore(history, version, false);
+        }
+        gain
     }
 
     /// Adds a child to a parent or takes it away, and gives the change in the prior on branches.

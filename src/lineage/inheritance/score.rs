@@ -78,6 +78,11 @@ impl Scores {
         self.tables.places[version].0
     }
 
+    /// How many versions a version's family has.
+    pub fn family_size(&self, version: usize) -> usize {
+        self.tables.families[self.family_of(version)].1.scores.side()
+    }
+
     /// The scores of two versions' family and their positions in it, if they are of one.
     #[inline]
     fn steps(&self, parent: usize, child: usize) -> Option<(&Steps, usize, usize)> {
