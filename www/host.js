@@ -1,6 +1,9 @@
 // What the page needs from the browser before, or more simply than, Rust can ask for it.
 import { sealing } from "./seal.js";
 
+/** The workers of a first drop: one reads, one changes the analysis, one leads the run and two help it. */
+const SPARE_WORKERS = 5;
+
 /**
  * Gives the app its host functions.
  * @param {(name: string) => Promise<ArrayBuffer>} load Gets a built file by name.
@@ -18,16 +21,35 @@ export function installHost(load) {
     const module = await WebAssembly.compile(wasm);
     // A page opened from disk may start workers only from blobs, and only classic ones.
     const url = URL.createObjectURL(new Blob([glue, bootstrap], { type: "text/javascript" }));
-    return () => {
+    return withSpares(() => {
       const worker = new Worker(url);
       worker.postMessage(module);
       return worker;
-    };
+    });
   })();
 
   const canRead = canWorkersRead();
   const host = { startWorker: () => starter, canWorkersRead: () => canRead, droppedFiles, wasReloaded, ...sealing };
   Object.assign(globalThis, { stemmaHost: host });
+}
+
+/**
+ * Starts the first workers ahead, so that a drop does not wait for each in turn.
+ * @param {() => Worker} start
+ * @returns {() => Worker}
+ */
+function withSpares(start) {
+  const spares = new Set(Array.from({ length: SPARE_WORKERS }, start));
+  for (const spare of spares) {
+    // One that speaks before it is taken has failed to start, and the app must hear that from another.
+    spare.onmessage = spare.onerror = () => spares.delete(spare) && spare.terminate();
+  }
+  return () => {
+    const [worker = start()] = spares;
+    spares.delete(worker);
+    worker.onmessage = worker.onerror = null;
+    return worker;
+  };
 }
 
 /**

@@ -15,13 +15,6 @@ import {
   shown,
 } from "./support.mjs";
 
-/** Counts the workers that a page starts. */
-function workersOf(page) {
-  const started = [];
-  page.on("worker", (worker) => started.push(worker));
-  return started;
-}
-
 for (const [study, flow] of Object.entries(flows)) {
   pageTest(`a saved ${study} analysis shows the same in another profile, without running`, async (page) => {
     await flow(page);
@@ -121,7 +114,6 @@ pageTest("the security policy forbids fetches, images and form posts, in the pag
   const url = `http://127.0.0.1:${server.address().port}/`;
   const page = await openPage(browser);
   try {
-    const workers = workersOf(page);
     await flows.discover(page);
     const tryFetch = (url) =>
       fetch(url, { mode: "no-cors" }).then(
@@ -129,7 +121,7 @@ pageTest("the security policy forbids fetches, images and form posts, in the pag
         () => "refused",
       );
     assert.equal(await page.evaluate(tryFetch, url), "refused");
-    assert.equal(await workers.at(-1).evaluate(tryFetch, url), "refused");
+    assert.equal(await page.workers().at(-1).evaluate(tryFetch, url), "refused");
     const broken = await page.evaluate(
       (url) =>
         new Promise((resolve) => {
