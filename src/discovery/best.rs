@@ -31,12 +31,17 @@ pub fn search(model: &Model, prior: &OrderWeights, starts: &[Vec<usize>], rng: &
     within(&maxima, prior, &best.1)
 }
 
+/// The best family of each variable within an order that has some weight.
+pub fn families_within(model: &Model, order: &[usize]) -> Vec<usize> {
+    let places = Places::of(order);
+    let best = |child| model.all(child).best(Before(&places, places[child])).expect("the order has some weight");
+    (0..model.variables()).map(best).collect()
+}
+
 /// The best graph that fits an order.
 pub fn within(model: &Model, prior: &OrderWeights, order: &[usize]) -> Dag {
-    let places = Places::of(order);
     let mut dag = Dag { parents: Vec::new(), log_score: prior.log_weight_of(order) };
-    for (child, families) in model.families.iter().enumerate() {
-        let family = model.all(child).best(Before(&places, places[child])).expect("the order has some weight");
+    for (families, family) in model.families.iter().zip(families_within(model, order)) {
         dag.parents.push(families.parents(family).collect());
         dag.log_score += families.weights[family];
     }

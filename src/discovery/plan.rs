@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::{
     Error, Knowledge, Method, Score, Settings, Shape, data::check_variables, exact, order::REACH, scores::Coverage,
 };
+use crate::limits::HAS_SMALL_MEMORY;
 
 /// The memory that an exact run may take. WebAssembly has 4 GB in all.
-const MOST_GIGABYTES: u64 = if usize::BITS < 64 { 3 } else { 12 };
+const MOST_GIGABYTES: u64 = if HAS_SMALL_MEMORY { 3 } else { 12 };
 /// `auto` sums exactly within these limits.
 const QUICK_SECONDS: f64 = 15.0;
 const QUICK_BYTES: f64 = 1e9;
@@ -25,7 +26,7 @@ const USUAL_SAMPLES: (f64, f64, f64) = (30.0, 800.0, 3_000.0);
 /// What the program takes with no table.
 const LEAST_BYTES: f64 = 2e7;
 /// In the page, each worker has a copy of a sampler's model.
-const COPIES: f64 = if usize::BITS < 64 { 2.0 } else { 1.0 };
+const COPIES: f64 = if HAS_SMALL_MEMORY { 2.0 } else { 1.0 };
 
 /// What a run will do, and about what it will take.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -50,14 +50,12 @@ impl Relation {
     }
 }
 
-/// The pairs with an edge either way, each once and in its likelier direction, the most probable first.
-pub fn adjacent_pairs(posterior: &Posterior) -> Vec<(usize, usize)> {
-    let weight = |from: usize, to: usize| (posterior.probability(from, to), to);
-    let pairs = posterior
-        .edges
-        .iter()
-        .map(|edge| (edge.from, edge.to))
-        .filter(|&(from, to)| weight(from, to) > weight(to, from));
+/// The pairs with an edge either way, each once and in its likelier direction, the most probable first. Most of those
+/// that are less probable than `floor` are left out.
+pub fn adjacent_pairs(posterior: &Posterior, floor: f64) -> Vec<(usize, usize)> {
+    let edges = posterior.edges.iter().filter(|edge| 2.0 * edge.probability >= floor);
+    let likelier = edges.filter(|it| (it.probability, it.to) > (posterior.probability(it.to, it.from), it.from));
+    let pairs = likelier.map(|edge| (edge.from, edge.to));
     let pairs = pairs.map(|(from, to)| (posterior.adjacency(from, to).probability, (from, to)));
     pairs.sorted_by(|first, second| second.0.total_cmp(&first.0)).map(|(_, pair)| pair).collect()
 }

@@ -15,7 +15,9 @@ use crate::{
     analysis::Area,
     beliefs::Knowledge,
     crew::Crew,
-    discovery::{self, Column, Data, Imputations, Layout, Plan, Posterior, Score, Scores, Scoring, Settings, Shape},
+    discovery::{
+        self, Column, Data, Imputations, Layout, Method, Plan, Posterior, Score, Scores, Scoring, Settings, Shape,
+    },
     job::{Context, Job},
     packed::hash_of,
     table::{ColumnKind, MISSING, Prepared, Table, Variable},
@@ -249,10 +251,15 @@ impl<'a> Run<'a> {
         for table in 0..count {
             let stage = format!("Imputation {} of {count}", table + 1);
             let crew = if count == 1 { crew.clone() } else { crew.within(&stage, table, count) };
+            // Pooling takes as long as a round, so only the first table shows its rounds.
             let so_far = |running: &Posterior| match quiet.get() {
-                0 => partial(&self.pooled([&results[..], std::slice::from_ref(running)].concat())),
+                _ if table > 0 => {}
+                0 => partial(&self.pooled(vec![running.clone()])),
                 rounds => quiet.set(rounds - 1),
             };
+            if table > 0 && self.plan.method != Method::Exact {
+                partial(&self.pooled(results.clone()));
+            }
             match self.posterior(table, &self.knowledge, settings, &crew, &so_far).await {
                 Ok(posterior) => results.push(posterior),
                 Err(discovery::Error::Stopped) if table > 0 => break,

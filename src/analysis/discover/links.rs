@@ -49,9 +49,9 @@ impl Link {
 }
 
 impl Discovery {
-    /// Every link, the most probable first. One that reaches the threshold only in both directions together is
+    /// Every link down to `floor`, the most probable first. One that reaches the threshold only in both directions together is
     /// undirected, and so is one whose direction is not settled.
-    pub(super) fn links(&self, threshold: f64) -> Vec<Link> {
+    pub(super) fn links(&self, threshold: f64, floor: f64) -> Vec<Link> {
         let posterior = &self.posterior;
         let variables = Names::new(&posterior.names);
         let knowledge = self.setup.knowledge(|name| variables.position(name));
@@ -65,6 +65,6 @@ impl Discovery {
             let is_settled = edge >= bar * either_way;
             Link { is_directed: is_settled && (edge >= threshold || either_way < threshold), ..link }
         };
-        adjacent_pairs(posterior).into_iter().map(link).collect()
+        adjacent_pairs(posterior, floor).into_iter().map(link).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! Results, and what can be read from them.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{DiscoverStudy, GraphKind, Setup};
@@ -8,15 +9,21 @@ use crate::{
     discovery::{Method, Plan, Posterior, Question, Size},
     figure::number,
     table::Names,
+    text::counted,
 };
 
 /// Goes with every result.
 pub const NOT_CAUSE: &str = "An edge is not proof of cause: a variable that is not in the table, \
                              or the way the rows were chosen, can give the same edge.";
 
+/// How many times as long as the command this build takes.
+const SLOWDOWN: f64 = if cfg!(target_family = "wasm") { 1.6 } else { 1.0 };
+/// How many of the pairs on which chains disagree are named.
+const NAMED_PAIRS: usize = 3;
+
 /// What a run will take, in a sentence.
 pub fn estimate(plan: &Plan) -> String {
-    let time = match plan.seconds {
+    let time = match plan.seconds * SLOWDOWN {
         ..1.5 => "a second or less".to_owned(),
         seconds @ ..90.0 => format!("about {seconds:.0} seconds"),
         seconds @ ..5400.0 => format!("about {:.0} minutes", seconds / 60.0),
@@ -80,6 +87,17 @@ impl Discovery {
             !stated.contains(&(first, second)) && !stated.contains(&(second, first))
         };
         self.posterior.questions().into_iter().filter(Question::is_telling).filter(is_new).collect()
+    }
+
+    /// Where the chains of a sampler that has not converged disagree, in a sentence.
+    pub fn disagreement(&self) -> Option<String> {
+        let Posterior { names, edges, converged, .. } = &self.posterior;
+        let doubted = edges.iter().filter(|edge| !converged && edge.error > self.setup.settings.tolerance);
+        let doubted = doubted.sorted_by(|one, other| other.error.total_cmp(&one.error));
+        let pairs = doubted.map(|edge| (edge.from.min(edge.to), edge.from.max(edge.to))).unique().collect_vec();
+        let named = pairs.iter().take(NAMED_PAIRS).map(|&(one, other)| format!("{} and {}", names[one], names[other]));
+        let (count, named) = (counted(pairs.len(), "pair", "pairs"), { named }.join("; "));
+        (!pairs.is_empty()).then(|| format!("The error is too large for {count}, and largest for {named}."))
     }
 
     /// How it was computed, and how far it can be trusted, in a sentence or two.

@@ -83,12 +83,21 @@ impl DiscoverStudy {
 impl Discovery {
     /// One of its graphs, at a threshold.
     pub fn shown(&self, kind: GraphKind, threshold: f64) -> Shown {
+        self.shown_down_to(kind, threshold, 0.0)
+    }
+
+    /// The same without most links under `floor`, which is far quicker among many variables.
+    pub fn shown_down_to(&self, kind: GraphKind, threshold: f64, floor: f64) -> Shown {
+        let floor = floor.min(threshold);
         let posterior = &self.posterior;
         let threshold = if kind == GraphKind::Best { 0.0 } else { threshold };
         let arrow = |(from, to)| Link::arrow(posterior, from, to);
         let mut links = match kind {
-            GraphKind::Links | GraphKind::Adjacencies => self.links(threshold),
-            GraphKind::Edges => posterior.edges.iter().map(|edge| arrow((edge.from, edge.to))).collect(),
+            GraphKind::Links | GraphKind::Adjacencies => self.links(threshold, floor),
+            GraphKind::Edges => {
+                let edges = posterior.edges.iter().filter(|edge| edge.probability >= floor);
+                edges.map(|edge| arrow((edge.from, edge.to))).collect()
+            }
             GraphKind::Best => posterior.best.edges().map(arrow).collect(),
         };
         let is_in_view = |link: &Link| link.probability() >= threshold;

@@ -68,7 +68,8 @@ pub(super) fn Status(PlanProps { plan }: &PlanProps) -> Html {
         (false, false) => html! {
             <p class="notice warn">
                 { result.summary() }
-                if result.posterior.method != Method::Exact && session.can_run(Area::Discover) { { " Let it run to its end, or allow more samples." } }
+                { result.disagreement().map(|sentence| format!(" {sentence}")) }
+                if result.posterior.method != Method::Exact && session.can_run(Area::Discover) { { " A longer run may settle it, and so may beliefs about order." } }
             </p>
         },
     });
@@ -106,7 +107,9 @@ struct Picture {
 
 impl Picture {
     fn of(study: &DiscoverStudy, kind: GraphKind, as_class: bool) -> Option<Self> {
-        let shown = study.shown(kind)?;
+        // A missed edge is drawn with its probability, however small.
+        let floor = if study.known_graph.is_some() { 0.0 } else { FAINTEST };
+        let shown = study.result.as_ref()?.shown_down_to(kind, study.threshold, floor);
         let comparison = study.fitting_known_graph().map(|known| shown.comparison(known, as_class));
         let marked = comparison.map(|comparison| (Rc::new(shown.marked(&comparison)), comparison));
         Some(Self { graph: Rc::new(shown.graph()), marked, cycle: shown.cycle_note(), shown })
@@ -128,7 +131,7 @@ pub(super) fn GraphView(PairProps { pair, on_pair }: &PairProps) -> Html {
     let as_class = use_state_eq(|| false);
     // The layout must not move with the threshold.
     let layout = use_memo((Shared::result(&study.result), kind), |(result, _)| {
-        result.0.as_ref().map(|result| result.shown(kind, FAINTEST).graph()).unwrap_or_default()
+        result.0.as_ref().map(|result| result.shown_down_to(kind, FAINTEST, FAINTEST).graph()).unwrap_or_default()
     });
     let key = (Shared::result(&study.result), Shared(study.known_graph.clone()), kind, study.threshold, *as_class);
     let picture = use_memo(key, |_| Picture::of(study, kind, *as_class));
@@ -233,7 +236,8 @@ pub(super) fn PairList(PairProps { on_pair, .. }: &PairProps) -> Html {
     let result = study.result.clone();
     // Each link, and whether it is in the default graph.
     let pairs = use_memo((Shared::result(&result), study.threshold), |_| {
-        let Some(Shown { links, weaker, .. }) = study.shown(GraphKind::Links) else { return Vec::new() };
+        let Some(result) = &result else { return Vec::new() };
+        let Shown { links, weaker, .. } = result.shown_down_to(GraphKind::Links, study.threshold, FAINTEST);
         let weaker = weaker.into_iter().filter(|link| link.either_way.probability >= FAINTEST);
         let pairs = links.into_iter().map(|link| (link, true)).chain(weaker.map(|link| (link, false)));
         pairs

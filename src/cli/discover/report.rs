@@ -55,6 +55,7 @@ pub fn print(study: &DiscoverStudy, json: bool, console: &Console) -> Result<(),
     if others.chain(study.matching_baseline().map(|baseline| &baseline.posterior)).any(|run| !run.converged) {
         console.note("Not converged: a run without the beliefs, or at another strength, is not to be relied on.");
     }
+    result.disagreement().into_iter().for_each(|sentence| console.note(sentence));
     if json {
         if !result.posterior.converged {
             console.note(result.summary());
@@ -156,7 +157,7 @@ fn as_json(study: &DiscoverStudy, result: &Discovery) -> Value {
         posterior.edges.iter().map(|edge| entry((edge.from, edge.to), posterior.edge(edge.from, edge.to))).collect_vec()
     };
     let adjacencies =
-        adjacent_pairs(posterior).into_iter().map(|(from, to)| entry((from, to), posterior.adjacency(from, to)));
+        adjacent_pairs(posterior, 0.0).into_iter().map(|(from, to)| entry((from, to), posterior.adjacency(from, to)));
     let ancestry = (0..names.len()).cartesian_product(0..names.len()).filter_map(|(from, to)| {
         Some(entry((from, to), posterior.ancestor(from, to).filter(|path| path.probability > 0.0)?))
     });

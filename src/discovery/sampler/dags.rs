@@ -4,7 +4,7 @@ use rand::{Rng, RngExt};
 
 use super::{
     Target,
-    round::{Range, Round},
+    round::{Round, Scope},
     tempering::Replica,
 };
 use crate::discovery::{
@@ -24,12 +24,6 @@ pub struct DagReplica {
 }
 
 impl DagReplica {
-    /// The state in which each variable has its best family within an order.
-    pub fn start(model: &Model, order: &[usize]) -> Vec<usize> {
-        let places = Places::of(order);
-        (0..order.len()).filter_map(|child| model.all(child).best(Before(&places, places[child]))).collect()
-    }
-
     fn parents<'a>(&self, model: &'a Model, child: usize) -> impl Iterator<Item = usize> + use<'a> {
         model.families[child].parents(self.graph[child] as usize)
     }
@@ -111,7 +105,7 @@ impl Replica for DagReplica {
         self.graph.into_iter().map(|family| family as usize).collect()
     }
 
-    fn sweep(&mut self, round: &Round, _: Range, _: usize, power: f64, rng: &mut impl Rng) {
+    fn sweep(&mut self, round: &Round, _: Scope, _: usize, power: f64, rng: &mut impl Rng) {
         let model = &round.target.model;
         for child in 0..self.graph.len() {
             self.detach(model, child);

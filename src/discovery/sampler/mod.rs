@@ -17,7 +17,6 @@ use serde::{Deserialize, Serialize};
 
 use self::{
     budget::Budget,
-    dags::DagReplica,
     focus::{Familiar, Focus},
     record::Record,
     tempering::{Chain, Stretch},
@@ -52,7 +51,7 @@ impl Target {
         let mut wish: Vec<_> = (0..self.model.variables()).collect();
         wish.shuffle(&mut rng);
         let order = self.model.feasible_order(knowledge, wish).expect("the problem has been checked");
-        let state = if self.space == Space::Dags { DagReplica::start(&self.model, &order) } else { order };
+        let state = if self.space == Space::Dags { best::families_within(&self.model, &order) } else { order };
         Chain::new(vec![state; RUNGS], rng)
     }
 

@@ -6,7 +6,7 @@ use rand::{Rng, RngExt};
 
 use super::{
     Target, cluster, riffle,
-    round::{Range, Round},
+    round::{Round, Scope},
     tempering::Replica,
 };
 use crate::discovery::{
@@ -25,7 +25,7 @@ const USUAL_CLUSTER: usize = 5;
 pub struct OrderReplica {
     order: Order,
     /// The families under which the order is weighed.
-    range: Range,
+    scope: Scope,
     /// A graph that was drawn in the order as it stands.
     graph: Option<Graph>,
     /// The order's log weight under the whole model, if it has been worked out since the last move.
@@ -34,12 +34,12 @@ pub struct OrderReplica {
 }
 
 impl OrderReplica {
-    /// Weighs the order under the families in a range, and returns those.
-    fn enter<'a>(&mut self, round: &'a Round, range: Range) -> &'a Model {
-        if std::mem::replace(&mut self.range, range) != range {
-            self.order.weigh(round.model(range));
+    /// Weighs the order under the families in a scope, and returns those.
+    fn enter<'a>(&mut self, round: &'a Round, scope: Scope) -> &'a Model {
+        if std::mem::replace(&mut self.scope, scope) != scope {
+            self.order.weigh(round.model(scope));
         }
-        round.model(range)
+        round.model(scope)
     }
 
     fn log_weight(&mut self, model: &Model) -> f64 {
@@ -70,25 +70,25 @@ impl Replica for OrderReplica {
 
     fn open(state: Vec<usize>, target: &Target) -> Self {
         let order = Order::new(state, &target.model);
-        Self { order, range: Range::Wide, graph: None, log_weight: None, scratch: Scratch::default() }
+        Self { order, scope: Scope::Wide, graph: None, log_weight: None, scratch: Scratch::default() }
     }
 
     fn close(self) -> Vec<usize> {
         self.order.variables
     }
 
-    fn sweep(&mut self, round: &Round, range: Range, rung: usize, power: f64, rng: &mut impl Rng) {
-        let (Target { model, prior, .. }, part) = (round.target, self.enter(round, range));
+    fn sweep(&mut self, round: &Round, scope: Scope, rung: usize, power: f64, rng: &mut impl Rng) {
+        let (Target { model, prior, .. }, part) = (round.target, self.enter(round, scope));
         let graph = self.graph.take();
         self.log_weight = None;
         if rung > 0 || power < 1.0 {
             return self.order.sweep(part, prior, power, &mut self.scratch, rng);
         }
-        // A variable whose drawn family is out of range keeps it, and the others sum over those in range. That is a
+        // A variable whose drawn family is out of scope keeps it, and the others sum over those in scope. That is a
         // Gibbs step on the whole model, at the cost of the part.
         let graph = graph.unwrap_or_else(|| model.draw_graph(&self.order.places, rng, |_, _| ()));
         for (child, family) in graph.into_iter().map(|family| family as usize).enumerate() {
-            if !round.holds(range, child, family) {
+            if !round.holds(scope, child, family) {
                 self.order.pin(child, model.parents(child, family));
             }
         }
@@ -96,8 +96,8 @@ impl Replica for OrderReplica {
         self.order.unpin(part);
     }
 
-    fn leap(&mut self, round: &Round, range: Range, rng: &mut impl Rng) {
-        let (Round { target: Target { model, prior, .. }, focus, .. }, part) = (round, self.enter(round, range));
+    fn leap(&mut self, round: &Round, scope: Scope, rng: &mut impl Rng) {
+        let (Round { target: Target { model, prior, .. }, focus, .. }, part) = (round, self.enter(round, scope));
         let (count, order) = (model.variables(), &self.order.variables);
         if self.order.log_sums() == NEVER {
             // No leap within the part could come back here.
@@ -131,7 +131,7 @@ impl Replica for OrderReplica {
         // Summing over buckets costs several steps, and neighbours in a long order are seldom related.
         let graph = if index == 0 || model.variables() <= settings.bucket_size {
             self.sum_buckets(round.target, tally, rng);
-            self.order.weigh(round.model(self.range));
+            self.order.weigh(round.model(self.scope));
             self.log_weight = None;
             model.draw_graph(&self.order.places, rng, |_, _| ())
         } else {

@@ -5,7 +5,7 @@ use crate::discovery::model::Model;
 
 /// The families that a move sums over.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Range {
+pub enum Scope {
     /// Those that have mattered to some chain in an earlier round. They are few, so these moves are quick.
     Familiar,
     /// All that are listed. Only these moves find what no chain has met.
@@ -29,18 +29,18 @@ impl<'a> Round<'a> {
         self.familiar.variables() > 0
     }
 
-    pub fn model(&self, range: Range) -> &Model {
-        match range {
-            Range::Familiar => &self.familiar,
-            Range::Wide => &self.target.model,
+    pub fn model(&self, scope: Scope) -> &Model {
+        match scope {
+            Scope::Familiar => &self.familiar,
+            Scope::Wide => &self.target.model,
         }
     }
 
-    /// Whether a family of the whole model is in a range.
-    pub fn holds(&self, range: Range, child: usize, family: usize) -> bool {
-        match range {
-            Range::Familiar => self.focus.familiar[child].binary_search(&family).is_ok(),
-            Range::Wide => family < self.target.model.families[child].len(),
+    /// Whether a family of the whole model is in a scope.
+    pub fn holds(&self, scope: Scope, child: usize, family: usize) -> bool {
+        match scope {
+            Scope::Familiar => self.focus.familiar[child].binary_search(&family).is_ok(),
+            Scope::Wide => family < self.target.model.families[child].len(),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::{
     dags::DagReplica,
     focus::{Familiar, Focus},
     orders::OrderReplica,
-    round::{Range, Round},
+    round::{Round, Scope},
 };
 use crate::{
     crew::Piece,
@@ -35,10 +35,10 @@ pub trait Replica: Sized {
     fn steps_a_swap(model: &Model) -> usize;
     fn open(state: Vec<usize>, target: &Target) -> Self;
     fn close(self) -> Vec<usize>;
-    /// Moves every variable once, under the posterior raised to `power`. Rungs that will be compared have the wide range.
-    fn sweep(&mut self, round: &Round, range: Range, rung: usize, power: f64, rng: &mut impl Rng);
+    /// Moves every variable once, under the posterior raised to `power`. Rungs that will be compared have the wide scope.
+    fn sweep(&mut self, round: &Round, scope: Scope, rung: usize, power: f64, rng: &mut impl Rng);
     /// A larger move, which only the first rung makes.
-    fn leap(&mut self, _round: &Round, _range: Range, _rng: &mut impl Rng) {}
+    fn leap(&mut self, _round: &Round, _scope: Scope, _rng: &mut impl Rng) {}
     /// The log of this state's weight at `rung` over its weight at the next, given the powers of the two.
     fn preference(&mut self, target: &Target, rung: usize, powers: [f64; 2]) -> f64;
     /// Adds the probabilities of families in this state to the tally, and draws a graph. `index` counts the samples.
@@ -79,10 +79,10 @@ impl Chain {
         let is_searching = heat == 0.0 && (burning || focus.is_stuck());
         let every = R::steps_a_swap(&target.model).min(if is_searching { SEARCHING_STEPS_A_SWAP } else { usize::MAX });
         let rungs = if self.steps.is_multiple_of(every) { replicas.len() } else { 1 };
-        let range = if rungs > 1 || heat > 0.0 || !round.has_familiar() { Range::Wide } else { Range::Familiar };
+        let scope = if rungs > 1 || heat > 0.0 || !round.has_familiar() { Scope::Wide } else { Scope::Familiar };
         for (rung, replica) in replicas[..rungs].iter_mut().enumerate() {
             powers.push(logs::exp(-heat));
-            replica.sweep(round, range, rung, powers[rung], &mut self.rng);
+            replica.sweep(round, scope, rung, powers[rung], &mut self.rng);
             heat += self.gaps.get(rung).unwrap_or(&0.0);
         }
         for rung in (self.steps / every % 2..rungs - 1).step_by(2) {
@@ -98,7 +98,7 @@ impl Chain {
             }
         }
         if is_searching || (!burning && self.steps.is_multiple_of(STEPS_A_LEAP)) {
-            replicas[0].leap(round, range, &mut self.rng);
+            replicas[0].leap(round, scope, &mut self.rng);
         }
         self.steps += 1;
     }

@@ -27,9 +27,7 @@ pub fn heavier(Target { model, prior, .. }: &Target, knowledge: &Knowledge, orde
 
 /// An order that fits the best graph within `order` after every turn that gains, unless none does.
 fn turned(model: &Model, order: &[usize]) -> Option<Vec<usize>> {
-    let places = Places::of(order);
-    let best = |child| model.all(child).best(Before(&places, places[child])).map(|family| family as u32);
-    let mut graph: Graph = (0..model.variables()).map(best).collect::<Option<_>>()?;
+    let mut graph: Graph = best::families_within(model, order).into_iter().map(|family| family as u32).collect();
     let first = graph.clone();
     loop {
         let mut children = vec![Vec::new(); graph.len()];
