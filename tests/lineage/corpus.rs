@@ -1,8 +1,10 @@
 //! Real binaries, traces and families.
 
-use std::{fs, path::Path, process::Command};
+use std::{fs, path::Path, process::Command, sync::Arc};
 
 use itertools::Itertools;
+use rand::{SeedableRng, seq::SliceRandom};
+use rand_chacha::ChaCha8Rng;
 use stemma::{
     analysis::{
         Study,
@@ -50,7 +52,7 @@ pub fn binaries(family: &Path) -> Vec<(String, Vec<u8>)> {
 fn the_default_meets_its_targets_on_five_real_families() {
     let root = corpus("lineage");
     let context = Context::new(Crew::threads(2));
-    let (mut sums, mut merges, mut sure) = ([0.0; 3], 0, [0; 3]);
+    let (mut sums, mut merges, mut sure) = ([0.0; 4], 0, [0; 3]);
     for name in ["libssl", "libcurl", "protobuf-win64", "mineserver-april", "mineserver-august"] {
         let family = root.join(name);
         let loaded = study([samples(&family), read(&family.join("truth.csv"))]);
@@ -72,13 +74,21 @@ fn the_default_meets_its_targets_on_five_real_families() {
         let wrong = ["dates-wrong-1.csv", "dates-wrong-2.csv", "dates-wrong-3.csv"];
         sums[1] += wrong.map(|dates| f1(Some(dates), LineageModel::Inheritance)).iter().sum::<f64>() / 3.0;
         sums[2] += f1(None, LineageModel::Inheritance);
+        for seed in 1..=3 {
+            let mut half = dated.clone();
+            let samples = Arc::make_mut(&mut half.samples);
+            samples.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+            samples.truncate(samples.len().div_ceil(2));
+            half.record(Infer::new(&half, false).finish(&context).unwrap());
+            sums[3] += judged(&half).f1() / 3.0;
+        }
         dated.threshold = 0.9;
         sure[0] += judged(&dated).true_edges.len();
         sure[1] += dated.result.as_ref().unwrap().estimate.edges_at(0.9).count();
         sure[2] += dated.known_history().unwrap().edges.len();
     }
     let means = sums.map(|sum| sum / 5.0);
-    assert!(means[0] >= 0.955 && means[1] >= 0.89 && means[2] >= 0.85, "{means:?}");
+    assert!(means[0] >= 0.955 && means[1] >= 0.89 && means[2] >= 0.85 && means[3] >= 0.9, "{means:?}");
     assert!(merges >= 2);
     let [right, given, all] = sure;
     assert!(10 * right >= 9 * given && 2 * right >= all, "{sure:?}");

@@ -203,6 +203,31 @@ fn the_experiment_shows_what_lesson_four_says_on_any_crew() {
 }
 
 #[test]
+fn the_experiment_on_asia_gives_the_published_counts() {
+    // The sums over the five sizes of the manual's table. Each cell has a standard error of up to 0.9.
+    let published = [
+        (Prior::Uniform.told(0), 20.0, 8.4),
+        (Prior::Domain.told(0), 26.8, 3.4),
+        (Prior::Order.told(25), 23.6, 5.4),
+        (Prior::Order.told(100), 25.2, 3.8),
+        (Prior::Edge.told(25), 22.2, 6.8),
+        (Prior::Edge.told(100), 27.6, 1.4),
+        (Prior::EdgeDags.told(100), 28.6, 1.4),
+    ];
+    let experiment = Experiment {
+        conditions: published.map(|(condition, ..)| condition).to_vec(),
+        sizes: vec![20, 100, 500, 1_000, 5_000],
+        ..Experiment::asia(1, Score::K2)
+    };
+    let curves = experiment.finish(&Context::new(Crew::threads(2))).unwrap();
+    for (condition, right, wrong) in published {
+        let sum = |count| curves.counts(condition, count).iter().map(|point| point.y).sum::<f64>();
+        let (found, false_ones) = (sum(Count::TruePositives), sum(Count::FalsePositives));
+        assert!(found >= right - 3.0 && false_ones <= wrong + 3.0, "{condition}: {found}, {false_ones}");
+    }
+}
+
+#[test]
 fn the_curves_of_a_larger_network_fill_in_table_by_table() {
     let links = (1..13).map(|link| binary(link, vec![link - 1], &[0.9, 0.1]));
     let chain = Network::new([binary(0, vec![], &[0.5])].into_iter().chain(links).collect()).unwrap();
