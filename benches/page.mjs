@@ -9,7 +9,7 @@ import { chromium } from "playwright-core";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 export const command = process.env.STEMMA_COMMAND ?? join(root, "target/release/stemma");
-export const pageUrl = pathToFileURL(join(root, "dist/stemma.html")).href;
+export const pageUrl = pathToFileURL(process.env.STEMMA_PAGE ?? join(root, "dist/stemma.html")).href;
 
 /**
  * The first of these programs that is on PATH.

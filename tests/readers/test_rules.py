@@ -127,9 +127,13 @@ def corpus(tmp_path_factory):
 
 
 @pytest.mark.skipif(not COLLECTIONS, reason="needs STEMMA_CORPUS")
-def test_most_branches_get_a_rule_that_matches_them_and_nothing_else(corpus, tmp_path):
-    rules = [rule for collection in COLLECTIONS for rule in check(collection, *corpus, tmp_path)[1].values()]
-    assert sum(map(bool, rules)) >= 0.88 * len(rules)
+def test_most_branches_get_a_rule_that_matches_them_and_their_next_version_alone(corpus, tmp_path):
+    (programs, projects), total = corpus, Counter()
+    for collection in COLLECTIONS:
+        total.update(measure(collection, *check(collection, programs, projects, tmp_path), programs, tmp_path))
+    assert total["ruled"] >= 0.88 * total["branches"], total
+    assert total["strings_foresaw"] >= 0.91 * total["strings_tried"] > 0, total
+    assert total["code_foresaw"] >= 0.5 * total["code_tried"] > 0, total
 
 
 def clean_programs(folders, most=1000):
