@@ -35,7 +35,7 @@ const [seconds, user, system, kilobytes] = stderr.trim().split(/\s/).slice(-4).m
 report("Command", { seconds, cpu: user + system, bytes: 1024 * kilobytes });
 
 const browser = await launch();
-const [page, session] = [await openPage(browser, "#identify"), await browser.newBrowserCDPSession()];
+const [page, session] = [await openPage(browser, "#tasks"), await browser.newBrowserCDPSession()];
 /** The CPU seconds of all the browser's processes so far. */
 async function browserTime() {
   const { processInfo } = await session.send("SystemInfo.getProcessInfo");

@@ -1,6 +1,7 @@
 //! What file managers and git leave in folders. Malware hides under the same names, so the content must agree.
 
-use sha2::{Digest, Sha256};
+use sha2::Sha256;
+use stemma_programs::hex_digest;
 
 use super::archive::is_archive;
 
@@ -44,7 +45,7 @@ impl<'a> Litter<'a> {
             Self::Git(name) => {
                 let is_json = text.starts_with('{') && text[1..].trim_start().starts_with('"');
                 // Git LFS keeps a copy of each large file under its hash.
-                !(is_executable(bytes) || is_archive(bytes) || is_json) || *name == hex::encode(Sha256::digest(bytes))
+                !(is_executable(bytes) || is_archive(bytes) || is_json) || *name == hex_digest::<Sha256>(bytes)
             }
         }
     }

@@ -33,8 +33,9 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 pub use error::ReadError;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use sha2::Sha256;
 pub use shares::Shares;
+use stemma_programs::hex_digest;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
@@ -111,7 +112,7 @@ impl Item {
         };
         // An executable's reader has hashed these bytes already.
         let known = known.filter(|sample| sample.source == SampleKind::Binary).and_then(|sample| sample.hashes.last());
-        let sha256 = known.cloned().unwrap_or_else(|| hex::encode(Sha256::digest(bytes)));
+        let sha256 = known.cloned().unwrap_or_else(|| hex_digest::<Sha256>(bytes));
         if let Ok(Content::Samples(samples)) = &mut content {
             stamp(samples, path, &sha256);
         }

@@ -45,6 +45,7 @@ fn labels<'a>(profile: &'a Profile, function: &'a Routine) -> impl Iterator<Item
 }
 
 impl CallGraph {
+    #[inline(never)]
     pub fn of(profile: &Profile) -> Self {
         let functions = &profile.routines;
         let by_shape = functions.iter().map(|function| function.shape).zip(0..).sorted_unstable().collect_vec();

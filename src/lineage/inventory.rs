@@ -108,6 +108,7 @@ impl Inventory {
         let is_any_overlay_unknown = (0..count).any(|build| pairing::lacks_overlay(members(build)));
         let (mut indexer, mut profiler) = (Indexer::default(), Profiler::default());
         let (mut own, mut graphs) = (Own::default(), Vec::new());
+        // A browser optimises a function only for its next call, so what this loop calls is kept out of line.
         for build in 0..count {
             crew.report("Indexing attributes", build as f64 / count as f64);
             // Most builds count just as they are stored, and need not be spelt out.

@@ -104,6 +104,7 @@ pub(super) fn recognise(features: &mut Features) {
 }
 
 /// The same for a profile, which tells only what is the program's own.
+#[inline(never)]
 pub(super) fn recognise_in(profile: &mut Profile) {
     let Some(Found { attributes, verdicts }) = find(profile) else { return };
     profile.borrowed.extend(attributes.into_keys());

@@ -90,6 +90,7 @@ impl Indexer {
     }
 
     /// The same for stored features.
+    #[inline(never)]
     pub fn add_entries(&mut self, version: usize, entries: &Entries, views: &BTreeSet<View>) {
         for (&view, set) in entries.numbered().views.iter().filter(|(view, _)| views.contains(view)) {
             if view == View::Arguments {

@@ -162,6 +162,7 @@ impl Default for Profiler {
 
 impl Profiler {
     /// What [`Profile::of`] gives for the unpacked features. Nothing, if addresses do not tell its functions apart.
+    #[inline(never)]
     pub fn profile(&mut self, entries: &Entries) -> Option<Profile> {
         let numbered = entries.numbered();
         numbered.offsets.iter().try_fold(0_u64, |address, &offset| address.checked_add(offset))?;

@@ -6,7 +6,8 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use sha2::Sha256;
+use stemma_programs::hex_digest;
 
 use crate::{
     analysis::lineage::Original,
@@ -28,7 +29,7 @@ pub(super) fn find_files<'a>(
     let is_open = || !wanted.borrow().is_empty();
     while let Some(bytes) = is_open().then(|| given.next()).flatten() {
         is_locked |= archive::search(&bytes, options, &|member| {
-            let found = is_open().then(|| wanted.borrow_mut().take(&*hex::encode(Sha256::digest(member)))).flatten();
+            let found = is_open().then(|| wanted.borrow_mut().take(&*hex_digest::<Sha256>(member))).flatten();
             found.inspect(|hash| visit.borrow_mut()(hash, member));
             // A sample may carry another.
             is_open()

@@ -3,7 +3,8 @@
 use std::{cell::RefCell, sync::Arc};
 
 use rustc_hash::FxHashSet;
-use sha2::{Digest, Sha256};
+use sha2::Sha256;
+use stemma_programs::hex_digest;
 
 use crate::{
     analysis::identify::{Matches, Source, Unmatched},
@@ -44,7 +45,7 @@ pub fn match_rules(unmatched: &Unmatched, mut given: impl Iterator<Item = Vec<u8
     let is_open = || !wanted.borrow().is_empty();
     while let Some(bytes) = is_open().then(|| given.next()).flatten() {
         archive::search(&bytes, &options, &|member| {
-            let source = is_open().then(|| wanted.borrow_mut().remove(&hex::encode(Sha256::digest(member)))).flatten();
+            let source = is_open().then(|| wanted.borrow_mut().remove(&hex_digest::<Sha256>(member))).flatten();
             if let Some(Source { path, processor }) = &source {
                 let options = Options { processor: *processor, ..options.clone() };
                 archive::walk(path, member, &options, None, import::read_member, &keep);

@@ -38,7 +38,7 @@ pub use image::{
 };
 pub use native::fingerprints;
 pub use package::Package;
-pub use program::{Error, Program, hashes};
+pub use program::{Error, Program, hashes, hex_digest};
 pub use script::{
     Quoted, encoded, language as script_language, lexer, mismarked as mismarked_script, only_decodes,
     read as read_script, read_as as read_script_as,

@@ -54,7 +54,14 @@ impl Program {
 
 /// The MD5, SHA-1 and SHA-256 of a file, in lower-case hex.
 pub fn hashes(file: &[u8]) -> [String; 3] {
-    [hex::encode(Md5::digest(file)), hex::encode(Sha1::digest(file)), hex::encode(Sha256::digest(file))]
+    [hex_digest::<Md5>(file), hex_digest::<Sha1>(file), hex_digest::<Sha256>(file)]
+}
+
+/// A hash of any number of bytes, in lower-case hex.
+pub fn hex_digest<D: Digest>(bytes: &[u8]) -> String {
+    // A browser swaps a function for its optimised form only between calls, so one long call is five times as slow.
+    const BYTES_A_CALL: usize = 1 << 14;
+    hex::encode(bytes.chunks(BYTES_A_CALL).fold(D::new(), D::chain_update).finalize())
 }
 
 /// Why a file of a known format was not read.

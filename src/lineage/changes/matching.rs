@@ -3,8 +3,9 @@
 //! How far each kind of trait, a size and a place can be trusted is learned from the pairs so far. So shapes decide
 //! where one compiler built both programs, and strings and calls where two did.
 
+use indexmap::IndexMap;
 use itertools::{EitherOrBoth, Itertools};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::pairs::{Pairing, Trait};
 
@@ -33,11 +34,19 @@ const TEMPER: f64 = 0.7;
 /// No more edited pairs are learned from.
 const MOST_LEARNED: usize = 400;
 
-/// The traits of a function, in order.
-struct Profile<'a> {
-    own: Vec<Trait<'a>>,
+/// The traits of a function, as their rising places in [`Round::holders`].
+struct Profile {
+    own: Vec<usize>,
     /// Those that it would have if its callees were inlined.
-    below: Vec<Trait<'a>>,
+    below: Vec<usize>,
+}
+
+/// What one trait says of two functions.
+struct Weight {
+    /// For them, if both have it.
+    rarity: f64,
+    /// Against them, by the side that lacks it.
+    lack: [f64; 2],
 }
 
 /// What the pairs so far say of pairs.
@@ -53,9 +62,9 @@ struct Habits {
 
 struct Round<'a, 'b> {
     pairing: &'b Pairing<'a>,
-    profiles: [FxHashMap<usize, Profile<'a>>; 2],
-    /// The unpaired functions of each side that have a trait.
-    holders: FxHashMap<Trait<'a>, [Vec<usize>; 2]>,
+    profiles: [FxHashMap<usize, Profile>; 2],
+    /// The unpaired functions of each side that have each trait, in the order of the traits.
+    holders: IndexMap<Trait<'a>, [Vec<usize>; 2], FxBuildHasher>,
     /// The paired functions of the parent, in order.
     anchors: Vec<[usize; 2]>,
     unpaired: f64,
@@ -65,8 +74,9 @@ struct Round<'a, 'b> {
 pub(super) fn likely_pairs(pairing: &Pairing) -> Vec<([usize; 2], f64)> {
     let round = Round::new(pairing);
     let habits = round.habits();
-    let odds = round.candidates().into_iter().map(|pair| (pair, libm::exp(round.log_odds(&habits, pair).min(200.0))));
-    let odds = odds.collect_vec();
+    let weights = round.weights(&habits);
+    let odds = |pair| (pair, libm::exp(round.log_odds(&habits, &weights, pair).min(200.0)));
+    let odds = round.candidates().into_iter().map(odds).collect_vec();
     // A function has one partner or none, so its candidates compete, and so do theirs.
     let totals = [0, 1].map(|side| odds.iter().map(|(pair, odds)| (pair[side], *odds)).into_grouping_map().sum());
     let chance =
@@ -76,19 +86,21 @@ pub(super) fn likely_pairs(pairing: &Pairing) -> Vec<([usize; 2], f64)> {
 
 impl<'a, 'b> Round<'a, 'b> {
     fn new(pairing: &'b Pairing<'a>) -> Self {
-        let profile = |side: usize, index: usize| {
-            let below = pairing.callees[side][index].iter().flat_map(|&callee| pairing.traits(side, callee));
-            let below = below.filter(|it| it.outlasts_inlining()).sorted_unstable().dedup().collect();
-            (index, Profile { own: pairing.traits(side, index), below })
-        };
-        let profiles =
-            [0, 1].map(|side| pairing.unpaired(side).map(|index| profile(side, index)).collect::<FxHashMap<_, _>>());
-        let mut holders = FxHashMap::<Trait, [Vec<usize>; 2]>::default();
-        for (side, profiles) in profiles.iter().enumerate() {
-            for (&index, profile) in profiles {
-                profile.own.iter().for_each(|&it| holders.entry(it).or_default()[side].push(index));
+        let traits = [0, 1].map(|side| pairing.unpaired(side).map(|it| (it, pairing.traits(side, it))).collect_vec());
+        let mut holders = IndexMap::<Trait, [Vec<usize>; 2], FxBuildHasher>::default();
+        for (side, functions) in traits.iter().enumerate() {
+            for (index, own) in functions {
+                own.iter().for_each(|&it| holders.entry(it).or_default()[side].push(*index));
             }
         }
+        holders.sort_unstable_keys();
+        let place = |it: &Trait| holders.get_index_of(it);
+        let profile = |side: usize, (index, own): &(usize, Vec<Trait>)| {
+            let below = pairing.callees[side][*index].iter().flat_map(|&callee| pairing.traits(side, callee));
+            let below = below.filter(|it| it.outlasts_inlining()).filter_map(|it| place(&it)).sorted_unstable();
+            (*index, Profile { own: own.iter().filter_map(place).collect(), below: below.dedup().collect() })
+        };
+        let profiles = [0, 1].map(|side| traits[side].iter().map(|it| profile(side, it)).collect::<FxHashMap<_, _>>());
         let unpaired = profiles[0].len().max(profiles[1].len()) as f64;
         Self { pairing, profiles, holders, anchors: pairing.pairs().collect(), unpaired }
     }
@@ -124,6 +136,19 @@ impl<'a, 'b> Round<'a, 'b> {
         }
     }
 
+    /// One for each of [`Self::holders`].
+    fn weights(&self, habits: &Habits) -> Vec<Weight> {
+        let weight = |(it, holders): (&Trait, &[Vec<usize>; 2])| {
+            let kept = habits.kept[it.kind()].min(MOST_KEPT);
+            let chance = holders[0].len().max(holders[1].len()) as f64 / (self.unpaired + UNSEEN);
+            // What no function on a side has was added or removed, and speaks less against any one of them.
+            let lack =
+                holders.each_ref().map(|side| -libm::log1p(-kept) * if side.is_empty() { INDIRECT } else { 1.0 });
+            Weight { rarity: libm::log(kept.max(LEAST_KEPT) / chance).max(0.0), lack }
+        };
+        self.holders.iter().map(weight).collect()
+    }
+
     fn size_ratio(&self, [parent, child]: [usize; 2]) -> f64 {
         let [before, after] = [self.pairing.sides[0][parent].size, self.pairing.sides[1][child].size];
         libm::log((f64::from(after) + 16.0) / (f64::from(before) + 16.0))
@@ -154,7 +179,7 @@ impl<'a, 'b> Round<'a, 'b> {
     }
 
     /// Against neither having a partner.
-    fn log_odds(&self, habits: &Habits, pair @ [parent, child]: [usize; 2]) -> f64 {
+    fn log_odds(&self, habits: &Habits, weights: &[Weight], pair @ [parent, child]: [usize; 2]) -> f64 {
         let (one, other) = (&self.profiles[0][&parent], &self.profiles[1][&child]);
         let (mut agreeing, mut against) = (Vec::new(), 0.0);
         for found in one.own.iter().merge_join_by(&other.own, Ord::cmp) {
@@ -163,15 +188,11 @@ impl<'a, 'b> Round<'a, 'b> {
                 EitherOrBoth::Left(it) => (it, Some((1, other))),
                 EitherOrBoth::Right(it) => (it, Some((0, one))),
             };
-            let (holders, kept) = (&self.holders[it], habits.kept[it.kind()].min(MOST_KEPT));
-            let chance = holders[0].len().max(holders[1].len()) as f64 / (self.unpaired + UNSEEN);
-            let rarity = libm::log(kept.max(LEAST_KEPT) / chance).max(0.0);
+            let Weight { rarity, lack } = weights[*it];
             match lacking {
                 None => agreeing.push(rarity),
                 Some((_, profile)) if profile.below.binary_search(it).is_ok() => agreeing.push(INDIRECT * rarity),
-                // What no function on the other side has was added or removed, and speaks less against this one.
-                Some((side, _)) if holders[side].is_empty() => against -= INDIRECT * libm::log1p(-kept),
-                Some(_) => against -= libm::log1p(-kept),
+                Some((side, _)) => against += lack[side],
             }
         }
         // Traits come together, so each further one counts for less.

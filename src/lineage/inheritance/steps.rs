@@ -93,11 +93,7 @@ impl Steps {
         let is_known = |one: usize, other: usize| one != other && overlap.compares(members[one], members[other]);
         let nearest = (0..size).map(|child| {
             let mut costs = vec![0.0; size];
-            for tariff in &tariffs {
-                for (cost, &parent) in costs.iter_mut().zip(members) {
-                    *cost += tariff.cost(tariff.channel.whole_distance(members[child], parent), child, curves);
-                }
-            }
+            tariffs.iter().for_each(|tariff| tariff.add_costs(&mut costs, members, child, curves));
             let relatives = (0..size).filter(|&parent| is_known(child, parent));
             relatives.k_smallest_by(NEIGHBOURS, |&a, &b| costs[a].total_cmp(&costs[b])).collect_vec()
         });
@@ -107,9 +103,7 @@ impl Steps {
         let family = Family { overlap, weights };
         for one in 0..size {
             let mut row = vec![Pair::default(); size - one - 1];
-            for tariff in &tariffs {
-                row.iter_mut().zip(one + 1..).for_each(|(pair, other)| pair.add(tariff, members, [one, other], curves));
-            }
+            tariffs.iter().for_each(|tariff| tariff.add_pairs(&mut row, members, one, curves));
             for (pair, other) in row.into_iter().zip(one + 1..).filter(|&(_, other)| is_known(one, other)) {
                 let is_close = nearest[one].contains(&other) || nearest[other].contains(&one);
                 let between = nearest[one].iter().chain(&nearest[other]).filter(|&&it| it != one && it != other);
@@ -159,6 +153,20 @@ impl<'a> Tariff<'a> {
         let logs = usual.iter().flatten().map(|&distance| CURVES.log1p(distance));
         let typical = logs.clone().sum::<f64>() / logs.count().max(1) as f64;
         Self { channel, weight, rate: descent.size * weight, usual, typical }
+    }
+
+    /// Adds the cost of the edge from each member to one. Inlined, a browser would optimise it only for the next family.
+    #[inline(never)]
+    fn add_costs(&self, costs: &mut [f64], members: &[usize], child: usize, curves: &Curves) {
+        for (cost, &parent) in costs.iter_mut().zip(members) {
+            *cost += self.cost(self.channel.whole_distance(members[child], parent), child, curves);
+        }
+    }
+
+    /// The same for the pairs of one member with each later one.
+    #[inline(never)]
+    fn add_pairs(&self, row: &mut [Pair], members: &[usize], one: usize, curves: &Curves) {
+        row.iter_mut().zip(one + 1..).for_each(|(pair, other)| pair.add(self, members, [one, other], curves));
     }
 
     /// The cost of an edge to the member at a position, less that of a typical edge.

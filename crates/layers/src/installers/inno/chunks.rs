@@ -4,7 +4,8 @@ use bzip2::bufread::BzDecoder;
 use flate2::bufread::ZlibDecoder;
 use lzma_rust2::Lzma2Reader;
 use sha1::Sha1;
-use sha2::{Digest, Sha256};
+use sha2::Sha256;
+use stemma_programs::hex_digest;
 
 use super::version::{List, Version};
 use crate::{
@@ -78,8 +79,8 @@ impl<'a> Files<'a> {
             restore_calls(&mut content);
         }
         let is_sound = match self.version.since([6, 4, 0]) {
-            true => Sha256::digest(&content)[..] == *location.hash,
-            false => Sha1::digest(&content)[..] == *location.hash,
+            true => hex_digest::<Sha256>(&content) == hex::encode(location.hash),
+            false => hex_digest::<Sha1>(&content) == hex::encode(location.hash),
         };
         if is_sound { Ok(content) } else { Err(mismatch()) }
     }
