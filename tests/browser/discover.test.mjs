@@ -164,4 +164,8 @@ pageTest("a long run waits for Run, fills in live, and can be stopped and kept",
   await page.getByText(/^Not converged/).waitFor();
   const result = await shown(page);
   assert.ok(!result.converged && result.edges.some((edge) => edge.error > 0));
+  const [, ...named] = (await page.getByText(/^Not converged/).innerText()).match(/largest for (\S+) and (\S+);/);
+  const largest = (edges) => Math.max(...edges.map((edge) => edge.error));
+  const between = result.edges.filter((edge) => named.includes(edge.from) && named.includes(edge.to));
+  assert.equal(largest(between), largest(result.edges));
 });
