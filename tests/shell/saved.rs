@@ -109,43 +109,39 @@ fn every_released_kind_and_version_opens_whole() {
     }
 }
 
-/// Nor are these.
-#[test]
-fn every_kind_of_version_2_opens_whole() {
-    for (name, areas) in [
-        ("v2-discover", &[Area::Discover][..]),
-        ("v2-lineage", &[Area::Lineage]),
-        ("v2-identify", &[Area::Identify]),
-        ("v2-network", &[Area::Network]),
-        ("v2-shared", &Area::ALL),
-    ] {
+/// Opens each kind of file of a format version, and gives its name with what is written of it and what was stored.
+fn written_and_stored(version: u32) -> [(String, [Value; 2]); 5] {
+    let kinds = [
+        ("discover", &[Area::Discover][..]),
+        ("lineage", &[Area::Lineage]),
+        ("identify", &[Area::Identify]),
+        ("network", &[Area::Network]),
+        ("shared", &Area::ALL),
+    ];
+    kinds.map(|(kind, areas)| {
+        let name = format!("v{version}-{kind}");
         let text = fs::read_to_string(fixture(&format!("saved/{name}.json"))).unwrap();
         let analysis = open(&text);
         assert_eq!(analysis.areas(), areas);
         assert!(areas.iter().all(|&area| !analysis.cautions(area).contains(&Caution::Outdated)), "{name}");
         let written = saved::write(&analysis);
         assert_eq!(saved::read(&written).unwrap().unwrap(), analysis, "{name}");
-        let [written, stored] = [&written, text.as_bytes()].map(|file| serde_json::from_slice::<Value>(file).unwrap());
-        assert_keeps(&written["analysis"], &stored["analysis"], name);
+        (name, [&written, text.as_bytes()].map(|file| serde_json::from_slice(file).unwrap()))
+    })
+}
+
+/// Nor are these.
+#[test]
+fn every_kind_of_version_2_opens_whole() {
+    for (name, [written, stored]) in written_and_stored(2) {
+        assert_keeps(&written["analysis"], &stored["analysis"], &name);
     }
 }
 
 /// Nor these.
 #[test]
 fn every_kind_of_version_3_opens_whole() {
-    for (name, areas) in [
-        ("v3-discover", &[Area::Discover][..]),
-        ("v3-lineage", &[Area::Lineage]),
-        ("v3-identify", &[Area::Identify]),
-        ("v3-network", &[Area::Network]),
-        ("v3-shared", &Area::ALL),
-    ] {
-        let text = fs::read_to_string(fixture(&format!("saved/{name}.json"))).unwrap();
-        let analysis = open(&text);
-        assert_eq!(analysis.areas(), areas);
-        assert!(areas.iter().all(|&area| !analysis.cautions(area).contains(&Caution::Outdated)), "{name}");
-        let written = saved::write(&analysis);
-        let [written, stored] = [&written, text.as_bytes()].map(|file| serde_json::from_slice::<Value>(file).unwrap());
+    for (name, [written, stored]) in written_and_stored(3) {
         assert!(written == stored, "{name}");
     }
 }
